@@ -1,0 +1,75 @@
+# SPDX-License-Identifier: GPL-2.0
+
+KDIR ?= /lib/modules/$(shell uname -r)/build
+BUILD ?= build
+KERNEL ?= 6.12
+KERNELS ?= 6.1 6.12
+
+MAKEFLAGS += --no-print-directory
+export BUILD
+
+MODULE_DIRS = $(dir $(wildcard Kbuild selftests/modules/Kbuild))
+
+.PHONY: all module tool modules-for check check-long demo bench lint format \
+	docs clean help
+
+all: module tool
+
+module:
+	$(if $(wildcard $(KDIR)/Makefile),,$(error no kernel headers in $(KDIR); \
+		install linux-headers-$(shell uname -r) or set KDIR))
+	$(MAKE) -C $(KDIR) M=$(CURDIR) modules
+
+tool:
+	$(MAKE) -C tool
+
+modules-for:
+	@kernel=$$(scripts/kernel.sh $(KERNEL)) && \
+	scripts/toolchain.sh $(KERNEL) scripts/kbuild.sh "$$kernel/build" \
+		$(BUILD)/$(KERNEL) $(MODULE_DIRS) $(if $(W),W=$(W))
+
+check:
+	@scripts/check.sh $(KERNELS)
+
+check-long:
+	@MEMNODE_LONG=1 scripts/check.sh $(KERNELS)
+
+demo:
+	@scripts/demo.sh $(KERNEL)
+
+bench:
+	@selftests/bench/run $(KERNEL)
+
+lint:
+	@scripts/lint.sh $(ONLY)
+
+format:
+	@scripts/lint.sh reformat
+
+docs:
+	@scripts/lint.sh docs
+	@echo "The manual is in $(BUILD)/html."
+
+# Not kbuild's own target, which needs KDIR.
+clean:
+	rm -rf $(BUILD) .tmp_*
+	rm -f memnode.ko Module.symvers modules.order
+	rm -f $(foreach dir,. kmod,$(addprefix $(dir)/,*.o *.mod *.mod.c .*.o .*.cmd .*.d))
+	$(MAKE) -C tool clean
+
+help:
+	@echo 'make [KDIR=DIR]          memnode.ko and tool/memnodectl'
+	@echo 'make module, make tool   one of the two'
+	@echo 'make demo                show memnode in a two-node guest'
+	@echo 'make check               unit tests, and kselftests in guests'
+	@echo '    KERNELS="6.1 6.12"   on these kernels, of 6.1, 6.12 and 7.3'
+	@echo '    ONLY="NAME..."       only these test programs, or "unit"'
+	@echo 'make check-long          the same at full size'
+	@echo 'make bench [ONLY=...]    the cost per page, beside bpftrace and perf'
+	@echo 'make lint [ONLY=...]     style checks and static analysis'
+	@echo 'make format              reformat the user-space C'
+	@echo 'make docs                the manual, as HTML'
+	@echo 'make modules-for         the modules for a guest, in BUILD/KERNEL'
+	@echo '    KERNEL=6.12          for this kernel; demo and bench take it too'
+	@echo 'make clean               remove all that was built'
+	@echo 'BUILD=DIR names the directory for test builds, by default build.'

@@ -1,0 +1,48 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# Shared by the scripts: the checkout, the cache and messages.
+
+set -euo pipefail
+shopt -s inherit_errexit
+
+top=$(realpath "$(dirname "${BASH_SOURCE[0]}")/..")
+cache=${MEMNODE_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/memnode}
+cache=$(realpath -m "$cache")
+PATH=$PATH:/usr/sbin:/sbin
+
+note()
+{
+	echo "${0##*/}: $*" >&2
+}
+
+die()
+{
+	note "$@"
+	exit 1
+}
+
+# Prints the lines of a table file that are neither comments nor empty.
+table()
+{
+	grep -Ev '^[[:space:]]*(#|$)' "$top/$1"
+}
+
+# cached DIR FUNCTION...: unless DIR exists, FUNCTION fills the directory given
+# as its last argument. DIR appears whole or not at all, and is made once
+# however many callers want it.
+cached()
+{
+	local dir=$1
+
+	shift
+	[[ ! -d $dir ]] || return 0
+	mkdir -p "${dir%/*}"
+	(
+		flock 9
+		[[ ! -d $dir ]] || exit 0
+		rm -rf "$dir.part"
+		mkdir "$dir.part"
+		"$@" "$dir.part" >&2
+		mv "$dir.part" "$dir"
+	) 9>"$dir.lock"
+}

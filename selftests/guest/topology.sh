@@ -1,0 +1,91 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash disable=SC2154 # run sets cpu
+# The guests' NUMA layouts. Each topology_NAME adds to the arrays qemu and
+# cmdline. CPUs 0 and 2 are on different nodes with memory in all but "one".
+
+next_node=0
+total_mib=0
+
+# node CPUS MIB: adds the next node. CPUS may be empty and MIB may be 0.
+node()
+{
+	local spec=node,nodeid=$next_node${1:+,cpus=$1} mib=$2
+
+	if ((mib)); then
+		mib=${node_mib:-$mib}
+		qemu+=(-object "memory-backend-ram,id=m$next_node,size=${mib}M")
+		spec+=,memdev=m$next_node
+	fi
+	qemu+=(-numa "$spec")
+	next_node=$((next_node + 1))
+	total_mib=$((total_mib + mib))
+}
+
+# Linux numbers nodes as it meets them in the firmware's list of sockets. A node
+# with only an empty socket takes a number and is possible, but stays offline
+# as long as no CPU number is set aside for that socket.
+offline_nodes()
+{
+	local socket
+
+	for socket in $(seq "$1" "$2"); do
+		node "$socket" 0
+	done
+	cmdline+=(possible_cpus=4)
+}
+
+topology_one()
+{
+	qemu+=(-smp "4,sockets=4")
+	node 0-3 2048
+}
+
+topology_two()
+{
+	qemu+=(-smp "4,sockets=4")
+	node 0-1 1024
+	node 2-3 1024
+}
+
+# Node 2 has a CPU and no memory; node 3 has memory and no CPU.
+topology_odd()
+{
+	qemu+=(-smp "4,sockets=4")
+	node 0-1 768
+	node 2 768
+	node 3 0
+	node "" 512
+}
+
+# Nodes 0 and 33 are online.
+topology_sparse()
+{
+	local socket
+
+	qemu+=(-smp "2,sockets=36,maxcpus=36")
+	node 0-1 1024
+	offline_nodes 2 33
+	node 34-35 1024
+	for socket in 34 35; do
+		qemu+=(-device "$cpu-x86_64-cpu,socket-id=$socket,core-id=0,thread-id=0")
+	done
+}
+
+# Nodes 0 and 1 are online, of 32.
+topology_possible()
+{
+	qemu+=(-smp "4,sockets=34,maxcpus=34")
+	node 0-1 1024
+	node 2-3 1024
+	offline_nodes 4 33
+}
+
+topology_eight()
+{
+	local n
+
+	qemu+=(-smp "8,sockets=8")
+	for n in {0..7}; do
+		node "$n" 256
+	done
+}
