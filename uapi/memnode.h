@@ -1,0 +1,342 @@
+/* SPDX-License-Identifier: GPL-2.0 WITH Linux-syscall-note */
+/*
+ * The memnode generic netlink protocol
+ * ====================================
+ *
+ * Every request and dump needs CAP_PERFMON or CAP_SYS_ADMIN in the initial
+ * user namespace (else EPERM) and is refused under LOCKDOWN_PERF (EACCES).
+ * The family exists in the initial network namespace only. Errors carry an
+ * extended ack. No kernel address is ever sent.
+ *
+ * The protocol only grows. A client ignores attributes, flags and row kinds
+ * that it does not know, and asks STATUS_GET what the module supports.
+ * MEMNODE_FAMILY_VERSION would change only if that promise were broken.
+ *
+ * Below, attributes go by their names without MEMNODE_A_. [X] may be absent,
+ * which means unknown, not collected or not applicable. X... may repeat.
+ *
+ * A session
+ * ---------
+ *
+ *	HOLD		say what to track
+ *	ROW_GET		the baseline: rows that earlier holds left behind
+ *	WINDOW		start: opens the first window
+ *	repeat:
+ *	    WINDOW	close the window and open the next
+ *	    ROW_GET	subtract the previous dump from this one, by ID
+ *	    ORIGIN_GET, FRAME_GET, OWNER_GET, USER_SITE_GET, CGROUP_GET,
+ *	    CACHE_GET	in this order, learn what the rows refer to
+ *	RELEASE, or close the socket
+ *
+ * Holds
+ * -----
+ *
+ * A socket takes at most one hold, which ends when the socket closes. The
+ * module records the union of all holds and nothing without one. A hold sees
+ * only memory allocated since its first WINDOW, so other clients never change
+ * what its rows add up to. They may split them more finely, by keys that it
+ * did not ask for.
+ *
+ * Ids
+ * ---
+ *
+ * Rows, origins, frames, owners, user sites, cgroups and caches share one
+ * space of non-zero ids, which are never reused while the module is loaded.
+ * All but rows are immutable, so their dumps take SINCE: give the MARK of the
+ * WINDOW before the previous such dump to get only what may be new.
+ *
+ * A row that is missing from a dump has been reclaimed or is empty. The last
+ * values that a client read of it were final, or the difference is counted
+ * under MISSED.
+ *
+ * Dumps resume by cursor while tracking goes on. One that a reclaim has
+ * disturbed carries NLM_F_DUMP_INTR: discard it and ask again.
+ *
+ * Commands
+ * --------
+ *
+ * STATUS_GET
+ *	reply:	VERSION, TRACKERS, KEYS (all that this module supports),
+ *		PAGE_SIZE, HOLDS, MAX_HOLDS, TABLE_ROWS, SCOPE_ROWS,
+ *		RECORD_BYTES, OBJECT_BYTES, NODE_BYTES, CPU_BYTES, OTHER_BYTES,
+ *		PATH...
+ *
+ * HOLD
+ *	request: TRACKERS, [KEYS], and at most one kind of scope:
+ *		 PID... with [NO_CHILDREN], or TID..., or CGROUP_ID
+ *	errors:	EEXIST		this socket has a hold
+ *		EBUSY		there are MAX_HOLDS holds
+ *		ESRCH, ENOENT	no such task, no such cgroup
+ *		EXDEV		the caller is not in the initial pid namespace
+ *		E2BIG		more than MEMNODE_MAX_SCOPE_IDS ids
+ *		EOPNOTSUPP	an unknown tracker or key
+ *		ENOMEM, EINTR	no memory for the tables; a signal came
+ *
+ *	An event is in scope if the scope allocated the memory, or freed it on
+ *	another node than it was allocated on. Interrupts are in no scope.
+ *	PID takes in descendants, present and future, unless NO_CHILDREN.
+ *	CGROUP_ID takes in the subtree. Without a scope, everything is in.
+ *
+ * RELEASE
+ *	Ends the hold. This and all commands below fail with ENOENT on a socket
+ *	that has none.
+ *
+ * WINDOW
+ *	reply:	TIME, MARK, MISSED..., PATH...
+ *
+ *	Every event before TIME is in the rows once this returns. MISSED counts
+ *	from the hold's first WINDOW, over the whole system.
+ *
+ * ROW_GET (dump)
+ *	request: [ALL_LIVE]
+ *	reply:	KIND, TRACKER, HOME, ALLOC_NODE, COUNT, BYTES, FLAGS, [ORIGIN],
+ *		[BYTES_REQUESTED] (slab), and by KIND:
+ *		alloc	ID
+ *		free	ID, FREE_NODE, and if that is not ALLOC_NODE:
+ *			[FRAME], [OWNER], [CONTEXT], which describe the freer
+ *		move	ID, TO_NODE; HOME is the node that the pages left
+ *		live	nothing more
+ *
+ *	Rows with an ID only grow. Live rows are levels: memory allocated in the
+ *	window that was closed last and not yet freed, or with ALL_LIVE all that
+ *	is tracked. Several may have the same ORIGIN and HOME; add them up.
+ *	ORIGIN is absent only from rows with MEMNODE_ROW_F_OVERFLOW.
+ *
+ * ORIGIN_GET (dump): the circumstances of an allocation
+ *	request: [SINCE], as in all dumps below
+ *	reply:	ID, FLAGS, CONTEXT, [REASON], [FRAME], [OWNER], [USER_SITE],
+ *		[ORDER], [GFP], [MIGRATETYPE], [CACHE]
+ *
+ * FRAME_GET (dump): kernel stacks, as a tree
+ *	reply:	ID, FLAGS, [NAME], [OFFSET], [MODULE], [PARENT]
+ *
+ *	A stack is its innermost frame; PARENT leads to the caller. The site is
+ *	the first frame without MEMNODE_FRAME_F_ALLOCATOR. NAME is the symbol as
+ *	the kernel has it, with suffixes such as ".isra.0". A stack ends at the
+ *	entry from user space or at an interrupt's entry.
+ *
+ * OWNER_GET (dump): tasks
+ *	reply:	ID, [PID, NAME, TIME], [TID], [CGROUP]
+ *
+ *	NAME and TIME are the comm and start time of the thread group's leader.
+ *
+ * USER_SITE_GET (dump): user code that was running
+ *	reply:	ID, PID, TIME, ADDRESS, CALLER...
+ *
+ *	ADDRESS is the instruction pointer and TIME is when it was first seen.
+ *	Each CALLER is a word near the stack pointer that points just behind a
+ *	call instruction. It may be stale: check it against the program's CFI.
+ *
+ * CGROUP_GET (dump): cgroup v2, as a tree
+ *	reply:	ID, CGROUP_ID, NAME, [PARENT]; the root has no PARENT
+ *
+ * CACHE_GET (dump): slab caches
+ *	reply:	ID, [NAME]
+ *
+ * Strings from the machine (NAME, MODULE) are arbitrary bytes up to a NUL.
+ */
+#ifndef _UAPI_MEMNODE_H
+#define _UAPI_MEMNODE_H
+
+#define MEMNODE_FAMILY_NAME	"memnode"
+#define MEMNODE_FAMILY_VERSION	1
+
+#define MEMNODE_MAX_SCOPE_IDS	1024
+#define MEMNODE_MAX_CALLERS	4
+
+enum memnode_cmd {
+	MEMNODE_CMD_STATUS_GET = 1,
+	MEMNODE_CMD_HOLD,
+	MEMNODE_CMD_RELEASE,
+	MEMNODE_CMD_WINDOW,
+	MEMNODE_CMD_ROW_GET,
+	MEMNODE_CMD_ORIGIN_GET,
+	MEMNODE_CMD_FRAME_GET,
+	MEMNODE_CMD_OWNER_GET,
+	MEMNODE_CMD_USER_SITE_GET,
+	MEMNODE_CMD_CGROUP_GET,
+	MEMNODE_CMD_CACHE_GET,
+
+	__MEMNODE_CMD_MAX,
+	MEMNODE_CMD_MAX = __MEMNODE_CMD_MAX - 1
+};
+
+enum memnode_attr {
+	MEMNODE_A_PAD = 1,
+
+	MEMNODE_A_TRACKERS,		/* u32: 1 << enum memnode_tracker */
+	MEMNODE_A_KEYS,			/* u32: enum memnode_key */
+	MEMNODE_A_PID,			/* u32: thread group id */
+	MEMNODE_A_TID,			/* u32 */
+	MEMNODE_A_NO_CHILDREN,		/* flag */
+	MEMNODE_A_CGROUP_ID,		/* u64: the directory's inode number */
+	MEMNODE_A_SINCE,		/* u64: least id to dump */
+	MEMNODE_A_ALL_LIVE,		/* flag */
+
+	MEMNODE_A_VERSION,		/* string: the module's release */
+	MEMNODE_A_PAGE_SIZE,		/* u32: bytes */
+	MEMNODE_A_HOLDS,		/* u32 */
+	MEMNODE_A_MAX_HOLDS,		/* u32 */
+	MEMNODE_A_TABLE_ROWS,		/* u32: module parameter "rows" */
+	MEMNODE_A_SCOPE_ROWS,		/* u32: module parameter "scope_rows" */
+	MEMNODE_A_RECORD_BYTES,		/* u64: in use for per-page records */
+	MEMNODE_A_OBJECT_BYTES,		/* u64: for the slab object table */
+	MEMNODE_A_NODE_BYTES,		/* u64: for the tables of all nodes */
+	MEMNODE_A_CPU_BYTES,		/* u64: for the caches of all CPUs */
+	MEMNODE_A_OTHER_BYTES,		/* u64: for scopes and saved names */
+	MEMNODE_A_PATH,			/* nest: TRACKER, NAME, COVERAGE, DETAIL */
+	MEMNODE_A_COVERAGE,		/* u32: enum memnode_coverage */
+	MEMNODE_A_DETAIL,		/* string: one sentence for people */
+
+	MEMNODE_A_TIME,			/* u64: CLOCK_MONOTONIC, nanoseconds */
+	MEMNODE_A_MARK,			/* u64: every lesser id is complete */
+	MEMNODE_A_MISSED,		/* nest: TRACKER, NAME, COUNT */
+
+	MEMNODE_A_ID,			/* u64 */
+	MEMNODE_A_KIND,			/* u32: enum memnode_row_kind */
+	MEMNODE_A_TRACKER,		/* u32: enum memnode_tracker */
+	MEMNODE_A_FLAGS,		/* u32: row, origin or frame flags */
+	MEMNODE_A_HOME,			/* u32: node */
+	MEMNODE_A_ALLOC_NODE,		/* u32: node */
+	MEMNODE_A_FREE_NODE,		/* u32: node */
+	MEMNODE_A_TO_NODE,		/* u32: node */
+	MEMNODE_A_COUNT,		/* u64: base pages or objects */
+	MEMNODE_A_BYTES,		/* u64 */
+	MEMNODE_A_BYTES_REQUESTED,	/* u64 */
+
+	MEMNODE_A_ORIGIN,		/* u64: id */
+	MEMNODE_A_FRAME,		/* u64: id */
+	MEMNODE_A_OWNER,		/* u64: id */
+	MEMNODE_A_USER_SITE,		/* u64: id */
+	MEMNODE_A_CGROUP,		/* u64: id */
+	MEMNODE_A_CACHE,		/* u64: id */
+	MEMNODE_A_PARENT,		/* u64: id of the same type */
+
+	MEMNODE_A_CONTEXT,		/* u32: enum memnode_context */
+	MEMNODE_A_REASON,		/* u32: enum memnode_reason */
+	MEMNODE_A_ORDER,		/* u32 */
+	MEMNODE_A_GFP,			/* string: "GFP_KERNEL|__GFP_ZERO" */
+	MEMNODE_A_MIGRATETYPE,		/* string: "movable" */
+	MEMNODE_A_NAME,			/* string */
+	MEMNODE_A_MODULE,		/* string */
+	MEMNODE_A_OFFSET,		/* u32: bytes */
+	MEMNODE_A_ADDRESS,		/* u64: in user space */
+	MEMNODE_A_CALLER,		/* nest: ADDRESS, OFFSET from the stack pointer */
+
+	__MEMNODE_A_MAX,
+	MEMNODE_A_MAX = __MEMNODE_A_MAX - 1
+};
+
+enum memnode_tracker {
+	MEMNODE_TRACKER_PAGES,
+	MEMNODE_TRACKER_SLAB,
+};
+
+/*
+ * What to record beside the nodes, the context and the slab cache. SITE may
+ * give only as many frames as it takes to name the site. The freeing side is
+ * recorded for cross-node frees.
+ */
+enum memnode_key {
+	MEMNODE_KEY_SITE		= 1 << 0,
+	MEMNODE_KEY_STACK		= 1 << 1,
+	MEMNODE_KEY_USER_SITE		= 1 << 2,
+	MEMNODE_KEY_PROCESS		= 1 << 3,
+	MEMNODE_KEY_THREAD		= 1 << 4,
+	MEMNODE_KEY_CGROUP		= 1 << 5,
+	MEMNODE_KEY_ORDER		= 1 << 6,
+	MEMNODE_KEY_GFP			= 1 << 7,
+	MEMNODE_KEY_MIGRATETYPE		= 1 << 8,
+	MEMNODE_KEY_REASON		= 1 << 9,
+	MEMNODE_KEY_FREE_SITE		= 1 << 10,
+	MEMNODE_KEY_FREE_STACK		= 1 << 11,
+	MEMNODE_KEY_FREE_PROCESS	= 1 << 12,
+};
+
+enum memnode_row_kind {
+	MEMNODE_ROW_ALLOC,
+	MEMNODE_ROW_FREE,
+	MEMNODE_ROW_LIVE,
+	MEMNODE_ROW_MOVE,
+};
+
+/**
+ * enum memnode_row_flag - FLAGS of a row
+ * @MEMNODE_ROW_F_OVERFLOW: a table was full, so only the nodes are known
+ * @MEMNODE_ROW_F_ESTIMATED: the object table was full, so the counts come
+ *	from a weighted sample; never set on an alloc row
+ * @MEMNODE_ROW_F_DEFERRED: freed through RCU, so there is no freeing task
+ * @MEMNODE_ROW_F_POOL_FLUSH: freed by a pool that recycles memory unseen
+ */
+enum memnode_row_flag {
+	MEMNODE_ROW_F_OVERFLOW		= 1 << 0,
+	MEMNODE_ROW_F_ESTIMATED		= 1 << 1,
+	MEMNODE_ROW_F_DEFERRED		= 1 << 2,
+	MEMNODE_ROW_F_POOL_FLUSH	= 1 << 3,
+};
+
+/**
+ * enum memnode_origin_flag - FLAGS of an origin
+ * @MEMNODE_ORIGIN_F_POOL_REFILL: allocated to fill a pool that recycles
+ *	memory unseen
+ * @MEMNODE_ORIGIN_F_FOREIGN_PREDECESSOR: the previous object at the same
+ *	address was allocated from another node
+ */
+enum memnode_origin_flag {
+	MEMNODE_ORIGIN_F_POOL_REFILL		= 1 << 0,
+	MEMNODE_ORIGIN_F_FOREIGN_PREDECESSOR	= 1 << 1,
+};
+
+/**
+ * enum memnode_frame_flag - FLAGS of a frame
+ * @MEMNODE_FRAME_F_ALLOCATOR: part of an allocator or of a wrapper around one
+ * @MEMNODE_FRAME_F_UNLOADED: the code is gone; the names are those it had
+ * @MEMNODE_FRAME_F_TRUNCATED: stands for outer frames that were not kept
+ */
+enum memnode_frame_flag {
+	MEMNODE_FRAME_F_ALLOCATOR	= 1 << 0,
+	MEMNODE_FRAME_F_UNLOADED	= 1 << 1,
+	MEMNODE_FRAME_F_TRUNCATED	= 1 << 2,
+};
+
+enum memnode_context {
+	MEMNODE_CONTEXT_TASK,
+	MEMNODE_CONTEXT_SOFTIRQ,
+	MEMNODE_CONTEXT_HARDIRQ,
+	MEMNODE_CONTEXT_NMI,
+};
+
+/* Why an allocation is remote. A local one has no REASON. */
+enum memnode_reason {
+	MEMNODE_REASON_REQUESTED = 1,
+	MEMNODE_REASON_NO_LOCAL_MEMORY,
+	MEMNODE_REASON_ACCIDENT,
+	MEMNODE_REASON_UNKNOWN,
+};
+
+/**
+ * enum memnode_coverage - how well one allocation path is seen
+ * @MEMNODE_COVERAGE_SEEN: every event is counted
+ * @MEMNODE_COVERAGE_POOLED: only refills and flushes of its pool are
+ * @MEMNODE_COVERAGE_GAP: not seen on this kernel
+ */
+enum memnode_coverage {
+	MEMNODE_COVERAGE_SEEN,
+	MEMNODE_COVERAGE_POOLED,
+	MEMNODE_COVERAGE_GAP,
+};
+
+/*
+ * NAME in MISSED. Show unknown names too: more may come.
+ *
+ * unknown_free	freed, but allocated before the hold began or on an unseen path
+ * overwritten	allocated again with no free seen; taken out of the live rows
+ * table_full	counted under an overflow row; raise the parameter "rows"
+ * no_row	not even an overflow row had room, so in no row
+ * out_of_range	in memory that has no records
+ * no_state	on a CPU whose tables could not be allocated, or nested too deep
+ * hook_missed	calls, not pages or objects, that a kprobe could not follow
+ * unseen_alloc	slab: freed at an address whose last object was seen freed
+ */
+
+#endif /* _UAPI_MEMNODE_H */
