@@ -50,9 +50,10 @@ docs:
 	@scripts/lint.sh docs
 	@echo "The manual is in $(BUILD)/html."
 
-# Not kbuild's own target, which needs KDIR.
+# Not kbuild's own target, which needs KDIR. A BUILD that is merely in the
+# environment may be someone else's.
 clean:
-	rm -rf $(BUILD) .tmp_*
+	rm -rf $(if $(filter command,$(origin BUILD)),$(BUILD),build) .tmp_*
 	rm -f memnode.ko Module.symvers modules.order
 	rm -f $(foreach dir,. kmod,$(addprefix $(dir)/,*.o *.mod *.mod.c .*.o .*.cmd .*.d))
 	$(MAKE) -C tool clean

@@ -12,7 +12,7 @@ link_sources()
 	mkdir -p "$out/src"
 	find "$out/src" -xtype l -delete
 	cd "$top"
-	find Kbuild kmod uapi selftests/modules selftests/bench -type f \
+	find Kbuild kmod uapi selftests -type f \
 		\( -name '*.[chS]' -o -name 'Kbuild*' -o -name '*.sh' \) \
 		! -name '*.mod.c' -printf '%h %f\n' |
 	while read -r dir file; do
@@ -22,12 +22,12 @@ link_sources()
 	done
 }
 
-build()
+build_modules()
 {
 	local dir
 
 	dir=$(realpath "$out/src/$1")
-	make -s -j"$(nproc)" -C "$kdir" M="$dir" "${variables[@]}" modules
+	submake -C "$kdir" M="$dir" "${variables[@]}" modules
 	cp -pu "$dir"/*.ko "$out/"
 }
 
@@ -43,12 +43,10 @@ for arg in "${@:3}"; do
 	esac
 done
 
-# Our callers' variables, such as O= and KERNEL=, are not meant for kbuild.
-unset MAKEFLAGS MFLAGS MAKELEVEL O
 mkdir -p "$out"
 exec 9>"$out/.lock"
 flock 9
 link_sources
 for dir in "${dirs[@]}"; do
-	build "$dir"
+	build_modules "$dir"
 done

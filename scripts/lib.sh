@@ -8,6 +8,8 @@ shopt -s inherit_errexit
 top=$(realpath "$(dirname "${BASH_SOURCE[0]}")/..")
 cache=${MEMNODE_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/memnode}
 cache=$(realpath -m "$cache")
+# shellcheck disable=SC2034 # the scripts use it
+build=$(realpath -m "${BUILD:-$top/build}")
 PATH=$PATH:/usr/sbin:/sbin
 
 note()
@@ -19,6 +21,12 @@ die()
 {
 	note "$@"
 	exit 1
+}
+
+# A quiet, parallel make that takes no options from the make above it.
+submake()
+{
+	env -u MAKEFLAGS -u MAKELEVEL make -s -j"$(nproc)" "$@"
 }
 
 # Prints the lines of a table file that are neither comments nor empty.

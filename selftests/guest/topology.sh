@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-# shellcheck shell=bash disable=SC2154 # run sets cpu
+# shellcheck shell=bash disable=SC2154 # run sets cpu and series
 # The guests' NUMA layouts. Each topology_NAME adds to the arrays qemu and
 # cmdline. CPUs 0 and 2 are on different nodes with memory in all but "one".
 
@@ -66,6 +66,9 @@ topology_sparse()
 	node 0-1 1024
 	offline_nodes 2 33
 	node 34-35 1024
+	# Linux 6.1 addresses up to 8 CPUs logically, and QEMU then loses the
+	# interrupts of those beyond an empty socket.
+	[[ $series != 6.1 ]] || cmdline+=(possible_cpus=9)
 	for socket in 34 35; do
 		qemu+=(-device "$cpu-x86_64-cpu,socket-id=$socket,core-id=0,thread-id=0")
 	done

@@ -1,0 +1,131 @@
+#!/usr/bin/python3 -B
+# SPDX-License-Identifier: GPL-2.0
+"""check.py BUILD KERNEL...: runs the unit tests, then the plan, and counts.
+
+Each kernel's kselftests must be installed in BUILD/KERNEL/kselftest. ONLY in
+the environment picks test programs by pattern, and the unit tests by "unit".
+"""
+
+import os
+import shlex
+import signal
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from dataclasses import dataclass
+from fnmatch import fnmatch
+from pathlib import Path
+
+import tap
+
+HERE = Path(__file__).resolve().parent
+ONLY = os.environ.get("ONLY", "").replace(",", " ").split()
+TIME_LIMIT = "7200" if os.environ.get("MEMNODE_LONG") == "1" else "900"
+
+
+@dataclass
+class Job:
+    name: str
+    command: list
+    allowed_skip: str = None
+
+
+def matches(test, pattern):
+    return fnmatch(test, pattern) or fnmatch(Path(test).stem, pattern)
+
+
+def installed_tests(install):
+    lines = (install / "kselftest-list.txt").read_text().split()
+    return [line.removeprefix("memnode:") for line in lines]
+
+
+def select(tests, patterns):
+    chosen = set()
+    for pattern in patterns.split(","):
+        found = {test for test in tests if matches(test, pattern.lstrip("!"))}
+        if not found and not ONLY:
+            sys.exit(f"{HERE}/plan: no test matches '{pattern}'")
+        chosen = chosen - found if pattern[0] == "!" else chosen | found
+    return sorted(test for test in chosen
+                  if not ONLY or any(matches(test, only) for only in ONLY))
+
+
+def guest_job(build, kernel, number, words):
+    _, topology, patterns, *options = words
+    install = build / kernel / "kselftest"
+    tests = select(installed_tests(install), patterns)
+    if not tests:
+        return None
+    job = Job(f"{kernel}-{topology}-{number}",
+              [HERE / "run", "--kernel", kernel, "--topology", topology,
+               "--timeout", TIME_LIMIT])
+    for name, _, value in (option.partition("=") for option in options):
+        if name == "skip":
+            job.allowed_skip = value
+        else:
+            job.command += [f"--{name}", value] if value else [f"--{name}"]
+    job.command += ["--out", build / "check" / job.name, "--",
+                    install / "run_kselftest.sh"]
+    for test in tests:
+        job.command += ["-t", f"memnode:{test}"]
+    return job
+
+
+def guest_jobs(build, kernels):
+    lines = (HERE / "plan").read_text().splitlines()
+    rows = filter(None, (shlex.split(line, comments=True) for line in lines))
+    for number, words in enumerate(rows, 1):
+        if len(words) < 3:
+            sys.exit(f"{HERE}/plan: too few columns in '{' '.join(words)}'")
+        wanted = {"*": kernels, "any": kernels[-1:]}.get(words[0])
+        for kernel in kernels:
+            if kernel in (wanted or words[0].split(",")):
+                yield guest_job(build, kernel, number, words)
+
+
+def unit_jobs(build):
+    if ONLY and "unit" not in ONLY:
+        return []
+    return [Job("counter", [HERE / "tap_test.py"]),
+            Job("unit", ["timeout", "--foreground", TIME_LIMIT, "make", "-s",
+                         "-C", HERE.parent / "unit", "run", f"O={build}/unit"])]
+
+
+def run(job, build):
+    """Returns the job's tally, and the text to show for it."""
+    log = build / "check" / job.name / "output.log"
+    log.parent.mkdir(parents=True, exist_ok=True)
+    env = dict(os.environ, MEMNODE_NO_SKIP="1")
+    if job.allowed_skip:
+        del env["MEMNODE_NO_SKIP"]
+    start = time.monotonic()
+    with log.open("w") as file:
+        status = subprocess.run(job.command, stdin=subprocess.DEVNULL, env=env,
+                                stdout=file, stderr=subprocess.STDOUT).returncode
+    tally = tap.count(log.read_text(errors="replace"), status, job.allowed_skip)
+    summary = f"{job.name}: {tally} in {time.monotonic() - start:.0f} s"
+    if tally.failures:
+        summary += f"; see {log.parent}"
+    return tally, "\n".join(tally.failures + [summary])
+
+
+def main(build, kernels):
+    # Ctrl-C reaches the guests too; do not start the next ones.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    jobs = unit_jobs(build) + list(filter(None, guest_jobs(build, kernels)))
+    if not jobs:
+        sys.exit(f"no test matches ONLY='{' '.join(ONLY)}'")
+    total = tap.Tally()
+    with ThreadPoolExecutor(2) as pool:
+        for done in as_completed([pool.submit(run, job, build) for job in jobs]):
+            tally, text = done.result()
+            total.add(tally)
+            print(text, flush=True)
+    print(total)
+    return bool(total.failures)
+
+
+if len(sys.argv) < 3:
+    sys.exit(__doc__)
+sys.exit(main(Path(sys.argv[1]).resolve(), sys.argv[2:]))
