@@ -1,0 +1,162 @@
+#!/usr/bin/python3 -B
+# SPDX-License-Identifier: GPL-2.0
+"""bench.py BUILD KERNEL: measures in one guest, and judges the results.
+
+ONLY in the environment picks workloads, tools, or some of each.
+"""
+
+import json
+import os
+import re
+import shlex
+import shutil
+import statistics
+import subprocess
+import sys
+from pathlib import Path
+
+from workloads import WORKLOADS
+
+HERE = Path(__file__).resolve().parent
+OURS = ["unused", "memnode"]
+PEERS = ["bpftrace", "perf"]
+# The peers are slow to run, and large beside the noise.
+RUNS = {"alone": 5, "unused": 5, "memnode": 3, "bpftrace": 1, "perf": 1}
+# Counts repeat to about this fraction, as timer ticks fall differently.
+NOISE = 0.01
+
+
+def choose():
+    only = set(os.environ.get("ONLY", "").replace(",", " ").split())
+    known = [workload.name for workload in WORKLOADS] + list(RUNS)
+    for name in only.difference(known):
+        sys.exit(f"ONLY: unknown name '{name}'; choose from {' '.join(known)}")
+    workloads = ([w for w in WORKLOADS if w.name in only] or
+                 [w for w in WORKLOADS if w.default])
+    tools = only.intersection(RUNS) or RUNS
+    return workloads, [tool for tool in RUNS if tool in tools or tool == "alone"]
+
+
+def result_file(workload, tool):
+    """Only memnode's cost depends on the keys; workloads share the rest."""
+    name = workload.name if tool == "memnode" else workload.load.name
+    return OUT / f"{name}.{tool}"
+
+
+def report_file(workload, run):
+    return OUT / f"{workload.name}.{run}.json"
+
+
+def command(workload, tool, run):
+    load = workload.load
+    churn = ["/tmp/churn", load.name, load.count, load.rounds]
+    if tool == "memnode":
+        return [BUILD / "tool/memnodectl", "stat", f"--{load.tracker}",
+                "--by", workload.keys, "--json", "-o", report_file(workload, run),
+                "--", *churn]
+    if tool == "bpftrace":
+        # By default it drops keys past 4,096, and would look cheap.
+        return ["env", "BPFTRACE_MAP_KEYS_MAX=131072", "BPFTRACE_MAX_MAP_KEYS=131072",
+                "bpftrace", "-o", OUT / f"{load.name}.bpftrace.maps",
+                "-c", " ".join(map(str, churn)), HERE / f"{load.tracker}.bt"]
+    if tool == "perf":
+        return ["perf", "kmem", "--page" if load.tracker == "pages" else "--slab",
+                "record", "-q", "-N", "-B", "-m", "16M", "-o", "/tmp/perf.data", *churn]
+    return churn
+
+
+def guest_script(workloads, tools):
+    def line(*words):
+        return shlex.join(map(str, words))
+
+    # While it is timed, the workload must not wait for the host's files.
+    yield line("cp", BUILD / "bench/churn", "/tmp/churn")
+    yield line("insmod", BUILD / f"bench/{KERNEL}/memnode_bench.ko")
+    for tool in tools:
+        if tool in OURS:
+            yield line("insmod", BUILD / KERNEL / "memnode.ko")
+        for path, workload in {result_file(w, tool): w for w in workloads}.items():
+            yield line("echo", f"measuring {path.name}") + " >&2"
+            for run in range(RUNS[tool]):
+                yield f"cost=$({line(*command(workload, tool, run))})"
+                yield f'echo "$cost" >>{line(path)}'
+        if tool in OURS:
+            yield "rmmod memnode"
+
+
+def measure(workloads, tools):
+    shutil.rmtree(OUT, ignore_errors=True)
+    OUT.mkdir(parents=True)
+    (OUT / "script").write_text("\n".join(guest_script(workloads, tools)) + "\n")
+    status = subprocess.run([HERE.parent / "guest/run", "--kernel", KERNEL,
+                             "--icount", "--timeout", "1800", "--out", OUT,
+                             "--", "sh", "-e", OUT / "script"]).returncode
+    if status:
+        sys.exit(f"the guest failed with status {status}; see {OUT}")
+
+
+def cost(workload, tool):
+    return statistics.median(map(int, result_file(workload, tool).read_text().split()))
+
+
+def recording_problem(workload, run):
+    """Says how a report fails to account for the workload, if it does."""
+    load = workload.load
+    section = json.loads(report_file(workload, run).read_text())[load.tracker]
+    rows = section["rows"] or []
+    if any(row.get("overflow") or row.get("estimated") for row in rows):
+        return "has overflow or sampled rows"
+    places = {}
+    for row in rows:
+        place = str(row.get("stack" if load.tracker == "pages" else "site"))
+        if re.search(load.function, place):
+            places[place] = places.get(place, 0) + row["count"]
+    if sum(places.values()) < load.count * load.rounds:
+        return f"recorded {sum(places.values())} of {load.count * load.rounds}"
+    if len(places) < load.stacks:
+        return f"recorded {len(places)} of {load.stacks} stacks"
+    return None
+
+
+def judge(workload, alone, added):
+    """Returns the ratio to the cheaper peer as text, and the missed targets."""
+    ratio, misses = "-", []
+    if added.get("unused", 0) > NOISE * alone:
+        misses.append("costs while unused")
+    if "memnode" not in added:
+        return ratio, misses
+    problems = {recording_problem(workload, run) for run in range(RUNS["memnode"])}
+    misses += sorted(filter(None, problems))
+    if peers := [added[peer] for peer in PEERS if peer in added]:
+        ratio = f"1/{min(peers) / max(added['memnode'], 1):.1f}"
+        if workload.target and added["memnode"] * workload.target > min(peers):
+            misses.append(f"over {min(peers) // workload.target}")
+    return ratio, misses
+
+
+def report(workloads, tools):
+    layout = "{:10} {:8}" + " {:>8}" * 6 + " {:>7}  {}"
+    print(f"\nInstructions on Linux {KERNEL}: alone, and added by each tool\n")
+    print(layout.format("workload", "per", *RUNS, "ratio", "target", "verdict"))
+    failed = False
+    for workload in workloads:
+        alone = cost(workload, "alone")
+        added = {tool: cost(workload, tool) - alone for tool in tools}
+        ratio, misses = judge(workload, alone, added)
+        verdict = "met" if workload.target and ratio != "-" else "-"
+        print(layout.format(
+            workload.name, workload.load.unit, alone,
+            *(f"{added[tool]:+}" if tool in added else "-" for tool in OURS + PEERS),
+            ratio, f"1/{workload.target}" if workload.target else "-",
+            "MISSED: " + "; ".join(misses) if misses else verdict))
+        failed |= bool(misses)
+    return failed
+
+
+if len(sys.argv) != 3:
+    sys.exit(__doc__)
+BUILD, KERNEL = Path(sys.argv[1]).resolve(), sys.argv[2]
+OUT = BUILD / "bench/results"
+chosen = choose()
+measure(*chosen)
+sys.exit(report(*chosen))

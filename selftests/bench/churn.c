@@ -1,0 +1,182 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * churn LOAD COUNT ROUNDS
+ *
+ * Acquires COUNT of something on node 0 and releases them on node 1, ROUNDS
+ * times, without ever sleeping. Prints the nanoseconds that each took, which
+ * under QEMU's -icount are instructions, summed over all CPUs.
+ */
+#include <err.h>
+#include <fcntl.h>
+#include <numaif.h>
+#include <sched.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/eventfd.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <time.h>
+#include <unistd.h>
+
+#define PAGE_BYTES 4096L
+#define ACQUIRE_CPU 0
+#define RELEASE_CPU 2
+#define STACKS 200
+
+struct load {
+	const char *name;
+	void (*acquire)(long count);
+	void (*release)(long count);
+};
+
+static char buffer[PAGE_BYTES];
+static char *region;
+static int *fds;
+
+static long must(long result, const char *what)
+{
+	if (result < 0)
+		err(1, "%s", what);
+	return result;
+}
+
+static void touch_pages(long count)
+{
+	long bytes = count * PAGE_BYTES;
+	unsigned long node0 = 1;
+
+	region = mmap(NULL, bytes, PROT_READ | PROT_WRITE,
+		      MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	if (region == MAP_FAILED)
+		err(1, "mmap");
+	must(madvise(region, bytes, MADV_NOHUGEPAGE), "madvise");
+	must(mbind(region, bytes, MPOL_BIND, &node0, 2, 0), "mbind");
+	for (long i = 0; i < count; i++)
+		region[i * PAGE_BYTES] = 1;
+}
+
+static void unmap_pages(long count)
+{
+	must(munmap(region, count * PAGE_BYTES), "munmap");
+}
+
+static void fill_pipe(long count)
+{
+	must(pipe(fds), "pipe");
+	must(fcntl(fds[1], F_SETPIPE_SZ, count * PAGE_BYTES), "F_SETPIPE_SZ");
+	while (count--)
+		must(write(fds[1], buffer, PAGE_BYTES), "write");
+}
+
+static void drain_pipe(long count)
+{
+	while (count--)
+		must(read(fds[0], buffer, PAGE_BYTES), "read");
+	close(fds[0]);
+	close(fds[1]);
+}
+
+static void allocate_from_stacks(long count)
+{
+	const char *path = "/sys/kernel/debug/memnode_bench";
+
+	fds[0] = (int)must(open(path, O_RDONLY), path);
+	for (long i = 0; i < count; i++)
+		must(ioctl(fds[0], 0, i % STACKS), "ioctl");
+}
+
+static void free_from_stacks(long count __attribute__((unused)))
+{
+	close(fds[0]);
+}
+
+static void open_eventfds(long count)
+{
+	while (count--)
+		fds[count] = (int)must(eventfd(0, 0), "eventfd");
+}
+
+static void close_eventfds(long count)
+{
+	while (count--)
+		close(fds[count]);
+}
+
+static const struct load loads[] = {
+	{ "faults", touch_pages, unmap_pages },
+	{ "pipe", fill_pipe, drain_pipe },
+	{ "stacks", allocate_from_stacks, free_from_stacks },
+	{ "eventfds", open_eventfds, close_eventfds },
+};
+
+static const struct load *find_load(const char *name)
+{
+	for (size_t i = 0; i < sizeof(loads) / sizeof(*loads); i++)
+		if (!strcmp(loads[i].name, name))
+			return &loads[i];
+	errx(2, "unknown load '%s'", name);
+}
+
+static long positive(const char *text)
+{
+	char *end;
+	long value = strtol(text, &end, 10);
+
+	if (*end || value <= 0)
+		errx(2, "'%s' is not a positive number", text);
+	return value;
+}
+
+/* Growing the file table waits for RCU, so do it before the clock starts. */
+static void reserve_fds(long count)
+{
+	struct rlimit limit = { count + 32, count + 32 };
+
+	fds = calloc(count + 1, sizeof(*fds));
+	if (!fds)
+		err(1, "calloc");
+	must(setrlimit(RLIMIT_NOFILE, &limit), "setrlimit");
+	close((int)must(fcntl(STDOUT_FILENO, F_DUPFD, count + 31), "F_DUPFD"));
+}
+
+static void pin(int cpu)
+{
+	cpu_set_t cpus;
+
+	CPU_ZERO(&cpus);
+	CPU_SET(cpu, &cpus);
+	must(sched_setaffinity(0, sizeof(cpus), &cpus), "sched_setaffinity");
+}
+
+static long nanoseconds(void)
+{
+	struct timespec time;
+
+	clock_gettime(CLOCK_MONOTONIC, &time);
+	return time.tv_sec * 1000000000L + time.tv_nsec;
+}
+
+int main(int argc, char **argv)
+{
+	const struct load *load;
+	long count, rounds, start;
+
+	if (argc != 4)
+		errx(2, "usage: churn LOAD COUNT ROUNDS");
+	load = find_load(argv[1]);
+	count = positive(argv[2]);
+	rounds = positive(argv[3]);
+	reserve_fds(count);
+
+	start = nanoseconds();
+	for (long i = 0; i < rounds; i++) {
+		pin(ACQUIRE_CPU);
+		load->acquire(count);
+		pin(RELEASE_CPU);
+		load->release(count);
+	}
+	printf("%ld\n", (nanoseconds() - start) / (count * rounds));
+	return 0;
+}
