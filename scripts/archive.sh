@@ -27,22 +27,30 @@ suite_of()
 		"$(table scripts/kernels.txt | cut -f1 | xargs)"
 }
 
-# host_mirror LABEL: where the host's apt gets the archive with that label.
+# host_mirror LABEL SUITE: where the host's apt gets that archive. Labels are
+# known only after an update, and container images delete its results.
 host_mirror()
 {
 	# shellcheck disable=SC2016 # apt expands it
-	apt-get indextargets --format '$(REPO_URI)' "Label: $1" | sed -n 1p
+	local list=(apt-get indextargets --format '$(REPO_URI)' 'Component: main')
+
+	{
+		"${list[@]}" "Label: $1"
+		! grep -qx ID=debian /etc/os-release ||
+			"${list[@]}" --no-release-info "Release: $2"
+	} | sed -n 1p
 }
 
 archive_sources()
 {
 	local deb="deb [arch=amd64 signed-by=/usr/share/keyrings/debian-archive-keyring.gpg]"
-	local suite=$1 main security
+	local suite=$1 host main security
 
-	main=${MEMNODE_MIRROR:-$(host_mirror Debian)}
-	security=${MEMNODE_SECURITY_MIRROR:-$(host_mirror Debian-Security)}
+	host=$(host_suite)
+	main=${MEMNODE_MIRROR:-$(host_mirror Debian "$host")}
+	security=${MEMNODE_SECURITY_MIRROR:-$(host_mirror Debian-Security "$host-security")}
 	[[ $main ]] ||
-		die "apt knows no Debian mirror; run 'apt-get update' or set MEMNODE_MIRROR"
+		die "apt knows no Debian mirror; set MEMNODE_MIRROR"
 	echo "$deb $main $suite main"
 	[[ ! $security ]] || echo "$deb $security $suite-security main"
 	[[ $2 != backports ]] || echo "$deb $main $suite-backports main"

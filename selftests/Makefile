@@ -23,10 +23,9 @@ TOOL_OUTPUT ?= $(OUTPUT)/tool
 KBUILD_WRAPPER ?=
 
 CFLAGS ?= -O2 -g
-WARNINGS := -Wall -Wextra $(if $(WERROR),-Werror)
 TEST_CPPFLAGS := -D_GNU_SOURCE= -I. -I.. -I../uapi -isystem $(KSELFTEST)
 TEST_LIBS := -lmnl -lnuma -lelf -pthread
-COMPILE = $(CC) $(TEST_CPPFLAGS) $(CPPFLAGS) $(WARNINGS) $(CFLAGS) -MD -MP
+COMPILE = $(CC) $(TEST_CPPFLAGS) $(CPPFLAGS) -Wall -Wextra $(CFLAGS) -MD -MP
 
 LIB_OBJECTS := $(patsubst %.c,$(OUTPUT)/%.o,$(wildcard lib/*.c))
 PROGRAMS := $(patsubst %.c,$(OUTPUT)/%,$(wildcard *_test.c))

@@ -1,0 +1,155 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# lint.sh [CHECK...]: runs the checks that are named, or all but "reformat".
+
+# shellcheck source=scripts/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+readonly CHECKS=(checkpatch kbuild sparse format warnings tidy shellcheck python docs)
+# For the checks that need only one kernel.
+readonly SERIES=6.12
+readonly KERNEL_C='^(kmod/|uapi/|selftests/modules/|selftests/bench/memnode_).*\.[ch]$'
+readonly MODULE_DIRS=". selftests/modules selftests/bench"
+
+# Not from git, so that a release's tarball can be checked too.
+files()
+{
+	find .ci Documentation kmod scripts selftests tool uapi -type f \
+		! -name '*.mod.c' "$@" | sort
+}
+
+user_c()
+{
+	files -name '*.[ch]' | grep -Ev "$KERNEL_C"
+}
+
+check_checkpatch()
+{
+	local source
+
+	source=$(scripts/kernel-source.sh $SERIES)
+	files | grep -E "$KERNEL_C" | xargs -P "$(nproc)" -n 4 \
+		perl "$source/scripts/checkpatch.pl" --no-tree --strict --quiet \
+		--terse --no-summary --show-types --file
+}
+
+# Fails on any warning that the build prints about our own files.
+build_modules()
+{
+	local series=$1 dir=$build/lint/$2 kernel status=0
+
+	kernel=$(scripts/kernel.sh "$series") || return
+	# An object that is up to date would hide its warnings.
+	rm -rf "$dir"
+	mkdir -p "$dir"
+	# shellcheck disable=SC2086 # a list
+	scripts/toolchain.sh "$series" scripts/kbuild.sh "$kernel/build" "$dir" \
+		$MODULE_DIRS "${@:3}" >"$dir/log" 2>&1 || status=$?
+	if ((status)); then
+		cat "$dir/log"
+		return 1
+	fi
+	! grep -Ei '(warning|error):' "$dir/log" | grep -Fv "$cache/kernel/"
+}
+
+check_kbuild()
+{
+	local series status=0
+
+	for series in ${KERNELS:-$SERIES}; do
+		build_modules "$series" "kbuild-$series" W=1 || status=1
+	done
+	return $status
+}
+
+check_sparse()
+{
+	build_modules $SERIES sparse C=1
+	! grep 'not checking' "$build/lint/sparse/log"
+}
+
+check_format()
+{
+	user_c | xargs clang-format --dry-run -Werror
+}
+
+check_reformat()
+{
+	user_c | xargs clang-format -i
+}
+
+# Builds all user-space C with warnings as errors. bear records how, so that
+# clang-tidy sees each file as its own Makefile compiles it.
+check_warnings()
+{
+	local dir=$build/lint/user cc="${CC:-cc} -Wall -Wextra -Werror" kernel source
+	local record=(bear --append --output "$dir/recorded.json" --)
+	local make=(env -u MAKEFLAGS make -s -k -j"$(nproc)" CC="$cc") status=0
+
+	kernel=$(scripts/kernel.sh $SERIES)
+	source=$(scripts/kernel-source.sh $SERIES)
+	rm -rf "$dir"
+	mkdir -p "$dir"
+	"${record[@]}" "${make[@]}" -C tool O="$dir/tool" || status=1
+	"${record[@]}" "${make[@]}" -C selftests/unit O="$dir/unit" || status=1
+	"${record[@]}" "${make[@]}" -C selftests programs OUTPUT="$dir/selftests" \
+		KDIR="$kernel/build" KSRC="$source" || status=1
+	# shellcheck disable=SC2086 # a command with its options
+	"${record[@]}" $cc -D_GNU_SOURCE -O2 -c -o "$dir/churn.o" \
+		selftests/bench/churn.c || status=1
+	return $status
+}
+
+check_tidy()
+{
+	local dir=$build/lint/user
+
+	[[ " ${checks[*]} " == *" warnings "*"tidy "* ]] || check_warnings
+	# The unit tests compile some files again, and some of the module's.
+	jq 'map(select(.file | contains("/kmod/") | not)) | unique_by(.file)' \
+		"$dir/recorded.json" >"$dir/compile_commands.json"
+	jq -r '.[].file' "$dir/compile_commands.json" |
+		xargs -d '\n' -P "$(nproc)" -n 1 clang-tidy --quiet -p "$dir" \
+			--extra-arg=-w --extra-arg=-fno-caret-diagnostics
+}
+
+check_shellcheck()
+{
+	files -exec grep -Eqm 1 '^(#!.*/(ba)?sh|# shellcheck shell=)' {} \; -print |
+		xargs shellcheck --external-sources --source-path=SCRIPTDIR
+}
+
+check_python()
+{
+	files -name '*.py' | xargs pyflakes3
+}
+
+check_docs()
+{
+	sphinx-build -q -W --keep-going -E Documentation "$build/html"
+	rst2html --halt=warning README.rst >/dev/null
+}
+
+cd "$top"
+[[ $# != 0 ]] || set -- "${CHECKS[@]}"
+checks=("$@")
+for check; do
+	[[ $(type -t "check_$check") == function ]] ||
+		die "unknown check '$check'; choose from ${CHECKS[*]}"
+done
+case $* in
+docs) scripts/packages.sh docs ;;
+reformat) scripts/packages.sh format ;;
+*) scripts/packages.sh module guest tool tests format lint docs ;;
+esac
+
+failed=()
+set +e
+for check; do
+	note "$check"
+	# Inside a condition, the check would run on past its errors.
+	(set -e; "check_$check")
+	status=$?
+	[[ $status == 0 ]] || failed+=("$check")
+done
+[[ ${#failed[@]} == 0 ]] || die "failed: ${failed[*]}"
