@@ -1,0 +1,50 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What every test program includes. */
+#ifndef SELFTESTS_HARNESS_H
+#define SELFTESTS_HARNESS_H
+
+#include <kselftest_harness.h>
+
+#include "module.h"
+#include "nodes.h"
+#include "query.h"
+#include "util.h"
+
+/* Emulated CPUs on a busy host need far more than the harness allows. */
+#undef TEST_TIMEOUT_DEFAULT
+#define TEST_TIMEOUT_DEFAULT 900
+
+/* Ends the test as skipped, or with MEMNODE_NO_SKIP=1 as failed. */
+#define NEED(condition, reason)                                     \
+	do {                                                        \
+		if (condition)                                      \
+			break;                                      \
+		if (switched_on("MEMNODE_NO_SKIP"))                 \
+			die("skips are not allowed: %s", (reason)); \
+		SKIP(return, "%s", (reason));                       \
+	} while (0)
+
+#define NEED_TWO_NODES() NEED(near_node != far_node, "needs two nodes")
+
+/* In place of TEST_HARNESS_MAIN. Tests start on a CPU of near_node. */
+#define MAIN_WITH_MODULES(...)                                              \
+	int main(int argc, char **argv)                                     \
+	{                                                                   \
+		static const char *const modules[] = { __VA_ARGS__, NULL }; \
+                                                                            \
+		prepare_tests(modules);                                     \
+		return test_harness_run(argc, argv);                        \
+	}
+
+static inline void prepare_tests(const char *const *modules)
+{
+	if (geteuid() && switched_on("MEMNODE_NO_SKIP"))
+		ksft_exit_fail_msg("needs root\n");
+	if (geteuid())
+		ksft_exit_skip("needs root\n");
+	nodes_find();
+	run_on_node(near_node);
+	modules_load_until_exit(modules);
+}
+
+#endif
