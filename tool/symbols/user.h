@@ -52,7 +52,8 @@ void user_symbols_update(struct user_symbols *symbols);
 uint64_t user_symbols_lost(const struct user_symbols *symbols);
 
 /* Call user_symbols_update() between fetching a sample and resolving it. */
-void user_symbols_resolve(struct user_symbols *symbols, const struct user_sample *sample,
+void user_symbols_resolve(struct user_symbols *symbols,
+			  const struct user_sample *sample,
 			  struct user_location *location);
 
 #endif

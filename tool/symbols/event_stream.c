@@ -1,0 +1,238 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "event_stream.h"
+
+#include <errno.h>
+#include <libiberty/libiberty.h>
+#include <linux/netlink.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/epoll.h>
+#include <sys/param.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "event_ring.h"
+#include "kernel_clock.h"
+
+#define KERNEL_UEVENT_GROUP 1
+/* A CPU runs tasks a little before the kernel announces it. */
+#define ANNOUNCEMENT_DELAY_NS 100000000ULL
+
+struct queued_event {
+	struct mapping_event event; /* owns its path */
+	size_t arrival;
+};
+
+struct event_stream {
+	int epoll;
+	int uevents;
+	struct event_ring *rings; /* by CPU */
+	int nr_cpus;
+	struct queued_event *queue;
+	size_t count;
+	size_t capacity;
+	uint64_t horizon; /* of the last read */
+	uint64_t missed_since;
+	uint64_t lost;
+};
+
+static int watch(const struct event_stream *stream, int fd)
+{
+	struct epoll_event event = { .events = EPOLLIN };
+
+	return epoll_ctl(stream->epoll, EPOLL_CTL_ADD, fd, &event) ? -errno : 0;
+}
+
+/* Possible CPUs may be numbered sparsely, and beyond what sysconf() says. */
+static struct event_ring *ring_of(struct event_stream *stream, int cpu)
+{
+	if (cpu >= stream->nr_cpus)
+		stream->rings = XRESIZEVEC(struct event_ring, stream->rings,
+					   cpu + 1);
+	while (cpu >= stream->nr_cpus)
+		stream->rings[stream->nr_cpus++] = (struct event_ring){};
+	return &stream->rings[cpu];
+}
+
+static int follow_cpu(struct event_stream *stream, int cpu)
+{
+	struct event_ring *ring = ring_of(stream, cpu);
+	int error;
+
+	event_ring_close(ring);
+	error = event_ring_open(ring, cpu);
+	return error ? error : watch(stream, ring->fd);
+}
+
+static int follow_all_cpus(struct event_stream *stream)
+{
+	int count = MAX(sysconf(_SC_NPROCESSORS_CONF), stream->nr_cpus);
+
+	for (int cpu = 0; cpu < count; cpu++) {
+		int error = follow_cpu(stream, cpu);
+
+		if (error && error != -ENODEV)
+			return error;
+	}
+	return 0;
+}
+
+static int follow_hotplug(struct event_stream *stream)
+{
+	const struct sockaddr_nl address = {
+		.nl_family = AF_NETLINK,
+		.nl_groups = KERNEL_UEVENT_GROUP,
+	};
+
+	stream->uevents = socket(AF_NETLINK,
+				 SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC,
+				 NETLINK_KOBJECT_UEVENT);
+	if (stream->uevents < 0 ||
+	    bind(stream->uevents, (const struct sockaddr *)&address,
+		 sizeof(address)))
+		return -errno;
+	return watch(stream, stream->uevents);
+}
+
+struct event_stream *event_stream_open(void)
+{
+	struct event_stream *stream = XCNEW(struct event_stream);
+	int error;
+
+	stream->uevents = -1;
+	stream->horizon = kernel_clock_now();
+	stream->epoll = epoll_create1(EPOLL_CLOEXEC);
+	error = stream->epoll < 0 ? -errno : follow_hotplug(stream);
+	if (!error)
+		error = follow_all_cpus(stream);
+	if (!error)
+		return stream;
+	event_stream_close(stream);
+	errno = -error;
+	return NULL;
+}
+
+void event_stream_close(struct event_stream *stream)
+{
+	for (int cpu = 0; cpu < stream->nr_cpus; cpu++)
+		event_ring_close(&stream->rings[cpu]);
+	if (stream->uevents >= 0)
+		close(stream->uevents);
+	if (stream->epoll >= 0)
+		close(stream->epoll);
+	free(stream->rings);
+	free(stream->queue);
+	free(stream);
+}
+
+int event_stream_fd(const struct event_stream *stream)
+{
+	return stream->epoll;
+}
+
+uint64_t event_stream_lost(const struct event_stream *stream)
+{
+	return stream->lost;
+}
+
+static void enqueue(void *context, const struct mapping_event *event)
+{
+	struct event_stream *stream = context;
+	struct queued_event *entry;
+
+	if (stream->count == stream->capacity) {
+		stream->capacity = 2 * stream->capacity + 64;
+		stream->queue = XRESIZEVEC(struct queued_event, stream->queue,
+					   stream->capacity);
+	}
+	entry = &stream->queue[stream->count];
+	entry->event = *event;
+	entry->event.path = event->path ? xstrdup(event->path) : NULL;
+	entry->arrival = stream->count++;
+}
+
+static void note_missed(struct event_stream *stream, uint64_t since)
+{
+	stream->missed_since = MIN(stream->missed_since, since);
+}
+
+static void drain_rings(struct event_stream *stream, uint64_t horizon)
+{
+	for (int cpu = 0; cpu < stream->nr_cpus; cpu++) {
+		struct event_ring *ring = &stream->rings[cpu];
+		uint64_t lost;
+
+		if (!ring->control)
+			continue;
+		lost = event_ring_drain(ring, horizon, enqueue, stream);
+		if (lost)
+			note_missed(stream, ring->complete_until);
+		stream->lost += lost;
+	}
+}
+
+/* Returns whether a CPU may have come online since the last call. */
+static bool heard_of_new_cpu(struct event_stream *stream)
+{
+	static const char online[] = "online@/devices/system/cpu/cpu";
+	bool heard = false;
+
+	for (;;) {
+		char text[sizeof(online) + 8] = "";
+
+		if (recv(stream->uevents, text, sizeof(text) - 1, 0) < 0) {
+			if (errno != ENOBUFS)
+				return heard;
+			heard = true;
+		} else if (!strncmp(text, online, strlen(online))) {
+			ring_of(stream, (uint16_t)strtol(text + strlen(online),
+							 NULL, 10));
+			heard = true;
+		}
+	}
+}
+
+static int compare_events(const void *left, const void *right)
+{
+	const struct queued_event *a = left, *b = right;
+
+	if (a->event.time != b->event.time)
+		return a->event.time < b->event.time ? -1 : 1;
+	return (a->arrival > b->arrival) - (a->arrival < b->arrival);
+}
+
+static void deliver(struct event_stream *stream, mapping_event_fn *report,
+		    void *context)
+{
+	if (stream->count)
+		qsort(stream->queue, stream->count, sizeof(*stream->queue),
+		      compare_events);
+	for (size_t i = 0; i < stream->count; i++) {
+		report(context, &stream->queue[i].event);
+		free((char *)stream->queue[i].event.path);
+	}
+	stream->count = 0;
+}
+
+/*
+ * Records later than the start of this call stay in their rings. What led up to
+ * an earlier one was written before it, so no event overtakes its cause, in
+ * whichever order the rings are read.
+ */
+uint64_t event_stream_read(struct event_stream *stream,
+			   mapping_event_fn *report, void *context)
+{
+	bool new_cpu = heard_of_new_cpu(stream);
+	uint64_t horizon = kernel_clock_now();
+
+	stream->missed_since = NOTHING_MISSED;
+	drain_rings(stream, horizon);
+	/* An event stays dead once its CPU has been offline. */
+	if (new_cpu) {
+		note_missed(stream, stream->horizon - ANNOUNCEMENT_DELAY_NS);
+		stream->lost += follow_all_cpus(stream) != 0;
+	}
+	stream->horizon = horizon;
+	deliver(stream, report, context);
+	return stream->missed_since;
+}

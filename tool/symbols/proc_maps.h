@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The code that a running process has mapped, from /proc. */
+#ifndef MEMNODE_SYMBOLS_PROC_MAPS_H
+#define MEMNODE_SYMBOLS_PROC_MAPS_H
+
+#include <stdbool.h>
+
+#include "mapping_event.h"
+
+/* Report each executable mapping, dated @time. Returns 0 or -errno. */
+int proc_maps_read(pid_t pid, uint64_t time, mapping_event_fn *report,
+		   void *context);
+
+/* Visit the numbered entries of a directory until @visit returns false. */
+void proc_for_each_id(const char *directory,
+		      bool (*visit)(void *context, pid_t id), void *context);
+
+#endif
