@@ -1,0 +1,56 @@
+# SPDX-License-Identifier: GPL-2.0
+# One program, built in each of the ways that user_site_test.sh tells apart.
+
+OBJCOPY ?= objcopy
+USER_SITE := $(OUTPUT)/workloads/user_site
+USER_SITE_SOURCES := $(addprefix workloads/user_site/,main.c pages.c job.h)
+USER_SITE_FLAGS := -D_GNU_SOURCE= -O2 -g -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2 \
+	$(WARNINGS) -pthread -Wl,--build-id
+USER_SITE_LINK = $(CC) $(USER_SITE_FLAGS) -o $@ $(filter %.c %.o,$^) -ldl
+
+WORKLOADS += $(addprefix $(USER_SITE)_,pie fixed no_id stripped stripped.debug \
+	library.so stripped.so)
+
+# The test skips what the toolchain cannot build.
+ifneq ($(wildcard $(shell $(CC) -print-file-name=libc.a)),)
+WORKLOADS += $(USER_SITE)_static
+endif
+ifneq ($(shell command -v $(firstword $(CXX))),)
+WORKLOADS += $(USER_SITE)_cxx
+endif
+
+$(USER_SITE)_library.so: workloads/user_site/library.c workloads/user_site/job.h
+	@mkdir -p $(@D)
+	$(USER_SITE_LINK) -shared -fPIC -Wl,-soname,$(@F)
+
+$(USER_SITE)_pie: $(USER_SITE_SOURCES) $(USER_SITE)_library.so
+	$(USER_SITE_LINK) -fPIE -pie -Wl,--no-as-needed $(USER_SITE)_library.so \
+		-Wl,-rpath,'$$ORIGIN'
+
+$(USER_SITE)_fixed: $(USER_SITE_SOURCES)
+	@mkdir -p $(@D)
+	$(USER_SITE_LINK) -fno-PIE -no-pie
+
+$(USER_SITE)_no_id: $(USER_SITE_SOURCES)
+	@mkdir -p $(@D)
+	$(USER_SITE_LINK) -Wl,--build-id=none
+
+$(USER_SITE)_static: $(USER_SITE_SOURCES)
+	@mkdir -p $(@D)
+	$(USER_SITE_LINK) -static -DWITHOUT_DLOPEN
+
+$(USER_SITE)_classes.o: workloads/user_site/classes.cc workloads/user_site/job.h
+	@mkdir -p $(@D)
+	$(CXX) -O2 -g $(WARNINGS) -fno-exceptions -fPIE -c -o $@ $<
+
+$(USER_SITE)_cxx: $(USER_SITE_SOURCES) $(USER_SITE)_classes.o
+	$(USER_SITE_LINK)
+
+$(USER_SITE)_stripped.debug: $(USER_SITE)_fixed
+	$(OBJCOPY) --only-keep-debug $< $@
+
+$(USER_SITE)_stripped: $(USER_SITE)_fixed $(USER_SITE)_stripped.debug
+	$(OBJCOPY) --strip-all --add-gnu-debuglink=$@.debug $< $@
+
+$(USER_SITE)_stripped.so: $(USER_SITE)_library.so
+	$(OBJCOPY) --strip-all $< $@
