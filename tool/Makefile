@@ -1,0 +1,20 @@
+# SPDX-License-Identifier: GPL-2.0
+# make [O=DIR] leaves memnodectl here, or in DIR.
+
+O ?= .
+CFLAGS ?= -O2 -g
+
+.DEFAULT_GOAL := all
+.PHONY: all clean
+
+include build.mk
+
+OBJECTS := $(O)/main.o $(STAGE_OBJECTS)
+
+all: $(O)/memnodectl
+
+$(O)/memnodectl: $(OBJECTS)
+	$(CC) $(CFLAGS) $(EXTRA_CFLAGS) $(LDFLAGS) -o $@ $^ $(TOOL_LIBS) $(LDLIBS)
+
+clean:
+	rm -f $(O)/memnodectl $(OBJECTS) $(OBJECTS:.o=.d)

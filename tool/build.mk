@@ -1,0 +1,38 @@
+# SPDX-License-Identifier: GPL-2.0
+# How to compile the tool into $(O), for its Makefile and for the unit tests'.
+
+TOOL_DIR := $(abspath $(dir $(lastword $(MAKEFILE_LIST))))
+TOP_DIR := $(abspath $(TOOL_DIR)/..)
+
+PKG_CONFIG ?= pkg-config
+PACKAGES := libmnl smartcols json-c libelf libdw
+
+STAGES := commands sources model symbols views util
+STAGE_SOURCES := $(wildcard $(STAGES:%=$(TOOL_DIR)/%/*.c))
+STAGE_OBJECTS := $(STAGE_SOURCES:$(TOOL_DIR)/%.c=$(O)/%.o)
+
+TOOL_CPPFLAGS := -D_GNU_SOURCE= -I$(TOOL_DIR) -I$(TOP_DIR) \
+	-DMEMNODE_VERSION='"$(file <$(TOP_DIR)/VERSION)"' \
+	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(PACKAGES) 2>/dev/null))
+TOOL_LIBS := $(shell $(PKG_CONFIG) --libs $(PACKAGES) 2>/dev/null) -liberty
+WARNINGS := -Wall -Wextra -Wshadow -Wmissing-prototypes -Wstrict-prototypes
+
+COMPILE = $(CC) -std=gnu11 $(TOOL_CPPFLAGS) $(CPPFLAGS) $(WARNINGS) \
+	$(CFLAGS) $(EXTRA_CFLAGS) -MMD -MP
+
+MISSING = $(strip \
+	$(foreach package,$(PACKAGES), \
+		$(shell $(PKG_CONFIG) --exists $(package) 2>/dev/null || echo $(package))) \
+	$(shell $(CC) $(CPPFLAGS) -E -include libiberty/demangle.h -x c /dev/null \
+		>/dev/null 2>&1 || echo libiberty))
+
+.PHONY: libraries
+libraries:
+	@$(if $(shell command -v $(PKG_CONFIG)),:,$(error memnodectl needs $(PKG_CONFIG) to build))
+	@$(if $(MISSING),$(error memnodectl needs the development files of: $(MISSING)),:)
+
+$(O)/%.o: $(TOOL_DIR)/%.c $(TOP_DIR)/VERSION | libraries
+	@mkdir -p $(@D)
+	$(COMPILE) -c -o $@ $<
+
+-include $(wildcard $(O)/*.d $(STAGES:%=$(O)/%/*.d))
