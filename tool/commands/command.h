@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The commands, and what they have in common. */
+#ifndef MEMNODE_COMMANDS_COMMAND_H
+#define MEMNODE_COMMANDS_COMMAND_H
+
+#include <stdint.h>
+
+#define EXIT_USAGE 2
+#define EXIT_SIGNAL(number) (128 + (number))
+
+struct options;
+
+/**
+ * struct command - a word that may follow "memnodectl"
+ * @name: the word
+ * @arguments: for its usage line
+ * @summary: what it does, in one line
+ * @description: more on that, for its own help
+ * @option_groups: the flags that it takes, of enum option_group
+ * @run: returns the exit status
+ */
+struct command {
+	const char *name;
+	const char *arguments;
+	const char *summary;
+	const char *description;
+	uint32_t option_groups;
+	int (*run)(struct options *options);
+};
+
+extern const struct command status_command, stat_command, watch_command;
+
+#endif

@@ -1,0 +1,243 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <limits.h>
+#include <string.h>
+
+#include "commands/options.h"
+#include "util/alloc.h"
+#include "util/parse.h"
+
+#define MIN_INTERVAL (10 * NSEC_PER_MSEC)
+
+/* The parsers share one signature, and few need all of it. */
+#define PARSER(name)                                                          \
+	static int parse_##name(struct options *options,                      \
+				__attribute__((unused)) const char *argument, \
+				__attribute__((unused)) struct error *error)
+
+#define SWITCH(name, statement) \
+	PARSER(name)            \
+	{                       \
+		statement;      \
+		return 0;       \
+	}
+
+SWITCH(pages, options->query.trackers |= TRACK_PAGES)
+SWITCH(slab, options->query.trackers |= TRACK_SLAB)
+SWITCH(no_children, options->scope.no_children = true)
+SWITCH(cross_node, options->query.cross_node = true)
+SWITCH(remote, options->query.remote = true)
+SWITCH(json, options->json = true)
+SWITCH(output, options->output = argument)
+SWITCH(help, options->help = true)
+
+static int choose_scope(struct options *options, enum scope_kind kind,
+			struct error *error)
+{
+	if (options->scope_given && options->scope.kind != kind)
+		return error_set(error, "give only one of -p, -t, -G and -a");
+	options->scope_given = true;
+	options->scope.kind = kind;
+	return 0;
+}
+
+static int add_tasks(struct options *options, enum scope_kind kind,
+		     const char *list, struct error *error)
+{
+	struct scope *scope = &options->scope;
+	const char *next = list;
+	uint64_t id;
+
+	if (choose_scope(options, kind, error))
+		return -1;
+
+	do {
+		if (!parse_digits(&next, INT_MAX, &id) || !id ||
+		    (*next && *next != ','))
+			return error_set(
+				error,
+				"'%s' is not a list of ids, such as 12,34",
+				list);
+		if (scope->nr_ids == MEMNODE_MAX_SCOPE_IDS)
+			return error_set(
+				error,
+				"a scope has at most %d ids; use -G for more",
+				MEMNODE_MAX_SCOPE_IDS);
+		*array_push(scope->ids, scope->nr_ids) = (pid_t)id;
+	} while (*next++);
+	return 0;
+}
+
+PARSER(pid)
+{
+	return add_tasks(options, SCOPE_PROCESSES, argument, error);
+}
+
+PARSER(tid)
+{
+	return add_tasks(options, SCOPE_THREADS, argument, error);
+}
+
+PARSER(cgroup)
+{
+	if (options->scope.cgroup || !argument[0])
+		return error_set(error, "-G takes one cgroup");
+	options->scope.cgroup = argument;
+	return choose_scope(options, SCOPE_CGROUP, error);
+}
+
+PARSER(all)
+{
+	return choose_scope(options, SCOPE_SYSTEM, error);
+}
+
+PARSER(duration)
+{
+	if (parse_seconds(argument, &options->duration) && options->duration)
+		return 0;
+	return error_set(error, "--duration takes seconds above 0, not '%s'",
+			 argument);
+}
+
+PARSER(interval)
+{
+	if (parse_seconds(argument, &options->interval) &&
+	    options->interval >= MIN_INTERVAL)
+		return 0;
+	return error_set(error, "--interval takes seconds from 0.01, not '%s'",
+			 argument);
+}
+
+PARSER(count)
+{
+	if (parse_number(argument, UINT64_MAX, &options->count) &&
+	    options->count)
+		return 0;
+	return error_set(error, "--count takes a number above 0, not '%s'",
+			 argument);
+}
+
+PARSER(node)
+{
+	options->query.by_node = true;
+	if (node_set_parse(&options->query.nodes, argument))
+		return 0;
+	return error_set(
+		error,
+		"--node takes a list of nodes below %d, such as 0,2-3, not '%s'",
+		MAX_NODES, argument);
+}
+
+static int add_globs(struct strings *globs, const char *list,
+		     struct error *error)
+{
+	strings_split(globs, list);
+	for (size_t i = 0; i < globs->count; i++) {
+		if (!globs->items[i][0])
+			return error_set(error, "an empty pattern in '%s'",
+					 list);
+	}
+	return 0;
+}
+
+PARSER(cache)
+{
+	return add_globs(&options->query.caches, argument, error);
+}
+
+PARSER(site)
+{
+	return add_globs(&options->query.sites, argument, error);
+}
+
+/* As for modprobe, a dash stands for an underscore; but not in a range. */
+static void normalize_module(char *glob)
+{
+	for (bool in_class = false; *glob; glob++) {
+		if (*glob == '[' || *glob == ']')
+			in_class = *glob == '[';
+		else if (*glob == '-' && !in_class)
+			*glob = '_';
+	}
+}
+
+PARSER(module)
+{
+	struct strings *modules = &options->query.modules;
+
+	if (add_globs(modules, argument, error))
+		return -1;
+	for (size_t i = 0; i < modules->count; i++)
+		normalize_module(modules->items[i]);
+	return 0;
+}
+
+PARSER(by)
+{
+	return key_list_parse(&options->query.by, argument, error);
+}
+
+PARSER(top)
+{
+	uint64_t top = ALL_ROWS;
+
+	if (strcmp(argument, "all") != 0 &&
+	    !parse_number(argument, ALL_ROWS, &top))
+		return error_set(error,
+				 "--top takes a number or 'all', not '%s'",
+				 argument);
+	options->query.top = top;
+	options->top_given = true;
+	return 0;
+}
+
+/* clang-format off */
+const struct flag all_flags[] = {
+	{ "pages", 0, OPTIONS_MEASURE, NULL,
+	  "measure pages", parse_pages },
+	{ "slab", 0, OPTIONS_MEASURE, NULL,
+	  "measure slab objects; the default is both", parse_slab },
+	{ "duration", 0, OPTIONS_MEASURE, "SECONDS",
+	  "end after this long", parse_duration },
+
+	{ "pid", 'p', OPTIONS_SCOPE, "PIDS",
+	  "these processes and their descendants", parse_pid },
+	{ "tid", 't', OPTIONS_SCOPE, "TIDS",
+	  "these threads", parse_tid },
+	{ "cgroup", 'G', OPTIONS_SCOPE, "CGROUP",
+	  "this cgroup and those below it", parse_cgroup },
+	{ "all-cpus", 'a', OPTIONS_SCOPE, NULL,
+	  "the whole system, even with a command", parse_all },
+	{ "no-children", 0, OPTIONS_SCOPE, NULL,
+	  "leave out the descendants of -p or the command", parse_no_children },
+
+	{ "interval", 0, OPTIONS_INTERVAL, "SECONDS",
+	  "report this often; the default is 1", parse_interval },
+	{ "count", 0, OPTIONS_INTERVAL, "N",
+	  "end after N reports", parse_count },
+
+	{ "cross-node", 0, OPTIONS_QUERY, NULL,
+	  "only frees on another node than allocated", parse_cross_node },
+	{ "remote", 0, OPTIONS_QUERY, NULL,
+	  "only memory that is not on the allocating node", parse_remote },
+	{ "node", 0, OPTIONS_QUERY, "LIST",
+	  "only what involves these nodes, such as 0,2-3", parse_node },
+	{ "site", 0, OPTIONS_QUERY, "GLOBS",
+	  "only what these functions allocated", parse_site },
+	{ "module", 0, OPTIONS_QUERY, "GLOBS",
+	  "only what these kernel modules allocated", parse_module },
+	{ "cache", 0, OPTIONS_QUERY, "GLOBS",
+	  "only objects of these slab caches", parse_cache },
+	{ "by", 's', OPTIONS_QUERY, "KEYS",
+	  "group by these; the default is cache and site", parse_by },
+	{ "top", 0, OPTIONS_QUERY, "N",
+	  "show the N largest rows, or 'all'", parse_top },
+
+	{ "json", 0, OPTIONS_OUTPUT, NULL,
+	  "write JSON", parse_json },
+	{ "output", 'o', OPTIONS_OUTPUT, "FILE",
+	  "write to FILE; '-' is standard output", parse_output },
+	{ "help", 'h', OPTIONS_OUTPUT, NULL,
+	  "show this help", parse_help },
+	{},
+};
+/* clang-format on */

@@ -1,0 +1,79 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <stdlib.h>
+
+#include "commands/help.h"
+#include "commands/options.h"
+#include "util/alloc.h"
+
+#define TERM_WIDTH 24
+
+void help_overview(FILE *stream, const struct command *const *commands)
+{
+	fputs("Usage: memnodectl [COMMAND] [OPTIONS]\n\n"
+	      "Show which code allocates memory on one NUMA node and frees it on another,\n"
+	      "and which gets memory from a node that is not its own.\n\n"
+	      "Commands:\n",
+	      stream);
+	for (; *commands; commands++)
+		fprintf(stream, "  %-8s %s\n", (*commands)->name,
+			(*commands)->summary);
+	fputs("\nExamples:\n"
+	      "  memnodectl watch --cross-node\n"
+	      "  memnodectl stat --slab --remote --duration 10\n"
+	      "  memnodectl stat --pages --by user_site -- ./server\n\n"
+	      "'memnodectl COMMAND --help' lists a command's options, and\n"
+	      "'memnodectl --version' prints the release.\n",
+	      stream);
+}
+
+static const char *group_title(enum option_group group)
+{
+	switch (group) {
+	case OPTIONS_MEASURE:
+		return "What to measure";
+	case OPTIONS_SCOPE:
+		return "Scope (the default is the command, or else the whole system)";
+	case OPTIONS_INTERVAL:
+		return "Intervals";
+	case OPTIONS_QUERY:
+		return "Rows";
+	default:
+		return "Output";
+	}
+}
+
+static void print_flag(FILE *stream, const struct flag *flag)
+{
+	char *term = flag->letter ? xformat("-%c,", flag->letter) :
+				    xstrcopy("   ");
+
+	xappend(&term, " ", "--%s", flag->name);
+	if (flag->argument)
+		xappend(&term, " ", "%s", flag->argument);
+	fprintf(stream, "  %-*s %s\n", TERM_WIDTH, term, flag->help);
+	free(term);
+}
+
+void help_command(FILE *stream, const struct command *command)
+{
+	enum option_group group = 0;
+
+	fprintf(stream, "Usage: memnodectl %s %s\n\n%s\n", command->name,
+		command->arguments, command->description);
+
+	for (const struct flag *flag = all_flags; flag->name; flag++) {
+		if (!(flag->group & command->option_groups))
+			continue;
+		if (flag->group != group)
+			fprintf(stream, "\n%s:\n", group_title(flag->group));
+		group = flag->group;
+		print_flag(stream, flag);
+	}
+
+	if (!(command->option_groups & OPTIONS_QUERY))
+		return;
+	fputs("\nKeys:\n", stream);
+	for (const struct key *key = all_keys; key->name; key++)
+		fprintf(stream, "  %-*s %s\n", TERM_WIDTH, key->name,
+			key->help);
+}

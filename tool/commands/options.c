@@ -1,0 +1,133 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <getopt.h>
+#include <limits.h>
+#include <stdlib.h>
+
+#include "commands/options.h"
+#include "util/alloc.h"
+
+/* getopt_long() returns this plus the index in all_flags for a long flag. */
+#define FIRST_LONG (UCHAR_MAX + 1)
+
+struct getopt_tables {
+	char *letters;
+	struct option *names;
+	size_t nr_names;
+};
+
+static void build_tables(struct getopt_tables *tables, uint32_t groups)
+{
+	/* Stop at the command to run, and tell a missing argument apart. */
+	tables->letters = xstrcopy("+:");
+
+	for (const struct flag *flag = all_flags; flag->name; flag++) {
+		if (!(flag->group & groups))
+			continue;
+		*array_push(tables->names, tables->nr_names) = (struct option){
+			.name = flag->name,
+			.has_arg = flag->argument ? required_argument :
+						    no_argument,
+			.val = FIRST_LONG + (int)(flag - all_flags),
+		};
+		if (flag->letter)
+			xappend(&tables->letters, "", "%c%s", flag->letter,
+				flag->argument ? ":" : "");
+	}
+	*array_push(tables->names, tables->nr_names) = (struct option){};
+}
+
+static const struct flag *flag_of(int code)
+{
+	const struct flag *flag = all_flags;
+
+	if (code >= FIRST_LONG)
+		return &all_flags[code - FIRST_LONG];
+	while (flag->letter != code)
+		flag++;
+	return flag;
+}
+
+static int bad_flag(const struct command *command, int code, const char *word,
+		    struct error *error)
+{
+	const char letter[] = { '-', (char)optopt, '\0' };
+
+	if (code == ':')
+		return error_set(error, "%s needs %s", word,
+				 flag_of(optopt)->argument);
+	if (optopt >= FIRST_LONG)
+		return error_set(error, "--%s takes no argument",
+				 flag_of(optopt)->name);
+	return error_set(error,
+			 "%s has no option %s; see 'memnodectl %s --help'",
+			 command->name, optopt ? letter : word, command->name);
+}
+
+static int parse_flags(struct options *options, const struct command *command,
+		       int argc, char **argv, struct error *error)
+{
+	struct getopt_tables tables = {};
+	int ret = 0;
+
+	build_tables(&tables, command->option_groups);
+	optind = 0;
+	while (!ret) {
+		int code = getopt_long(argc, argv, tables.letters, tables.names,
+				       NULL);
+
+		if (code == -1)
+			break;
+		if (code == '?' || code == ':')
+			ret = bad_flag(command, code, argv[optind - 1], error);
+		else
+			ret = flag_of(code)->parse(options, optarg, error);
+	}
+	free(tables.letters);
+	free(tables.names);
+	return ret;
+}
+
+static int check_combination(const struct options *options, struct error *error)
+{
+	enum scope_kind kind = options->scope.kind;
+
+	if (options->scope.no_children && kind != SCOPE_PROCESSES &&
+	    kind != SCOPE_COMMAND)
+		return error_set(
+			error,
+			"--no-children needs -p, or a command as the scope");
+	if (options->query.caches.count &&
+	    options->query.trackers == TRACK_PAGES)
+		return error_set(
+			error,
+			"pages are in no cache; use --cache with --slab");
+	return 0;
+}
+
+int options_parse(struct options *options, const struct command *command,
+		  int argc, char **argv, struct error *error)
+{
+	if (parse_flags(options, command, argc, argv, error))
+		return -1;
+	if (options->help)
+		return 0;
+
+	if (optind < argc) {
+		if (!(command->option_groups & OPTIONS_SCOPE))
+			return error_set(error,
+					 "%s takes no argument such as '%s'",
+					 command->name, argv[optind]);
+		options->command = &argv[optind];
+		if (!options->scope_given)
+			options->scope.kind = SCOPE_COMMAND;
+	}
+	if (options->query.caches.count && !options->query.trackers)
+		options->query.trackers = TRACK_SLAB;
+	return check_combination(options, error);
+}
+
+void options_free(struct options *options)
+{
+	query_free(&options->query);
+	free(options->scope.ids);
+}

@@ -1,0 +1,50 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The command line. One table of flags drives both the parser and the help. */
+#ifndef MEMNODE_COMMANDS_OPTIONS_H
+#define MEMNODE_COMMANDS_OPTIONS_H
+
+#include "commands/command.h"
+#include "model/query.h"
+#include "sources/scope.h"
+
+enum option_group {
+	OPTIONS_MEASURE = BIT(0),
+	OPTIONS_SCOPE = BIT(1),
+	OPTIONS_INTERVAL = BIT(2),
+	OPTIONS_QUERY = BIT(3),
+	OPTIONS_OUTPUT = BIT(4),
+};
+
+/* What was not given is zero. */
+struct options {
+	struct query query;
+	bool top_given;
+	struct scope scope;
+	bool scope_given;
+	uint64_t duration, interval; /* nanoseconds */
+	uint64_t count;
+	bool json;
+	bool help;
+	const char *output;
+	char **command; /* ends with NULL */
+};
+
+struct flag {
+	const char *name;
+	char letter; /* or 0 */
+	enum option_group group;
+	const char *argument; /* its name, or NULL if it takes none */
+	const char *help;
+	int (*parse)(struct options *options, const char *argument,
+		     struct error *error);
+};
+
+/* It ends with a NULL name. */
+extern const struct flag all_flags[];
+
+/* @argv starts with the command's name. Call options_free() in any case. */
+int options_parse(struct options *options, const struct command *command,
+		  int argc, char **argv, struct error *error);
+void options_free(struct options *options);
+
+#endif

@@ -1,0 +1,230 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <stdlib.h>
+
+#include "commands/session.h"
+#include "commands/signals.h"
+#include "sources/sysfs.h"
+#include "util/alloc.h"
+#include "views/json.h"
+#include "views/text.h"
+
+#define TOO_OLD(what) \
+	"the module, release %s, is too old for " what "; " UPGRADE_MODULE
+
+static int check_nodes(const struct query *query, struct error *error)
+{
+	struct topology topology = {};
+	int ret = sysfs_read_topology(SYSFS_ROOT, &topology, error);
+	char *online = NULL;
+
+	for (size_t i = 0; i < topology.nr_nodes; i++)
+		xappend(&online, ", ", "%d", topology.nodes[i].id);
+	for (int id = 0; !ret && id < MAX_NODES; id++) {
+		if (node_set_has(&query->nodes, id) &&
+		    !topology_find(&topology, id))
+			ret = error_set(
+				error,
+				"there is no node %d; this machine has %s", id,
+				online);
+	}
+	free(online);
+	topology_free(&topology);
+	return ret;
+}
+
+/* What the module lacks is an error if it was asked for by name. */
+static int choose_trackers(struct session *session, struct hold *hold)
+{
+	const struct status *status = &session->live.status;
+	struct query *query = &session->options->query;
+	bool named = query->trackers;
+
+	if (!named)
+		query->trackers = TRACK_ALL;
+	hold->trackers = query->trackers & status->trackers;
+
+	for (enum memnode_tracker i = 0; i < NR_TRACKERS; i++) {
+		if (!(query->trackers & ~status->trackers & BIT(i)))
+			continue;
+		if (named || !hold->trackers)
+			return error_set(&session->error, TOO_OLD("--%s"),
+					 status->version, trackers[i].name);
+		session->facts.unavailable[i] = TRACKER_MISSING;
+	}
+	return 0;
+}
+
+static int choose_keys(struct session *session, struct hold *hold)
+{
+	const struct status *status = &session->live.status;
+
+	hold->keys = query_needs(&session->options->query);
+	for (const struct key *key = all_keys; key->name; key++) {
+		if (key->needs & hold->keys & ~status->keys)
+			return error_set(&session->error, TOO_OLD("the key %s"),
+					 status->version, key->name);
+	}
+	return 0;
+}
+
+static void apply_defaults(struct options *options, size_t text_rows)
+{
+	enum scope_kind kind = options->scope.kind;
+
+	if (!options->top_given)
+		options->query.top = options->json ? ALL_ROWS : text_rows;
+
+	/*
+	 * Recording owners takes rows for every process, which over a whole
+	 * system or service would soon fill the tables.
+	 */
+	options->query.moves_by_process = !options->json &&
+					  !options->query.by.nr_keys &&
+					  kind != SCOPE_SYSTEM &&
+					  kind != SCOPE_CGROUP;
+}
+
+/* Everything that can be found wrong without starting anything. */
+static int prepare(struct session *session, struct hold *hold)
+{
+	struct options *options = session->options;
+	struct error *error = &session->error;
+
+	if (options->command &&
+	    child_find(&session->child, options->command, error))
+		return -1;
+	if (check_nodes(&options->query, error) ||
+	    scope_resolve(&options->scope, error) ||
+	    output_open(&session->output, options->output,
+			options->command ? stderr : stdout, error))
+		return -1;
+
+	signals_catch();
+	if (live_open(&session->live, error) || choose_trackers(session, hold))
+		return -1;
+	return choose_keys(session, hold);
+}
+
+static int start(struct session *session)
+{
+	struct options *options = session->options;
+	struct scope *scope = &options->scope;
+	struct error *error = &session->error;
+	struct hold hold = { .scope = scope };
+
+	if (prepare(session, &hold) ||
+	    (options->command && child_fork(&session->child, error)))
+		return -1;
+	if (scope->kind == SCOPE_COMMAND)
+		*array_push(scope->ids, scope->nr_ids) = session->child.pid;
+
+	session->subject = scope_describe(
+		scope, options->command ? options->command[0] : NULL);
+	session->facts.subject = session->subject;
+	session->facts.scoped = scope->kind != SCOPE_SYSTEM;
+
+	if (signals_stop() || live_start(&session->live, &hold, error))
+		return -1;
+	session->start = monotonic_now();
+	session->end = options->duration ? session->start + options->duration :
+					   NO_DEADLINE;
+
+	if (options->command &&
+	    (signals_stop() || child_release(&session->child, error)))
+		return -1;
+	return output_claim(&session->output, error);
+}
+
+static bool is_over(struct session *session)
+{
+	return signals_stop() || child_has_exited(&session->child) ||
+	       session->output.reader_left || monotonic_now() >= session->end;
+}
+
+bool session_wait(struct session *session, uint64_t deadline)
+{
+	int output = deadline == NO_DEADLINE ? -1 :
+					       fileno(session->output.stream);
+
+	while (!is_over(session)) {
+		struct pollfd fds[] = {
+			{ .fd = live_fd(&session->live), .events = POLLIN },
+			{ .fd = output },
+		};
+
+		if (monotonic_now() >= deadline)
+			return true;
+		signals_poll(fds, ARRAY_SIZE(fds),
+			     deadline < session->end ? deadline : session->end);
+		if (fds[0].revents)
+			live_update(&session->live);
+		if (fds[1].revents)
+			session->output.reader_left = true;
+	}
+	return false;
+}
+
+static void print_report(struct session *session, const struct report *report)
+{
+	FILE *stream = session->output.stream;
+	struct screen screen;
+
+	if (session->options->json) {
+		json_report(stream, report);
+		return;
+	}
+	screen_init(&screen, stream);
+	if (session->nr_reports)
+		fputc('\n', stream);
+	text_report(&screen, report);
+}
+
+int session_report(struct session *session)
+{
+	struct snapshot snapshot = {};
+	int ret = live_next(&session->live, &snapshot, &session->error);
+
+	if (!ret) {
+		struct report *report = report_new(
+			&snapshot, &session->options->query, &session->facts);
+
+		print_report(session, report);
+		ret = output_flush(&session->output, &session->error);
+		session->nr_reports++;
+		report_free(report);
+	}
+	snapshot_free(&snapshot);
+	return ret;
+}
+
+/* Returns the exit status, having said what went wrong. */
+static int start_and_measure(struct session *session,
+			     int (*measure)(struct session *session))
+{
+	if (!start(session)) {
+		if (!measure(session) &&
+		    !output_close(&session->output, &session->error))
+			return EXIT_SUCCESS;
+	} else if (signals_stop()) {
+		complain("interrupted before tracking began");
+		return EXIT_SIGNAL(signals_stop());
+	}
+	complain("%s", session->error.text);
+	return EXIT_FAILURE;
+}
+
+int session_run(struct options *options, size_t text_rows,
+		int (*measure)(struct session *session))
+{
+	struct session session = { .options = options };
+	int status, command_status;
+
+	apply_defaults(options, text_rows);
+	status = start_and_measure(&session, measure);
+
+	output_close(&session.output, &session.error);
+	live_close(&session.live);
+	command_status = child_finish(&session.child);
+	free(session.subject);
+	return status ? status : command_status;
+}

@@ -1,0 +1,39 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <unistd.h>
+
+#include "commands/session.h"
+#include "commands/signals.h"
+
+#define TEXT_ROWS 20
+
+static int measure(struct session *session)
+{
+	if (!session->options->command && !session->options->duration &&
+	    isatty(STDERR_FILENO))
+		complain("tracking %s; press Ctrl-C for the report",
+			 session->subject);
+
+	session_wait(session, NO_DEADLINE);
+
+	/* Leave the terminal's "^C" on a line of its own. */
+	if (signals_stop_was_typed() && isatty(fileno(session->output.stream)))
+		fputc('\n', session->output.stream);
+	return session_report(session);
+}
+
+static int run(struct options *options)
+{
+	return session_run(options, TEXT_ROWS, measure);
+}
+
+const struct command stat_command = {
+	.name = "stat",
+	.arguments = "[OPTIONS] [-- COMMAND [ARGUMENT...]]",
+	.summary =
+		"one report over a command's life, a duration or until Ctrl-C",
+	.description =
+		"Track until COMMAND exits, --duration is over or Ctrl-C is pressed, then report.\n"
+		"With COMMAND, the report goes to standard error and its exit status is kept.",
+	.option_groups = SESSION_OPTIONS,
+	.run = run,
+};

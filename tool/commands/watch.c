@@ -1,0 +1,46 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "commands/session.h"
+#include "commands/signals.h"
+
+#define TEXT_ROWS 10
+
+/* Keeps to the beat of the first interval, skipping beats that are past. */
+static uint64_t next_deadline(const struct session *session, uint64_t interval)
+{
+	uint64_t beats = (monotonic_now() - session->start) / interval;
+
+	return session->start + (beats + 1) * interval;
+}
+
+static int measure(struct session *session)
+{
+	const struct options *options = session->options;
+	uint64_t interval = options->interval ? options->interval :
+						NSEC_PER_SEC;
+	bool more;
+
+	do {
+		more = session_wait(session, next_deadline(session, interval));
+		if (session->output.reader_left)
+			break;
+		if (session_report(session))
+			return -1;
+	} while (more && session->nr_reports != options->count);
+	return 0;
+}
+
+static int run(struct options *options)
+{
+	return session_run(options, TEXT_ROWS, measure);
+}
+
+const struct command watch_command = {
+	.name = "watch",
+	.arguments = "[OPTIONS] [-- COMMAND [ARGUMENT...]]",
+	.summary = "a report for each interval",
+	.description =
+		"Report on each interval, as a block of text or a line of JSON, until COMMAND\n"
+		"exits, --count or --duration is reached, or Ctrl-C is pressed.",
+	.option_groups = SESSION_OPTIONS | OPTIONS_INTERVAL,
+	.run = run,
+};

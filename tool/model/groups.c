@@ -1,0 +1,158 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <stdlib.h>
+#include <string.h>
+
+#include "model/groups.h"
+#include "util/alloc.h"
+
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
+struct group_key {
+	const struct key_list *by;
+	const struct row *row;
+};
+
+/* The labels that keep rows apart. */
+static uint32_t row_labels(const struct row *row)
+{
+	uint32_t labels = 0;
+
+	if (row->flags & MEMNODE_ROW_F_OVERFLOW)
+		labels |= LABEL_OVERFLOW;
+	if (row->flags & MEMNODE_ROW_F_DEFERRED)
+		labels |= LABEL_DEFERRED;
+	if (row->flags & MEMNODE_ROW_F_POOL_FLUSH)
+		labels |= LABEL_POOL_FLUSH;
+	else if (row->origin->flags & MEMNODE_ORIGIN_F_POOL_REFILL)
+		labels |= LABEL_POOL_REFILL;
+	return labels;
+}
+
+/* The nodes and labels in one word. A move shows no allocating node. */
+static uint64_t row_shape(const struct row *row)
+{
+	bool moved = row->kind == MEMNODE_ROW_MOVE;
+	uint16_t first = (uint16_t)(moved ? row->to_node : row->alloc_node);
+
+	return (uint64_t)first << 48 | (uint64_t)(uint16_t)row->home << 32 |
+	       (uint64_t)(uint16_t)row->free_node << 16 | row_labels(row);
+}
+
+static uint64_t row_hash(const struct key_list *by, const struct row *row)
+{
+	uint64_t hash = hash_mix(0, row_shape(row));
+
+	for (size_t i = 0; i < by->nr_fields; i++)
+		hash = hash_mix(hash, value_identity(by->fields[i]->get(row)));
+	return hash;
+}
+
+static int compare_lists(const char *const *a, const char *const *b)
+{
+	while (*a && *a == *b) {
+		a++;
+		b++;
+	}
+	return *a && *b ? strcmp(*a, *b) : COMPARE(!!*a, !!*b);
+}
+
+static int compare_values(struct value a, struct value b)
+{
+	if (a.type != b.type)
+		return COMPARE(b.type, a.type);
+	if (value_identity(a) == value_identity(b))
+		return 0;
+	if (a.type == VALUE_TEXT)
+		return strcmp(a.text, b.text);
+	if (a.type == VALUE_LIST)
+		return compare_lists(a.list, b.list);
+	return COMPARE(a.number, b.number);
+}
+
+static int compare_rows(const struct key_list *by, const struct row *a,
+			const struct row *b)
+{
+	uint64_t shape_a = row_shape(a), shape_b = row_shape(b);
+	int order = COMPARE(shape_a, shape_b);
+
+	for (size_t i = 0; !order && i < by->nr_fields; i++)
+		order = compare_values(by->fields[i]->get(a),
+				       by->fields[i]->get(b));
+	return order;
+}
+
+static bool group_matches(const void *item, const void *data)
+{
+	const struct group_key *key = data;
+	const struct group *group = item;
+
+	return !compare_rows(key->by, group->row, key->row);
+}
+
+void groups_init(struct groups *groups, size_t max_rows)
+{
+	/* The index points into it, so it must never move. */
+	groups->items = xzalloc(max_rows, sizeof(*groups->items));
+}
+
+static struct group *find_group(struct groups *groups, const struct row *row,
+				const struct topology *topology)
+{
+	struct group_key key = { &groups->by, row };
+	uint64_t hash = row_hash(&groups->by, row);
+	struct group *group;
+
+	group = hash_find(&groups->index, hash, group_matches, &key);
+	if (group)
+		return group;
+
+	group = &groups->items[groups->count++];
+	group->row = row;
+	group->labels = row_labels(row);
+	if (row->kind != MEMNODE_ROW_MOVE && row_is_remote(row) &&
+	    topology_lacks_memory(topology, row->alloc_node))
+		group->labels |= LABEL_UNAVOIDABLE;
+	hash_add(&groups->index, hash, group);
+	return group;
+}
+
+void groups_add(struct groups *groups, const struct row *row,
+		const struct topology *topology)
+{
+	struct group *group = find_group(groups, row, topology);
+
+	amount_add(&group->amount, &row->amount);
+	groups->total += row->amount.count;
+	if (row->flags & MEMNODE_ROW_F_ESTIMATED)
+		group->labels |= LABEL_ESTIMATED;
+	if (row->origin->flags & MEMNODE_ORIGIN_F_FOREIGN_PREDECESSOR)
+		group->foreign_predecessors += row->amount.count;
+}
+
+static int compare_ranks(const void *first, const void *second, void *by)
+{
+	const struct group *a = first, *b = second;
+
+	if (a->amount.count != b->amount.count)
+		return COMPARE(b->amount.count, a->amount.count);
+	if (a->amount.bytes != b->amount.bytes)
+		return COMPARE(b->amount.bytes, a->amount.bytes);
+	return compare_rows(by, a->row, b->row);
+}
+
+void groups_rank(struct groups *groups, size_t top)
+{
+	hash_free(&groups->index, NULL);
+	qsort_r(groups->items, groups->count, sizeof(*groups->items),
+		compare_ranks, &groups->by);
+	if (groups->count > top) {
+		groups->omitted = groups->count - top;
+		groups->count = top;
+	}
+}
+
+void groups_free(struct groups *groups)
+{
+	hash_free(&groups->index, NULL);
+	free(groups->items);
+}

@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Rows added up by the values that are shown of them, and ranked. */
+#ifndef MEMNODE_MODEL_GROUPS_H
+#define MEMNODE_MODEL_GROUPS_H
+
+#include "model/keys.h"
+
+enum label {
+	LABEL_OVERFLOW = BIT(0),
+	LABEL_ESTIMATED = BIT(1),
+	LABEL_DEFERRED = BIT(2),
+	LABEL_POOL_REFILL = BIT(3),
+	LABEL_POOL_FLUSH = BIT(4),
+	LABEL_UNAVOIDABLE = BIT(5), /* remote, from a node without memory */
+};
+
+struct group {
+	const struct row *row; /* any of its rows, for the nodes and fields */
+	struct amount amount;
+	uint64_t foreign_predecessors;
+	uint32_t labels; /* enum label */
+};
+
+struct groups {
+	struct key_list by;
+	struct group *items;
+	size_t count;
+	size_t omitted; /* groups that ranked too low to be kept */
+	uint64_t total; /* the counts of all groups, kept or not */
+	struct hash_table index;
+};
+
+/* Takes all zeros but for @groups->by, and makes room for @max_rows. */
+void groups_init(struct groups *groups, size_t max_rows);
+void groups_add(struct groups *groups, const struct row *row,
+		const struct topology *topology);
+
+/* Puts the largest first and keeps @top of them. Add no rows after this. */
+void groups_rank(struct groups *groups, size_t top);
+
+void groups_free(struct groups *groups);
+
+#endif

@@ -1,0 +1,76 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The keys of --by. Holds, grouping, text, JSON and help all follow this table. */
+#ifndef MEMNODE_MODEL_KEYS_H
+#define MEMNODE_MODEL_KEYS_H
+
+#include "model/snapshot.h"
+#include "util/error.h"
+
+#define MAX_KEY_FIELDS 6
+#define MAX_KEYS 32
+
+enum field_style {
+	FIELD_WHOLE, /* it makes no sense in part */
+	FIELD_NAME, /* it may be shortened to fit */
+	FIELD_NUMBER,
+	FIELD_LINES, /* a list, shown under the row */
+};
+
+/**
+ * struct field - one member of a row in JSON, and perhaps a column in text
+ * @name: in JSON
+ * @get: its value, by which rows are grouped
+ * @heading: in text, or NULL if it has no column
+ * @style: how its column is laid out
+ * @describe: returns a new string for the column, or NULL for no value; if
+ *	absent, the value is shown
+ */
+struct field {
+	const char *name;
+	struct value (*get)(const struct row *row);
+	const char *heading;
+	enum field_style style;
+	char *(*describe)(const struct row *row);
+};
+
+/**
+ * struct key - something to group rows by
+ * @name: on the command line
+ * @help: what it is
+ * @needs: what the module must record for it, of enum memnode_key
+ * @trackers: those for which it can have a value
+ * @fields: they end with a NULL name
+ * @problem: optional; says why a row lacks a value, or returns NULL
+ * @footnote: optional; returns a new sentence on a row's value, or NULL
+ */
+struct key {
+	const char *name;
+	const char *help;
+	uint32_t needs;
+	uint32_t trackers;
+	struct field fields[MAX_KEY_FIELDS + 1];
+	const char *(*problem)(const struct row *row);
+	char *(*footnote)(const struct row *row);
+};
+
+/* Distinct keys, in order, and all of their fields. */
+struct key_list {
+	const struct key *keys[MAX_KEYS];
+	size_t nr_keys;
+	const struct field *fields[MAX_KEYS * MAX_KEY_FIELDS];
+	size_t nr_fields;
+};
+
+/* It ends with a NULL name. */
+extern const struct key all_keys[];
+
+const struct key *key_find(const char *name);
+
+void key_list_add(struct key_list *list, const struct key *key);
+bool key_list_has(const struct key_list *list, const struct key *key);
+
+/* Adds the keys of a comma-separated list. */
+int key_list_parse(struct key_list *list, const char *names,
+		   struct error *error);
+
+#endif

@@ -1,0 +1,100 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What rows refer to: origins, stacks, tasks, user code, cgroups and caches. */
+#ifndef MEMNODE_MODEL_NAMES_H
+#define MEMNODE_MODEL_NAMES_H
+
+#include "model/value.h"
+#include "symbols/user.h"
+#include "util/atoms.h"
+
+/* Longer chains of parents, and so cycles, are cut here. */
+#define MAX_STACK_DEPTH 256
+#define MAX_CGROUP_DEPTH 2048
+
+/*
+ * A record exists from the first mention of its id, and is blank until its
+ * description arrives. Id 0 stands for "none" and stays blank, so only a
+ * parent is ever a NULL pointer. All strings are atoms, or NULL if unknown.
+ */
+struct record {
+	uint64_t id;
+	bool described;
+	bool resolved; /* the members that follow from others are set */
+};
+
+struct frame {
+	struct record record;
+	uint32_t flags; /* enum memnode_frame_flag */
+	const char *function;
+	const char *module;
+	const struct frame *parent;
+
+	const char *site;
+	const char *site_module;
+	const char *const *stack;
+};
+
+struct cgroup {
+	struct record record;
+	const char *name;
+	const struct cgroup *parent;
+
+	const char *path;
+};
+
+struct owner {
+	struct record record;
+	struct value pid, tid, start_time;
+	const char *comm;
+	struct cgroup *cgroup;
+};
+
+struct user_site {
+	struct record record;
+	struct user_sample sample;
+
+	struct user_location location;
+};
+
+struct cache {
+	struct record record;
+	const char *name;
+
+	const char *const *merged_with;
+};
+
+struct origin {
+	struct record record;
+	uint32_t flags; /* enum memnode_origin_flag */
+	enum memnode_reason reason; /* or 0 */
+	struct value order;
+	const char *context, *gfp, *migratetype;
+	struct frame *frame;
+	struct owner *owner;
+	struct user_site *user_site;
+	struct cache *cache;
+};
+
+/* All zeros is an empty one. */
+struct names {
+	struct atoms atoms;
+	struct hash_table origins, frames, owners, user_sites, cgroups, caches;
+};
+
+struct origin *names_origin(struct names *names, uint64_t id);
+struct frame *names_frame(struct names *names, uint64_t id);
+struct owner *names_owner(struct names *names, uint64_t id);
+struct user_site *names_user_site(struct names *names, uint64_t id);
+struct cgroup *names_cgroup(struct names *names, uint64_t id);
+struct cache *names_cache(struct names *names, uint64_t id);
+
+/* The function that a symbol such as "f.isra.0.cold" was made from. */
+const char *names_function(struct names *names, const char *symbol);
+
+/* Call these once the parents have been described. */
+void names_resolve_frame(struct names *names, struct frame *frame);
+void names_resolve_cgroup(struct names *names, struct cgroup *cgroup);
+
+void names_free(struct names *names);
+
+#endif

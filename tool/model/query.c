@@ -1,0 +1,108 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <fnmatch.h>
+
+#include "model/query.h"
+
+void query_keys(const struct query *query, enum memnode_tracker tracker,
+		struct key_list *list)
+{
+	for (size_t i = 0; i < query->by.nr_keys; i++)
+		key_list_add(list, query->by.keys[i]);
+	if (query->by.nr_keys)
+		return;
+
+	if (tracker == MEMNODE_TRACKER_SLAB)
+		key_list_add(list, key_find("cache"));
+	key_list_add(list, key_find("site"));
+}
+
+void query_move_keys(const struct query *query, struct key_list *list)
+{
+	if (query->moves_by_process)
+		key_list_add(list, key_find("process"));
+	query_keys(query, MEMNODE_TRACKER_PAGES, list);
+}
+
+uint32_t query_needs(const struct query *query)
+{
+	uint32_t needs = MEMNODE_KEY_REASON; /* for the summary */
+	struct key_list list = {};
+
+	if (query->trackers & TRACK_PAGES)
+		query_move_keys(query, &list);
+	if (query->trackers & TRACK_SLAB)
+		query_keys(query, MEMNODE_TRACKER_SLAB, &list);
+	for (size_t i = 0; i < list.nr_keys; i++)
+		needs |= list.keys[i]->needs;
+
+	if (query->sites.count || query->modules.count)
+		needs |= MEMNODE_KEY_SITE;
+	return needs;
+}
+
+bool query_filters_names(const struct query *query)
+{
+	return query->caches.count || query->modules.count ||
+	       query->sites.count;
+}
+
+static bool name_passes(const struct strings *globs, const char *name)
+{
+	for (size_t i = 0; name && i < globs->count; i++) {
+		if (!fnmatch(globs->items[i], name, 0))
+			return true;
+	}
+	return !globs->count;
+}
+
+/* Objects of a merged cache go by one of its names, whichever they came by. */
+static bool cache_passes(const struct strings *globs, const struct cache *cache)
+{
+	if (name_passes(globs, cache->name))
+		return true;
+
+	for (size_t i = 0; cache->merged_with && cache->merged_with[i]; i++) {
+		if (name_passes(globs, cache->merged_with[i]))
+			return true;
+	}
+	return false;
+}
+
+static bool involves(const struct node_set *nodes, const struct row *row)
+{
+	return node_set_has(nodes, row->home) ||
+	       node_set_has(nodes, row->alloc_node) ||
+	       node_set_has(nodes, row->free_node) ||
+	       node_set_has(nodes, row->to_node);
+}
+
+bool query_counts(const struct query *query, const struct row *row)
+{
+	const struct origin *origin = row->origin;
+
+	if (query->by_node && !involves(&query->nodes, row))
+		return false;
+	if (query->caches.count && row->tracker != MEMNODE_TRACKER_SLAB)
+		return false;
+
+	/* What overflowed has no names, and may be just what is sought. */
+	if ((row->flags & MEMNODE_ROW_F_OVERFLOW) && !origin->record.described)
+		return true;
+
+	return name_passes(&query->sites, origin->frame->site) &&
+	       name_passes(&query->modules, origin->frame->site_module) &&
+	       cache_passes(&query->caches, origin->cache);
+}
+
+bool query_lists(const struct query *query, const struct row *row)
+{
+	return (!query->cross_node || row_is_cross_node(row)) &&
+	       (!query->remote || row_is_remote(row));
+}
+
+void query_free(struct query *query)
+{
+	strings_free(&query->caches);
+	strings_free(&query->modules);
+	strings_free(&query->sites);
+}

@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What the user wants to see of a snapshot. */
+#ifndef MEMNODE_MODEL_QUERY_H
+#define MEMNODE_MODEL_QUERY_H
+
+#include "model/keys.h"
+#include "util/strings.h"
+
+#define ALL_ROWS SIZE_MAX
+
+struct query {
+	uint32_t trackers; /* TRACK_* */
+	struct key_list by; /* empty for the default */
+	bool moves_by_process;
+	size_t top;
+
+	/* These narrow the rows, and leave the summary whole. */
+	bool cross_node;
+	bool remote;
+
+	/* These narrow both. A row must match one glob of each list. */
+	bool by_node;
+	struct node_set nodes;
+	struct strings caches, modules, sites;
+};
+
+/* What the module must record to answer it, of enum memnode_key. */
+uint32_t query_needs(const struct query *query);
+
+/* Add to an empty @list the keys for a tracker's rows, or for moves. */
+void query_keys(const struct query *query, enum memnode_tracker tracker,
+		struct key_list *list);
+void query_move_keys(const struct query *query, struct key_list *list);
+
+bool query_filters_names(const struct query *query);
+
+/* Whether a row counts in the summary, and whether it is then listed too. */
+bool query_counts(const struct query *query, const struct row *row);
+bool query_lists(const struct query *query, const struct row *row);
+
+void query_free(struct query *query);
+
+#endif

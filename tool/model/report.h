@@ -1,0 +1,73 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A query's answer for one snapshot: all that a view shows. */
+#ifndef MEMNODE_MODEL_REPORT_H
+#define MEMNODE_MODEL_REPORT_H
+
+#include "model/groups.h"
+#include "model/query.h"
+
+/* How the snapshot came to be. */
+struct run_facts {
+	const char *subject; /* such as "the whole system" */
+	bool scoped;
+	const char *unavailable[NR_TRACKERS]; /* why, or NULL */
+};
+
+/* The nodes that are online or have counts, by rising id. */
+struct axis {
+	int ids[MAX_NODES];
+	size_t count;
+	uint16_t index[MAX_NODES]; /* by id */
+};
+
+enum matrix_kind {
+	MATRIX_FREE_NODE, /* frees, by allocating and freeing node */
+	MATRIX_HOME, /* allocations, by allocating node and home */
+	NR_MATRICES
+};
+
+struct summary {
+	struct amount allocated, remote, freed, cross_node, live, moved;
+	uint64_t remote_by_reason[NR_REASONS];
+	uint64_t foreign_predecessors;
+	bool overflowed;
+	bool estimated;
+	uint64_t *matrices[NR_MATRICES];
+};
+
+struct section {
+	enum memnode_tracker tracker;
+	const char *unavailable; /* why; if set, the rest is empty */
+	struct summary summary;
+	struct groups rows, moves;
+	struct missed *missed; /* every known cause, then any others */
+	size_t nr_missed;
+};
+
+struct report {
+	const struct snapshot *snapshot;
+	const struct query *query;
+	const struct run_facts *facts;
+	struct axis axis;
+	struct section sections[NR_TRACKERS];
+	size_t nr_sections;
+	struct strings warnings;
+};
+
+/* The arguments must outlive the report. */
+struct report *report_new(const struct snapshot *snapshot,
+			  const struct query *query,
+			  const struct run_facts *facts);
+void report_free(struct report *report);
+
+static inline uint64_t *matrix_cell(const struct summary *summary,
+				    const struct axis *axis,
+				    enum matrix_kind kind, int alloc_node,
+				    int other_node)
+{
+	size_t line = axis->index[alloc_node] * axis->count;
+
+	return &summary->matrices[kind][line + axis->index[other_node]];
+}
+
+#endif

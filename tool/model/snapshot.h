@@ -1,0 +1,92 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The module's counts for one window. */
+#ifndef MEMNODE_MODEL_SNAPSHOT_H
+#define MEMNODE_MODEL_SNAPSHOT_H
+
+#include "model/names.h"
+#include "model/status.h"
+#include "model/topology.h"
+
+struct amount {
+	uint64_t count;
+	uint64_t bytes;
+	uint64_t bytes_requested;
+};
+
+struct row {
+	uint64_t id; /* 0 for a level, which is never subtracted */
+	struct amount amount;
+	enum memnode_row_kind kind;
+	enum memnode_tracker tracker;
+	uint32_t flags; /* enum memnode_row_flag */
+	int home, alloc_node;
+	int free_node, to_node; /* or NO_NODE */
+	struct origin *origin;
+
+	/* Blank unless this is a cross-node free. */
+	struct frame *free_frame;
+	struct owner *free_owner;
+	const char *free_context;
+};
+
+struct missed {
+	enum memnode_tracker tracker;
+	const char *name; /* an atom */
+	uint64_t count;
+};
+
+/* All zeros is an empty one. It refers to a struct names, which outlives it. */
+struct snapshot {
+	uint64_t start, end; /* CLOCK_MONOTONIC, nanoseconds */
+	struct topology topology;
+	struct row *rows;
+	size_t nr_rows;
+	struct missed *missed;
+	size_t nr_missed;
+	struct coverage coverage;
+	uint64_t
+		lost_mappings; /* for want of which user code may be misnamed */
+};
+
+/* The running totals at the end of the previous window. */
+struct baseline {
+	uint64_t time;
+	struct total *totals; /* by rising id */
+	size_t nr_totals;
+	struct missed *missed;
+	size_t nr_missed;
+	uint64_t lost_mappings;
+};
+
+static inline bool row_is_remote(const struct row *row)
+{
+	return row->home != row->alloc_node;
+}
+
+static inline bool row_is_cross_node(const struct row *row)
+{
+	return row->kind == MEMNODE_ROW_FREE &&
+	       row->free_node != row->alloc_node;
+}
+
+/* Why a remote row is so, or 0 for a local one. */
+enum memnode_reason row_reason(const struct row *row);
+
+void amount_add(struct amount *sum, const struct amount *amount);
+
+/*
+ * Turns the running totals in @snapshot into what happened since @baseline,
+ * dropping rows that did not change, and moves @baseline up to it.
+ */
+void snapshot_subtract(struct snapshot *snapshot, struct baseline *baseline);
+
+/* Works out the sites, stacks and cgroup paths that the rows refer to. */
+void snapshot_resolve(const struct snapshot *snapshot, struct names *names);
+
+uint64_t snapshot_missed(const struct snapshot *snapshot,
+			 enum memnode_tracker tracker, const char *name);
+
+void snapshot_free(struct snapshot *snapshot);
+void baseline_free(struct baseline *baseline);
+
+#endif

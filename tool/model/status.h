@@ -1,0 +1,68 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What the module says of itself. */
+#ifndef MEMNODE_MODEL_STATUS_H
+#define MEMNODE_MODEL_STATUS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "model/terms.h"
+#include "model/value.h"
+
+#define UPGRADE_MODULE "load the memnode.ko of release " MEMNODE_VERSION
+#define TRACKER_MISSING "the module is too old to track this; " UPGRADE_MODULE
+
+/* How well one allocation path is seen. Its strings are atoms. */
+struct path {
+	enum memnode_tracker tracker;
+	enum memnode_coverage coverage;
+	const char *name;
+	const char *detail; /* or NULL */
+};
+
+struct coverage {
+	struct path *paths;
+	size_t nr_paths;
+};
+
+enum memory_use {
+	MEMORY_RECORDS,
+	MEMORY_OBJECTS,
+	MEMORY_NODES,
+	MEMORY_CPUS,
+	MEMORY_OTHER,
+	NR_MEMORY_USES
+};
+
+struct status {
+	const char *version; /* an atom */
+	uint32_t trackers; /* TRACK_* */
+	uint32_t keys; /* enum memnode_key */
+	struct value page_size;
+	struct value holds, max_holds;
+	struct value rows, scope_rows, object_mb;
+	struct value memory_bytes[NR_MEMORY_USES];
+	struct coverage coverage;
+};
+
+static inline bool path_is_gap(const struct path *path,
+			       enum memnode_tracker tracker)
+{
+	return path->tracker == tracker &&
+	       path->coverage == MEMNODE_COVERAGE_GAP;
+}
+
+/* Null if the module left out any part. */
+static inline struct value status_total_memory(const struct status *status)
+{
+	uint64_t total = 0;
+
+	for (enum memory_use use = 0; use < NR_MEMORY_USES; use++) {
+		if (status->memory_bytes[use].type == VALUE_NULL)
+			return (struct value){};
+		total += status->memory_bytes[use].number;
+	}
+	return number_value(total);
+}
+
+#endif

@@ -1,0 +1,75 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <stdlib.h>
+
+#include "model/topology.h"
+#include "util/parse.h"
+
+void node_set_add(struct node_set *set, int id)
+{
+	if (id != NO_NODE)
+		set->words[id / 64] |= 1ULL << (id % 64);
+}
+
+bool node_set_has(const struct node_set *set, int id)
+{
+	return id != NO_NODE && (set->words[id / 64] >> (id % 64) & 1);
+}
+
+static bool parse_range(struct node_set *set, const char **list)
+{
+	uint64_t first, last;
+
+	if (!parse_digits(list, MAX_NODES - 1, &first))
+		return false;
+
+	last = first;
+	if (**list == '-') {
+		(*list)++;
+		if (!parse_digits(list, MAX_NODES - 1, &last) || last < first)
+			return false;
+	}
+	while (first <= last)
+		node_set_add(set, (int)first++);
+	return true;
+}
+
+bool node_set_parse(struct node_set *set, const char *list)
+{
+	while (parse_range(set, &list)) {
+		if (*list != ',')
+			return !*list;
+		list++;
+	}
+	return false;
+}
+
+const struct node *topology_find(const struct topology *topology, int id)
+{
+	for (size_t i = 0; i < topology->nr_nodes; i++) {
+		if (topology->nodes[i].id == id)
+			return &topology->nodes[i];
+	}
+	return NULL;
+}
+
+bool topology_lacks_memory(const struct topology *topology, int id)
+{
+	const struct node *node = topology_find(topology, id);
+
+	return node && !node->memory_bytes;
+}
+
+bool topology_lacks_cpus(const struct topology *topology, int id)
+{
+	const struct node *node = topology_find(topology, id);
+
+	return node && !node->cpus[0];
+}
+
+void topology_free(struct topology *topology)
+{
+	for (size_t i = 0; i < topology->nr_nodes; i++)
+		free(topology->nodes[i].cpus);
+	free(topology->nodes);
+	*topology = (struct topology){};
+}

@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Snapshots of the running machine. */
+#ifndef MEMNODE_SOURCES_LIVE_H
+#define MEMNODE_SOURCES_LIVE_H
+
+#include "sources/module.h"
+
+/* All zeros is a closed one. */
+struct live {
+	struct module module;
+	struct status status;
+	struct names names;
+	struct baseline baseline;
+	struct user_symbols *symbols; /* if user code is to be named */
+	uint32_t name_dumps; /* a bit for each dump that the hold needs */
+	uint64_t since; /* all records with lesser ids are known */
+};
+
+/* Reaches the module and reads its status. Call live_close() in any case. */
+int live_open(struct live *live, struct error *error);
+void live_close(struct live *live);
+
+/* Starts tracking, and opens the first window. */
+int live_start(struct live *live, const struct hold *hold, struct error *error);
+
+/*
+ * Closes the window into an empty @snapshot, and opens the next.
+ * Call snapshot_free() even if this fails.
+ */
+int live_next(struct live *live, struct snapshot *snapshot,
+	      struct error *error);
+
+/* Between windows, call live_update() when this, unless -1, is readable. */
+int live_fd(const struct live *live);
+void live_update(struct live *live);
+
+#endif

@@ -1,0 +1,160 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
+#include <linux/magic.h>
+#include <mntent.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/vfs.h>
+
+#include "sources/namespaces.h"
+#include "sources/scope.h"
+#include "util/alloc.h"
+#include "util/file.h"
+
+#define ROOT_CGROUP_ID 1
+#define MAX_IDS_DESCRIBED 4
+
+static int check_task(const struct scope *scope, pid_t id, struct error *error)
+{
+	bool is_thread = scope->kind == SCOPE_THREADS;
+	uint64_t leader = 0;
+	char *status;
+
+	if (kill(id, 0) && errno == ESRCH)
+		return error_set(error, "there is no %s %d",
+				 is_thread ? "thread" : "process", id);
+	if (is_thread)
+		return 0;
+
+	status = file_read("/proc/%d/status", id);
+	if (status && file_field(status, "\nTgid:", &leader) &&
+	    leader != (uint64_t)id) {
+		free(status);
+		return error_set(
+			error,
+			"%d is a thread of process %d; use -t for threads", id,
+			(pid_t)leader);
+	}
+	free(status);
+	return 0;
+}
+
+static int check_tasks(const struct scope *scope, struct error *error)
+{
+	/* There the module refuses any id, and that is the thing to report. */
+	if (!in_initial_namespace(NAMESPACE_PID))
+		return 0;
+
+	for (size_t i = 0; i < scope->nr_ids; i++) {
+		if (check_task(scope, scope->ids[i], error))
+			return -1;
+	}
+	return 0;
+}
+
+/* Returns 0 if @path is not a directory of a cgroup2 mount. */
+static uint64_t cgroup_id_of(const char *path)
+{
+	struct statfs filesystem;
+	struct stat file;
+
+	if (statfs(path, &filesystem) ||
+	    filesystem.f_type != CGROUP2_SUPER_MAGIC || stat(path, &file) ||
+	    !S_ISDIR(file.st_mode))
+		return 0;
+	return file.st_ino;
+}
+
+/* Returns a new string: where the whole hierarchy is mounted. */
+static char *find_cgroup_root(struct error *error)
+{
+	FILE *mounts = setmntent("/proc/self/mounts", "re");
+	const struct mntent *mount;
+	char *root = NULL;
+
+	if (!mounts) {
+		error_system(error, errno, "cannot read /proc/self/mounts");
+		return NULL;
+	}
+	while (!root && (mount = getmntent(mounts))) {
+		if (!strcmp(mount->mnt_type, "cgroup2") &&
+		    cgroup_id_of(mount->mnt_dir) == ROOT_CGROUP_ID)
+			root = xstrcopy(mount->mnt_dir);
+	}
+	endmntent(mounts);
+
+	if (!root)
+		error_set(
+			error,
+			"the cgroup2 root is not mounted; run 'mount -t cgroup2 none /sys/fs/cgroup'");
+	return root;
+}
+
+static int find_cgroup(struct scope *scope, struct error *error)
+{
+	const char *name = scope->cgroup;
+	char *root, *path;
+
+	scope->cgroup_id = name[0] == '/' ? cgroup_id_of(name) : 0;
+	if (scope->cgroup_id)
+		return 0;
+
+	/* /proc/PID/cgroup and reports would mean different cgroups by it. */
+	if (!in_initial_namespace(NAMESPACE_CGROUP))
+		return error_set(
+			error,
+			"in a cgroup namespace, '%s' could start at either root; give -G the full path of a directory under a cgroup2 mount",
+			name);
+
+	root = find_cgroup_root(error);
+	if (!root)
+		return -1;
+	path = xformat("%s/%s", root, name);
+	scope->cgroup_id = cgroup_id_of(path);
+	if (!scope->cgroup_id)
+		error_set(error,
+			  "there is no cgroup '%s' in the hierarchy at %s",
+			  name, root);
+	free(path);
+	free(root);
+	return scope->cgroup_id ? 0 : -1;
+}
+
+int scope_resolve(struct scope *scope, struct error *error)
+{
+	return scope->kind == SCOPE_CGROUP ? find_cgroup(scope, error) :
+					     check_tasks(scope, error);
+}
+
+static char *describe_tasks(const struct scope *scope, const char *one,
+			    const char *many)
+{
+	char *text;
+
+	if (scope->nr_ids > MAX_IDS_DESCRIBED)
+		return xformat("%zu %s", scope->nr_ids, many);
+
+	text = xformat("%s %d", scope->nr_ids == 1 ? one : many, scope->ids[0]);
+	for (size_t i = 1; i < scope->nr_ids; i++)
+		xappend(&text, ", ", "%d", scope->ids[i]);
+	return text;
+}
+
+char *scope_describe(const struct scope *scope, const char *command)
+{
+	switch (scope->kind) {
+	case SCOPE_COMMAND:
+		return xformat("command '%s'", command);
+	case SCOPE_PROCESSES:
+		return describe_tasks(scope, "process", "processes");
+	case SCOPE_THREADS:
+		return describe_tasks(scope, "thread", "threads");
+	case SCOPE_CGROUP:
+		return xformat("cgroup %s", scope->cgroup);
+	default:
+		return xstrcopy("the whole system");
+	}
+}

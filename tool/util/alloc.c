@@ -1,0 +1,72 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "util/alloc.h"
+
+void out_of_memory(void)
+{
+	fputs("memnodectl: out of memory\n", stderr);
+	exit(EXIT_FAILURE);
+}
+
+void *must_exist(void *allocation)
+{
+	if (!allocation)
+		out_of_memory();
+	return allocation;
+}
+
+void *xzalloc(size_t count, size_t size)
+{
+	return must_exist(calloc(count ? count : 1, size));
+}
+
+char *xstrcopy(const char *text)
+{
+	return must_exist(strdup(text));
+}
+
+char *xvformat(const char *format, va_list args)
+{
+	char *text;
+
+	return must_exist(vasprintf(&text, format, args) < 0 ? NULL : text);
+}
+
+char *xformat(const char *format, ...)
+{
+	va_list args;
+	char *text;
+
+	va_start(args, format);
+	text = xvformat(format, args);
+	va_end(args);
+	return text;
+}
+
+void xappend(char **text, const char *separator, const char *format, ...)
+{
+	char *head = *text, *tail;
+	va_list args;
+
+	va_start(args, format);
+	tail = xvformat(format, args);
+	va_end(args);
+
+	*text = head ? xformat("%s%s%s", head, separator, tail) :
+		       xstrcopy(tail);
+	free(head);
+	free(tail);
+}
+
+void *array_grow(void *array, size_t count, size_t size)
+{
+	/* It is full whenever the count is 0 or a power of two. */
+	if (!(count & (count - 1)))
+		array = must_exist(
+			reallocarray(array, count ? 2 * count : 1, size));
+	memset((char *)array + count * size, 0, size);
+	return array;
+}

@@ -1,0 +1,63 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <stdlib.h>
+#include <string.h>
+
+#include "util/alloc.h"
+#include "util/atoms.h"
+#include "util/text.h"
+
+/* In the table, the bytes follow this header. */
+struct atom {
+	const void *bytes;
+	size_t size;
+};
+
+static bool atom_matches(const void *item, const void *key)
+{
+	const struct atom *a = item, *b = key;
+
+	return a->size == b->size && !memcmp(a->bytes, b->bytes, a->size);
+}
+
+static const void *intern(struct atoms *atoms, const void *bytes, size_t size)
+{
+	struct atom key = { bytes, size }, *atom;
+	uint64_t hash = size;
+
+	for (size_t i = 0; i < size; i++)
+		hash = hash_mix(hash, ((const unsigned char *)bytes)[i]);
+
+	atom = hash_find(&atoms->table, hash, atom_matches, &key);
+	if (!atom) {
+		atom = xzalloc(1, sizeof(*atom) + size);
+		atom->bytes = memcpy(atom + 1, bytes, size);
+		atom->size = size;
+		hash_add(&atoms->table, hash, atom);
+	}
+	return atom->bytes;
+}
+
+const char *atom_text(struct atoms *atoms, const char *raw)
+{
+	const char *atom;
+	char *text;
+
+	if (!raw)
+		return NULL;
+
+	text = text_valid(raw);
+	atom = intern(atoms, text, strlen(text) + 1);
+	free(text);
+	return atom;
+}
+
+const char *const *atom_list(struct atoms *atoms, const char *const *items,
+			     size_t count)
+{
+	return intern(atoms, items, (count + 1) * sizeof(*items));
+}
+
+void atoms_free(struct atoms *atoms)
+{
+	hash_free(&atoms->table, free);
+}

@@ -1,0 +1,69 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <stdlib.h>
+
+#include "util/alloc.h"
+#include "util/hash.h"
+
+#define FIRST_CAPACITY 64
+
+struct hash_slot {
+	uint64_t hash;
+	void *item;
+};
+
+void *hash_find(const struct hash_table *table, uint64_t hash,
+		hash_match_fn *matches, const void *key)
+{
+	size_t mask = table->capacity - 1;
+
+	if (!table->count)
+		return NULL;
+
+	for (size_t i = hash & mask; table->slots[i].item; i = (i + 1) & mask) {
+		const struct hash_slot *slot = &table->slots[i];
+
+		if (slot->hash == hash && matches(slot->item, key))
+			return slot->item;
+	}
+	return NULL;
+}
+
+static void place(struct hash_table *table, struct hash_slot slot)
+{
+	size_t mask = table->capacity - 1, i = slot.hash & mask;
+
+	while (table->slots[i].item)
+		i = (i + 1) & mask;
+	table->slots[i] = slot;
+}
+
+static void grow(struct hash_table *table)
+{
+	struct hash_table old = *table;
+
+	table->capacity = old.capacity ? 2 * old.capacity : FIRST_CAPACITY;
+	table->slots = xzalloc(table->capacity, sizeof(*table->slots));
+	for (size_t i = 0; i < old.capacity; i++) {
+		if (old.slots[i].item)
+			place(table, old.slots[i]);
+	}
+	free(old.slots);
+}
+
+void hash_add(struct hash_table *table, uint64_t hash, void *item)
+{
+	if (4 * table->count >= 3 * table->capacity)
+		grow(table);
+	place(table, (struct hash_slot){ hash, item });
+	table->count++;
+}
+
+void hash_free(struct hash_table *table, void (*free_item)(void *))
+{
+	for (size_t i = 0; free_item && i < table->capacity; i++) {
+		if (table->slots[i].item)
+			free_item(table->slots[i].item);
+	}
+	free(table->slots);
+	*table = (struct hash_table){};
+}

@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A hash table of pointers. All zeros is an empty one. */
+#ifndef MEMNODE_UTIL_HASH_H
+#define MEMNODE_UTIL_HASH_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+struct hash_table {
+	struct hash_slot *slots;
+	size_t capacity;
+	size_t count;
+};
+
+typedef bool hash_match_fn(const void *item, const void *key);
+
+static inline uint64_t hash_mix(uint64_t hash, uint64_t word)
+{
+	hash = (hash ^ word) * 0x9e3779b97f4a7c15ULL;
+	return hash ^ (hash >> 32);
+}
+
+void *hash_find(const struct hash_table *table, uint64_t hash,
+		hash_match_fn *matches, const void *key);
+void hash_add(struct hash_table *table, uint64_t hash, void *item);
+
+/* Calls @free_item, unless it is NULL, for each item. */
+void hash_free(struct hash_table *table, void (*free_item)(void *));
+
+#endif

@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Strict parsers: no signs, no blanks, and no wrapping around. */
+#ifndef MEMNODE_UTIL_PARSE_H
+#define MEMNODE_UTIL_PARSE_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Reads a decimal number of at most @max, and moves *@text past it. */
+bool parse_digits(const char **text, uint64_t max, uint64_t *number);
+
+/* The same for a whole string. */
+bool parse_number(const char *text, uint64_t max, uint64_t *number);
+
+/* Reads seconds, such as "2" or "0.25". */
+bool parse_seconds(const char *text, uint64_t *nanoseconds);
+
+#endif

@@ -1,0 +1,228 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "views/json.h"
+#include "views/json_stream.h"
+
+static struct json_object *json_node(int node)
+{
+	return node == NO_NODE ? NULL : json_number((uint64_t)node);
+}
+
+static void set_amount(struct json_object *object, const struct amount *amount,
+		       enum memnode_tracker tracker)
+{
+	json_set(object, "count", json_number(amount->count));
+	json_set(object, "bytes", json_number(amount->bytes));
+	if (tracker == MEMNODE_TRACKER_SLAB)
+		json_set(object, "bytes_requested",
+			 json_number(amount->bytes_requested));
+}
+
+static void set_nodes(struct json_object *object, const struct row *row)
+{
+	if (row->kind == MEMNODE_ROW_MOVE) {
+		json_set(object, "from", json_node(row->home));
+		json_set(object, "to", json_node(row->to_node));
+		return;
+	}
+	json_set(object, "home", json_node(row->home));
+	json_set(object, "alloc_node", json_node(row->alloc_node));
+	json_set(object, "free_node", json_node(row->free_node));
+}
+
+static void set_labels(struct json_object *object, uint32_t labels)
+{
+	static const struct {
+		enum label label;
+		const char *name;
+		const char *text; /* or NULL for true */
+	} members[] = {
+		{ LABEL_OVERFLOW, "overflow", NULL },
+		{ LABEL_ESTIMATED, "estimated", NULL },
+		{ LABEL_DEFERRED, "deferred", NULL },
+		{ LABEL_POOL_REFILL, "pool", "refill" },
+		{ LABEL_POOL_FLUSH, "pool", "flush" },
+		{ LABEL_UNAVOIDABLE, "unavoidable", NULL },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(members); i++) {
+		if (labels & members[i].label)
+			json_set(object, members[i].name,
+				 members[i].text ? json_text(members[i].text) :
+						   json_flag(true));
+	}
+}
+
+static struct json_object *json_group(const struct group *group,
+				      const struct key_list *by)
+{
+	struct json_object *object = json_new_object();
+	const struct row *row = group->row;
+
+	set_nodes(object, row);
+	set_amount(object, &group->amount, row->tracker);
+	if (row->tracker == MEMNODE_TRACKER_SLAB)
+		json_set(object, "foreign_predecessors",
+			 row->origin->record.described ?
+				 json_number(group->foreign_predecessors) :
+				 NULL);
+	for (size_t i = 0; i < by->nr_fields; i++)
+		json_set(object, by->fields[i]->name,
+			 json_value(by->fields[i]->get(row)));
+	set_labels(object, group->labels);
+	return object;
+}
+
+static void put_groups(struct json_stream *stream, const char *name,
+		       const char *omitted_name, const struct groups *groups)
+{
+	json_open(stream, name, '[');
+	for (size_t i = 0; i < groups->count && !ferror(stream->file); i++)
+		json_put(stream, NULL,
+			 json_group(&groups->items[i], &groups->by));
+	json_close(stream, ']');
+
+	if (groups->omitted)
+		json_put(stream, omitted_name, json_number(groups->omitted));
+}
+
+static struct json_object *add_amount(struct json_object *summary,
+				      const char *name,
+				      const struct amount *amount,
+				      enum memnode_tracker tracker)
+{
+	struct json_object *object = json_new_object();
+
+	set_amount(object, amount, tracker);
+	json_set(summary, name, object);
+	return object;
+}
+
+static struct json_object *json_reasons(const struct summary *summary)
+{
+	struct json_object *object = json_new_object();
+
+	for (enum memnode_reason i = FIRST_REASON; i < NR_REASONS; i++)
+		json_set(object, reason_name(i),
+			 json_number(summary->remote_by_reason[i]));
+	return object;
+}
+
+static struct json_object *json_matrix(const struct summary *summary,
+				       const struct axis *axis,
+				       enum matrix_kind kind)
+{
+	struct json_object *cells = json_new_array();
+
+	for (size_t i = 0; i < axis->count * axis->count; i++) {
+		int alloc_node = axis->ids[i / axis->count];
+		int node = axis->ids[i % axis->count];
+		uint64_t count = *matrix_cell(summary, axis, kind, alloc_node,
+					      node);
+		struct json_object *cell;
+
+		if (!count)
+			continue;
+		cell = json_new_object();
+		json_set(cell, "alloc_node", json_node(alloc_node));
+		json_set(cell, kind == MATRIX_HOME ? "home" : "free_node",
+			 json_node(node));
+		json_set(cell, "count", json_number(count));
+		json_push(cells, cell);
+	}
+	return cells;
+}
+
+static struct json_object *json_summary(const struct section *section,
+					const struct axis *axis)
+{
+	const struct summary *summary = &section->summary;
+	struct json_object *object = json_new_object(), *part;
+	enum memnode_tracker tracker = section->tracker;
+
+	part = add_amount(object, "allocated", &summary->allocated, tracker);
+	json_set(part, "matrix", json_matrix(summary, axis, MATRIX_HOME));
+	part = add_amount(object, "remote", &summary->remote, tracker);
+	json_set(part, "reasons", json_reasons(summary));
+	part = add_amount(object, "freed", &summary->freed, tracker);
+	json_set(part, "matrix", json_matrix(summary, axis, MATRIX_FREE_NODE));
+	add_amount(object, "cross_node", &summary->cross_node, tracker);
+	add_amount(object, "live", &summary->live, tracker);
+
+	if (tracker == MEMNODE_TRACKER_PAGES)
+		add_amount(object, "moved", &summary->moved, tracker);
+	else
+		json_set(object, "foreign_predecessors",
+			 json_number(summary->foreign_predecessors));
+	if (summary->estimated)
+		json_set(object, "estimated", json_flag(true));
+	return object;
+}
+
+static struct json_object *json_missed(const struct section *section)
+{
+	struct json_object *object = json_new_object();
+
+	for (size_t i = 0; i < section->nr_missed; i++)
+		json_set(object, section->missed[i].name,
+			 json_number(section->missed[i].count));
+	return object;
+}
+
+static struct json_object *json_gaps(const struct coverage *coverage,
+				     enum memnode_tracker tracker)
+{
+	struct json_object *gaps = json_new_array();
+
+	for (size_t i = 0; i < coverage->nr_paths; i++) {
+		if (path_is_gap(&coverage->paths[i], tracker))
+			json_push(gaps, json_text(coverage->paths[i].name));
+	}
+	return gaps;
+}
+
+static void put_section(struct json_stream *stream, const struct report *report,
+			const struct section *section)
+{
+	if (section->unavailable) {
+		json_put(stream, "rows", NULL);
+		json_put(stream, "summary", NULL);
+		json_put(stream, "missed", NULL);
+		json_put(stream, "unavailable",
+			 json_text(section->unavailable));
+		return;
+	}
+
+	json_put(stream, "summary", json_summary(section, &report->axis));
+	json_put(stream, "missed", json_missed(section));
+	json_put(stream, "gaps",
+		 json_gaps(&report->snapshot->coverage, section->tracker));
+	put_groups(stream, "rows", "rows_omitted", &section->rows);
+	if (section->tracker == MEMNODE_TRACKER_PAGES)
+		put_groups(stream, "moves", "moves_omitted", &section->moves);
+}
+
+void json_report(FILE *file, const struct report *report)
+{
+	const struct snapshot *snapshot = report->snapshot;
+	struct json_stream stream;
+
+	json_begin(&stream, file);
+	json_put(&stream, "time", json_value(time_value(snapshot->start)));
+	json_put(&stream, "seconds",
+		 json_value(time_value(snapshot->end - snapshot->start)));
+	json_put(&stream, "nodes", json_topology(&snapshot->topology));
+
+	json_open(&stream, "warnings", '[');
+	for (size_t i = 0; i < report->warnings.count; i++)
+		json_put(&stream, NULL, json_text(report->warnings.items[i]));
+	json_close(&stream, ']');
+
+	for (size_t i = 0; i < report->nr_sections; i++) {
+		const struct section *section = &report->sections[i];
+
+		json_open(&stream, trackers[section->tracker].name, '{');
+		put_section(&stream, report, section);
+		json_close(&stream, '}');
+	}
+	json_end(&stream);
+}

@@ -1,0 +1,90 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "views/json.h"
+#include "views/json_stream.h"
+
+static struct json_object *json_memory(const struct status *status)
+{
+	static const char *const names[NR_MEMORY_USES] = {
+		[MEMORY_RECORDS] = "record_bytes",
+		[MEMORY_OBJECTS] = "object_bytes",
+		[MEMORY_NODES] = "node_bytes",
+		[MEMORY_CPUS] = "cpu_bytes",
+		[MEMORY_OTHER] = "other_bytes",
+	};
+	struct json_object *memory = json_new_object();
+
+	json_set(memory, "total_bytes",
+		 json_value(status_total_memory(status)));
+	for (enum memory_use use = 0; use < NR_MEMORY_USES; use++)
+		json_set(memory, names[use],
+			 json_value(status->memory_bytes[use]));
+	return memory;
+}
+
+static struct json_object *json_module(const struct status *status)
+{
+	struct json_object *parameters = json_new_object();
+	struct json_object *module = json_new_object();
+
+	json_set(parameters, "rows", json_value(status->rows));
+	json_set(parameters, "scope_rows", json_value(status->scope_rows));
+	json_set(parameters, "object_mb", json_value(status->object_mb));
+
+	json_set(module, "version", json_text(status->version));
+	json_set(module, "page_size", json_value(status->page_size));
+	json_set(module, "holds", json_value(status->holds));
+	json_set(module, "max_holds", json_value(status->max_holds));
+	json_set(module, "memory", json_memory(status));
+	json_set(module, "parameters", parameters);
+	return module;
+}
+
+static struct json_object *json_path(const struct path *path)
+{
+	struct json_object *object = json_new_object();
+
+	json_set(object, "name", json_text(path->name));
+	json_set(object, "coverage", json_text(coverage_name(path->coverage)));
+	json_set(object, "detail", json_text(path->detail));
+	return object;
+}
+
+static void put_coverage(struct json_stream *stream,
+			 const struct status *status,
+			 enum memnode_tracker tracker)
+{
+	const struct coverage *coverage = &status->coverage;
+
+	if (!(status->trackers & BIT(tracker))) {
+		json_put(stream, "paths", NULL);
+		json_put(stream, "unavailable", json_text(TRACKER_MISSING));
+		return;
+	}
+
+	json_open(stream, "paths", '[');
+	for (size_t i = 0; i < coverage->nr_paths; i++) {
+		if (coverage->paths[i].tracker == tracker)
+			json_put(stream, NULL, json_path(&coverage->paths[i]));
+	}
+	json_close(stream, ']');
+}
+
+void json_status(FILE *file, const struct topology *topology,
+		 const struct status *status, const char *reason)
+{
+	struct json_stream stream;
+
+	json_begin(&stream, file);
+	json_put(&stream, "version", json_text(MEMNODE_VERSION));
+	json_put(&stream, "nodes", json_topology(topology));
+	json_put(&stream, "module", status ? json_module(status) : NULL);
+	if (!status)
+		json_put(&stream, "unavailable", json_text(reason));
+
+	for (enum memnode_tracker i = 0; status && i < NR_TRACKERS; i++) {
+		json_open(&stream, trackers[i].name, '{');
+		put_coverage(&stream, status, i);
+		json_close(&stream, '}');
+	}
+	json_end(&stream);
+}

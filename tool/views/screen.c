@@ -1,0 +1,117 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "util/alloc.h"
+#include "util/parse.h"
+#include "util/text.h"
+#include "views/screen.h"
+
+#define DEFAULT_WIDTH 80
+#define MIN_WIDTH 20
+#define MIN_ROOM 16
+
+static size_t find_width(int fd)
+{
+	const char *columns = getenv("COLUMNS");
+	struct winsize size;
+	uint64_t width;
+
+	if (columns && parse_number(columns, UINT16_MAX, &width) && width)
+		return width;
+	if (!ioctl(fd, TIOCGWINSZ, &size) && size.ws_col)
+		return size.ws_col;
+	return DEFAULT_WIDTH;
+}
+
+void screen_init(struct screen *screen, FILE *stream)
+{
+	const char *term = getenv("TERM"), *no_color = getenv("NO_COLOR");
+	size_t width = find_width(fileno(stream));
+
+	screen->stream = stream;
+	screen->width = width < MIN_WIDTH ? MIN_WIDTH : width;
+	screen->can_bold = isatty(fileno(stream)) && term &&
+			   strcmp(term, "dumb") != 0 &&
+			   !(no_color && no_color[0]);
+}
+
+void screen_bold(const struct screen *screen, bool on)
+{
+	if (screen->can_bold)
+		fputs(on ? "\033[1m" : "\033[0m", screen->stream);
+}
+
+void screen_pad(const struct screen *screen, size_t columns)
+{
+	fprintf(screen->stream, "%*s", (int)columns, "");
+}
+
+/* How many bytes go on a line: up to a space, unless one word fills it. */
+static size_t line_length(const char *text, size_t room)
+{
+	size_t fits = text_prefix(text, room), length = fits;
+
+	if (!text[fits])
+		return fits;
+	while (length && text[length] != ' ')
+		length--;
+	return length ? length : fits;
+}
+
+static size_t limit_indent(const struct screen *screen, size_t indent)
+{
+	return indent + MIN_ROOM > screen->width ? 2 * (size_t)INDENT : indent;
+}
+
+void screen_wrap(const struct screen *screen, size_t column, size_t indent,
+		 const char *raw)
+{
+	char *text = text_printable(raw);
+	const char *rest = text;
+	bool new_line = limit_indent(screen, column) != column &&
+			column + text_width(text) > screen->width;
+
+	indent = limit_indent(screen, indent);
+	while (*rest) {
+		size_t length;
+
+		if (new_line) {
+			fputc('\n', screen->stream);
+			screen_pad(screen, indent);
+			column = indent;
+		}
+		length = line_length(rest, screen->width - column);
+		fwrite(rest, 1, length, screen->stream);
+		rest += length + strspn(rest + length, " ");
+		new_line = true;
+	}
+	fputc('\n', screen->stream);
+	free(text);
+}
+
+void screen_paragraph(const struct screen *screen, size_t indent, size_t hang,
+		      const char *format, ...)
+{
+	va_list args;
+	char *text;
+
+	va_start(args, format);
+	text = xvformat(format, args);
+	va_end(args);
+
+	indent = limit_indent(screen, indent);
+	screen_pad(screen, indent);
+	screen_wrap(screen, indent, hang, text);
+	free(text);
+}
+
+void screen_title(const struct screen *screen, const char *title)
+{
+	screen_bold(screen, true);
+	fputs(title, screen->stream);
+	screen_bold(screen, false);
+	fputc('\n', screen->stream);
+}

@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Text for a terminal or a pipe. Whatever is written here stays text. */
+#ifndef MEMNODE_VIEWS_SCREEN_H
+#define MEMNODE_VIEWS_SCREEN_H
+
+#include <stdbool.h>
+#include <stdio.h>
+
+#include "util/macros.h"
+
+/* Of everything under a title. */
+#define INDENT 2
+/* Between columns. */
+#define GAP 2
+
+struct screen {
+	FILE *stream;
+	size_t width;
+	bool can_bold;
+};
+
+/* The width is COLUMNS, or else the terminal's, or else 80. */
+void screen_init(struct screen *screen, FILE *stream);
+
+void screen_bold(const struct screen *screen, bool on);
+void screen_pad(const struct screen *screen, size_t columns);
+
+/*
+ * Ends a line that has reached @column, wrapping between words onto lines
+ * that begin at @indent. Where that leaves little room, they begin sooner.
+ */
+void screen_wrap(const struct screen *screen, size_t column, size_t indent,
+		 const char *raw);
+
+/* Whole lines, the first of which begins at @indent and the rest at @hang. */
+void screen_paragraph(const struct screen *screen, size_t indent, size_t hang,
+		      const char *format, ...) __printf(4, 5);
+
+void screen_title(const struct screen *screen, const char *title);
+
+#endif

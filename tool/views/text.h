@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Reports and status for people. */
+#ifndef MEMNODE_VIEWS_TEXT_H
+#define MEMNODE_VIEWS_TEXT_H
+
+#include "model/report.h"
+#include "views/screen.h"
+
+void text_report(const struct screen *screen, const struct report *report);
+
+/* @status is NULL if the module could not be reached. */
+void text_status(const struct screen *screen, const struct topology *topology,
+		 const struct status *status);
+
+/* The parts of a report's section. */
+void text_matrices(const struct screen *screen, const struct report *report,
+		   const struct section *section);
+void text_summary(const struct screen *screen, const struct report *report,
+		  const struct section *section);
+void text_rows(const struct screen *screen, const struct section *section);
+void text_moves(const struct screen *screen, const struct section *section);
+
+/* Says what follows from having one node, or nodes without memory or CPUs. */
+void text_topology_notes(const struct screen *screen,
+			 const struct topology *topology, size_t indent);
+
+#endif

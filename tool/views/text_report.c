@@ -1,0 +1,106 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <stdlib.h>
+
+#include "util/alloc.h"
+#include "views/text.h"
+
+static void describe_globs(char **text, const char *flag,
+			   const struct strings *globs)
+{
+	for (size_t i = 0; i < globs->count; i++) {
+		if (i)
+			xappend(text, ",", "%s", globs->items[i]);
+		else
+			xappend(text, ", ", "%s %s", flag, globs->items[i]);
+	}
+}
+
+static void describe_nodes(char **text, const struct node_set *nodes)
+{
+	const char *separator = ", node ";
+
+	for (int id = 0; id < MAX_NODES; id++) {
+		if (node_set_has(nodes, id)) {
+			xappend(text, separator, "%d", id);
+			separator = ",";
+		}
+	}
+}
+
+static void print_heading(const struct screen *screen,
+			  const struct report *report)
+{
+	const struct snapshot *snapshot = report->snapshot;
+	const struct query *query = report->query;
+	char *subject = xstrcopy(report->facts->subject);
+
+	describe_nodes(&subject, &query->nodes);
+	describe_globs(&subject, "site", &query->sites);
+	describe_globs(&subject, "module", &query->modules);
+	describe_globs(&subject, "cache", &query->caches);
+
+	screen_paragraph(screen, 0, INDENT, "[%.3f] %.2f seconds of %s",
+			 (double)snapshot->start / NSEC_PER_SEC,
+			 (double)(snapshot->end - snapshot->start) /
+				 NSEC_PER_SEC,
+			 subject);
+	free(subject);
+
+	/* A node that came and went has still had counts. */
+	if (snapshot->topology.nr_nodes > 1 || report->axis.count == 1)
+		text_topology_notes(screen, &snapshot->topology, 0);
+}
+
+static const char *nothing_listed(const struct query *query)
+{
+	if (query->cross_node && query->remote)
+		return "No cross-node frees of remote memory were seen.";
+	if (query->cross_node)
+		return "No cross-node frees were seen.";
+	if (query->remote)
+		return "No remote allocations were seen.";
+	return "No allocations or frees were seen.";
+}
+
+static void print_section(const struct screen *screen,
+			  const struct report *report,
+			  const struct section *section)
+{
+	fputc('\n', screen->stream);
+	screen_title(screen, trackers[section->tracker].title);
+	if (section->unavailable) {
+		screen_paragraph(screen, INDENT, INDENT, "Unavailable: %s.",
+				 section->unavailable);
+		return;
+	}
+
+	if (report->axis.count > 1)
+		text_matrices(screen, report, section);
+	text_summary(screen, report, section);
+
+	fputc('\n', screen->stream);
+	if (section->rows.count || section->rows.omitted)
+		text_rows(screen, section);
+	else
+		screen_paragraph(screen, INDENT, INDENT, "%s",
+				 nothing_listed(report->query));
+
+	if (section->moves.count) {
+		fputc('\n', screen->stream);
+		screen_title(screen, "Moved pages");
+		text_moves(screen, section);
+	}
+}
+
+void text_report(const struct screen *screen, const struct report *report)
+{
+	print_heading(screen, report);
+	for (size_t i = 0; i < report->nr_sections; i++)
+		print_section(screen, report, &report->sections[i]);
+
+	if (report->warnings.count)
+		fputc('\n', screen->stream);
+	for (size_t i = 0; i < report->warnings.count; i++)
+		screen_paragraph(screen, 0, INDENT, "Warning: %s",
+				 report->warnings.items[i]);
+}

@@ -1,0 +1,266 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <stdlib.h>
+
+#include "util/alloc.h"
+#include "views/format.h"
+#include "views/table.h"
+#include "views/text.h"
+
+static const struct {
+	enum label label;
+	char mark;
+	const char *legend;
+} notes[] = {
+	{ LABEL_OVERFLOW, 'o',
+	  "overflow: a table was full, so names are missing" },
+	{ LABEL_ESTIMATED, 'e', "estimated: from a sample of the objects" },
+	{ LABEL_DEFERRED, 'd', "deferred: freed through RCU, so by no task" },
+	{ LABEL_POOL_REFILL, 'r',
+	  "pool refill: the pool then recycles this memory unseen" },
+	{ LABEL_POOL_FLUSH, 'f',
+	  "pool flush: a pool gave up memory that it had recycled unseen" },
+	{ LABEL_UNAVOIDABLE, 'u',
+	  "unavoidable: the allocating node has no memory" },
+};
+
+/* One table of groups. */
+struct listing {
+	const struct screen *screen;
+	const struct groups *groups;
+	enum memnode_tracker tracker;
+	bool of_moves;
+	struct table *table;
+	struct key_list shown; /* the keys that apply to the tracker */
+	uint32_t labels; /* that any group has */
+	bool any_foreign;
+};
+
+static void survey(struct listing *listing)
+{
+	const struct groups *groups = listing->groups;
+
+	for (size_t i = 0; i < groups->by.nr_keys; i++) {
+		if (groups->by.keys[i]->trackers & BIT(listing->tracker))
+			key_list_add(&listing->shown, groups->by.keys[i]);
+	}
+	for (size_t i = 0; i < groups->count; i++) {
+		listing->labels |= groups->items[i].labels;
+		if (groups->items[i].foreign_predecessors)
+			listing->any_foreign = true;
+	}
+}
+
+static void add_field_column(struct table *table, const struct field *field)
+{
+	unsigned int flags = COLUMN_FOLD;
+
+	if (!field->heading || field->style == FIELD_LINES)
+		return;
+	if (field->style == FIELD_NAME)
+		flags |= COLUMN_SHORTEN;
+	if (field->style == FIELD_NUMBER)
+		flags |= COLUMN_RIGHT;
+	table_column(table, field->heading, flags);
+}
+
+static void add_columns(const struct listing *listing)
+{
+	const unsigned int spare = COLUMN_RIGHT | COLUMN_SPARE;
+	const unsigned int node = COLUMN_RIGHT | COLUMN_FOLD;
+	struct table *table = listing->table;
+
+	table_column(table, trackers[listing->tracker].heading, COLUMN_RIGHT);
+	table_column(table, "BYTES", spare);
+	if (listing->tracker == MEMNODE_TRACKER_SLAB)
+		table_column(table, "REQUESTED", spare);
+	table_column(table, "SHARE", spare);
+	if (listing->any_foreign)
+		table_column(table, "FOREIGN", spare);
+
+	table_column(table, listing->of_moves ? "FROM" : "ALLOC", node);
+	table_column(table, listing->of_moves ? "TO" : "HOME", node);
+	if (!listing->of_moves)
+		table_column(table, "FREE", node);
+	if (listing->labels)
+		table_column(table, "NOTE", COLUMN_FOLD);
+
+	for (size_t i = 0; i < listing->shown.nr_fields; i++)
+		add_field_column(table, listing->shown.fields[i]);
+}
+
+static void add_amount_cells(const struct listing *listing,
+			     const struct group *group)
+{
+	const struct amount *amount = &group->amount;
+	struct table *table = listing->table;
+
+	table_cell(table, format_count(amount->count).text);
+	table_cell(table, format_bytes(amount->bytes).text);
+	if (listing->tracker == MEMNODE_TRACKER_SLAB)
+		table_cell(table, format_bytes(amount->bytes_requested).text);
+	table_cell(table,
+		   format_share(amount->count, listing->groups->total).text);
+	if (!listing->any_foreign)
+		return;
+	if (group->row->origin->record.described)
+		table_cell(table,
+			   format_count(group->foreign_predecessors).text);
+	else
+		table_cell(table, NULL);
+}
+
+static void add_node_cell(struct table *table, int node)
+{
+	if (node == NO_NODE)
+		table_cell(table, "live");
+	else
+		table_cell(table, format_plain((uint64_t)node).text);
+}
+
+static void add_note_cell(struct table *table, uint32_t labels)
+{
+	char marks[ARRAY_SIZE(notes) + 1] = "";
+	size_t count = 0;
+
+	for (size_t i = 0; i < ARRAY_SIZE(notes); i++) {
+		if (labels & notes[i].label)
+			marks[count++] = notes[i].mark;
+	}
+	table_cell(table, marks);
+}
+
+static char *describe(const struct field *field, const struct row *row)
+{
+	struct value value = field->get(row);
+
+	if (field->describe)
+		return field->describe(row);
+	if (value.type == VALUE_TEXT)
+		return xstrcopy(value.text);
+	if (value.type == VALUE_NUMBER)
+		return xstrcopy(format_plain(value.number).text);
+	return NULL;
+}
+
+static void add_field(struct table *table, const struct field *field,
+		      const struct group *group)
+{
+	struct value value = field->get(group->row);
+	char *text;
+
+	if (field->style == FIELD_LINES) {
+		for (size_t i = 0; value.type && value.list[i]; i++)
+			table_below(table, i ? NULL : field->heading,
+				    value.list[i]);
+		return;
+	}
+
+	text = describe(field, group->row);
+	if (!text && field->style == FIELD_NAME &&
+	    (group->labels & LABEL_OVERFLOW))
+		text = xstrcopy("[overflow]");
+	table_cell(table, text);
+	free(text);
+}
+
+static void add_group(const struct listing *listing, const struct group *group)
+{
+	const struct row *row = group->row;
+	struct table *table = listing->table;
+
+	table_row(table);
+	add_amount_cells(listing, group);
+	if (!listing->of_moves)
+		add_node_cell(table, row->alloc_node);
+	add_node_cell(table, row->home);
+	add_node_cell(table, listing->of_moves ? row->to_node : row->free_node);
+	if (listing->labels)
+		add_note_cell(table, group->labels);
+
+	for (size_t i = 0; i < listing->shown.nr_fields; i++) {
+		if (listing->shown.fields[i]->heading)
+			add_field(table, listing->shown.fields[i], group);
+	}
+}
+
+static void print_omitted(const struct listing *listing)
+{
+	const struct groups *groups = listing->groups;
+	uint64_t rest = groups->total;
+
+	if (!groups->omitted)
+		return;
+
+	for (size_t i = 0; i < groups->count; i++)
+		rest -= groups->items[i].amount.count;
+	screen_paragraph(listing->screen, INDENT, INDENT,
+			 "... and %s more in %s %s; see --top",
+			 format_count(rest).text,
+			 format_count(groups->omitted).text,
+			 groups->omitted == 1 ? "row" : "rows");
+}
+
+static void print_footnotes(const struct listing *listing)
+{
+	const struct groups *groups = listing->groups;
+	struct strings footnotes = {};
+
+	for (size_t i = 0; i < ARRAY_SIZE(notes); i++) {
+		if (listing->labels & notes[i].label)
+			strings_add(&footnotes, xformat("%c %s", notes[i].mark,
+							notes[i].legend));
+	}
+	for (size_t k = 0; k < listing->shown.nr_keys; k++) {
+		const struct key *key = listing->shown.keys[k];
+
+		for (size_t i = 0; key->footnote && i < groups->count; i++)
+			strings_add_once(&footnotes,
+					 key->footnote(groups->items[i].row));
+	}
+
+	if (footnotes.count)
+		fputc('\n', listing->screen->stream);
+	for (size_t i = 0; i < footnotes.count; i++)
+		screen_paragraph(listing->screen, INDENT, 2 * (size_t)INDENT,
+				 "%s", footnotes.items[i]);
+	strings_free(&footnotes);
+}
+
+static void print_listing(struct listing *listing)
+{
+	survey(listing);
+	listing->table = table_new();
+	add_columns(listing);
+	for (size_t i = 0; i < listing->groups->count; i++)
+		add_group(listing, &listing->groups->items[i]);
+	table_print(listing->table, listing->screen);
+
+	print_omitted(listing);
+	print_footnotes(listing);
+}
+
+void text_rows(const struct screen *screen, const struct section *section)
+{
+	struct listing listing = {
+		.screen = screen,
+		.groups = &section->rows,
+		.tracker = section->tracker,
+	};
+
+	print_listing(&listing);
+}
+
+void text_moves(const struct screen *screen, const struct section *section)
+{
+	struct listing listing = {
+		.screen = screen,
+		.groups = &section->moves,
+		.tracker = section->tracker,
+		.of_moves = true,
+	};
+
+	print_listing(&listing);
+	if (!key_list_has(&section->moves.by, key_find("process")))
+		screen_paragraph(screen, INDENT, INDENT,
+				 "To see whose they are, use --by process.");
+}
