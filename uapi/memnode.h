@@ -99,8 +99,11 @@
  *
  *	Rows with an ID only grow. Live rows are levels: memory allocated in the
  *	window that was closed last and not yet freed, or with ALL_LIVE all that
- *	is tracked. Several may have the same ORIGIN and HOME; add them up.
- *	ORIGIN is absent only from rows with MEMNODE_ROW_F_OVERFLOW.
+ *	is tracked (in a scope, since the hold began). Several may have the same
+ *	ORIGIN and HOME; add them up. Rows that count nothing are left out.
+ *	ORIGIN is absent from rows with MEMNODE_ROW_F_OVERFLOW. A move of pages
+ *	older than the hold has neither ORIGIN nor ALLOC_NODE, and is in scope
+ *	if the task that moved them is.
  *
  * ORIGIN_GET (dump): the circumstances of an allocation
  *	request: [SINCE], as in all dumps below
@@ -329,11 +332,12 @@ enum memnode_coverage {
 /*
  * NAME in MISSED. Show unknown names too: more may come.
  *
- * unknown_free	freed, but allocated before the hold began or on an unseen path
+ * unknown_free	freed, but allocated before the hold began or on an unseen path,
+ *		or an object that sampling passed over
  * overwritten	allocated again with no free seen; taken out of the live rows
  * table_full	counted under an overflow row; raise the parameter "rows"
  * no_row	not even an overflow row had room, so in no row
- * out_of_range	in memory that has no records
+ * out_of_range	pages: in memory that has no records
  * no_state	on a CPU whose tables could not be allocated, or nested too deep
  * hook_missed	calls, not pages or objects, that a kprobe could not follow
  * unseen_alloc	slab: freed at an address whose last object was seen freed

@@ -1,0 +1,30 @@
+# SPDX-License-Identifier: GPL-2.0
+
+ifeq ($(shell [ $(VERSION) -lt 6 ] || [ $(VERSION).$(PATCHLEVEL) = 6.0 ] && echo old),old)
+$(error memnode needs Linux 6.1 or later; these headers are for $(VERSION).$(PATCHLEVEL))
+endif
+
+obj-m := memnode.o
+memnode-y := $(addprefix kmod/, \
+	budget.o count.o dump.o dump_names.o dump_rows.o hold.o hook.o lane.o \
+	main.o memo.o migrate.o missed.o netlink.o objects.o owner.o page.o \
+	page_bulk.o reason.o reclaim.o reply.o roles.o scope.o shadow.o slab.o \
+	slab_bulk.o slab_cache.o slab_records.o stack.o store.o symbol.o \
+	table.o tracepoint.o tracker.o unwind.o user_site.o)
+
+memnode-dir := $(dir $(realpath $(lastword $(MAKEFILE_LIST))))
+ccflags-y += -DMEMNODE_VERSION='"$(shell cat $(memnode-dir)VERSION)"'
+
+# Distributions backport, so kmod/compat.h goes by what the headers say:
+# $(call mn-have,FEATURE,HEADER,REGEX) defines MN_HAVE_FEATURE on a match.
+mn-have = $(shell grep -qsE '$(3)' $(srctree)/include/$(2) && echo -DMN_HAVE_$(1))
+
+mn-features := \
+	$(call mn-have,BOOL_SLAB_BULK,linux/slab.h,^bool kmem_cache_alloc_bulk) \
+	$(call mn-have,BULK_NOPROF,linux/gfp.h,alloc_pages_bulk_noprof) \
+	$(call mn-have,FREE_HIGHATOMIC,linux/mmzone.h,nr_free_highatomic;) \
+	$(call mn-have,PAGE_BULK_LIST,linux/gfp.h,struct list_head \*page_list) \
+	$(call mn-have,RCU_KERNFS_NAME,linux/kernfs.h,__rcu[[:space:]]+\*name;) \
+	$(call mn-have,SHEAVES,linux/slab.h,struct slab_sheaf) \
+	$(call mn-have,U64_CLONE_FLAGS,trace/events/task.h,u64 clone_flags)
+ccflags-y += $(mn-features)

@@ -1,0 +1,70 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What differs between kernels. Kbuild finds the MN_HAVE_* features. */
+#ifndef MN_COMPAT_H
+#define MN_COMPAT_H
+
+#include <linux/version.h>
+
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 1, 0)
+#error "memnode needs Linux 6.1 or later"
+#endif
+
+#if !defined(CONFIG_64BIT) || !defined(CONFIG_TRACEPOINTS) || !defined(CONFIG_NET)
+#error "memnode needs a 64-bit kernel with CONFIG_TRACEPOINTS and CONFIG_NET"
+#endif
+
+#include <linux/kernfs.h>
+#include <linux/mmzone.h>
+#include <linux/module.h>
+
+#ifdef MN_HAVE_U64_CLONE_FLAGS
+#define mn_clone_flags u64
+#else
+#define mn_clone_flags unsigned long
+#endif
+
+#ifdef MN_HAVE_BULK_NOPROF
+#define MN_PAGE_BULK_SYMBOL	"alloc_pages_bulk_noprof"
+#define MN_SLAB_BULK_SYMBOL	"kmem_cache_alloc_bulk_noprof"
+#else
+#define MN_PAGE_BULK_SYMBOL	"__alloc_pages_bulk"
+#define MN_SLAB_BULK_SYMBOL	"kmem_cache_alloc_bulk"
+#endif
+
+/* Whether the page bulk call takes a list, before its array. */
+#define MN_PAGE_BULK_HAS_LIST	__is_defined(MN_HAVE_PAGE_BULK_LIST)
+
+/* Whether kfree_rcu() can queue objects on a sheaf, which frees them unseen. */
+#define MN_HAS_RCU_SHEAVES	__is_defined(MN_HAVE_SHEAVES)
+
+/* The slab bulk call is all or nothing; only its return type varies. */
+static inline bool mn_slab_bulk_succeeded(unsigned long result)
+{
+#ifdef MN_HAVE_BOOL_SLAB_BULK
+	return (u8)result;
+#else
+	return (int)result;
+#endif
+}
+
+/* Needs RCU. */
+static inline const char *mn_kernfs_name(const struct kernfs_node *node)
+{
+#ifdef MN_HAVE_RCU_KERNFS_NAME
+	return rcu_dereference_sched(node->name);
+#else
+	return node->name;
+#endif
+}
+
+/* Free pages that ordinary allocations may not take. */
+static inline unsigned long mn_zone_highatomic(const struct zone *zone)
+{
+#ifdef MN_HAVE_FREE_HIGHATOMIC
+	return READ_ONCE(zone->nr_free_highatomic);
+#else
+	return READ_ONCE(zone->nr_reserved_highatomic);
+#endif
+}
+
+#endif

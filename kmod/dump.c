@@ -1,0 +1,131 @@
+// SPDX-License-Identifier: GPL-2.0
+/* mn_lock is held for one buffer at a time, so a slow reader stalls nobody. */
+
+#include "dump.h"
+#include "reclaim.h"
+
+static const struct pass {
+	enum memnode_cmd command;
+	enum mn_table_type table;
+	int (*put)(const struct mn_dump *dump, void *entry);
+} passes[] = {
+	{ MEMNODE_CMD_ROW_GET,		MN_OUTCOMES,	mn_put_outcome_row },
+	{ MEMNODE_CMD_ROW_GET,		MN_COHORTS,	mn_put_live_row },
+	{ MEMNODE_CMD_ROW_GET,		MN_ORIGINS,	mn_put_alloc_row },
+	{ MEMNODE_CMD_ORIGIN_GET,	MN_ORIGINS,	mn_put_origin },
+	{ MEMNODE_CMD_FRAME_GET,	MN_FRAMES,	mn_put_frame },
+	{ MEMNODE_CMD_OWNER_GET,	MN_OWNERS,	mn_put_owner },
+	{ MEMNODE_CMD_USER_SITE_GET,	MN_USER_SITES,	mn_put_user_site },
+	{ MEMNODE_CMD_CGROUP_GET,	MN_CGROUPS,	mn_put_cgroup },
+	{ MEMNODE_CMD_CACHE_GET,	MN_CACHES,	mn_put_cache },
+};
+
+struct cursor {
+	u64 since;
+	u32 pass;
+	u32 node;
+	u32 done;	/* entries of this table that have been dealt with */
+	u8 command;
+	bool all_live;
+};
+
+static_assert(sizeof(struct cursor) <= sizeof_field(struct netlink_callback, ctx));
+
+/* The id of the entry at @ref, unless that is none. */
+int mn_put_ref(struct sk_buff *skb, enum memnode_attr attr, enum mn_table_type type, u32 ref)
+{
+	return ref ? mn_put_u64(skb, attr, ((struct mn_entry *)mn_deref(type, ref))->id) : 0;
+}
+
+/* The policy has passed the attributes. How to reach them parsed varies by kernel. */
+int mn_dump_start(struct netlink_callback *cb)
+{
+	const struct nlattr *since = nlmsg_find_attr(cb->nlh, GENL_HDRLEN, MEMNODE_A_SINCE);
+	const struct mn_hold *hold = mn_netlink_lock_hold(cb->skb, cb->extack);
+	const struct genlmsghdr *header = nlmsg_data(cb->nlh);
+
+	/* Before Linux 6.5 only the dump itself can send an extended ack; it refuses too. */
+	if (!IS_ERR(hold))
+		mutex_unlock(&mn_lock);
+	else if (cb->extack)
+		return PTR_ERR(hold);
+
+	*(struct cursor *)cb->ctx = (struct cursor) {
+		.since = since ? nla_get_u64(since) : 0,
+		.command = header->cmd,
+		.all_live = nlmsg_find_attr(cb->nlh, GENL_HDRLEN, MEMNODE_A_ALL_LIVE),
+	};
+	return 0;
+}
+
+static int dump_entry(const struct mn_dump *dump, struct netlink_callback *cb,
+		      const struct pass *pass, void *entry)
+{
+	void *header = genlmsg_put(dump->skb, NETLINK_CB(cb->skb).portid, cb->nlh->nlmsg_seq,
+				   &mn_family, NLM_F_MULTI, pass->command);
+	int result = header ? pass->put(dump, entry) : -EMSGSIZE;
+
+	if (result) {
+		genlmsg_cancel(dump->skb, header);
+		return result == MN_DUMP_SKIP ? 0 : -EMSGSIZE;
+	}
+	genl_dump_check_consistent(cb, header);
+	genlmsg_end(dump->skb, header);
+	return 0;
+}
+
+static int dump_table(const struct mn_dump *dump, struct netlink_callback *cb,
+		      const struct pass *pass)
+{
+	const struct mn_table *table = &dump->store->tables[pass->table];
+	struct cursor *cursor = (struct cursor *)cb->ctx;
+
+	for (; cursor->done < mn_table_top(table); cursor->done++) {
+		struct mn_entry *entry = mn_table_peek(table, cursor->done + 1);
+
+		if (entry && entry->id >= cursor->since && dump_entry(dump, cb, pass, entry))
+			return -EMSGSIZE;
+		cond_resched();
+	}
+	cursor->done = 0;
+	return 0;
+}
+
+static int dump_pass(struct mn_dump *dump, struct netlink_callback *cb, const struct pass *pass)
+{
+	struct cursor *cursor = (struct cursor *)cb->ctx;
+
+	while ((dump->store = mn_store_from(cursor->node))) {
+		cursor->node = dump->store->node;
+		if (dump_table(dump, cb, pass))
+			return -EMSGSIZE;
+		cursor->node++;
+	}
+	cursor->node = 0;
+	return 0;
+}
+
+int mn_dump(struct sk_buff *skb, struct netlink_callback *cb)
+{
+	struct cursor *cursor = (struct cursor *)cb->ctx;
+	struct mn_dump dump = {
+		.skb = skb,
+		.hold = mn_netlink_lock_hold(cb->skb, cb->extack),
+		.all_live = cursor->all_live,
+	};
+
+	if (IS_ERR(dump.hold))
+		return PTR_ERR(dump.hold);
+	if (cursor->command == MEMNODE_CMD_ROW_GET)
+		cb->seq = mn_reclaim_sequence();
+
+	for (; cursor->pass < ARRAY_SIZE(passes); cursor->pass++)
+		if (passes[cursor->pass].command == cursor->command &&
+		    dump_pass(&dump, cb, &passes[cursor->pass]))
+			break;
+	mutex_unlock(&mn_lock);
+
+	if (cursor->pass == ARRAY_SIZE(passes))
+		return 0;
+	return skb->len ?: -EMSGSIZE;
+}

@@ -1,0 +1,243 @@
+// SPDX-License-Identifier: GPL-2.0
+
+#include <linux/module.h>
+#include <linux/timekeeping.h>
+#include <net/sock.h>
+
+#include "count.h"
+#include "hold.h"
+#include "params.h"
+#include "reclaim.h"
+#include "symbol.h"
+#include "tracker.h"
+
+DEFINE_MUTEX(mn_lock);
+struct mn_hold mn_holds[MN_MAX_HOLDS];
+
+static u64 epoch = 1;
+static u64 mark;
+
+struct mn_hold *mn_hold_of(const struct sock *socket)
+{
+	unsigned int slot;
+
+	for (slot = 0; slot < MN_MAX_HOLDS; slot++)
+		if (mn_holds[slot].socket == socket)
+			return &mn_holds[slot];
+	return NULL;
+}
+
+unsigned int mn_holds_count(void)
+{
+	unsigned int slot, count = 0;
+
+	for (slot = 0; slot < MN_MAX_HOLDS; slot++)
+		count += !!mn_holds[slot].socket;
+	return count;
+}
+
+/* A free slot is all zero, and so adds nothing here or below. */
+static u32 wanted_trackers(void)
+{
+	unsigned int slot;
+	u32 trackers = 0;
+
+	for (slot = 0; slot < MN_MAX_HOLDS; slot++)
+		trackers |= mn_holds[slot].trackers;
+	return trackers;
+}
+
+static void add_to_config(struct mn_config *config, const struct mn_hold *hold)
+{
+	const unsigned int slot = mn_hold_slot(hold);
+	enum memnode_tracker tracker;
+
+	for (tracker = 0; tracker < MN_NR_TRACKERS; tracker++) {
+		if (hold->trackers & BIT(tracker)) {
+			config->holds[tracker] |= BIT(slot);
+			config->keys[tracker] |= hold->keys;
+		}
+	}
+	if (mn_scope_kind(slot) != MN_SCOPE_SYSTEM)
+		config->scoped |= BIT(slot);
+
+	config->owner_keys |= hold->keys & MN_OWNER_KEYS;
+	if (hold->keys & MEMNODE_KEY_FREE_PROCESS)
+		config->owner_keys |= MEMNODE_KEY_PROCESS;
+	config->watch_task |= config->owner_keys || mn_scope_kind(slot) == MN_SCOPE_CGROUP;
+}
+
+/* Have the probes follow the holds that have started, in the current epoch. */
+static void configure(void)
+{
+	struct mn_config config = { .epoch = epoch };
+	unsigned int slot;
+
+	for (slot = 0; slot < MN_MAX_HOLDS; slot++)
+		if (mn_holds[slot].socket && mn_holds[slot].first_epoch)
+			add_to_config(&config, &mn_holds[slot]);
+	mn_lanes_configure(&config);
+}
+
+static int start_tracking(void)
+{
+	int err;
+
+	mn_stores_size(READ_ONCE(mn_params.rows), READ_ONCE(mn_params.scope_rows));
+	err = mn_lanes_start();
+	if (!err)
+		configure();
+	return err;
+}
+
+/* Stop what no hold wants any more. */
+static void settle(void)
+{
+	mn_trackers_keep(wanted_trackers());
+	if (mn_holds_count())
+		return;
+	mn_lanes_stop();
+	mn_symbols_forget();
+}
+
+static int start_for(const struct mn_hold_request *request, struct netlink_ext_ack *extack)
+{
+	int err = mn_holds_count() ? 0 : start_tracking();
+
+	if (!err)
+		err = mn_trackers_start(request->trackers);
+	if (err == -ENODEV)
+		NL_SET_ERR_MSG(extack, "this kernel lacks the allocator's tracepoints");
+	if (err)
+		settle();
+	return err;
+}
+
+int mn_hold_take(struct sock *socket, const struct mn_hold_request *request,
+		 struct netlink_ext_ack *extack)
+{
+	struct mn_hold *hold = mn_hold_of(NULL);
+	int err;
+
+	if (mn_hold_of(socket)) {
+		NL_SET_ERR_MSG(extack, "this socket has a hold already; release it first");
+		return -EEXIST;
+	}
+	if (!hold) {
+		NL_SET_ERR_MSG(extack, "too many clients have a hold; end one of them");
+		return -EBUSY;
+	}
+
+	err = mn_scope_open(mn_hold_slot(hold), &request->scope, extack);
+	if (err)
+		return err;
+	err = start_for(request, extack);
+	if (err) {
+		mn_scope_close(mn_hold_slot(hold));
+		return err;
+	}
+
+	mn_stores_renew_claim(mn_hold_slot(hold));
+	hold->trackers = request->trackers;
+	hold->keys = request->keys;
+	sock_hold(socket);
+	hold->socket = socket;
+	WRITE_ONCE(hold->portid, request->portid);
+	__module_get(THIS_MODULE);
+	return 0;
+}
+
+void mn_hold_release(struct mn_hold *hold)
+{
+	struct sock *socket = hold->socket;
+
+	hold->socket = NULL;
+	configure();
+	/* Only now have the probes stopped reading it. */
+	*hold = (struct mn_hold) {};
+
+	mn_scope_close(mn_hold_slot(hold));
+	settle();
+	sock_put(socket);
+	module_put(THIS_MODULE);
+}
+
+/* A closed socket's port can be taken again before this runs, so it is only a hint. */
+void mn_holds_release_closed(u32 portid)
+{
+	unsigned int slot;
+	bool ours = false;
+
+	/* Most sockets are not ours, and must not wait for a hold that is being set up. */
+	for (slot = 0; slot < MN_MAX_HOLDS; slot++)
+		ours |= READ_ONCE(mn_holds[slot].portid) == portid;
+	if (!ours)
+		return;
+
+	mutex_lock(&mn_lock);
+	for (slot = 0; slot < MN_MAX_HOLDS; slot++)
+		if (mn_holds[slot].socket && sock_flag(mn_holds[slot].socket, SOCK_DEAD))
+			mn_hold_release(&mn_holds[slot]);
+	mutex_unlock(&mn_lock);
+}
+
+u64 mn_hold_missed(const struct mn_hold *hold, enum memnode_tracker tracker, enum mn_cause cause)
+{
+	return mn_missed_total(tracker, cause, mn_hold_slot(hold)) -
+	       hold->missed_before[tracker][cause];
+}
+
+static void zero_missed(struct mn_hold *hold)
+{
+	enum memnode_tracker tracker;
+	enum mn_cause cause;
+
+	for (tracker = 0; tracker < MN_NR_TRACKERS; tracker++)
+		for (cause = 0; cause < MN_NR_CAUSES; cause++)
+			hold->missed_before[tracker][cause] = mn_hold_missed(hold, tracker, cause);
+}
+
+/* Close @hold's window and open the next. Returns the time between the two. */
+u64 mn_hold_next_window(struct mn_hold *hold)
+{
+	const bool first = !hold->first_epoch;
+	const u64 now = ktime_get_ns();
+
+	epoch++;
+	hold->closed_epoch = hold->open_epoch ?: epoch;
+	hold->open_epoch = epoch;
+	if (first)
+		hold->first_epoch = epoch;
+
+	mark = mn_table_next_id();
+	configure();
+	if (first)
+		zero_missed(hold);
+	mn_reclaim(epoch);
+	return now;
+}
+
+/* Every entry with a lesser id was complete when the last window opened. */
+u64 mn_holds_mark(void)
+{
+	return mark;
+}
+
+static u64 later_bound(u64 bound, u64 candidate, u64 limit)
+{
+	return candidate <= limit ? max(bound, candidate) : bound;
+}
+
+/* The earliest epoch that no hold, now or later, can tell from @of. */
+u64 mn_holds_band(u64 of)
+{
+	unsigned int slot;
+	u64 band = 0;
+
+	for (slot = 0; slot < MN_MAX_HOLDS; slot++) {
+		band = later_bound(band, mn_holds[slot].first_epoch, of);
+		band = later_bound(band, mn_holds[slot].closed_epoch, of);
+		band = later_bound(band, mn_holds[slot].open_epoch, of);
+	}
+	return band;
+}

@@ -1,0 +1,261 @@
+// SPDX-License-Identifier: GPL-2.0
+
+#include <linux/cpu.h>
+#include <linux/cpuhotplug.h>
+#include <linux/random.h>
+#include <linux/sched/signal.h>
+#include <linux/sizes.h>
+#include <linux/smp.h>
+#include <linux/topology.h>
+
+#include "budget.h"
+#include "lane.h"
+
+#define NESTED_SLOTS 2
+
+struct cpu_state {
+	struct mn_lane lane, nested;
+	struct mn_slot slots[MN_NR_SLOT_SETS][1 << MN_SLOT_BITS];
+	struct mn_slot nested_slots[MN_NR_SLOT_SETS][NESTED_SLOTS];
+	struct mn_memo memo;
+};
+
+static_assert(sizeof(struct cpu_state) <= SZ_1M);
+
+/* The lane that the next probe on a CPU gets. */
+DEFINE_PER_CPU(struct mn_lane *, mn_idle_lane);
+static DEFINE_PER_CPU(struct cpu_state *, cpu_states);
+
+/* Both change under the CPU hotplug lock. */
+static struct mn_config current_config;
+static enum cpuhp_state hotplug_state;
+
+static void flush_slot(struct mn_slot *slot)
+{
+	const s64 sign = slot->is_free ? -1 : 1;
+	unsigned long older = slot->older;
+	unsigned int hold;
+
+	if (slot->counts)
+		mn_counts_add(slot->counts, slot->count, slot->slack);
+	if (slot->cohort)
+		mn_counts_add(&slot->cohort->live, sign * slot->count, sign * slot->slack);
+	if (slot->cause != MN_NOT_MISSED)
+		mn_miss(slot->tracker, slot->cause, slot->count);
+	for_each_set_bit(hold, &older, MN_MAX_HOLDS)
+		mn_miss_older(slot->tracker, hold, slot->count);
+}
+
+/* Blank one of two slots: an empty one, or else each in turn. */
+struct mn_slot *mn_slot_evict(struct mn_lane *lane, struct mn_slot *one, struct mn_slot *other)
+{
+	struct mn_slot *slot = one;
+	struct mn_slot *next;
+
+	if (one->key[0] != MN_SLOT_EMPTY &&
+	    (other->key[0] == MN_SLOT_EMPTY || lane->evictions++ % 2))
+		slot = other;
+
+	if (slot->key[0] == MN_SLOT_EMPTY) {
+		next = lane->filled;
+		lane->filled = slot;
+	} else {
+		next = slot->next;
+		flush_slot(slot);
+	}
+	*slot = (struct mn_slot) { .next = next, .cause = MN_NOT_MISSED };
+	return slot;
+}
+
+/* Move the lane's counts into the store, and drop every pointer to it. */
+void mn_lane_flush(struct mn_lane *lane)
+{
+	struct mn_slot *slot;
+
+	for (slot = lane->filled; slot; slot = slot->next) {
+		flush_slot(slot);
+		slot->key[0] = MN_SLOT_EMPTY;
+	}
+	lane->filled = NULL;
+	lane->seen.task = NULL;
+}
+
+static void apply_config(struct mn_lane *lane)
+{
+	const struct mn_config *config = &current_config;
+	u16 holds = config->holds[MEMNODE_TRACKER_PAGES] | config->holds[MEMNODE_TRACKER_SLAB];
+	enum memnode_context context;
+
+	lane->config = *config;
+	for (context = 0; context < ARRAY_SIZE(lane->actors); context++)
+		lane->actors[context] = (union mn_actor) {
+			.audience = holds & ~config->scoped,
+			.context = context,
+		};
+}
+
+/* In an IPI, so no probe is running; but an NMI may bring one. */
+static void flush_this_cpu(void *forget_stacks)
+{
+	struct cpu_state *state = __this_cpu_read(cpu_states);
+
+	if (!state)
+		return;
+
+	__this_cpu_write(mn_idle_lane, &state->nested);
+	barrier();
+	mn_lane_flush(&state->lane);
+	apply_config(&state->lane);
+	if (*(bool *)forget_stacks)
+		mn_memo_reset(&state->memo);
+
+	state->lane.nested = NULL;
+	barrier();
+	__this_cpu_write(mn_idle_lane, &state->lane);
+	barrier();
+	apply_config(&state->nested);
+	barrier();
+	state->lane.nested = &state->nested;
+}
+
+static void flush_all(const struct mn_config *config, bool forget_stacks)
+{
+	cpus_read_lock();
+	if (config)
+		current_config = *config;
+	on_each_cpu(flush_this_cpu, &forget_stacks, true);
+	cpus_read_unlock();
+}
+
+/* Wait for the probes that are running, and bring the store up to date. */
+void mn_lanes_flush(void)
+{
+	flush_all(NULL, false);
+}
+
+/* Flush, and on each CPU in the same step start to follow @config. */
+void mn_lanes_configure(const struct mn_config *config)
+{
+	flush_all(config, false);
+}
+
+/* Flush, and forget return addresses, because some code is going away. */
+void mn_lanes_forget_stacks(void)
+{
+	flush_all(NULL, true);
+}
+
+static void init_lane(struct mn_lane *lane, struct mn_slot *slots, unsigned int slots_per_set)
+{
+	unsigned int i;
+
+	for (i = 0; i < MN_NR_SLOT_SETS * slots_per_set; i++)
+		slots[i].key[0] = MN_SLOT_EMPTY;
+	for (i = 0; i < MN_NR_SLOT_SETS; i++)
+		lane->slots[i] = &slots[i * slots_per_set];
+	lane->slot_mask = slots_per_set - 1;
+	lane->random = get_random_u64();
+}
+
+static void place_lane(struct mn_lane *lane, struct mn_store *store)
+{
+	lane->store = store;
+	lane->node = store->node;
+	apply_config(lane);
+}
+
+static struct cpu_state *create_state(int node)
+{
+	struct cpu_state *state = mn_zalloc(MN_BUDGET_CPUS, sizeof(*state), node);
+
+	if (!state)
+		return NULL;
+	init_lane(&state->lane, (struct mn_slot *)state->slots, 1 << MN_SLOT_BITS);
+	init_lane(&state->nested, (struct mn_slot *)state->nested_slots, NESTED_SLOTS);
+	state->lane.nested = &state->nested;
+	state->lane.memo = &state->memo;
+	state->nested.write_through = true;
+	return state;
+}
+
+static void destroy_state(unsigned int cpu)
+{
+	per_cpu(mn_idle_lane, cpu) = NULL;
+	mn_free(MN_BUDGET_CPUS, per_cpu(cpu_states, cpu), sizeof(struct cpu_state));
+	per_cpu(cpu_states, cpu) = NULL;
+}
+
+static int equip_cpu(unsigned int cpu)
+{
+	struct mn_store *store = mn_store_create(cpu_to_node(cpu));
+	struct cpu_state *state = store ? create_state(store->node) : NULL;
+
+	if (!state)
+		return -ENOMEM;
+	mn_memo_reset(&state->memo);
+	place_lane(&state->lane, store);
+	place_lane(&state->nested, store);
+	per_cpu(cpu_states, cpu) = state;
+	per_cpu(mn_idle_lane, cpu) = &state->lane;
+	return 0;
+}
+
+/* A CPU comes up with or without a lane; without, its events count as missed. */
+static int cpu_coming(unsigned int cpu)
+{
+	equip_cpu(cpu);
+	return 0;
+}
+
+static int cpu_gone(unsigned int cpu)
+{
+	struct cpu_state *state = per_cpu(cpu_states, cpu);
+
+	if (state)
+		mn_lane_flush(&state->lane);
+	destroy_state(cpu);
+	return 0;
+}
+
+static int equip_online_cpus(void)
+{
+	unsigned int cpu;
+	int err;
+
+	for_each_online_cpu(cpu) {
+		err = signal_pending(current) ? -EINTR : equip_cpu(cpu);
+		if (err)
+			return err;
+	}
+	err = cpuhp_setup_state_nocalls_cpuslocked(CPUHP_BP_PREPARE_DYN, "memnode:prepare",
+						   cpu_coming, cpu_gone);
+	hotplug_state = max(err, 0);
+	return min(err, 0);
+}
+
+/* Make the lanes and the stores. No probe may be attached yet. */
+int mn_lanes_start(void)
+{
+	int err;
+
+	cpus_read_lock();
+	err = equip_online_cpus();
+	cpus_read_unlock();
+	if (err)
+		mn_lanes_stop();
+	return err;
+}
+
+/* Free the lanes and the stores. No probe may be running any more. */
+void mn_lanes_stop(void)
+{
+	unsigned int cpu;
+
+	if (hotplug_state)
+		cpuhp_remove_state_nocalls(hotplug_state);
+	hotplug_state = 0;
+
+	for_each_possible_cpu(cpu)
+		destroy_state(cpu);
+	mn_stores_destroy();
+}

@@ -1,0 +1,211 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * A lane is all that a probe writes in the common case. It belongs to one CPU,
+ * which enters it with interrupts off, so an IPI that has run on every CPU
+ * proves that all earlier probes are over. Each CPU has a second, small lane
+ * for a probe that interrupts another, from an NMI or an exception.
+ */
+#ifndef MN_LANE_H
+#define MN_LANE_H
+
+#include <linux/irqflags.h>
+#include <linux/kallsyms.h>
+#include <linux/percpu.h>
+#include <linux/preempt.h>
+
+#include "memo.h"
+#include "missed.h"
+#include "store.h"
+
+#define MN_SLOT_BITS	11
+#define MN_ROLE_BITS	10
+
+/**
+ * struct mn_config - the union of the holds; each lane has a copy
+ * @epoch: steps whenever any hold's window does
+ * @keys: enum memnode_key, by tracker
+ * @holds: by tracker, the slots of the holds that have started
+ * @scoped: those of them that have a scope
+ * @owner_keys: the keys that an owner is recorded with
+ * @watch_task: a task's comm or cgroup matters, and can change under it
+ */
+struct mn_config {
+	u64 epoch;
+	u32 keys[MN_NR_TRACKERS];
+	u16 holds[MN_NR_TRACKERS];
+	u16 scoped;
+	u32 owner_keys;
+	bool watch_task;
+};
+
+/* Who caused an event. In an interrupt that is nobody, in no scope. */
+union mn_actor {
+	struct {
+		u32 owner;
+		u16 audience;	/* the holds that would report it */
+		u8 context;
+		u8 spare;
+	};
+	u64 word;
+};
+
+/* The task that a lane last saw. */
+struct mn_task_cache {
+	const struct task_struct *task;
+	u64 start_time;
+	u64 cgroup_id;
+	char comm[TASK_COMM_LEN];
+};
+
+/**
+ * struct mn_slot - events of one kind that have not reached the store yet
+ * @key: what tells them from others; the user of the slot defines it
+ * @count: pages or objects
+ * @slack: as in struct mn_counts
+ * @counts: the origin's or outcome's counters, if any hold wants them
+ * @cohort: whose live memory they add to, or take from if @is_free
+ * @next: in the list of the lane's filled slots
+ * @record: for allocations, the ref of @cohort
+ * @older: for frees, the holds that began after the allocation
+ * @cause: enum mn_cause under which they count as well
+ * @tracker: enum memnode_tracker
+ * @is_free: see @cohort
+ */
+struct mn_slot {
+	u64 key[4];
+	u64 count;
+	u64 slack;
+	struct mn_counts *counts;
+	struct mn_cohort *cohort;
+	struct mn_slot *next;
+	u32 record;
+	u16 older;
+	u8 cause;
+	u8 tracker : 7;
+	u8 is_free : 1;
+};
+
+#define MN_SLOT_EMPTY U64_MAX	/* in key[0] */
+
+enum mn_slot_set {
+	MN_SLOTS_PAGE_ALLOC,
+	MN_SLOTS_SLAB_ALLOC,
+	MN_SLOTS_FREE,
+	MN_NR_SLOT_SETS
+};
+
+struct mn_code_role {
+	unsigned long ip;
+	u8 role;
+};
+
+struct mn_lane {
+	struct mn_lane *nested;		/* the lane for a probe that interrupts this one */
+	bool write_through;		/* no IPI can flush it, so it flushes itself */
+	u32 node;
+	u32 slot_mask;
+	struct mn_slot *slots[MN_NR_SLOT_SETS];
+	struct mn_task_cache seen;
+	union mn_actor actors[MEMNODE_CONTEXT_NMI + 1];
+	struct mn_config config;
+	struct mn_store *store;
+	struct mn_memo *memo;		/* NULL in a nested lane */
+	struct mn_slot *filled;
+	unsigned int evictions;
+	u64 random;
+
+	struct mn_code_role roles[1 << MN_ROLE_BITS];
+	struct mn_trace trace;
+	char symbol[KSYM_SYMBOL_LEN];
+};
+
+DECLARE_PER_CPU(struct mn_lane *, mn_idle_lane);
+
+int mn_lanes_start(void);
+void mn_lanes_stop(void);
+void mn_lanes_configure(const struct mn_config *config);
+void mn_lanes_flush(void);
+void mn_lanes_forget_stacks(void);
+void mn_lane_flush(struct mn_lane *lane);
+struct mn_slot *mn_slot_evict(struct mn_lane *lane, struct mn_slot *one, struct mn_slot *other);
+
+/* Returns NULL, with the @count events declared missed, if no lane is to be had. */
+static __always_inline struct mn_lane *mn_lane_enter(unsigned long *irq_flags,
+						     enum memnode_tracker tracker, u64 count)
+{
+	struct mn_lane *lane;
+
+	local_irq_save(*irq_flags);
+	lane = __this_cpu_read(mn_idle_lane);
+	if (unlikely(!lane)) {
+		local_irq_restore(*irq_flags);
+		mn_miss(tracker, MN_NO_STATE, count);
+		return NULL;
+	}
+	__this_cpu_write(mn_idle_lane, lane->nested);
+	barrier();
+	return lane;
+}
+
+static __always_inline void mn_lane_exit(struct mn_lane *lane, unsigned long irq_flags)
+{
+	if (unlikely(lane->write_through))
+		mn_lane_flush(lane);
+	barrier();
+	__this_cpu_write(mn_idle_lane, lane);
+	local_irq_restore(irq_flags);
+}
+
+static __always_inline enum memnode_context mn_context(void)
+{
+	if (likely(in_task()))
+		return MEMNODE_CONTEXT_TASK;
+	if (in_nmi())
+		return MEMNODE_CONTEXT_NMI;
+	return in_hardirq() ? MEMNODE_CONTEXT_HARDIRQ : MEMNODE_CONTEXT_SOFTIRQ;
+}
+
+static __always_inline bool mn_slot_has_key(const struct mn_slot *slot, const u64 *key,
+					    unsigned int words)
+{
+	return slot->key[0] == key[0] && slot->key[1] == key[1] &&
+	       (words == 2 || (slot->key[2] == key[2] && slot->key[3] == key[3]));
+}
+
+/* The first of the two slots that a key of 2 or 4 words can be in. */
+static __always_inline u32 mn_slot_index(const struct mn_lane *lane, const u64 *key,
+					 unsigned int words)
+{
+	u64 sum = key[0] + 5 * key[1];
+
+	if (words == 4)
+		sum = 9 * sum + key[2] + 3 * key[3];
+	return hash_64(sum, MN_SLOT_BITS) & lane->slot_mask;
+}
+
+static __always_inline struct mn_slot *mn_slot_find(const struct mn_lane *lane,
+						    enum mn_slot_set set, const u64 *key,
+						    unsigned int words)
+{
+	u32 index = mn_slot_index(lane, key, words);
+
+	if (likely(mn_slot_has_key(&lane->slots[set][index], key, words)))
+		return &lane->slots[set][index];
+	index ^= 1;
+	return mn_slot_has_key(&lane->slots[set][index], key, words) ?
+	       &lane->slots[set][index] : NULL;
+}
+
+/* A blank slot for @key, which mn_slot_find() did not find. */
+static inline struct mn_slot *mn_slot_take(struct mn_lane *lane, enum mn_slot_set set,
+					   const u64 *key, unsigned int words)
+{
+	u32 index = mn_slot_index(lane, key, words);
+	struct mn_slot *slot;
+
+	slot = mn_slot_evict(lane, &lane->slots[set][index], &lane->slots[set][index ^ 1]);
+	memcpy(slot->key, key, words * sizeof(*key));
+	return slot;
+}
+
+#endif

@@ -1,0 +1,114 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A lane has interrupts off, which is all the RCU protection that this needs. */
+
+#include <linux/cgroup.h>
+#include <linux/sched/signal.h>
+
+#include "compat.h"
+#include "count.h"
+#include "owner.h"
+#include "scope.h"
+
+#ifdef CONFIG_CGROUPS
+
+static u64 current_cgroup_id(void)
+{
+	return cgroup_id(task_dfl_cgroup(current));
+}
+
+static u32 find_cgroup(struct mn_store *store, const struct cgroup *cgroup)
+{
+	const u64 id = cgroup_id(cgroup);
+	u32 index = mn_table_find(&store->tables[MN_CGROUPS], &id);
+
+	return index ? mn_ref(store, index) : 0;
+}
+
+static u32 add_cgroup(struct mn_store *store, const struct cgroup *cgroup, u32 parent, u32 claim)
+{
+	struct mn_cgroup_body body = { .cgroup_id = cgroup_id(cgroup), .parent = parent };
+
+	strscpy(body.name, mn_kernfs_name(cgroup->kn), sizeof(body.name));
+	return mn_intern(store, MN_CGROUPS, &body, claim);
+}
+
+/* The names are copied now: the cgroup may be gone before anyone asks. */
+static u32 intern_cgroup(struct mn_store *store, u32 claim)
+{
+	const struct cgroup *cgroup = task_dfl_cgroup(current);
+	int level = cgroup->level;
+	u32 ref = 0;
+
+	while (level >= 0 && !(ref = find_cgroup(store, cgroup->ancestors[level])))
+		level--;
+	while (++level <= cgroup->level && ref != MN_REF_FULL)
+		ref = add_cgroup(store, cgroup->ancestors[level], ref, claim);
+	return ref;
+}
+
+#else
+
+static u64 current_cgroup_id(void)
+{
+	return 0;
+}
+
+static u32 intern_cgroup(struct mn_store *store, u32 claim)
+{
+	return 0;
+}
+
+#endif
+
+/* A thread that has been reaped still frees memory, and its leader may be gone. */
+static const struct task_struct *leader(void)
+{
+	return pid_alive(current) ? current->group_leader : current;
+}
+
+/* The ref of the current task's owner entry; 0 if no hold wants one. */
+u32 mn_owner_intern(struct mn_lane *lane, u32 claim)
+{
+	struct mn_owner_key key = { .keys = lane->config.owner_keys };
+
+	if (!key.keys)
+		return 0;
+	if (key.keys & MEMNODE_KEY_PROCESS) {
+		key.pid = current->tgid;
+		key.start_time = leader()->start_time;
+		strscpy_pad(key.comm, lane->seen.comm, sizeof(key.comm));
+	}
+	if (key.keys & MEMNODE_KEY_THREAD)
+		key.tid = current->pid;
+	if (key.keys & MEMNODE_KEY_CGROUP)
+		key.cgroup = intern_cgroup(lane->store, claim);
+
+	if (key.cgroup == MN_REF_FULL)
+		return MN_REF_FULL;
+	return mn_intern(lane->store, MN_OWNERS, &key, claim);
+}
+
+static noinline void learn_task(struct mn_lane *lane)
+{
+	union mn_actor *actor = &lane->actors[MEMNODE_CONTEXT_TASK];
+	const u16 unscoped = lane->actors[MEMNODE_CONTEXT_HARDIRQ].audience;
+	struct mn_task_cache *seen = &lane->seen;
+
+	seen->task = current;
+	seen->start_time = current->start_time;
+	seen->cgroup_id = current_cgroup_id();
+	memcpy(seen->comm, leader()->comm, sizeof(seen->comm));
+
+	actor->audience = unscoped | mn_scopes_of_current(lane->config.scoped);
+	actor->owner = mn_owner_intern(lane, mn_claim(lane, actor->audience));
+}
+
+/* Bring the lane's actor for task context up to date. */
+void mn_actor_refresh(struct mn_lane *lane)
+{
+	const struct mn_task_cache *seen = &lane->seen;
+
+	if (!mn_actor_is_current(lane) || seen->cgroup_id != current_cgroup_id() ||
+	    memcmp(seen->comm, leader()->comm, sizeof(seen->comm)))
+		learn_task(lane);
+}

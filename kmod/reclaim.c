@@ -1,0 +1,238 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Each window makes new cohorts. Most empty soon, and can simply go. Those
+ * that keep some memory are merged with others of their origin and home, once
+ * no hold can tell their epochs apart. That costs a sweep over all records, so
+ * it waits until the table is crowded.
+ *
+ * Probes go on meanwhile. They may have found a cohort just before it was
+ * unlinked, so each step is followed by a flush, which also waits for them.
+ */
+
+#include <linux/sched.h>
+
+#include "hold.h"
+#include "lane.h"
+#include "reclaim.h"
+#include "tracker.h"
+
+/* Steps when live rows are rearranged under a dump. */
+static u32 sequence = 1;
+
+struct pass {
+	u64 epoch;			/* the current one, whose cohorts are in use */
+	struct mn_store *store;
+	struct mn_table *table;
+	u32 index;
+	u32 picked[MN_NR_POOLS];
+	enum memnode_tracker tracker;
+};
+
+typedef void visit_fn(struct pass *pass, struct mn_cohort *cohort);
+
+static void visit_store(struct pass *pass, struct mn_store *store, visit_fn *visit)
+{
+	pass->store = store;
+	pass->table = &store->tables[MN_COHORTS];
+	for (pass->index = 1; pass->index <= mn_table_top(pass->table); pass->index++) {
+		struct mn_cohort *cohort = mn_table_peek(pass->table, pass->index);
+
+		if (cohort)
+			visit(pass, cohort);
+		if (pass->index % 1024 == 0)
+			cond_resched();
+	}
+}
+
+/* Returns how many cohorts @visit picked. */
+static u32 visit_all(struct pass *pass, visit_fn *visit)
+{
+	struct mn_store *store;
+
+	memset(pass->picked, 0, sizeof(pass->picked));
+	mn_for_each_store(store)
+		visit_store(pass, store, visit);
+	return pass->picked[MN_POOL_COMMON] + pass->picked[MN_POOL_SCOPED] +
+	       pass->picked[MN_POOL_OVERFLOW];
+}
+
+/*
+ * A migration may be inserting a cohort of an old epoch right now; any that
+ * is older than the last flush is settled.
+ */
+static bool is_settled(const struct pass *pass, const struct mn_cohort *cohort)
+{
+	return cohort->key.epoch < pass->epoch && cohort->entry.id < mn_holds_mark() &&
+	       !cohort->heir;
+}
+
+static void retire(struct pass *pass, struct mn_cohort *cohort)
+{
+	mn_table_unlink(pass->table, pass->index);
+	cohort->retired = true;
+	pass->picked[cohort->entry.pool]++;
+}
+
+static void retire_if_empty(struct pass *pass, struct mn_cohort *cohort)
+{
+	if (is_settled(pass, cohort) && !atomic64_read(&cohort->live.count))
+		retire(pass, cohort);
+}
+
+/* One that has filled again stays unlinked, which does no harm. */
+static void release_if_empty(struct pass *pass, struct mn_cohort *cohort)
+{
+	if (cohort->retired && !atomic64_read(&cohort->live.count))
+		mn_table_release(pass->table, pass->index);
+	else
+		cohort->retired = false;
+}
+
+static bool is_mergeable(const struct pass *pass, const struct mn_cohort *cohort)
+{
+	return is_settled(pass, cohort) && mn_holds_band(cohort->key.epoch) != cohort->key.epoch;
+}
+
+static void count_mergeable(struct pass *pass, struct mn_cohort *cohort)
+{
+	pass->picked[cohort->entry.pool] += is_mergeable(pass, cohort);
+}
+
+static void retire_if_mergeable(struct pass *pass, struct mn_cohort *cohort)
+{
+	if (is_mergeable(pass, cohort))
+		retire(pass, cohort);
+}
+
+/* The first of a band becomes its cohort; the rest name it as their heir. */
+static void join_band(struct pass *pass, struct mn_cohort *cohort)
+{
+	u32 heir;
+
+	if (!cohort->retired)
+		return;
+	WRITE_ONCE(cohort->key.epoch, mn_holds_band(cohort->key.epoch));
+	heir = mn_table_find(pass->table, &cohort->key);
+	if (heir) {
+		WRITE_ONCE(cohort->heir, mn_ref(pass->store, heir));
+	} else {
+		cohort->retired = false;
+		mn_table_relink(pass->table, pass->index);
+	}
+}
+
+static void bequeath(struct pass *pass, struct mn_cohort *cohort)
+{
+	if (!cohort->retired)
+		return;
+	cohort->retired = false;
+	mn_counts_add(&mn_cohort_of(cohort->heir)->live, atomic64_xchg(&cohort->live.count, 0),
+		      atomic64_xchg(&cohort->live.slack, 0));
+}
+
+static void count_merged(struct pass *pass, struct mn_cohort *cohort)
+{
+	pass->picked[cohort->entry.pool] += !!cohort->heir;
+}
+
+static void release_merged(struct pass *pass, struct mn_cohort *cohort)
+{
+	if (cohort->heir)
+		mn_table_release(pass->table, pass->index);
+}
+
+static bool is_crowded(const struct mn_table *table, enum mn_pool pool, unsigned int fraction)
+{
+	return atomic_read(&table->used[pool]) > table->shape.limits[pool] / fraction;
+}
+
+static bool any_crowded(void)
+{
+	struct mn_store *store;
+	enum mn_pool pool;
+
+	mn_for_each_store(store)
+		for (pool = 0; pool < MN_NR_POOLS; pool++)
+			if (is_crowded(&store->tables[MN_COHORTS], pool, 8))
+				return true;
+	return false;
+}
+
+static bool merge_pays(struct pass *pass)
+{
+	struct mn_store *store;
+	enum mn_pool pool;
+
+	mn_for_each_store(store) {
+		memset(pass->picked, 0, sizeof(pass->picked));
+		visit_store(pass, store, count_mergeable);
+		for (pool = 0; pool < MN_NR_POOLS; pool++)
+			if (is_crowded(pass->table, pool, 4) &&
+			    pass->picked[pool] > pass->table->shape.limits[pool] / 8)
+				return true;
+	}
+	return false;
+}
+
+static void merge(struct pass *pass)
+{
+	visit_all(pass, retire_if_mergeable);
+	mn_lanes_flush();
+	visit_all(pass, join_band);
+	mn_lanes_flush();
+	visit_all(pass, bequeath);
+	sequence = max(sequence + 1, 1U);
+}
+
+/* Returns false if a signal cut the sweep short; the next call does it again. */
+static bool sweep(struct pass *pass)
+{
+	if (!visit_all(pass, count_merged))
+		return true;
+	if (!mn_trackers_sweep())
+		return false;
+	mn_lanes_flush();
+	visit_all(pass, release_merged);
+	return true;
+}
+
+/* Call when @epoch has just begun on all CPUs. */
+void mn_reclaim(u64 epoch)
+{
+	struct pass pass = { .epoch = epoch };
+
+	if (!any_crowded() || !sweep(&pass))
+		return;
+
+	if (visit_all(&pass, retire_if_empty)) {
+		mn_lanes_flush();
+		visit_all(&pass, release_if_empty);
+	}
+	if (merge_pays(&pass)) {
+		merge(&pass);
+		sweep(&pass);
+	}
+}
+
+static void empty_if_of_tracker(struct pass *pass, struct mn_cohort *cohort)
+{
+	if (mn_origin_of(cohort)->key.tracker != pass->tracker)
+		return;
+	atomic64_set(&cohort->live.count, 0);
+	atomic64_set(&cohort->live.slack, 0);
+}
+
+/* @tracker has stopped and its records are gone, so nothing of it is live. */
+void mn_reclaim_tracker(enum memnode_tracker tracker)
+{
+	struct pass pass = { .tracker = tracker };
+
+	mn_lanes_flush();
+	visit_all(&pass, empty_if_of_tracker);
+}
+
+/* Never 0. */
+u32 mn_reclaim_sequence(void)
+{
+	return sequence;
+}

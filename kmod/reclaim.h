@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Keeps the cohort tables from filling as windows go by. All of it needs mn_lock. */
+#ifndef MN_RECLAIM_H
+#define MN_RECLAIM_H
+
+#include "store.h"
+
+void mn_reclaim(u64 epoch);
+void mn_reclaim_tracker(enum memnode_tracker tracker);
+u32 mn_reclaim_sequence(void);
+
+#endif

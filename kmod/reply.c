@@ -1,0 +1,133 @@
+// SPDX-License-Identifier: GPL-2.0
+
+#include "budget.h"
+#include "params.h"
+#include "reply.h"
+#include "tracker.h"
+
+static const u16 budget_attrs[MN_NR_BUDGETS] = {
+	[MN_BUDGET_RECORDS]	= MEMNODE_A_RECORD_BYTES,
+	[MN_BUDGET_OBJECTS]	= MEMNODE_A_OBJECT_BYTES,
+	[MN_BUDGET_NODES]	= MEMNODE_A_NODE_BYTES,
+	[MN_BUDGET_CPUS]	= MEMNODE_A_CPU_BYTES,
+	[MN_BUDGET_OTHER]	= MEMNODE_A_OTHER_BYTES,
+};
+
+static struct nlattr *start_named(struct sk_buff *skb, enum memnode_attr type,
+				  enum memnode_tracker tracker, const char *name)
+{
+	struct nlattr *nest = nla_nest_start(skb, type);
+
+	if (!nest || nla_put_u32(skb, MEMNODE_A_TRACKER, tracker) ||
+	    nla_put_string(skb, MEMNODE_A_NAME, name))
+		return NULL;
+	return nest;
+}
+
+static int put_paths(struct sk_buff *skb, enum memnode_tracker tracker)
+{
+	unsigned int i;
+
+	for (i = 0; i < mn_trackers[tracker]->nr_paths; i++) {
+		const struct mn_path path = mn_tracker_path(tracker, i);
+		struct nlattr *nest = start_named(skb, MEMNODE_A_PATH, tracker, path.name);
+
+		if (!nest || nla_put_u32(skb, MEMNODE_A_COVERAGE, path.coverage) ||
+		    nla_put_string(skb, MEMNODE_A_DETAIL, path.detail))
+			return -EMSGSIZE;
+		nla_nest_end(skb, nest);
+	}
+	return 0;
+}
+
+static int put_missed(struct sk_buff *skb, const struct mn_hold *hold,
+		      enum memnode_tracker tracker)
+{
+	enum mn_cause cause;
+
+	for (cause = 0; cause < MN_NR_CAUSES; cause++) {
+		const char *name = mn_cause_name(tracker, cause);
+		struct nlattr *nest;
+
+		if (!name)
+			continue;
+		nest = start_named(skb, MEMNODE_A_MISSED, tracker, name);
+		if (!nest || mn_put_u64(skb, MEMNODE_A_COUNT, mn_hold_missed(hold, tracker, cause)))
+			return -EMSGSIZE;
+		nla_nest_end(skb, nest);
+	}
+	return 0;
+}
+
+static int put_sizes(struct sk_buff *skb)
+{
+	u32 rows = READ_ONCE(mn_params.rows), scope_rows = READ_ONCE(mn_params.scope_rows);
+	enum mn_budget budget;
+
+	if (mn_holds_count())
+		mn_stores_get_size(&rows, &scope_rows);
+	for (budget = 0; budget < MN_NR_BUDGETS; budget++)
+		if (mn_put_u64(skb, budget_attrs[budget], mn_budget_bytes(budget)))
+			return -EMSGSIZE;
+	return nla_put_u32(skb, MEMNODE_A_TABLE_ROWS, rows) ?:
+	       nla_put_u32(skb, MEMNODE_A_SCOPE_ROWS, scope_rows);
+}
+
+static int fill_status(struct sk_buff *skb, struct mn_hold *hold)
+{
+	enum memnode_tracker tracker;
+
+	if (nla_put_string(skb, MEMNODE_A_VERSION, MEMNODE_VERSION) ||
+	    nla_put_u32(skb, MEMNODE_A_TRACKERS, MN_ALL_TRACKERS) ||
+	    nla_put_u32(skb, MEMNODE_A_KEYS, MN_ALL_KEYS) ||
+	    nla_put_u32(skb, MEMNODE_A_PAGE_SIZE, PAGE_SIZE) ||
+	    nla_put_u32(skb, MEMNODE_A_HOLDS, mn_holds_count()) ||
+	    nla_put_u32(skb, MEMNODE_A_MAX_HOLDS, MN_MAX_HOLDS) || put_sizes(skb))
+		return -EMSGSIZE;
+	for (tracker = 0; tracker < MN_NR_TRACKERS; tracker++)
+		if (put_paths(skb, tracker))
+			return -EMSGSIZE;
+	return 0;
+}
+
+static int fill_window(struct sk_buff *skb, struct mn_hold *hold)
+{
+	enum memnode_tracker tracker;
+
+	if (mn_put_u64(skb, MEMNODE_A_TIME, mn_hold_next_window(hold)) ||
+	    mn_put_u64(skb, MEMNODE_A_MARK, mn_holds_mark()))
+		return -EMSGSIZE;
+	for (tracker = 0; tracker < MN_NR_TRACKERS; tracker++)
+		if ((hold->trackers & BIT(tracker)) &&
+		    (put_missed(skb, hold, tracker) || put_paths(skb, tracker)))
+			return -EMSGSIZE;
+	return 0;
+}
+
+/* The buffer comes first, so that a lack of memory cannot cost a client a window. */
+static int reply(struct genl_info *info, struct mn_hold *hold,
+		 int (*fill)(struct sk_buff *skb, struct mn_hold *hold))
+{
+	struct sk_buff *skb = genlmsg_new(SZ_4K, GFP_KERNEL);
+	void *header;
+
+	if (!skb)
+		return -ENOMEM;
+	header = genlmsg_put_reply(skb, info, &mn_family, 0, info->genlhdr->cmd);
+	if (!header || fill(skb, hold)) {
+		nlmsg_free(skb);
+		return -EMSGSIZE;
+	}
+	genlmsg_end(skb, header);
+	return genlmsg_reply(skb, info);
+}
+
+int mn_reply_status(struct genl_info *info)
+{
+	return reply(info, NULL, fill_status);
+}
+
+int mn_reply_window(struct genl_info *info, struct mn_hold *hold)
+{
+	return reply(info, hold, fill_window);
+}

@@ -1,0 +1,124 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Names are matched without leading underscores, "_noprof" and the compiler's
+ * suffixes, which come and go between kernels. A final '*' matches any rest.
+ * A wrapper belongs here if its caller decides what the memory is for.
+ */
+
+#include <linux/string.h>
+
+#include "roles.h"
+
+static const char *const allocators[] = {
+	/* Pages */
+	"alloc_pages*", "alloc_frozen_pages*", "alloc_page_interleave", "alloc_contig_*",
+	"get_free_pages", "get_zeroed_page", "folio_alloc", "folio_alloc_mpol", "folio_alloc_node",
+	"vma_alloc_folio", "vma_alloc_zeroed_movable_folio", "vma_alloc_anon_folio_pmd",
+	"alloc_anon_folio", "folio_prealloc", "filemap_alloc_folio", "page_cache_alloc",
+	"make_alloc_exact", "page_frag_*", "pagetable_alloc", "pagetable_free",
+	"free_pages*", "free_frozen_pages*", "free_unref_*", "free_pcp_prepare", "free_the_page",
+	"free_compound_page", "free_transhuge_page", "free_contig_*", "free_prepared_contig_range",
+	"destroy_large_folio", "folio_put*", "folios_put*", "put_page", "put_pages_list",
+	"release_pages", "pagevec_release", "folio_batch_release", "free_page_and_swap_cache",
+	"free_folio_and_swap_cache",
+
+	/* Slab */
+	"kmalloc*", "do_kmalloc_node", "kzalloc*", "krealloc*", "do_krealloc", "kvmalloc*",
+	"kvrealloc*", "kmem_cache_alloc*", "kmem_cache_free*", "kmem_cache_refill_sheaf",
+	"kmem_cache_prefill_sheaf", "kfree", "kfree_const", "kfree_sensitive", "kfree_nolock",
+	"kfree_rcu_sheaf", "kvfree", "kvfree_sensitive", "kvfree_atomic", "kvfree_call_rcu",
+	"free_large_kmalloc", "slab_alloc*", "slab_free*", "new_slab", "allocate_slab",
+	"alloc_slab_page", "free_slab", "discard_slab", "deactivate_slab", "put_partials",
+	"unfreeze_partials", "put_cpu_partial", "free_to_partial_list", "qlist_free_all",
+	"refill_objects*", "refill_sheaf", "alloc_full_sheaf", "alloc_empty_sheaf", "sheaf_flush_*",
+	"pcs_replace_*", "alloc_from_pcs*", "free_to_pcs*", "alloc_from_new_slab",
+
+	/* vmalloc, and other allocators on top of the two */
+	"vmalloc", "vmalloc_node*", "vmalloc_area_node", "vmalloc_32*", "vmalloc_array",
+	"vmalloc_huge*", "vmalloc_user", "vzalloc*", "vcalloc", "vrealloc*", "vm_area_alloc_pages*",
+	"get_vm_area_node", "alloc_vmap_area", "vfree", "vunmap", "vm_area_free_pages",
+	"mempool_alloc*", "mempool_free*", "mempool_kmalloc", "mempool_kfree", "mempool_kv*",
+	"dma_alloc_*", "dma_direct_alloc*", "dma_pool_alloc", "dmam_alloc_attrs",
+
+	/* Copies, and memory that belongs to something else */
+	"kstrdup*", "kstrndup", "kmemdup*", "kvmemdup", "memdup_user*", "vmemdup_user",
+	"strndup_user", "kasprintf", "kvasprintf*", "bitmap_alloc*", "bitmap_zalloc*",
+	"bitmap_free", "alloc_cpumask_var*", "free_cpumask_var", "devm_kmalloc", "devm_krealloc",
+	"devm_kstrdup*", "devm_kmemdup*", "devm_kasprintf", "devm_kvasprintf", "devres_alloc_node",
+	"sock_kmalloc", "sock_kfree_s", "sock_kmemdup",
+
+	/* Socket buffers */
+	"build_skb*", "slab_build_skb", "netdev_alloc_skb*", "netdev_alloc_frag*",
+	"napi_alloc_frag*", "alloc_skb_with_frags", "sock_alloc_send_pskb", "sock_wmalloc",
+	"sock_omalloc", "skb_clone", "skb_copy", "skb_copy_expand", "pskb_copy_fclone",
+	"pskb_expand_head", "skb_page_frag_refill", "sk_page_frag_refill", "kfree_skb",
+	"kfree_skb_reason", "kfree_skb_list*", "kfree_skb_partial", "kfree_skb_add_bulk",
+	"kfree_skbmem", "sk_skb_reason_drop", "consume_skb", "consume_stateless_skb",
+	"skb_release_*", "skb_free_head", "skb_kfree_head", "skb_free_datagram",
+	"skb_attempt_defer_free", "dev_kfree_skb_*", "napi_pp_put_page",
+
+	/* The way from a tracepoint to its probes, when there are several */
+	"traceiter_*",
+	NULL
+};
+
+static const char *const page_pool[] = {
+	"page_pool_alloc*", "page_pool_put_*", "page_pool_return_*", "page_pool_release*",
+	"page_pool_refill_*", "page_pool_empty_*", "page_pool_scrub", "page_pool_drain_frag",
+	NULL
+};
+
+/* The NAPI cache's two functions, and those that they get inlined into. */
+static const char *const skb_pool[] = {
+	"napi_skb_cache_*", "alloc_skb", "napi_alloc_skb", "napi_build_skb", "napi_consume_skb",
+	"napi_kfree_skb", "kfree_skb_defer", "napi_skb_free_stolen_head",
+	NULL
+};
+
+static const char *const rcu[] = {
+	"rcu_do_batch", "rcu_core*", "nocb_cb_wait", "rcu_nocb_cb_kthread", "kfree_rcu_work",
+	"kfree_rcu_monitor", "kvfree_rcu_*", "srcu_invoke_callbacks", "rcu_tasks_invoke_cbs*",
+	"rcu_work_rcufn",
+	NULL
+};
+
+static bool matches(const char *pattern, const char *name, size_t length)
+{
+	size_t i;
+
+	for (i = 0; pattern[i] != '*'; i++) {
+		if (i == length)
+			return !pattern[i];
+		if (pattern[i] != name[i])
+			return false;
+	}
+	return true;
+}
+
+static bool listed(const char *const *patterns, const char *name, size_t length)
+{
+	for (; *patterns; patterns++)
+		if (matches(*patterns, name, length))
+			return true;
+	return false;
+}
+
+/* The enum mn_role of a symbol of the core kernel. Safe in any context. */
+u8 mn_role_of(const char *symbol)
+{
+	static const char noprof[] = "_noprof";
+	const size_t noprof_length = sizeof(noprof) - 1;
+	const char *name = symbol + strspn(symbol, "_");
+	size_t length = strcspn(name, ".");
+
+	if (length > noprof_length && !memcmp(name + length - noprof_length, noprof, noprof_length))
+		length -= noprof_length;
+
+	if (listed(allocators, name, length))
+		return MN_ROLE_ALLOCATOR;
+	if (listed(page_pool, name, length))
+		return MN_ROLE_ALLOCATOR | MN_ROLE_PAGE_POOL;
+	if (listed(skb_pool, name, length))
+		return MN_ROLE_ALLOCATOR | MN_ROLE_SKB_POOL;
+	return listed(rcu, name, length) ? MN_ROLE_RCU : 0;
+}

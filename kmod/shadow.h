@@ -1,0 +1,65 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The shadow: one 32-bit record for each base page of online memory. */
+#ifndef MN_SHADOW_H
+#define MN_SHADOW_H
+
+#include <linux/rcupdate.h>
+
+#include "store.h"
+
+/* Pages in a chunk: 128 MiB of 4 KiB pages, which is one memory section on x86-64. */
+#define MN_CHUNK_SHIFT	15
+#define MN_CHUNK_PAGES	BIT(MN_CHUNK_SHIFT)
+
+/* No cohort: migration has copied the page, so its coming free is no event. */
+#define MN_RECORD_MOVED	MN_REF_FULL
+
+struct mn_shadow {
+	unsigned long nr_chunks;
+	u32 __rcu *chunks[];
+};
+
+/* Set while the page tracker runs. */
+extern struct mn_shadow __rcu *mn_shadow;
+
+int mn_shadow_init(void);
+void mn_shadow_exit(void);
+int mn_shadow_start(void);
+void mn_shadow_stop(void);
+bool mn_shadow_sweep(void);
+
+/* The record of @pfn, or NULL. The rest of its chunk follows it. Needs interrupts off. */
+static __always_inline u32 *mn_shadow_record(unsigned long pfn)
+{
+	const struct mn_shadow *shadow = rcu_dereference_sched(mn_shadow);
+	const unsigned long index = pfn >> MN_CHUNK_SHIFT;
+	u32 *chunk;
+
+	if (unlikely(index >= shadow->nr_chunks))
+		return NULL;
+	chunk = rcu_dereference_sched(shadow->chunks[index]);
+	return likely(chunk) ? chunk + pfn % MN_CHUNK_PAGES : NULL;
+}
+
+/* How many of @nr pages from @pfn are in the chunk of the first. */
+static __always_inline unsigned long mn_shadow_span(unsigned long pfn, unsigned long nr)
+{
+	return min(nr, MN_CHUNK_PAGES - pfn % MN_CHUNK_PAGES);
+}
+
+/* How many of the @nr records at @records are the same as the first. */
+static __always_inline unsigned long mn_record_run(const u32 *records, unsigned long nr, u32 first)
+{
+	unsigned long run = 1;
+
+	while (run < nr && READ_ONCE(records[run]) == first)
+		run++;
+	return run;
+}
+
+static __always_inline bool mn_record_is_live(u32 record)
+{
+	return mn_ref_index(record);
+}
+
+#endif

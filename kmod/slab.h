@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What the slab tracker shares with its hooks. Runs in a lane. */
+#ifndef MN_SLAB_H
+#define MN_SLAB_H
+
+#include "count.h"
+
+/**
+ * struct mn_slab_call - one call that allocated objects
+ * @ip: its return address
+ * @cache: NULL for kmalloc
+ * @size: for kmalloc, the bytes that it gave
+ * @slack: how many of those were not asked for
+ * @gfp: the request's flags
+ * @named: the node that was asked for, or NUMA_NO_NODE
+ * @context: in which it was made
+ * @flags: enum memnode_origin_flag
+ * @stack: the ref of its site or stack, if @has_stack
+ * @has_stack: the stack was taken beforehand
+ */
+struct mn_slab_call {
+	unsigned long ip;
+	struct kmem_cache *cache;
+	u32 size;
+	u16 slack;
+	gfp_t gfp;
+	int named;
+	enum memnode_context context;
+	u8 flags;
+	u32 stack;
+	bool has_stack;
+};
+
+u32 mn_slab_stack(struct mn_lane *lane, unsigned long ip, enum memnode_context context);
+void mn_slab_allocated(struct mn_lane *lane, const struct mn_slab_call *call, const void *object);
+void mn_slab_freed(struct mn_lane *lane, struct mn_free_call call, const void *object);
+
+#endif

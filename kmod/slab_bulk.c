@@ -1,0 +1,133 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The slab calls that fire no tracepoint. Each object gets its own turn in the
+ * lane, so that interrupts are not off for a whole array.
+ */
+
+#include <linux/slab.h>
+
+#include "compat.h"
+#include "hook.h"
+#include "slab.h"
+#include "stack.h"
+
+#define SLAB MEMNODE_TRACKER_SLAB
+
+struct bulk_alloc {
+	struct mn_slab_call call;
+	size_t nr;
+	void **objects;
+};
+
+/* The stack is taken now, before the return probe replaces its first frame. */
+static bool alloc_called(struct pt_regs *regs, void *data)
+{
+	struct bulk_alloc *bulk = data;
+	struct mn_slab_call *call = &bulk->call;
+	struct mn_lane *lane;
+	unsigned long flags;
+
+	*call = (struct mn_slab_call) {
+		.ip = mn_hook_caller(regs),
+		.cache = (void *)mn_hook_argument(regs, 0),
+		.gfp = (__force gfp_t)mn_hook_argument(regs, 1),
+		.named = NUMA_NO_NODE,
+		.context = mn_hook_context(),
+		.has_stack = true,
+	};
+	bulk->nr = mn_hook_argument(regs, 2);
+	bulk->objects = (void *)mn_hook_argument(regs, 3);
+
+	lane = mn_lane_enter(&flags, SLAB, bulk->nr);
+	if (!lane)
+		return false;
+	call->stack = mn_slab_stack(lane, call->ip, call->context);
+	if (mn_code_role(lane, call->ip) & MN_ROLE_SKB_POOL)
+		call->flags = MEMNODE_ORIGIN_F_POOL_REFILL;
+	mn_lane_exit(lane, flags);
+	return true;
+}
+
+static void alloc_returned(unsigned long result, void *data)
+{
+	const struct bulk_alloc *bulk = data;
+	unsigned long flags;
+	size_t i;
+
+	for (i = 0; mn_slab_bulk_succeeded(result) && i < bulk->nr; i++) {
+		struct mn_lane *lane = mn_lane_enter(&flags, SLAB, 1);
+
+		if (!lane)
+			continue;
+		mn_slab_allocated(lane, &bulk->call, bulk->objects[i]);
+		mn_lane_exit(lane, flags);
+	}
+}
+
+struct mn_hook mn_slab_bulk_alloc_hook = {
+	.symbol = MN_SLAB_BULK_SYMBOL,
+	.on_call = alloc_called,
+	.on_return = alloc_returned,
+	.data_size = sizeof(struct bulk_alloc),
+};
+
+static void free_object(struct mn_free_call call, const void *object)
+{
+	struct mn_lane *lane;
+	unsigned long flags;
+
+	lane = ZERO_OR_NULL_PTR(object) ? NULL : mn_lane_enter(&flags, SLAB, 1);
+	if (!lane)
+		return;
+	if (mn_code_role(lane, call.ip) & MN_ROLE_SKB_POOL)
+		call.flags |= MEMNODE_ROW_F_POOL_FLUSH;
+	mn_slab_freed(lane, call, object);
+	mn_lane_exit(lane, flags);
+}
+
+static bool free_called(struct pt_regs *regs, void *data)
+{
+	const struct mn_free_call call = { mn_hook_caller(regs), SLAB, mn_hook_context() };
+	const size_t nr = mn_hook_argument(regs, 1);
+	void *const *objects = (void *)mn_hook_argument(regs, 2);
+	size_t i;
+
+	for (i = 0; i < nr; i++)
+		free_object(call, objects[i]);
+	return true;
+}
+
+struct mn_hook mn_slab_bulk_free_hook = {
+	.symbol = "kmem_cache_free_bulk",
+	.on_call = free_called,
+};
+
+struct sheaf_free {
+	struct mn_free_call call;
+	const void *object;
+};
+
+static bool sheaf_called(struct pt_regs *regs, void *data)
+{
+	*(struct sheaf_free *)data = (struct sheaf_free) {
+		.call = { mn_hook_caller(regs), SLAB, mn_hook_context(), MEMNODE_ROW_F_DEFERRED },
+		.object = (void *)mn_hook_argument(regs, 1),
+	};
+	return true;
+}
+
+/* If the sheaf did not take it, the object goes on to a bulk free. */
+static void sheaf_returned(unsigned long queued, void *data)
+{
+	const struct sheaf_free *free = data;
+
+	if ((u8)queued)
+		free_object(free->call, free->object);
+}
+
+struct mn_hook mn_rcu_sheaf_hook = {
+	.symbol = "__kfree_rcu_sheaf",
+	.on_call = sheaf_called,
+	.on_return = sheaf_returned,
+	.data_size = sizeof(struct sheaf_free),
+};

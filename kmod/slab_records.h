@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The slab tracker's object table: its memory, and its ties to the store. */
+#ifndef MN_SLAB_RECORDS_H
+#define MN_SLAB_RECORDS_H
+
+#include "objects.h"
+
+/* Set up while the slab tracker runs. */
+extern struct mn_objects mn_slab_records;
+
+int mn_slab_records_start(void);
+void mn_slab_records_stop(void);
+bool mn_slab_records_sweep(void);
+
+#endif

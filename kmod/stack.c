@@ -1,0 +1,133 @@
+// SPDX-License-Identifier: GPL-2.0
+
+#include <linux/kallsyms.h>
+#include <linux/pgtable.h>
+
+#include "stack.h"
+
+/*
+ * The enum mn_role of the function that @ip returns to. kallsyms takes no lock,
+ * and searches the core kernel by bisection. It would search a module from end
+ * to end, but no code in a module has a role.
+ */
+u8 mn_code_role(struct mn_lane *lane, unsigned long ip)
+{
+	struct mn_code_role *known = &lane->roles[hash_64(ip, MN_ROLE_BITS)];
+
+	if (ip >= MODULES_VADDR && ip < MODULES_END)
+		return 0;
+	if (known->ip != ip) {
+		sprint_symbol_no_offset(lane->symbol, ip - 1);
+		*known = (struct mn_code_role) { ip, mn_role_of(lane->symbol) };
+	}
+	return known->role;
+}
+
+static u32 intern_frame(struct mn_lane *lane, unsigned long ip, u32 caller, u32 claim)
+{
+	const struct mn_frame_key key = { .ip = ip, .caller = caller };
+
+	return caller == MN_REF_FULL ? caller : mn_intern(lane->store, MN_FRAMES, &key, claim);
+}
+
+/* A stack of the one frame @ip. */
+u32 mn_stack_of_site(struct mn_lane *lane, unsigned long ip, u32 claim)
+{
+	return intern_frame(lane, ip, 0, claim);
+}
+
+static u32 intern_trace(struct mn_lane *lane, unsigned int first, u32 claim)
+{
+	const struct mn_trace *trace = &lane->trace;
+	u32 ref = trace->truncated ? intern_frame(lane, 0, 0, claim) : 0;
+	unsigned int i;
+
+	for (i = trace->depth; i > first; i--)
+		ref = intern_frame(lane, trace->ips[i - 1], ref, claim);
+	return ref;
+}
+
+static u8 roles_of_trace(struct mn_lane *lane, unsigned int first, bool all)
+{
+	unsigned int i;
+	u8 roles = 0;
+
+	for (i = first; i < lane->trace.depth; i++) {
+		u8 role = mn_code_role(lane, lane->trace.ips[i]);
+
+		roles |= role;
+		if (!all && !(role & MN_ROLE_ALLOCATOR))
+			break;
+	}
+	return roles;
+}
+
+/* Where the probe's own frames end; if that is not to be found, all are kept. */
+static unsigned int index_of(const struct mn_trace *trace, unsigned long ip)
+{
+	unsigned int i;
+
+	for (i = 0; i < trace->depth; i++)
+		if (trace->ips[i] == ip)
+			return i;
+	return 0;
+}
+
+static noinline union mn_stack unwind(struct mn_lane *lane, const unsigned long *base,
+				      unsigned long first_ip, bool in_interrupt,
+				      unsigned int parts, u32 claim)
+{
+	union mn_stack stack = { .word = 0 };
+	unsigned int first;
+
+	mn_unwind(&lane->trace, base, in_interrupt);
+	first = index_of(&lane->trace, first_ip);
+
+	stack.parts = parts;
+	if (parts & MN_STACK_FRAMES)
+		stack.ref = intern_trace(lane, first, claim);
+	if (parts & (MN_STACK_INNER_ROLES | MN_STACK_ALL_ROLES))
+		stack.roles = roles_of_trace(lane, first, parts & MN_STACK_ALL_ROLES);
+	/* Once a scope's own room is gone too, there is no use in trying again. */
+	if (stack.ref == MN_REF_FULL)
+		stack.refused = claim;
+
+	if (lane->memo)
+		mn_memo_learn(lane->memo, &lane->trace, base, in_interrupt, stack.word);
+	return stack;
+}
+
+/**
+ * mn_stack_capture() - the current stack
+ * @lane: the current lane
+ * @first_ip: the return address at which the stack is to start
+ * @context: the current one
+ * @parts: enum mn_stack_part that the caller needs; it may get more
+ * @claim: on room for frames that are new
+ *
+ * Never inlined, because the memo works from this function's own frame.
+ *
+ * Return: the stack. Its ref is MN_REF_FULL if the frames did not fit.
+ */
+noinline union mn_stack mn_stack_capture(struct mn_lane *lane, unsigned long first_ip,
+					 enum memnode_context context, unsigned int parts,
+					 u32 claim)
+{
+	const unsigned long *base = __builtin_frame_address(0);
+	const bool in_interrupt = context != MEMNODE_CONTEXT_TASK;
+	const unsigned long *known;
+	union mn_stack stack;
+
+	known = likely(lane->memo) ? mn_memo_find(lane->memo, base, in_interrupt) : NULL;
+	if (likely(known)) {
+		stack.word = *known;
+		if (likely(!(parts & ~stack.parts) &&
+			   (stack.ref != MN_REF_FULL || !(claim & ~stack.refused))))
+			return stack;
+		parts |= stack.parts;
+	}
+	stack = unwind(lane, base, first_ip, in_interrupt, parts, claim);
+	/* A tail call would take this frame away from under @base. */
+	barrier_data(base);
+	return stack;
+}

@@ -1,0 +1,136 @@
+// SPDX-License-Identifier: GPL-2.0
+
+#include <linux/build_bug.h>
+#include <linux/cache.h>
+#include <linux/stddef.h>
+
+#include "budget.h"
+#include "store.h"
+
+#define OVERFLOW_ROWS 1024
+
+static_assert(MAX_NUMNODES <= 1 << (32 - MN_INDEX_BITS));
+static_assert(3 * (MN_MAX_ROWS + MN_MAX_SCOPE_ROWS) + OVERFLOW_ROWS < MN_REF_FULL - 1);
+
+/* Written under the CPU hotplug lock. A store lasts until tracking stops. */
+struct mn_store *mn_stores[MAX_NUMNODES] __read_mostly;
+
+static u32 common_rows, scoped_rows;
+
+#define keyed(type)	sizeof(type), sizeof_field(type, key), sizeof_field(type, key)
+
+/* With the default rows, a store comes to just under 8 MiB. */
+static const struct table_plan {
+	u32 entry_size, key_size, copy_size;
+	u32 per_32_rows;
+	u32 least;
+	u32 overflow;
+} plans[MN_NR_TABLES] = {
+	[MN_FRAMES]	= { keyed(struct mn_frame), 96, 0, 0 },
+	[MN_OWNERS]	= { keyed(struct mn_owner), 8, 0, 0 },
+	[MN_CGROUPS]	= { sizeof(struct mn_cgroup), sizeof(u64),
+			    sizeof(struct mn_cgroup_body), 1, 16, 0 },
+	[MN_USER_SITES]	= { sizeof(struct mn_user_site), sizeof(struct mn_user_site_key),
+			    sizeof(struct mn_user_site_body), 8, 0, 0 },
+	[MN_CACHES]	= { keyed(struct mn_cache), 1, 256, 0 },
+	[MN_ORIGINS]	= { keyed(struct mn_origin), 32, 0, OVERFLOW_ROWS },
+	[MN_COHORTS]	= { keyed(struct mn_cohort), 40, 0, OVERFLOW_ROWS },
+	[MN_OUTCOMES]	= { keyed(struct mn_outcome), 32, 0, OVERFLOW_ROWS },
+};
+
+static struct mn_table_shape shape_of(enum mn_table_type type)
+{
+	const struct table_plan *plan = &plans[type];
+
+	return (struct mn_table_shape) {
+		.entry_size = plan->entry_size,
+		.key_size = plan->key_size,
+		.copy_size = plan->copy_size,
+		.limits = {
+			[MN_POOL_COMMON] = max(common_rows * plan->per_32_rows / 32, plan->least),
+			[MN_POOL_SCOPED] = scoped_rows * plan->per_32_rows / 32,
+			[MN_POOL_OVERFLOW] = plan->overflow,
+		},
+	};
+}
+
+/* Set the size of the stores to come; there must be none now. */
+void mn_stores_size(u32 rows, u32 scope_rows)
+{
+	common_rows = rows;
+	scoped_rows = scope_rows;
+}
+
+void mn_stores_get_size(u32 *rows, u32 *scope_rows)
+{
+	*rows = common_rows;
+	*scope_rows = scoped_rows;
+}
+
+/* Lay the tables out behind @store, if there is one. Returns the bytes of all. */
+static size_t lay_out(struct mn_store *store)
+{
+	size_t bytes = L1_CACHE_ALIGN(sizeof(*store));
+	enum mn_table_type type;
+
+	for (type = 0; type < MN_NR_TABLES; type++) {
+		const struct mn_table_shape shape = shape_of(type);
+
+		if (store)
+			mn_table_init(&store->tables[type], &shape, (void *)store + bytes);
+		bytes += L1_CACHE_ALIGN(mn_table_bytes(&shape));
+	}
+	return bytes;
+}
+
+/* The store of @node, made now if it has none; NULL without memory. */
+struct mn_store *mn_store_create(int node)
+{
+	struct mn_store *store = mn_stores[node];
+	size_t bytes = lay_out(NULL);
+
+	if (store || !mn_budget_affords(bytes))
+		return store;
+
+	store = mn_zalloc(MN_BUDGET_NODES, bytes, node);
+	if (!store)
+		return NULL;
+	store->bytes = lay_out(store);
+	store->node = node;
+	/* Pairs with the acquire in mn_store_from(). */
+	smp_store_release(&mn_stores[node], store);
+	return store;
+}
+
+/* The first store on @node or a later one. */
+struct mn_store *mn_store_from(unsigned int node)
+{
+	for (; node < nr_node_ids; node++) {
+		/* Pairs with the release in mn_store_create(). */
+		struct mn_store *store = smp_load_acquire(&mn_stores[node]);
+
+		if (store)
+			return store;
+	}
+	return NULL;
+}
+
+void mn_stores_renew_claim(unsigned int hold)
+{
+	enum mn_table_type type;
+	struct mn_store *store;
+
+	mn_for_each_store(store)
+		for (type = 0; type < MN_NR_TABLES; type++)
+			mn_table_renew_claim(&store->tables[type], hold);
+}
+
+void mn_stores_destroy(void)
+{
+	struct mn_store *store;
+
+	while ((store = mn_store_from(0))) {
+		mn_stores[store->node] = NULL;
+		mn_free(MN_BUDGET_NODES, store, store->bytes);
+	}
+}

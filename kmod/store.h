@@ -1,0 +1,248 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The store: what the probes have learnt, in one set of tables for each node
+ * that has CPUs. A probe inserts only into its own node's tables.
+ *
+ *	page or object -> cohort -> origin -> frame, owner, user site, cache
+ *	                     outcome -^
+ */
+#ifndef MN_STORE_H
+#define MN_STORE_H
+
+#include <linux/limits.h>
+#include <linux/nodemask.h>
+#include <linux/sched.h>
+
+#include "../uapi/memnode.h"
+#include "table.h"
+
+#define MN_NR_TRACKERS		(MEMNODE_TRACKER_SLAB + 1)
+#define MN_MAX_ROWS		(1U << 20)
+#define MN_MAX_SCOPE_ROWS	(1U << 18)
+
+/*
+ * A ref names an entry in 32 bits: the node of its table, and its index.
+ * 0 means none. A record, which is what is kept for each page or object, is
+ * the ref of a cohort, and so tells the allocating node without a lookup.
+ */
+#define MN_INDEX_BITS	22
+#define MN_REF_FULL	(1U << MN_INDEX_BITS)	/* the table had no room */
+#define MN_NO_NODE	U16_MAX
+
+enum mn_table_type {
+	MN_FRAMES,
+	MN_OWNERS,
+	MN_CGROUPS,
+	MN_USER_SITES,
+	MN_CACHES,
+	MN_ORIGINS,
+	MN_COHORTS,
+	MN_OUTCOMES,
+	MN_NR_TABLES
+};
+
+/* Pages or objects, and for objects the bytes that were not asked for. */
+struct mn_counts {
+	atomic64_t count;
+	atomic64_t slack;
+};
+
+/* One frame of a kernel stack. Stacks share their outer frames. */
+struct mn_frame {
+	struct mn_entry entry;
+	struct mn_frame_key {
+		u64 ip;		/* 0 for the frames beyond MN_MAX_DEPTH */
+		u64 caller;
+	} key;
+};
+
+struct mn_owner {
+	struct mn_entry entry;
+	struct mn_owner_key {
+		u64 start_time;
+		char comm[TASK_COMM_LEN];
+		u32 pid;
+		u32 tid;
+		u32 cgroup;
+		u32 keys;	/* enum memnode_key: which of these are filled in */
+	} key;
+};
+
+struct mn_cgroup {
+	struct mn_entry entry;
+	struct mn_cgroup_body {
+		u64 cgroup_id;	/* the key */
+		u32 parent;
+		char name[NAME_MAX + 1];
+	} body;
+};
+
+struct mn_user_site {
+	struct mn_entry entry;
+	struct mn_user_site_body {
+		struct mn_user_site_key {
+			u64 ip;
+			u64 callers[MEMNODE_MAX_CALLERS];
+			u8 caller_words[MEMNODE_MAX_CALLERS];
+			u32 pid;
+			u64 program;	/* tells apart pid reuse and exec */
+		} key;
+		u64 first_seen;
+	} body;
+};
+
+struct mn_cache {
+	struct mn_entry entry;
+	struct mn_cache_key {
+		char name[64];
+	} key;
+};
+
+/* In an origin's flags, beside enum memnode_origin_flag. */
+#define MN_ORIGIN_F_OVERFLOW BIT(7)
+
+/**
+ * struct mn_origin - the circumstances of an allocation, and how often they arose
+ * @entry: the table's head
+ * @key: the circumstances; its audience is the holds whose scope the allocator was in
+ * @allocated: what was allocated, less the pages taken back as migration targets
+ * @reported: the most that was ever dumped of @allocated, which must not be seen to fall
+ * @sampled_epoch: when one of its objects last took part in sampling
+ */
+struct mn_origin {
+	struct mn_entry entry;
+	struct mn_origin_key {
+		u32 stack;
+		u32 owner;
+		u32 user_site;
+		u32 cache;
+		gfp_t gfp;
+		u32 size;		/* bytes of a base page or an object */
+		u16 audience;
+		u16 home;
+		u8 order;
+		u8 migratetype : 4;
+		u8 tracker : 4;
+		u8 context : 4;
+		u8 reason : 4;
+		u8 flags;
+	} key __aligned(8);
+	struct mn_counts allocated;
+	u64 reported;
+	u64 sampled_epoch;
+};
+
+/**
+ * struct mn_cohort - the live memory of one origin, epoch and home
+ * @entry: the table's head
+ * @key: its origin's audience is repeated here for the free path
+ * @live: what is still allocated
+ * @heir: once merged, the cohort that its records now stand for
+ * @retired: reclaim has picked it, and waits for probes
+ */
+struct mn_cohort {
+	struct mn_entry entry;
+	struct mn_cohort_key {
+		u64 epoch;
+		u32 origin;
+		u16 home;
+		u16 audience;
+	} key;
+	struct mn_counts live;
+	u32 heir;
+	bool retired;
+};
+
+/* What became of an origin's memory: a free on this table's node, or a move. */
+struct mn_outcome {
+	struct mn_entry entry;
+	struct mn_outcome_key {
+		u32 origin;
+		u32 stack;
+		u32 owner;
+		u32 size;
+		u16 audience;
+		u16 home;
+		u16 alloc_node;
+		u16 to_node;
+		u16 kind;	/* enum memnode_row_kind */
+		u16 tracker;
+		u16 context;
+		u16 flags;	/* enum memnode_row_flag */
+	} key __aligned(8);
+	struct mn_counts counts;
+};
+
+struct mn_store {
+	struct mn_table tables[MN_NR_TABLES];
+	size_t bytes;
+	int node;
+};
+
+extern struct mn_store *mn_stores[MAX_NUMNODES];
+
+void mn_stores_size(u32 rows, u32 scope_rows);
+void mn_stores_get_size(u32 *rows, u32 *scope_rows);
+struct mn_store *mn_store_create(int node);
+struct mn_store *mn_store_from(unsigned int node);
+void mn_stores_renew_claim(unsigned int hold);
+void mn_stores_destroy(void);
+
+#define mn_for_each_store(store) \
+	for (store = mn_store_from(0); store; store = mn_store_from(store->node + 1))
+
+static inline u32 mn_ref(const struct mn_store *store, u32 index)
+{
+	return (u32)store->node << MN_INDEX_BITS | index;
+}
+
+static inline unsigned int mn_ref_node(u32 ref)
+{
+	return ref >> MN_INDEX_BITS;
+}
+
+static inline u32 mn_ref_index(u32 ref)
+{
+	return ref & (MN_REF_FULL - 1);
+}
+
+static inline void *mn_deref(enum mn_table_type type, u32 ref)
+{
+	return mn_table_entry(&mn_stores[mn_ref_node(ref)]->tables[type], mn_ref_index(ref));
+}
+
+/* The ref of @key's entry, or MN_REF_FULL. */
+static inline u32 mn_intern(struct mn_store *store, enum mn_table_type type, const void *key,
+			    u32 claim)
+{
+	u32 index = mn_table_intern(&store->tables[type], key, claim);
+
+	return index ? mn_ref(store, index) : MN_REF_FULL;
+}
+
+/* The record that has taken the place of @record, which is itself unless merged. */
+static inline u32 mn_record_heir(u32 record)
+{
+	const struct mn_cohort *cohort = mn_deref(MN_COHORTS, record);
+
+	return READ_ONCE(cohort->heir) ?: record;
+}
+
+static inline struct mn_cohort *mn_cohort_of(u32 record)
+{
+	return mn_deref(MN_COHORTS, mn_record_heir(record));
+}
+
+static inline struct mn_origin *mn_origin_of(const struct mn_cohort *cohort)
+{
+	return mn_deref(MN_ORIGINS, cohort->key.origin);
+}
+
+static inline void mn_counts_add(struct mn_counts *counts, s64 count, s64 slack)
+{
+	atomic64_add(count, &counts->count);
+	if (slack)
+		atomic64_add(slack, &counts->slack);
+}
+
+#endif

@@ -1,0 +1,143 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A frame is named when it is dumped, unless its code goes away first: then it
+ * is named at that moment and unlinked, so that whatever is loaded in the same
+ * place gets frames of its own.
+ */
+
+#include <linux/module.h>
+#include <linux/notifier.h>
+#include <linux/xarray.h>
+
+#include "budget.h"
+#include "hold.h"
+#include "lane.h"
+#include "roles.h"
+#include "symbol.h"
+
+/* What kallsyms said of unloaded frames, by their id. */
+static DEFINE_XARRAY(saved_names);
+
+/* Split "name+0x1f/0x40 [module]". An unknown address comes as a number: never pass that on. */
+static void parse(struct mn_symbol *symbol)
+{
+	char *rest = symbol->text;
+	char *name = strsep(&rest, "+");
+	char *offset = strsep(&rest, "/");
+
+	if (!rest || kstrtou32(offset, 16, &symbol->offset))
+		return;
+	symbol->offset++;
+	symbol->name = name;
+
+	strsep(&rest, "[");
+	symbol->module = strsep(&rest, " ]");
+}
+
+void mn_symbol_of_frame(const struct mn_frame *frame, struct mn_symbol *symbol)
+{
+	const char *saved = xa_load(&saved_names, frame->entry.id);
+
+	memset(symbol, 0, sizeof(*symbol));
+	if (!frame->key.ip) {
+		symbol->flags = MEMNODE_FRAME_F_TRUNCATED;
+		return;
+	}
+
+	/* The byte before a return address is in the caller even if the call was its last. */
+	if (READ_ONCE(frame->entry.unlinked)) {
+		symbol->flags = MEMNODE_FRAME_F_UNLOADED;
+		strscpy(symbol->text, saved ?: "", sizeof(symbol->text));
+	} else {
+		sprint_symbol(symbol->text, frame->key.ip - 1);
+	}
+	parse(symbol);
+	if (!symbol->name)
+		return;
+
+	/* BPF programs are replaced without notice, so the one here now may be another. */
+	if (str_has_prefix(symbol->name, "bpf_prog_") && frame->key.ip >= MODULES_VADDR &&
+	    frame->key.ip < MODULES_END && (!symbol->module || !strcmp(symbol->module, "bpf"))) {
+		symbol->name = "bpf_prog";
+		symbol->offset = 0;
+	}
+	if (symbol->module ? !strcmp(symbol->module, KBUILD_MODNAME) :
+			     mn_role_of(symbol->name) & MN_ROLE_ALLOCATOR)
+		symbol->flags |= MEMNODE_FRAME_F_ALLOCATOR;
+}
+
+/* Without memory the frame has no name, which is better than another's. */
+static void save_name(const struct mn_frame *frame)
+{
+	static char text[KSYM_SYMBOL_LEN];
+	size_t size = sprint_symbol(text, frame->key.ip - 1) + 1;
+	char *copy = mn_zalloc(MN_BUDGET_OTHER, size, NUMA_NO_NODE);
+
+	if (!copy)
+		return;
+	memcpy(copy, text, size);
+	if (xa_insert(&saved_names, frame->entry.id, copy, GFP_KERNEL | __GFP_NOWARN))
+		mn_free(MN_BUDGET_OTHER, copy, size);
+}
+
+void mn_symbols_forget(void)
+{
+	unsigned long id;
+	char *name;
+
+	xa_for_each(&saved_names, id, name)
+		mn_free(MN_BUDGET_OTHER, name, strlen(name) + 1);
+	xa_destroy(&saved_names);
+}
+
+/* Once a module is live its init code goes. Frames where one is coming are from earlier code. */
+static bool is_affected(const struct module *module, enum module_state state, unsigned long ip)
+{
+	return state == MODULE_STATE_LIVE ? within_module_init(ip - 1, module) :
+					    within_module(ip - 1, module);
+}
+
+static void unload_frames(struct mn_table *frames, const struct module *module,
+			  enum module_state state)
+{
+	u32 index;
+
+	for (index = 1; index <= mn_table_top(frames); index++) {
+		const struct mn_frame *frame = mn_table_peek(frames, index);
+
+		if (!frame || READ_ONCE(frame->entry.unlinked) ||
+		    !is_affected(module, state, frame->key.ip))
+			continue;
+		if (state != MODULE_STATE_COMING)
+			save_name(frame);
+		mn_table_unlink(frames, index);
+		cond_resched();
+	}
+}
+
+static int module_changed(struct notifier_block *block, unsigned long state, void *module)
+{
+	struct mn_store *store;
+
+	mutex_lock(&mn_lock);
+	if (mn_holds_count()) {
+		mn_lanes_flush();
+		mn_for_each_store(store)
+			unload_frames(&store->tables[MN_FRAMES], module, state);
+		mn_lanes_forget_stacks();
+	}
+	mutex_unlock(&mn_lock);
+	return NOTIFY_OK;
+}
+
+static struct notifier_block module_notifier = { .notifier_call = module_changed };
+
+int __init mn_symbol_init(void)
+{
+	return register_module_notifier(&module_notifier);
+}
+
+void mn_symbol_exit(void)
+{
+	unregister_module_notifier(&module_notifier);
+}

@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Names for frames, which stay right when their code is unloaded. */
+#ifndef MN_SYMBOL_H
+#define MN_SYMBOL_H
+
+#include <linux/kallsyms.h>
+
+#include "store.h"
+
+struct mn_symbol {
+	const char *name;	/* NULL if unknown */
+	const char *module;	/* NULL in the core kernel */
+	u32 offset;
+	u32 flags;		/* enum memnode_frame_flag */
+	char text[KSYM_SYMBOL_LEN];
+};
+
+int mn_symbol_init(void);
+void mn_symbol_exit(void);
+
+/* These need mn_lock. */
+void mn_symbol_of_frame(const struct mn_frame *frame, struct mn_symbol *symbol);
+void mn_symbols_forget(void);
+
+#endif

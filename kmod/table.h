@@ -1,0 +1,104 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * A bounded hash table that interns fixed-size entries.
+ *
+ * Any number of probes may find and insert at once, in any context. Removal
+ * is for one caller at a time: unlink an entry, wait until every probe that
+ * was running has finished, then release it.
+ *
+ * This file also builds in user space.
+ */
+#ifndef MN_TABLE_H
+#define MN_TABLE_H
+
+#include <linux/atomic.h>
+#include <linux/types.h>
+
+#define MN_MAX_HOLDS 16
+
+/* The parts of a table's capacity. */
+enum mn_pool {
+	MN_POOL_COMMON,
+	MN_POOL_SCOPED,		/* once COMMON is full, for events in a scope */
+	MN_POOL_OVERFLOW,	/* for the rows that count what did not fit */
+	MN_NR_POOLS
+};
+
+/* A claim on room is a mask of the scoped holds that an event is in, or this. */
+#define MN_CLAIM_OVERFLOW (1U << MN_MAX_HOLDS)
+
+/**
+ * struct mn_entry - the head of every entry; its key follows
+ * @id: never reused; 0 while the entry is vacant
+ * @next: index of the next entry in the bucket, or on the vacant list
+ * @pool: the enum mn_pool that paid for it
+ * @hold: for MN_POOL_SCOPED, the slot of the hold that was charged
+ * @unlinked: no longer to be found by its key
+ */
+struct mn_entry {
+	u64 id;
+	u32 next;
+	u8 pool;
+	u8 hold;
+	bool unlinked;
+};
+
+/**
+ * struct mn_table_shape - the size of a table
+ * @entry_size: bytes, with the head
+ * @key_size: bytes; a multiple of 8, with no undefined padding
+ * @copy_size: bytes that an insertion copies: the key and what is fixed with it
+ * @limits: entries in each pool
+ */
+struct mn_table_shape {
+	u32 entry_size;
+	u32 key_size;
+	u32 copy_size;
+	u32 limits[MN_NR_POOLS];
+};
+
+struct mn_table {
+	struct mn_table_shape shape;
+	u32 bucket_bits;
+	u32 *buckets;
+	void *entries;			/* index 0 means none */
+
+	atomic_t top;			/* the highest index ever handed out */
+	u32 vacant;
+	atomic_t used[MN_NR_POOLS];
+	atomic_t charged[MN_MAX_HOLDS];
+};
+
+size_t mn_table_bytes(const struct mn_table_shape *shape);
+void mn_table_init(struct mn_table *table, const struct mn_table_shape *shape, void *zeroed);
+
+u32 mn_table_find(const struct mn_table *table, const void *key);
+u32 mn_table_intern(struct mn_table *table, const void *key, u32 claim);
+
+void mn_table_unlink(struct mn_table *table, u32 index);
+void mn_table_relink(struct mn_table *table, u32 index);
+void mn_table_release(struct mn_table *table, u32 index);
+void mn_table_renew_claim(struct mn_table *table, unsigned int hold);
+
+u64 mn_table_next_id(void);
+
+static inline void *mn_table_entry(const struct mn_table *table, u32 index)
+{
+	return table->entries + (size_t)index * table->shape.entry_size;
+}
+
+/* The entry at @index, complete, or NULL if it is vacant. */
+static inline void *mn_table_peek(const struct mn_table *table, u32 index)
+{
+	struct mn_entry *entry = mn_table_entry(table, index);
+
+	/* Pairs with the release in fill_entry(). */
+	return smp_load_acquire(&entry->id) ? entry : NULL;
+}
+
+static inline u32 mn_table_top(const struct mn_table *table)
+{
+	return atomic_read(&table->top);
+}
+
+#endif

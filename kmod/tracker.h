@@ -1,0 +1,50 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The trackers, each of which runs while some hold wants it. All of this needs mn_lock. */
+#ifndef MN_TRACKER_H
+#define MN_TRACKER_H
+
+#include "../uapi/memnode.h"
+#include "hook.h"
+
+/**
+ * struct mn_path - a way in which memory comes or goes
+ * @name: for people and scripts
+ * @coverage: at best
+ * @detail: what that means
+ * @hook: if it needs one; it is a gap unless that attaches
+ * @gap: if it needs something else; returns NULL, or why it is a gap
+ */
+struct mn_path {
+	const char *name;
+	enum memnode_coverage coverage;
+	const char *detail;
+	struct mn_hook *hook;
+	const char *(*gap)(void);
+};
+
+/**
+ * struct mn_tracker - one kind of memory
+ * @start: allocate its records and attach its tracepoints; on failure, undo all
+ * @stop: undo @start
+ * @sweep: replace each record by mn_record_heir(); false if a signal came first
+ * @paths: what it sees and does not; the hooks in it attach after @start, in order
+ * @nr_paths: how many
+ */
+struct mn_tracker {
+	int (*start)(void);
+	void (*stop)(void);
+	bool (*sweep)(void);
+	const struct mn_path *paths;
+	unsigned int nr_paths;
+};
+
+extern const struct mn_tracker mn_page_tracker, mn_slab_tracker;
+extern const struct mn_tracker *const mn_trackers[];
+
+int mn_trackers_start(u32 wanted);
+void mn_trackers_keep(u32 wanted);
+bool mn_trackers_sweep(void);
+u64 mn_tracker_hooks_missed(enum memnode_tracker tracker);
+struct mn_path mn_tracker_path(enum memnode_tracker tracker, unsigned int index);
+
+#endif

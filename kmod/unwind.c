@@ -1,0 +1,231 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A return address fixes the size of the frame that it returns to, and so the
+ * place of the next one. Equal return addresses in equal places therefore mean
+ * an equal stack, with these exceptions:
+ *
+ * - A frame of variable size ends where its frame pointer says, so the word in
+ *   which a callee saved that pointer is checked too. Without this, what an
+ *   earlier call left in the frame could pass for a return address.
+ * - System calls start at a random offset. The few frames outside the
+ *   outermost variable one are checked from the stack's end instead.
+ * - An exception in the kernel continues at the saved stack pointer.
+ * - A tracer that has replaced a return address hides the real one.
+ */
+
+#include <linux/ptrace.h>
+#include <linux/sched/task_stack.h>
+#include <linux/stacktrace.h>
+
+#include "unwind.h"
+
+#if defined(CONFIG_UNWINDER_ORC) || defined(CONFIG_UNWINDER_FRAME_POINTER)
+
+#include <asm/unwind.h>
+
+/* The entry code makes only direct calls for at least this many frames. */
+#define ENTRY_FRAMES 3
+
+static unsigned long peek(const unsigned long *word)
+{
+	return READ_ONCE_NOCHECK(*word);
+}
+
+#ifdef CONFIG_UNWINDER_ORC
+
+static const unsigned long *return_slot(const struct unwind_state *state)
+{
+	return (const unsigned long *)state->sp - 1;
+}
+
+/* ORC restores %rbp without saying from where: the callee pushed it early on. */
+static const unsigned long *saved_link(const struct unwind_state *state,
+				       const struct mn_unwound *callee)
+{
+	const unsigned long *word = return_slot(state);
+
+	if (peek(callee->link) == state->bp)
+		return callee->link;
+	while (--word > callee->slot)
+		if (peek(word) == state->bp)
+			return word;
+	return NULL;
+}
+
+#else
+
+static const unsigned long *return_slot(const struct unwind_state *state)
+{
+	return state->bp + 1;
+}
+
+static const unsigned long *saved_link(const struct unwind_state *state,
+				       const struct mn_unwound *callee)
+{
+	return state->bp;
+}
+
+#endif
+
+static bool on_first_stack(const struct mn_trace *trace, const void *address)
+{
+	return address >= (const void *)trace->begin && address < (const void *)trace->end;
+}
+
+/* Where the current frame lies; a NULL slot if that is beyond an interrupt's entry. */
+static struct mn_unwound locate(const struct mn_trace *trace, const struct unwind_state *state,
+				const unsigned long *base, bool in_interrupt)
+{
+	const struct mn_unwound *callee = trace->depth ? &trace->frames[trace->depth - 1] : NULL;
+	struct mn_unwound frame = { .regs = state->regs };
+
+	frame.slot = frame.regs ? &frame.regs->ip : return_slot(state);
+	if (!on_first_stack(trace, frame.slot) || (frame.regs && in_interrupt))
+		frame.slot = NULL;
+	else if (frame.regs)
+		frame.link = &frame.regs->bp;
+	else if (!callee)
+		frame.link = base;
+	else if (callee->link)
+		frame.link = saved_link(state, callee);
+	return frame;
+}
+
+/* Returns the number of frames located, or 0 if they cannot be checked. */
+static unsigned int walk(struct mn_trace *trace, const unsigned long *base, bool in_interrupt)
+{
+	struct unwind_state state;
+	bool checkable = true;
+
+	__unwind_start(&state, current, NULL, (unsigned long *)base);
+	trace->begin = state.stack_info.begin;
+	trace->end = state.stack_info.end;
+
+	for (; !unwind_done(&state); unwind_next_frame(&state)) {
+		const struct mn_unwound frame = locate(trace, &state, base, in_interrupt);
+		unsigned long ip = unwind_get_return_address(&state);
+
+		if (!frame.slot)
+			break;
+		trace->frames[trace->depth] = frame;
+		if (frame.regs && user_mode(state.regs))
+			return checkable && !unwind_error(&state) ? trace->depth + 1 : 0;
+		if (!ip) {
+			/* A kernel thread ends in empty registers; nothing else should. */
+			checkable &= !!frame.regs;
+			break;
+		}
+		if (trace->depth == MN_MAX_DEPTH) {
+			trace->truncated = true;
+			break;
+		}
+		checkable &= frame.link && peek(frame.slot) == ip;
+		trace->ips[trace->depth++] = ip;
+	}
+	return checkable && !unwind_error(&state) ? trace->depth : 0;
+}
+
+/*
+ * Whether the frame that @frame returns to may be of variable size: its %rbp
+ * points into it. If that is only a pointer to a local, the check is harmless.
+ */
+static bool may_vary(const struct mn_unwound *frame)
+{
+	unsigned long bp = peek(frame->link);
+
+	return bp > (unsigned long)frame->slot && bp < (unsigned long)frame[1].slot;
+}
+
+/*
+ * A function that realigns the stack before it sets %rbp copies its return
+ * address next to it. The gap up to the real one cannot be checked.
+ */
+static bool is_realigned(const struct mn_unwound *frame)
+{
+	const unsigned long *copy = (const unsigned long *)ALIGN_DOWN(peek(frame->link), 8) + 1;
+
+	return !frame[1].regs && copy < frame[1].slot && peek(copy) == peek(frame[1].slot);
+}
+
+/* The first frame to check from the stack's end, or @nr for none. */
+static unsigned int first_entry_frame(const struct mn_trace *trace, unsigned int nr)
+{
+	unsigned int i;
+
+	if (nr == trace->depth)
+		return nr;
+	for (i = trace->depth - 1; i > 0 && i + ENTRY_FRAMES >= trace->depth; i--) {
+		if (trace->frames[i].regs)
+			break;
+		if (may_vary(&trace->frames[i - 1]))
+			return i;
+	}
+	return nr;
+}
+
+static void add_check(struct mn_trace *trace, const unsigned long *base, enum mn_check_kind kind,
+		      const unsigned long *word)
+{
+	trace->checks[trace->nr_checks++] = (struct mn_check) {
+		.kind = kind,
+		.offset = kind == MN_CHECK_TOP ? trace->end - word : word - base,
+		.value = peek(word) - (kind == MN_CHECK_LINK ? (unsigned long)base : 0),
+	};
+}
+
+static bool add_checks(struct mn_trace *trace, const unsigned long *base, unsigned int nr)
+{
+	unsigned int entry = first_entry_frame(trace, nr);
+	unsigned int i;
+
+	for (i = 0; i < nr; i++) {
+		enum mn_check_kind kind = i < entry ? MN_CHECK_WORD : MN_CHECK_TOP;
+		const struct mn_unwound *frame = &trace->frames[i];
+
+		if (trace->nr_checks + 4 > MN_MAX_CHECKS)
+			return false;
+		if (frame->regs)
+			add_check(trace, base, kind, (const void *)&frame->regs->cs);
+		if (i == trace->depth)
+			break;
+
+		add_check(trace, base, kind, frame->slot);
+		if (frame->regs)
+			add_check(trace, base, MN_CHECK_LINK, &frame->regs->sp);
+		if (i + 1 < entry && may_vary(frame)) {
+			if (is_realigned(frame))
+				return false;
+			add_check(trace, base, MN_CHECK_LINK, frame->link);
+		}
+	}
+	return true;
+}
+
+/**
+ * mn_unwind() - unwind the current stack
+ * @trace: the result
+ * @base: the caller's __builtin_frame_address(0)
+ * @in_interrupt: stop at the interrupt's entry, before the code that it interrupted
+ */
+void mn_unwind(struct mn_trace *trace, const unsigned long *base, bool in_interrupt)
+{
+	trace->depth = 0;
+	trace->truncated = false;
+	trace->nr_checks = 0;
+	if (!add_checks(trace, base, walk(trace, base, in_interrupt)))
+		trace->nr_checks = 0;
+}
+
+#else
+
+/* Other unwinders do not tell where they found a frame: unwind every time. */
+void mn_unwind(struct mn_trace *trace, const unsigned long *base, bool in_interrupt)
+{
+	trace->depth = stack_trace_save(trace->ips, MN_MAX_DEPTH, 0);
+	if (in_interrupt)
+		trace->depth = filter_irq_stacks(trace->ips, trace->depth);
+	trace->truncated = trace->depth == MN_MAX_DEPTH;
+	trace->nr_checks = 0;
+}
+
+#endif
