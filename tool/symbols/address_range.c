@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "address_range.h"
+#include "symbols/address_range.h"
 
 int address_range_compare(const void *left, const void *right)
 {

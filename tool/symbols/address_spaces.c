@@ -4,18 +4,18 @@
  * /proc starts a space, and the next one for that pid ends it. The kernel does
  * not report munmap(), so a mapping counts until a later one covers it.
  */
-#include "address_spaces.h"
+#include "symbols/address_spaces.h"
 
 #include <errno.h>
 #include <libiberty/hashtab.h>
-#include <libiberty/libiberty.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/queue.h>
 
-#include "kernel_clock.h"
-#include "proc_maps.h"
+#include "symbols/kernel_clock.h"
+#include "symbols/proc_maps.h"
+#include "util/alloc.h"
 
 #define MAX_GAPS 64
 /* A space that gains this many mappings is scanned, to shed unmapped ones. */
@@ -35,9 +35,7 @@ struct space {
 	struct space *older;
 	struct mapping *mappings; /* the oldest first */
 	size_t count;
-	size_t capacity;
 	size_t growth;
-	bool from_exec;
 	bool forbidden;
 	bool ended;
 	TAILQ_ENTRY(space) history;
@@ -80,7 +78,8 @@ static int same_pid(const void *left, const void *right)
 struct address_spaces *address_spaces_new(struct binary_table *binaries,
 					  size_t max_history)
 {
-	struct address_spaces *spaces = XCNEW(struct address_spaces);
+	struct address_spaces *spaces = xzalloc(1,
+						sizeof(struct address_spaces));
 
 	spaces->binaries = binaries;
 	spaces->newest = htab_create(1024, hash_space, same_pid, NULL);
@@ -197,7 +196,7 @@ static void trim_history(struct address_spaces *spaces)
 static struct space *new_space(pid_t pid, uint64_t start,
 			       const struct space *previous)
 {
-	struct space *space = XCNEW(struct space);
+	struct space *space = xzalloc(1, sizeof(struct space));
 
 	space->pid = pid;
 	space->start = start;
@@ -215,12 +214,7 @@ static void add_mapping(struct address_spaces *spaces, struct space *space,
 			   event->time },
 	};
 
-	if (space->count == space->capacity) {
-		space->capacity = 2 * space->capacity + 4;
-		space->mappings = XRESIZEVEC(struct mapping, space->mappings,
-					     space->capacity);
-	}
-	space->mappings[space->count++] = (struct mapping){
+	*array_push(space->mappings, space->count) = (struct mapping){
 		.range = mapper.range,
 		.binary = binary_get(spaces->binaries, event->path,
 				     &event->identity, &mapper),
@@ -272,11 +266,10 @@ static void apply_fork(struct address_spaces *spaces,
 	if (parent) {
 		child->forbidden = parent->forbidden;
 		child->growth = parent->growth;
-		child->count = child->capacity = parent->count;
-		child->mappings = XNEWVEC(struct mapping, parent->count);
 		for (size_t i = 0; i < parent->count; i++) {
-			child->mappings[i] = parent->mappings[i];
-			binary_hold(child->mappings[i].binary);
+			*array_push(child->mappings,
+				    child->count) = parent->mappings[i];
+			binary_hold(parent->mappings[i].binary);
 		}
 	}
 	insert_space(spaces, child);
@@ -310,9 +303,7 @@ void address_spaces_apply(struct address_spaces *spaces,
 		apply_fork(spaces, event);
 		break;
 	case MAPPING_EVENT_EXEC:
-		space = new_space(event->pid, event->time, space);
-		space->from_exec = true;
-		insert_space(spaces, space);
+		insert_space(spaces, new_space(event->pid, event->time, space));
 		break;
 	case MAPPING_EVENT_EXIT:
 		end_space(spaces, space);
@@ -392,9 +383,6 @@ enum mapping_status address_spaces_find(const struct address_spaces *spaces,
 	const struct space *space = space_at(spaces, pid, time);
 	const struct mapping *mapping = mapping_at(space, time, address);
 
-	/* Until execve() returns, the registers are the old program's. */
-	if (!mapping && space && space->from_exec)
-		mapping = mapping_at(space->older, time, address);
 	if (in_doubt(spaces, pid, time, address, mapping))
 		return MAPPING_LOST;
 	if (!space)

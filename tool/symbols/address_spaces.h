@@ -3,8 +3,8 @@
 #ifndef MEMNODE_SYMBOLS_ADDRESS_SPACES_H
 #define MEMNODE_SYMBOLS_ADDRESS_SPACES_H
 
-#include "binary.h"
-#include "mapping_event.h"
+#include "symbols/binary.h"
+#include "symbols/mapping_event.h"
 
 struct address_spaces;
 

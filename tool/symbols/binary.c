@@ -1,12 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "binary.h"
+#include "symbols/binary.h"
 
 #include <errno.h>
 #include <libiberty/hashtab.h>
-#include <libiberty/libiberty.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/queue.h>
+
+#include "util/alloc.h"
 
 struct binary {
 	struct binary_table *table;
@@ -54,7 +55,7 @@ static int same_key(const void *left, const void *right)
 
 struct binary_table *binary_table_new(size_t max_descriptors)
 {
-	struct binary_table *table = XCNEW(struct binary_table);
+	struct binary_table *table = xzalloc(1, sizeof(struct binary_table));
 
 	table->binaries = htab_create(64, hash_binary, same_key, NULL);
 	table->max_descriptors = max_descriptors;
@@ -149,9 +150,10 @@ static bool serves_new_mapping(struct binary *binary,
 static struct binary *add_binary(const struct binary *key,
 				 const struct mapper *mapper)
 {
-	struct binary *binary = xmemdup(key, sizeof(*key), sizeof(*key));
+	struct binary *binary = xzalloc(1, sizeof(*binary));
 
-	binary->path = xstrdup(key->path);
+	*binary = *key;
+	binary->path = xstrcopy(key->path);
 	binary->listed = true;
 	*htab_find_slot(binary->table->binaries, binary, INSERT) = binary;
 	ensure_open(binary, mapper);
@@ -172,7 +174,7 @@ static char *path_before_deletion(const char *path)
 	if (length > strlen(mark) &&
 	    !strcmp(path + length - strlen(mark), mark))
 		length -= strlen(mark);
-	return xstrndup(path, length);
+	return must_exist(strndup(path, length));
 }
 
 struct binary *binary_get(struct binary_table *table, const char *path,
@@ -246,26 +248,26 @@ static char *why_unreadable(const struct binary *binary)
 	int error = -binary->error;
 
 	if (error == ENOEXEC)
-		return xasprintf(
+		return xformat(
 			"%s is not an ELF file: generated code has no names",
 			path);
 	if (error == EMFILE || error == ENFILE)
-		return xasprintf(
+		return xformat(
 			"too few file descriptors to open %s; raise ulimit -n",
 			path);
 	if (error != ENOENT && error != ESTALE)
-		return xasprintf(
+		return xformat(
 			"cannot open %s: %s; make it readable, or run as root",
 			path, strerror(error));
 	if (binary->ever_opened && binary->file.fd < 0)
-		return xasprintf(
+		return xformat(
 			"%s is gone, and there were too few file descriptors to keep it open; raise ulimit -n",
 			path);
 	if (error == ESTALE)
-		return xasprintf(
+		return xformat(
 			"%s was replaced after it ran; leave it in place until the report",
 			path);
-	return xasprintf(
+	return xformat(
 		"%s was deleted or unmounted before it could be opened; leave it in place until the report",
 		path);
 }
@@ -275,15 +277,15 @@ static char *why_unnamed(const struct binary *binary)
 	char id[BUILD_ID_TEXT_SIZE];
 
 	if (!image_is_stripped(binary->image))
-		return xasprintf(
+		return xformat(
 			"no function symbol of %s covers this code, which may be a linker stub or assembly without a size",
 			binary->path);
 	if (binary->debug.refusal)
-		return xasprintf(
+		return xformat(
 			"%s is stripped, and %s; install the matching debug file",
 			binary->path, binary->debug.refusal);
 	build_id_format(&binary->file.build_id, id);
-	return xasprintf(
+	return xformat(
 		"%s is stripped; install its debug symbols%s%s, or run an unstripped build",
 		binary->path, id[0] ? " for build id " : "", id);
 }

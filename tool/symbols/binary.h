@@ -3,8 +3,8 @@
 #ifndef MEMNODE_SYMBOLS_BINARY_H
 #define MEMNODE_SYMBOLS_BINARY_H
 
-#include "image.h"
-#include "mapped_file.h"
+#include "symbols/image.h"
+#include "symbols/mapped_file.h"
 
 struct binary;
 struct binary_table;

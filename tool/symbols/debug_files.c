@@ -1,14 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "debug_files.h"
+#include "symbols/debug_files.h"
 
 #include <elfutils/libdwelf.h>
-#include <libiberty/libiberty.h>
 #include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+
+#include "util/alloc.h"
 
 #define SHARED_LINK_SECTION ".gnu_debugaltlink"
 #define CRC32_POLYNOMIAL 0xedb88320U
@@ -58,13 +59,13 @@ static void refuse(struct search *search)
 	if (*search->refusal)
 		return;
 	*search->refusal =
-		xasprintf("%s is from another build (wrong %s)", search->path,
-			  search->build_id.size ? "build id" : "checksum");
+		xformat("%s is from another build (wrong %s)", search->path,
+			search->build_id.size ? "build id" : "checksum");
 }
 
 static bool try_under_root(struct search *search, const char *root)
 {
-	char *rooted = xasprintf("%s%s", root, search->path);
+	char *rooted = xformat("%s%s", root, search->path);
 	int error = elf_file_open(search->found, rooted);
 
 	free(rooted);
@@ -76,8 +77,8 @@ static bool try_under_root(struct search *search, const char *root)
 	return false;
 }
 
-__attribute__((format(printf, 2, 3))) static bool try_path(
-	struct search *search, const char *format, ...)
+__printf(2, 3) static bool try_path(struct search *search, const char *format,
+				    ...)
 {
 	va_list arguments;
 	int length;

@@ -3,8 +3,8 @@
 #ifndef MEMNODE_SYMBOLS_DEBUG_FILES_H
 #define MEMNODE_SYMBOLS_DEBUG_FILES_H
 
-#include "elf_file.h"
-#include "mapped_file.h"
+#include "symbols/elf_file.h"
+#include "symbols/mapped_file.h"
 
 #define DEBUG_DIRECTORY "/usr/lib/debug"
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "event_ring.h"
+#include "symbols/event_ring.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -12,7 +12,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "kernel_clock.h"
+#include "symbols/kernel_clock.h"
 
 /* About 400 programs can start on one CPU before we have to read. */
 #define RING_BYTES (256 * 1024)

@@ -6,7 +6,7 @@
 #include <linux/perf_event.h>
 #include <stdbool.h>
 
-#include "mapping_event.h"
+#include "symbols/mapping_event.h"
 
 struct event_ring {
 	int fd;

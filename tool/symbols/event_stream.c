@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "event_stream.h"
+#include "symbols/event_stream.h"
 
 #include <errno.h>
-#include <libiberty/libiberty.h>
 #include <linux/netlink.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,12 +10,13 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "event_ring.h"
-#include "kernel_clock.h"
+#include "symbols/event_ring.h"
+#include "symbols/kernel_clock.h"
+#include "util/alloc.h"
 
 #define KERNEL_UEVENT_GROUP 1
 /* A CPU runs tasks a little before the kernel announces it. */
-#define ANNOUNCEMENT_DELAY_NS 100000000ULL
+#define ANNOUNCEMENT_DELAY_NS (100 * NSEC_PER_MSEC)
 
 struct queued_event {
 	struct mapping_event event; /* owns its path */
@@ -30,7 +30,6 @@ struct event_stream {
 	int nr_cpus;
 	struct queued_event *queue;
 	size_t count;
-	size_t capacity;
 	uint64_t horizon; /* of the last read */
 	uint64_t missed_since;
 	uint64_t lost;
@@ -46,11 +45,9 @@ static int watch(const struct event_stream *stream, int fd)
 /* Possible CPUs may be numbered sparsely, and beyond what sysconf() says. */
 static struct event_ring *ring_of(struct event_stream *stream, int cpu)
 {
-	if (cpu >= stream->nr_cpus)
-		stream->rings = XRESIZEVEC(struct event_ring, stream->rings,
-					   cpu + 1);
 	while (cpu >= stream->nr_cpus)
-		stream->rings[stream->nr_cpus++] = (struct event_ring){};
+		*array_push(stream->rings,
+			    stream->nr_cpus) = (struct event_ring){};
 	return &stream->rings[cpu];
 }
 
@@ -96,7 +93,7 @@ static int follow_hotplug(struct event_stream *stream)
 
 struct event_stream *event_stream_open(void)
 {
-	struct event_stream *stream = XCNEW(struct event_stream);
+	struct event_stream *stream = xzalloc(1, sizeof(struct event_stream));
 	int error;
 
 	stream->uevents = -1;
@@ -138,17 +135,11 @@ uint64_t event_stream_lost(const struct event_stream *stream)
 static void enqueue(void *context, const struct mapping_event *event)
 {
 	struct event_stream *stream = context;
-	struct queued_event *entry;
+	struct queued_event *entry = array_push(stream->queue, stream->count);
 
-	if (stream->count == stream->capacity) {
-		stream->capacity = 2 * stream->capacity + 64;
-		stream->queue = XRESIZEVEC(struct queued_event, stream->queue,
-					   stream->capacity);
-	}
-	entry = &stream->queue[stream->count];
 	entry->event = *event;
-	entry->event.path = event->path ? xstrdup(event->path) : NULL;
-	entry->arrival = stream->count++;
+	entry->event.path = event->path ? xstrcopy(event->path) : NULL;
+	entry->arrival = stream->count;
 }
 
 static void note_missed(struct event_stream *stream, uint64_t since)

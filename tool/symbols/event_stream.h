@@ -3,7 +3,7 @@
 #ifndef MEMNODE_SYMBOLS_EVENT_STREAM_H
 #define MEMNODE_SYMBOLS_EVENT_STREAM_H
 
-#include "mapping_event.h"
+#include "symbols/mapping_event.h"
 
 #define NOTHING_MISSED UINT64_MAX
 

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "frame_layout.h"
+#include "symbols/frame_layout.h"
 
 #include <dwarf.h>
 #include <stdlib.h>
 
-#include "arch.h"
+#include "symbols/arch.h"
 
 /* The canonical frame address is the caller's stack pointer. */
 static bool find_frame_address(Dwarf_Frame *frame, uint64_t *offset)

@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "function_name.h"
+#include "symbols/function_name.h"
 
 #include <libiberty/demangle.h>
-#include <libiberty/libiberty.h>
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
+
+#include "util/alloc.h"
 
 /* What compilers call the parts and copies that they make of a function. */
 static const char *const suffixes[] = {
@@ -32,7 +33,7 @@ static void strip_suffixes(char *name)
 
 char *function_name_from_symbol(const char *symbol)
 {
-	char *name = xstrdup(symbol);
+	char *name = xstrcopy(symbol);
 	char *version = strchr(name, '@');
 	char *demangled;
 

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "function_table.h"
+#include "symbols/function_table.h"
 
-#include <libiberty/libiberty.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "address_range.h"
-#include "elf_file.h"
+#include "symbols/address_range.h"
+#include "symbols/elf_file.h"
+#include "util/alloc.h"
 
 struct function_symbol {
 	struct address_range range;
@@ -57,23 +57,23 @@ void function_table_load(struct function_table *table, Elf *elf, GElf_Word type)
 	*table = (struct function_table){};
 	if (!data || !gelf_getshdr(section, &header))
 		return;
-	table->symbols = XNEWVEC(struct function_symbol,
-				 data->d_size / sizeof(Elf32_Sym));
 	for (int i = 0; gelf_getsym(data, i, &symbol); i++) {
 		const char *name = elf_strptr(elf, header.sh_link,
 					      symbol.st_name);
 
 		if (!is_function(&symbol) || !name || !name[0])
 			continue;
-		table->symbols[table->count++] = (struct function_symbol){
+		*array_push(table->symbols,
+			    table->count) = (struct function_symbol){
 			.range.start = symbol.st_value,
 			.range.end = symbol.st_value + symbol.st_size,
 			.name = name,
 			.local = GELF_ST_BIND(symbol.st_info) == STB_LOCAL,
 		};
 	}
-	qsort(table->symbols, table->count, sizeof(*table->symbols),
-	      compare_symbols);
+	if (table->count)
+		qsort(table->symbols, table->count, sizeof(*table->symbols),
+		      compare_symbols);
 	drop_aliases(table);
 }
 

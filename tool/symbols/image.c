@@ -1,15 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "image.h"
+#include "symbols/image.h"
 
 #include <libiberty/hashtab.h>
-#include <libiberty/libiberty.h>
 #include <stdlib.h>
 
-#include "arch.h"
-#include "function_name.h"
-#include "function_table.h"
-#include "libc_code.h"
-#include "source_map.h"
+#include "symbols/arch.h"
+#include "symbols/function_name.h"
+#include "symbols/function_table.h"
+#include "symbols/libc_code.h"
+#include "symbols/source_map.h"
+#include "util/alloc.h"
 
 struct image {
 	Elf *program;
@@ -78,7 +78,7 @@ struct image *image_load(const struct elf_file *program,
 		elf_end(elf);
 		return NULL;
 	}
-	image = XCNEW(struct image);
+	image = xzalloc(1, sizeof(struct image));
 	image->program = elf;
 	image->separate = elf_file_read(&debug->separate);
 	image->shared = elf_file_read(&debug->shared);
@@ -145,14 +145,17 @@ static void describe_address(const struct image *image, uint64_t address,
 
 const struct code_place *image_describe(struct image *image, uint64_t offset)
 {
-	struct code_place place = { .offset = offset };
-	void **slot = htab_find_slot(image->places, &place, INSERT);
+	const struct code_place key = { .offset = offset };
+	void **slot = htab_find_slot(image->places, &key, INSERT);
+	struct code_place *place;
 	uint64_t address;
 
 	if (*slot)
 		return *slot;
+	place = xzalloc(1, sizeof(*place));
+	*place = key;
+	*slot = place;
 	if (address_of_offset(image->program, offset, &address))
-		describe_address(image, address, &place);
-	*slot = xmemdup(&place, sizeof(place), sizeof(place));
-	return *slot;
+		describe_address(image, address, place);
+	return place;
 }

@@ -3,8 +3,8 @@
 #ifndef MEMNODE_SYMBOLS_IMAGE_H
 #define MEMNODE_SYMBOLS_IMAGE_H
 
-#include "debug_files.h"
-#include "frame_layout.h"
+#include "symbols/debug_files.h"
+#include "symbols/frame_layout.h"
 
 struct image;
 

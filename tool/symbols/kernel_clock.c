@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "kernel_clock.h"
+#include "symbols/kernel_clock.h"
 
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#define NANOSECONDS 1000000000LL
+#include "util/macros.h"
 
 /* A time namespace shifts our clock, but not the stamps on events. */
 static int64_t read_namespace_offset(void)
@@ -21,7 +21,8 @@ static int64_t read_namespace_offset(void)
 	while (fgets(line, sizeof(line), file)) {
 		if (strncmp(line, clock, strlen(clock)))
 			continue;
-		offset = strtoll(line + strlen(clock), &rest, 10) * NANOSECONDS;
+		offset = strtoll(line + strlen(clock), &rest, 10) *
+			 NSEC_PER_SEC;
 		offset += strtoll(rest, NULL, 10);
 	}
 	fclose(file);
@@ -39,7 +40,7 @@ uint64_t kernel_clock_now(void)
 		offset_known = true;
 	}
 	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * NANOSECONDS + now.tv_nsec - offset;
+	return now.tv_sec * NSEC_PER_SEC + now.tv_nsec - offset;
 }
 
 int64_t kernel_clock_age(const struct timespec *when)
@@ -47,6 +48,6 @@ int64_t kernel_clock_age(const struct timespec *when)
 	struct timespec now;
 
 	clock_gettime(CLOCK_REALTIME, &now);
-	return (now.tv_sec - when->tv_sec) * NANOSECONDS + now.tv_nsec -
+	return (now.tv_sec - when->tv_sec) * NSEC_PER_SEC + now.tv_nsec -
 	       when->tv_nsec;
 }

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "libc_code.h"
+#include "symbols/libc_code.h"
 
 #include <fnmatch.h>
-#include <libiberty/libiberty.h>
 #include <string.h>
 
-#include "elf_file.h"
+#include "symbols/elf_file.h"
+#include "util/macros.h"
 
 static const char *const libc_sonames[] = {
 	"libc.so*",  "libc.musl-*", "libpthread.so*",

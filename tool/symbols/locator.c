@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "locator.h"
+#include "symbols/locator.h"
 
 #include <libiberty/hashtab.h>
-#include <libiberty/libiberty.h>
 #include <stdlib.h>
+
+#include "util/alloc.h"
 
 struct locator {
 	const struct address_spaces *spaces;
@@ -31,7 +32,7 @@ static const char *const mapping_problems[] = {
 
 struct locator *locator_new(const struct address_spaces *spaces)
 {
-	struct locator *locator = XNEW(struct locator);
+	struct locator *locator = xzalloc(1, sizeof(struct locator));
 
 	locator->spaces = spaces;
 	locator->strings = htab_create(256, htab_hash_string, htab_eq_string,
@@ -54,7 +55,7 @@ static const char *keep(struct locator *locator, const char *string)
 		return NULL;
 	slot = htab_find_slot(locator->strings, string, INSERT);
 	if (!*slot)
-		*slot = xstrdup(string);
+		*slot = xstrcopy(string);
 	return *slot;
 }
 

@@ -3,8 +3,8 @@
 #ifndef MEMNODE_SYMBOLS_LOCATOR_H
 #define MEMNODE_SYMBOLS_LOCATOR_H
 
-#include "address_spaces.h"
-#include "user.h"
+#include "symbols/address_spaces.h"
+#include "symbols/user.h"
 
 struct locator;
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "mapped_file.h"
+#include "symbols/mapped_file.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -15,8 +15,8 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
-#include "arch.h"
-#include "kernel_clock.h"
+#include "symbols/arch.h"
+#include "symbols/kernel_clock.h"
 
 static void add_root(struct root_list *roots, pid_t pid)
 {

@@ -3,7 +3,7 @@
 #ifndef MEMNODE_SYMBOLS_MAPPED_FILE_H
 #define MEMNODE_SYMBOLS_MAPPED_FILE_H
 
-#include "mapping_event.h"
+#include "symbols/mapping_event.h"
 
 #define VDSO_PATH "[vdso]"
 #define MAX_ROOTS 3

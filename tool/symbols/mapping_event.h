@@ -6,7 +6,7 @@
 #include <stdint.h>
 #include <sys/types.h>
 
-#include "elf_file.h"
+#include "symbols/elf_file.h"
 
 /* The kernel names a file by build id if it can, and else by inode. */
 struct file_identity {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "proc_maps.h"
+#include "symbols/proc_maps.h"
 
 #include <dirent.h>
 #include <errno.h>

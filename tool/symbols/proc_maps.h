@@ -5,7 +5,7 @@
 
 #include <stdbool.h>
 
-#include "mapping_event.h"
+#include "symbols/mapping_event.h"
 
 /* Report each executable mapping, dated @time. Returns 0 or -errno. */
 int proc_maps_read(pid_t pid, uint64_t time, mapping_event_fn *report,

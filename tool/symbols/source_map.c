@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "source_map.h"
+#include "symbols/source_map.h"
 
 #include <dwarf.h>
-#include <libiberty/libiberty.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "address_range.h"
-#include "debug_files.h"
+#include "symbols/address_range.h"
+#include "symbols/debug_files.h"
+#include "util/alloc.h"
 
 #define MAX_NESTING 128
 
@@ -38,7 +38,6 @@ static void index_units(struct source_map *map)
 {
 	struct unit_range entry;
 	Dwarf_CU *unit = NULL;
-	size_t capacity = 0;
 
 	while (!dwarf_get_units(map->dwarf, unit, &unit, NULL, NULL,
 				&entry.unit, NULL)) {
@@ -47,14 +46,8 @@ static void index_units(struct source_map *map)
 
 		while (entry.unit.addr &&
 		       (cursor = next_range(&entry.unit, cursor, &base,
-					    &entry.range)) > 0) {
-			if (map->count == capacity) {
-				capacity = 2 * capacity + 16;
-				map->ranges = XRESIZEVEC(struct unit_range,
-							 map->ranges, capacity);
-			}
-			map->ranges[map->count++] = entry;
-		}
+					    &entry.range)) > 0)
+			*array_push(map->ranges, map->count) = entry;
 	}
 	if (map->count)
 		qsort(map->ranges, map->count, sizeof(entry),
@@ -177,8 +170,8 @@ static char *full_path(Dwarf_Die *unit, const char *file)
 		dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
 
 	if (file[0] == '/' || !directory || directory[0] != '/')
-		return xstrdup(file);
-	return xasprintf("%s/%s", directory, file);
+		return xstrcopy(file);
+	return xformat("%s/%s", directory, file);
 }
 
 void source_map_find(const struct source_map *map, uint64_t address,

@@ -1,19 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "user.h"
+#include "symbols/user.h"
 
 #include <errno.h>
-#include <libiberty/libiberty.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 #include <sys/resource.h>
-#include <sys/stat.h>
 
-#include "address_spaces.h"
-#include "event_stream.h"
-#include "locator.h"
-#include "proc_maps.h"
+#include "symbols/address_spaces.h"
+#include "symbols/event_stream.h"
+#include "symbols/locator.h"
+#include "symbols/proc_maps.h"
+#include "sources/namespaces.h"
+#include "util/alloc.h"
 
 /* Some 35,000 processes that each ran one small program, in about 25 MiB. */
 #define MAX_HISTORY (512 * 1024)
@@ -21,7 +21,6 @@
 /* Left for the rest of the tool, for searches and for CPUs yet to come. */
 #define SPARE_DESCRIPTORS 32
 #define MIN_OPEN_FILES 8
-#define INITIAL_PID_NAMESPACE_INODE 0xeffffffcU
 
 struct user_symbols {
 	struct event_stream *events;
@@ -29,15 +28,6 @@ struct user_symbols {
 	struct address_spaces *spaces;
 	struct locator *locator;
 };
-
-/* perf and /proc give our namespace's pids, and the module the initial one's. */
-static bool in_pid_namespace(void)
-{
-	struct stat status;
-
-	return !stat("/proc/self/ns/pid", &status) &&
-	       status.st_ino != INITIAL_PID_NAMESPACE_INODE;
-}
 
 static bool count_id(void *count, pid_t id __attribute__((unused)))
 {
@@ -83,7 +73,8 @@ struct user_symbols *user_symbols_open(char *error, size_t size)
 	struct event_stream *events;
 	int64_t descriptors;
 
-	if (in_pid_namespace()) {
+	/* perf and /proc would give other pids than the module does. */
+	if (!in_initial_namespace(NAMESPACE_PID)) {
 		snprintf(
 			error, size,
 			"cannot name user code from within a pid namespace; run in the host's");
@@ -101,7 +92,7 @@ struct user_symbols *user_symbols_open(char *error, size_t size)
 			event_stream_close(events);
 		return NULL;
 	}
-	symbols = XNEW(struct user_symbols);
+	symbols = xzalloc(1, sizeof(struct user_symbols));
 	symbols->events = events;
 	symbols->binaries = binary_table_new(descriptors);
 	symbols->spaces = address_spaces_new(symbols->binaries, MAX_HISTORY);
