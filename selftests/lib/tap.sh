@@ -1,0 +1,107 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# TAP for test scripts. Each function named test_* is a case, and tap_run runs
+# them in the order of the file. A case runs under "set -e" in a subshell, in
+# an empty directory; what it prints is shown only if it fails.
+
+readonly KSFT_SKIP=4
+
+fail()
+{
+	echo "$*" >&2
+	exit 1
+}
+
+# Ends the case as skipped, or with MEMNODE_NO_SKIP=1 as failed.
+skip()
+{
+	[[ ${MEMNODE_NO_SKIP-} != 1 ]] || fail "skips are not allowed: $*"
+	echo "$*" >"$tap_dir/skipped"
+	exit 0
+}
+
+# The same for the whole script, before tap_run.
+skip_all()
+{
+	echo "TAP version 13"
+	if [[ ${MEMNODE_NO_SKIP-} == 1 ]]; then
+		echo "Bail out! skips are not allowed: $*"
+		exit 1
+	fi
+	echo "1..0 # SKIP $*"
+	exit $KSFT_SKIP
+}
+
+# defer COMMAND...: runs it when the case ends, the latest first.
+defer()
+{
+	tap_deferred="$(printf '%q ' "$@"); $tap_deferred"
+}
+
+# expect_equal WHAT ACTUAL EXPECTED
+expect_equal()
+{
+	[[ $2 == "$3" ]] || fail "$1 is '$2', not '$3'"
+}
+
+# expect_match FILE REGEX
+expect_match()
+{
+	grep -Eqa -- "$2" "$1" || fail "no line matches /$2/ in:"$'\n'"$(cat -v "$1")"
+}
+
+expect_no_match()
+{
+	! grep -Ea -- "$2" "$1" || fail "those lines of $1 match /$2/"
+}
+
+# wait_until COMMAND...: retries for up to a minute.
+wait_until()
+{
+	local end=$((SECONDS + 60))
+
+	until "$@"; do
+		((SECONDS < end)) || fail "timed out waiting for: $*"
+		sleep 0.05
+	done
+}
+
+tap_case()
+(
+	tap_deferred=:
+	trap 'set +e; eval "$tap_deferred"' EXIT
+	trap 'echo "${BASH_SOURCE[0]##*/}:$LINENO: status $? from: $BASH_COMMAND" >&2' ERR
+	set -eE
+	cd "$(mktemp -d "$tap_dir/XXXXXX")"
+	"$1"
+)
+
+# tap_run [NAME...]: runs those cases, without their "test_", or else all.
+tap_run()
+{
+	local names=("$@") name number=0 status=0 result
+
+	(($#)) || mapfile -t names < <(sed -n 's/^test_\([a-z0-9_]*\)()$/\1/p' "$0")
+	tap_dir=$(mktemp -d)
+	chmod 755 "$tap_dir"
+	echo "TAP version 13"
+	echo "1..${#names[@]}"
+	for name in "${names[@]}"; do
+		number=$((number + 1))
+		rm -f "$tap_dir/skipped"
+		# Not in a condition, where "set -e" would have no effect.
+		tap_case "test_$name" >"$tap_dir/log" 2>&1 </dev/null
+		result=$?
+		if ((result)); then
+			cat -v "$tap_dir/log" | sed 's/^/#  > /'
+			echo "not ok $number $name"
+			status=1
+		elif [[ -e $tap_dir/skipped ]]; then
+			echo "ok $number $name # SKIP $(<"$tap_dir/skipped")"
+		else
+			echo "ok $number $name"
+		fi
+	done
+	rm -rf "$tap_dir"
+	return $status
+}
