@@ -19,6 +19,8 @@ static uint32_t row_labels(const struct row *row)
 
 	if (row->flags & MEMNODE_ROW_F_OVERFLOW)
 		labels |= LABEL_OVERFLOW;
+	else if (row->alloc_node == NO_NODE)
+		labels |= LABEL_UNTRACKED;
 	if (row->flags & MEMNODE_ROW_F_DEFERRED)
 		labels |= LABEL_DEFERRED;
 	if (row->flags & MEMNODE_ROW_F_POOL_FLUSH)

@@ -12,6 +12,7 @@ enum label {
 	LABEL_POOL_REFILL = BIT(3),
 	LABEL_POOL_FLUSH = BIT(4),
 	LABEL_UNAVOIDABLE = BIT(5), /* remote, from a node without memory */
+	LABEL_UNTRACKED = BIT(6), /* allocated before tracking began */
 };
 
 struct group {

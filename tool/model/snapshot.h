@@ -19,7 +19,8 @@ struct row {
 	enum memnode_row_kind kind;
 	enum memnode_tracker tracker;
 	uint32_t flags; /* enum memnode_row_flag */
-	int home, alloc_node;
+	int home;
+	int alloc_node; /* NO_NODE for a move of pages older than the hold */
 	int free_node, to_node; /* or NO_NODE */
 	struct origin *origin;
 
@@ -60,7 +61,7 @@ struct baseline {
 
 static inline bool row_is_remote(const struct row *row)
 {
-	return row->home != row->alloc_node;
+	return row->alloc_node != NO_NODE && row->home != row->alloc_node;
 }
 
 static inline bool row_is_cross_node(const struct row *row)

@@ -17,7 +17,7 @@ const struct cause known_causes[] = {
 	{ "overwritten", TRACK_ALL, "allocated again with no free seen" },
 	{ "table_full", TRACK_ALL, "counted under an overflow row" },
 	{ "no_row", TRACK_ALL, "no room even for an overflow row" },
-	{ "out_of_range", TRACK_ALL, "in memory that has no records" },
+	{ "out_of_range", TRACK_PAGES, "in memory that has no records" },
 	{ "no_state", TRACK_ALL, "on a CPU without tables, or nested" },
 	{ "hook_missed", TRACK_ALL, "calls that a kprobe did not follow" },
 	{ "unseen_alloc", TRACK_SLAB, "freed again with no allocation seen" },

@@ -155,15 +155,21 @@ static bool decode_node(const struct attrs *attrs, uint16_t type, int *node)
 
 static bool decode_nodes(const struct attrs *attrs, struct row *row)
 {
+	bool is_move = row->kind == MEMNODE_ROW_MOVE;
+
+	row->alloc_node = NO_NODE;
 	row->free_node = NO_NODE;
 	row->to_node = NO_NODE;
 
-	return decode_node(attrs, MEMNODE_A_HOME, &row->home) &&
-	       decode_node(attrs, MEMNODE_A_ALLOC_NODE, &row->alloc_node) &&
-	       (row->kind != MEMNODE_ROW_FREE ||
-		decode_node(attrs, MEMNODE_A_FREE_NODE, &row->free_node)) &&
-	       (row->kind != MEMNODE_ROW_MOVE ||
-		decode_node(attrs, MEMNODE_A_TO_NODE, &row->to_node));
+	if (is_move && !decode_node(attrs, MEMNODE_A_TO_NODE, &row->to_node))
+		return false;
+	if (row->kind == MEMNODE_ROW_FREE &&
+	    !decode_node(attrs, MEMNODE_A_FREE_NODE, &row->free_node))
+		return false;
+	if ((!is_move || HAS(ALLOC_NODE)) &&
+	    !decode_node(attrs, MEMNODE_A_ALLOC_NODE, &row->alloc_node))
+		return false;
+	return decode_node(attrs, MEMNODE_A_HOME, &row->home);
 }
 
 static bool decode_row(struct decoder *decoder, const struct attrs *attrs)

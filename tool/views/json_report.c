@@ -42,6 +42,7 @@ static void set_labels(struct json_object *object, uint32_t labels)
 		{ LABEL_POOL_REFILL, "pool", "refill" },
 		{ LABEL_POOL_FLUSH, "pool", "flush" },
 		{ LABEL_UNAVOIDABLE, "unavoidable", NULL },
+		{ LABEL_UNTRACKED, "untracked", NULL },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(members); i++) {

@@ -63,32 +63,43 @@ static size_t line_length(const char *text, size_t room)
 
 static size_t limit_indent(const struct screen *screen, size_t indent)
 {
-	return indent + MIN_ROOM > screen->width ? 2 * (size_t)INDENT : indent;
+	return indent + MIN_ROOM > screen->width ? SUBINDENT : indent;
 }
 
-void screen_wrap(const struct screen *screen, size_t column, size_t indent,
-		 const char *raw)
+static void start_line(const struct screen *screen, size_t indent)
 {
-	char *text = text_printable(raw);
-	const char *rest = text;
-	bool new_line = limit_indent(screen, column) != column &&
-			column + text_width(text) > screen->width;
+	fputc('\n', screen->stream);
+	screen_pad(screen, indent);
+}
 
-	indent = limit_indent(screen, indent);
-	while (*rest) {
-		size_t length;
+static void wrap(const struct screen *screen, size_t column, size_t hang,
+		 const char *text)
+{
+	while (*text) {
+		size_t length = line_length(text, screen->width - column);
 
-		if (new_line) {
-			fputc('\n', screen->stream);
-			screen_pad(screen, indent);
-			column = indent;
-		}
-		length = line_length(rest, screen->width - column);
-		fwrite(rest, 1, length, screen->stream);
-		rest += length + strspn(rest + length, " ");
-		new_line = true;
+		fwrite(text, 1, length, screen->stream);
+		text += length + strspn(text + length, " ");
+		column = limit_indent(screen, hang);
+		if (*text)
+			start_line(screen, column);
 	}
 	fputc('\n', screen->stream);
+}
+
+void screen_finish_line(const struct screen *screen, size_t used, size_t indent,
+			const char *raw)
+{
+	char *text = text_printable(raw);
+
+	if (limit_indent(screen, indent) == indent ||
+	    indent + text_width(text) <= screen->width) {
+		screen_pad(screen, indent - used);
+	} else {
+		indent = SUBINDENT;
+		start_line(screen, indent);
+	}
+	wrap(screen, indent, indent, text);
 	free(text);
 }
 
@@ -96,16 +107,18 @@ void screen_paragraph(const struct screen *screen, size_t indent, size_t hang,
 		      const char *format, ...)
 {
 	va_list args;
-	char *text;
+	char *raw, *text;
 
 	va_start(args, format);
-	text = xvformat(format, args);
+	raw = xvformat(format, args);
 	va_end(args);
+	text = text_printable(raw);
 
 	indent = limit_indent(screen, indent);
 	screen_pad(screen, indent);
-	screen_wrap(screen, indent, hang, text);
+	wrap(screen, indent, hang, text);
 	free(text);
+	free(raw);
 }
 
 void screen_title(const struct screen *screen, const char *title)

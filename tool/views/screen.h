@@ -10,6 +10,7 @@
 
 /* Of everything under a title. */
 #define INDENT 2
+#define SUBINDENT 4
 /* Between columns. */
 #define GAP 2
 
@@ -26,11 +27,11 @@ void screen_bold(const struct screen *screen, bool on);
 void screen_pad(const struct screen *screen, size_t columns);
 
 /*
- * Ends a line that has reached @column, wrapping between words onto lines
- * that begin at @indent. Where that leaves little room, they begin sooner.
+ * Ends a line of which @used columns are written, with text that begins at
+ * @indent and wraps there. If that leaves little room, it goes underneath.
  */
-void screen_wrap(const struct screen *screen, size_t column, size_t indent,
-		 const char *raw);
+void screen_finish_line(const struct screen *screen, size_t used, size_t indent,
+			const char *raw);
 
 /* Whole lines, the first of which begins at @indent and the rest at @hang. */
 void screen_paragraph(const struct screen *screen, size_t indent, size_t hang,

@@ -222,8 +222,8 @@ static size_t print_headed(const struct screen *screen, const char *heading,
 	screen_pad(screen, BELOW_INDENT);
 	while (*heading)
 		fputc(tolower((unsigned char)*heading++), screen->stream);
-	fputs(": ", screen->stream);
-	screen_wrap(screen, column, column, text);
+	fputc(':', screen->stream);
+	screen_finish_line(screen, column - 1, column, text);
 	return column;
 }
 

@@ -21,6 +21,8 @@ static const struct {
 	  "pool flush: a pool gave up memory that it had recycled unseen" },
 	{ LABEL_UNAVOIDABLE, 'u',
 	  "unavoidable: the allocating node has no memory" },
+	{ LABEL_UNTRACKED, 'b',
+	  "before tracking: who allocated these is not known" },
 };
 
 /* One table of groups. */
@@ -221,8 +223,8 @@ static void print_footnotes(const struct listing *listing)
 	if (footnotes.count)
 		fputc('\n', listing->screen->stream);
 	for (size_t i = 0; i < footnotes.count; i++)
-		screen_paragraph(listing->screen, INDENT, 2 * (size_t)INDENT,
-				 "%s", footnotes.items[i]);
+		screen_paragraph(listing->screen, INDENT, SUBINDENT, "%s",
+				 footnotes.items[i]);
 	strings_free(&footnotes);
 }
 

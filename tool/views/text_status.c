@@ -66,8 +66,9 @@ static void print_nodes(const struct screen *screen,
 static void print_item(const struct screen *screen, const char *label,
 		       char *text)
 {
-	fprintf(screen->stream, "%*s%-*s", INDENT, "", LABEL_WIDTH, label);
-	screen_wrap(screen, INDENT + LABEL_WIDTH, INDENT + LABEL_WIDTH, text);
+	fprintf(screen->stream, "%*s%s", INDENT, "", label);
+	screen_finish_line(screen, INDENT + strlen(label), INDENT + LABEL_WIDTH,
+			   text);
 	free(text);
 }
 

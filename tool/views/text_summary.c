@@ -151,17 +151,18 @@ static void print_line(const struct screen *screen, const struct line *line,
 
 	fprintf(screen->stream, "%*s%s%*s", INDENT, "", line->label,
 		(int)(column - used), line->count.text);
-	if (has_bytes && (line->bytes.text[0] || line->remark)) {
+	used = column;
+	if (has_bytes)
+		column += GAP + BYTES_WIDTH;
+	if (has_bytes && line->bytes.text[0]) {
 		fprintf(screen->stream, "%*s", GAP + BYTES_WIDTH,
 			line->bytes.text);
-		column += GAP + BYTES_WIDTH;
+		used = column;
 	}
-	if (line->remark) {
-		screen_pad(screen, GAP);
-		screen_wrap(screen, column + GAP, column + GAP, line->remark);
-	} else {
+	if (line->remark)
+		screen_finish_line(screen, used, column + GAP, line->remark);
+	else
 		fputc('\n', screen->stream);
-	}
 }
 
 static void print_lines(const struct screen *screen, struct lines *lines)
@@ -195,7 +196,7 @@ static void print_gaps(const struct screen *screen,
 			xappend(&gaps, ", ", "%s", coverage->paths[i].name);
 	}
 	if (gaps)
-		screen_paragraph(screen, INDENT, 2 * (size_t)INDENT,
+		screen_paragraph(screen, INDENT, SUBINDENT,
 				 "Not seen: %s; see 'memnodectl status'", gaps);
 	free(gaps);
 }
