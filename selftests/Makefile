@@ -68,9 +68,9 @@ $(PROGRAMS): $(OUTPUT)/%: %.c $(LIB_OBJECTS)
 	@mkdir -p $(@D)
 	$(COMPILE) $(LDFLAGS) -o $@ $< $(LIB_OBJECTS) $(TEST_LIBS)
 
-$(OUTPUT)/workloads/%: workloads/%.c
+$(OUTPUT)/workloads/%: workloads/%.c $(LIB_OBJECTS)
 	@mkdir -p $(@D)
-	$(COMPILE) $(LDFLAGS) -o $@ $< $(LDLIBS) $(TEST_LIBS)
+	$(COMPILE) $(LDFLAGS) -o $@ $< $(LIB_OBJECTS) $(LDLIBS) $(TEST_LIBS)
 
 DEST = $(INSTALL_PATH)/memnode
 LIST = $(INSTALL_PATH)/kselftest-list.txt

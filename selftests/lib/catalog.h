@@ -60,8 +60,8 @@ struct catalog_entry {
 	/* The dump that it belongs to, and whether it has been in it yet. */
 	enum memnode_cmd cmd;
 	bool described;
+	struct counters counters;
 	union {
-		struct counters counters;
 		struct origin origin;
 		struct frame frame;
 		struct owner owner;

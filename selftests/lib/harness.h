@@ -3,6 +3,7 @@
 #ifndef SELFTESTS_HARNESS_H
 #define SELFTESTS_HARNESS_H
 
+#include <inttypes.h>
 #include <kselftest_harness.h>
 
 #include "module.h"

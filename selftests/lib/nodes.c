@@ -70,6 +70,11 @@ void run_on_node(int node)
 	run_on_cpu(node_next_cpu(node, -1));
 }
 
+void run_anywhere(void)
+{
+	MUST(numa_run_on_node(-1));
+}
+
 void set_policy(int mode, int node)
 {
 	struct bitmask *nodes = numa_allocate_nodemask();

@@ -26,6 +26,7 @@ bool node_has_cpus(int node);
 /* These move the calling thread. */
 void run_on_cpu(int cpu);
 void run_on_node(int node);
+void run_anywhere(void);
 /* Sets the thread's memory policy to an MPOL_ mode on one node. */
 void set_policy(int mode, int node);
 

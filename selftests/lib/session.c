@@ -18,7 +18,10 @@ static void check_row(const struct row *row)
 		die("free rows, and no others, must have FREE_NODE");
 	if ((row->to_node != ABSENT) != (row->kind == MEMNODE_ROW_MOVE))
 		die("move rows, and no others, must have TO_NODE");
-	if (!row->origin && !(row->flags & MEMNODE_ROW_F_OVERFLOW))
+	if (row->alloc_node == ABSENT && row->kind != MEMNODE_ROW_MOVE)
+		die("only pages that moved may be older than the hold");
+	if (!row->origin && row->alloc_node != ABSENT &&
+	    !(row->flags & MEMNODE_ROW_F_OVERFLOW))
 		die("a row has no origin and is not an overflow row");
 	if (!crossed && (row->free_stack || row->free_owner))
 		die("a row names a freer and is not a cross-node free");
@@ -40,8 +43,7 @@ static void read_row(const struct reply *reply, void *data)
 		.tracker = reply_number(reply, MEMNODE_A_TRACKER),
 		.flags = reply_number(reply, MEMNODE_A_FLAGS),
 		.home = (int64_t)reply_number(reply, MEMNODE_A_HOME),
-		.alloc_node = (int64_t)reply_number(reply,
-						    MEMNODE_A_ALLOC_NODE),
+		.alloc_node = reply_optional(reply, MEMNODE_A_ALLOC_NODE),
 		.free_node = reply_optional(reply, MEMNODE_A_FREE_NODE),
 		.to_node = reply_optional(reply, MEMNODE_A_TO_NODE),
 		.counters.count = reply_number(reply, MEMNODE_A_COUNT),
@@ -58,6 +60,8 @@ static void read_row(const struct reply *reply, void *data)
 					MEMNODE_CMD_FRAME_GET);
 	row.free_owner = catalog_follow(catalog, reply, MEMNODE_A_OWNER,
 					MEMNODE_CMD_OWNER_GET);
+	row.has_origins_id = row.kind == MEMNODE_ROW_ALLOC &&
+			     row.id == reply_optional(reply, MEMNODE_A_ORIGIN);
 	check_row(&row);
 	session->rows = grow(session->rows, session->nr_rows, sizeof(row));
 	session->rows[session->nr_rows++] = row;
@@ -65,8 +69,9 @@ static void read_row(const struct reply *reply, void *data)
 
 static void subtract_last_dump(struct catalog *catalog, struct row *row)
 {
-	struct catalog_entry *entry =
-		catalog_entry(catalog, MEMNODE_CMD_ROW_GET, row->id);
+	enum memnode_cmd cmd = row->has_origins_id ? MEMNODE_CMD_ORIGIN_GET :
+						     MEMNODE_CMD_ROW_GET;
+	struct catalog_entry *entry = catalog_entry(catalog, cmd, row->id);
 	struct counters last = entry->counters;
 
 	if (row->counters.count < last.count)

@@ -20,6 +20,7 @@
 /* What the module did not send is NULL or ABSENT. */
 struct row {
 	int64_t id;
+	bool has_origins_id;
 	enum memnode_row_kind kind;
 	enum memnode_tracker tracker;
 	uint32_t flags;

@@ -1,0 +1,154 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Why an allocation is remote. odd_nodes_test has nodes without memory. */
+#include <numa.h>
+#include <numaif.h>
+
+#include "lib/cgroup.h"
+#include "lib/memory.h"
+#include "lib/subject.h"
+
+#define AMOUNT 2000
+#define KEYS (MEMNODE_KEY_SITE | MEMNODE_KEY_REASON)
+#define BECAUSE(why) .reason = IS(MEMNODE_REASON_##why)
+
+/* Allocates, and expects @reason on just those items that are on far_node. */
+static void expect_reason(struct __test_metadata *_metadata, int batch,
+			  enum memnode_reason reason)
+{
+	struct session *s = SUBJECT_SESSION(.keys = KEYS);
+	int64_t remote;
+
+	BATCH_ALLOC(batch, AMOUNT);
+	session_next(s);
+	remote = batch_live_on(batch, far_node);
+	ASSERT_GT(remote, 0);
+	EXPECT_EQ(remote,
+		  ITEMS(s, ALLOC, .home = IS(far_node), .reason = IS(reason)));
+	EXPECT_EQ(batch_live_on(batch, near_node),
+		  ITEMS(s, ALLOC, .reason = IS(ABSENT)));
+	session_end(s);
+}
+
+TEST_F(tracked, local_allocation_has_no_reason)
+{
+	int batch = SUBJECT_BATCH(AT_HOME(near_node), .capacity = AMOUNT);
+	struct session *s = SUBJECT_SESSION(.keys = KEYS);
+
+	BATCH_ALLOC(batch, AMOUNT);
+	session_next(s);
+	EXPECT_EQ(AMOUNT, ITEMS(s, ALLOC, .reason = IS(ABSENT)));
+	session_end(s);
+}
+
+TEST_F(tracked, thisnode_is_a_request)
+{
+	NEED_TWO_NODES();
+	expect_reason(_metadata,
+		      SUBJECT_BATCH(AT_HOME(far_node), .capacity = AMOUNT),
+		      MEMNODE_REASON_REQUESTED);
+}
+
+/* The page tracepoint does not pass the node that the caller named. */
+TEST_F(tracked, named_node_is_a_request_if_it_is_seen)
+{
+	NEED_TWO_NODES();
+	expect_reason(_metadata,
+		      SUBJECT_BATCH(.flags = ON_NODE, .node = far_node,
+				    .capacity = AMOUNT),
+		      subject.tracker == MEMNODE_TRACKER_SLAB ?
+			      MEMNODE_REASON_REQUESTED :
+			      MEMNODE_REASON_UNKNOWN);
+}
+
+TEST_F(tracked, cpuset_is_a_request)
+{
+	NEED_TWO_NODES();
+	NEED(cgroup2_mounted(), "needs cgroup2");
+	cpuset_enter(far_node);
+	expect_reason(_metadata, SUBJECT_BATCH(.capacity = AMOUNT),
+		      MEMNODE_REASON_REQUESTED);
+	cpuset_leave();
+}
+
+TEST(task_policy_is_a_request)
+{
+	static const int modes[] = { MPOL_BIND, MPOL_PREFERRED,
+				     MPOL_INTERLEAVE };
+	struct session *s;
+
+	NEED_TWO_NODES();
+	s = SESSION(.trackers = TRACK_PAGES, .keys = KEYS);
+	for (size_t i = 0; i < ARRAY_SIZE(modes); i++) {
+		set_policy(modes[i], far_node);
+		churn_pages(AMOUNT);
+		session_next(s);
+		EXPECT_EQ(AMOUNT,
+			  PAGES(s, ALLOC, .site = PAGE_SITE,
+				.home = IS(far_node), BECAUSE(REQUESTED)))
+		TH_LOG("with policy %d", modes[i]);
+	}
+	session_end(s);
+}
+
+/* Nor does it pass the mapping, whose policy this is. */
+TEST(mbind_is_unknown)
+{
+	char *memory = map_base_pages(AMOUNT);
+	struct session *s;
+
+	NEED_TWO_NODES();
+	numa_tonode_memory(memory, AMOUNT * page_bytes(), far_node);
+	s = SESSION(.trackers = TRACK_PAGES, .keys = KEYS, .pid = getpid());
+	touch_pages(memory, AMOUNT);
+	session_next(s);
+	ASSERT_EQ(AMOUNT, pages_on_node(memory, AMOUNT, far_node));
+	EXPECT_EQ(AMOUNT, PAGES(s, ALLOC, .site = "do_anonymous_page",
+				.home = IS(far_node), BECAUSE(UNKNOWN)));
+	session_end(s);
+}
+
+/* Takes blocks, and keeps them, until some come from another node. */
+static void fill_near_node(uint32_t order)
+{
+	uint32_t step = (16 * MIB / page_bytes()) >> order;
+	uint32_t capacity = numa_node_size64(near_node, NULL) / page_bytes() >>
+			    order;
+	int batch = BATCH(.source = FROM_PAGES, .order = order,
+			  .capacity = capacity);
+
+	do {
+		BATCH_ALLOC(batch, step);
+	} while (batch_live_on(batch, near_node) == batch_live(batch));
+}
+
+TEST(full_local_node_is_an_accident)
+{
+	int batch = BATCH(.source = FROM_PAGES, .capacity = AMOUNT);
+	struct session *s;
+	int64_t remote;
+
+	NEED_TWO_NODES();
+	s = SESSION(.trackers = TRACK_PAGES, .keys = KEYS);
+	fill_near_node(6);
+	do {
+		session_next(s);
+		close(batch);
+		fill_near_node(0);
+		batch = BATCH(.source = FROM_NUMBERED_SITES,
+			      .capacity = AMOUNT);
+		BATCH_ALLOC(batch, AMOUNT);
+		remote = AMOUNT - batch_live_on(batch, near_node);
+	} while (remote < AMOUNT / 2);
+	session_next(s);
+
+	/* Reclaim may free local memory just after an allocation found none. */
+	EXPECT_GE(PAGES(s, ALLOC, .site = NUMBERED_SITES, BECAUSE(ACCIDENT)),
+		  remote * 95 / 100);
+	EXPECT_EQ(remote,
+		  PAGES(s, ALLOC, .site = NUMBERED_SITES, BECAUSE(ACCIDENT)) +
+			  PAGES(s, ALLOC, .site = NUMBERED_SITES,
+				BECAUSE(UNKNOWN)));
+	session_end(s);
+}
+
+MAIN_WITH_MODULES("memnode", EXERCISER_NAME)
