@@ -5,7 +5,7 @@
 # shellcheck source=scripts/lib.sh
 . "$(dirname "$0")/lib.sh"
 
-readonly CHECKS=(checkpatch kbuild sparse format warnings tidy shellcheck python docs)
+readonly CHECKS=(checkpatch kbuild sparse format warnings tidy shellcheck python spec docs)
 # For the checks that need only one kernel.
 readonly SERIES=6.12
 readonly KERNEL_C='^(kmod/|uapi/|selftests/modules/|selftests/bench/memnode_).*\.[ch]$'
@@ -122,6 +122,11 @@ check_shellcheck()
 check_python()
 {
 	files -name '*.py' | xargs pyflakes3
+}
+
+check_spec()
+{
+	selftests/spec_check.py "$(scripts/kernel-source.sh $SERIES)"
 }
 
 check_docs()

@@ -1,0 +1,275 @@
+# SPDX-License-Identifier: GPL-2.0 WITH Linux-syscall-note
+---
+name: memnode
+protocol: genetlink-legacy
+version: 1
+uapi-header: memnode.h
+
+doc: |
+  Counts of pages and slab objects by the NUMA nodes that hold, allocate and
+  free them. memnode.h is the manual of this protocol.
+
+definitions:
+  - {name: max-scope-ids, type: const, value: 1024}
+  - {name: max-callers, type: const, value: 4}
+  -
+    name: tracker
+    type: enum
+    entries:
+      - pages
+      - slab
+  -
+    name: key
+    type: flags
+    entries:
+      - site
+      - stack
+      - user-site
+      - process
+      - thread
+      - cgroup
+      - order
+      - gfp
+      - migratetype
+      - reason
+      - free-site
+      - free-stack
+      - free-process
+  -
+    name: row-kind
+    type: enum
+    name-prefix: memnode-row-
+    entries:
+      - alloc
+      - free
+      - live
+      - move
+  -
+    name: row-flag
+    type: flags
+    name-prefix: memnode-row-f-
+    entries:
+      - overflow
+      - estimated
+      - deferred
+      - pool-flush
+  -
+    name: origin-flag
+    type: flags
+    name-prefix: memnode-origin-f-
+    entries:
+      - pool-refill
+      - foreign-predecessor
+  -
+    name: frame-flag
+    type: flags
+    name-prefix: memnode-frame-f-
+    entries:
+      - allocator
+      - unloaded
+      - truncated
+  -
+    name: context
+    type: enum
+    entries:
+      - task
+      - softirq
+      - hardirq
+      - nmi
+  -
+    name: reason
+    type: enum
+    value-start: 1
+    entries:
+      - requested
+      - no-local-memory
+      - accident
+      - unknown
+  -
+    name: coverage
+    type: enum
+    entries:
+      - seen
+      - pooled
+      - gap
+
+attribute-sets:
+  -
+    name: memnode
+    enum-name: memnode-attr
+    attributes:
+      - {name: pad, type: pad}
+      - {name: trackers, type: u32, enum: tracker, enum-as-flags: true}
+      - {name: keys, type: u32, enum: key}
+      - {name: pid, type: u32, multi-attr: true}
+      - {name: tid, type: u32, multi-attr: true}
+      - {name: no-children, type: flag}
+      - {name: cgroup-id, type: u64}
+      - {name: since, type: u64}
+      - {name: all-live, type: flag}
+      - {name: version, type: string}
+      - {name: page-size, type: u32}
+      - {name: holds, type: u32}
+      - {name: max-holds, type: u32}
+      - {name: table-rows, type: u32}
+      - {name: scope-rows, type: u32}
+      - {name: record-bytes, type: u64}
+      - {name: object-bytes, type: u64}
+      - {name: node-bytes, type: u64}
+      - {name: cpu-bytes, type: u64}
+      - {name: other-bytes, type: u64}
+      - {name: path, type: nest, nested-attributes: path, multi-attr: true}
+      - {name: coverage, type: u32, enum: coverage}
+      - {name: detail, type: string}
+      - {name: time, type: u64}
+      - {name: mark, type: u64}
+      - {name: missed, type: nest, nested-attributes: missed, multi-attr: true}
+      - {name: id, type: u64}
+      - {name: kind, type: u32, enum: row-kind}
+      - {name: tracker, type: u32, enum: tracker}
+      - {name: flags, type: u32}
+      - {name: home, type: u32}
+      - {name: alloc-node, type: u32}
+      - {name: free-node, type: u32}
+      - {name: to-node, type: u32}
+      - {name: count, type: u64}
+      - {name: bytes, type: u64}
+      - {name: bytes-requested, type: u64}
+      - {name: origin, type: u64}
+      - {name: frame, type: u64}
+      - {name: owner, type: u64}
+      - {name: user-site, type: u64}
+      - {name: cgroup, type: u64}
+      - {name: cache, type: u64}
+      - {name: parent, type: u64}
+      - {name: context, type: u32, enum: context}
+      - {name: reason, type: u32, enum: reason}
+      - {name: order, type: u32}
+      - {name: gfp, type: string}
+      - {name: migratetype, type: string}
+      - {name: name, type: string}
+      - {name: module, type: string}
+      - {name: offset, type: u32}
+      - {name: address, type: u64}
+      - {name: caller, type: nest, nested-attributes: caller, multi-attr: true}
+  -
+    name: path
+    subset-of: memnode
+    attributes:
+      - name: tracker
+      - name: name
+      - name: coverage
+      - name: detail
+  -
+    name: missed
+    subset-of: memnode
+    attributes:
+      - name: pad
+      - name: tracker
+      - name: name
+      - name: count
+  -
+    name: caller
+    subset-of: memnode
+    attributes:
+      - name: pad
+      - name: offset
+      - name: address
+
+operations:
+  enum-name: memnode-cmd
+  list:
+    -
+      name: status-get
+      doc: What the module supports, and the memory that it uses.
+      attribute-set: memnode
+      do:
+        reply:
+          attributes: [version, trackers, keys, page-size, holds, max-holds,
+                       table-rows, scope-rows, record-bytes, object-bytes,
+                       node-bytes, cpu-bytes, other-bytes, path]
+    -
+      name: hold
+      doc: Start tracking for this socket.
+      attribute-set: memnode
+      do:
+        request:
+          attributes: [trackers, keys, pid, no-children, tid, cgroup-id]
+    -
+      name: release
+      doc: End this socket's hold.
+      attribute-set: memnode
+      do: {}
+    -
+      name: window
+      doc: Close the window and open the next.
+      attribute-set: memnode
+      do:
+        reply:
+          attributes: [time, mark, missed, path]
+    -
+      name: row-get
+      doc: The counters. Their flags are row-flag.
+      attribute-set: memnode
+      dump:
+        request:
+          attributes: [all-live]
+        reply:
+          attributes: [id, kind, tracker, flags, home, alloc-node, free-node,
+                       to-node, count, bytes, bytes-requested, origin, frame,
+                       owner, context]
+    -
+      name: origin-get
+      doc: The circumstances of allocations. Their flags are origin-flag.
+      attribute-set: memnode
+      dump:
+        request:
+          attributes: [since]
+        reply:
+          attributes: [id, flags, context, reason, frame, owner, user-site,
+                       order, gfp, migratetype, cache]
+    -
+      name: frame-get
+      doc: Kernel stacks, as a tree. Their flags are frame-flag.
+      attribute-set: memnode
+      dump:
+        request:
+          attributes: [since]
+        reply:
+          attributes: [id, flags, name, offset, module, parent]
+    -
+      name: owner-get
+      doc: Tasks.
+      attribute-set: memnode
+      dump:
+        request:
+          attributes: [since]
+        reply:
+          attributes: [id, pid, name, time, tid, cgroup]
+    -
+      name: user-site-get
+      doc: User code that was running.
+      attribute-set: memnode
+      dump:
+        request:
+          attributes: [since]
+        reply:
+          attributes: [id, pid, time, address, caller]
+    -
+      name: cgroup-get
+      doc: Control groups, as a tree.
+      attribute-set: memnode
+      dump:
+        request:
+          attributes: [since]
+        reply:
+          attributes: [id, cgroup-id, name, parent]
+    -
+      name: cache-get
+      doc: Slab caches.
+      attribute-set: memnode
+      dump:
+        request:
+          attributes: [since]
+        reply:
+          attributes: [id, name]
