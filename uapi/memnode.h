@@ -19,11 +19,13 @@
  * ---------
  *
  *	HOLD		say what to track
+ *	SAMPLE		for accesses, say where the samples come from
  *	ROW_GET		the baseline: rows that earlier holds left behind
  *	WINDOW		start: opens the first window
  *	repeat:
  *	    WINDOW	close the window and open the next
  *	    ROW_GET	subtract the previous dump from this one, by ID
+ *	    ACCESS_GET	the samples since the last WINDOW
  *	    ORIGIN_GET, FRAME_GET, OWNER_GET, USER_SITE_GET, CGROUP_GET,
  *	    CACHE_GET	in this order, learn what the rows refer to
  *	RELEASE, or close the socket
@@ -59,7 +61,16 @@
  *	reply:	VERSION, TRACKERS, KEYS (all that this module supports),
  *		PAGE_SIZE, HOLDS, MAX_HOLDS, TABLE_ROWS, SCOPE_ROWS,
  *		RECORD_BYTES, OBJECT_BYTES, NODE_BYTES, CPU_BYTES, OTHER_BYTES,
- *		PATH...
+ *		ACCESS_ROWS, ACCESS_BYTES, SOURCES, PATH...
+ *
+ * WHERE_GET (dump): the nodes that hold a file's cached pages now
+ *	request: FD, [INODE]
+ *	reply:	HOME, COUNT, BYTES, DEVICE, INODE, GENERATION
+ *	errors:	EBADF; ENOENT, if no such inode is in memory
+ *
+ *	The file is FD's or, with INODE, the one with that number on FD's file
+ *	system. FD may be an O_PATH descriptor. One with no pages gives one
+ *	message, without HOME. This needs no hold, and touches no page.
  *
  * HOLD
  *	request: TRACKERS, [KEYS], and at most one kind of scope:
@@ -81,11 +92,28 @@
  *	Ends the hold. This and all commands below fail with ENOENT on a socket
  *	that has none.
  *
+ * SAMPLE: give a hold with MEMNODE_TRACKER_ACCESS its source, before its first WINDOW
+ *	request: SOURCE, FREQUENCY (not for faults), EVENT... (for hardware)
+ *	reply:	FLAGS (enum memnode_source_flag), ACCESS_ROWS
+ *	errors:	EEXIST		the hold has a source, or has started
+ *		EBUSY		another hold has other hardware events, or the
+ *				PMU has no counter free
+ *		EOPNOTSUPP	not on this machine
+ *		ERANGE		FREQUENCY is 0 or above MEMNODE_MAX_FREQUENCY
+ *		others		what the PMU's driver said
+ *
+ *	After an error the hold is as it was, and may try another source. Holds
+ *	that make the same request share its counters. Each EVENT is opened on
+ *	each of its CPUS, all by default, also on those that come online later.
+ *
  * WINDOW
+ *	request: [ACCESS_ONLY]
  *	reply:	TIME, MARK, MISSED..., PATH...
  *
  *	Every event before TIME is in the rows once this returns. MISSED counts
- *	from the hold's first WINDOW, over the whole system.
+ *	from the hold's first WINDOW, over the whole system. ACCESS_ONLY leaves
+ *	the window open and only hands the samples so far to ACCESS_GET: do that
+ *	often enough, and a CPU never has more of them than ACCESS_ROWS.
  *
  * ROW_GET (dump)
  *	request: [ALL_LIVE]
@@ -104,6 +132,35 @@
  *	ORIGIN is absent from rows with MEMNODE_ROW_F_OVERFLOW. A move of pages
  *	older than the hold has neither ORIGIN nor ALLOC_NODE, and is in scope
  *	if the task that moved them is.
+ *
+ * ACCESS_GET (dump): the samples between the last two WINDOWs
+ *	reply:	CPU_NODE, COUNT, FLAGS (enum memnode_access_flag), [HOME],
+ *		[PERIOD], [OWNER], and by the hold's keys:
+ *		CODE		[CODE], [PID, TIME]
+ *		PAGE, LINE,	[PFN] (only with CAP_SYS_ADMIN), OFFSET in the
+ *		DATUM		page, and for user memory [ADDRESS, PID, TIME]
+ *		MAPPING		[ADDRESS, PID, TIME], [DEVICE, INODE, GENERATION]
+ *		DATUM		[DATUM], [CACHE]
+ *		SITE, STACK,	[ORIGIN], [CACHE]: the allocation of the memory,
+ *		USER_SITE,	if the hold also has the tracker for it
+ *		CACHE
+ *		OP		[OP], [SIZE]
+ *		DATA_SRC	[DATA_SRC]
+ *		LATENCY		[LATENCY]; samples in a row have the same ilog2()
+ *
+ *	These rows have no ids, and several may be equal; add them up. A sample
+ *	is in scope if the scope made the access or allocated the memory. HOME is
+ *	absent only with MEMNODE_ACCESS_F_ADDRESS_LOST. TIME is that of the
+ *	row's first sample. PAGE and MAPPING round addresses down to the page,
+ *	LINE to the cache line, and DATUM not at all; the finest holds. DEVICE
+ *	and INODE are those of the page itself, so a private copy has none.
+ *
+ *	CODE is ADDRESS in user space, or [NAME, OFFSET], [MODULE] in the kernel,
+ *	of the instruction that made the access. DATUM is [NAME, [MODULE]] for a
+ *	kernel variable, with OFFSET into that or into a slab object of CACHE.
+ *
+ *	When a CPU has more rows than room, the most frequent stay, each with the
+ *	samples since it last came in; the rest go to overflow rows.
  *
  * ORIGIN_GET (dump): the circumstances of an allocation
  *	request: [SINCE], as in all dumps below
@@ -146,6 +203,8 @@
 
 #define MEMNODE_MAX_SCOPE_IDS	1024
 #define MEMNODE_MAX_CALLERS	4
+#define MEMNODE_MAX_EVENTS	8
+#define MEMNODE_MAX_FREQUENCY	20000
 
 enum memnode_cmd {
 	MEMNODE_CMD_STATUS_GET = 1,
@@ -159,6 +218,9 @@ enum memnode_cmd {
 	MEMNODE_CMD_USER_SITE_GET,
 	MEMNODE_CMD_CGROUP_GET,
 	MEMNODE_CMD_CACHE_GET,
+	MEMNODE_CMD_SAMPLE,
+	MEMNODE_CMD_ACCESS_GET,
+	MEMNODE_CMD_WHERE_GET,
 
 	__MEMNODE_CMD_MAX,
 	MEMNODE_CMD_MAX = __MEMNODE_CMD_MAX - 1
@@ -226,6 +288,34 @@ enum memnode_attr {
 	MEMNODE_A_ADDRESS,		/* u64: in user space */
 	MEMNODE_A_CALLER,		/* nest: ADDRESS, OFFSET from the stack pointer */
 
+	MEMNODE_A_ACCESS_ROWS,		/* u32: module parameter "access_rows" */
+	MEMNODE_A_ACCESS_BYTES,		/* u64: in use for all holds' samples */
+	MEMNODE_A_SOURCES,		/* u32: 1 << enum memnode_source, as built */
+	MEMNODE_A_SOURCE,		/* u32: enum memnode_source */
+	MEMNODE_A_FREQUENCY,		/* u32: samples a second, per CPU and event */
+	MEMNODE_A_EVENT,		/* nest: the next five, [CPUS], [OP] */
+	MEMNODE_A_PMU_TYPE,		/* u32: as in struct perf_event_attr */
+	MEMNODE_A_CONFIG,		/* u64 */
+	MEMNODE_A_CONFIG1,		/* u64, optional */
+	MEMNODE_A_PRECISE_IP,		/* u32, optional */
+	MEMNODE_A_EXCLUDE_GUEST,	/* flag */
+	MEMNODE_A_CPUS,			/* string: "0-7,16" */
+	MEMNODE_A_ACCESS_ONLY,		/* flag */
+
+	MEMNODE_A_CPU_NODE,		/* u32: node */
+	MEMNODE_A_PERIOD,		/* u64: hardware events that the samples stand for */
+	MEMNODE_A_CODE,			/* nest */
+	MEMNODE_A_DATUM,		/* nest */
+	MEMNODE_A_PFN,			/* u64 */
+	MEMNODE_A_OP,			/* u32: enum memnode_op */
+	MEMNODE_A_SIZE,			/* u32: bytes */
+	MEMNODE_A_DATA_SRC,		/* u64: union perf_mem_data_src */
+	MEMNODE_A_LATENCY,		/* u64: cycles, summed over the samples */
+	MEMNODE_A_DEVICE,		/* u64: major << 32 | minor */
+	MEMNODE_A_INODE,		/* u64 */
+	MEMNODE_A_GENERATION,		/* u32 */
+	MEMNODE_A_FD,			/* u32: a descriptor of the sender's */
+
 	__MEMNODE_A_MAX,
 	MEMNODE_A_MAX = __MEMNODE_A_MAX - 1
 };
@@ -233,6 +323,7 @@ enum memnode_attr {
 enum memnode_tracker {
 	MEMNODE_TRACKER_PAGES,
 	MEMNODE_TRACKER_SLAB,
+	MEMNODE_TRACKER_ACCESS,
 };
 
 /*
@@ -254,6 +345,17 @@ enum memnode_key {
 	MEMNODE_KEY_FREE_SITE		= 1 << 10,
 	MEMNODE_KEY_FREE_STACK		= 1 << 11,
 	MEMNODE_KEY_FREE_PROCESS	= 1 << 12,
+
+	/* For accesses; see ACCESS_GET. */
+	MEMNODE_KEY_CODE		= 1 << 13,
+	MEMNODE_KEY_PAGE		= 1 << 14,
+	MEMNODE_KEY_LINE		= 1 << 15,
+	MEMNODE_KEY_DATUM		= 1 << 16,
+	MEMNODE_KEY_MAPPING		= 1 << 17,
+	MEMNODE_KEY_CACHE		= 1 << 18,
+	MEMNODE_KEY_OP			= 1 << 19,
+	MEMNODE_KEY_DATA_SRC		= 1 << 20,
+	MEMNODE_KEY_LATENCY		= 1 << 21,
 };
 
 enum memnode_row_kind {
@@ -329,6 +431,50 @@ enum memnode_coverage {
 	MEMNODE_COVERAGE_GAP,
 };
 
+enum memnode_source {
+	MEMNODE_SOURCE_HARDWARE,
+	MEMNODE_SOURCE_TIMER,
+	MEMNODE_SOURCE_FAULTS,
+};
+
+/**
+ * enum memnode_source_flag - FLAGS in the reply to SAMPLE
+ * @MEMNODE_SOURCE_F_SHARED: another hold had these counters already
+ * @MEMNODE_SOURCE_F_NO_DATA_SRC: some event would give DATA_SRC only in a group,
+ *	which a kernel counter cannot be in; it gives address and latency
+ */
+enum memnode_source_flag {
+	MEMNODE_SOURCE_F_SHARED		= 1 << 0,
+	MEMNODE_SOURCE_F_NO_DATA_SRC	= 1 << 1,
+};
+
+/* Both bits are set for an instruction that reads and writes. */
+enum memnode_op {
+	MEMNODE_OP_LOAD		= 1 << 0,
+	MEMNODE_OP_STORE	= 1 << 1,
+};
+
+/**
+ * enum memnode_access_flag - FLAGS of an access row
+ * @MEMNODE_ACCESS_F_OVERFLOW: there was no room, so only the nodes are known
+ * @MEMNODE_ACCESS_F_ADDRESS_LOST: a load had overwritten its own address
+ * @MEMNODE_ACCESS_F_PRECEDING: timer: from the instruction that had just run
+ * @MEMNODE_ACCESS_F_INTERRUPTED: timer: from the one that was about to
+ * @MEMNODE_ACCESS_F_KERNEL_MEMORY: the address is the kernel's
+ * @MEMNODE_ACCESS_F_UNTRACKED: there is no ORIGIN because the memory is older
+ *	than the hold, or came by an unseen path
+ * @MEMNODE_ACCESS_F_MAJOR_FAULT: faults: the page had to be read in
+ */
+enum memnode_access_flag {
+	MEMNODE_ACCESS_F_OVERFLOW	= 1 << 0,
+	MEMNODE_ACCESS_F_ADDRESS_LOST	= 1 << 1,
+	MEMNODE_ACCESS_F_PRECEDING	= 1 << 2,
+	MEMNODE_ACCESS_F_INTERRUPTED	= 1 << 3,
+	MEMNODE_ACCESS_F_KERNEL_MEMORY	= 1 << 4,
+	MEMNODE_ACCESS_F_UNTRACKED	= 1 << 5,
+	MEMNODE_ACCESS_F_MAJOR_FAULT	= 1 << 6,
+};
+
 /*
  * NAME in MISSED. Show unknown names too: more may come.
  *
@@ -341,6 +487,20 @@ enum memnode_coverage {
  * no_state	on a CPU whose tables could not be allocated, or nested too deep
  * hook_missed	calls, not pages or objects, that a kprobe could not follow
  * unseen_alloc	slab: freed at an address whose last object was seen freed
+ *
+ * For accesses:
+ *
+ * not_memory	the instruction touches no memory
+ * undecoded	timer: its code could not be read, or its address not computed
+ * address_lost	timer: a load had overwritten its own address; these have rows
+ * no_address	hardware: an access, but the PMU gave no address
+ * unmapped	no page was mapped at the address
+ * not_ram	device memory, which has no node
+ * guest	taken in a virtual machine, whose addresses are its own
+ * table_full	counted under an overflow row; raise the parameter "access_rows"
+ * no_state	as above
+ * throttled	times, not samples, that perf stopped a counter until the next tick
+ * counter_lost	times, not samples, that a CPU was found without a working counter
  */
 
 #endif /* _UAPI_MEMNODE_H */
