@@ -63,7 +63,7 @@ static int follow_cpu(struct event_stream *stream, int cpu)
 
 static int follow_all_cpus(struct event_stream *stream)
 {
-	int count = MAX(sysconf(_SC_NPROCESSORS_CONF), stream->nr_cpus);
+	int count = sysconf(_SC_NPROCESSORS_CONF);
 
 	for (int cpu = 0; cpu < count; cpu++) {
 		int error = follow_cpu(stream, cpu);
@@ -147,38 +147,48 @@ static void note_missed(struct event_stream *stream, uint64_t since)
 	stream->missed_since = MIN(stream->missed_since, since);
 }
 
-static void drain_rings(struct event_stream *stream, uint64_t horizon)
+static void drain_ring(struct event_stream *stream, struct event_ring *ring,
+		       uint64_t horizon)
 {
-	for (int cpu = 0; cpu < stream->nr_cpus; cpu++) {
-		struct event_ring *ring = &stream->rings[cpu];
-		uint64_t lost;
+	uint64_t lost;
 
-		if (!ring->control)
-			continue;
-		lost = event_ring_drain(ring, horizon, enqueue, stream);
-		if (lost)
-			note_missed(stream, ring->complete_until);
-		stream->lost += lost;
-	}
+	if (!ring->control)
+		return;
+	lost = event_ring_drain(ring, horizon, enqueue, stream);
+	if (lost)
+		note_missed(stream, ring->complete_until);
+	stream->lost += lost;
 }
 
-/* Returns whether a CPU may have come online since the last call. */
-static bool heard_of_new_cpu(struct event_stream *stream)
+/* An event stays dead once its CPU has been offline, so it is opened anew. */
+static void renew_cpu(struct event_stream *stream, int cpu)
+{
+	int error;
+
+	drain_ring(stream, ring_of(stream, cpu), kernel_clock_now());
+	note_missed(stream, stream->horizon - ANNOUNCEMENT_DELAY_NS);
+	error = follow_cpu(stream, cpu);
+	if (error && error != -ENODEV)
+		stream->lost++;
+}
+
+static void renew_announced_cpus(struct event_stream *stream)
 {
 	static const char online[] = "online@/devices/system/cpu/cpu";
-	bool heard = false;
 
 	for (;;) {
 		char text[sizeof(online) + 8] = "";
 
 		if (recv(stream->uevents, text, sizeof(text) - 1, 0) < 0) {
 			if (errno != ENOBUFS)
-				return heard;
-			heard = true;
+				return;
+			/* Announcements were lost, so it may be any of them. */
+			for (int cpu = 0; cpu < stream->nr_cpus; cpu++)
+				renew_cpu(stream, cpu);
 		} else if (!strncmp(text, online, strlen(online))) {
-			ring_of(stream, (uint16_t)strtol(text + strlen(online),
-							 NULL, 10));
-			heard = true;
+			renew_cpu(stream,
+				  (uint16_t)strtol(text + strlen(online), NULL,
+						   10));
 		}
 	}
 }
@@ -213,17 +223,11 @@ static void deliver(struct event_stream *stream, mapping_event_fn *report,
 uint64_t event_stream_read(struct event_stream *stream,
 			   mapping_event_fn *report, void *context)
 {
-	bool new_cpu = heard_of_new_cpu(stream);
-	uint64_t horizon = kernel_clock_now();
-
 	stream->missed_since = NOTHING_MISSED;
-	drain_rings(stream, horizon);
-	/* An event stays dead once its CPU has been offline. */
-	if (new_cpu) {
-		note_missed(stream, stream->horizon - ANNOUNCEMENT_DELAY_NS);
-		stream->lost += follow_all_cpus(stream) != 0;
-	}
-	stream->horizon = horizon;
+	renew_announced_cpus(stream);
+	stream->horizon = kernel_clock_now();
+	for (int cpu = 0; cpu < stream->nr_cpus; cpu++)
+		drain_ring(stream, &stream->rings[cpu], stream->horizon);
 	deliver(stream, report, context);
 	return stream->missed_since;
 }
