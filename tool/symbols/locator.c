@@ -30,6 +30,12 @@ static const char *const mapping_problems[] = {
 		"mapping events were lost at the time; give memnodectl more CPU time, as with nice -n -20",
 };
 
+static const struct user_location anonymous_code = {
+	.dso = "[anon]",
+	.problem =
+		"code in anonymous memory, such as a JIT compiler's, has no names",
+};
+
 struct locator *locator_new(const struct address_spaces *spaces)
 {
 	struct locator *locator = xzalloc(1, sizeof(struct locator));
@@ -99,8 +105,7 @@ static struct frame describe(struct locator *locator,
 	if (!frame.mapped)
 		frame.location.problem = mapping_problems[status];
 	else if (!found.binary)
-		frame.location.problem =
-			"the code is in anonymous memory, as a JIT compiler's is, and has no names";
+		frame.location = anonymous_code;
 	else
 		describe_binary(locator, &found, address, &frame);
 	return frame;
