@@ -62,15 +62,16 @@ def spec_types(spec):
 
 
 def header_messages(header):
-    """The attributes of each nest, and those that the manual gives commands."""
+    """The attributes that the manual gives each command."""
     def attributes(text):
+        # The left column of a table names keys.
+        text = re.sub(r"\t\t[A-Z_, ]+\t", " ", text)
         return set(re.findall(r"\w+", text)) & set(header_types(header))
 
-    found = {name: attributes(members) for name, members in
-             re.findall(r"MEMNODE_A_(\w+),\s+/\* nest: (.*)", header)}
+    found = {}
     shared = set()
     for command, text in re.findall(
-            r"^ \* ([A-Z_]+)(?: \(dump\).*)?\n((?: \*\t.*\n)+)", header, re.M):
+            r"^ \* ([A-Z_]+)(?: \(dump\).*|:.*)?\n((?: \*\t.*\n)+)", header, re.M):
         parts = dict(re.findall(r"\t(\w+):(.*\n(?: \*\t\t.*\n)*)", text))
         request = parts.get("request", "")
         if "as in all dumps below" in request:
@@ -81,15 +82,24 @@ def header_messages(header):
 
 
 def spec_messages(spec):
-    found = {c_name(nest["name"]):
-             {c_name(member["name"]) for member in nest["attributes"]} - {"PAD"}
-             for nest in spec["attribute-sets"][1:]}
+    found = {}
     for operation in spec["operations"]["list"]:
         messages = operation.get("do", operation.get("dump"))
         for way in "request", "reply":
             names = messages.get(way, {}).get("attributes", [])
             found[f"{c_name(operation['name'])} {way}"] = set(map(c_name, names))
     return found
+
+
+def missing_from_nests(header, spec):
+    """The header does not list every member of every nest."""
+    nests = {c_name(nest["name"]): {c_name(member["name"])
+                                    for member in nest["attributes"]}
+             for nest in spec["attribute-sets"][1:]}
+    return [f"{nest}: no {member} in memnode.yaml" for nest, text in
+            re.findall(r"MEMNODE_A_(\w+),\s+/\* nest(.*)", header)
+            for member in re.findall(r"[A-Z_]{2,}", text)
+            if member not in nests[nest]]
 
 
 def differences(in_header, in_spec):
@@ -106,7 +116,8 @@ def main(source):
     jsonschema.validate(spec, yaml.safe_load(schema.read_text()))
     problems = (differences(header_constants(header), spec_constants(spec)) +
                 differences(header_types(header), spec_types(spec)) +
-                differences(header_messages(header), spec_messages(spec)))
+                differences(header_messages(header), spec_messages(spec)) +
+                missing_from_nests(header, spec))
     return "\n".join(problems) or None
 
 

@@ -7,17 +7,20 @@ uapi-header: memnode.h
 
 doc: |
   Counts of pages and slab objects by the NUMA nodes that hold, allocate and
-  free them. memnode.h is the manual of this protocol.
+  free them, and samples of accesses. memnode.h is the manual of this protocol.
 
 definitions:
   - {name: max-scope-ids, type: const, value: 1024}
   - {name: max-callers, type: const, value: 4}
+  - {name: max-events, type: const, value: 8}
+  - {name: max-frequency, type: const, value: 20000}
   -
     name: tracker
     type: enum
     entries:
       - pages
       - slab
+      - access
   -
     name: key
     type: flags
@@ -35,6 +38,15 @@ definitions:
       - free-site
       - free-stack
       - free-process
+      - code
+      - page
+      - line
+      - datum
+      - mapping
+      - cache
+      - op
+      - data-src
+      - latency
   -
     name: row-kind
     type: enum
@@ -92,6 +104,38 @@ definitions:
       - seen
       - pooled
       - gap
+  -
+    name: source
+    type: enum
+    entries:
+      - hardware
+      - timer
+      - faults
+  -
+    name: source-flag
+    type: flags
+    name-prefix: memnode-source-f-
+    entries:
+      - shared
+      - no-data-src
+  -
+    name: op
+    type: flags
+    entries:
+      - load
+      - store
+  -
+    name: access-flag
+    type: flags
+    name-prefix: memnode-access-f-
+    entries:
+      - overflow
+      - address-lost
+      - preceding
+      - interrupted
+      - kernel-memory
+      - untracked
+      - major-fault
 
 attribute-sets:
   -
@@ -152,6 +196,32 @@ attribute-sets:
       - {name: offset, type: u32}
       - {name: address, type: u64}
       - {name: caller, type: nest, nested-attributes: caller, multi-attr: true}
+      - {name: access-rows, type: u32}
+      - {name: access-bytes, type: u64}
+      - {name: sources, type: u32, enum: source, enum-as-flags: true}
+      - {name: source, type: u32, enum: source}
+      - {name: frequency, type: u32}
+      - {name: event, type: nest, nested-attributes: event, multi-attr: true}
+      - {name: pmu-type, type: u32}
+      - {name: config, type: u64}
+      - {name: config1, type: u64}
+      - {name: precise-ip, type: u32}
+      - {name: exclude-guest, type: flag}
+      - {name: cpus, type: string}
+      - {name: access-only, type: flag}
+      - {name: cpu-node, type: u32}
+      - {name: period, type: u64}
+      - {name: code, type: nest, nested-attributes: code}
+      - {name: datum, type: nest, nested-attributes: datum}
+      - {name: pfn, type: u64}
+      - {name: op, type: u32, enum: op}
+      - {name: size, type: u32}
+      - {name: data-src, type: u64}
+      - {name: latency, type: u64}
+      - {name: device, type: u64}
+      - {name: inode, type: u64}
+      - {name: generation, type: u32}
+      - {name: fd, type: u32}
   -
     name: path
     subset-of: memnode
@@ -175,6 +245,34 @@ attribute-sets:
       - name: pad
       - name: offset
       - name: address
+  -
+    name: event
+    subset-of: memnode
+    attributes:
+      - name: pad
+      - name: pmu-type
+      - name: config
+      - name: config1
+      - name: precise-ip
+      - name: exclude-guest
+      - name: cpus
+      - name: op
+  -
+    name: code
+    subset-of: memnode
+    attributes:
+      - name: pad
+      - name: name
+      - name: module
+      - name: offset
+      - name: address
+  -
+    name: datum
+    subset-of: memnode
+    attributes:
+      - name: name
+      - name: module
+      - name: offset
 
 operations:
   enum-name: memnode-cmd
@@ -187,7 +285,8 @@ operations:
         reply:
           attributes: [version, trackers, keys, page-size, holds, max-holds,
                        table-rows, scope-rows, record-bytes, object-bytes,
-                       node-bytes, cpu-bytes, other-bytes, path]
+                       node-bytes, cpu-bytes, other-bytes,
+                       access-rows, access-bytes, sources, path]
     -
       name: hold
       doc: Start tracking for this socket.
@@ -205,6 +304,8 @@ operations:
       doc: Close the window and open the next.
       attribute-set: memnode
       do:
+        request:
+          attributes: [access-only]
         reply:
           attributes: [time, mark, missed, path]
     -
@@ -273,3 +374,30 @@ operations:
           attributes: [since]
         reply:
           attributes: [id, name]
+    -
+      name: sample
+      doc: Give this socket's hold its source. The flags are source-flag.
+      attribute-set: memnode
+      do:
+        request:
+          attributes: [source, frequency, event]
+        reply:
+          attributes: [flags, access-rows]
+    -
+      name: access-get
+      doc: Samples of accesses. Their flags are access-flag.
+      attribute-set: memnode
+      dump:
+        reply:
+          attributes: [cpu-node, count, flags, home, period, owner, code, pid,
+                       time, pfn, offset, address, device, inode, generation,
+                       datum, cache, origin, op, size, data-src, latency]
+    -
+      name: where-get
+      doc: The nodes that hold a file's cached pages.
+      attribute-set: memnode
+      dump:
+        request:
+          attributes: [fd, inode]
+        reply:
+          attributes: [home, count, bytes, device, inode, generation]
