@@ -32,23 +32,32 @@ static void become_nobody_with(int capability)
 	MUST(syscall(SYS_capset, &header, sets));
 }
 
-/* Sends every command, RELEASE last, and expects the same of each. */
+static void expect_of_one(struct __test_metadata *_metadata,
+			  struct client *client, enum memnode_cmd cmd,
+			  int error)
+{
+	int result = cmd == MEMNODE_CMD_HOLD ? client_hold(client, &pages) :
+					       client_command(client, cmd);
+
+	/* The commands for accesses need arguments, or another hold. */
+	if (!error && cmd > MEMNODE_CMD_CACHE_GET && result != -EPERM &&
+	    result != -EACCES)
+		return;
+	EXPECT_EQ(-error, result)
+	TH_LOG("for command %d", cmd);
+	EXPECT_EQ(!error, !client->message[0])
+	TH_LOG("the extended ack of command %d", cmd);
+}
+
+/* Sends every command of the family, RELEASE last. */
 static void expect_of_all(struct __test_metadata *_metadata,
 			  struct client *client, int error)
 {
-	for (int i = MEMNODE_CMD_STATUS_GET; i <= MEMNODE_CMD_MAX + 1; i++) {
-		int cmd = i > MEMNODE_CMD_MAX ? MEMNODE_CMD_RELEASE : i;
-		int result;
-
-		if (i == MEMNODE_CMD_RELEASE)
-			continue;
-		result = cmd == MEMNODE_CMD_HOLD ? client_hold(client, &pages) :
-						   client_command(client, cmd);
-		EXPECT_EQ(-error, result)
-		TH_LOG("for command %d", cmd);
-		EXPECT_EQ(!error, !client->message[0])
-		TH_LOG("the extended ack of command %d", cmd);
-	}
+	ASSERT_TRUE(client->commands & 1ULL << MEMNODE_CMD_CACHE_GET);
+	for (int cmd = 0; client->commands >> cmd; cmd++)
+		if (client->commands >> cmd & 1 && cmd != MEMNODE_CMD_RELEASE)
+			expect_of_one(_metadata, client, cmd, error);
+	expect_of_one(_metadata, client, MEMNODE_CMD_RELEASE, error);
 }
 
 FIXTURE(user)

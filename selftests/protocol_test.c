@@ -44,7 +44,7 @@ TEST_F(protocol, status_needs_no_hold)
 	EXPECT_EQ((uint32_t)MEMNODE_FAMILY_VERSION, self->client.version);
 	EXPECT_STRNE("", status.version);
 	EXPECT_TRUE(status.trackers & TRACK_PAGES);
-	EXPECT_EQ(ALL_KEYS, status.keys);
+	EXPECT_EQ(ALL_KEYS, status.keys & ALL_KEYS);
 	EXPECT_EQ(page_bytes(), status.page_size);
 	EXPECT_EQ(read_number("/sys/module/memnode/parameters/rows", ""),
 		  status.table_rows);
@@ -58,10 +58,10 @@ TEST_F(protocol, other_commands_need_a_hold)
 	struct session *other = session_start(&pages);
 	struct client *client = &self->client;
 
-	for (int cmd = MEMNODE_CMD_RELEASE; cmd <= MEMNODE_CMD_MAX; cmd++)
+	for (int cmd = MEMNODE_CMD_RELEASE; cmd <= MEMNODE_CMD_CACHE_GET; cmd++)
 		EXPECT_ERROR(ENOENT, client, client_command(client, cmd));
 	ASSERT_EQ(0, client_hold(client, &pages));
-	for (int cmd = MEMNODE_CMD_MAX; cmd >= MEMNODE_CMD_RELEASE; cmd--)
+	for (int cmd = MEMNODE_CMD_CACHE_GET; cmd >= MEMNODE_CMD_RELEASE; cmd--)
 		EXPECT_EQ(0, client_command(client, cmd));
 	EXPECT_ERROR(ENOENT, client,
 		     client_command(client, MEMNODE_CMD_WINDOW));

@@ -11,6 +11,11 @@
 #define PAGE_SITE "exerciser_alloc_pages"
 #define KMALLOC_SITE "exerciser_kmalloc"
 #define CACHE_SITE "exerciser_cache_alloc"
+/*
+ * A filter for the objects of FROM_CACHE. The site alone would also match the
+ * sheaves that Linux 7.3 allocates for a new cache.
+ */
+#define CACHED .site = CACHE_SITE, .cache = EXERCISER_NAME
 #define NUMBERED_SITES "exerciser_site_*"
 
 /* Takes the fields of struct exerciser_spec. Close it when done. */

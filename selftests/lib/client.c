@@ -90,6 +90,17 @@ static struct nlmsghdr *begin(struct client *client, uint16_t family,
 	return header;
 }
 
+static int read_operation(const struct nlattr *operation, void *data)
+{
+	struct client *client = data;
+	const struct nlattr *attr;
+
+	mnl_attr_for_each_nested(attr, operation)
+		if (mnl_attr_get_type(attr) == CTRL_ATTR_OP_ID)
+			client->commands |= 1ULL << mnl_attr_get_u32(attr);
+	return MNL_CB_OK;
+}
+
 static void read_family(const struct nlmsghdr *header, void *data)
 {
 	struct client *client = data;
@@ -100,6 +111,8 @@ static void read_family(const struct nlmsghdr *header, void *data)
 			client->family = mnl_attr_get_u16(attr);
 		if (mnl_attr_get_type(attr) == CTRL_ATTR_VERSION)
 			client->version = mnl_attr_get_u32(attr);
+		if (mnl_attr_get_type(attr) == CTRL_ATTR_OPS)
+			mnl_attr_parse_nested(attr, read_operation, client);
 	}
 }
 
@@ -140,7 +153,8 @@ void client_close(struct client *client)
 
 struct nlmsghdr *client_begin(struct client *client, enum memnode_cmd cmd)
 {
-	bool dump = cmd >= MEMNODE_CMD_ROW_GET && cmd <= MEMNODE_CMD_CACHE_GET;
+	bool dump = cmd >= MEMNODE_CMD_ROW_GET &&
+		    cmd <= MEMNODE_CMD_WHERE_GET && cmd != MEMNODE_CMD_SAMPLE;
 
 	return begin(client, client->family, cmd,
 		     dump ? NLM_F_DUMP : NLM_F_ACK);

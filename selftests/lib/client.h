@@ -13,6 +13,7 @@
 
 #define TRACK_PAGES (1U << MEMNODE_TRACKER_PAGES)
 #define TRACK_SLAB (1U << MEMNODE_TRACKER_SLAB)
+/* All that apply to allocations. */
 #define ALL_KEYS (2U * MEMNODE_KEY_FREE_PROCESS - 1)
 
 #define MAX_PATHS 32
@@ -22,6 +23,8 @@ struct client {
 	struct mnl_socket *socket;
 	uint16_t family;
 	uint32_t version;
+	/* 1 << each command that the family has. */
+	uint64_t commands;
 	uint32_t sequence;
 	/* Of the last request: its extended ack, and NLM_F_DUMP_INTR. */
 	char message[256];

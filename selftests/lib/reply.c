@@ -13,6 +13,8 @@ static enum mnl_attr_data_type data_type(enum memnode_attr type)
 	case MEMNODE_A_PATH:
 	case MEMNODE_A_MISSED:
 	case MEMNODE_A_CALLER:
+	case MEMNODE_A_CODE:
+	case MEMNODE_A_DATUM:
 		return MNL_TYPE_NESTED;
 	case MEMNODE_A_VERSION:
 	case MEMNODE_A_DETAIL:
@@ -25,6 +27,10 @@ static enum mnl_attr_data_type data_type(enum memnode_attr type)
 	case MEMNODE_A_ID:
 	case MEMNODE_A_COUNT ... MEMNODE_A_PARENT:
 	case MEMNODE_A_ADDRESS:
+	case MEMNODE_A_ACCESS_BYTES:
+	case MEMNODE_A_PERIOD:
+	case MEMNODE_A_PFN:
+	case MEMNODE_A_DATA_SRC ... MEMNODE_A_INODE:
 		return MNL_TYPE_U64;
 	default:
 		return MNL_TYPE_U32;

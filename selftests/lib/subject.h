@@ -13,7 +13,7 @@ static struct subject {
 	enum memnode_tracker tracker;
 	enum exerciser_source source;
 	uint32_t size;
-	const char *site;
+	const char *site, *cache;
 } subject;
 
 #define SUBJECT_SESSION(...) \
@@ -27,8 +27,9 @@ static struct subject {
 	((int64_t)session_missed(session, subject.tracker, cause))
 /* Pages or objects: from any site, and from the site of SUBJECT_BATCH(). */
 #define ALL_ITEMS(session, ...) COUNT(session, subject.tracker, __VA_ARGS__)
-#define ITEMS(session, kind, ...) \
-	ALL_ITEMS(session, kind, .site = subject.site, __VA_ARGS__)
+#define ITEMS(session, kind, ...)                                              \
+	ALL_ITEMS(session, kind, .site = subject.site, .cache = subject.cache, \
+		  __VA_ARGS__)
 
 /* Allocates @count items and frees them. */
 static inline void churn(long count)
@@ -50,7 +51,10 @@ FIXTURE_VARIANT(tracked)
 };
 
 FIXTURE_VARIANT_ADD(tracked, pages){ { MEMNODE_TRACKER_PAGES, FROM_PAGES, 0,
-				       PAGE_SITE } };
+				       PAGE_SITE, NULL } };
+
+FIXTURE_VARIANT_ADD(tracked, slab){ { MEMNODE_TRACKER_SLAB, FROM_CACHE, 128,
+				      CACHE_SITE, EXERCISER_NAME } };
 
 FIXTURE_SETUP(tracked)
 {
