@@ -145,7 +145,7 @@ CASE(columns_give_way_in_order)
 	EXPECT_TEXT("PAGES BYTES SHARE ALLOC HOME FREE SITE GFP 1 ");
 	machine_text(m, "--pages --by site,gfp", 100);
 	EXPECT_TEXT(
-		"PAGES ALLOC HOME FREE SITE GFP 1 0 0 live twenty_letters_lon...");
+		"PAGES ALLOC HOME FREE SITE GFP 1 0 0 live twenty_letters_lo...");
 	machine_text(m, "--pages --by site,gfp", 80);
 	EXPECT_TEXT(
 		"twenty_letters_long_ [twenty_letters_long_] gfp: GFP_HIGHUSER_MOVABLE|__GFP_ZERO|__GFP_COMP");
@@ -208,6 +208,18 @@ CASE(user_code_with_and_without_names)
 	EXPECT_JSON("/warnings", "['libx is stripped']");
 	machine_json(m, "--by user_site --top 1");
 	EXPECT_JSON("/warnings", "[]");
+}
+
+CASE(a_problem_is_not_lost_among_rows_without_user_code)
+{
+	struct user_location lost = { .problem = "no mapping" };
+
+	ROW(m, LIVE, .count = 2);
+	ROW(m, LIVE, .count = 1, .origin = user_code(m, lost));
+
+	machine_json(m, "--by user_site");
+	EXPECT_JSON("/pages/rows/1/user_problem", "'no mapping'");
+	EXPECT_JSON("/warnings", "['no mapping']");
 }
 
 static bool is_plain_ascii(const char *text)

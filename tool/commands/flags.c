@@ -216,7 +216,7 @@ const struct flag all_flags[] = {
 	  "end after N reports", parse_count },
 
 	{ "cross-node", 0, OPTIONS_QUERY, NULL,
-	  "only frees on another node than allocated", parse_cross_node },
+	  "only what was freed off the allocating node", parse_cross_node },
 	{ "remote", 0, OPTIONS_QUERY, NULL,
 	  "only memory that is not on the allocating node", parse_remote },
 	{ "node", 0, OPTIONS_QUERY, "LIST",
@@ -228,7 +228,7 @@ const struct flag all_flags[] = {
 	{ "cache", 0, OPTIONS_QUERY, "GLOBS",
 	  "only objects of these slab caches", parse_cache },
 	{ "by", 's', OPTIONS_QUERY, "KEYS",
-	  "group by these; the default is cache and site", parse_by },
+	  "group by these; by default site, and cache for slab", parse_by },
 	{ "top", 0, OPTIONS_QUERY, "N",
 	  "show the N largest rows, or 'all'", parse_top },
 

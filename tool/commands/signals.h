@@ -10,8 +10,8 @@
 #define NO_DEADLINE UINT64_MAX
 
 /*
- * From here on SIGINT and SIGTERM ask the tool to stop, and SIGPIPE is
- * ignored. Asking again later ends it at once, in case it is stuck.
+ * From here on SIGINT and SIGTERM ask the tool to stop, and SIGPIPE does no
+ * harm. Asking again later ends it at once, in case it is stuck.
  */
 void signals_catch(void);
 

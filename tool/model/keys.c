@@ -26,6 +26,7 @@ GETTER(user_site, text_value(user_code(row)->function))
 GETTER(user_file, text_value(user_code(row)->file))
 GETTER(user_dso, text_value(user_code(row)->dso))
 GETTER(user_via, text_value(user_code(row)->via))
+GETTER(user_problem, text_value(user_code(row)->problem))
 GETTER(pid, row->origin->owner->pid)
 GETTER(comm, text_value(row->origin->owner->comm))
 GETTER(start_time, row->origin->owner->start_time)
@@ -169,6 +170,7 @@ const struct key all_keys[] = {
 			{ "user_dso", .get = get_user_dso },
 			{ "user_offset", .get = get_user_offset },
 			{ "user_via", .get = get_user_via },
+			{ "user_problem", .get = get_user_problem },
 		},
 		.problem = user_problem,
 	}, {

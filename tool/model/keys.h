@@ -6,7 +6,7 @@
 #include "model/snapshot.h"
 #include "util/error.h"
 
-#define MAX_KEY_FIELDS 6
+#define MAX_KEY_FIELDS 7
 #define MAX_KEYS 32
 
 enum field_style {
@@ -40,7 +40,8 @@ struct field {
  * @needs: what the module must record for it, of enum memnode_key
  * @trackers: those for which it can have a value
  * @fields: they end with a NULL name
- * @problem: optional; says why a row lacks a value, or returns NULL
+ * @problem: optional; says why a row lacks a value, or returns NULL; this must
+ *	also be a field, so that a group has only one
  * @footnote: optional; returns a new sentence on a row's value, or NULL
  */
 struct key {

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "model/names.h"
+#include "symbols/function_name.h"
 #include "util/alloc.h"
 
 static bool record_matches(const void *item, const void *id)
@@ -66,38 +67,17 @@ struct origin *names_origin(struct names *names, uint64_t id)
 	return origin;
 }
 
-static bool is_compiler_suffix(const char *text)
-{
-	static const char *const suffixes[] = {
-		"isra", "constprop", "part", "cold", "llvm", "lto_priv",
-	};
-	size_t length = strcspn(text, ".");
-
-	for (size_t i = 0; i < ARRAY_SIZE(suffixes); i++) {
-		if (strlen(suffixes[i]) == length &&
-		    !memcmp(suffixes[i], text, length))
-			return true;
-	}
-	return false;
-}
-
 const char *names_function(struct names *names, const char *symbol)
 {
 	const char *function;
-	char *copy, *dot;
+	char *name;
 
 	if (!symbol || !symbol[0])
 		return NULL;
 
-	copy = xstrcopy(symbol);
-	dot = strchr(copy + 1, '.');
-	while (dot && !is_compiler_suffix(dot + 1))
-		dot = strchr(dot + 1, '.');
-	if (dot)
-		*dot = '\0';
-
-	function = atom_text(&names->atoms, copy);
-	free(copy);
+	name = function_name_from_symbol(symbol);
+	function = atom_text(&names->atoms, name);
+	free(name);
 	return function;
 }
 

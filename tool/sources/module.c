@@ -45,6 +45,7 @@ static const char *explain(int code)
 	case EBADMSG:
 		return "the module sent a malformed reply; " UPGRADE_MODULE;
 	case EINTR:
+	case ECANCELED:
 		return "interrupted while waiting for the module";
 	default:
 		return NULL;
@@ -134,7 +135,8 @@ int module_open(struct module *module, struct error *error)
 static struct nlmsghdr *start_request(struct module *module,
 				      enum memnode_cmd command)
 {
-	bool is_dump = command >= MEMNODE_CMD_ROW_GET;
+	bool is_dump = command >= MEMNODE_CMD_ROW_GET &&
+		       command <= MEMNODE_CMD_CACHE_GET;
 
 	return netlink_request(&module->netlink, module->family, command,
 			       MEMNODE_FAMILY_VERSION,
@@ -196,8 +198,10 @@ int module_ask(struct module *module, enum memnode_cmd command, uint64_t since,
 		if (command == MEMNODE_CMD_ROW_GET)
 			decoder->snapshot->nr_rows = 0;
 
+		netlink_exchange(&module->netlink, &exchange);
+
 		/* Ctrl-C asks for the report, so it must not cancel this. */
-		if (netlink_exchange(&module->netlink, &exchange) == EINTR)
+		if (exchange.error == EINTR || exchange.error == ECANCELED)
 			continue;
 		if (exchange.error)
 			return refusal(&exchange, "read from the module",

@@ -12,7 +12,9 @@ int netlink_open(struct netlink *netlink)
 {
 	int on = 1;
 
-	netlink->socket = mnl_socket_open2(NETLINK_GENERIC, SOCK_CLOEXEC);
+	/* The kernel answers within our own calls, so we need never wait. */
+	netlink->socket = mnl_socket_open2(NETLINK_GENERIC,
+					   SOCK_CLOEXEC | SOCK_NONBLOCK);
 	if (!netlink->socket)
 		return errno;
 
@@ -158,7 +160,8 @@ int netlink_exchange(struct netlink *netlink, struct exchange *exchange)
 		if (size >= 0)
 			netlink_parse(exchange, netlink->buffer, (size_t)size);
 	}
+	/* A request that fails with EINTR is the only one to get no ack. */
 	if (size < 0)
-		set_error(exchange, errno);
+		set_error(exchange, errno == EAGAIN ? EINTR : errno);
 	return exchange->error;
 }

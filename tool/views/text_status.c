@@ -78,6 +78,11 @@ static struct figure number_or_unknown(struct value value)
 			    (struct figure){ "unknown" };
 }
 
+static bool is_zero(struct value value)
+{
+	return value.type == VALUE_NUMBER && !value.number;
+}
+
 static void print_memory(const struct screen *screen,
 			 const struct status *status)
 {
@@ -108,8 +113,6 @@ static void print_memory(const struct screen *screen,
 static void print_module(const struct screen *screen,
 			 const struct status *status)
 {
-	bool idle = status->holds.type && !status->holds.number;
-
 	fputc('\n', screen->stream);
 	screen_title(screen, "Module");
 	print_item(screen, "Release",
@@ -120,13 +123,15 @@ static void print_module(const struct screen *screen,
 	print_item(screen, "Holds",
 		   xformat("%s of %s%s", number_or_unknown(status->holds).text,
 			   number_or_unknown(status->max_holds).text,
-			   idle ? ", so it is idle" : ""));
+			   is_zero(status->holds) ? ", so it is idle" : ""));
 	print_memory(screen, status);
 	print_item(screen, "Parameters",
-		   xformat("rows=%s scope_rows=%s object_mb=%s",
+		   xformat("rows=%s scope_rows=%s object_mb=%s%s",
 			   number_or_unknown(status->rows).text,
 			   number_or_unknown(status->scope_rows).text,
-			   number_or_unknown(status->object_mb).text));
+			   number_or_unknown(status->object_mb).text,
+			   is_zero(status->object_mb) ? " (sized from RAM)" :
+							""));
 }
 
 static void print_path(const struct screen *screen, const struct path *path)
