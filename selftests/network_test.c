@@ -162,10 +162,11 @@ TEST(veth_with_gro_across_nodes)
 	ASSERT_LT(delivered, sent / 2);
 	expect_paired(_metadata, s, delivered);
 	/* Each packet had an skb, so fewer allocations must be marked as refills. */
-	if (OBJECTS(s, ALLOC, .cache = SKB_CACHE) < sent)
+	if (OBJECTS(s, ALLOC, .cache = SKB_CACHE) < sent) {
 		EXPECT_GT(OBJECTS(s, ALLOC, .cache = SKB_CACHE, REFILL), 0);
-	else
+	} else {
 		EXPECT_GT(OBJECTS(s, FREE, .cache = SKB_CACHE, FLUSH), 0);
+	}
 	EXPECT_LT(OBJECTS(s, LIVE, .cache = SKB_CACHE),
 		  POOL_SLACK * sysconf(_SC_NPROCESSORS_ONLN));
 	/* The receiver may hand skbs back to the CPU that allocated them. */
