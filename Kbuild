@@ -5,14 +5,11 @@ $(error memnode needs Linux 6.1 or later; these headers are for $(VERSION).$(PAT
 endif
 
 obj-m := memnode.o
-memnode-y := $(addprefix kmod/, \
-	budget.o count.o dump.o dump_names.o dump_rows.o hold.o hook.o lane.o \
-	main.o memo.o migrate.o missed.o netlink.o objects.o owner.o page.o \
-	page_bulk.o reason.o reclaim.o reply.o roles.o scope.o shadow.o slab.o \
-	slab_bulk.o slab_cache.o slab_records.o stack.o store.o symbol.o \
-	table.o tracepoint.o tracker.o unwind.o user_site.o)
-
 memnode-dir := $(dir $(realpath $(lastword $(MAKEFILE_LIST))))
+memnode-objects := $(patsubst $(memnode-dir)%.c,%.o,$(sort $(wildcard $(memnode-dir)kmod/*.c)))
+memnode-y := $(filter-out kmod/x86_%,$(memnode-objects))
+memnode-$(CONFIG_X86_64) += $(filter kmod/x86_%,$(memnode-objects))
+
 ccflags-y += -DMEMNODE_VERSION='"$(shell cat $(memnode-dir)VERSION)"'
 
 # Distributions backport, so kmod/compat.h goes by what the headers say:
@@ -22,6 +19,7 @@ mn-have = $(shell grep -qsE '$(3)' $(srctree)/include/$(2) && echo -DMN_HAVE_$(1
 mn-features := \
 	$(call mn-have,BOOL_SLAB_BULK,linux/slab.h,^bool kmem_cache_alloc_bulk) \
 	$(call mn-have,BULK_NOPROF,linux/gfp.h,alloc_pages_bulk_noprof) \
+	$(call mn-have,FOLIO_BATCH_H,linux/folio_batch.h,struct folio_batch) \
 	$(call mn-have,FREE_HIGHATOMIC,linux/mmzone.h,nr_free_highatomic;) \
 	$(call mn-have,PAGE_BULK_LIST,linux/gfp.h,struct list_head \*page_list) \
 	$(call mn-have,RCU_KERNFS_NAME,linux/kernfs.h,__rcu[[:space:]]+\*name;) \

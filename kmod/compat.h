@@ -17,6 +17,30 @@
 #include <linux/mmzone.h>
 #include <linux/module.h>
 
+#ifdef MN_HAVE_FOLIO_BATCH_H
+#include <linux/folio_batch.h>
+#else
+#include <linux/pagevec.h>
+#endif
+
+#ifdef CONFIG_X86_64
+#include <asm/msr.h>
+
+#ifdef rdmsrq
+#define mn_rdmsr rdmsrq
+#else
+#define mn_rdmsr rdmsrl
+#endif
+
+static inline u64 mn_read_msr(u32 msr)
+{
+	u64 value;
+
+	mn_rdmsr(msr, value);
+	return value;
+}
+#endif
+
 #ifdef MN_HAVE_U64_CLONE_FLAGS
 #define mn_clone_flags u64
 #else

@@ -21,12 +21,9 @@ static const struct pass {
 };
 
 struct cursor {
-	u64 since;
 	u32 pass;
 	u32 node;
 	u32 done;	/* entries of this table that have been dealt with */
-	u8 command;
-	bool all_live;
 };
 
 static_assert(sizeof(struct cursor) <= sizeof_field(struct netlink_callback, ctx));
@@ -37,41 +34,53 @@ int mn_put_ref(struct sk_buff *skb, enum memnode_attr attr, enum mn_table_type t
 	return ref ? mn_put_u64(skb, attr, ((struct mn_entry *)mn_deref(type, ref))->id) : 0;
 }
 
-/* The policy has passed the attributes. How to reach them parsed varies by kernel. */
-int mn_dump_start(struct netlink_callback *cb)
+int mn_put_symbol(struct sk_buff *skb, const struct mn_symbol *symbol)
 {
-	const struct nlattr *since = nlmsg_find_attr(cb->nlh, GENL_HDRLEN, MEMNODE_A_SINCE);
-	const struct mn_hold *hold = mn_netlink_lock_hold(cb->skb, cb->extack);
-	const struct genlmsghdr *header = nlmsg_data(cb->nlh);
+	if (symbol->name && (nla_put_string(skb, MEMNODE_A_NAME, symbol->name) ||
+			     nla_put_u32(skb, MEMNODE_A_OFFSET, symbol->offset)))
+		return -EMSGSIZE;
+	return symbol->module ? nla_put_string(skb, MEMNODE_A_MODULE, symbol->module) : 0;
+}
 
-	/* Before Linux 6.5 only the dump itself can send an extended ack; it refuses too. */
-	if (!IS_ERR(hold))
-		mutex_unlock(&mn_lock);
-	else if (cb->extack)
-		return PTR_ERR(hold);
+int mn_put_file_id(struct sk_buff *skb, const struct mn_file_id *file)
+{
+	const u64 device = (u64)MAJOR(file->device) << 32 | MINOR(file->device);
 
-	*(struct cursor *)cb->ctx = (struct cursor) {
-		.since = since ? nla_get_u64(since) : 0,
-		.command = header->cmd,
-		.all_live = nlmsg_find_attr(cb->nlh, GENL_HDRLEN, MEMNODE_A_ALL_LIVE),
-	};
+	return mn_put_u64(skb, MEMNODE_A_DEVICE, device) ?:
+	       mn_put_u64(skb, MEMNODE_A_INODE, file->inode) ?:
+	       nla_put_u32(skb, MEMNODE_A_GENERATION, file->generation);
+}
+
+static enum memnode_cmd command_of(const struct netlink_callback *cb)
+{
+	return ((const struct genlmsghdr *)nlmsg_data(cb->nlh))->cmd;
+}
+
+/* Start a message of a dump; NULL if the buffer is full. */
+void *mn_dump_begin(struct sk_buff *skb, struct netlink_callback *cb)
+{
+	return genlmsg_put(skb, NETLINK_CB(cb->skb).portid, cb->nlh->nlmsg_seq, &mn_family,
+			   NLM_F_MULTI, command_of(cb));
+}
+
+/* Finish or withdraw it, by the @result of filling it in. */
+int mn_dump_end(struct sk_buff *skb, struct netlink_callback *cb, void *header, int result)
+{
+	if (result) {
+		genlmsg_cancel(skb, header);
+		return result == MN_DUMP_SKIP ? 0 : -EMSGSIZE;
+	}
+	genl_dump_check_consistent(cb, header);
+	genlmsg_end(skb, header);
 	return 0;
 }
 
 static int dump_entry(const struct mn_dump *dump, struct netlink_callback *cb,
 		      const struct pass *pass, void *entry)
 {
-	void *header = genlmsg_put(dump->skb, NETLINK_CB(cb->skb).portid, cb->nlh->nlmsg_seq,
-				   &mn_family, NLM_F_MULTI, pass->command);
-	int result = header ? pass->put(dump, entry) : -EMSGSIZE;
+	void *header = mn_dump_begin(dump->skb, cb);
 
-	if (result) {
-		genlmsg_cancel(dump->skb, header);
-		return result == MN_DUMP_SKIP ? 0 : -EMSGSIZE;
-	}
-	genl_dump_check_consistent(cb, header);
-	genlmsg_end(dump->skb, header);
-	return 0;
+	return header ? mn_dump_end(dump->skb, cb, header, pass->put(dump, entry)) : -EMSGSIZE;
 }
 
 static int dump_table(const struct mn_dump *dump, struct netlink_callback *cb,
@@ -83,7 +92,7 @@ static int dump_table(const struct mn_dump *dump, struct netlink_callback *cb,
 	for (; cursor->done < mn_table_top(table); cursor->done++) {
 		struct mn_entry *entry = mn_table_peek(table, cursor->done + 1);
 
-		if (entry && entry->id >= cursor->since && dump_entry(dump, cb, pass, entry))
+		if (entry && entry->id >= dump->since && dump_entry(dump, cb, pass, entry))
 			return -EMSGSIZE;
 		cond_resched();
 	}
@@ -105,22 +114,25 @@ static int dump_pass(struct mn_dump *dump, struct netlink_callback *cb, const st
 	return 0;
 }
 
+/* The policy has passed the attributes. How to reach them parsed varies by kernel. */
 int mn_dump(struct sk_buff *skb, struct netlink_callback *cb)
 {
+	const struct nlattr *since = nlmsg_find_attr(cb->nlh, GENL_HDRLEN, MEMNODE_A_SINCE);
 	struct cursor *cursor = (struct cursor *)cb->ctx;
 	struct mn_dump dump = {
 		.skb = skb,
 		.hold = mn_netlink_lock_hold(cb->skb, cb->extack),
-		.all_live = cursor->all_live,
+		.since = since ? nla_get_u64(since) : 0,
+		.all_live = nlmsg_find_attr(cb->nlh, GENL_HDRLEN, MEMNODE_A_ALL_LIVE),
 	};
 
 	if (IS_ERR(dump.hold))
 		return PTR_ERR(dump.hold);
-	if (cursor->command == MEMNODE_CMD_ROW_GET)
+	if (command_of(cb) == MEMNODE_CMD_ROW_GET)
 		cb->seq = mn_reclaim_sequence();
 
 	for (; cursor->pass < ARRAY_SIZE(passes); cursor->pass++)
-		if (passes[cursor->pass].command == cursor->command &&
+		if (passes[cursor->pass].command == command_of(cb) &&
 		    dump_pass(&dump, cb, &passes[cursor->pass]))
 			break;
 	mutex_unlock(&mn_lock);

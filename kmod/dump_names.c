@@ -75,12 +75,8 @@ int mn_put_frame(const struct mn_dump *dump, void *entry)
 	struct sk_buff *skb = dump->skb;
 
 	mn_symbol_of_frame(frame, &symbol);
-	if (symbol.name && (nla_put_string(skb, MEMNODE_A_NAME, symbol.name) ||
-			    nla_put_u32(skb, MEMNODE_A_OFFSET, symbol.offset)))
-		return -EMSGSIZE;
-	if (symbol.module && nla_put_string(skb, MEMNODE_A_MODULE, symbol.module))
-		return -EMSGSIZE;
 	return put_id(dump, entry) ?:
+	       mn_put_symbol(skb, &symbol) ?:
 	       nla_put_u32(skb, MEMNODE_A_FLAGS, symbol.flags) ?:
 	       mn_put_ref(skb, MEMNODE_A_PARENT, MN_FRAMES, frame->key.caller);
 }

@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 
 #include <linux/module.h>
-#include <linux/timekeeping.h>
 #include <net/sock.h>
 
 #include "count.h"
 #include "hold.h"
 #include "params.h"
 #include "reclaim.h"
+#include "sampler.h"
 #include "symbol.h"
 #include "tracker.h"
 
@@ -58,6 +58,7 @@ static void add_to_config(struct mn_config *config, const struct mn_hold *hold)
 			config->keys[tracker] |= hold->keys;
 		}
 	}
+	config->all_holds |= BIT(slot);
 	if (mn_scope_kind(slot) != MN_SCOPE_SYSTEM)
 		config->scoped |= BIT(slot);
 
@@ -151,6 +152,7 @@ void mn_hold_release(struct mn_hold *hold)
 {
 	struct sock *socket = hold->socket;
 
+	mn_sampler_close(mn_hold_slot(hold));
 	hold->socket = NULL;
 	configure();
 	/* Only now have the probes stopped reading it. */
@@ -197,11 +199,10 @@ static void zero_missed(struct mn_hold *hold)
 			hold->missed_before[tracker][cause] = mn_hold_missed(hold, tracker, cause);
 }
 
-/* Close @hold's window and open the next. Returns the time between the two. */
-u64 mn_hold_next_window(struct mn_hold *hold)
+/* Close @hold's window and open the next. */
+void mn_hold_next_window(struct mn_hold *hold)
 {
 	const bool first = !hold->first_epoch;
-	const u64 now = ktime_get_ns();
 
 	epoch++;
 	hold->closed_epoch = hold->open_epoch ?: epoch;
@@ -213,8 +214,8 @@ u64 mn_hold_next_window(struct mn_hold *hold)
 	configure();
 	if (first)
 		zero_missed(hold);
+	mn_sampler_turn(mn_hold_slot(hold));
 	mn_reclaim(epoch);
-	return now;
 }
 
 /* Every entry with a lesser id was complete when the last window opened. */

@@ -8,8 +8,8 @@
 #include "missed.h"
 #include "scope.h"
 
-#define MN_ALL_TRACKERS	(BIT(MN_NR_TRACKERS) - 1)
-#define MN_ALL_KEYS	(2 * MEMNODE_KEY_FREE_PROCESS - 1)
+#define MN_ALL_TRACKERS	(2 * BIT(MEMNODE_TRACKER_ACCESS) - 1)
+#define MN_ALL_KEYS	(2 * MEMNODE_KEY_LATENCY - 1)
 
 /**
  * struct mn_hold - one client's hold; its index is its slot, and its bit in every audience
@@ -52,7 +52,7 @@ int mn_hold_take(struct sock *socket, const struct mn_hold_request *request,
 		 struct netlink_ext_ack *extack);
 void mn_hold_release(struct mn_hold *hold);
 struct mn_hold *mn_hold_of(const struct sock *socket);
-u64 mn_hold_next_window(struct mn_hold *hold);
+void mn_hold_next_window(struct mn_hold *hold);
 u64 mn_hold_missed(const struct mn_hold *hold, enum memnode_tracker tracker, enum mn_cause cause);
 unsigned int mn_holds_count(void);
 u64 mn_holds_band(u64 epoch);

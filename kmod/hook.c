@@ -112,11 +112,7 @@ static void unregister_hook(struct mn_hook *hook)
  */
 enum memnode_context mn_hook_context(void)
 {
-	if (!in_nmi())
-		return mn_context();
-	if (hardirq_count() > HARDIRQ_OFFSET)
-		return MEMNODE_CONTEXT_HARDIRQ;
-	return in_serving_softirq() ? MEMNODE_CONTEXT_SOFTIRQ : MEMNODE_CONTEXT_TASK;
+	return in_nmi() ? mn_interrupted_context() : mn_context();
 }
 
 static const char *register_or_explain(struct mn_hook *hook, u32 flags)

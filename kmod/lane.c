@@ -17,10 +17,11 @@ struct cpu_state {
 	struct mn_lane lane, nested;
 	struct mn_slot slots[MN_NR_SLOT_SETS][1 << MN_SLOT_BITS];
 	struct mn_slot nested_slots[MN_NR_SLOT_SETS][NESTED_SLOTS];
-	struct mn_memo memo;
 };
 
-static_assert(sizeof(struct cpu_state) <= SZ_1M);
+/* kmalloc rounds up to these. With one client's access rows, a CPU comes to 1 MiB. */
+static_assert(sizeof(struct cpu_state) <= SZ_512K);
+static_assert(sizeof(struct mn_memo) <= SZ_256K);
 
 /* The lane that the next probe on a CPU gets. */
 DEFINE_PER_CPU(struct mn_lane *, mn_idle_lane);
@@ -83,13 +84,12 @@ void mn_lane_flush(struct mn_lane *lane)
 static void apply_config(struct mn_lane *lane)
 {
 	const struct mn_config *config = &current_config;
-	u16 holds = config->holds[MEMNODE_TRACKER_PAGES] | config->holds[MEMNODE_TRACKER_SLAB];
 	enum memnode_context context;
 
 	lane->config = *config;
 	for (context = 0; context < ARRAY_SIZE(lane->actors); context++)
 		lane->actors[context] = (union mn_actor) {
-			.audience = holds & ~config->scoped,
+			.audience = config->all_holds & ~config->scoped,
 			.context = context,
 		};
 }
@@ -107,7 +107,7 @@ static void flush_this_cpu(void *forget_stacks)
 	mn_lane_flush(&state->lane);
 	apply_config(&state->lane);
 	if (*(bool *)forget_stacks)
-		mn_memo_reset(&state->memo);
+		mn_memo_reset(state->lane.memo);
 
 	state->lane.nested = NULL;
 	barrier();
@@ -170,19 +170,29 @@ static struct cpu_state *create_state(int node)
 
 	if (!state)
 		return NULL;
+	state->lane.memo = mn_zalloc(MN_BUDGET_CPUS, sizeof(struct mn_memo), node);
+	if (!state->lane.memo) {
+		mn_free(MN_BUDGET_CPUS, state, sizeof(*state));
+		return NULL;
+	}
+	mn_memo_reset(state->lane.memo);
 	init_lane(&state->lane, (struct mn_slot *)state->slots, 1 << MN_SLOT_BITS);
 	init_lane(&state->nested, (struct mn_slot *)state->nested_slots, NESTED_SLOTS);
 	state->lane.nested = &state->nested;
-	state->lane.memo = &state->memo;
 	state->nested.write_through = true;
 	return state;
 }
 
 static void destroy_state(unsigned int cpu)
 {
+	struct cpu_state *state = per_cpu(cpu_states, cpu);
+
+	if (!state)
+		return;
 	per_cpu(mn_idle_lane, cpu) = NULL;
-	mn_free(MN_BUDGET_CPUS, per_cpu(cpu_states, cpu), sizeof(struct cpu_state));
 	per_cpu(cpu_states, cpu) = NULL;
+	mn_free(MN_BUDGET_CPUS, state->lane.memo, sizeof(struct mn_memo));
+	mn_free(MN_BUDGET_CPUS, state, sizeof(*state));
 }
 
 static int equip_cpu(unsigned int cpu)
@@ -192,7 +202,6 @@ static int equip_cpu(unsigned int cpu)
 
 	if (!state)
 		return -ENOMEM;
-	mn_memo_reset(&state->memo);
 	place_lane(&state->lane, store);
 	place_lane(&state->nested, store);
 	per_cpu(cpu_states, cpu) = state;

@@ -18,13 +18,14 @@
 #include "store.h"
 
 #define MN_SLOT_BITS	11
-#define MN_ROLE_BITS	10
+#define MN_ROLE_BITS	9
 
 /**
  * struct mn_config - the union of the holds; each lane has a copy
  * @epoch: steps whenever any hold's window does
  * @keys: enum memnode_key, by tracker
  * @holds: by tracker, the slots of the holds that have started
+ * @all_holds: those of any tracker, accesses too
  * @scoped: those of them that have a scope
  * @owner_keys: the keys that an owner is recorded with
  * @watch_task: a task's comm or cgroup matters, and can change under it
@@ -33,6 +34,7 @@ struct mn_config {
 	u64 epoch;
 	u32 keys[MN_NR_TRACKERS];
 	u16 holds[MN_NR_TRACKERS];
+	u16 all_holds;
 	u16 scoped;
 	u32 owner_keys;
 	bool watch_task;
@@ -129,9 +131,8 @@ void mn_lanes_forget_stacks(void);
 void mn_lane_flush(struct mn_lane *lane);
 struct mn_slot *mn_slot_evict(struct mn_lane *lane, struct mn_slot *one, struct mn_slot *other);
 
-/* Returns NULL, with the @count events declared missed, if no lane is to be had. */
-static __always_inline struct mn_lane *mn_lane_enter(unsigned long *irq_flags,
-						     enum memnode_tracker tracker, u64 count)
+/* Returns NULL if no lane is to be had. */
+static __always_inline struct mn_lane *mn_lane_try_enter(unsigned long *irq_flags)
 {
 	struct mn_lane *lane;
 
@@ -139,11 +140,21 @@ static __always_inline struct mn_lane *mn_lane_enter(unsigned long *irq_flags,
 	lane = __this_cpu_read(mn_idle_lane);
 	if (unlikely(!lane)) {
 		local_irq_restore(*irq_flags);
-		mn_miss(tracker, MN_NO_STATE, count);
 		return NULL;
 	}
 	__this_cpu_write(mn_idle_lane, lane->nested);
 	barrier();
+	return lane;
+}
+
+/* Likewise, and then declares the @count events missed. */
+static __always_inline struct mn_lane *mn_lane_enter(unsigned long *irq_flags,
+						     enum memnode_tracker tracker, u64 count)
+{
+	struct mn_lane *lane = mn_lane_try_enter(irq_flags);
+
+	if (unlikely(!lane))
+		mn_miss(tracker, MN_NO_STATE, count);
 	return lane;
 }
 
@@ -163,6 +174,14 @@ static __always_inline enum memnode_context mn_context(void)
 	if (in_nmi())
 		return MEMNODE_CONTEXT_NMI;
 	return in_hardirq() ? MEMNODE_CONTEXT_HARDIRQ : MEMNODE_CONTEXT_SOFTIRQ;
+}
+
+/* In an interrupt or NMI, the context that it came upon. An NMI counts as a hardirq too. */
+static inline enum memnode_context mn_interrupted_context(void)
+{
+	if (hardirq_count() > HARDIRQ_OFFSET)
+		return MEMNODE_CONTEXT_HARDIRQ;
+	return in_serving_softirq() ? MEMNODE_CONTEXT_SOFTIRQ : MEMNODE_CONTEXT_TASK;
 }
 
 static __always_inline bool mn_slot_has_key(const struct mn_slot *slot, const u64 *key,

@@ -8,6 +8,7 @@
 #include "missed.h"
 #include "netlink.h"
 #include "params.h"
+#include "sampler.h"
 #include "shadow.h"
 #include "slab_cache.h"
 #include "store.h"
@@ -16,6 +17,7 @@
 struct mn_params mn_params = {
 	.rows = 16384,
 	.scope_rows = 4096,
+	.access_rows = 1024,
 };
 
 #define bounded_param(name, least, most)						\
@@ -38,6 +40,9 @@ MODULE_PARM_DESC(scope_rows, "More rows per node, kept for scopes, 0 to 262144 (
 bounded_param(object_mb, 0, MN_MAX_OBJECT_MB);
 MODULE_PARM_DESC(object_mb, "MiB for slab objects, to 32768 (default 0: 0.1% of RAM, at least 16)");
 
+bounded_param(access_rows, 16, MN_MAX_ACCESS_ROWS);
+MODULE_PARM_DESC(access_rows, "Access rows per CPU and client, 16 to 262144 (default 1024)");
+
 module_param_named(no_hooks, mn_params.no_hooks, bool, 0644);
 MODULE_PARM_DESC(no_hooks, "Attach no kprobes; bulk calls and migration then go unseen");
 
@@ -56,11 +61,16 @@ static int __init mn_init(void)
 	err = mn_symbol_init();
 	if (err)
 		goto exit_shadow;
-	err = mn_netlink_init();
+	err = mn_samplers_init();
 	if (err)
 		goto exit_symbol;
+	err = mn_netlink_init();
+	if (err)
+		goto exit_samplers;
 	return 0;
 
+exit_samplers:
+	mn_samplers_exit();
 exit_symbol:
 	mn_symbol_exit();
 exit_shadow:
@@ -74,6 +84,7 @@ exit_missed:
 static void __exit mn_exit(void)
 {
 	mn_netlink_exit();
+	mn_samplers_exit();
 	mn_symbol_exit();
 	mn_shadow_exit();
 	mn_missed_exit();
@@ -82,6 +93,6 @@ static void __exit mn_exit(void)
 module_init(mn_init);
 module_exit(mn_exit);
 
-MODULE_DESCRIPTION("Where memory lives, and which NUMA nodes allocate and free it");
+MODULE_DESCRIPTION("Where memory lives, and which NUMA nodes allocate, free and access it");
 MODULE_VERSION(MEMNODE_VERSION);
 MODULE_LICENSE("GPL");

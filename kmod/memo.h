@@ -15,7 +15,7 @@
 
 #include "unwind.h"
 
-#define MN_MEMO_STEPS		28000
+#define MN_MEMO_STEPS		15000
 #define MN_MEMO_BRANCH_BITS	13
 
 /**

@@ -2,14 +2,19 @@
 /* The family: who may use it, and its requests. */
 
 #include <linux/module.h>
-#include <linux/pid_namespace.h>
 #include <linux/security.h>
 
 #include "dump.h"
 #include "netlink.h"
 #include "reply.h"
+#include "request.h"
+#include "sampler.h"
+#include "where.h"
 
-/* GENL_ADMIN_PERM would mean CAP_NET_ADMIN, and pre_doit skips dumps. */
+/*
+ * GENL_ADMIN_PERM would mean CAP_NET_ADMIN, and pre_doit skips dumps. A dump
+ * asks in each of its rounds, so its refusal comes in NLMSG_DONE.
+ */
 int mn_netlink_permit(const struct sk_buff *request, struct netlink_ext_ack *extack)
 {
 	if (!netlink_capable(request, CAP_PERFMON) && !netlink_capable(request, CAP_SYS_ADMIN)) {
@@ -66,74 +71,13 @@ static int status_doit(struct sk_buff *skb, struct genl_info *info)
 	return err;
 }
 
-/* Copy the attributes of @type into @ids, which has room for the most that is allowed. */
-static int parse_ids(const struct genl_info *info, enum memnode_attr type, u32 *ids)
+static int explain(struct genl_info *info, int err)
 {
-	const struct nlattr *attr;
-	int nr = 0, remaining;
-
-	nlmsg_for_each_attr(attr, info->nlhdr, GENL_HDRLEN, remaining) {
-		if (nla_type(attr) != type)
-			continue;
-		if (nr == MEMNODE_MAX_SCOPE_IDS) {
-			NL_SET_ERR_MSG_ATTR(info->extack, attr,
-					    "a scope has at most 1024 ids; use a cgroup");
-			return -E2BIG;
-		}
-		ids[nr++] = nla_get_u32(attr);
-	}
-	return nr;
-}
-
-static int parse_scope(const struct genl_info *info, struct mn_scope_request *scope, u32 *ids)
-{
-	const struct nlattr *pid = info->attrs[MEMNODE_A_PID], *tid = info->attrs[MEMNODE_A_TID];
-	const struct nlattr *cgroup = info->attrs[MEMNODE_A_CGROUP_ID];
-	const bool no_children = info->attrs[MEMNODE_A_NO_CHILDREN];
-	int nr;
-
-	if (!!pid + !!tid + !!cgroup > 1 || (no_children && !pid)) {
-		GENL_SET_ERR_MSG(info, "give one of PID, TID and CGROUP_ID; NO_CHILDREN needs PID");
-		return -EINVAL;
-	}
-	if (cgroup) {
-		scope->kind = MN_SCOPE_CGROUP;
-		scope->cgroup_id = nla_get_u64(cgroup);
-	} else if (tid) {
-		scope->kind = MN_SCOPE_THREADS;
-	} else if (pid) {
-		scope->kind = no_children ? MN_SCOPE_PROCESSES : MN_SCOPE_FAMILIES;
-	}
-
-	nr = parse_ids(info, tid ? MEMNODE_A_TID : MEMNODE_A_PID, ids);
-	scope->ids = ids;
-	scope->nr_ids = max(nr, 0);
-	return min(nr, 0);
-}
-
-static int parse_hold(const struct genl_info *info, struct mn_hold_request *request, u32 *ids)
-{
-	const struct nlattr *trackers = info->attrs[MEMNODE_A_TRACKERS];
-	const struct nlattr *keys = info->attrs[MEMNODE_A_KEYS];
-
-	request->portid = info->snd_portid;
-	request->trackers = trackers ? nla_get_u32(trackers) : 0;
-	request->keys = keys ? nla_get_u32(keys) : 0;
-
-	if (!request->trackers) {
-		GENL_SET_ERR_MSG(info, "TRACKERS must name at least one tracker");
-		return -EINVAL;
-	}
-	if ((request->trackers & ~MN_ALL_TRACKERS) || (request->keys & ~MN_ALL_KEYS)) {
-		GENL_SET_ERR_MSG(info, "a tracker or key is unknown to this module; see STATUS_GET");
-		return -EOPNOTSUPP;
-	}
-	/* The pids of tasks that have exited could not be translated. */
-	if (task_active_pid_ns(current) != &init_pid_ns) {
-		GENL_SET_ERR_MSG(info, "the caller is not in the initial pid namespace");
-		return -EXDEV;
-	}
-	return parse_scope(info, &request->scope, ids);
+	if (err == -ENOMEM)
+		GENL_SET_ERR_MSG(info, "no memory for the tables; free some, or make them smaller");
+	else if (err == -EINTR)
+		GENL_SET_ERR_MSG(info, "interrupted by a signal");
+	return err;
 }
 
 static int hold_doit(struct sk_buff *skb, struct genl_info *info)
@@ -144,16 +88,44 @@ static int hold_doit(struct sk_buff *skb, struct genl_info *info)
 
 	if (err)
 		return err;
-	err = parse_hold(info, &request, ids);
+	err = mn_parse_hold(info, &request, ids);
 	if (!err)
 		err = mn_hold_take(NETLINK_CB(skb).sk, &request, info->extack);
 	mutex_unlock(&mn_lock);
+	return explain(info, err);
+}
 
-	if (err == -ENOMEM)
-		GENL_SET_ERR_MSG(info, "no memory for the tables; free some, or lower rows or object_mb");
-	else if (err == -EINTR)
-		GENL_SET_ERR_MSG(info, "interrupted by a signal");
-	return err;
+static int open_sampler(struct genl_info *info, struct mn_hold *hold,
+			struct mn_source_request *request)
+{
+	const unsigned int slot = mn_hold_slot(hold);
+
+	if (!(hold->trackers & BIT(MEMNODE_TRACKER_ACCESS))) {
+		GENL_SET_ERR_MSG(info, "this hold does not have the access tracker");
+		return -EINVAL;
+	}
+	if (mn_samplers[slot].source || hold->first_epoch) {
+		GENL_SET_ERR_MSG(info, "this hold has a source already, or has started");
+		return -EEXIST;
+	}
+	return mn_parse_sample(info, request) ?:
+	       mn_sampler_open(slot, request, info->extack) ?:
+	       mn_reply_sample(info, hold);
+}
+
+static int sample_doit(struct sk_buff *skb, struct genl_info *info)
+{
+	struct mn_hold *hold = mn_netlink_lock_hold(skb, info->extack);
+	struct mn_source_request *request;
+	int err;
+
+	if (IS_ERR(hold))
+		return PTR_ERR(hold);
+	request = kvzalloc(sizeof(*request), GFP_KERNEL);
+	err = request ? open_sampler(info, hold, request) : -ENOMEM;
+	mutex_unlock(&mn_lock);
+	kvfree(request);
+	return explain(info, err);
 }
 
 static int release_doit(struct sk_buff *skb, struct genl_info *info)
@@ -179,13 +151,13 @@ static int window_doit(struct sk_buff *skb, struct genl_info *info)
 	return err;
 }
 
-static const struct nla_policy hold_policy[] = {
-	[MEMNODE_A_TRACKERS]	= { .type = NLA_U32 },
-	[MEMNODE_A_KEYS]	= { .type = NLA_U32 },
-	[MEMNODE_A_PID]		= { .type = NLA_U32 },
-	[MEMNODE_A_TID]		= { .type = NLA_U32 },
-	[MEMNODE_A_NO_CHILDREN]	= { .type = NLA_FLAG },
-	[MEMNODE_A_CGROUP_ID]	= { .type = NLA_U64 },
+static const struct nla_policy window_policy[] = {
+	[MEMNODE_A_ACCESS_ONLY]	= { .type = NLA_FLAG },
+};
+
+static const struct nla_policy where_policy[] = {
+	[MEMNODE_A_FD]		= { .type = NLA_U32 },
+	[MEMNODE_A_INODE]	= { .type = NLA_U64 },
 };
 
 static const struct nla_policy rows_policy[] = {
@@ -197,14 +169,13 @@ static const struct nla_policy names_policy[] = {
 };
 
 #define with_policy(array) .policy = array, .maxattr = ARRAY_SIZE(array) - 1
-#define dump_op(command, array) \
-	{ .cmd = command, .start = mn_dump_start, .dumpit = mn_dump, with_policy(array) }
+#define dump_op(command, array) { .cmd = command, .dumpit = mn_dump, with_policy(array) }
 
 static const struct genl_ops ops[] = {
 	{ .cmd = MEMNODE_CMD_STATUS_GET, .doit = status_doit },
-	{ .cmd = MEMNODE_CMD_HOLD, .doit = hold_doit, with_policy(hold_policy) },
+	{ .cmd = MEMNODE_CMD_HOLD, .doit = hold_doit, with_policy(mn_hold_policy) },
 	{ .cmd = MEMNODE_CMD_RELEASE, .doit = release_doit },
-	{ .cmd = MEMNODE_CMD_WINDOW, .doit = window_doit },
+	{ .cmd = MEMNODE_CMD_WINDOW, .doit = window_doit, with_policy(window_policy) },
 	dump_op(MEMNODE_CMD_ROW_GET, rows_policy),
 	dump_op(MEMNODE_CMD_ORIGIN_GET, names_policy),
 	dump_op(MEMNODE_CMD_FRAME_GET, names_policy),
@@ -212,6 +183,10 @@ static const struct genl_ops ops[] = {
 	dump_op(MEMNODE_CMD_USER_SITE_GET, names_policy),
 	dump_op(MEMNODE_CMD_CGROUP_GET, names_policy),
 	dump_op(MEMNODE_CMD_CACHE_GET, names_policy),
+	{ .cmd = MEMNODE_CMD_SAMPLE, .doit = sample_doit, with_policy(mn_sample_policy) },
+	{ .cmd = MEMNODE_CMD_ACCESS_GET, .dumpit = mn_dump_access },
+	{ .cmd = MEMNODE_CMD_WHERE_GET, .dumpit = mn_where_dump, .done = mn_where_done,
+	  with_policy(where_policy) },
 };
 
 struct genl_family mn_family __ro_after_init = {

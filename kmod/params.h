@@ -11,6 +11,7 @@ struct mn_params {
 	unsigned int rows;
 	unsigned int scope_rows;
 	unsigned int object_mb;
+	unsigned int access_rows;
 	bool no_hooks;
 };
 

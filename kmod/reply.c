@@ -3,6 +3,7 @@
 #include "budget.h"
 #include "params.h"
 #include "reply.h"
+#include "sampler.h"
 #include "tracker.h"
 
 static const u16 budget_attrs[MN_NR_BUDGETS] = {
@@ -10,6 +11,7 @@ static const u16 budget_attrs[MN_NR_BUDGETS] = {
 	[MN_BUDGET_OBJECTS]	= MEMNODE_A_OBJECT_BYTES,
 	[MN_BUDGET_NODES]	= MEMNODE_A_NODE_BYTES,
 	[MN_BUDGET_CPUS]	= MEMNODE_A_CPU_BYTES,
+	[MN_BUDGET_ACCESS]	= MEMNODE_A_ACCESS_BYTES,
 	[MN_BUDGET_OTHER]	= MEMNODE_A_OTHER_BYTES,
 };
 
@@ -40,6 +42,16 @@ static int put_paths(struct sk_buff *skb, enum memnode_tracker tracker)
 	return 0;
 }
 
+static int put_cause(struct sk_buff *skb, enum memnode_tracker tracker, const char *name, u64 count)
+{
+	struct nlattr *nest = start_named(skb, MEMNODE_A_MISSED, tracker, name);
+
+	if (!nest || mn_put_u64(skb, MEMNODE_A_COUNT, count))
+		return -EMSGSIZE;
+	nla_nest_end(skb, nest);
+	return 0;
+}
+
 static int put_missed(struct sk_buff *skb, const struct mn_hold *hold,
 		      enum memnode_tracker tracker)
 {
@@ -47,14 +59,22 @@ static int put_missed(struct sk_buff *skb, const struct mn_hold *hold,
 
 	for (cause = 0; cause < MN_NR_CAUSES; cause++) {
 		const char *name = mn_cause_name(tracker, cause);
-		struct nlattr *nest;
 
-		if (!name)
-			continue;
-		nest = start_named(skb, MEMNODE_A_MISSED, tracker, name);
-		if (!nest || mn_put_u64(skb, MEMNODE_A_COUNT, mn_hold_missed(hold, tracker, cause)))
+		if (name && put_cause(skb, tracker, name, mn_hold_missed(hold, tracker, cause)))
 			return -EMSGSIZE;
-		nla_nest_end(skb, nest);
+	}
+	return 0;
+}
+
+static int put_missed_samples(struct sk_buff *skb, unsigned int slot)
+{
+	enum mn_access_cause cause;
+
+	for (cause = 0; cause < MN_NR_ACCESS_CAUSES; cause++) {
+		const char *name = mn_sampler_cause_name(slot, cause);
+
+		if (name && put_cause(skb, MEMNODE_TRACKER_ACCESS, name, mn_sampler_missed(slot, cause)))
+			return -EMSGSIZE;
 	}
 	return 0;
 }
@@ -70,16 +90,18 @@ static int put_sizes(struct sk_buff *skb)
 		if (mn_put_u64(skb, budget_attrs[budget], mn_budget_bytes(budget)))
 			return -EMSGSIZE;
 	return nla_put_u32(skb, MEMNODE_A_TABLE_ROWS, rows) ?:
-	       nla_put_u32(skb, MEMNODE_A_SCOPE_ROWS, scope_rows);
+	       nla_put_u32(skb, MEMNODE_A_SCOPE_ROWS, scope_rows) ?:
+	       nla_put_u32(skb, MEMNODE_A_ACCESS_ROWS, mn_sampler_default_rows());
 }
 
-static int fill_status(struct sk_buff *skb, struct mn_hold *hold)
+static int fill_status(struct sk_buff *skb, const struct genl_info *info, struct mn_hold *hold)
 {
 	enum memnode_tracker tracker;
 
 	if (nla_put_string(skb, MEMNODE_A_VERSION, MEMNODE_VERSION) ||
 	    nla_put_u32(skb, MEMNODE_A_TRACKERS, MN_ALL_TRACKERS) ||
 	    nla_put_u32(skb, MEMNODE_A_KEYS, MN_ALL_KEYS) ||
+	    nla_put_u32(skb, MEMNODE_A_SOURCES, MN_ALL_SOURCES) ||
 	    nla_put_u32(skb, MEMNODE_A_PAGE_SIZE, PAGE_SIZE) ||
 	    nla_put_u32(skb, MEMNODE_A_HOLDS, mn_holds_count()) ||
 	    nla_put_u32(skb, MEMNODE_A_MAX_HOLDS, MN_MAX_HOLDS) || put_sizes(skb))
@@ -90,23 +112,36 @@ static int fill_status(struct sk_buff *skb, struct mn_hold *hold)
 	return 0;
 }
 
-static int fill_window(struct sk_buff *skb, struct mn_hold *hold)
+static int fill_sample(struct sk_buff *skb, const struct genl_info *info, struct mn_hold *hold)
 {
+	const struct mn_sampler *sampler = &mn_samplers[mn_hold_slot(hold)];
+
+	return nla_put_u32(skb, MEMNODE_A_FLAGS, mn_source_flags(sampler->source)) ?:
+	       nla_put_u32(skb, MEMNODE_A_ACCESS_ROWS, sampler->nr_rows);
+}
+
+static int fill_window(struct sk_buff *skb, const struct genl_info *info, struct mn_hold *hold)
+{
+	const u64 now = ktime_get_ns();
 	enum memnode_tracker tracker;
 
-	if (mn_put_u64(skb, MEMNODE_A_TIME, mn_hold_next_window(hold)) ||
-	    mn_put_u64(skb, MEMNODE_A_MARK, mn_holds_mark()))
+	if (!info->attrs[MEMNODE_A_ACCESS_ONLY] || !hold->first_epoch)
+		mn_hold_next_window(hold);
+	else
+		mn_sampler_turn(mn_hold_slot(hold));
+
+	if (mn_put_u64(skb, MEMNODE_A_TIME, now) || mn_put_u64(skb, MEMNODE_A_MARK, mn_holds_mark()))
 		return -EMSGSIZE;
 	for (tracker = 0; tracker < MN_NR_TRACKERS; tracker++)
 		if ((hold->trackers & BIT(tracker)) &&
 		    (put_missed(skb, hold, tracker) || put_paths(skb, tracker)))
 			return -EMSGSIZE;
-	return 0;
+	return put_missed_samples(skb, mn_hold_slot(hold));
 }
 
 /* The buffer comes first, so that a lack of memory cannot cost a client a window. */
 static int reply(struct genl_info *info, struct mn_hold *hold,
-		 int (*fill)(struct sk_buff *skb, struct mn_hold *hold))
+		 int (*fill)(struct sk_buff *, const struct genl_info *, struct mn_hold *))
 {
 	struct sk_buff *skb = genlmsg_new(SZ_4K, GFP_KERNEL);
 	void *header;
@@ -114,7 +149,7 @@ static int reply(struct genl_info *info, struct mn_hold *hold,
 	if (!skb)
 		return -ENOMEM;
 	header = genlmsg_put_reply(skb, info, &mn_family, 0, info->genlhdr->cmd);
-	if (!header || fill(skb, hold)) {
+	if (!header || fill(skb, info, hold)) {
 		nlmsg_free(skb);
 		return -EMSGSIZE;
 	}
@@ -125,6 +160,11 @@ static int reply(struct genl_info *info, struct mn_hold *hold,
 int mn_reply_status(struct genl_info *info)
 {
 	return reply(info, NULL, fill_status);
+}
+
+int mn_reply_sample(struct genl_info *info, struct mn_hold *hold)
+{
+	return reply(info, hold, fill_sample);
 }
 
 int mn_reply_window(struct genl_info *info, struct mn_hold *hold)

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Two offsets are needed: of the name in a cache, and of the cache in a slab's
- * first page. Both are measured at load, on a cache of our own.
+ * Three offsets are needed: of the name and the stride in a cache, and of the
+ * cache in a slab's first page. They are measured at load, on a cache of our
+ * own. A sample may race with the end of a slab and its cache, so nothing in a
+ * cache is read in a way that could fault.
  */
 
 #include <linux/mm.h>
@@ -11,11 +13,13 @@
 
 #define UNKNOWN			(-1)
 #define CACHE_SEARCH_WORDS	32
+#define SPECIMEN_BYTES		328
 
 static const char specimen_name[] = "memnode_specimen";
 
 static int name_word __ro_after_init = UNKNOWN;
 static int cache_word __ro_after_init = UNKNOWN;
+static int stride_u32 __ro_after_init = UNKNOWN;
 
 static bool __init points_to_name(const void *const *word)
 {
@@ -37,6 +41,20 @@ static void __init find_name(const struct kmem_cache *cache)
 			name_word = i;
 }
 
+/* The stride precedes the object size. With red zones, objects do not start on it. */
+static void __init find_stride(const struct kmem_cache *cache, const void *object)
+{
+	const size_t offset = object - folio_address(virt_to_folio(object));
+	u32 pair[2];
+	int i;
+
+	for (i = 0; i < 2 * CACHE_SEARCH_WORDS && stride_u32 == UNKNOWN; i++)
+		if (!copy_from_kernel_nofault(pair, (const u32 *)cache + i, sizeof(pair)) &&
+		    pair[1] == SPECIMEN_BYTES && pair[0] == SPECIMEN_BYTES + sizeof(void *) &&
+		    offset % pair[0] == 0)
+			stride_u32 = i;
+}
+
 static void __init find_cache(struct kmem_cache *cache)
 {
 	void *object = kmem_cache_alloc(cache, GFP_KERNEL);
@@ -49,10 +67,11 @@ static void __init find_cache(struct kmem_cache *cache)
 	for (i = 0; i < sizeof(struct page) / sizeof(*words); i++)
 		if (words[i] == cache)
 			cache_word = i;
+	find_stride(cache, object);
 	kmem_cache_free(cache, object);
 }
 
-/* A constructor keeps the specimen from being merged with another cache. */
+/* A constructor keeps the specimen from being merged with another cache, and adds a word. */
 static void construct(void *object)
 {
 }
@@ -60,7 +79,7 @@ static void construct(void *object)
 /* If this fails, caches go unnamed, and the coverage says so. */
 void __init mn_slab_cache_init(void)
 {
-	struct kmem_cache *cache = kmem_cache_create(specimen_name, 64, 0, 0, construct);
+	struct kmem_cache *cache = kmem_cache_create(specimen_name, SPECIMEN_BYTES, 0, 0, construct);
 
 	if (!cache)
 		return;
@@ -74,23 +93,50 @@ bool mn_slab_cache_has_names(void)
 	return name_word != UNKNOWN && cache_word != UNKNOWN;
 }
 
-/* The cache of a live object, or NULL. */
-struct kmem_cache *mn_slab_cache_of(const void *object)
+static struct kmem_cache *cache_of_folio(struct folio *folio)
 {
-	struct folio *folio = virt_to_folio(object);
+	struct kmem_cache *cache;
 
 	if (cache_word == UNKNOWN || !folio_test_slab(folio))
 		return NULL;
-	return ((struct kmem_cache **)folio)[cache_word];
+	cache = READ_ONCE(((struct kmem_cache **)folio)[cache_word]);
+	return virt_addr_valid(cache) ? cache : NULL;
+}
+
+/* The cache of a live object, or NULL. */
+struct kmem_cache *mn_slab_cache_of(const void *object)
+{
+	return cache_of_folio(virt_to_folio(object));
+}
+
+/* Whether @page is of a slab; if so, fills in the zeroed @place for the byte at @offset. */
+bool mn_slab_place_of(struct page *page, unsigned int offset, struct mn_slab_place *place)
+{
+	struct folio *folio = page_folio(page);
+	const void *byte = page_address(page) + offset;
+	u32 stride;
+
+	place->cache = cache_of_folio(folio);
+	if (place->cache && stride_u32 != UNKNOWN &&
+	    !get_kernel_nofault(stride, (const u32 *)place->cache + stride_u32) && stride) {
+		place->offset = (u32)(byte - folio_address(folio)) % stride;
+		place->object = byte - place->offset;
+	}
+	return place->cache;
 }
 
 /* Caches go by name alone: another may be made at the address of one that is gone. */
 u32 mn_slab_cache_intern(struct mn_store *store, const struct kmem_cache *cache, u32 claim)
 {
-	struct mn_cache_key key;
+	struct mn_cache_key key = {};
+	const char *name;
+	unsigned int i;
 
-	if (!cache || name_word == UNKNOWN)
+	if (!cache || name_word == UNKNOWN ||
+	    copy_from_kernel_nofault(&name, (const char *const *)cache + name_word, sizeof(name)))
 		return 0;
-	strscpy_pad(key.name, ((const char *const *)cache)[name_word], sizeof(key.name));
-	return mn_intern(store, MN_CACHES, &key, claim);
+	for (i = 0; i < sizeof(key.name) - 1; i++)
+		if (get_kernel_nofault(key.name[i], name + i) || !key.name[i])
+			break;
+	return i ? mn_intern(store, MN_CACHES, &key, claim) : 0;
 }

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 
 #include <linux/kallsyms.h>
-#include <linux/pgtable.h>
 
 #include "stack.h"
+#include "symbol.h"
 
 /*
  * The enum mn_role of the function that @ip returns to. kallsyms takes no lock,
@@ -14,7 +14,7 @@ u8 mn_code_role(struct mn_lane *lane, unsigned long ip)
 {
 	struct mn_code_role *known = &lane->roles[hash_64(ip, MN_ROLE_BITS)];
 
-	if (ip >= MODULES_VADDR && ip < MODULES_END)
+	if (mn_is_module_address(ip))
 		return 0;
 	if (known->ip != ip) {
 		sprint_symbol_no_offset(lane->symbol, ip - 1);

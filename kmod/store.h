@@ -16,6 +16,7 @@
 #include "../uapi/memnode.h"
 #include "table.h"
 
+/* The trackers of allocations. Accesses are not kept in the store. */
 #define MN_NR_TRACKERS		(MEMNODE_TRACKER_SLAB + 1)
 #define MN_MAX_ROWS		(1U << 20)
 #define MN_MAX_SCOPE_ROWS	(1U << 18)

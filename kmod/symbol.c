@@ -18,8 +18,16 @@
 /* What kallsyms said of unloaded frames, by their id. */
 static DEFINE_XARRAY(saved_names);
 
+/* Steps before a module's code can run, perhaps where another's was. */
+static u16 code_generation;
+
+u16 mn_code_generation(void)
+{
+	return READ_ONCE(code_generation);
+}
+
 /* Split "name+0x1f/0x40 [module]". An unknown address comes as a number: never pass that on. */
-static void parse(struct mn_symbol *symbol)
+static void parse(struct mn_symbol *symbol, unsigned long address)
 {
 	char *rest = symbol->text;
 	char *name = strsep(&rest, "+");
@@ -27,40 +35,49 @@ static void parse(struct mn_symbol *symbol)
 
 	if (!rest || kstrtou32(offset, 16, &symbol->offset))
 		return;
-	symbol->offset++;
 	symbol->name = name;
-
 	strsep(&rest, "[");
 	symbol->module = strsep(&rest, " ]");
+
+	/* BPF programs are replaced without notice, so the one here now may be another. */
+	if (mn_is_module_address(address) && str_has_prefix(name, "bpf_prog_") &&
+	    (!symbol->module || !strcmp(symbol->module, "bpf"))) {
+		symbol->name = "bpf_prog";
+		symbol->offset = 0;
+	}
 }
 
+/* For an address that was seen in @generation. */
+void mn_symbol_of_address(unsigned long address, u16 generation, struct mn_symbol *symbol)
+{
+	memset(symbol, 0, sizeof(*symbol));
+	if (mn_is_module_address(address) && generation != code_generation)
+		return;
+	sprint_symbol(symbol->text, address);
+	parse(symbol, address);
+}
+
+/* The byte before a return address is in the caller even if the call was its last. */
 void mn_symbol_of_frame(const struct mn_frame *frame, struct mn_symbol *symbol)
 {
-	const char *saved = xa_load(&saved_names, frame->entry.id);
-
 	memset(symbol, 0, sizeof(*symbol));
 	if (!frame->key.ip) {
 		symbol->flags = MEMNODE_FRAME_F_TRUNCATED;
 		return;
 	}
 
-	/* The byte before a return address is in the caller even if the call was its last. */
 	if (READ_ONCE(frame->entry.unlinked)) {
 		symbol->flags = MEMNODE_FRAME_F_UNLOADED;
-		strscpy(symbol->text, saved ?: "", sizeof(symbol->text));
+		strscpy(symbol->text, xa_load(&saved_names, frame->entry.id) ?: "",
+			sizeof(symbol->text));
 	} else {
 		sprint_symbol(symbol->text, frame->key.ip - 1);
 	}
-	parse(symbol);
+	parse(symbol, frame->key.ip);
 	if (!symbol->name)
 		return;
 
-	/* BPF programs are replaced without notice, so the one here now may be another. */
-	if (str_has_prefix(symbol->name, "bpf_prog_") && frame->key.ip >= MODULES_VADDR &&
-	    frame->key.ip < MODULES_END && (!symbol->module || !strcmp(symbol->module, "bpf"))) {
-		symbol->name = "bpf_prog";
-		symbol->offset = 0;
-	}
+	symbol->offset++;
 	if (symbol->module ? !strcmp(symbol->module, KBUILD_MODNAME) :
 			     mn_role_of(symbol->name) & MN_ROLE_ALLOCATOR)
 		symbol->flags |= MEMNODE_FRAME_F_ALLOCATOR;
@@ -120,6 +137,8 @@ static int module_changed(struct notifier_block *block, unsigned long state, voi
 	struct mn_store *store;
 
 	mutex_lock(&mn_lock);
+	if (state == MODULE_STATE_COMING)
+		WRITE_ONCE(code_generation, code_generation + 1);
 	if (mn_holds_count()) {
 		mn_lanes_flush();
 		mn_for_each_store(store)

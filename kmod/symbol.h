@@ -4,6 +4,7 @@
 #define MN_SYMBOL_H
 
 #include <linux/kallsyms.h>
+#include <linux/pgtable.h>
 
 #include "store.h"
 
@@ -20,6 +21,24 @@ void mn_symbol_exit(void);
 
 /* These need mn_lock. */
 void mn_symbol_of_frame(const struct mn_frame *frame, struct mn_symbol *symbol);
+void mn_symbol_of_address(unsigned long address, u16 code_generation, struct mn_symbol *symbol);
 void mn_symbols_forget(void);
+
+u16 mn_code_generation(void);
+
+static inline bool mn_is_module_address(unsigned long address)
+{
+	return address >= MODULES_VADDR && address < MODULES_END;
+}
+
+/* Whether a kernel address may be that of a variable with a name. */
+static inline bool mn_is_static_address(unsigned long address)
+{
+#ifdef CONFIG_X86_64
+	return address >= __START_KERNEL_map && address < MODULES_END;
+#else
+	return mn_is_module_address(address);
+#endif
+}
 
 #endif

@@ -6,7 +6,8 @@
  * Every request and dump needs CAP_PERFMON or CAP_SYS_ADMIN in the initial
  * user namespace (else EPERM) and is refused under LOCKDOWN_PERF (EACCES).
  * The family exists in the initial network namespace only. Errors carry an
- * extended ack. No kernel address is ever sent.
+ * extended ack; those of a dump come in its NLMSG_DONE. No kernel address is
+ * ever sent.
  *
  * The protocol only grows. A client ignores attributes, flags and row kinds
  * that it does not know, and asks STATUS_GET what the module supports.
@@ -134,6 +135,7 @@
  *	if the task that moved them is.
  *
  * ACCESS_GET (dump): the samples between the last two WINDOWs
+ *	errors:	ENODATA, if the hold has no source
  *	reply:	CPU_NODE, COUNT, FLAGS (enum memnode_access_flag), [HOME],
  *		[PERIOD], [OWNER], and by the hold's keys:
  *		CODE		[CODE], [PID, TIME]
@@ -488,8 +490,9 @@ enum memnode_access_flag {
  * hook_missed	calls, not pages or objects, that a kprobe could not follow
  * unseen_alloc	slab: freed at an address whose last object was seen freed
  *
- * For accesses:
+ * For accesses, those that the hold's source can have:
  *
+ * idle		timer: the CPU had nothing to do
  * not_memory	the instruction touches no memory
  * undecoded	timer: its code could not be read, or its address not computed
  * address_lost	timer: a load had overwritten its own address; these have rows

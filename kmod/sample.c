@@ -1,0 +1,235 @@
+// SPDX-License-Identifier: GPL-2.0
+
+#include <linux/cache.h>
+#include <linux/mm.h>
+#include <linux/timekeeping.h>
+
+#include "hold.h"
+#include "owner.h"
+#include "sample.h"
+#include "shadow.h"
+#include "slab_cache.h"
+#include "slab_records.h"
+#include "symbol.h"
+#include "translate.h"
+
+#define JOIN_KEYS	(MEMNODE_KEY_SITE | MEMNODE_KEY_STACK | MEMNODE_KEY_USER_SITE)
+
+/* What a sample touched; looked up once for all holds. */
+struct target {
+	struct page *page;	/* NULL if the address was lost */
+	struct mn_slab_place slab;
+	enum memnode_tracker tracker;
+	const struct mn_cohort *cohort;
+};
+
+void mn_sample_miss(unsigned long holds, enum mn_access_cause cause)
+{
+	unsigned int hold;
+
+	for_each_set_bit(hold, &holds, MN_MAX_HOLDS)
+		this_cpu_inc(mn_samplers[hold].cpus->missed[cause]);
+}
+
+static u32 page_record(const struct page *page)
+{
+	const u32 *record = mn_shadow_record(page_to_pfn(page));
+
+	return record ? READ_ONCE(*record) : 0;
+}
+
+static u32 object_record(const void *object)
+{
+	union mn_object found = { .word = 0 };
+
+	if (object)
+		mn_objects_find(&mn_slab_records, (unsigned long)object, &found);
+	return found.rank ? found.record : 0;
+}
+
+/* A tracker's records exist while the lane has a hold on it. */
+static void identify(const struct mn_lane *lane, unsigned long address, struct target *target)
+{
+	const bool is_slab = mn_slab_place_of(target->page, offset_in_page(address), &target->slab);
+	u32 record = 0;
+
+	target->tracker = is_slab ? MEMNODE_TRACKER_SLAB : MEMNODE_TRACKER_PAGES;
+	if (lane->config.holds[target->tracker])
+		record = is_slab ? object_record(target->slab.object) : page_record(target->page);
+	if (mn_record_is_live(record))
+		target->cohort = mn_cohort_of(record);
+}
+
+static const struct mn_cohort *cohort_for(const struct mn_hold *hold, const struct target *target)
+{
+	const struct mn_cohort *cohort = target->cohort;
+
+	if (!cohort || !(hold->trackers & BIT(target->tracker)))
+		return NULL;
+	return READ_ONCE(cohort->key.epoch) >= hold->first_epoch ? cohort : NULL;
+}
+
+/* Note what it takes to name @address later. */
+static u64 nameable(struct mn_access_key *key, u64 address)
+{
+	if (mn_is_module_address(address))
+		key->code_generation = mn_code_generation();
+	if (mn_is_user_address(address) && current->mm) {
+		key->pid = current->tgid;
+		key->program = current->group_leader->start_time + current->self_exec_id;
+	}
+	return address;
+}
+
+static void key_address(struct mn_access_key *key, u32 keys, u64 address,
+			const struct target *target)
+{
+	const u32 page_keys = MEMNODE_KEY_PAGE | MEMNODE_KEY_LINE | MEMNODE_KEY_DATUM;
+	const bool is_user = mn_is_user_address(address);
+	struct mn_file_id file;
+
+	if (!(keys & MEMNODE_KEY_DATUM))
+		address = ALIGN_DOWN(address, keys & MEMNODE_KEY_LINE ? L1_CACHE_BYTES : PAGE_SIZE);
+	if (keys & page_keys) {
+		key->pfn = page_to_pfn(target->page) + 1;
+		key->offset = offset_in_page(address);
+	}
+	if (is_user ? keys & (page_keys | MEMNODE_KEY_MAPPING) :
+		      (keys & MEMNODE_KEY_DATUM) && mn_is_static_address(address))
+		key->address = nameable(key, address);
+	if ((keys & MEMNODE_KEY_DATUM) && target->slab.object)
+		key->object_offset = target->slab.offset + 1;
+
+	if ((keys & MEMNODE_KEY_MAPPING) && mn_file_of_page(target->page, &file)) {
+		key->inode = file.inode;
+		key->device = file.device;
+		key->generation = file.generation;
+	}
+}
+
+static void key_allocation(struct mn_lane *lane, struct mn_access_key *key,
+			   const struct mn_hold *hold, const struct target *target)
+{
+	const struct mn_cohort *cohort = cohort_for(hold, target);
+
+	if (hold->keys & (JOIN_KEYS | MEMNODE_KEY_CACHE | MEMNODE_KEY_DATUM))
+		key->cache = mn_slab_cache_intern(lane->store, target->slab.cache,
+						  lane->config.scoped & BIT(mn_hold_slot(hold)));
+	if (!(hold->keys & JOIN_KEYS))
+		return;
+	if (!cohort)
+		key->flags |= MEMNODE_ACCESS_F_UNTRACKED;
+	else if (mn_origin_of(cohort)->key.flags & MN_ORIGIN_F_OVERFLOW)
+		key->origin = MN_REF_FULL;
+	else
+		key->origin = cohort->key.origin;
+}
+
+static struct mn_access_key key_of(struct mn_lane *lane, const struct mn_hold *hold,
+				   const struct mn_sample *sample, const struct target *target)
+{
+	struct mn_access_key key = { .home = MN_NO_NODE, .flags = sample->flags };
+
+	if (hold->keys & MN_OWNER_KEYS)
+		key.owner = mn_actor(lane, sample->context).owner;
+	if (key.owner == MN_REF_FULL)
+		key.owner = mn_owner_intern(lane, lane->config.scoped & BIT(mn_hold_slot(hold)));
+	if (hold->keys & MEMNODE_KEY_CODE)
+		key.ip = nameable(&key, sample->ip);
+	if (hold->keys & MEMNODE_KEY_OP) {
+		key.op = sample->op;
+		key.size = sample->size;
+	}
+	if (hold->keys & MEMNODE_KEY_DATA_SRC)
+		key.data_src = sample->data_src;
+	if (hold->keys & MEMNODE_KEY_LATENCY)
+		key.latency_bits = fls64(sample->latency);
+
+	if (target->page) {
+		key.home = page_to_nid(target->page);
+		if (!mn_is_user_address(sample->address))
+			key.flags |= MEMNODE_ACCESS_F_KERNEL_MEMORY;
+		key_address(&key, hold->keys, sample->address, target);
+		key_allocation(lane, &key, hold, target);
+	}
+	return key;
+}
+
+/* Returns how many samples went to an overflow row. */
+static u64 add_sample(struct mn_hot *hot, const struct mn_access_key *key,
+		      const struct mn_sample *sample)
+{
+	struct mn_access_row *row;
+	u64 pushed_out;
+
+	if (key->owner == MN_REF_FULL || key->origin == MN_REF_FULL || key->cache == MN_REF_FULL) {
+		mn_hot_overflow(hot, key->home, 1);
+		return 1;
+	}
+	row = mn_hot_count(hot, key, &pushed_out);
+	if (row->count == 1)
+		row->first_time = ktime_get_mono_fast_ns();
+	row->latency += sample->latency;
+	row->period += sample->period;
+	return pushed_out;
+}
+
+static void count_for_hold(struct mn_lane *lane, unsigned int slot, const struct mn_sample *sample,
+			   const struct target *target)
+{
+	struct mn_sampler_cpu *cpu = this_cpu_ptr(mn_samplers[slot].cpus);
+	const struct mn_cohort *cohort = cohort_for(&mn_holds[slot], target);
+	u16 audience = mn_actor(lane, sample->context).audience;
+	struct mn_hot *hot = mn_sampler_open_rows(&mn_samplers[slot], cpu);
+	struct mn_access_key key;
+
+	if (cohort)
+		audience |= cohort->key.audience;
+	if (!(audience & BIT(slot)))
+		return;
+	/* A driver may deliver from a task or an interrupt, and then again from an NMI. */
+	if (!hot || cpu->busy) {
+		mn_sample_miss(BIT(slot), MN_ACCESS_NO_STATE);
+		return;
+	}
+	cpu->busy = true;
+	barrier();
+	key = key_of(lane, &mn_holds[slot], sample, target);
+	cpu->missed[MN_ACCESS_TABLE_FULL] += add_sample(hot, &key, sample);
+	barrier();
+	cpu->busy = false;
+}
+
+static void count_in_lane(struct mn_lane *lane, unsigned long holds, const struct mn_sample *sample)
+{
+	struct target target = {};
+	unsigned int slot;
+
+	if (sample->flags & MEMNODE_ACCESS_F_ADDRESS_LOST) {
+		mn_sample_miss(holds, MN_ACCESS_ADDRESS_LOST);
+	} else {
+		target.page = mn_translate(sample->address);
+		if (IS_ERR(target.page)) {
+			mn_sample_miss(holds, PTR_ERR(target.page) == -ENXIO ? MN_ACCESS_NOT_RAM :
+									       MN_ACCESS_UNMAPPED);
+			return;
+		}
+		identify(lane, sample->address, &target);
+	}
+	for_each_set_bit(slot, &holds, MN_MAX_HOLDS)
+		count_for_hold(lane, slot, sample, &target);
+}
+
+/* Count @sample for @holds, which the caller read with interrupts off, as they still are. */
+void mn_sample_count(unsigned long holds, const struct mn_sample *sample)
+{
+	unsigned long flags;
+	struct mn_lane *lane = mn_lane_try_enter(&flags);
+
+	if (!lane) {
+		mn_sample_miss(holds, MN_ACCESS_NO_STATE);
+		return;
+	}
+	count_in_lane(lane, holds, sample);
+	mn_lane_exit(lane, flags);
+}

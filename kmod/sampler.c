@@ -1,0 +1,216 @@
+// SPDX-License-Identifier: GPL-2.0
+
+#include <linux/cpuhotplug.h>
+#include <linux/sched/signal.h>
+#include <linux/smp.h>
+#include <linux/workqueue.h>
+
+#include "budget.h"
+#include "hold.h"
+#include "params.h"
+#include "sampler.h"
+
+struct mn_sampler mn_samplers[MN_MAX_HOLDS] __read_mostly;
+
+static enum cpuhp_state hotplug_state;
+
+#define HARDWARE	BIT(MEMNODE_SOURCE_HARDWARE)
+#define TIMER		BIT(MEMNODE_SOURCE_TIMER)
+#define FAULTS		BIT(MEMNODE_SOURCE_FAULTS)
+
+static const struct {
+	const char *name;
+	u32 sources;
+} causes[MN_NR_ACCESS_CAUSES] = {
+	[MN_ACCESS_IDLE]		= { "idle", TIMER },
+	[MN_ACCESS_NOT_MEMORY]		= { "not_memory", HARDWARE | TIMER },
+	[MN_ACCESS_UNDECODED]		= { "undecoded", TIMER },
+	[MN_ACCESS_ADDRESS_LOST]	= { "address_lost", TIMER },
+	[MN_ACCESS_NO_ADDRESS]		= { "no_address", HARDWARE },
+	[MN_ACCESS_UNMAPPED]		= { "unmapped", HARDWARE | TIMER | FAULTS },
+	[MN_ACCESS_NOT_RAM]		= { "not_ram", HARDWARE | TIMER | FAULTS },
+	[MN_ACCESS_GUEST]		= { "guest", HARDWARE | TIMER },
+	[MN_ACCESS_TABLE_FULL]		= { "table_full", HARDWARE | TIMER | FAULTS },
+	[MN_ACCESS_NO_STATE]		= { "no_state", HARDWARE | TIMER | FAULTS },
+	[MN_ACCESS_THROTTLED]		= { "throttled", HARDWARE | TIMER },
+	[MN_ACCESS_COUNTER_LOST]	= { "counter_lost", HARDWARE | TIMER | FAULTS },
+};
+
+/* NULL for a cause that the hold's source cannot have. */
+const char *mn_sampler_cause_name(unsigned int hold, enum mn_access_cause cause)
+{
+	const struct mn_source *source = mn_samplers[hold].source;
+
+	return source && (causes[cause].sources & BIT(source->request.kind)) ? causes[cause].name :
+									       NULL;
+}
+
+u64 mn_sampler_missed(unsigned int hold, enum mn_access_cause cause)
+{
+	const struct mn_sampler *sampler = &mn_samplers[hold];
+	u64 total = cause == MN_ACCESS_COUNTER_LOST ? sampler->counters_lost : 0;
+	unsigned int cpu;
+
+	for_each_possible_cpu(cpu)
+		total += READ_ONCE(per_cpu_ptr(sampler->cpus, cpu)->missed[cause]);
+	return total;
+}
+
+u32 mn_sampler_default_rows(void)
+{
+	return round_up(READ_ONCE(mn_params.access_rows), MN_HOT_WAYS);
+}
+
+static int equip_cpu(struct mn_sampler *sampler, unsigned int cpu)
+{
+	struct mn_sampler_cpu *state = per_cpu_ptr(sampler->cpus, cpu);
+	const size_t bytes = mn_hot_bytes(sampler->nr_rows);
+	unsigned int i;
+
+	for (i = 0; i < ARRAY_SIZE(state->rows); i++) {
+		struct mn_hot *rows;
+
+		if (state->rows[i])
+			continue;
+		rows = mn_budget_affords(bytes) ?
+		       mn_zalloc(MN_BUDGET_ACCESS, bytes, cpu_to_node(cpu)) : NULL;
+		if (!rows)
+			return -ENOMEM;
+		mn_hot_init(rows, sampler->nr_rows);
+		/* Pairs with mn_sampler_open_rows(). */
+		smp_store_release(&state->rows[i], rows);
+	}
+	return 0;
+}
+
+static int equip_online_cpus(struct mn_sampler *sampler)
+{
+	unsigned int cpu;
+	int err;
+
+	for_each_online_cpu(cpu) {
+		err = signal_pending(current) ? -EINTR : equip_cpu(sampler, cpu);
+		if (err)
+			return err;
+	}
+	return 0;
+}
+
+/* No sample comes until the first turn. */
+int mn_sampler_open(unsigned int hold, const struct mn_source_request *request,
+		    struct netlink_ext_ack *extack)
+{
+	struct mn_sampler *sampler = &mn_samplers[hold];
+	struct mn_source *source = mn_source_get(request, extack);
+	int err;
+
+	if (IS_ERR(source))
+		return PTR_ERR(source);
+	sampler->source = source;
+	sampler->nr_rows = mn_sampler_default_rows();
+	sampler->cpus = alloc_percpu_gfp(struct mn_sampler_cpu, GFP_KERNEL | __GFP_NOWARN);
+
+	err = sampler->cpus ? equip_online_cpus(sampler) : -ENOMEM;
+	if (err)
+		mn_sampler_close(hold);
+	return err;
+}
+
+static void free_rows(const struct mn_sampler *sampler)
+{
+	unsigned int cpu, i;
+
+	for_each_possible_cpu(cpu) {
+		const struct mn_sampler_cpu *state = per_cpu_ptr(sampler->cpus, cpu);
+
+		for (i = 0; i < ARRAY_SIZE(state->rows); i++)
+			mn_free(MN_BUDGET_ACCESS, state->rows[i], mn_hot_bytes(sampler->nr_rows));
+	}
+}
+
+void mn_sampler_close(unsigned int hold)
+{
+	struct mn_sampler *sampler = &mn_samplers[hold];
+
+	if (!sampler->source)
+		return;
+	WRITE_ONCE(sampler->source->holds, sampler->source->holds & ~BIT(hold));
+	kick_all_cpus_sync();
+	mn_source_put(sampler->source);
+
+	if (sampler->cpus)
+		free_rows(sampler);
+	free_percpu(sampler->cpus);
+	*sampler = (struct mn_sampler) {};
+}
+
+/* Hand the samples so far to the client. The lanes must know of the hold by now. */
+void mn_sampler_turn(unsigned int hold)
+{
+	struct mn_sampler *sampler = &mn_samplers[hold];
+	unsigned int cpu;
+
+	if (!sampler->source)
+		return;
+	for_each_possible_cpu(cpu) {
+		struct mn_hot *rows = per_cpu_ptr(sampler->cpus, cpu)->rows[!sampler->open];
+
+		if (rows)
+			mn_hot_clear(rows);
+		cond_resched();
+	}
+	/* Pairs with mn_sampler_open_rows(). */
+	smp_store_release(&sampler->open, !sampler->open);
+	/* Pairs with the acquire in the overflow handler. */
+	smp_store_release(&sampler->source->holds, sampler->source->holds | BIT(hold));
+	kick_all_cpus_sync();
+
+	sampler->counters_lost += mn_source_repair(sampler->source);
+}
+
+/* NULL if @cpu had no samples. */
+const struct mn_hot *mn_sampler_closed_rows(unsigned int hold, unsigned int cpu)
+{
+	const struct mn_sampler *sampler = &mn_samplers[hold];
+	const struct mn_hot *rows = per_cpu_ptr(sampler->cpus, cpu)->rows[!sampler->open];
+
+	return rows && rows->used ? rows : NULL;
+}
+
+/* Counters cannot be made in the hotplug callback: that would need the hotplug lock. */
+static void follow_new_cpus(struct work_struct *work)
+{
+	struct mn_sampler *sampler;
+
+	mutex_lock(&mn_lock);
+	for (sampler = mn_samplers; sampler < mn_samplers + MN_MAX_HOLDS; sampler++) {
+		if (!sampler->source)
+			continue;
+		equip_online_cpus(sampler);
+		mn_source_repair(sampler->source);
+	}
+	mutex_unlock(&mn_lock);
+}
+
+static DECLARE_WORK(hotplug_work, follow_new_cpus);
+
+static int cpu_came(unsigned int cpu)
+{
+	mn_source_cpu_came(cpu);
+	queue_work(system_long_wq, &hotplug_work);
+	return 0;
+}
+
+int __init mn_samplers_init(void)
+{
+	int state = cpuhp_setup_state_nocalls(CPUHP_AP_ONLINE_DYN, "memnode:online", cpu_came, NULL);
+
+	hotplug_state = max(state, 0);
+	return min(state, 0);
+}
+
+void mn_samplers_exit(void)
+{
+	cpuhp_remove_state_nocalls(hotplug_state);
+	cancel_work_sync(&hotplug_work);
+}

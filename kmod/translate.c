@@ -1,0 +1,139 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Page tables are freed only after an IPI or a grace period, so they stay for the walk. */
+
+#include <linux/fs.h>
+#include <linux/memory_hotplug.h>
+#include <linux/mm.h>
+#include <linux/pgtable.h>
+#include <linux/uaccess.h>
+
+#include "translate.h"
+
+#define NO_PFN ULONG_MAX
+
+#ifdef CONFIG_X86_64
+
+/* In a context switch, or while the kernel patches text, the tables are not the task's. */
+static pgd_t *top_table(unsigned long address)
+{
+	pgd_t *loaded = __va(read_cr3_pa());
+
+	if (!__is_canonical_address(address, __VIRTUAL_MASK_SHIFT + 1))
+		return NULL;
+	if (mn_is_user_address(address) && (!current->mm || current->mm->pgd != loaded))
+		return NULL;
+	return loaded;
+}
+
+#else
+
+/* Only the faults source runs here, in the task that has just faulted. */
+static pgd_t *top_table(unsigned long address)
+{
+	return mn_is_user_address(address) && current->mm ? current->mm->pgd : NULL;
+}
+
+#endif
+
+static unsigned long pfn_within(unsigned long first_pfn, unsigned long address, unsigned long size)
+{
+	return first_pfn + ((address & (size - 1)) >> PAGE_SHIFT);
+}
+
+/* Each entry is read once, and the next level is found from that copy. */
+static unsigned long walk_pmd(pmd_t *pmdp, unsigned long address)
+{
+	pmd_t pmd = READ_ONCE(*pmdp);
+	pte_t pte;
+
+	if (!pmd_present(pmd))
+		return NO_PFN;
+	if (pmd_leaf(pmd))
+		return pfn_within(pmd_pfn(pmd), address, PMD_SIZE);
+	if (pmd_bad(pmd))
+		return NO_PFN;
+	pte = ptep_get(pte_offset_kernel(&pmd, address));
+	return pte_present(pte) ? pte_pfn(pte) : NO_PFN;
+}
+
+static unsigned long walk(pgd_t *top, unsigned long address)
+{
+	pgd_t *pgdp = pgd_offset_pgd(top, address);
+	pgd_t pgd = READ_ONCE(*pgdp);
+	p4d_t p4d;
+	pud_t pud;
+
+	if (!pgd_present(pgd))
+		return NO_PFN;
+	p4d = READ_ONCE(*p4d_offset_lockless(pgdp, pgd, address));
+	if (!p4d_present(p4d))
+		return NO_PFN;
+	pud = READ_ONCE(*pud_offset(&p4d, address));
+	if (!pud_present(pud))
+		return NO_PFN;
+	if (pud_leaf(pud))
+		return pfn_within(pud_pfn(pud), address, PUD_SIZE);
+	return walk_pmd(pmd_offset(&pud, address), address);
+}
+
+/* The page at @address; -EFAULT if none is mapped, -ENXIO if it is not RAM. */
+struct page *mn_translate(unsigned long address)
+{
+	pgd_t *top = top_table(address);
+	unsigned long pfn = top ? walk(top, address) : NO_PFN;
+
+	if (pfn == NO_PFN)
+		return ERR_PTR(-EFAULT);
+	return pfn_to_online_page(pfn) ?: ERR_PTR(-ENXIO);
+}
+
+/*
+ * Holes in a section have reserved pages too, and may hold a device, which a
+ * read could disturb. The kernel's image is reserved, and the vDSO is part of it.
+ */
+static bool is_safe_to_read(const struct page *page)
+{
+	if (PageHWPoison(page))
+		return false;
+#ifdef CONFIG_X86_64
+	if (PageReserved(page)) {
+		unsigned long alias = page_to_phys(page) - phys_base + __START_KERNEL_map;
+
+		return alias >= __START_KERNEL_map && alias < MODULES_VADDR &&
+		       walk(top_table(alias), alias) == page_to_pfn(page);
+	}
+#endif
+	return !PageReserved(page);
+}
+
+/* Read RAM, within one page. User memory is read through the direct map. */
+bool mn_read_memory(void *to, u64 from, unsigned int size)
+{
+	const struct page *page = mn_translate(from);
+
+	if (IS_ERR(page) || !is_safe_to_read(page))
+		return false;
+	if (mn_is_user_address(from))
+		from = (unsigned long)page_address(page) + offset_in_page(from);
+	return !copy_from_kernel_nofault(to, (const void *)from, size);
+}
+
+#define read_field(to, pointer, field) \
+	(virt_addr_valid(pointer) && !copy_from_kernel_nofault(&(to), &(pointer)->field, sizeof(to)))
+
+/* Other kinds of page keep other things in ->mapping; only a file's leads back to itself. */
+bool mn_file_of_page(struct page *page, struct mn_file_id *id)
+{
+	struct folio *folio = page_folio(page);
+	const struct address_space *mapping = READ_ONCE(folio->mapping), *back;
+	const struct super_block *super;
+	const struct inode *inode;
+
+	if (!IS_ALIGNED((unsigned long)mapping, sizeof(long)) || !read_field(inode, mapping, host) ||
+	    !read_field(back, inode, i_mapping) || back != mapping)
+		return false;
+	return read_field(super, inode, i_sb) && read_field(id->device, super, s_dev) &&
+	       read_field(id->inode, inode, i_ino) &&
+	       read_field(id->generation, inode, i_generation) &&
+	       READ_ONCE(folio->mapping) == mapping;
+}

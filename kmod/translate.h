@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * From an address on this CPU to its page and file, in any context with
+ * interrupts off. Nothing is locked, pinned or marked as used, so a page may
+ * be freed meanwhile: whatever is reached through it is read without faults.
+ */
+#ifndef MN_TRANSLATE_H
+#define MN_TRANSLATE_H
+
+#include <linux/mm_types.h>
+
+struct mn_file_id {
+	u64 inode;
+	dev_t device;
+	u32 generation;
+};
+
+struct page *mn_translate(unsigned long address);
+bool mn_read_memory(void *to, u64 from, unsigned int size);
+bool mn_file_of_page(struct page *page, struct mn_file_id *id);
+
+static inline bool mn_is_user_address(unsigned long address)
+{
+	return (long)address >= 0;
+}
+
+#endif
