@@ -133,8 +133,8 @@ static bool leaves_page_pool(const struct mn_cohort *cohort)
 /* Take a slot for a union mn_free_key, given as words so that they stay in registers. */
 struct mn_slot *mn_slot_open_free(struct mn_lane *lane, u64 word0, u64 word1)
 {
-	const union mn_free_key key = { .words = { word0, word1 } };
-	struct mn_slot *slot = mn_slot_take(lane, MN_SLOTS_FREE, key.words, 2);
+	const union mn_free_key key = { .raw.words = { word0, word1 } };
+	struct mn_slot *slot = mn_slot_take(lane, MN_SLOTS_FREE, key.raw, 2);
 	struct mn_cohort *cohort = mn_cohort_of(key.record);
 	struct mn_outcome_key outcome = outcome_of(cohort, MEMNODE_ROW_FREE);
 	const u16 saw_it = witnesses(lane, cohort, outcome.tracker);
@@ -203,8 +203,8 @@ struct mn_slot *mn_slot_for_free_slow(struct mn_lane *lane, struct mn_free_call 
 		describe_freer(lane, &call, &key, call.flags & MEMNODE_ROW_F_DEFERRED);
 	key.freer.spare = call.flags;
 
-	return mn_slot_find(lane, MN_SLOTS_FREE, key.words, 2) ?:
-	       mn_slot_open_free(lane, key.words[0], key.words[1]);
+	return mn_slot_find(lane, MN_SLOTS_FREE, key.raw, 2) ?:
+	       mn_slot_open_free(lane, key.raw.words[0], key.raw.words[1]);
 }
 
 /* Memory with a live @record turned up again, so its free went unseen. */

@@ -30,7 +30,7 @@ union mn_free_key {
 		u32 stack;
 		union mn_actor freer;	/* its spare byte holds the row's flags */
 	};
-	u64 words[2];
+	struct mn_key raw;
 };
 
 void mn_slot_open_alloc(struct mn_lane *lane, struct mn_slot *slot,
@@ -58,7 +58,8 @@ static __always_inline bool mn_may_be_deferred(enum memnode_context context)
 static __always_inline struct mn_slot *mn_slot_for_free(struct mn_lane *lane,
 							struct mn_free_call call, u32 record)
 {
-	u64 key[2] = { ((union mn_free_key) { .record = record }).words[0], 0 };
+	const u64 word0 = ((union mn_free_key) { .record = record }).raw.words[0];
+	u64 word1 = 0;
 
 	if (unlikely(call.flags || mn_may_be_deferred(call.context)))
 		return mn_slot_for_free_slow(lane, call, record);
@@ -66,10 +67,10 @@ static __always_inline struct mn_slot *mn_slot_for_free(struct mn_lane *lane,
 	if (mn_ref_node(record) != lane->node) {
 		if (unlikely(lane->config.keys[call.tracker] & MN_FREER_KEYS))
 			return mn_slot_for_free_slow(lane, call, record);
-		key[1] = mn_actor(lane, call.context).word &
-			 ~((union mn_actor) { .owner = U32_MAX }).word;
+		word1 = mn_nameless_actor(lane, call.context).word;
 	}
-	return mn_slot_find(lane, MN_SLOTS_FREE, key, 2) ?: mn_slot_open_free(lane, key[0], key[1]);
+	return mn_slot_find(lane, MN_SLOTS_FREE, (struct mn_key) { { word0, word1 } }, 2) ?:
+	       mn_slot_open_free(lane, word0, word1);
 }
 
 #endif

@@ -65,7 +65,8 @@ static void add_to_config(struct mn_config *config, const struct mn_hold *hold)
 	config->owner_keys |= hold->keys & MN_OWNER_KEYS;
 	if (hold->keys & MEMNODE_KEY_FREE_PROCESS)
 		config->owner_keys |= MEMNODE_KEY_PROCESS;
-	config->watch_task |= config->owner_keys || mn_scope_kind(slot) == MN_SCOPE_CGROUP;
+	config->watch_scope |= mn_scope_kind(slot) == MN_SCOPE_CGROUP;
+	config->watch_task = config->watch_scope || config->owner_keys;
 }
 
 /* Have the probes follow the holds that have started, in the current epoch. */

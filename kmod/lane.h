@@ -28,7 +28,8 @@
  * @all_holds: those of any tracker, accesses too
  * @scoped: those of them that have a scope
  * @owner_keys: the keys that an owner is recorded with
- * @watch_task: a task's comm or cgroup matters, and can change under it
+ * @watch_scope: some scope is a cgroup, which a task can leave at any time
+ * @watch_task: that, or a task's comm or cgroup is recorded
  */
 struct mn_config {
 	u64 epoch;
@@ -37,6 +38,7 @@ struct mn_config {
 	u16 all_holds;
 	u16 scoped;
 	u32 owner_keys;
+	bool watch_scope;
 	bool watch_task;
 };
 
@@ -184,26 +186,31 @@ static inline enum memnode_context mn_interrupted_context(void)
 	return in_serving_softirq() ? MEMNODE_CONTEXT_SOFTIRQ : MEMNODE_CONTEXT_TASK;
 }
 
-static __always_inline bool mn_slot_has_key(const struct mn_slot *slot, const u64 *key,
+/* A key is of 2 or 4 words. It is passed by value, so that it can stay in registers. */
+struct mn_key {
+	u64 words[4];
+};
+
+static __always_inline bool mn_slot_has_key(const struct mn_slot *slot, struct mn_key key,
 					    unsigned int words)
 {
-	return slot->key[0] == key[0] && slot->key[1] == key[1] &&
-	       (words == 2 || (slot->key[2] == key[2] && slot->key[3] == key[3]));
+	return slot->key[0] == key.words[0] && slot->key[1] == key.words[1] &&
+	       (words == 2 || (slot->key[2] == key.words[2] && slot->key[3] == key.words[3]));
 }
 
-/* The first of the two slots that a key of 2 or 4 words can be in. */
-static __always_inline u32 mn_slot_index(const struct mn_lane *lane, const u64 *key,
+/* The first of the two slots that a key can be in. */
+static __always_inline u32 mn_slot_index(const struct mn_lane *lane, struct mn_key key,
 					 unsigned int words)
 {
-	u64 sum = key[0] + 5 * key[1];
+	u64 sum = key.words[0] + 4 * key.words[1];
 
 	if (words == 4)
-		sum = 9 * sum + key[2] + 3 * key[3];
+		sum += key.words[2] + 8 * key.words[3];
 	return hash_64(sum, MN_SLOT_BITS) & lane->slot_mask;
 }
 
 static __always_inline struct mn_slot *mn_slot_find(const struct mn_lane *lane,
-						    enum mn_slot_set set, const u64 *key,
+						    enum mn_slot_set set, struct mn_key key,
 						    unsigned int words)
 {
 	u32 index = mn_slot_index(lane, key, words);
@@ -217,13 +224,13 @@ static __always_inline struct mn_slot *mn_slot_find(const struct mn_lane *lane,
 
 /* A blank slot for @key, which mn_slot_find() did not find. */
 static inline struct mn_slot *mn_slot_take(struct mn_lane *lane, enum mn_slot_set set,
-					   const u64 *key, unsigned int words)
+					   struct mn_key key, unsigned int words)
 {
 	u32 index = mn_slot_index(lane, key, words);
 	struct mn_slot *slot;
 
 	slot = mn_slot_evict(lane, &lane->slots[set][index], &lane->slots[set][index ^ 1]);
-	memcpy(slot->key, key, words * sizeof(*key));
+	memcpy(slot->key, key.words, sizeof(slot->key));
 	return slot;
 }
 

@@ -6,6 +6,8 @@
 
 #define NR_ROOTS 2
 
+static_assert(THREAD_SIZE / sizeof(long) <= BIT(MN_STEP_KIND_SHIFT));
+
 static struct mn_step *append(struct mn_memo *memo, enum mn_check_kind kind, u16 offset,
 			      unsigned long value)
 {
@@ -14,8 +16,8 @@ static struct mn_step *append(struct mn_memo *memo, enum mn_check_kind kind, u16
 	*step = (struct mn_step) {
 		.value = value,
 		.quick = kind == MN_CHECK_WORD ? offset : 1,
-		.offset = offset,
-		.kind = kind,
+		.special = kind == MN_CHECK_WORD ? 0 : kind << MN_STEP_KIND_SHIFT | offset,
+		.hint = step - memo->steps,
 	};
 	return step;
 }
@@ -42,7 +44,7 @@ static u16 add_run(struct mn_memo *memo, const struct mn_step *fork, unsigned lo
 {
 	u16 first = memo->nr_steps;
 
-	append(memo, fork->kind, fork->offset, word)->fork = fork - memo->steps;
+	append(memo, mn_step_kind(fork), mn_step_offset(fork), word)->fork = fork - memo->steps;
 	for (; check < end; check++)
 		append(memo, check->kind, check->offset, check->value);
 	append(memo, MN_CHECK_END, 0, value);
@@ -71,13 +73,14 @@ void mn_memo_learn(struct mn_memo *memo, const struct mn_trace *trace, const uns
 	if (!has_room(memo, trace))
 		mn_memo_reset(memo);
 
-	for (; step->kind != MN_CHECK_END; step++) {
+	for (; mn_step_kind(step) != MN_CHECK_END; step++) {
 		unsigned long word;
 		u16 *branch;
 
-		if (step->offset >= room)
+		if (mn_step_offset(step) >= room)
 			return;
-		if (check < end && check->kind == step->kind && check->offset == step->offset)
+		if (check < end && check->kind == mn_step_kind(step) &&
+		    check->offset == mn_step_offset(step))
 			check++;
 		word = mn_step_read(step, base, room);
 		if (word == step->value)

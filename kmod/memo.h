@@ -21,25 +21,37 @@
 /**
  * struct mn_step - a check in the tree
  * @value: what is expected; at MN_CHECK_END, the caller's, and no kernel address
- * @quick: @offset for MN_CHECK_WORD. For other kinds it is 1, where the base's
- *	return address cannot equal @value, so the inner loop need not test @kind.
- * @offset: as in struct mn_check
- * @kind: likewise
+ * @quick: the offset, for MN_CHECK_WORD. For other kinds it is 1, where the base's
+ *	return address cannot equal @value, so the inner loop need not test the kind.
+ * @special: 0 for MN_CHECK_WORD, else the kind and the offset
+ * @hint: the branch that was last taken from here; at first, the step itself
  * @fork: in the first step of a run, the index of the step that it stands in for
  */
 struct mn_step {
 	unsigned long value;
 	u16 quick;
-	u16 offset;
-	u16 kind;
+	u16 special;
+	u16 hint;
 	u16 fork;
 };
 
+#define MN_STEP_KIND_SHIFT 14
+
+static __always_inline enum mn_check_kind mn_step_kind(const struct mn_step *step)
+{
+	return step->special >> MN_STEP_KIND_SHIFT;
+}
+
+static __always_inline unsigned long mn_step_offset(const struct mn_step *step)
+{
+	return step->special ? step->special % BIT(MN_STEP_KIND_SHIFT) : step->quick;
+}
+
 struct mn_memo {
+	struct mn_step steps[MN_MEMO_STEPS];	/* the first two are the roots */
+	u16 branches[1 << MN_MEMO_BRANCH_BITS];
 	const unsigned long *irq_begin, *irq_end;
 	unsigned int nr_steps, nr_branches;
-	u16 branches[1 << MN_MEMO_BRANCH_BITS];
-	struct mn_step steps[MN_MEMO_STEPS];	/* the first two are the roots */
 };
 
 void mn_memo_reset(struct mn_memo *memo);
@@ -57,15 +69,23 @@ static __always_inline unsigned long mn_memo_room(const struct mn_memo *memo,
 	return base >= memo->irq_begin && base < memo->irq_end ? memo->irq_end - base : 0;
 }
 
+/* The word may lie in another function's red zone. Only KASAN needs the dearer read. */
+static __always_inline unsigned long mn_stack_word(const unsigned long *base, unsigned long offset)
+{
+	return IS_ENABLED(CONFIG_KASAN) ? READ_ONCE_NOCHECK(base[offset]) : base[offset];
+}
+
 /* What @step finds on this stack, whose offset the caller has checked. */
 static __always_inline unsigned long mn_step_read(const struct mn_step *step,
 						  const unsigned long *base, unsigned long room)
 {
-	if (step->kind == MN_CHECK_TOP)
-		return READ_ONCE_NOCHECK(base[room - step->offset]);
-	if (step->kind == MN_CHECK_LINK)
-		return READ_ONCE_NOCHECK(base[step->offset]) - (unsigned long)base;
-	return READ_ONCE_NOCHECK(base[step->offset]);
+	const unsigned long offset = mn_step_offset(step);
+
+	if (mn_step_kind(step) == MN_CHECK_TOP)
+		return mn_stack_word(base, room - offset);
+	if (mn_step_kind(step) == MN_CHECK_LINK)
+		return mn_stack_word(base, offset) - (unsigned long)base;
+	return mn_stack_word(base, offset);
 }
 
 /* The branch that leaves @step for @word, or the empty one in which to put it. */
@@ -83,33 +103,46 @@ static __always_inline u16 *mn_memo_branch(struct mn_memo *memo, const struct mn
 	}
 }
 
+/* The first step of the run that leaves @step for @word, or NULL. */
+static __always_inline struct mn_step *mn_memo_leave(struct mn_memo *memo, struct mn_step *step,
+						     unsigned long word)
+{
+	u16 branch = step->hint;
+
+	if (unlikely(memo->steps[branch].value != word)) {
+		branch = *mn_memo_branch(memo, step, word);
+		if (!branch)
+			return NULL;
+		step->hint = branch;
+	}
+	return &memo->steps[branch];
+}
+
 /* The value learnt for the stack above @base, or NULL. */
 static __always_inline const unsigned long *mn_memo_find(struct mn_memo *memo,
 							 const unsigned long *base,
 							 bool in_interrupt)
 {
-	const struct mn_step *step = &memo->steps[in_interrupt];
 	const unsigned long room = mn_memo_room(memo, base);
+	struct mn_step *step = &memo->steps[in_interrupt];
 
 	for (; likely(step->quick < room); step++) {
-		unsigned long word = READ_ONCE_NOCHECK(base[step->quick]);
-		u16 branch;
+		unsigned long word = mn_stack_word(base, step->quick);
 
 		if (likely(word == step->value))
 			continue;
-		if (step->kind != MN_CHECK_WORD) {
-			if (step->kind == MN_CHECK_END)
+		if (step->special) {
+			if (mn_step_kind(step) == MN_CHECK_END)
 				return &step->value;
-			if (step->offset >= room)
+			if (mn_step_offset(step) >= room)
 				break;
 			word = mn_step_read(step, base, room);
 			if (word == step->value)
 				continue;
 		}
-		branch = *mn_memo_branch(memo, step, word);
-		if (!branch)
+		step = mn_memo_leave(memo, step, word);
+		if (!step)
 			break;
-		step = &memo->steps[branch];
 	}
 	return NULL;
 }

@@ -89,6 +89,13 @@ static __always_inline bool mn_cell_ends_search(const struct mn_cell *cell, unio
 	return READ_ONCE(cell->address) == address ? found.rank != MN_RANK_BUSY : !found.word;
 }
 
+/* Whether @found, read from @cell, is a live object at @address. */
+static __always_inline bool mn_cell_holds(const struct mn_cell *cell, union mn_object found,
+					  unsigned long address)
+{
+	return READ_ONCE(cell->address) == address && found.rank && found.rank != MN_RANK_BUSY;
+}
+
 /* The cell of @address or else an unused one, with its content in @found; or NULL. */
 static __always_inline struct mn_cell *mn_objects_find(const struct mn_objects *objects,
 						       unsigned long address,
@@ -116,6 +123,11 @@ static __always_inline bool mn_cell_seize(struct mn_cell *cell, union mn_object 
 	return mn_cell_swap(cell, old, (union mn_object) { .rank = MN_RANK_BUSY });
 }
 
+static __always_inline bool mn_cell_vacate(struct mn_cell *cell, union mn_object old)
+{
+	return mn_cell_swap(cell, old, (union mn_object) { .record = old.record });
+}
+
 /* Complete what mn_cell_seize() began. */
 static __always_inline void mn_cell_fill(struct mn_cell *cell, unsigned long address,
 					 union mn_object object)
@@ -137,8 +149,7 @@ static __always_inline union mn_object mn_objects_remove(const struct mn_objects
 
 	do {
 		cell = mn_objects_find(objects, address, &found);
-	} while (found.rank &&
-		 unlikely(!mn_cell_swap(cell, found, (union mn_object) { .record = found.record })));
+	} while (found.rank && unlikely(!mn_cell_vacate(cell, found)));
 	return found;
 }
 

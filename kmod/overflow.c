@@ -33,7 +33,7 @@ static u8 op_of(union perf_mem_data_src source)
 }
 
 /* IBS samples instructions of every kind; one that has no op and no address is not ours. */
-static enum mn_access_cause from_hardware(const struct perf_event *counter,
+static enum mn_access_cause read_hardware(const struct perf_event *counter,
 					  const struct perf_sample_data *data,
 					  struct mn_sample *sample)
 {
@@ -71,7 +71,7 @@ static struct mn_x86_state state_of(struct pt_regs *regs)
 	};
 }
 
-static enum mn_access_cause from_timer(struct pt_regs *regs, struct mn_sample *sample)
+static enum mn_access_cause read_timer(struct pt_regs *regs, struct mn_sample *sample)
 {
 	struct mn_x86_access access = {};
 	struct mn_x86_state state;
@@ -106,14 +106,14 @@ static enum mn_access_cause from_timer(struct pt_regs *regs, struct mn_sample *s
 
 #else
 
-static enum mn_access_cause from_timer(struct pt_regs *regs, struct mn_sample *sample)
+static enum mn_access_cause read_timer(struct pt_regs *regs, struct mn_sample *sample)
 {
 	return MN_ACCESS_UNDECODED;
 }
 
 #endif
 
-static enum mn_access_cause from_fault(const struct perf_event *counter,
+static enum mn_access_cause read_fault(const struct perf_event *counter,
 				       const struct perf_sample_data *data, struct mn_sample *sample)
 {
 	if (counter->attr.config == PERF_COUNT_SW_PAGE_FAULTS_MAJ)
@@ -133,12 +133,12 @@ static enum mn_access_cause fill_sample(const struct perf_event *counter,
 	sample->context = mn_interrupted_context();
 
 	if (kind == MEMNODE_SOURCE_FAULTS)
-		return from_fault(counter, data, sample);
+		return read_fault(counter, data, sample);
 	if (current->flags & PF_VCPU)
 		return MN_ACCESS_GUEST;
 	if (kind == MEMNODE_SOURCE_TIMER)
-		return from_timer(regs, sample);
-	return from_hardware(counter, data, sample);
+		return read_timer(regs, sample);
+	return read_hardware(counter, data, sample);
 }
 
 /* From an NMI, a timer interrupt or a page fault. */

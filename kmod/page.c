@@ -19,12 +19,15 @@
 
 #define PAGES MEMNODE_TRACKER_PAGES
 
+#define FURTHER_KEYS \
+	(MEMNODE_KEY_ORDER | MEMNODE_KEY_GFP | MEMNODE_KEY_MIGRATETYPE | MEMNODE_KEY_USER_SITE)
+
 union page_key {
 	struct mn_origin_key origin;
-	u64 words[4];
+	struct mn_key raw;
 };
 
-static_assert(sizeof(union page_key) == sizeof_field(struct mn_slot, key));
+static_assert(sizeof(struct mn_origin_key) == sizeof(struct mn_key));
 
 /* The roles are always needed, to know a pool's refills. */
 static __always_inline union mn_stack capture(struct mn_lane *lane, unsigned long first_ip,
@@ -47,8 +50,8 @@ union mn_stack mn_page_stack(struct mn_lane *lane, unsigned long first_ip,
 	return capture(lane, first_ip, context, mn_actor(lane, context));
 }
 
-static noinline void describe_further(struct mn_lane *lane, const struct mn_page_call *call,
-				      struct mn_origin_key *origin)
+static void describe_further(struct mn_lane *lane, const struct mn_page_call *call,
+			     struct mn_origin_key *origin)
 {
 	const u32 keys = lane->config.keys[PAGES];
 	const struct mn_placement placement = {
@@ -70,89 +73,96 @@ static noinline void describe_further(struct mn_lane *lane, const struct mn_page
 		origin->reason = mn_page_reason(&placement, call->order, call->named);
 }
 
-static noinline struct mn_slot *open_slot(struct mn_lane *lane, const union page_key *key)
+/* In the common case, the stack and the actor tell all about an allocation. */
+static __always_inline bool is_plain(const struct mn_lane *lane, int home)
 {
-	struct mn_slot *slot = mn_slot_take(lane, MN_SLOTS_PAGE_ALLOC, key->words, 4);
-
-	mn_slot_open_alloc(lane, slot, &key->origin);
-	return slot;
+	return home == lane->node && !(lane->config.keys[PAGES] & FURTHER_KEYS);
 }
 
-static __always_inline struct mn_slot *slot_for_alloc(struct mn_lane *lane,
-						      const struct mn_page_call *call,
-						      union mn_actor actor, int home)
+/* No origin looks like this: it would have a size. */
+static __always_inline struct mn_key plain_key(union mn_stack stack, union mn_actor actor)
 {
-	const u32 further_keys = MEMNODE_KEY_ORDER | MEMNODE_KEY_GFP | MEMNODE_KEY_MIGRATETYPE |
-				 MEMNODE_KEY_USER_SITE;
-	const u32 keys = lane->config.keys[PAGES];
-	union page_key key = { .origin = {
-		.stack = call->stack.ref,
-		.owner = keys & MN_OWNER_KEYS ? actor.owner : 0,
+	return (struct mn_key) { { stack.word, actor.word } };
+}
+
+static noinline struct mn_slot *slot_for_alloc(struct mn_lane *lane, struct mn_page_call call,
+					       union mn_actor actor, int home)
+{
+	union page_key full = { .origin = {
+		.stack = call.stack.ref,
+		.owner = lane->config.keys[PAGES] & MN_OWNER_KEYS ? actor.owner : 0,
 		.size = PAGE_SIZE,
 		.audience = actor.audience & lane->config.holds[PAGES],
 		.home = home,
 		.tracker = PAGES,
-		.context = call->context,
-		.flags = call->stack.roles & MN_ROLE_PAGE_POOL ? MEMNODE_ORIGIN_F_POOL_REFILL : 0,
+		.context = call.context,
+		.flags = call.stack.roles & MN_ROLE_PAGE_POOL ? MEMNODE_ORIGIN_F_POOL_REFILL : 0,
 	} };
+	struct mn_slot *slot;
+	struct mn_key key;
 
-	if ((keys & further_keys) || home != lane->node)
-		describe_further(lane, call, &key.origin);
-	return mn_slot_find(lane, MN_SLOTS_PAGE_ALLOC, key.words, 4) ?: open_slot(lane, &key);
+	describe_further(lane, &call, &full.origin);
+	key = is_plain(lane, home) ? plain_key(call.stack, actor) : full.raw;
+
+	slot = mn_slot_find(lane, MN_SLOTS_PAGE_ALLOC, key, 4);
+	if (!slot) {
+		slot = mn_slot_take(lane, MN_SLOTS_PAGE_ALLOC, key, 4);
+		mn_slot_open_alloc(lane, slot, &full.origin);
+	}
+	return slot;
 }
 
 /* The allocator's blocks are aligned and smaller than a chunk, so lie within one. */
 static_assert(MAX_ORDER_NR_PAGES <= MN_CHUNK_PAGES);
 
-static __always_inline void record_pages(struct mn_lane *lane, const struct mn_page_call *call,
-					 union mn_actor actor, const struct page *page)
+static __always_inline void record_pages(struct mn_slot *slot, u32 *records, unsigned long nr)
 {
-	const unsigned long nr = BIT(call->order);
-	u32 *records = mn_shadow_record(page_to_pfn(page));
-	struct mn_slot *slot;
-	unsigned long i;
-
-	if (unlikely(!records)) {
-		mn_miss(PAGES, MN_OUT_OF_RANGE, nr);
-		return;
-	}
-	slot = slot_for_alloc(lane, call, actor, page_to_nid(page));
 	slot->count += nr;
-	for (i = 0; i < nr; i++) {
-		u32 old = READ_ONCE(records[i]);
+	do {
+		const u32 old = READ_ONCE(*records);
 
-		WRITE_ONCE(records[i], slot->record);
+		WRITE_ONCE(*records++, slot->record);
 		if (unlikely(mn_record_is_live(old)))
 			mn_count_overwritten(old, 1, 0);
-	}
+	} while (--nr);
 }
 
-void mn_page_allocated(struct mn_lane *lane, const struct mn_page_call *call,
-		       const struct page *page)
+void mn_page_allocated(struct mn_lane *lane, struct mn_page_call call, const struct page *page)
 {
-	record_pages(lane, call, mn_actor(lane, call->context), page);
+	u32 *records = mn_shadow_record(page_to_pfn(page));
+
+	if (records)
+		record_pages(slot_for_alloc(lane, call, mn_actor(lane, call.context),
+					    page_to_nid(page)), records, BIT(call.order));
+	else
+		mn_miss(PAGES, MN_OUT_OF_RANGE, BIT(call.order));
 }
 
 static void probe_alloc(void *data, struct page *page, unsigned int order, gfp_t gfp,
 			int migratetype)
 {
-	struct mn_page_call call = {
-		.gfp = gfp,
-		.order = order,
-		.migratetype = migratetype,
-		.named = NUMA_NO_NODE,
-		.context = mn_context(),
-	};
+	const enum memnode_context context = mn_context();
+	struct mn_slot *slot = NULL;
+	union mn_stack stack;
 	union mn_actor actor;
 	struct mn_lane *lane;
 	unsigned long flags;
+	u32 *records;
 
 	lane = likely(page) ? mn_lane_enter(&flags, PAGES, BIT(order)) : NULL;
 	if (unlikely(!lane))
 		return;
-	actor = mn_actor(lane, call.context);
-	call.stack = capture(lane, _RET_IP_, call.context, actor);
-	record_pages(lane, &call, actor, page);
+	actor = mn_actor(lane, context);
+	stack = capture(lane, _RET_IP_, context, actor);
+
+	records = mn_shadow_record(page_to_pfn(page));
+	if (likely(records && is_plain(lane, page_to_nid(page))))
+		slot = mn_slot_find(lane, MN_SLOTS_PAGE_ALLOC, plain_key(stack, actor), 4);
+	if (likely(slot))
+		record_pages(slot, records, BIT(order));
+	else
+		mn_page_allocated(lane, (struct mn_page_call) {
+			stack, gfp, NUMA_NO_NODE, order, migratetype, context }, page);
 	mn_lane_exit(lane, flags);
 }
 
@@ -160,8 +170,8 @@ static void probe_alloc(void *data, struct page *page, unsigned int order, gfp_t
 static __always_inline unsigned long free_run(struct mn_lane *lane, struct mn_free_call call,
 					      unsigned long pfn, unsigned long nr)
 {
+	unsigned long run = nr == 1 ? 1 : mn_shadow_span(pfn, nr), i;
 	u32 *records = mn_shadow_record(pfn);
-	unsigned long run = mn_shadow_span(pfn, nr), i;
 	u32 record;
 
 	if (unlikely(!records)) {
@@ -181,21 +191,30 @@ static __always_inline unsigned long free_run(struct mn_lane *lane, struct mn_fr
 	return run;
 }
 
-/* Unlike an allocation, this can be of any order: a gigantic page, say. */
+/* Unlike an allocation, a free can be of any order: a gigantic page, say. */
+static noinline void free_block(struct mn_lane *lane, unsigned long ip, unsigned long pfn,
+				unsigned int order)
+{
+	const struct mn_free_call call = { ip, PAGES, mn_context() };
+	const unsigned long end = pfn + BIT(order);
+
+	while (pfn < end)
+		pfn += free_run(lane, call, pfn, end - pfn);
+}
+
 static void probe_free(void *data, struct page *page, unsigned int order)
 {
-	const struct mn_free_call call = { _RET_IP_, PAGES, mn_context() };
-	unsigned long pfn = page_to_pfn(page);
-	const unsigned long end = pfn + BIT(order);
 	struct mn_lane *lane;
 	unsigned long flags;
 
 	lane = mn_lane_enter(&flags, PAGES, BIT(order));
 	if (unlikely(!lane))
 		return;
-	do {
-		pfn += free_run(lane, call, pfn, end - pfn);
-	} while (pfn < end);
+	if (likely(!order && in_task()))
+		free_run(lane, (struct mn_free_call) { _RET_IP_, PAGES, MEMNODE_CONTEXT_TASK },
+			 page_to_pfn(page), 1);
+	else
+		free_block(lane, _RET_IP_, page_to_pfn(page), order);
 	mn_lane_exit(lane, flags);
 }
 

@@ -75,7 +75,7 @@ static void record_page(const struct bulk_call *bulk, const struct page *page)
 		return;
 	record = mn_shadow_record(page_to_pfn(page));
 	if (!record || !mn_record_is_live(READ_ONCE(*record)))
-		mn_page_allocated(lane, &bulk->call, page);
+		mn_page_allocated(lane, bulk->call, page);
 	mn_lane_exit(lane, flags);
 }
 

@@ -17,6 +17,8 @@
 
 static const char specimen_name[] = "memnode_specimen";
 
+const struct kmem_cache *mn_meta_cache __ro_after_init;
+
 static int name_word __ro_after_init = UNKNOWN;
 static int cache_word __ro_after_init = UNKNOWN;
 static int stride_u32 __ro_after_init = UNKNOWN;
@@ -85,6 +87,7 @@ void __init mn_slab_cache_init(void)
 		return;
 	find_name(cache);
 	find_cache(cache);
+	mn_meta_cache = mn_slab_cache_of(cache);
 	kmem_cache_destroy(cache);
 }
 

@@ -14,10 +14,18 @@ struct mn_slab_place {
 	u32 offset;
 };
 
+extern const struct kmem_cache *mn_meta_cache;
+
 void mn_slab_cache_init(void);
 bool mn_slab_cache_has_names(void);
 struct kmem_cache *mn_slab_cache_of(const void *object);
 bool mn_slab_place_of(struct page *page, unsigned int offset, struct mn_slab_place *place);
 u32 mn_slab_cache_intern(struct mn_store *store, const struct kmem_cache *cache, u32 claim);
+
+/* Whether @cache is the one that caches themselves come from. */
+static inline bool mn_slab_cache_is_meta(const struct kmem_cache *cache)
+{
+	return cache && cache == mn_meta_cache;
+}
 
 #endif
