@@ -91,13 +91,13 @@ struct page *mn_translate(unsigned long address)
  * Holes in a section have reserved pages too, and may hold a device, which a
  * read could disturb. The kernel's image is reserved, and the vDSO is part of it.
  */
-static bool is_safe_to_read(const struct page *page)
+static bool is_safe_to_read(struct page *page)
 {
 	if (PageHWPoison(page))
 		return false;
 #ifdef CONFIG_X86_64
 	if (PageReserved(page)) {
-		unsigned long alias = page_to_phys(page) - phys_base + __START_KERNEL_map;
+		unsigned long alias = PFN_PHYS(page_to_pfn(page)) - phys_base + __START_KERNEL_map;
 
 		return alias >= __START_KERNEL_map && alias < MODULES_VADDR &&
 		       walk(top_table(alias), alias) == page_to_pfn(page);
@@ -109,7 +109,7 @@ static bool is_safe_to_read(const struct page *page)
 /* Read RAM, within one page. User memory is read through the direct map. */
 bool mn_read_memory(void *to, u64 from, unsigned int size)
 {
-	const struct page *page = mn_translate(from);
+	struct page *page = mn_translate(from);
 
 	if (IS_ERR(page) || !is_safe_to_read(page))
 		return false;

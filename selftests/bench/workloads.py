@@ -37,5 +37,5 @@ WORKLOADS = [
     Workload("pipe", PIPE, "stack,process", target=15),
     Workload("every-key", FAULTS, EVERY_KEY),
     Workload("stacks", STACKS, "stack,process"),
-    Workload("eventfds", EVENTFDS, "site", target=15, default=False),
+    Workload("eventfds", EVENTFDS, "site", target=15),
 ]

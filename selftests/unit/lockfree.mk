@@ -1,0 +1,16 @@
+# SPDX-License-Identifier: GPL-2.0
+# The module's lock-free tables under ThreadSanitizer, since a guest's CPUs
+# take turns. lockfree/kernel.h stands in for each kernel header they include.
+
+LOCKFREE_HEADERS := $(patsubst %,$(O)/lockfree/linux/%.h,atomic bitops hash string)
+
+$(LOCKFREE_HEADERS):
+	@mkdir -p $(@D)
+	touch $@
+
+$(O)/lockfree_%: lockfree/%.c $(TOP_DIR)/kmod/%.c $(TOP_DIR)/kmod/%.h \
+		 $(wildcard lockfree/*.h) $(LOCKFREE_HEADERS)
+	$(COMPILE) -fsanitize=thread $(HARNESS_CPPFLAGS) -I$(O)/lockfree \
+		-include lockfree/kernel.h $(LDFLAGS) -o $@ $(filter %.c,$^) -pthread
+
+UNIT_TESTS += $(O)/lockfree_table $(O)/lockfree_objects
