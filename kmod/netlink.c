@@ -29,15 +29,21 @@ int mn_netlink_permit(const struct sk_buff *request, struct netlink_ext_ack *ext
 	return 0;
 }
 
+/* Netlink takes -EINTR to mean that a dump has begun, and would send no answer at all. */
+static int explain(int err, struct netlink_ext_ack *extack)
+{
+	if (err == -ENOMEM)
+		NL_SET_ERR_MSG(extack, "no memory for the tables; free some, or make them smaller");
+	if (err != -EINTR)
+		return err;
+	NL_SET_ERR_MSG(extack, "interrupted by a signal");
+	return -ECANCELED;
+}
+
 static int permit_and_lock(const struct sk_buff *request, struct netlink_ext_ack *extack)
 {
-	int err = mn_netlink_permit(request, extack);
-
-	if (!err && mutex_lock_interruptible(&mn_lock)) {
-		NL_SET_ERR_MSG(extack, "interrupted by a signal");
-		return -EINTR;
-	}
-	return err;
+	return mn_netlink_permit(request, extack) ?:
+	       explain(mutex_lock_interruptible(&mn_lock), extack);
 }
 
 /* The sender's hold, with mn_lock taken; or an error, without. */
@@ -50,7 +56,7 @@ struct mn_hold *mn_netlink_lock_hold(const struct sk_buff *request, struct netli
 		return ERR_PTR(err);
 	/* Not interruptible: after Ctrl-C a client still wants its report. */
 	if (mutex_lock_killable(&mn_lock))
-		return ERR_PTR(-EINTR);
+		return ERR_PTR(explain(-EINTR, extack));
 
 	hold = mn_hold_of(NETLINK_CB(request).sk);
 	if (hold)
@@ -71,15 +77,6 @@ static int status_doit(struct sk_buff *skb, struct genl_info *info)
 	return err;
 }
 
-static int explain(struct genl_info *info, int err)
-{
-	if (err == -ENOMEM)
-		GENL_SET_ERR_MSG(info, "no memory for the tables; free some, or make them smaller");
-	else if (err == -EINTR)
-		GENL_SET_ERR_MSG(info, "interrupted by a signal");
-	return err;
-}
-
 static int hold_doit(struct sk_buff *skb, struct genl_info *info)
 {
 	static u32 ids[MEMNODE_MAX_SCOPE_IDS];	/* under mn_lock */
@@ -92,7 +89,7 @@ static int hold_doit(struct sk_buff *skb, struct genl_info *info)
 	if (!err)
 		err = mn_hold_take(NETLINK_CB(skb).sk, &request, info->extack);
 	mutex_unlock(&mn_lock);
-	return explain(info, err);
+	return explain(err, info->extack);
 }
 
 static int open_sampler(struct genl_info *info, struct mn_hold *hold,
@@ -125,7 +122,7 @@ static int sample_doit(struct sk_buff *skb, struct genl_info *info)
 	err = request ? open_sampler(info, hold, request) : -ENOMEM;
 	mutex_unlock(&mn_lock);
 	kvfree(request);
-	return explain(info, err);
+	return explain(err, info->extack);
 }
 
 static int release_doit(struct sk_buff *skb, struct genl_info *info)

@@ -33,7 +33,7 @@ static int count_pages(struct address_space *mapping, struct census *census)
 		}
 		folio_batch_init(&batch);
 		if (signal_pending(current))
-			return -EINTR;
+			return -ECANCELED;
 		cond_resched();
 	}
 	return 0;
@@ -79,7 +79,7 @@ static int survey_number(struct super_block *super, u64 number, struct census *c
 	int err;
 
 	if (!inode)
-		return signal_pending(current) ? -EINTR : -ENOENT;
+		return signal_pending(current) ? -ECANCELED : -ENOENT;
 	identify(inode, census);
 	name = d_find_any_alias(inode);
 	err = count_pages((name ? d_real_inode(name) ?: inode : inode)->i_mapping, census);

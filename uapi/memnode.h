@@ -7,7 +7,7 @@
  * user namespace (else EPERM) and is refused under LOCKDOWN_PERF (EACCES).
  * The family exists in the initial network namespace only. Errors carry an
  * extended ack; those of a dump come in its NLMSG_DONE. No kernel address is
- * ever sent.
+ * ever sent. A slow request that a signal interrupts fails with ECANCELED.
  *
  * The protocol only grows. A client ignores attributes, flags and row kinds
  * that it does not know, and asks STATUS_GET what the module supports.
@@ -82,7 +82,7 @@
  *		EXDEV		the caller is not in the initial pid namespace
  *		E2BIG		more than MEMNODE_MAX_SCOPE_IDS ids
  *		EOPNOTSUPP	an unknown tracker or key
- *		ENOMEM, EINTR	no memory for the tables; a signal came
+ *		ENOMEM		no memory for the tables
  *
  *	An event is in scope if the scope allocated the memory, or freed it on
  *	another node than it was allocated on. Interrupts are in no scope.
