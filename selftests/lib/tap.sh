@@ -32,6 +32,12 @@ skip_all()
 	exit $KSFT_SKIP
 }
 
+# Prints a comment that is shown even if the case passes.
+report()
+{
+	echo "# $*" >&"$tap_output"
+}
+
 # defer COMMAND...: runs it when the case ends, the latest first.
 defer()
 {
@@ -69,7 +75,7 @@ wait_until()
 tap_case()
 (
 	tap_deferred=:
-	trap 'set +e; eval "$tap_deferred"' EXIT
+	trap 'set +e; trap - ERR; eval "$tap_deferred"' EXIT
 	trap 'echo "${BASH_SOURCE[0]##*/}:$LINENO: status $? from: $BASH_COMMAND" >&2' ERR
 	set -eE
 	cd "$(mktemp -d "$tap_dir/XXXXXX")"
@@ -84,6 +90,7 @@ tap_run()
 	(($#)) || mapfile -t names < <(sed -n 's/^test_\([a-z0-9_]*\)()$/\1/p' "$0")
 	tap_dir=$(mktemp -d)
 	chmod 755 "$tap_dir"
+	exec {tap_output}>&1
 	echo "TAP version 13"
 	echo "1..${#names[@]}"
 	for name in "${names[@]}"; do
