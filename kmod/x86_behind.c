@@ -23,7 +23,7 @@
 struct search {
 	const struct mn_x86_state *state;
 	const struct mn_x86_window *window;
-	struct mn_x86_model now;
+	const struct mn_x86_model *now;
 	struct mn_x86_found *found;
 	unsigned int fused;
 	unsigned int others;
@@ -51,7 +51,7 @@ static void add_branch(struct search *search, const struct mn_x86_history *histo
 	if (history->count >= 2 &&
 	    mn_x86_window_decode(search->window, history->starts[1], &test.insn) &&
 	    test.insn.action >= MN_X86_ADD && address_survives(&test.insn) &&
-	    mn_x86_address(&search->now, &test.insn, &test.address))
+	    mn_x86_address(search->now, &test.insn, &test.address))
 		evidence = mn_x86_weigh(search->state, &test.insn, test.address);
 
 	if (evidence == MN_X86_REFUTED)
@@ -100,14 +100,14 @@ static enum mn_x86_past after_string(struct search *search)
 		return MN_X86_PAST_UNKNOWN;
 
 	found->insn.displacement = back;
-	mn_x86_address(&search->now, &found->insn, &found->address);
+	mn_x86_address(search->now, &found->insn, &found->address);
 	if (found->insn.action == MN_X86_STOS)
 		return mn_x86_weigh(state, &found->insn, found->address) == MN_X86_CONFIRMED ?
 		       MN_X86_PAST_ACCESS : MN_X86_PAST_UNKNOWN;
 
 	store = *found;
 	mn_x86_select_destination(&store.insn);
-	mn_x86_address(&search->now, &store.insn, &store.address);
+	mn_x86_address(search->now, &store.insn, &store.address);
 	if (!mn_x86_load(state, found->address, found->insn.size, &loaded) ||
 	    !mn_x86_load(state, store.address, store.insn.size, &stored) || loaded != stored)
 		return MN_X86_PAST_UNKNOWN;
@@ -131,20 +131,24 @@ static enum mn_x86_past after_straight_code(struct search *search,
 		return mn_x86_recover(search->state, search->window, history, insn,
 				      &found->address) ? MN_X86_PAST_ACCESS : MN_X86_PAST_LOST;
 
-	mn_x86_address(&search->now, insn, &found->address);
+	mn_x86_address(search->now, insn, &found->address);
 	return mn_x86_weigh(search->state, insn, found->address) == MN_X86_REFUTED ?
 	       MN_X86_PAST_JUMP : MN_X86_PAST_ACCESS;
 }
 
 /* @found is set for MN_X86_PAST_ACCESS, and its instruction for MN_X86_PAST_LOST. */
-enum mn_x86_past mn_x86_look_behind(const struct mn_x86_state *state,
+enum mn_x86_past mn_x86_look_behind(const struct mn_x86_model *now,
 				    const struct mn_x86_window *window, struct mn_x86_found *found)
 {
-	struct search search = { .state = state, .window = window, .found = found };
+	struct search search = {
+		.state = now->state,
+		.window = window,
+		.now = now,
+		.found = found,
+	};
 	struct mn_x86_history history;
 	struct mn_x86_insn before;
 
-	mn_x86_model_init(&search.now, state);
 	add_taken_branches(&search);
 	if (search.others)
 		return MN_X86_PAST_JUMP;
@@ -154,7 +158,7 @@ enum mn_x86_past mn_x86_look_behind(const struct mn_x86_state *state,
 		return search.fused ? MN_X86_PAST_ACCESS : MN_X86_PAST_UNKNOWN;
 
 	if (before.action == MN_X86_BRANCH) {
-		if (!mn_x86_condition_holds(before.condition, state->flags))
+		if (!mn_x86_condition_holds(before.condition, now->state->flags))
 			add_branch(&search, &history);
 	} else if (!search.fused && mn_x86_goes_on(&before)) {
 		found->insn = before;

@@ -3,6 +3,7 @@
 #ifndef MN_X86_BEHIND_H
 #define MN_X86_BEHIND_H
 
+#include "x86_model.h"
 #include "x86_window.h"
 
 /**
@@ -34,7 +35,7 @@ static inline bool mn_x86_toss(const struct mn_x86_state *state)
 	return hash >> 63;
 }
 
-enum mn_x86_past mn_x86_look_behind(const struct mn_x86_state *state,
+enum mn_x86_past mn_x86_look_behind(const struct mn_x86_model *now,
 				    const struct mn_x86_window *window, struct mn_x86_found *found);
 
 #endif

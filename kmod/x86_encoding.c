@@ -18,7 +18,7 @@ enum shape {
 	MR	= BIT(4),	/* ModRM */
 	IZ	= BIT(5),	/* an immediate of 4 bytes, or 2 with 66h */
 	SP	= BIT(6),	/* it depends on more than the opcode */
-	XX	= BIT(7),	/* not an opcode */
+	XX	= BIT(7),	/* not an opcode, or a prefix */
 	M1	= MR | I1,
 	MZ	= MR | IZ,
 };
@@ -216,10 +216,21 @@ unsigned int mn_x86_split(const u8 *code, struct mn_x86_encoding *encoding)
 	return split(code, encoding);
 }
 
-/* Most of a sample's time goes here, so it has a copy that stores nothing. */
-unsigned int mn_x86_length(const u8 *code)
+/* A copy of the above that stores nothing. */
+static noinline unsigned int any_length(const u8 *code)
 {
 	struct mn_x86_encoding unused = {};
 
 	return split(code, &unused);
+}
+
+/* A third of a sample's time goes here, so the simplest instructions have a short cut. */
+unsigned int mn_x86_length(const u8 *code)
+{
+	const unsigned int head = (code[0] & 0xf0) == 0x40 ? 2 : 1;
+	const u8 shape = plain_shapes[code[head - 1]];
+
+	if (shape & (IZ | SP | XX))
+		return any_length(code);
+	return head + (shape & MR ? (shape & FIXED) + operand_length(code + head) : shape);
 }

@@ -56,7 +56,7 @@ static u64 value_now(const struct mn_x86_state *state, const struct mn_x86_insn 
 {
 	if (operand < MN_X86_GPRS)
 		return state->gpr[operand];
-	return operand == MN_X86_MEMORY ? memory : insn->immediate;
+	return operand == MN_X86_MEMORY ? memory : (u64)insn->immediate;
 }
 
 /* For a move, or an action whose flags are modelled. */

@@ -76,19 +76,28 @@ struct form {
 #define FORM(action, ...)	{ MN_X86_##action, __VA_ARGS__ }
 #define GROUP(name, by, with)	{ .group = (name), .right = (by), .flags = (with) }
 
-#define ARITHMETIC_FORMS(first, action)						\
-	[(first) + 0 ... (first) + 1] = { action, RM, RM, REG, SIZED | LOCKS },	\
-	[(first) + 2 ... (first) + 3] = { action, REG, REG, RM, SIZED },	\
-	[(first) + 4 ... (first) + 5] = { action, ACC, ACC, IMM, SIZED }
-
 static const struct form plain_forms[256] = {
-	ARITHMETIC_FORMS(0x00, MN_X86_ADD),
-	ARITHMETIC_FORMS(0x08, MN_X86_OR),
-	ARITHMETIC_FORMS(0x10, MN_X86_OTHER),
-	ARITHMETIC_FORMS(0x18, MN_X86_OTHER),
-	ARITHMETIC_FORMS(0x20, MN_X86_AND),
-	ARITHMETIC_FORMS(0x28, MN_X86_SUB),
-	ARITHMETIC_FORMS(0x30, MN_X86_XOR),
+	[0x00 ... 0x01] = FORM(ADD, RM, RM, REG, SIZED | LOCKS),
+	[0x02 ... 0x03] = FORM(ADD, REG, REG, RM, SIZED),
+	[0x04 ... 0x05] = FORM(ADD, ACC, ACC, IMM, SIZED),
+	[0x08 ... 0x09] = FORM(OR, RM, RM, REG, SIZED | LOCKS),
+	[0x0a ... 0x0b] = FORM(OR, REG, REG, RM, SIZED),
+	[0x0c ... 0x0d] = FORM(OR, ACC, ACC, IMM, SIZED),
+	[0x10 ... 0x11] = FORM(OTHER, RM, RM, REG, SIZED | LOCKS),	/* adc */
+	[0x12 ... 0x13] = FORM(OTHER, REG, REG, RM, SIZED),
+	[0x14 ... 0x15] = FORM(OTHER, ACC, ACC, IMM, SIZED),
+	[0x18 ... 0x19] = FORM(OTHER, RM, RM, REG, SIZED | LOCKS),	/* sbb */
+	[0x1a ... 0x1b] = FORM(OTHER, REG, REG, RM, SIZED),
+	[0x1c ... 0x1d] = FORM(OTHER, ACC, ACC, IMM, SIZED),
+	[0x20 ... 0x21] = FORM(AND, RM, RM, REG, SIZED | LOCKS),
+	[0x22 ... 0x23] = FORM(AND, REG, REG, RM, SIZED),
+	[0x24 ... 0x25] = FORM(AND, ACC, ACC, IMM, SIZED),
+	[0x28 ... 0x29] = FORM(SUB, RM, RM, REG, SIZED | LOCKS),
+	[0x2a ... 0x2b] = FORM(SUB, REG, REG, RM, SIZED),
+	[0x2c ... 0x2d] = FORM(SUB, ACC, ACC, IMM, SIZED),
+	[0x30 ... 0x31] = FORM(XOR, RM, RM, REG, SIZED | LOCKS),
+	[0x32 ... 0x33] = FORM(XOR, REG, REG, RM, SIZED),
+	[0x34 ... 0x35] = FORM(XOR, ACC, ACC, IMM, SIZED),
 	[0x38 ... 0x39] = FORM(SUB, NIL, RM, REG, SIZED),		/* cmp */
 	[0x3a ... 0x3b] = FORM(SUB, NIL, REG, RM, SIZED),
 	[0x3c ... 0x3d] = FORM(SUB, NIL, ACC, IMM, SIZED),

@@ -91,7 +91,7 @@ static enum mn_x86_verdict choose(const struct mn_x86_state *state,
 	if (decoded && mn_x86_repeats(&run.insn) && take_access(&run, found))
 		return MN_X86_INTERRUPTED;
 
-	past = mn_x86_look_behind(state, window, found);
+	past = mn_x86_look_behind(&run.model, window, found);
 	if (past == MN_X86_PAST_ACCESS)
 		return MN_X86_PRECEDING;
 	if (past == MN_X86_PAST_LOST)

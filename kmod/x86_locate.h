@@ -30,7 +30,7 @@ struct mn_x86_state {
 
 enum mn_x86_verdict {
 	MN_X86_PRECEDING,	/* the access of the instruction before @ip */
-	MN_X86_INTERRUPTED,	/* that of the instruction at @ip */
+	MN_X86_INTERRUPTED,	/* that at @ip, or the first of a block starting there */
 	MN_X86_ADDRESS_LOST,	/* the one before overwrote its own address */
 	MN_X86_NOT_MEMORY,
 	MN_X86_UNDECODED,

@@ -153,7 +153,7 @@ static bool fetch(const struct mn_x86_model *model, const struct mn_x86_insn *in
 	if (operand == MN_X86_MEMORY)
 		return insn->op && !model->memory_stale && mn_x86_address(model, insn, &address) &&
 		       mn_x86_load(model->state, address, insn->size, value);
-	*value = operand < MN_X86_GPRS ? model->gpr[operand] : insn->immediate;
+	*value = operand < MN_X86_GPRS ? model->gpr[operand] : (u64)insn->immediate;
 	return true;
 }
 

@@ -80,6 +80,36 @@ static bool gives_same_result(struct mn_x86_model *model, const struct mn_x86_in
 	       model->gpr[load->dest] == model->state->gpr[load->dest];
 }
 
+/* Returns how many instructions it took, or 0. Its frame is too large to share. */
+static noinline unsigned int replay(const struct mn_x86_state *state,
+				    const struct mn_x86_window *window,
+				    const struct mn_x86_history *history,
+				    const struct mn_x86_insn *load, u64 *address)
+{
+	struct step steps[MN_X86_MAX_HISTORY - 1];
+	struct mn_x86_model model;
+	u16 missing = load->writes;
+	unsigned int depth, i;
+
+	if (load->action < MN_X86_MOV || load->dest >= MN_X86_GPRS)
+		return 0;
+
+	mn_x86_model_init(&model, state);
+	model.known &= ~missing;
+	for (depth = 0; missing; depth++)
+		if (depth + 1 >= history->count ||
+		    !mn_x86_window_decode(window, history->starts[depth + 1], &steps[depth].insn) ||
+		    !step_back(&model, &steps[depth], &missing))
+			return 0;
+
+	/* No load that is needed comes before a store. */
+	model.memory_stale = false;
+	for (i = depth; i > 0; i--)
+		step_again(&model, &steps[i - 1]);
+
+	return mn_x86_address(&model, load, address) && gives_same_result(&model, load) ? depth : 0;
+}
+
 /**
  * mn_x86_recover() - compute the address again
  * @state: the CPU just after @load
@@ -94,27 +124,7 @@ bool mn_x86_recover(const struct mn_x86_state *state, const struct mn_x86_window
 		    const struct mn_x86_history *history, const struct mn_x86_insn *load,
 		    u64 *address)
 {
-	struct step steps[MN_X86_MAX_HISTORY - 1];
-	struct mn_x86_model model;
-	u16 missing = load->writes;
-	unsigned int depth, i;
+	const unsigned int depth = replay(state, window, history, load, address);
 
-	if (load->action < MN_X86_MOV || load->dest >= MN_X86_GPRS)
-		return false;
-
-	mn_x86_model_init(&model, state);
-	model.known &= ~missing;
-	for (depth = 0; missing; depth++)
-		if (depth + 1 >= history->count ||
-		    !mn_x86_window_decode(window, history->starts[depth + 1], &steps[depth].insn) ||
-		    !step_back(&model, &steps[depth], &missing))
-			return false;
-
-	/* No load that is needed comes before a store. */
-	model.memory_stale = false;
-	for (i = depth; i > 0; i--)
-		step_again(&model, &steps[i - 1]);
-
-	return mn_x86_address(&model, load, address) && gives_same_result(&model, load) &&
-	       !has_side_entry(window, history, depth);
+	return depth && !has_side_entry(window, history, depth);
 }

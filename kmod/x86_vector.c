@@ -30,8 +30,8 @@ enum scheme {
 enum size {
 	FULL = 128,	/* the vector */
 	HALF,
-	QUARTER,
-	EIGHTH,
+	RESIZED,	/* the narrow side of a change of element size */
+	FUSED,		/* BY_W for a scalar multiply-add, else the vector */
 	BY_W,		/* 4 or 8 */
 	FLOAT,		/* the vector if packed, else 4 or 8 */
 	WIDENS,		/* half the vector, but all of it with EVEX.W */
@@ -179,26 +179,6 @@ static const struct row rows_0f[] = {
 	{}
 };
 
-/* PMOVSX and PMOVZX, or their inverses: bw, bd, bq, wd, wq and dq. */
-#define RESIZE_ROWS(first, selector, schemes, flags)			\
-	{ (first) + 0, (first) + 0, selector, schemes, HALF, flags },	\
-	{ (first) + 1, (first) + 1, selector, schemes, QUARTER, flags },\
-	{ (first) + 2, (first) + 2, selector, schemes, EIGHTH, flags },	\
-	{ (first) + 3, (first) + 3, selector, schemes, HALF, flags },	\
-	{ (first) + 4, (first) + 4, selector, schemes, QUARTER, flags },\
-	{ (first) + 5, (first) + 5, selector, schemes, HALF, (flags) | W0 }
-
-/* The fused multiply-adds of one operand order. */
-#define FMA_ROWS(first)							\
-	{ (first) + 0, (first) + 2, P66, VE, FULL, SRC | BC },		\
-	{ (first) + 3, (first) + 3, P66, VE, BY_W, SRC },		\
-	{ (first) + 4, (first) + 4, P66, VE, FULL, SRC | BC },		\
-	{ (first) + 5, (first) + 5, P66, VE, BY_W, SRC },		\
-	{ (first) + 6, (first) + 6, P66, VE, FULL, SRC | BC },		\
-	{ (first) + 7, (first) + 7, P66, VE, BY_W, SRC },		\
-	{ (first) + 8, (first) + 8, P66, VE, FULL, SRC | BC },		\
-	{ (first) + 9, (first) + 9, P66, VE, BY_W, SRC }
-
 static const struct row rows_0f38[] = {
 	{ 0x00, 0x00, P66, MSVE, FULL, SRC },			/* pshufb */
 	{ 0x01, 0x0a, P66, MSV, FULL, SRC },			/* phaddw */
@@ -209,7 +189,7 @@ static const struct row rows_0f38[] = {
 	{ 0x0e, 0x0f, P66, V, FULL, VW0 },			/* vtestps */
 	{ 0x10, 0x10, P66, S, FULL },				/* pblendvb */
 	{ 0x10, 0x12, P66, E, FULL, SRC | W1 },			/* vpsrlvw */
-	RESIZE_ROWS(0x10, PF3, E, W0 | ST),
+	{ 0x10, 0x15, PF3, E, RESIZED, W0 | ST },		/* vpmovuswb */
 	{ 0x13, 0x13, P66, VE, HALF, W0 | VW0 },		/* vcvtph2ps */
 	{ 0x14, 0x15, P66, S | E, FULL, SRC | BC },		/* blendvps, vprorvd */
 	{ 0x16, 0x16, P66, VE, FULL, SRC | BC | VW0 | WIDE },	/* vpermps */
@@ -221,8 +201,9 @@ static const struct row rows_0f38[] = {
 	{ 0x1c, 0x1d, P66, MSVE, FULL },			/* pabsb */
 	{ 0x1e, 0x1e, P66, MSVE, FULL, BC | W0 },
 	{ 0x1f, 0x1f, P66, E, FULL, BC | W1 },
-	RESIZE_ROWS(0x20, P66, SVE, 0),
-	RESIZE_ROWS(0x20, PF3, E, W0 | ST),
+	{ 0x20, 0x24, P66, SVE, RESIZED },			/* pmovsxbw */
+	{ 0x25, 0x25, P66, SVE, RESIZED, W0 },
+	{ 0x20, 0x25, PF3, E, RESIZED, W0 | ST },		/* vpmovswb */
 	{ 0x26, 0x26, P66 | PF3, E, FULL, SRC | TO_K },		/* vptestmb */
 	{ 0x27, 0x27, P66 | PF3, E, FULL, SRC | BC | TO_K },
 	{ 0x28, 0x28, P66, SVE, FULL, QWORDS },			/* pmuldq */
@@ -233,8 +214,9 @@ static const struct row rows_0f38[] = {
 	{ 0x2c, 0x2c, P66, E, FULL, SRC | BC },			/* vscalefps */
 	{ 0x2d, 0x2d, P66, E, BY_W, SRC },
 	{ 0x2e, 0x2f, P66, V, FULL, SRC | VW0 | ST },
-	RESIZE_ROWS(0x30, P66, SVE, 0),
-	RESIZE_ROWS(0x30, PF3, E, W0 | ST),
+	{ 0x30, 0x34, P66, SVE, RESIZED },			/* pmovzxbw */
+	{ 0x35, 0x35, P66, SVE, RESIZED, W0 },
+	{ 0x30, 0x35, PF3, E, RESIZED, W0 | ST },		/* vpmovwb */
 	{ 0x36, 0x36, P66, VE, FULL, SRC | BC | VW0 | WIDE },	/* vpermd */
 	{ 0x37, 0x37, P66, SVE, FULL, QWORDS | TO_K },		/* pcmpgtq */
 	{ 0x38, 0x38, P66, SVE, FULL, SRC },			/* pminsb */
@@ -279,10 +261,10 @@ static const struct row rows_0f38[] = {
 	{ 0x8c, 0x8c, P66, V, FULL, SRC },			/* vpmaskmovd */
 	{ 0x8d, 0x8d, P66, E, FULL, SRC },			/* vpermb */
 	{ 0x8e, 0x8e, P66, V, FULL, SRC | ST },
-	FMA_ROWS(0x96),
-	FMA_ROWS(0xa6),
+	{ 0x96, 0x9f, P66, VE, FUSED, SRC | BC },		/* vfmaddsub132ps */
+	{ 0xa6, 0xaf, P66, VE, FUSED, SRC | BC },		/* vfmaddsub213ps */
 	{ 0xb4, 0xb5, P66, E, FULL, QWORDS },			/* vpmadd52luq */
-	FMA_ROWS(0xb6),
+	{ 0xb6, 0xbf, P66, VE, FUSED, SRC | BC },		/* vfmaddsub231ps */
 	{ 0xc4, 0xc4, P66, E, FULL, BC },			/* vpconflictd */
 	{ 0xc8, 0xcd, NP, S, FULL },				/* sha1nexte */
 	{ 0xcf, 0xcf, P66, SVE, FULL, SRC | W0 | VW0 },		/* gf2p8mulb */
@@ -437,9 +419,13 @@ static const struct row *find_row(const struct mn_x86_encoding *encoding, struct
 	return NULL;
 }
 
-static bool is_vector_sized(const struct row *row, const struct variant *variant)
+/* For the rows that have both scalar and packed instructions. */
+static bool is_scalar(const struct mn_x86_encoding *encoding, const struct row *row,
+		      const struct variant *variant)
 {
-	return row->size == FLOAT ? variant->selector & PACKED : row->size >= FULL;
+	if (row->size == FUSED)
+		return (encoding->opcode & 9) == 9;
+	return row->size == FLOAT && variant->selector & SCALAR;
 }
 
 static bool evex_is_valid(const struct mn_x86_fields *fields, const struct row *row,
@@ -450,7 +436,7 @@ static bool evex_is_valid(const struct mn_x86_fields *fields, const struct row *
 	if (row->flags & (variant->w ? W0 : W1) ||
 	    (row->flags & WP && variant->w != !!(variant->selector & (P66 | PF2))))
 		return false;
-	if (variant->broadcast && !(row->flags & BC && is_vector_sized(row, variant)))
+	if (variant->broadcast && (!(row->flags & BC) || is_scalar(&fields->encoding, row, variant)))
 		return false;
 	if (variant->masked ? row->flags & BARE : variant->zeroing)
 		return false;
@@ -468,7 +454,8 @@ static bool is_valid(const struct mn_x86_fields *fields, const struct row *row,
 		return !(fields->encoding.prefixes & MN_X86_LOCK);
 	if (variant->vvvv && !(row->flags & SRC))
 		return false;
-	if (row->flags & (variant->bytes == 16 ? WIDE | ZMM : variant->bytes == 32 ? XMM | ZMM : XMM))
+	if ((row->flags & XMM && variant->bytes > 16) ||
+	    (row->flags & WIDE && variant->bytes < 32) || (row->flags & ZMM && variant->bytes < 64))
 		return false;
 	if (fields->encoding.scheme == MN_X86_EVEX)
 		return evex_is_valid(fields, row, variant);
@@ -478,13 +465,24 @@ static bool is_valid(const struct mn_x86_fields *fields, const struct row *row,
 static u8 size_of(const struct mn_x86_encoding *encoding, const struct row *row,
 		  const struct variant *variant)
 {
+	/* Between bytes, words, doublewords and quadwords: bw, bd, bq, wd, wq, dq. */
+	static const u8 ratios[] = { 2, 4, 8, 2, 4, 2 };
+
 	switch (variant->broadcast ? BY_W : row->size) {
-	case FULL ... EIGHTH:
-		return variant->bytes >> (row->size - FULL);
+	case FULL:
+		return variant->bytes;
+	case HALF:
+		return variant->bytes / 2;
+	case RESIZED:
+		return variant->bytes / ratios[encoding->opcode & 7];
+	case FUSED:
+		return is_scalar(encoding, row, variant) ? 4 << variant->w : variant->bytes;
 	case BY_W:
 		return variant->w ? 8 : 4;
 	case FLOAT:
-		return variant->selector & PACKED ? variant->bytes : variant->selector == PF3 ? 4 : 8;
+		if (variant->selector & PACKED)
+			return variant->bytes;
+		return variant->selector == PF3 ? 4 : 8;
 	case WIDENS:
 		return variant->bytes >> !(encoding->scheme == MN_X86_EVEX && variant->w);
 	case DUP:

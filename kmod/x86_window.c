@@ -61,12 +61,12 @@ static bool trace(const struct mn_x86_window *window, int from, int seeds, int t
 	while (at < span) {
 		const unsigned int length = mn_x86_length(code + at);
 
-		if (length)
-			lengths[at + length] = ahead & BIT(length) ? 0 : length;
-		ahead = (ahead | BIT(length)) & ~1UL;
+		/* A length of 0 ends a reading, and marks only its own dead end. */
+		lengths[at + length] = ahead & BIT(length) ? 0 : length;
+		ahead = (ahead | BIT(length)) >> 1;
 		if (!ahead)
 			return false;
-		at += __ffs(ahead);
+		at += __ffs(ahead) + 1;
 		ahead >>= __ffs(ahead);
 	}
 	if (at != span)
@@ -107,11 +107,12 @@ static bool read_branch(const struct mn_x86_window *window, int place, struct mn
 	const bool far_branch = (opcode & 0xf0) == 0x80 && code[-2] == 0x0f;
 	s32 displacement = (s8)code[0];
 
-	branch->end = place + 1;
 	if (far_branch || opcode == 0xe9) {
 		memcpy(&displacement, code, sizeof(displacement));
 		branch->end = place + sizeof(displacement);
-	} else if ((opcode & 0xf0) != 0x70 && opcode != 0xeb) {
+	} else if ((opcode & 0xf0) == 0x70 || opcode == 0xeb) {
+		branch->end = place + 1;
+	} else {
 		return false;
 	}
 	branch->start = place - 1 - far_branch;
@@ -123,22 +124,34 @@ static bool read_branch(const struct mn_x86_window *window, int place, struct mn
 /*
  * A displacement's low byte plus its place is, modulo 256, 1 or 4 short of the
  * target. This makes that sum for eight places at once, with carries that add
- * up to 2, and sets the top bit of at least the bytes where it is below @range.
+ * up to 3. It stops at the first word where a sum may fit, and returns a mask
+ * with the top bit of those bytes; 0 at the end.
  */
-static u64 sieve(const u8 *code, int place, int low, unsigned int range)
+static noinline u64 sieve(const struct mn_x86_window *window, long *place, int low, int high)
 {
-	u64 sums;
+	const u64 limits = (high - low + 7) * EACH_BYTE;
+	u64 places = (u8)(*place + 4 - low) * EACH_BYTE + BYTE_NUMBERS;
+	long at;
 
-	memcpy(&sums, code + place, sizeof(sums));
-	sums += (u8)(place + 4 - low) * EACH_BYTE + BYTE_NUMBERS;
-	return (sums - range * EACH_BYTE) & ~sums & 0x80 * EACH_BYTE;
+	for (at = *place; at < window->end; at += 8, places += 8 * EACH_BYTE) {
+		u64 sums, hits;
+
+		memcpy(&sums, window->bytes + at, sizeof(sums));
+		sums += places;
+		hits = (sums - limits) & ~sums & 0x80 * EACH_BYTE;
+		if (hits) {
+			*place = at;
+			return hits;
+		}
+	}
+	return 0;
 }
 
 /**
  * mn_x86_window_next_branch() - search for jumps and branches by their target
  * @window: the code
  * @low: the first place of interest
- * @high: the last, less than 122 bytes after it
+ * @high: the last, at most 121 bytes after it
  * @branch: the previous result, and the next
  *
  * Decoding the whole window would cost ten times as much, so a result may be
@@ -149,19 +162,17 @@ static u64 sieve(const u8 *code, int place, int low, unsigned int range)
 bool mn_x86_window_next_branch(const struct mn_x86_window *window, int low, int high,
 			       struct mn_x86_branch *branch)
 {
-	int place = window->first + 2;
+	long place = window->first + 2;
+	u64 hits;
 
 	if (branch->end)
 		place = branch->start + (window->bytes[branch->start] == 0x0f ? 3 : 2);
 
-	for (; place < window->end; place += 8) {
-		u64 hits = sieve(window->bytes, place, low, high - low + 6);
-
+	for (; (hits = sieve(window, &place, low, high)); place += 8)
 		for (; hits; hits &= hits - 1)
 			if (read_branch(window, place + __ffs(hits) / 8, branch) &&
 			    branch->target >= low && branch->target <= high)
 				return true;
-	}
 	return false;
 }
 
