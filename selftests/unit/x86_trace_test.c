@@ -1,0 +1,192 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Interrupts real code after every instruction, with the trap flag, so that
+ * what ran and what it accessed are known. Each answer is held against that.
+ */
+#include <kselftest_harness.h>
+
+#include "x86_model.h"
+#include "x86_signal.h"
+#include "x86_traced.h"
+#include "x86_zydis.h"
+
+/* These take seconds, and more on a busy machine. */
+#undef TEST_TIMEOUT_DEFAULT
+#define TEST_TIMEOUT_DEFAULT 300
+
+#define MAX_STEPS 200000
+
+/* An instruction that is about to run, and the answer at that moment. */
+static struct step {
+	u64 ip;
+	struct mn_x86_access accesses[2];
+	size_t access_count;
+	bool may_jump;
+	enum mn_x86_verdict verdict;
+	struct mn_x86_access answer;
+} steps[MAX_STEPS];
+
+static volatile size_t step_count;
+static volatile bool tracing;
+static unsigned long modelled, mismodelled;
+
+/* The registers that the model predicted at the last step. */
+static void check_model(const struct mn_x86_state *state)
+{
+	static struct mn_x86_model model;
+	static struct mn_x86_insn insn;
+
+	for (int i = 0; i < MN_X86_GPRS; i++) {
+		if (!(model.known & BIT(i)))
+			continue;
+		modelled += !!(insn.writes & BIT(i));
+		if (model.gpr[i] != state->gpr[i] && !mismodelled++)
+			print_instruction("model", (const void *)insn.ip);
+	}
+	mn_x86_model_init(&model, state);
+	if (mn_x86_decode((const u8 *)state->ip, state->ip, &insn))
+		mn_x86_step(&model, &insn);
+}
+
+static void record(struct step *step, const struct mn_x86_state *state)
+{
+	struct reference reference;
+
+	if (!reference_decode(&reference, (const void *)state->ip))
+		abort();
+	step->ip = state->ip;
+	step->may_jump = reference_may_jump(&reference);
+	step->access_count = reference_accesses(&reference, state,
+						step->accesses);
+	step->verdict = mn_x86_locate(state, &step->answer);
+}
+
+static void on_trap(int signal, siginfo_t *info, void *context)
+{
+	const bool go_on = tracing && step_count < MAX_STEPS;
+	const struct mn_x86_state state = state_of_signal(context);
+
+	(void)signal;
+	(void)info;
+	set_single_step(context, go_on);
+	if (!go_on)
+		return;
+	check_model(&state);
+	record(&steps[step_count++], &state);
+}
+
+static void trace(unsigned long (*code)(void))
+{
+	const struct sigaction action = { .sa_sigaction = on_trap,
+					  .sa_flags = SA_SIGINFO };
+
+	sigaction(SIGTRAP, &action, NULL);
+	tracing = true;
+	__asm__ volatile("int3" ::: "memory");
+	code();
+	tracing = false;
+}
+
+static bool made(const struct step *step, const struct mn_x86_access *answer)
+{
+	for (size_t i = 0; i < step->access_count; i++)
+		if (same_access(&step->accesses[i], answer))
+			return true;
+	return false;
+}
+
+static bool is_right(const struct step *step)
+{
+	const struct step *later = step;
+
+	switch (step->verdict) {
+	case MN_X86_PRECEDING:
+		return made(step - 1, &step->answer) ||
+		       (step[-1].may_jump && made(step - 2, &step->answer));
+	case MN_X86_INTERRUPTED:
+		while (later->ip != step->answer.ip && !later->may_jump)
+			later++;
+		return made(later, &step->answer);
+	default:
+		return true;
+	}
+}
+
+struct score {
+	unsigned long steps;
+	unsigned long verdicts[MN_X86_UNDECODED + 1];
+	unsigned long wrong;
+};
+
+static void add(struct score *score, const struct step *step)
+{
+	score->steps++;
+	score->verdicts[step->verdict]++;
+	if (!is_right(step) && score->wrong++ < 5)
+		print_instruction("wrongly blamed",
+				  (const void *)step->answer.ip);
+}
+
+static void print_score(const char *name, const struct score *score)
+{
+	const unsigned long *verdicts = score->verdicts;
+
+	printf("# %s: %lu steps, %lu preceding, %lu interrupted, %lu lost, %lu undecoded, %lu wrong\n",
+	       name, score->steps, verdicts[MN_X86_PRECEDING],
+	       verdicts[MN_X86_INTERRUPTED], verdicts[MN_X86_ADDRESS_LOST],
+	       verdicts[MN_X86_UNDECODED], score->wrong);
+	fflush(stdout);
+}
+
+/* Where a CPU interrupts, where an emulator does, and the rest. */
+static struct score after_access, after_jump, elsewhere;
+
+static void score_steps(void)
+{
+	/* The answers at either end are about steps that are not recorded. */
+	for (size_t i = 2; i + 32 < step_count; i++)
+		add(steps[i - 1].may_jump     ? &after_jump :
+		    steps[i - 1].access_count ? &after_access :
+						&elsewhere,
+		    &steps[i]);
+	print_score("after an access", &after_access);
+	print_score("after a jump", &after_jump);
+	print_score("elsewhere", &elsewhere);
+}
+
+static void expect_truth(struct __test_metadata *_metadata)
+{
+	const unsigned long *verdicts = after_access.verdicts;
+
+	ASSERT_GT(after_access.steps, 1000);
+	EXPECT_GT(modelled, 1000);
+	EXPECT_EQ(0, mismodelled);
+	EXPECT_GT(verdicts[MN_X86_PRECEDING] * 4, after_access.steps * 3);
+	EXPECT_GT(after_jump.verdicts[MN_X86_INTERRUPTED] * 4,
+		  after_jump.steps);
+}
+
+TEST(loops)
+{
+	trace(traced_loops);
+	score_steps();
+	expect_truth(_metadata);
+	EXPECT_EQ(0, after_access.wrong);
+	EXPECT_EQ(0, after_jump.wrong);
+	EXPECT_EQ(0, elsewhere.wrong);
+}
+
+/* In large functions, a jump from afar can land after an access that fits. */
+TEST(libc)
+{
+	/* Once before, so that the dynamic linker is done. */
+	traced_libc();
+	trace(traced_libc);
+	score_steps();
+	expect_truth(_metadata);
+	EXPECT_LT(after_access.wrong * 1000, after_access.steps);
+	EXPECT_LT(after_jump.wrong * 50, after_jump.steps);
+	EXPECT_LT(elsewhere.wrong * 1000, elsewhere.steps);
+}
+
+TEST_HARNESS_MAIN
