@@ -97,6 +97,7 @@ check_warnings()
 	# shellcheck disable=SC2086 # a command with its options
 	"${record[@]}" $cc -D_GNU_SOURCE -O2 -c -o "$dir/churn.o" \
 		selftests/bench/churn.c || status=1
+	CC=$cc "${record[@]}" selftests/bench/host_timer.sh "$dir" || status=1
 	return $status
 }
 
