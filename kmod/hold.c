@@ -115,6 +115,25 @@ static int start_for(const struct mn_hold_request *request, struct netlink_ext_a
 	return err;
 }
 
+static int open_hold(struct mn_hold *hold, const struct mn_hold_request *request,
+		     struct netlink_ext_ack *extack)
+{
+	int err = mn_scope_open(mn_hold_slot(hold), &request->scope, extack);
+
+	if (err)
+		return err;
+	err = start_for(request, extack);
+	if (err) {
+		mn_scope_close(mn_hold_slot(hold));
+		return err;
+	}
+	mn_stores_renew_claim(mn_hold_slot(hold));
+	hold->trackers = request->trackers;
+	hold->keys = request->keys;
+	WRITE_ONCE(hold->portid, request->portid);
+	return 0;
+}
+
 int mn_hold_take(struct sock *socket, const struct mn_hold_request *request,
 		 struct netlink_ext_ack *extack)
 {
@@ -129,23 +148,19 @@ int mn_hold_take(struct sock *socket, const struct mn_hold_request *request,
 		NL_SET_ERR_MSG(extack, "too many clients have a hold; end one of them");
 		return -EBUSY;
 	}
-
-	err = mn_scope_open(mn_hold_slot(hold), &request->scope, extack);
-	if (err)
-		return err;
-	err = start_for(request, extack);
-	if (err) {
-		mn_scope_close(mn_hold_slot(hold));
-		return err;
+	/* Netlink does not pin the module for a request; an unload merely waits for its end. */
+	if (!try_module_get(THIS_MODULE)) {
+		NL_SET_ERR_MSG(extack, "the module is being unloaded");
+		return -ENODEV;
 	}
 
-	mn_stores_renew_claim(mn_hold_slot(hold));
-	hold->trackers = request->trackers;
-	hold->keys = request->keys;
+	err = open_hold(hold, request, extack);
+	if (err) {
+		module_put(THIS_MODULE);
+		return err;
+	}
 	sock_hold(socket);
 	hold->socket = socket;
-	WRITE_ONCE(hold->portid, request->portid);
-	__module_get(THIS_MODULE);
 	return 0;
 }
 

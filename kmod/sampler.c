@@ -48,9 +48,11 @@ const char *mn_sampler_cause_name(unsigned int hold, enum mn_access_cause cause)
 u64 mn_sampler_missed(unsigned int hold, enum mn_access_cause cause)
 {
 	const struct mn_sampler *sampler = &mn_samplers[hold];
-	u64 total = cause == MN_ACCESS_COUNTER_LOST ? sampler->counters_lost : 0;
 	unsigned int cpu;
+	u64 total = 0;
 
+	if (cause == MN_ACCESS_COUNTER_LOST)
+		return sampler->source->lost - sampler->lost_before;
 	for_each_possible_cpu(cpu)
 		total += READ_ONCE(per_cpu_ptr(sampler->cpus, cpu)->missed[cause]);
 	return total;
@@ -152,6 +154,10 @@ void mn_sampler_turn(unsigned int hold)
 
 	if (!sampler->source)
 		return;
+	mn_source_repair(sampler->source);
+	if (!(sampler->source->holds & BIT(hold)))
+		sampler->lost_before = sampler->source->lost;
+
 	for_each_possible_cpu(cpu) {
 		struct mn_hot *rows = per_cpu_ptr(sampler->cpus, cpu)->rows[!sampler->open];
 
@@ -164,8 +170,6 @@ void mn_sampler_turn(unsigned int hold)
 	/* Pairs with the acquire in the overflow handler. */
 	smp_store_release(&sampler->source->holds, sampler->source->holds | BIT(hold));
 	kick_all_cpus_sync();
-
-	sampler->counters_lost += mn_source_repair(sampler->source);
 }
 
 /* NULL if @cpu had no samples. */

@@ -38,7 +38,7 @@ struct mn_sampler {
 	struct mn_sampler_cpu __percpu *cpus;
 	u32 nr_rows;
 	unsigned int open;		/* which rows samples go to */
-	u64 counters_lost;
+	u64 lost_before;		/* the source's count when samples first came */
 };
 
 /* By the hold's slot. */

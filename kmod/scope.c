@@ -181,8 +181,10 @@ void mn_scope_close(unsigned int hold)
 
 	unfollow(hold);
 	mn_free(MN_BUDGET_OTHER, scope->pids, PID_BITMAP_BYTES);
+#ifdef CONFIG_CGROUPS
 	if (scope->cgroup)
 		cgroup_put(scope->cgroup);
+#endif
 	*scope = (struct scope) {};
 }
 

@@ -196,7 +196,6 @@ static void drop_record(unsigned long pfn)
 	local_irq_restore(flags);
 }
 
-/* With no online page left in it, no probe has a reason to look at the chunk. */
 static void memory_gone(unsigned long pfn, unsigned long end_pfn)
 {
 	struct mn_shadow *shadow = locked(mn_shadow);
@@ -212,6 +211,8 @@ static void memory_gone(unsigned long pfn, unsigned long end_pfn)
 		if (chunk_node(index) != NUMA_NO_NODE)
 			continue;
 		RCU_INIT_POINTER(shadow->chunks[index], NULL);
+		/* A sample holds no reference to its page, so one may still be looking. */
+		kick_all_cpus_sync();
 		mn_free(MN_BUDGET_RECORDS, chunk, CHUNK_BYTES);
 	}
 }

@@ -59,10 +59,11 @@ static bool is_in_error(const struct perf_event *counter)
 	return READ_ONCE(counter->state) <= PERF_EVENT_STATE_ERROR;
 }
 
-/* Dynamic types include kprobes and tracing, which are not for this module to open. */
-static bool is_software(const struct perf_event *counter)
+/* Dynamic types include kprobes and tracing, and PMUs that count but never interrupt. */
+static bool samples_in_hardware(const struct perf_event *counter)
 {
-	return counter->pmu->task_ctx_nr == perf_sw_context;
+	return counter->pmu->task_ctx_nr != perf_sw_context &&
+	       !(counter->pmu->capabilities & PERF_PMU_CAP_NO_INTERRUPT);
 }
 
 #else
@@ -77,9 +78,9 @@ static bool is_in_error(const struct perf_event *counter)
 	return true;
 }
 
-static bool is_software(const struct perf_event *counter)
+static bool samples_in_hardware(const struct perf_event *counter)
 {
-	return true;
+	return false;
 }
 
 #endif
@@ -97,7 +98,7 @@ static struct perf_event *open_counter(struct mn_source_event *event, unsigned i
 	if (IS_ERR(counter))
 		return counter;
 
-	if (event->source->request.kind != MEMNODE_SOURCE_HARDWARE || !is_software(counter)) {
+	if (event->source->request.kind != MEMNODE_SOURCE_HARDWARE || samples_in_hardware(counter)) {
 		perf_event_enable(counter);
 		err = is_in_error(counter) ? -EBUSY : 0;
 	}
@@ -114,8 +115,8 @@ static void close_counter(struct perf_event **counter)
 	*counter = NULL;
 }
 
-/* Give @cpu the counters that it lacks. @lost counts those that had failed, or fail now. */
-static int repair_cpu(struct mn_source *source, unsigned int cpu, unsigned int *lost)
+/* Give @cpu the counters that it lacks. Those that had failed, or fail now, count as lost. */
+static int repair_cpu(struct mn_source *source, unsigned int cpu)
 {
 	struct mn_source_cpu *state = per_cpu_ptr(source->cpus, cpu);
 	const unsigned int arrived = READ_ONCE(per_cpu(arrivals, cpu));
@@ -137,28 +138,27 @@ static int repair_cpu(struct mn_source *source, unsigned int cpu, unsigned int *
 			state->counters[i] = counter;
 		else if (cpu_active(cpu))
 			err = PTR_ERR(counter);
-		*lost += cpu_active(cpu) && (!stale || IS_ERR(counter));
+		source->lost += cpu_active(cpu) && (!stale || IS_ERR(counter));
 	}
 	return err;
 }
 
-/* Replace the counters that have stopped. Returns how many had, other than by hotplug. */
-unsigned int mn_source_repair(struct mn_source *source)
+/* Replace the counters that have stopped. */
+void mn_source_repair(struct mn_source *source)
 {
-	unsigned int cpu, lost = 0;
+	unsigned int cpu;
 
 	for_each_online_cpu(cpu)
-		repair_cpu(source, cpu, &lost);
-	return lost;
+		repair_cpu(source, cpu);
 }
 
 static int open_counters(struct mn_source *source)
 {
-	unsigned int cpu, lost = 0;
+	unsigned int cpu;
 	int err;
 
 	for_each_online_cpu(cpu) {
-		err = signal_pending(current) ? -EINTR : repair_cpu(source, cpu, &lost);
+		err = signal_pending(current) ? -EINTR : repair_cpu(source, cpu);
 		if (err)
 			return err;
 	}

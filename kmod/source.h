@@ -46,6 +46,7 @@ struct mn_source_cpu {
 struct mn_source {
 	unsigned long holds;	/* that get its samples; read with interrupts off */
 	unsigned int users;
+	u64 lost;		/* times that a counter was found not to work */
 	struct list_head link;
 	struct mn_source_cpu __percpu *cpus;
 	struct mn_source_event events[MEMNODE_MAX_EVENTS];
@@ -56,7 +57,7 @@ struct mn_source {
 struct mn_source *mn_source_get(const struct mn_source_request *request,
 				struct netlink_ext_ack *extack);
 void mn_source_put(struct mn_source *source);
-unsigned int mn_source_repair(struct mn_source *source);
+void mn_source_repair(struct mn_source *source);
 u32 mn_source_flags(const struct mn_source *source);
 
 void mn_source_cpu_came(unsigned int cpu);

@@ -74,13 +74,15 @@ static unsigned int index_of(const struct mn_trace *trace, unsigned long ip)
 }
 
 static noinline union mn_stack unwind(struct mn_lane *lane, const unsigned long *base,
-				      unsigned long first_ip, bool in_interrupt,
+				      unsigned long first_ip, enum memnode_context context,
 				      unsigned int parts, u32 claim)
 {
+	const bool in_interrupt = context != MEMNODE_CONTEXT_TASK;
+	const bool in_breakpoint = in_nmi() && context != MEMNODE_CONTEXT_NMI;
 	union mn_stack stack = { .word = 0 };
 	unsigned int first;
 
-	mn_unwind(&lane->trace, base, in_interrupt);
+	mn_unwind(&lane->trace, base, in_interrupt ? in_breakpoint : MN_WHOLE_STACK);
 	first = index_of(&lane->trace, first_ip);
 
 	stack.parts = parts;
@@ -126,7 +128,7 @@ noinline union mn_stack mn_stack_capture(struct mn_lane *lane, unsigned long fir
 			return stack;
 		parts |= stack.parts;
 	}
-	stack = unwind(lane, base, first_ip, in_interrupt, parts, claim);
+	stack = unwind(lane, base, first_ip, context, parts, claim);
 	/* A tail call would take this frame away from under @base. */
 	barrier_data(base);
 	return stack;

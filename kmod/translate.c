@@ -106,8 +106,7 @@ static bool is_safe_to_read(struct page *page)
 	return !PageReserved(page);
 }
 
-/* Read RAM, within one page. User memory is read through the direct map. */
-bool mn_read_memory(void *to, u64 from, unsigned int size)
+static bool read_in_page(void *to, unsigned long from, unsigned int size)
 {
 	struct page *page = mn_translate(from);
 
@@ -116,6 +115,15 @@ bool mn_read_memory(void *to, u64 from, unsigned int size)
 	if (mn_is_user_address(from))
 		from = (unsigned long)page_address(page) + offset_in_page(from);
 	return !copy_from_kernel_nofault(to, (const void *)from, size);
+}
+
+/* Read at most a page's worth of RAM, never a device. User memory is read in the direct map. */
+bool mn_read_memory(void *to, u64 from, unsigned int size)
+{
+	const unsigned int first = min_t(u64, size, PAGE_SIZE - offset_in_page(from));
+
+	return read_in_page(to, from, first) &&
+	       (first == size || read_in_page(to + first, from + first, size - first));
 }
 
 #define read_field(to, pointer, field) \

@@ -72,15 +72,15 @@ static bool on_first_stack(const struct mn_trace *trace, const void *address)
 	return address >= (const void *)trace->begin && address < (const void *)trace->end;
 }
 
-/* Where the current frame lies; a NULL slot if that is beyond an interrupt's entry. */
+/* Where the current frame lies; a NULL slot if that is on another stack. */
 static struct mn_unwound locate(const struct mn_trace *trace, const struct unwind_state *state,
-				const unsigned long *base, bool in_interrupt)
+				const unsigned long *base)
 {
 	const struct mn_unwound *callee = trace->depth ? &trace->frames[trace->depth - 1] : NULL;
 	struct mn_unwound frame = { .regs = state->regs };
 
 	frame.slot = frame.regs ? &frame.regs->ip : return_slot(state);
-	if (!on_first_stack(trace, frame.slot) || (frame.regs && in_interrupt))
+	if (!on_first_stack(trace, frame.slot))
 		frame.slot = NULL;
 	else if (frame.regs)
 		frame.link = &frame.regs->bp;
@@ -92,7 +92,7 @@ static struct mn_unwound locate(const struct mn_trace *trace, const struct unwin
 }
 
 /* Returns the number of frames located, or 0 if they cannot be checked. */
-static unsigned int walk(struct mn_trace *trace, const unsigned long *base, bool in_interrupt)
+static unsigned int walk(struct mn_trace *trace, const unsigned long *base, unsigned int entries)
 {
 	struct unwind_state state;
 	bool checkable = true;
@@ -102,10 +102,10 @@ static unsigned int walk(struct mn_trace *trace, const unsigned long *base, bool
 	trace->end = state.stack_info.end;
 
 	for (; !unwind_done(&state); unwind_next_frame(&state)) {
-		const struct mn_unwound frame = locate(trace, &state, base, in_interrupt);
+		const struct mn_unwound frame = locate(trace, &state, base);
 		unsigned long ip = unwind_get_return_address(&state);
 
-		if (!frame.slot)
+		if (!frame.slot || (frame.regs && !entries--))
 			break;
 		trace->frames[trace->depth] = frame;
 		if (frame.regs && user_mode(state.regs))
@@ -205,24 +205,28 @@ static bool add_checks(struct mn_trace *trace, const unsigned long *base, unsign
  * mn_unwind() - unwind the current stack
  * @trace: the result
  * @base: the caller's __builtin_frame_address(0)
- * @in_interrupt: stop at the interrupt's entry, before the code that it interrupted
+ * @entries: how many entries to the kernel to go past: MN_WHOLE_STACK in a task;
+ *	in an interrupt only those that are not the interrupt's own
  */
-void mn_unwind(struct mn_trace *trace, const unsigned long *base, bool in_interrupt)
+void mn_unwind(struct mn_trace *trace, const unsigned long *base, unsigned int entries)
 {
+	unsigned int nr;
+
 	trace->depth = 0;
 	trace->truncated = false;
 	trace->nr_checks = 0;
-	if (!add_checks(trace, base, walk(trace, base, in_interrupt)))
+	nr = walk(trace, base, entries);
+	if (nr && !add_checks(trace, base, nr))
 		trace->nr_checks = 0;
 }
 
 #else
 
 /* Other unwinders do not tell where they found a frame: unwind every time. */
-void mn_unwind(struct mn_trace *trace, const unsigned long *base, bool in_interrupt)
+void mn_unwind(struct mn_trace *trace, const unsigned long *base, unsigned int entries)
 {
 	trace->depth = stack_trace_save(trace->ips, MN_MAX_DEPTH, 0);
-	if (in_interrupt)
+	if (entries != MN_WHOLE_STACK)
 		trace->depth = filter_irq_stacks(trace->ips, trace->depth);
 	trace->truncated = trace->depth == MN_MAX_DEPTH;
 	trace->nr_checks = 0;

@@ -5,6 +5,7 @@
 
 #include <linux/types.h>
 
+#define MN_WHOLE_STACK	(~0U)
 #define MN_MAX_DEPTH	64
 #define MN_MAX_CHECKS	(2 * MN_MAX_DEPTH + 16)
 
@@ -51,6 +52,6 @@ struct mn_trace {
 	struct mn_unwound frames[MN_MAX_DEPTH + 1];
 };
 
-void mn_unwind(struct mn_trace *trace, const unsigned long *base, bool in_interrupt);
+void mn_unwind(struct mn_trace *trace, const unsigned long *base, unsigned int entries);
 
 #endif

@@ -9,10 +9,10 @@
 #include <linux/sched/task_stack.h>
 #include <linux/sizes.h>
 #include <linux/timekeeping.h>
-#include <linux/uaccess.h>
 
 #include <asm/syscall.h>
 
+#include "translate.h"
 #include "user_site.h"
 
 #ifdef CONFIG_X86_64
@@ -34,13 +34,14 @@ static unsigned int indirect_call_length(u8 modrm, u8 sib)
 	return 2 + has_sib + (mod == 1);
 }
 
+/* @address is any word from the stack, and so may point at the registers of a device. */
 static bool follows_call(unsigned long address)
 {
 	u8 code[LONGEST_CALL + 1];
 	const u8 *end = code + LONGEST_CALL;
 	unsigned int length;
 
-	if (copy_from_user_nofault(code, (const void __user *)address - LONGEST_CALL, sizeof(code)))
+	if (!mn_read_memory(code, address - LONGEST_CALL, sizeof(code)))
 		return false;
 	if (end[-5] == 0xe8)
 		return true;
@@ -60,12 +61,12 @@ static bool may_be_code(unsigned long word, unsigned long sp)
 
 static void find_callers(struct pt_regs *regs, struct mn_user_site_key *key)
 {
-	const void __user *sp = (const void __user *)regs->sp;
 	unsigned int nr_words = syscall_get_nr(current, regs) == -1 ? 1 : SYSCALL_WORDS;
 	unsigned long words[SYSCALL_WORDS];
 	unsigned int i, found = 0;
 
-	if (!user_64bit_mode(regs) || copy_from_user_nofault(words, sp, nr_words * sizeof(long)))
+	if (!user_64bit_mode(regs) || regs->sp >= TASK_SIZE_MAX ||
+	    !mn_read_memory(words, regs->sp, nr_words * sizeof(long)))
 		return;
 
 	for (i = 0; i < nr_words && found < MEMNODE_MAX_CALLERS; i++) {

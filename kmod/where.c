@@ -9,6 +9,8 @@
 #include "translate.h"
 #include "where.h"
 
+#define INODES_IN_ONE_GO 1024
+
 struct census {
 	struct mn_file_id file;
 	u64 total;
@@ -46,6 +48,7 @@ static int count_pages(struct address_space *mapping, struct census *census)
 static struct inode *search_inodes(struct super_block *super, u64 number)
 {
 	struct inode *inode, *place = NULL, *found = NULL;
+	unsigned int in_one_go = 0;
 
 	spin_lock(&super->s_inode_list_lock);
 	list_for_each_entry(inode, &super->s_inodes, i_sb_list) {
@@ -53,8 +56,9 @@ static struct inode *search_inodes(struct super_block *super, u64 number)
 			found = igrab(inode);
 		if (found || signal_pending(current))
 			break;
-		if (!need_resched() || !igrab(inode))
+		if (++in_one_go < INODES_IN_ONE_GO || !igrab(inode))
 			continue;
+		in_one_go = 0;
 		spin_unlock(&super->s_inode_list_lock);
 		iput(place);
 		place = inode;

@@ -54,7 +54,7 @@ static noinline unsigned long remembered(struct checker *checker, unsigned long 
 	atomic64_inc(&outcomes[!known ? UNWOUND : in_task() ? TASK_HITS : INTERRUPT_HITS]);
 	if (known)
 		return *known;
-	mn_unwind(trace, base, !in_task());
+	mn_unwind(trace, base, in_task() ? MN_WHOLE_STACK : 0);
 	value = digest(trace->ips, trace->depth, first_ip, MN_MAX_DEPTH);
 	mn_memo_learn(&checker->memo, trace, base, !in_task(), value);
 	return value;
