@@ -236,7 +236,8 @@ test_lost_events()
 		for ((i = 0; i < 10000; i++)); do echo -n flood >/proc/$$/comm; done
 		"$workload"_pie memset
 		kill -CONT $tool'
-	expect_unnamed "dropped [1-9]"
+	expect_unnamed "mapping events were lost"
+	expect_match warnings "dropped [1-9]"
 	sed -i '$d' expected
 	expect_named 1
 }
