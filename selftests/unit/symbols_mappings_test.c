@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What a process had mapped at a given time, from records and from /proc. */
 #include <string.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "symbols/event_ring.h"
@@ -183,9 +184,12 @@ static void collect(void *unused, const struct mapping_event *event)
 
 static void put(const void *bytes, size_t size)
 {
-	for (size_t i = 0; i < size; i++)
-		memory.data[memory.control.data_head++ % sizeof(memory.data)] =
-			((const char *)bytes)[i];
+	size_t start = memory.control.data_head % sizeof(memory.data);
+	size_t first = MIN(size, sizeof(memory.data) - start);
+
+	memcpy(memory.data + start, bytes, first);
+	memcpy(memory.data, (const char *)bytes + first, size - first);
+	memory.control.data_head += size;
 }
 
 static void put_fork(uint32_t pid, uint32_t tid, uint64_t time)
