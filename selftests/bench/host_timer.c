@@ -26,6 +26,7 @@ enum outcome {
 };
 
 static void *array;
+static timer_t timer;
 static volatile sig_atomic_t taken;
 static volatile unsigned int counts[OUTCOMES];
 static volatile uint64_t sink;
@@ -47,6 +48,16 @@ static enum outcome outcome_of(const struct mn_x86_state *state)
 					     RIGHT_INTERRUPTED;
 }
 
+/* From the end of each sample, so that a slow one is not taken again at once. */
+static void arm_timer(void)
+{
+	const struct itimerspec once = { .it_value.tv_nsec = 1000000000 /
+							     RATE_HZ };
+
+	if (timer_settime(timer, 0, &once, NULL))
+		abort();
+}
+
 static void on_timer(int signal, siginfo_t *info, void *context)
 {
 	const struct mn_x86_state state = state_of_signal(context);
@@ -55,34 +66,22 @@ static void on_timer(int signal, siginfo_t *info, void *context)
 	(void)info;
 	if (taken < KEPT)
 		kept[taken] = state;
-	if (taken < SAMPLES) {
-		counts[outcome_of(&state)]++;
-		taken++;
-	}
+	counts[outcome_of(&state)]++;
+	if (++taken < SAMPLES)
+		arm_timer();
 }
 
-static timer_t create_timer(void)
+static void create_timer(void)
 {
 	const struct sigaction action = { .sa_sigaction = on_timer,
 					  .sa_flags = SA_SIGINFO };
-	timer_t timer;
 
 	if (sigaction(SIGALRM, &action, NULL) ||
 	    timer_create(CLOCK_MONOTONIC, NULL, &timer))
 		err(2, "cannot create a timer");
-	return timer;
 }
 
-static void set_period(timer_t timer, long nanoseconds)
-{
-	const struct itimerspec period = { { 0, nanoseconds },
-					   { 0, nanoseconds } };
-
-	if (timer_settime(timer, 0, &period, NULL))
-		err(2, "cannot set the timer");
-}
-
-static void sample(const struct workload *workload, timer_t timer)
+static void sample(const struct workload *workload)
 {
 	if (workload->prepare)
 		workload->prepare(array);
@@ -90,10 +89,9 @@ static void sample(const struct workload *workload, timer_t timer)
 		counts[i] = 0;
 	taken = 0;
 
-	set_period(timer, 1000000000 / RATE_HZ);
+	arm_timer();
 	for (uint64_t round = 1; taken < SAMPLES; round++)
 		sink = workload->run(array, round * 0x9fb21c651e98df25);
-	set_period(timer, 0);
 }
 
 static bool report(const struct workload *workload)
@@ -114,7 +112,6 @@ static bool report(const struct workload *workload)
 
 int main(void)
 {
-	const timer_t timer = create_timer();
 	bool met = true;
 
 	array = mmap(NULL, ARRAY_BYTES, PROT_READ | PROT_WRITE,
@@ -122,13 +119,14 @@ int main(void)
 	if (array == MAP_FAILED)
 		err(2, "cannot map %lu MiB", ARRAY_BYTES >> 20);
 
+	create_timer();
 	setlinebuf(stdout);
 	printf("Timer samples of the host's CPU, %d a workload\n", SAMPLES);
 	printf("%-15s %7s %11s %11s %11s %11s %11s %6s\n", "workload", "right",
 	       "preceding", "interrupted", "elsewhere", "lost", "no access",
 	       "cost");
 	for (const struct workload *each = workloads; each->name; each++) {
-		sample(each, timer);
+		sample(each);
 		met &= report(each);
 	}
 	printf("%s: at least %d%% of all samples must be in the right array\n",

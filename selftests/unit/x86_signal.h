@@ -16,8 +16,8 @@ static inline bool read_own_memory(void *to, u64 from, unsigned int size)
 {
 	struct iovec local = { to, size }, remote = { (void *)from, size };
 
-	return syscall(SYS_process_vm_readv, getpid(), &local, 1, &remote, 1,
-		       0) == size;
+	return syscall(SYS_process_vm_readv, (long)getpid(), &local, 1UL,
+		       &remote, 1UL, 0UL) == size;
 }
 
 static inline struct mn_x86_state state_of_signal(const ucontext_t *context)
