@@ -436,7 +436,8 @@ static bool evex_is_valid(const struct mn_x86_fields *fields, const struct row *
 	if (row->flags & (variant->w ? W0 : W1) ||
 	    (row->flags & WP && variant->w != !!(variant->selector & (P66 | PF2))))
 		return false;
-	if (variant->broadcast && (!(row->flags & BC) || is_scalar(&fields->encoding, row, variant)))
+	if (variant->broadcast &&
+	    (!(row->flags & BC) || is_scalar(&fields->encoding, row, variant)))
 		return false;
 	if (variant->masked ? row->flags & BARE : variant->zeroing)
 		return false;

@@ -42,13 +42,13 @@ bool reference_decode(struct reference *reference, const void *code)
 	       reference->insn.meta.isa_ext != ZYDIS_ISA_EXT_KNCV;
 }
 
-/* Negative for any other kind of register. */
-static int gpr_number(ZydisRegister reg)
+/* MN_X86_NONE for any other kind of register. */
+static u8 gpr_number(ZydisRegister reg)
 {
 	const ZydisRegister whole = ZydisRegisterGetLargestEnclosing(MODE, reg);
 
 	if (ZydisRegisterGetClass(whole) != ZYDIS_REGCLASS_GPR64)
-		return -1;
+		return MN_X86_NONE;
 	return ZydisRegisterGetId(whole);
 }
 
@@ -57,7 +57,7 @@ static u64 value_of(const struct reference *reference,
 {
 	if (reg == ZYDIS_REGISTER_RIP || reg == ZYDIS_REGISTER_EIP)
 		return state->ip + reference->insn.length;
-	return gpr_number(reg) < 0 ? 0 : state->gpr[gpr_number(reg)];
+	return gpr_number(reg) < MN_X86_GPRS ? state->gpr[gpr_number(reg)] : 0;
 }
 
 /* Zydis gives the start of a bit string. This is the way to the word of the bit. */
@@ -149,9 +149,8 @@ u16 reference_writes(const struct reference *reference)
 		const ZydisDecodedOperand *operand = &reference->operands[i];
 
 		if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER &&
-		    operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE &&
-		    gpr_number(operand->reg.value) >= 0)
-			writes |= 1 << gpr_number(operand->reg.value);
+		    operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE)
+			writes |= mn_x86_mask(gpr_number(operand->reg.value));
 	}
 	return writes;
 }
