@@ -73,7 +73,7 @@ TEST_F(tracked, within_the_limits)
 
 TEST_F(tracked, status_agrees_with_the_kernel)
 {
-	const int64_t noise = MIB;
+	const int64_t noise = MIB / 2;
 	int64_t before, taken, reported;
 	struct status status;
 	struct session *s;
@@ -88,11 +88,11 @@ TEST_F(tracked, status_agrees_with_the_kernel)
 	reported = status_bytes(&status);
 	note("KiB: %" PRId64 " reported, %" PRId64 " taken", reported >> 10,
 	     taken >> 10);
-	EXPECT_LT(llabs(taken - reported), noise + reported / 50);
+	EXPECT_LT(llabs(taken - reported), noise + reported / 100);
 
 	session_end(s);
 	ASSERT_TRUE(memnode_settles_at(0));
-	EXPECT_LT(before - free_bytes(), noise);
+	EXPECT_LT(before - free_bytes(), 2 * noise);
 }
 
 static void status_with_rows(unsigned int rows, struct status *status)

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Pages that the kernel moves keep their allocator and take a new home. */
 #include <fcntl.h>
+#include <limits.h>
 #include <numa.h>
+#include <numaif.h>
 
 #include "lib/harness.h"
 #include "lib/memory.h"
@@ -9,14 +11,15 @@
 
 #define AMOUNT 1000
 #define BALANCING "/proc/sys/kernel/numa_balancing"
+#define CPU_LIST_FRACTION "/proc/sys/vm/percpu_pagelist_high_fraction"
 #define PFN_MASK ((1ULL << 55) - 1)
 
 static char *memory;
 /* A thread of its own touches the pages, so that its id picks out their rows. */
 static pid_t toucher;
 
-#define TOUCHED(s, kind, ...)                                           \
-	PAGES(s, kind, .tid = IS(toucher), .site = "do_anonymous_page", \
+#define TOUCHED(s, kind, ...)                                        \
+	PAGES(s, kind, .tid = IS(toucher), .migratetype = "movable", \
 	      .alloc_node = IS(near_node), __VA_ARGS__)
 
 static void touch(long count)
@@ -28,6 +31,8 @@ static struct session *track_new_pages(size_t count)
 {
 	struct session *s;
 
+	/* Under a policy, NUMA balancing leaves the pages alone. */
+	set_policy(MPOL_PREFERRED, near_node);
 	/* The next thread inherits this one's stack, and touches nothing else. */
 	run_thread(touch, 0);
 	memory = map_base_pages(count);
@@ -118,6 +123,23 @@ TEST(there_and_back)
 	session_end(s);
 }
 
+TEST(pages_older_than_the_hold)
+{
+	struct session *s;
+
+	NEED_TWO_NODES();
+	session_end(track_new_pages(AMOUNT));
+	s = SESSION(.trackers = TRACK_PAGES, .keys = ALL_KEYS, .pid = getpid());
+	move_pages_to(memory, AMOUNT, far_node);
+	session_next(s);
+	EXPECT_EQ(AMOUNT,
+		  PAGES(s, MOVE, .alloc_node = IS(ABSENT),
+			.home = IS(near_node), .to_node = IS(far_node)));
+	EXPECT_EQ(0, PAGES(s, LIVE, .home = IS(far_node),
+			   .migratetype = "movable"));
+	session_end(s);
+}
+
 TEST(numa_balancing)
 {
 	uint64_t setting, end;
@@ -127,6 +149,7 @@ TEST(numa_balancing)
 	NEED(!access(BALANCING, W_OK), "needs NUMA balancing");
 	setting = read_number(BALANCING, "");
 	s = track_new_pages(AMOUNT);
+	set_policy(MPOL_DEFAULT, near_node);
 	write_file(BALANCING, "1");
 	run_on_node(far_node);
 	end = deadline();
@@ -200,11 +223,15 @@ static int64_t check_compaction(struct __test_metadata *_metadata, int count)
 /* Other pages may take all the holes, until there are enough of those. */
 TEST(compaction)
 {
+	uint64_t fraction = read_number(CPU_LIST_FRACTION, "");
 	int64_t moved = 0;
 
+	/* A hole is of no use to compaction while it is on a CPU's own list. */
+	write_file(CPU_LIST_FRACTION, "%d", INT_MAX);
 	for (int count = 8 * AMOUNT; !moved && count <= 128 * AMOUNT;
 	     count *= 2)
 		moved = check_compaction(_metadata, count);
+	write_file(CPU_LIST_FRACTION, "%" PRIu64, fraction);
 	EXPECT_GT(moved, 0);
 }
 

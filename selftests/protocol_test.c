@@ -2,6 +2,8 @@
 /* Replies and errors, as uapi/memnode.h describes them. */
 #include <limits.h>
 #include <sched.h>
+#include <signal.h>
+#include <sys/time.h>
 
 #include "lib/batch.h"
 #include "lib/harness.h"
@@ -27,7 +29,7 @@ FIXTURE(protocol)
 
 FIXTURE_SETUP(protocol)
 {
-	ASSERT_TRUE(memnode_settles_at(0));
+	memnode_reload();
 	client_open(&self->client);
 }
 
@@ -164,6 +166,39 @@ TEST_F(protocol, too_many_scope_ids)
 	EXPECT_ERROR(E2BIG, client,
 		     hold_with_pids(client, MEMNODE_MAX_SCOPE_IDS + 1));
 	EXPECT_EQ(0, hold_with_pids(client, MEMNODE_MAX_SCOPE_IDS));
+}
+
+TEST_F(protocol, table_larger_than_memory)
+{
+	uint64_t ram_mb = read_number("/proc/meminfo", "MemTotal:") / 1024;
+
+	memnode_set("object_mb", ram_mb + 1);
+	EXPECT_REFUSED_HOLD(ENOMEM, &self->client,
+			    .trackers = TRACK_PAGES | TRACK_SLAB);
+	memnode_set("object_mb", 0);
+	EXPECT_TRUE(memnode_settles_at(0));
+}
+
+static void ignore(int signal __attribute__((unused)))
+{
+}
+
+TEST_F(protocol, signal_during_a_hold)
+{
+	const struct sigaction action = { .sa_handler = ignore,
+					  .sa_flags = SA_RESTART };
+	const struct timeval soon = { .tv_usec = 2000 };
+
+	/* So large that clearing it outlasts the timer. */
+	memnode_set("object_mb", 256);
+	MUST(sigaction(SIGALRM, &action, NULL));
+	MUST(setitimer(ITIMER_REAL, &(struct itimerval){ soon, soon }, NULL));
+	EXPECT_REFUSED_HOLD(ECANCELED, &self->client,
+			    .trackers = TRACK_PAGES | TRACK_SLAB);
+	MUST(setitimer(ITIMER_REAL, &(struct itimerval){ 0 }, NULL));
+	memnode_set("object_mb", 0);
+	EXPECT_TRUE(memnode_settles_at(0));
+	EXPECT_EQ(0, client_hold(&self->client, &pages));
 }
 
 static void hold_as_pid_one(long expected)

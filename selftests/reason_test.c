@@ -98,11 +98,11 @@ TEST(mbind_is_unknown)
 
 	NEED_TWO_NODES();
 	numa_tonode_memory(memory, AMOUNT * page_bytes(), far_node);
-	s = SESSION(.trackers = TRACK_PAGES, .keys = KEYS, .pid = getpid());
+	s = SESSION(.trackers = TRACK_PAGES, .keys = ALL_KEYS, .pid = getpid());
 	touch_pages(memory, AMOUNT);
 	session_next(s);
 	ASSERT_EQ(AMOUNT, pages_on_node(memory, AMOUNT, far_node));
-	EXPECT_EQ(AMOUNT, PAGES(s, ALLOC, .site = "do_anonymous_page",
+	EXPECT_EQ(AMOUNT, PAGES(s, ALLOC, .migratetype = "movable",
 				.home = IS(far_node), BECAUSE(UNKNOWN)));
 	session_end(s);
 }

@@ -7,6 +7,7 @@
 
 #include "lib/batch.h"
 #include "lib/harness.h"
+#include "lib/task.h"
 
 #define ROW 100000
 #define ESTIMATED .flags = MEMNODE_ROW_F_ESTIMATED
@@ -110,6 +111,30 @@ TEST_F(small_table, estimates_a_few_addresses_reused)
 	EXPECT_EQ(ROW, OBJECTS(s, ALLOC, CACHED));
 	EXPECT_CLOSE(ROW, OBJECTS(s, FREE, CACHED));
 	EXPECT_LE(OBJECTS(s, LIVE, CACHED), ROW / 20);
+}
+
+static void cross_nodes(long count)
+{
+	int batch = BATCH(.source = FROM_CACHE, .size = 64, .capacity = count);
+
+	alloc_on(near_node, batch, count);
+	free_on(far_node, batch, count);
+}
+
+TEST_F(small_table, keeps_a_scope_exact_beside_a_noisy_neighbour)
+{
+	const int count = 5000;
+	pid_t quiet = spawn_stopped(cross_nodes, count);
+	struct session *s = SESSION(.trackers = TRACK_SLAB,
+				    .keys = MEMNODE_KEY_SITE, .pid = quiet);
+
+	overfill(self->batches);
+	resume(quiet);
+	join(quiet);
+	session_next(s);
+	EXPECT_EQ(count, OBJECTS(s, FREE, CACHED, .free_node = IS(far_node)));
+	EXPECT_EQ(0, OBJECTS(s, FREE, CACHED, ESTIMATED));
+	session_end(s);
 }
 
 /* Makes @count entries, with 1,000 to a directory. */

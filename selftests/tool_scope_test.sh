@@ -111,8 +111,8 @@ test_a_container_is_seen_by_the_hosts_names()
 test_from_a_network_or_pid_namespace()
 {
 	expect_refusal 1 'network namespace' unshare --net memnodectl stat -- touch ran
-	expect_refusal 1 'pid namespace' unshare --pid --fork memnodectl stat -- touch ran
-	expect_refusal 1 'pid namespace' unshare --pid --fork memnodectl stat -p $$
+	expect_refusal 1 'pid namespace.*run it in the host' unshare --pid --fork memnodectl stat -- touch ran
+	expect_refusal 1 'pid namespace.*run it in the host' unshare --pid --fork memnodectl stat -p $$
 	[[ ! -e ran ]]
 }
 
