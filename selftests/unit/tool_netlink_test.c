@@ -68,7 +68,7 @@ static struct exchange receive(struct machine *m, enum memnode_cmd command,
 			       const struct datagram *datagram)
 {
 	struct decoder decoder = { command, &m->names, &m->status, &m->snapshot,
-				   0 };
+				   .batch = &m->batch };
 	struct exchange exchange = { decode_reply, &decoder,
 				     .sequence = SEQUENCE };
 	void *copy = xzalloc(datagram->size, 1);
@@ -215,6 +215,7 @@ static void receive_damaged(struct machine *m, unsigned int *seed)
 		  ATTRS(U64(ID, id), LIVE_ROW, U32(KIND, id % 4),
 			U32(TRACKER, other % 2), U32(FLAGS, other),
 			U32(HOME, 1), U32(ALLOC_NODE, 0), U32(FREE_NODE, 1),
+			U32(CPU_NODE, 0), NEST(CODE, STR(NAME, "f")),
 			U32(TO_NODE, 0), U64(ORIGIN, other), U64(FRAME, other),
 			U64(OWNER, other), U64(CGROUP, other),
 			U64(CACHE, other), U64(PARENT, other), U32(REASON, id),
@@ -234,14 +235,17 @@ static void receive_damaged(struct machine *m, unsigned int *seed)
 CASE(damaged_replies_still_give_valid_reports)
 {
 	const char *flags =
-		"--top 50 --by site,stack,free_stack,process,cgroup,cache,reason,context,gfp,user_site";
+		"--top 50 --by site,stack,free_stack,process,cgroup,cache,reason,context,gfp,user_site,symbol,line,mapping --columns op,latency";
 	unsigned int seed = 1;
 
 	for (int i = 0; i < 20000; i++)
 		receive_damaged(m, &seed);
+	for (size_t i = 0; i < m->batch.count; i++)
+		access_table_add(&m->accesses, &m->batch.items[i], &m->names);
 
 	machine_json(m, flags);
 	EXPECT_STRNE("absent", json_at(m, "/pages/rows/49"));
+	EXPECT_STRNE("absent", json_at(m, "/access/rows/0"));
 	EXPECT_EQ(NULL, strchr(machine_text(m, flags, 80), '\033'));
 }
 

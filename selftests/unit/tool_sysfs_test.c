@@ -2,30 +2,8 @@
 /* Nodes and merged caches, from a made-up sysfs. */
 #include "sources/sysfs.h"
 #include "tool/harness.h"
+#include "tool/sysfs_root.h"
 #include "util/alloc.h"
-
-static char root[] = "/tmp/memnode-sysfs-XXXXXX";
-
-static void in_root(const char *script)
-{
-	char *command = xformat("cd %s && %s", root, script);
-
-	if (system(command))
-		abort();
-	free(command);
-}
-
-static void make_root(const char *script)
-{
-	if (!mkdtemp(root))
-		abort();
-	in_root(script);
-}
-
-static void remove_root(void)
-{
-	in_root("rm -r \"$PWD\"");
-}
 
 static int read_topology(struct machine *m, struct error *error)
 {

@@ -90,6 +90,43 @@ PARSER(all)
 	return choose_scope(options, SCOPE_SYSTEM, error);
 }
 
+PARSER(access)
+{
+	options->query.trackers |= TRACK_ACCESS;
+	return argument ? sampling_parse_source(&options->sampling, argument,
+						error) :
+			  0;
+}
+
+PARSER(frequency)
+{
+	uint64_t hertz;
+
+	if (!parse_number(argument, MEMNODE_MAX_FREQUENCY, &hertz) || !hertz)
+		return error_set(error,
+				 "-F takes a number from 1 to %d, not '%s'",
+				 MEMNODE_MAX_FREQUENCY, argument);
+	options->sampling.frequency = (uint32_t)hertz;
+	return 0;
+}
+
+PARSER(load_latency)
+{
+	uint64_t cycles;
+
+	if (!parse_number(argument, UINT16_MAX, &cycles) || !cycles)
+		return error_set(
+			error, "--ldlat takes a number from 1 to %d, not '%s'",
+			UINT16_MAX, argument);
+	options->sampling.load_latency = (uint32_t)cycles;
+	return 0;
+}
+
+PARSER(columns)
+{
+	return aspects_parse(&options->query.columns, argument, error);
+}
+
 PARSER(duration)
 {
 	if (parse_seconds(argument, &options->duration) && options->duration)
@@ -195,7 +232,13 @@ const struct flag all_flags[] = {
 	{ "pages", 0, OPTIONS_MEASURE, NULL,
 	  "measure pages", parse_pages },
 	{ "slab", 0, OPTIONS_MEASURE, NULL,
-	  "measure slab objects; the default is both", parse_slab },
+	  "measure slab objects", parse_slab },
+	{ "access", 0, OPTIONS_MEASURE, "[=SOURCE]",
+	  "sample by auto, hardware, timer, faults or pmu:NAME", parse_access },
+	{ "freq", 'F', OPTIONS_MEASURE, "HZ",
+	  "samples a second on each CPU; the default is 997", parse_frequency },
+	{ "ldlat", 0, OPTIONS_MEASURE, "CYCLES",
+	  "the least load latency to sample; the default is 30", parse_load_latency },
 	{ "duration", 0, OPTIONS_MEASURE, "SECONDS",
 	  "end after this long", parse_duration },
 
@@ -216,9 +259,9 @@ const struct flag all_flags[] = {
 	  "end after N reports", parse_count },
 
 	{ "cross-node", 0, OPTIONS_QUERY, NULL,
-	  "only what was freed off the allocating node", parse_cross_node },
+	  "only frees across nodes, and remote accesses", parse_cross_node },
 	{ "remote", 0, OPTIONS_QUERY, NULL,
-	  "only memory that is not on the allocating node", parse_remote },
+	  "only remote allocations and accesses", parse_remote },
 	{ "node", 0, OPTIONS_QUERY, "LIST",
 	  "only what involves these nodes, such as 0,2-3", parse_node },
 	{ "site", 0, OPTIONS_QUERY, "GLOBS",
@@ -228,7 +271,9 @@ const struct flag all_flags[] = {
 	{ "cache", 0, OPTIONS_QUERY, "GLOBS",
 	  "only objects of these slab caches", parse_cache },
 	{ "by", 's', OPTIONS_QUERY, "KEYS",
-	  "group by these; by default site, and cache for slab", parse_by },
+	  "group by these; the default is site, cache, symbol", parse_by },
+	{ "columns", 0, OPTIONS_QUERY, "LIST",
+	  "add any of op, level, memory, snoop, dtlb, latency", parse_columns },
 	{ "top", 0, OPTIONS_QUERY, "N",
 	  "show the N largest rows, or 'all'", parse_top },
 

@@ -11,7 +11,7 @@ void help_overview(FILE *stream, const struct command *const *commands)
 {
 	fputs("Usage: memnodectl [COMMAND] [OPTIONS]\n\n"
 	      "Show which code allocates memory on one NUMA node and frees it on another,\n"
-	      "and which gets memory from a node that is not its own.\n\n"
+	      "and which gets or uses memory on a node that is not its own.\n\n"
 	      "Commands:\n",
 	      stream);
 	for (; *commands; commands++)
@@ -20,6 +20,7 @@ void help_overview(FILE *stream, const struct command *const *commands)
 	fputs("\nExamples:\n"
 	      "  memnodectl watch --cross-node\n"
 	      "  memnodectl stat --slab --remote --duration 10\n"
+	      "  memnodectl stat --access --remote --by symbol,mapping -p PID\n"
 	      "  memnodectl stat --pages --by user_site -- ./server\n\n"
 	      "'memnodectl COMMAND --help' lists a command's options, and\n"
 	      "'memnodectl --version' prints the release.\n",
@@ -30,7 +31,7 @@ static const char *group_title(enum option_group group)
 {
 	switch (group) {
 	case OPTIONS_MEASURE:
-		return "What to measure";
+		return "What to measure (the default is pages, slab objects and accesses)";
 	case OPTIONS_SCOPE:
 		return "Scope (the default is the command, or else the whole system)";
 	case OPTIONS_INTERVAL:
@@ -49,7 +50,8 @@ static void print_flag(FILE *stream, const struct flag *flag)
 
 	xappend(&term, " ", "--%s", flag->name);
 	if (flag->argument)
-		xappend(&term, " ", "%s", flag->argument);
+		xappend(&term, flag_argument_is_optional(flag) ? "" : " ", "%s",
+			flag->argument);
 	fprintf(stream, "  %-*s %s\n", TERM_WIDTH, term, flag->help);
 	free(term);
 }

@@ -15,6 +15,13 @@ struct getopt_tables {
 	size_t nr_names;
 };
 
+static int argument_kind(const struct flag *flag)
+{
+	if (flag_argument_is_optional(flag))
+		return optional_argument;
+	return flag->argument ? required_argument : no_argument;
+}
+
 static void build_tables(struct getopt_tables *tables, uint32_t groups)
 {
 	/* Stop at the command to run, and tell a missing argument apart. */
@@ -25,8 +32,7 @@ static void build_tables(struct getopt_tables *tables, uint32_t groups)
 			continue;
 		*array_push(tables->names, tables->nr_names) = (struct option){
 			.name = flag->name,
-			.has_arg = flag->argument ? required_argument :
-						    no_argument,
+			.has_arg = argument_kind(flag),
 			.val = FIRST_LONG + (int)(flag - all_flags),
 		};
 		if (flag->letter)
@@ -87,6 +93,28 @@ static int parse_flags(struct options *options, const struct command *command,
 	return ret;
 }
 
+static int check_sampling(const struct options *options, struct error *error)
+{
+	const struct sampling_request *request = &options->sampling;
+
+	if (options->trackers_given &&
+	    !(options->query.trackers & TRACK_ACCESS) &&
+	    (request->frequency || request->load_latency ||
+	     options->query.columns))
+		return error_set(
+			error,
+			"-F, --ldlat and --columns are for accesses; add --access");
+	if (!request->named)
+		return 0;
+	if (request->frequency && request->source == MEMNODE_SOURCE_FAULTS)
+		return error_set(
+			error,
+			"--access=faults sees every fault, so it takes no -F");
+	if (request->load_latency && request->source != MEMNODE_SOURCE_HARDWARE)
+		return error_set(error, "--ldlat needs --access=hardware");
+	return 0;
+}
+
 static int check_combination(const struct options *options, struct error *error)
 {
 	enum scope_kind kind = options->scope.kind;
@@ -101,7 +129,7 @@ static int check_combination(const struct options *options, struct error *error)
 		return error_set(
 			error,
 			"pages are in no cache; use --cache with --slab");
-	return 0;
+	return check_sampling(options, error);
 }
 
 int options_parse(struct options *options, const struct command *command,
@@ -121,8 +149,9 @@ int options_parse(struct options *options, const struct command *command,
 		if (!options->scope_given)
 			options->scope.kind = SCOPE_COMMAND;
 	}
+	options->trackers_given = options->query.trackers;
 	if (options->query.caches.count && !options->query.trackers)
-		options->query.trackers = TRACK_SLAB;
+		options->query.trackers = TRACK_SLAB | TRACK_ACCESS;
 	return check_combination(options, error);
 }
 
@@ -130,4 +159,5 @@ void options_free(struct options *options)
 {
 	query_free(&options->query);
 	free(options->scope.ids);
+	free(options->scope.cgroup_path);
 }

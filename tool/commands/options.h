@@ -5,6 +5,7 @@
 
 #include "commands/command.h"
 #include "model/query.h"
+#include "model/sampling.h"
 #include "sources/scope.h"
 
 enum option_group {
@@ -19,6 +20,8 @@ enum option_group {
 struct options {
 	struct query query;
 	bool top_given;
+	bool trackers_given;
+	struct sampling_request sampling;
 	struct scope scope;
 	bool scope_given;
 	uint64_t duration, interval; /* nanoseconds */
@@ -33,11 +36,16 @@ struct flag {
 	const char *name;
 	char letter; /* or 0 */
 	enum option_group group;
-	const char *argument; /* its name, or NULL if it takes none */
+	const char *argument; /* its name, "[=NAME]" if optional, or NULL */
 	const char *help;
 	int (*parse)(struct options *options, const char *argument,
 		     struct error *error);
 };
+
+static inline bool flag_argument_is_optional(const struct flag *flag)
+{
+	return flag->argument && flag->argument[0] == '[';
+}
 
 /* It ends with a NULL name. */
 extern const struct flag all_flags[];

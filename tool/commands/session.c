@@ -3,6 +3,7 @@
 
 #include "commands/session.h"
 #include "commands/signals.h"
+#include "sources/sampler.h"
 #include "sources/sysfs.h"
 #include "util/alloc.h"
 #include "views/json.h"
@@ -37,11 +38,12 @@ static int choose_trackers(struct session *session, struct hold *hold)
 {
 	const struct status *status = &session->live.status;
 	struct query *query = &session->options->query;
-	bool named = query->trackers;
+	bool named = session->options->trackers_given;
 
-	if (!named)
+	if (!query->trackers)
 		query->trackers = TRACK_ALL;
-	hold->trackers = query->trackers & status->trackers;
+	hold->trackers = query_tracks(query) & status->trackers;
+	hold->hidden = hold->trackers & ~query->trackers;
 
 	for (enum memnode_tracker i = 0; i < NR_TRACKERS; i++) {
 		if (!(query->trackers & ~status->trackers & BIT(i)))
@@ -59,6 +61,8 @@ static int choose_keys(struct session *session, struct hold *hold)
 	const struct status *status = &session->live.status;
 
 	hold->keys = query_needs(&session->options->query);
+	if (!(hold->trackers & TRACK_ACCESS))
+		hold->keys &= ~ACCESS_KEYS;
 	for (const struct key *key = all_keys; key->name; key++) {
 		if (key->needs & hold->keys & ~status->keys)
 			return error_set(&session->error, TOO_OLD("the key %s"),
@@ -94,6 +98,7 @@ static int prepare(struct session *session, struct hold *hold)
 	    child_find(&session->child, options->command, error))
 		return -1;
 	if (check_nodes(&options->query, error) ||
+	    sampler_check_frequency(&options->sampling, error) ||
 	    scope_resolve(&options->scope, error) ||
 	    output_open(&session->output, options->output,
 			options->command ? stderr : stdout, error))
@@ -105,12 +110,31 @@ static int prepare(struct session *session, struct hold *hold)
 	return choose_keys(session, hold);
 }
 
+/* With nothing left to measure, say so in a report, and run no command. */
+static int check_feed(struct session *session)
+{
+	const struct feed *feed = &session->live.feed;
+
+	session->facts.sampling = feed->sampling;
+	if (!feed->unavailable)
+		return 0;
+
+	session->facts.unavailable[MEMNODE_TRACKER_ACCESS] = feed->unavailable;
+	if (session->options->query.trackers != TRACK_ACCESS)
+		return 0;
+	if (output_claim(&session->output, &session->error) ||
+	    session_report(session))
+		return -1;
+	return error_set(&session->error, "accesses are unavailable: %s",
+			 feed->unavailable);
+}
+
 static int start(struct session *session)
 {
 	struct options *options = session->options;
 	struct scope *scope = &options->scope;
 	struct error *error = &session->error;
-	struct hold hold = { .scope = scope };
+	struct hold hold = { .scope = scope, .sampling = &options->sampling };
 
 	if (prepare(session, &hold) ||
 	    (options->command && child_fork(&session->child, error)))
@@ -123,7 +147,8 @@ static int start(struct session *session)
 	session->facts.subject = session->subject;
 	session->facts.scoped = scope->kind != SCOPE_SYSTEM;
 
-	if (signals_stop() || live_start(&session->live, &hold, error))
+	if (signals_stop() || live_start(&session->live, &hold, error) ||
+	    check_feed(session))
 		return -1;
 	session->start = monotonic_now();
 	session->end = options->duration ? session->start + options->duration :

@@ -4,6 +4,7 @@
 #include "commands/options.h"
 #include "commands/output.h"
 #include "sources/live.h"
+#include "sources/sampler.h"
 #include "sources/sysfs.h"
 #include "views/json.h"
 #include "views/text.h"
@@ -17,6 +18,7 @@ static int show(const struct options *options, const struct topology *topology,
 	const struct status *status = ret ? NULL : &live.status;
 	struct screen screen;
 
+	sampler_survey(SYSFS_ROOT, &live.status, &live.names.atoms);
 	if (output_claim(output, error)) {
 		ret = -1;
 	} else if (options->json) {
@@ -55,8 +57,8 @@ const struct command status_command = {
 	.arguments = "[OPTIONS]",
 	.summary = "the nodes, the module and what it can see; the default",
 	.description =
-		"Show the nodes, the module's release, clients, memory and parameters, and which\n"
-		"allocation paths this kernel lets it see.",
+		"Show the nodes, the module's release, clients, memory and parameters, which\n"
+		"allocation paths this kernel lets it see, and how accesses can be sampled.",
 	.option_groups = OPTIONS_OUTPUT,
 	.run = run,
 };

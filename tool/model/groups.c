@@ -12,11 +12,32 @@ struct group_key {
 	const struct row *row;
 };
 
+/* Only keys that ask who allocated split accesses by what is known of that. */
+static uint32_t access_labels(const struct key_list *by, const struct row *row)
+{
+	uint32_t flags = row->access->flags, labels = 0;
+
+	if (flags & MEMNODE_ACCESS_F_OVERFLOW)
+		labels |= LABEL_OVERFLOW;
+	if (flags & MEMNODE_ACCESS_F_ADDRESS_LOST)
+		labels |= LABEL_ADDRESS_LOST;
+	if (labels || !(by->needs & JOIN_KEYS))
+		return labels;
+
+	if (flags & MEMNODE_ACCESS_F_UNTRACKED)
+		return LABEL_UNTRACKED;
+	return row->origin->flags & MEMNODE_ORIGIN_F_POOL_REFILL ?
+		       LABEL_POOL_REFILL :
+		       0;
+}
+
 /* The labels that keep rows apart. */
-static uint32_t row_labels(const struct row *row)
+static uint32_t row_labels(const struct key_list *by, const struct row *row)
 {
 	uint32_t labels = 0;
 
+	if (row->access)
+		return access_labels(by, row);
 	if (row->flags & MEMNODE_ROW_F_OVERFLOW)
 		labels |= LABEL_OVERFLOW;
 	else if (row->alloc_node == NO_NODE)
@@ -31,18 +52,18 @@ static uint32_t row_labels(const struct row *row)
 }
 
 /* The nodes and labels in one word. A move shows no allocating node. */
-static uint64_t row_shape(const struct row *row)
+static uint64_t row_shape(const struct key_list *by, const struct row *row)
 {
 	bool moved = row->kind == MEMNODE_ROW_MOVE;
 	uint16_t first = (uint16_t)(moved ? row->to_node : row->alloc_node);
 
 	return (uint64_t)first << 48 | (uint64_t)(uint16_t)row->home << 32 |
-	       (uint64_t)(uint16_t)row->free_node << 16 | row_labels(row);
+	       (uint64_t)(uint16_t)row->free_node << 16 | row_labels(by, row);
 }
 
 static uint64_t row_hash(const struct key_list *by, const struct row *row)
 {
-	uint64_t hash = hash_mix(0, row_shape(row));
+	uint64_t hash = hash_mix(0, row_shape(by, row));
 
 	for (size_t i = 0; i < by->nr_fields; i++)
 		hash = hash_mix(hash, value_identity(by->fields[i]->get(row)));
@@ -74,7 +95,7 @@ static int compare_values(struct value a, struct value b)
 static int compare_rows(const struct key_list *by, const struct row *a,
 			const struct row *b)
 {
-	uint64_t shape_a = row_shape(a), shape_b = row_shape(b);
+	uint64_t shape_a = row_shape(by, a), shape_b = row_shape(by, b);
 	int order = COMPARE(shape_a, shape_b);
 
 	for (size_t i = 0; !order && i < by->nr_fields; i++)
@@ -110,7 +131,9 @@ static struct group *find_group(struct groups *groups, const struct row *row,
 
 	group = &groups->items[groups->count++];
 	group->row = row;
-	group->labels = row_labels(row);
+	group->labels = row_labels(&groups->by, row);
+	if (groups->columns)
+		group->breakdown = xzalloc(1, sizeof(*group->breakdown));
 	if (row->kind != MEMNODE_ROW_MOVE && row_is_remote(row) &&
 	    topology_lacks_memory(topology, row->alloc_node))
 		group->labels |= LABEL_UNAVOIDABLE;
@@ -125,9 +148,13 @@ void groups_add(struct groups *groups, const struct row *row,
 
 	amount_add(&group->amount, &row->amount);
 	groups->total += row->amount.count;
+	if (group->breakdown)
+		breakdown_add(group->breakdown, row->access,
+			      groups->op_by_period);
 	if (row->flags & MEMNODE_ROW_F_ESTIMATED)
 		group->labels |= LABEL_ESTIMATED;
-	if (row->origin->flags & MEMNODE_ORIGIN_F_FOREIGN_PREDECESSOR)
+	if (!row->access &&
+	    (row->origin->flags & MEMNODE_ORIGIN_F_FOREIGN_PREDECESSOR))
 		group->foreign_predecessors += row->amount.count;
 }
 
@@ -156,5 +183,7 @@ void groups_rank(struct groups *groups, size_t top)
 void groups_free(struct groups *groups)
 {
 	hash_free(&groups->index, NULL);
+	for (size_t i = 0; i < groups->count + groups->omitted; i++)
+		free(groups->items[i].breakdown);
 	free(groups->items);
 }

@@ -3,6 +3,7 @@
 #ifndef MEMNODE_MODEL_GROUPS_H
 #define MEMNODE_MODEL_GROUPS_H
 
+#include "model/breakdown.h"
 #include "model/keys.h"
 
 enum label {
@@ -13,6 +14,7 @@ enum label {
 	LABEL_POOL_FLUSH = BIT(4),
 	LABEL_UNAVOIDABLE = BIT(5), /* remote, from a node without memory */
 	LABEL_UNTRACKED = BIT(6), /* allocated before tracking began */
+	LABEL_ADDRESS_LOST = BIT(7),
 };
 
 struct group {
@@ -20,10 +22,13 @@ struct group {
 	struct amount amount;
 	uint64_t foreign_predecessors;
 	uint32_t labels; /* enum label */
+	struct breakdown *breakdown; /* if there are columns */
 };
 
 struct groups {
 	struct key_list by;
+	uint32_t columns; /* a bit for each enum aspect */
+	bool op_by_period;
 	struct group *items;
 	size_t count;
 	size_t omitted; /* groups that ranked too low to be kept */
@@ -31,7 +36,7 @@ struct groups {
 	struct hash_table index;
 };
 
-/* Takes all zeros but for @groups->by, and makes room for @max_rows. */
+/* Takes all zeros but for the first three members, and makes room for @max_rows. */
 void groups_init(struct groups *groups, size_t max_rows);
 void groups_add(struct groups *groups, const struct row *row,
 		const struct topology *topology);

@@ -30,6 +30,7 @@ void key_list_add(struct key_list *list, const struct key *key)
 		return;
 
 	list->keys[list->nr_keys++] = key;
+	list->needs |= key->needs;
 	for (const struct field *field = key->fields; field->name; field++)
 		list->fields[list->nr_fields++] = field;
 }

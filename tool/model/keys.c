@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "model/access_fields.h"
 #include "model/keys.h"
 #include "util/alloc.h"
 
@@ -10,6 +11,10 @@
 	{                                                     \
 		return expression;                            \
 	}
+
+/* An access has an origin too, but only to say who allocated. */
+#define ALLOC_GETTER(name, expression) \
+	GETTER(name, row->access ? (struct value){} : (expression))
 
 static const struct user_location *user_code(const struct row *row)
 {
@@ -27,24 +32,26 @@ GETTER(user_file, text_value(user_code(row)->file))
 GETTER(user_dso, text_value(user_code(row)->dso))
 GETTER(user_via, text_value(user_code(row)->via))
 GETTER(user_problem, text_value(user_code(row)->problem))
-GETTER(pid, row->origin->owner->pid)
-GETTER(comm, text_value(row->origin->owner->comm))
-GETTER(start_time, row->origin->owner->start_time)
-GETTER(tid, row->origin->owner->tid)
+GETTER(pid, row_owner(row)->pid)
+GETTER(comm, text_value(row_owner(row)->comm))
+GETTER(start_time, row_owner(row)->start_time)
+GETTER(tid, row_owner(row)->tid)
 GETTER(free_pid, row->free_owner->pid)
 GETTER(free_comm, text_value(row->free_owner->comm))
-GETTER(cgroup, text_value(row->origin->owner->cgroup->path))
-GETTER(context, text_value(row->origin->context))
+GETTER(cgroup, text_value(row_owner(row)->cgroup->path))
+ALLOC_GETTER(context, text_value(row->origin->context))
 GETTER(free_context, text_value(row->free_context))
-GETTER(order, row->origin->order)
-GETTER(gfp, text_value(row->origin->gfp))
-GETTER(migratetype, text_value(row->origin->migratetype))
-GETTER(cache, text_value(row->origin->cache->name))
-GETTER(merged_with, list_value(row->origin->cache->merged_with))
+ALLOC_GETTER(order, row->origin->order)
+ALLOC_GETTER(gfp, text_value(row->origin->gfp))
+ALLOC_GETTER(migratetype, text_value(row->origin->migratetype))
+GETTER(cache, text_value(row_cache(row)->name))
+GETTER(merged_with, list_value(row_cache(row)->merged_with))
+GETTER(symbol_problem, text_value(access_code_problem(row)))
+GETTER(mapping_problem, text_value(access_mapping_problem(row)))
 
 static struct value get_reason(const struct row *row)
 {
-	if (!row->origin->record.described)
+	if (row->access || !row->origin->record.described)
 		return (struct value){};
 	return text_value(reason_name(row_reason(row)));
 }
@@ -122,7 +129,7 @@ static bool is_merged(const struct cache *cache)
 
 static char *describe_cache(const struct row *row)
 {
-	const struct cache *cache = row->origin->cache;
+	const struct cache *cache = row_cache(row);
 
 	if (!cache->name)
 		return NULL;
@@ -131,7 +138,7 @@ static char *describe_cache(const struct row *row)
 
 static char *cache_footnote(const struct row *row)
 {
-	const struct cache *cache = row->origin->cache;
+	const struct cache *cache = row_cache(row);
 	char *text;
 
 	if (!is_merged(cache))
@@ -155,7 +162,7 @@ const struct key all_keys[] = {
 		},
 	}, {
 		"free_site", "the kernel function that freed across nodes",
-		MEMNODE_KEY_FREE_SITE, TRACK_ALL,
+		MEMNODE_KEY_FREE_SITE, TRACK_ALLOC,
 		.fields = {
 			{ "free_site", get_free_site, "FREE SITE", FIELD_NAME, describe_free_site },
 			{ "free_module", .get = get_free_module },
@@ -179,10 +186,10 @@ const struct key all_keys[] = {
 		.fields = { { "stack", get_stack, "STACK", .style = FIELD_LINES } },
 	}, {
 		"free_stack", "the kernel stack that freed across nodes",
-		MEMNODE_KEY_FREE_STACK, TRACK_ALL,
+		MEMNODE_KEY_FREE_STACK, TRACK_ALLOC,
 		.fields = { { "free_stack", get_free_stack, "FREE STACK", .style = FIELD_LINES } },
 	}, {
-		"process", "the process that allocated",
+		"process", "the process that allocated, or accessed",
 		MEMNODE_KEY_PROCESS, TRACK_ALL,
 		.fields = {
 			{ "pid", get_pid, "PID", .style = FIELD_NUMBER },
@@ -190,27 +197,27 @@ const struct key all_keys[] = {
 			{ "start_time", .get = get_start_time },
 		},
 	}, {
-		"thread", "the thread that allocated",
+		"thread", "the thread that allocated, or accessed",
 		MEMNODE_KEY_THREAD, TRACK_ALL,
 		.fields = { { "tid", get_tid, "TID", .style = FIELD_NUMBER } },
 	}, {
 		"free_process", "the process that freed across nodes",
-		MEMNODE_KEY_FREE_PROCESS, TRACK_ALL,
+		MEMNODE_KEY_FREE_PROCESS, TRACK_ALLOC,
 		.fields = {
 			{ "free_pid", get_free_pid, "FREE PID", .style = FIELD_NUMBER },
 			{ "free_comm", get_free_comm, "FREE COMM", .style = FIELD_NAME },
 		},
 	}, {
-		"cgroup", "the cgroup of the task that allocated",
+		"cgroup", "the cgroup of that task",
 		MEMNODE_KEY_CGROUP, TRACK_ALL,
 		.fields = { { "cgroup", get_cgroup, .heading = "CGROUP" } },
 	}, {
 		"context", "task, softirq, hardirq or nmi, when allocated",
-		0, TRACK_ALL,
+		0, TRACK_ALLOC,
 		.fields = { { "context", get_context, .heading = "CONTEXT" } },
 	}, {
 		"free_context", "the same, when freed across nodes",
-		0, TRACK_ALL,
+		0, TRACK_ALLOC,
 		.fields = { { "free_context", get_free_context, .heading = "FREE CONTEXT" } },
 	}, {
 		"order", "the order of a page allocation",
@@ -218,7 +225,7 @@ const struct key all_keys[] = {
 		.fields = { { "order", get_order, "ORDER", .style = FIELD_NUMBER } },
 	}, {
 		"gfp", "the gfp flags",
-		MEMNODE_KEY_GFP, TRACK_ALL,
+		MEMNODE_KEY_GFP, TRACK_ALLOC,
 		.fields = { { "gfp", get_gfp, .heading = "GFP" } },
 	}, {
 		"migratetype", "the migrate type of a page allocation",
@@ -226,7 +233,7 @@ const struct key all_keys[] = {
 		.fields = { { "migratetype", get_migratetype, .heading = "MIGRATETYPE" } },
 	}, {
 		"cache", "the slab cache",
-		0, TRACK_SLAB,
+		MEMNODE_KEY_CACHE, TRACK_SLAB | TRACK_ACCESS,
 		.fields = {
 			{ "cache", get_cache, "CACHE", FIELD_NAME, describe_cache },
 			{ "merged_with", .get = get_merged_with },
@@ -234,8 +241,74 @@ const struct key all_keys[] = {
 		.footnote = cache_footnote,
 	}, {
 		"reason", "why an allocation is remote",
-		MEMNODE_KEY_REASON, TRACK_ALL,
+		MEMNODE_KEY_REASON, TRACK_ALLOC,
 		.fields = { { "reason", get_reason, .heading = "REASON" } },
+	}, {
+		"symbol", "the function that made an access",
+		MEMNODE_KEY_CODE, TRACK_ACCESS,
+		.fields = {
+			{ "symbol", access_symbol, "SYMBOL", FIELD_NAME, access_describe_symbol },
+			{ "symbol_dso", .get = access_dso },
+			{ "symbol_offset", .get = access_code_offset },
+			{ "symbol_problem", .get = get_symbol_problem },
+		},
+		.problem = access_code_problem,
+	}, {
+		"dso", "the program, library or module that made it",
+		MEMNODE_KEY_CODE, TRACK_ACCESS,
+		.fields = { { "dso", access_dso, "DSO", .style = FIELD_NAME } },
+	}, {
+		"page", "the page that was accessed",
+		MEMNODE_KEY_PAGE, TRACK_ACCESS,
+		.fields = {
+			{ "pfn", access_pfn, "PFN", .style = FIELD_NUMBER },
+			{ "address", access_page_address, "ADDRESS", .style = FIELD_NUMBER },
+		},
+		.problem = access_pfn_problem,
+	}, {
+		"line", "the cache line that was accessed",
+		MEMNODE_KEY_LINE, TRACK_ACCESS,
+		.fields = {
+			{ "pfn", access_pfn, "PFN", .style = FIELD_NUMBER },
+			{ "page_offset", access_line_offset, "OFFSET", .style = FIELD_NUMBER },
+			{ "address", access_line_address, "ADDRESS", .style = FIELD_NUMBER },
+		},
+		.problem = access_pfn_problem,
+	}, {
+		"mapping", "the file or region that was accessed",
+		MEMNODE_KEY_MAPPING, TRACK_ACCESS,
+		.fields = {
+			{ "mapping", access_mapping, "MAPPING", .style = FIELD_NAME },
+			{ "dev", access_device, "ID", FIELD_WHOLE, access_describe_file },
+			{ "inode", .get = access_inode },
+			{ "generation", .get = access_generation },
+			{ "mapping_problem", .get = get_mapping_problem },
+		},
+		.problem = access_mapping_problem,
+	}, {
+		"op", "load, store or both",
+		MEMNODE_KEY_OP, TRACK_ACCESS,
+		.fields = { { "op", access_op, .heading = "OP" } },
+	}, {
+		"size", "the bytes in an access",
+		MEMNODE_KEY_OP, TRACK_ACCESS,
+		.fields = { { "size", access_size, "SIZE", .style = FIELD_NUMBER } },
+	}, {
+		"level", "the cache level that served an access",
+		MEMNODE_KEY_DATA_SRC, TRACK_ACCESS,
+		.fields = { { "level", access_level, .heading = "LEVEL" } },
+	}, {
+		"memory", "the kind of memory that served it",
+		MEMNODE_KEY_DATA_SRC, TRACK_ACCESS,
+		.fields = { { "memory", access_memory, .heading = "MEMORY" } },
+	}, {
+		"snoop", "what other caches answered",
+		MEMNODE_KEY_DATA_SRC, TRACK_ACCESS,
+		.fields = { { "snoop", access_snoop, .heading = "SNOOP" } },
+	}, {
+		"dtlb", "how its address was translated",
+		MEMNODE_KEY_DATA_SRC, TRACK_ACCESS,
+		.fields = { { "dtlb", access_dtlb, .heading = "DTLB" } },
 	},
 	{},
 };

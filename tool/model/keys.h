@@ -7,7 +7,7 @@
 #include "util/error.h"
 
 #define MAX_KEY_FIELDS 7
-#define MAX_KEYS 32
+#define MAX_KEYS 48
 
 enum field_style {
 	FIELD_WHOLE, /* it makes no sense in part */
@@ -60,6 +60,7 @@ struct key_list {
 	size_t nr_keys;
 	const struct field *fields[MAX_KEYS * MAX_KEY_FIELDS];
 	size_t nr_fields;
+	uint32_t needs; /* of all the keys */
 };
 
 /* It ends with a NULL name. */

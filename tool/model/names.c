@@ -181,5 +181,7 @@ void names_free(struct names *names)
 	hash_free(&names->user_sites, free);
 	hash_free(&names->cgroups, free);
 	hash_free(&names->caches, free);
+	hash_free(&names->codes, free);
+	hash_free(&names->regions, free);
 	atoms_free(&names->atoms);
 }

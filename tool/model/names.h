@@ -79,6 +79,7 @@ struct origin {
 struct names {
 	struct atoms atoms;
 	struct hash_table origins, frames, owners, user_sites, cgroups, caches;
+	struct hash_table codes, regions; /* see access.h */
 };
 
 struct origin *names_origin(struct names *names, uint64_t id);

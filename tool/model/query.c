@@ -1,19 +1,29 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <fnmatch.h>
 
+#include "model/breakdown.h"
 #include "model/query.h"
 
 void query_keys(const struct query *query, enum memnode_tracker tracker,
 		struct key_list *list)
 {
-	for (size_t i = 0; i < query->by.nr_keys; i++)
-		key_list_add(list, query->by.keys[i]);
+	/* A line says all that its page does, under the same names. */
+	const struct key *implied = key_list_has(&query->by, key_find("line")) ?
+					    key_find("page") :
+					    NULL;
+
+	for (size_t i = 0; i < query->by.nr_keys; i++) {
+		if (query->by.keys[i] != implied)
+			key_list_add(list, query->by.keys[i]);
+	}
 	if (query->by.nr_keys)
 		return;
 
 	if (tracker == MEMNODE_TRACKER_SLAB)
 		key_list_add(list, key_find("cache"));
-	key_list_add(list, key_find("site"));
+	key_list_add(list,
+		     key_find(tracker == MEMNODE_TRACKER_ACCESS ? "symbol" :
+								  "site"));
 }
 
 void query_move_keys(const struct query *query, struct key_list *list)
@@ -23,21 +33,50 @@ void query_move_keys(const struct query *query, struct key_list *list)
 	query_keys(query, MEMNODE_TRACKER_PAGES, list);
 }
 
-uint32_t query_needs(const struct query *query)
+static uint32_t allocations_need(const struct query *query)
 {
-	uint32_t needs = MEMNODE_KEY_REASON; /* for the summary */
 	struct key_list list = {};
 
 	if (query->trackers & TRACK_PAGES)
 		query_move_keys(query, &list);
 	if (query->trackers & TRACK_SLAB)
 		query_keys(query, MEMNODE_TRACKER_SLAB, &list);
-	for (size_t i = 0; i < list.nr_keys; i++)
-		needs |= list.keys[i]->needs;
+	if (query->sites.count || query->modules.count)
+		list.needs |= MEMNODE_KEY_SITE;
 
+	/* The reason is for the summary. */
+	return (list.needs & ~ACCESS_KEYS) | MEMNODE_KEY_REASON;
+}
+
+static uint32_t accesses_need(const struct query *query)
+{
+	uint32_t needs = aspects_need(query->columns);
+	struct key_list list = {};
+
+	query_keys(query, MEMNODE_TRACKER_ACCESS, &list);
+	for (size_t i = 0; i < list.nr_keys; i++) {
+		if (list.keys[i]->trackers & TRACK_ACCESS)
+			needs |= list.keys[i]->needs;
+	}
 	if (query->sites.count || query->modules.count)
 		needs |= MEMNODE_KEY_SITE;
+	if (query->caches.count)
+		needs |= MEMNODE_KEY_CACHE;
 	return needs;
+}
+
+uint32_t query_needs(const struct query *query)
+{
+	return (query->trackers & TRACK_ALLOC ? allocations_need(query) : 0) |
+	       (query->trackers & TRACK_ACCESS ? accesses_need(query) : 0);
+}
+
+uint32_t query_tracks(const struct query *query)
+{
+	if ((query->trackers & TRACK_ACCESS) &&
+	    (accesses_need(query) & JOIN_KEYS))
+		return query->trackers | TRACK_ALLOC;
+	return query->trackers;
 }
 
 bool query_filters_names(const struct query *query)
@@ -82,7 +121,7 @@ bool query_counts(const struct query *query, const struct row *row)
 
 	if (query->by_node && !involves(&query->nodes, row))
 		return false;
-	if (query->caches.count && row->tracker != MEMNODE_TRACKER_SLAB)
+	if (query->caches.count && row->tracker == MEMNODE_TRACKER_PAGES)
 		return false;
 
 	/* What overflowed has no names, and may be just what is sought. */
@@ -91,11 +130,14 @@ bool query_counts(const struct query *query, const struct row *row)
 
 	return name_passes(&query->sites, origin->frame->site) &&
 	       name_passes(&query->modules, origin->frame->site_module) &&
-	       cache_passes(&query->caches, origin->cache);
+	       cache_passes(&query->caches, row_cache(row));
 }
 
 bool query_lists(const struct query *query, const struct row *row)
 {
+	if (row->access)
+		return row_is_remote(row) ||
+		       !(query->cross_node || query->remote);
 	return (!query->cross_node || row_is_cross_node(row)) &&
 	       (!query->remote || row_is_remote(row));
 }

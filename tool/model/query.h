@@ -12,6 +12,7 @@ struct query {
 	uint32_t trackers; /* TRACK_* */
 	struct key_list by; /* empty for the default */
 	bool moves_by_process;
+	uint32_t columns; /* a bit for each enum aspect */
 	size_t top;
 
 	/* These narrow the rows, and leave the summary whole. */
@@ -26,6 +27,9 @@ struct query {
 
 /* What the module must record to answer it, of enum memnode_key. */
 uint32_t query_needs(const struct query *query);
+
+/* What it must track: accesses may need to know who allocated. */
+uint32_t query_tracks(const struct query *query);
 
 /* Add to an empty @list the keys for a tracker's rows, or for moves. */
 void query_keys(const struct query *query, enum memnode_tracker tracker,

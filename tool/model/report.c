@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <stdlib.h>
+#include <string.h>
 
 #include "model/report.h"
 #include "model/warnings.h"
@@ -58,6 +59,42 @@ static void count_free(const struct report *report, struct summary *summary,
 		amount_add(&summary->cross_node, &row->amount);
 }
 
+static void count_samples(const struct report *report,
+			  struct sample_total *total,
+			  const struct access *access)
+{
+	total->count += access->count;
+	breakdown_add(&total->breakdown, access,
+		      report->facts->sampling.separate_ops);
+}
+
+static uint64_t count_if(const struct access *access,
+			 enum memnode_access_flag flag)
+{
+	return access->flags & flag ? access->count : 0;
+}
+
+static void count_access(const struct report *report, struct summary *summary,
+			 const struct row *row)
+{
+	struct access_summary *totals = &summary->access;
+	const struct access *access = row->access;
+
+	count_samples(report, &totals->all, access);
+	if (row->home == NO_NODE) {
+		totals->address_lost += access->count;
+		return;
+	}
+	if (row_is_remote(row))
+		count_samples(report, &totals->remote, access);
+	*matrix_cell(summary, &report->axis, MATRIX_HOME, row->cpu_node,
+		     row->home) += access->count;
+	totals->preceding += count_if(access, MEMNODE_ACCESS_F_PRECEDING);
+	totals->interrupted += count_if(access, MEMNODE_ACCESS_F_INTERRUPTED);
+	totals->major_faults += count_if(access, MEMNODE_ACCESS_F_MAJOR_FAULT);
+	totals->untracked += count_if(access, MEMNODE_ACCESS_F_UNTRACKED);
+}
+
 static void add_row(const struct report *report, struct section *section,
 		    const struct row *row)
 {
@@ -68,6 +105,13 @@ static void add_row(const struct report *report, struct section *section,
 		summary->overflowed = true;
 	if (row->flags & MEMNODE_ROW_F_ESTIMATED)
 		summary->estimated = true;
+
+	if (row->access) {
+		count_access(report, summary, row);
+		if (query_lists(report->query, row))
+			groups_add(&section->rows, row, topology);
+		return;
+	}
 
 	switch (row->kind) {
 	case MEMNODE_ROW_ALLOC:
@@ -89,6 +133,24 @@ static void add_row(const struct report *report, struct section *section,
 		groups_add(&section->rows, row, topology);
 }
 
+/* The causes for accesses depend on the source, so the module lists them. */
+static bool is_listed(const struct snapshot *snapshot,
+		      enum memnode_tracker tracker, const struct cause *cause)
+{
+	if (cause->trackers & BIT(tracker))
+		return true;
+
+	for (size_t i = 0; i < snapshot->nr_missed; i++) {
+		const struct missed *missed = &snapshot->missed[i];
+
+		if (missed->tracker == tracker &&
+		    !strcmp(missed->name, cause->name))
+			return missed->count ||
+			       tracker == MEMNODE_TRACKER_ACCESS;
+	}
+	return false;
+}
+
 static void list_missed(struct section *section,
 			const struct snapshot *snapshot)
 {
@@ -99,7 +161,7 @@ static void list_missed(struct section *section,
 					 snapshot_missed(snapshot, tracker,
 							 cause->name) };
 
-		if (missed.count || (cause->trackers & BIT(tracker)))
+		if (is_listed(snapshot, tracker, cause))
 			*array_push(section->missed,
 				    section->nr_missed) = missed;
 	}
@@ -123,6 +185,11 @@ static void fill_section(const struct report *report, struct section *section)
 				sizeof(uint64_t));
 	query_keys(query, section->tracker, &section->rows.by);
 	query_move_keys(query, &section->moves.by);
+	if (section->tracker == MEMNODE_TRACKER_ACCESS) {
+		section->rows.columns = query->columns;
+		section->rows.op_by_period =
+			report->facts->sampling.separate_ops;
+	}
 	groups_init(&section->rows, snapshot->nr_rows);
 	groups_init(&section->moves, snapshot->nr_rows);
 
@@ -162,6 +229,20 @@ struct report *report_new(const struct snapshot *snapshot,
 	}
 	warnings_collect(report);
 	return report;
+}
+
+const char *report_lacks(const struct report *report,
+			 const struct section *section, enum aspect aspect)
+{
+	const struct sample_total *all = &section->summary.access.all;
+	const char *reason = sampling_lacks(&report->facts->sampling, aspect);
+
+	if (!(report->query->columns & BIT(aspect)) &&
+	    !key_list_has(&section->rows.by, key_find(aspect_name(aspect))))
+		return NULL;
+	if (reason || !all->count || breakdown_known(&all->breakdown, aspect))
+		return reason;
+	return "the source gave it for no sample";
 }
 
 void report_free(struct report *report)

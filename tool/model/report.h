@@ -5,12 +5,14 @@
 
 #include "model/groups.h"
 #include "model/query.h"
+#include "model/sampling.h"
 
 /* How the snapshot came to be. */
 struct run_facts {
 	const char *subject; /* such as "the whole system" */
 	bool scoped;
 	const char *unavailable[NR_TRACKERS]; /* why, or NULL */
+	struct sampling sampling;
 };
 
 /* The nodes that are online or have counts, by rising id. */
@@ -22,8 +24,20 @@ struct axis {
 
 enum matrix_kind {
 	MATRIX_FREE_NODE, /* frees, by allocating and freeing node */
-	MATRIX_HOME, /* allocations, by allocating node and home */
+	MATRIX_HOME, /* allocations or accesses, by CPU's node and home */
 	NR_MATRICES
+};
+
+struct sample_total {
+	uint64_t count;
+	struct breakdown breakdown;
+};
+
+struct access_summary {
+	struct sample_total all, remote;
+	uint64_t preceding, interrupted, address_lost; /* for the timer */
+	uint64_t major_faults;
+	uint64_t untracked;
 };
 
 struct summary {
@@ -33,6 +47,7 @@ struct summary {
 	bool overflowed;
 	bool estimated;
 	uint64_t *matrices[NR_MATRICES];
+	struct access_summary access;
 };
 
 struct section {
@@ -59,6 +74,10 @@ struct report *report_new(const struct snapshot *snapshot,
 			  const struct query *query,
 			  const struct run_facts *facts);
 void report_free(struct report *report);
+
+/* Why the samples lack a key or column that was asked for; else NULL. */
+const char *report_lacks(const struct report *report,
+			 const struct section *section, enum aspect aspect);
 
 static inline uint64_t *matrix_cell(const struct summary *summary,
 				    const struct axis *axis,

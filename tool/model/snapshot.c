@@ -128,7 +128,7 @@ void snapshot_resolve(const struct snapshot *snapshot, struct names *names)
 
 		names_resolve_frame(names, row->origin->frame);
 		names_resolve_frame(names, row->free_frame);
-		names_resolve_cgroup(names, row->origin->owner->cgroup);
+		names_resolve_cgroup(names, row_owner(row)->cgroup);
 	}
 }
 
@@ -142,6 +142,8 @@ uint64_t snapshot_missed(const struct snapshot *snapshot,
 void snapshot_free(struct snapshot *snapshot)
 {
 	topology_free(&snapshot->topology);
+	for (size_t i = 0; i < snapshot->nr_rows; i++)
+		free(snapshot->rows[i].access);
 	free(snapshot->rows);
 	free(snapshot->missed);
 	free(snapshot->coverage.paths);

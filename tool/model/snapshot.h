@@ -3,7 +3,7 @@
 #ifndef MEMNODE_MODEL_SNAPSHOT_H
 #define MEMNODE_MODEL_SNAPSHOT_H
 
-#include "model/names.h"
+#include "model/access.h"
 #include "model/status.h"
 #include "model/topology.h"
 
@@ -16,11 +16,14 @@ struct amount {
 struct row {
 	uint64_t id; /* 0 for a level, which is never subtracted */
 	struct amount amount;
-	enum memnode_row_kind kind;
+	enum memnode_row_kind kind; /* not for accesses */
 	enum memnode_tracker tracker;
 	uint32_t flags; /* enum memnode_row_flag */
-	int home;
-	int alloc_node; /* NO_NODE for a move of pages older than the hold */
+	int home; /* NO_NODE for an access whose address was lost */
+	union {
+		int alloc_node; /* NO_NODE for a move of older pages */
+		int cpu_node; /* for an access */
+	};
 	int free_node, to_node; /* or NO_NODE */
 	struct origin *origin;
 
@@ -28,6 +31,8 @@ struct row {
 	struct frame *free_frame;
 	struct owner *free_owner;
 	const char *free_context;
+
+	struct access *access; /* its own; NULL for pages and slab */
 };
 
 struct missed {
@@ -47,6 +52,10 @@ struct snapshot {
 	struct coverage coverage;
 	uint64_t
 		lost_mappings; /* for want of which user code may be misnamed */
+
+	/* With accesses. */
+	uint64_t folded_samples; /* put in overflow rows by the tool */
+	struct value resident_bytes, tracked_bytes;
 };
 
 /* The running totals at the end of the previous window. */
@@ -61,13 +70,28 @@ struct baseline {
 
 static inline bool row_is_remote(const struct row *row)
 {
-	return row->alloc_node != NO_NODE && row->home != row->alloc_node;
+	return row->alloc_node != NO_NODE && row->home != NO_NODE &&
+	       row->home != row->alloc_node;
 }
 
 static inline bool row_is_cross_node(const struct row *row)
 {
 	return row->kind == MEMNODE_ROW_FREE &&
 	       row->free_node != row->alloc_node;
+}
+
+/* Who made an access, or else who allocated. */
+static inline struct owner *row_owner(const struct row *row)
+{
+	return row->access ? row->access->owner : row->origin->owner;
+}
+
+/* An object that is older than the hold has a cache, but no origin. */
+static inline struct cache *row_cache(const struct row *row)
+{
+	if (row->access && row->access->cache->record.id)
+		return row->access->cache;
+	return row->origin->cache;
 }
 
 /* Why a remote row is so, or 0 for a local one. */

@@ -31,7 +31,13 @@ enum memory_use {
 	MEMORY_NODES,
 	MEMORY_CPUS,
 	MEMORY_OTHER,
+	MEMORY_ACCESS,
 	NR_MEMORY_USES
+};
+
+struct source_status {
+	const char *problem; /* why it cannot work here, or NULL */
+	const char *pmu; /* the hardware that it would use */
 };
 
 struct status {
@@ -40,9 +46,11 @@ struct status {
 	uint32_t keys; /* enum memnode_key */
 	struct value page_size;
 	struct value holds, max_holds;
-	struct value rows, scope_rows, object_mb;
+	struct value rows, scope_rows, object_mb, access_rows;
 	struct value memory_bytes[NR_MEMORY_USES];
 	struct coverage coverage;
+	uint32_t built_sources; /* 1 << enum memnode_source */
+	struct source_status sources[NR_SOURCES];
 };
 
 static inline bool path_is_gap(const struct path *path,
@@ -58,6 +66,8 @@ static inline struct value status_total_memory(const struct status *status)
 	uint64_t total = 0;
 
 	for (enum memory_use use = 0; use < NR_MEMORY_USES; use++) {
+		if (use == MEMORY_ACCESS && !(status->trackers & TRACK_ACCESS))
+			continue;
 		if (status->memory_bytes[use].type == VALUE_NULL)
 			return (struct value){};
 		total += status->memory_bytes[use].number;

@@ -10,17 +10,29 @@ const struct tracker_terms trackers[NR_TRACKERS] = {
 	[MEMNODE_TRACKER_PAGES] = { "pages", "Pages", "pages", "PAGES" },
 	[MEMNODE_TRACKER_SLAB] = { "slab", "Slab objects", "objects",
 				   "OBJECTS" },
+	[MEMNODE_TRACKER_ACCESS] = { "access", "Accesses", "samples",
+				     "SAMPLES" },
 };
 
 const struct cause known_causes[] = {
-	{ "unknown_free", TRACK_ALL, "allocated before the run, or unseen" },
-	{ "overwritten", TRACK_ALL, "allocated again with no free seen" },
-	{ "table_full", TRACK_ALL, "counted under an overflow row" },
-	{ "no_row", TRACK_ALL, "no room even for an overflow row" },
+	{ "unknown_free", TRACK_ALLOC, "allocated before the run, or unseen" },
+	{ "overwritten", TRACK_ALLOC, "allocated again with no free seen" },
+	{ "table_full", TRACK_ALLOC, "counted under an overflow row" },
+	{ "no_row", TRACK_ALLOC, "no room even for an overflow row" },
 	{ "out_of_range", TRACK_PAGES, "in memory that has no records" },
-	{ "no_state", TRACK_ALL, "on a CPU without tables, or nested" },
-	{ "hook_missed", TRACK_ALL, "calls that a kprobe did not follow" },
+	{ "no_state", TRACK_ALLOC, "on a CPU without tables, or nested" },
+	{ "hook_missed", TRACK_ALLOC, "calls that a kprobe did not follow" },
 	{ "unseen_alloc", TRACK_SLAB, "freed again with no allocation seen" },
+	{ "idle", 0, "the CPU had nothing to do" },
+	{ "not_memory", 0, "at an instruction that touches no memory" },
+	{ "undecoded", 0, "at an instruction that could not be decoded" },
+	{ "address_lost", 0, "a load had overwritten its address" },
+	{ "no_address", 0, "the PMU gave no address" },
+	{ "unmapped", 0, "no page was mapped at the address" },
+	{ "not_ram", 0, "in device memory" },
+	{ "guest", 0, "in a virtual machine" },
+	{ "throttled", 0, "times that perf paused a counter for a tick" },
+	{ "counter_lost", 0, "times that a CPU had no working counter" },
 	{},
 };
 
@@ -31,6 +43,11 @@ const char *cause_meaning(const char *name)
 	while (cause->name && strcmp(cause->name, name) != 0)
 		cause++;
 	return cause->meaning;
+}
+
+bool cause_is_outage(const char *name)
+{
+	return !strcmp(name, "throttled") || !strcmp(name, "counter_lost");
 }
 
 const char *context_name(uint32_t context)

@@ -3,16 +3,34 @@
 #ifndef MEMNODE_MODEL_TERMS_H
 #define MEMNODE_MODEL_TERMS_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
 #include "uapi/memnode.h"
 #include "util/macros.h"
 
-#define NR_TRACKERS (MEMNODE_TRACKER_SLAB + 1)
+#define NR_TRACKERS (MEMNODE_TRACKER_ACCESS + 1)
 #define TRACK_PAGES BIT(MEMNODE_TRACKER_PAGES)
 #define TRACK_SLAB BIT(MEMNODE_TRACKER_SLAB)
-#define TRACK_ALL (TRACK_PAGES | TRACK_SLAB)
+#define TRACK_ACCESS BIT(MEMNODE_TRACKER_ACCESS)
+#define TRACK_ALLOC (TRACK_PAGES | TRACK_SLAB)
+#define TRACK_ALL (TRACK_ALLOC | TRACK_ACCESS)
+
+#define NR_SOURCES (MEMNODE_SOURCE_FAULTS + 1)
+
+/* For accesses, these keys say who allocated the memory, and where it is. */
+#define JOIN_KEYS                                                       \
+	(MEMNODE_KEY_SITE | MEMNODE_KEY_STACK | MEMNODE_KEY_USER_SITE | \
+	 MEMNODE_KEY_CACHE)
+#define PLACE_KEYS (MEMNODE_KEY_PAGE | MEMNODE_KEY_LINE | MEMNODE_KEY_DATUM)
+/* For these, user code is looked up in DWARF. */
+#define SOURCE_KEYS (MEMNODE_KEY_USER_SITE | MEMNODE_KEY_DATUM)
+/* Only accesses need these recorded. */
+#define ACCESS_KEYS                                                  \
+	(PLACE_KEYS | MEMNODE_KEY_CODE | MEMNODE_KEY_MAPPING |       \
+	 MEMNODE_KEY_CACHE | MEMNODE_KEY_OP | MEMNODE_KEY_DATA_SRC | \
+	 MEMNODE_KEY_LATENCY)
 
 #define FIRST_REASON MEMNODE_REASON_REQUESTED
 #define NR_REASONS (MEMNODE_REASON_UNKNOWN + 1)
@@ -27,7 +45,7 @@ struct tracker_terms {
 /* A reason for which events are missed. */
 struct cause {
 	const char *name;
-	uint32_t trackers;
+	uint32_t trackers; /* that list it even if the module does not */
 	const char *meaning;
 };
 
@@ -35,6 +53,9 @@ extern const struct tracker_terms trackers[NR_TRACKERS];
 
 /* It ends with a NULL name. */
 extern const struct cause known_causes[];
+
+/* Whether it counts times that sampling stopped, and not what was missed. */
+bool cause_is_outage(const char *name);
 
 /* These return NULL for what came after this release. */
 const char *cause_meaning(const char *name);

@@ -3,11 +3,13 @@
 #ifndef MEMNODE_MODEL_VALUE_H
 #define MEMNODE_MODEL_VALUE_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 enum value_type {
 	VALUE_NULL,
 	VALUE_NUMBER,
+	VALUE_HEX,
 	VALUE_TIME,
 	VALUE_TEXT,
 	VALUE_LIST,
@@ -29,6 +31,11 @@ struct value {
 static inline struct value number_value(uint64_t number)
 {
 	return (struct value){ .type = VALUE_NUMBER, .number = number };
+}
+
+static inline struct value hex_value(uint64_t number)
+{
+	return (struct value){ .type = VALUE_HEX, .number = number };
 }
 
 static inline struct value time_value(uint64_t nanoseconds)
@@ -58,6 +65,11 @@ static inline uint64_t value_identity(struct value value)
 	default:
 		return value.number;
 	}
+}
+
+static inline bool values_equal(struct value a, struct value b)
+{
+	return a.type == b.type && value_identity(a) == value_identity(b);
 }
 
 #endif

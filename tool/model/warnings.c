@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <inttypes.h>
 
+#include "model/access_table.h"
 #include "model/warnings.h"
 #include "util/alloc.h"
 
@@ -46,6 +47,54 @@ static void warn_of_full_tables(struct report *report,
 			"object_mb");
 }
 
+static void warn_of_overflow(struct report *report,
+			     const struct section *section)
+{
+	const struct snapshot *snapshot = report->snapshot;
+	const char *filters =
+		query_filters_names(report->query) ?
+			" They are included although they may not match the filters." :
+			"";
+
+	if (!section->summary.overflowed)
+		return;
+	if (snapshot->folded_samples)
+		strings_add(
+			&report->warnings,
+			xformat("There were more than %d distinct rows, so the coldest, with %" PRIu64
+				" samples, are in overflow rows.%s Use fewer keys or a shorter time.",
+				MAX_ACCESS_ROWS, snapshot->folded_samples,
+				filters));
+	if (!snapshot->folded_samples ||
+	    snapshot_missed(snapshot, section->tracker, "table_full"))
+		advise_raising(
+			report,
+			xformat("A CPU's table was full, so its rarest samples are in overflow rows, which lack names.%s",
+				filters),
+			"access_rows");
+}
+
+static void warn_of_source(struct report *report)
+{
+	const struct sampling *sampling = &report->facts->sampling;
+	struct strings *warnings = &report->warnings;
+
+	if (sampling->flags & MEMNODE_SOURCE_F_NO_DATA_SRC)
+		strings_add(
+			warnings,
+			xstrcopy(
+				"This CPU gives the data source of a load only to a group of counters, which a module cannot have. Such loads have their address and latency, but no level, memory, snoop or dtlb; 'perf mem' has those."));
+	if (sampling->load_latency_ignored)
+		strings_add(
+			warnings,
+			xstrcopy(
+				"--ldlat had no effect: this source cannot choose loads by their latency."));
+	if (sampling->nameless)
+		strings_add(warnings,
+			    xformat("Accesses from user space lack names: %s.",
+				    sampling->nameless));
+}
+
 static bool is_same(const void *item, const void *key)
 {
 	return item == key;
@@ -74,7 +123,12 @@ void warnings_collect(struct report *report)
 	for (size_t i = 0; i < report->nr_sections; i++) {
 		const struct section *section = &report->sections[i];
 
-		warn_of_full_tables(report, section);
+		if (section->tracker == MEMNODE_TRACKER_ACCESS) {
+			warn_of_overflow(report, section);
+			warn_of_source(report);
+		} else {
+			warn_of_full_tables(report, section);
+		}
 		for (size_t k = 0; k < by->nr_keys; k++) {
 			const struct key *key = by->keys[k];
 
@@ -90,6 +144,6 @@ void warnings_collect(struct report *report)
 		strings_add(
 			&report->warnings,
 			xformat("The kernel dropped %" PRIu64
-				" records of programs being mapped, so some user code may be unnamed or misnamed.",
+				" records of files being mapped, so some user code or mappings may be unnamed or misnamed.",
 				report->snapshot->lost_mappings));
 }

@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <stdlib.h>
+
 #include "sources/attrs.h"
 #include "sources/decode.h"
 #include "util/alloc.h"
@@ -50,6 +52,19 @@ static const enum mnl_attr_data_type types[] = {
 	[MEMNODE_A_MODULE] = MNL_TYPE_NUL_STRING,
 	[MEMNODE_A_OFFSET] = MNL_TYPE_U32,
 	[MEMNODE_A_ADDRESS] = MNL_TYPE_U64,
+	[MEMNODE_A_ACCESS_ROWS] = MNL_TYPE_U32,
+	[MEMNODE_A_ACCESS_BYTES] = MNL_TYPE_U64,
+	[MEMNODE_A_SOURCES] = MNL_TYPE_U32,
+	[MEMNODE_A_CPU_NODE] = MNL_TYPE_U32,
+	[MEMNODE_A_PERIOD] = MNL_TYPE_U64,
+	[MEMNODE_A_PFN] = MNL_TYPE_U64,
+	[MEMNODE_A_OP] = MNL_TYPE_U32,
+	[MEMNODE_A_SIZE] = MNL_TYPE_U32,
+	[MEMNODE_A_DATA_SRC] = MNL_TYPE_U64,
+	[MEMNODE_A_LATENCY] = MNL_TYPE_U64,
+	[MEMNODE_A_DEVICE] = MNL_TYPE_U64,
+	[MEMNODE_A_INODE] = MNL_TYPE_U64,
+	[MEMNODE_A_GENERATION] = MNL_TYPE_U32,
 };
 
 static const struct attr_policy policy = { types, ARRAY_SIZE(types) };
@@ -117,6 +132,9 @@ static bool decode_status(struct decoder *decoder, const struct attrs *attrs)
 	status->memory_bytes[MEMORY_NODES] = OPTIONAL(NODE_BYTES);
 	status->memory_bytes[MEMORY_CPUS] = OPTIONAL(CPU_BYTES);
 	status->memory_bytes[MEMORY_OTHER] = OPTIONAL(OTHER_BYTES);
+	status->memory_bytes[MEMORY_ACCESS] = OPTIONAL(ACCESS_BYTES);
+	status->access_rows = OPTIONAL(ACCESS_ROWS);
+	status->built_sources = U32(SOURCES);
 	return attrs_each_nest(attrs, MEMNODE_A_PATH, decode_path, decoder);
 }
 
@@ -186,7 +204,7 @@ static bool decode_row(struct decoder *decoder, const struct attrs *attrs)
 
 	if (!HAS(KIND) || !HAS(TRACKER))
 		return false;
-	if (U32(KIND) > MEMNODE_ROW_MOVE || U32(TRACKER) >= NR_TRACKERS)
+	if (U32(KIND) > MEMNODE_ROW_MOVE || U32(TRACKER) > MEMNODE_TRACKER_SLAB)
 		return true;
 	if (!HAS(COUNT) || !HAS(BYTES) || !decode_nodes(attrs, &row))
 		return false;
@@ -203,6 +221,95 @@ static bool decode_row(struct decoder *decoder, const struct attrs *attrs)
 	row.free_context = crossed ? optional_context(attrs) : NULL;
 	*array_push(snapshot->rows, snapshot->nr_rows) = row;
 	return true;
+}
+
+static bool decode_sample(struct decoder *decoder, const struct attrs *attrs)
+{
+	decoder->source_flags = U32(FLAGS);
+	decoder->access_rows = U32(ACCESS_ROWS);
+	return HAS(ACCESS_ROWS);
+}
+
+static struct access *last_access(const struct decoder *decoder)
+{
+	return &decoder->batch->items[decoder->batch->count - 1];
+}
+
+static bool decode_code(const struct attrs *attrs, void *data)
+{
+	struct decoder *decoder = data;
+	struct access *access = last_access(decoder);
+	struct code code = { .offset = U32(OFFSET), .in_kernel = true };
+	char *dso;
+
+	access->instruction = OPTIONAL(ADDRESS);
+	if (HAS(ADDRESS))
+		return true;
+
+	dso = xformat("[%s]", HAS(MODULE) ? STRING(MODULE) : "kernel");
+	code.dso = atom_text(&decoder->names->atoms, dso);
+	code.function = names_function(decoder->names, STRING(NAME));
+	access->code = names_code(decoder->names, &code);
+	free(dso);
+	return true;
+}
+
+static bool decode_datum(const struct attrs *attrs, void *data)
+{
+	struct decoder *decoder = data;
+
+	last_access(decoder)->datum = (struct datum){ ATOM(NAME), ATOM(MODULE),
+						      OPTIONAL(OFFSET) };
+	return true;
+}
+
+static void decode_place(struct decoder *decoder, const struct attrs *attrs,
+			 struct access *access)
+{
+	access->page_offset = OPTIONAL(OFFSET);
+	if (HAS(PFN))
+		access->pfn = hex_value(U64(PFN));
+	if (HAS(ADDRESS))
+		access->address = hex_value(U64(ADDRESS));
+	if (HAS(DEVICE) && HAS(INODE))
+		access->page_file = (struct file_id){
+			names_device(decoder->names, U64(DEVICE) >> 32,
+				     U32(DEVICE)),
+			U64(INODE),
+			OPTIONAL(GENERATION),
+		};
+}
+
+static bool decode_access(struct decoder *decoder, const struct attrs *attrs)
+{
+	struct access_batch *batch = decoder->batch;
+	struct access access = access_blank(decoder->names);
+	bool lost = U32(FLAGS) & MEMNODE_ACCESS_F_ADDRESS_LOST;
+
+	if (!HAS(COUNT) ||
+	    !decode_node(attrs, MEMNODE_A_CPU_NODE, &access.cpu_node) ||
+	    (!lost && !decode_node(attrs, MEMNODE_A_HOME, &access.home)))
+		return false;
+	if (!U64(COUNT))
+		return true;
+
+	access.count = U64(COUNT);
+	access.period = U64(PERIOD);
+	access.latency = U64(LATENCY);
+	access.flags = U32(FLAGS);
+	access.op = U32(OP);
+	access.size = OPTIONAL(SIZE);
+	access.data_src = OPTIONAL(DATA_SRC);
+	access.owner = names_owner(decoder->names, U64(OWNER));
+	access.origin = names_origin(decoder->names, U64(ORIGIN));
+	access.cache = names_cache(decoder->names, U64(CACHE));
+	access.pid = (pid_t)U32(PID);
+	access.time = U64(TIME);
+	decode_place(decoder, attrs, &access);
+
+	*array_push(batch->items, batch->count) = access;
+	return attrs_each_nest(attrs, MEMNODE_A_CODE, decode_code, decoder) &&
+	       attrs_each_nest(attrs, MEMNODE_A_DATUM, decode_datum, decoder);
 }
 
 /* A record never changes, though dumps may overlap and repeat it. */
@@ -330,6 +437,8 @@ static const struct {
 	[MEMNODE_CMD_USER_SITE_GET] = { decode_user_site, true },
 	[MEMNODE_CMD_CGROUP_GET] = { decode_cgroup, true },
 	[MEMNODE_CMD_CACHE_GET] = { decode_cache, true },
+	[MEMNODE_CMD_SAMPLE] = { decode_sample, false },
+	[MEMNODE_CMD_ACCESS_GET] = { decode_access, false },
 };
 
 bool decode_reply(const void *attributes, size_t size, void *data)

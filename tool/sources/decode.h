@@ -11,6 +11,8 @@ struct decoder {
 	struct status *status; /* filled by STATUS_GET */
 	struct snapshot *snapshot; /* filled by WINDOW and ROW_GET */
 	uint64_t mark; /* set by WINDOW */
+	struct access_batch *batch; /* filled by ACCESS_GET */
+	uint32_t source_flags, access_rows; /* set by SAMPLE */
 };
 
 /* A handler for struct exchange; @data is a struct decoder. */

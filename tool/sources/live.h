@@ -3,7 +3,7 @@
 #ifndef MEMNODE_SOURCES_LIVE_H
 #define MEMNODE_SOURCES_LIVE_H
 
-#include "sources/module.h"
+#include "sources/feed.h"
 
 /* All zeros is a closed one. */
 struct live {
@@ -14,13 +14,20 @@ struct live {
 	struct user_symbols *symbols; /* if user code is to be named */
 	uint32_t name_dumps; /* a bit for each dump that the hold needs */
 	uint64_t since; /* all records with lesser ids are known */
+	struct hold hold;
+	struct feed feed;
+	int epoll; /* if @feed is running: all that live_update() attends to */
+	struct error failure; /* of a drain, kept for live_next() */
 };
 
 /* Reaches the module and reads its status. Call live_close() in any case. */
 int live_open(struct live *live, struct error *error);
 void live_close(struct live *live);
 
-/* Starts tracking, and opens the first window. */
+/*
+ * Starts tracking, and opens the first window. If no source of accesses can
+ * start, the rest does, and @live->feed says why.
+ */
 int live_start(struct live *live, const struct hold *hold, struct error *error);
 
 /*

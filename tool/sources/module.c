@@ -136,7 +136,7 @@ static struct nlmsghdr *start_request(struct module *module,
 				      enum memnode_cmd command)
 {
 	bool is_dump = command >= MEMNODE_CMD_ROW_GET &&
-		       command <= MEMNODE_CMD_CACHE_GET;
+		       command != MEMNODE_CMD_SAMPLE;
 
 	return netlink_request(&module->netlink, module->family, command,
 			       MEMNODE_FAMILY_VERSION,
@@ -184,8 +184,48 @@ int module_hold(struct module *module, const struct hold *hold,
 	return 0;
 }
 
-int module_ask(struct module *module, enum memnode_cmd command, uint64_t since,
-	       struct decoder *decoder, struct error *error)
+static void put_event(struct nlmsghdr *request, const struct pmu_event *event)
+{
+	struct nlattr *nest = mnl_attr_nest_start(request, MEMNODE_A_EVENT);
+
+	mnl_attr_put_u32(request, MEMNODE_A_PMU_TYPE, event->type);
+	mnl_attr_put_u64(request, MEMNODE_A_CONFIG, event->config);
+	mnl_attr_put_u64(request, MEMNODE_A_CONFIG1, event->config1);
+	mnl_attr_put_u32(request, MEMNODE_A_PRECISE_IP, event->precise_ip);
+	if (event->exclude_guest)
+		mnl_attr_put(request, MEMNODE_A_EXCLUDE_GUEST, 0, "");
+	if (event->cpus)
+		mnl_attr_put_strz(request, MEMNODE_A_CPUS, event->cpus);
+	if (event->op)
+		mnl_attr_put_u32(request, MEMNODE_A_OP, event->op);
+	mnl_attr_nest_end(request, nest);
+}
+
+int module_sample(struct module *module, enum memnode_source source,
+		  uint32_t frequency, const struct pmu_events *events,
+		  struct decoder *decoder, struct error *error)
+{
+	struct nlmsghdr *request = start_request(module, MEMNODE_CMD_SAMPLE);
+	struct exchange exchange = { decode_reply, .data = decoder };
+
+	decoder->command = MEMNODE_CMD_SAMPLE;
+	mnl_attr_put_u32(request, MEMNODE_A_SOURCE, source);
+	if (frequency)
+		mnl_attr_put_u32(request, MEMNODE_A_FREQUENCY, frequency);
+	for (size_t i = 0; i < events->count; i++)
+		put_event(request, &events->items[i]);
+	if (!netlink_exchange(&module->netlink, &exchange))
+		return 0;
+
+	/* The errno value may be a driver's, which explain() would misread. */
+	return error_system(error, exchange.error, "%s",
+			    exchange.message[0] ? exchange.message :
+						  "cannot start the counters");
+}
+
+static int ask(struct module *module, enum memnode_cmd command, uint64_t since,
+	       enum memnode_attr flag, struct decoder *decoder,
+	       struct error *error)
 {
 	decoder->command = command;
 
@@ -195,6 +235,10 @@ int module_ask(struct module *module, enum memnode_cmd command, uint64_t since,
 
 		if (since)
 			mnl_attr_put_u64(request, MEMNODE_A_SINCE, since);
+		if (flag)
+			mnl_attr_put(request, flag, 0, "");
+		if (command == MEMNODE_CMD_ACCESS_GET)
+			decoder->batch->count = 0;
 		if (command == MEMNODE_CMD_ROW_GET)
 			decoder->snapshot->nr_rows = 0;
 
@@ -213,4 +257,17 @@ int module_ask(struct module *module, enum memnode_cmd command, uint64_t since,
 		error,
 		"the module's tables changed during each of %d attempts to read them",
 		MAX_ATTEMPTS);
+}
+
+int module_ask(struct module *module, enum memnode_cmd command, uint64_t since,
+	       struct decoder *decoder, struct error *error)
+{
+	return ask(module, command, since, 0, decoder, error);
+}
+
+int module_ask_with(struct module *module, enum memnode_cmd command,
+		    enum memnode_attr flag, struct decoder *decoder,
+		    struct error *error)
+{
+	return ask(module, command, 0, flag, decoder, error);
 }

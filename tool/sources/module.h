@@ -3,8 +3,10 @@
 #ifndef MEMNODE_SOURCES_MODULE_H
 #define MEMNODE_SOURCES_MODULE_H
 
+#include "model/sampling.h"
 #include "sources/decode.h"
 #include "sources/netlink.h"
+#include "sources/pmu.h"
 #include "sources/scope.h"
 
 #define MODULE_SYSFS "/sys/module/memnode"
@@ -20,6 +22,8 @@ struct hold {
 	uint32_t trackers; /* TRACK_* */
 	uint32_t keys; /* enum memnode_key */
 	const struct scope *scope;
+	uint32_t hidden; /* trackers held only to say who allocated */
+	const struct sampling_request *sampling; /* with TRACK_ACCESS */
 };
 
 /* Call module_close() even if this fails. */
@@ -29,11 +33,21 @@ void module_close(struct module *module);
 int module_hold(struct module *module, const struct hold *hold,
 		struct error *error);
 
+/* Gives the hold its source, and the reply to @decoder. */
+int module_sample(struct module *module, enum memnode_source source,
+		  uint32_t frequency, const struct pmu_events *events,
+		  struct decoder *decoder, struct error *error);
+
 /*
  * Sends STATUS_GET, WINDOW or a dump, and gives the replies to @decoder.
  * @since is for the dumps that take it; 0 asks for everything.
  */
 int module_ask(struct module *module, enum memnode_cmd command, uint64_t since,
 	       struct decoder *decoder, struct error *error);
+
+/* The same, with the flag attribute @flag in the request. */
+int module_ask_with(struct module *module, enum memnode_cmd command,
+		    enum memnode_attr flag, struct decoder *decoder,
+		    struct error *error);
 
 #endif

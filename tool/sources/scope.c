@@ -96,11 +96,13 @@ static char *find_cgroup_root(struct error *error)
 static int find_cgroup(struct scope *scope, struct error *error)
 {
 	const char *name = scope->cgroup;
-	char *root, *path;
+	char *root;
 
 	scope->cgroup_id = name[0] == '/' ? cgroup_id_of(name) : 0;
-	if (scope->cgroup_id)
+	if (scope->cgroup_id) {
+		scope->cgroup_path = xstrcopy(name);
 		return 0;
+	}
 
 	/* /proc/PID/cgroup and reports would mean different cgroups by it. */
 	if (!in_initial_namespace(NAMESPACE_CGROUP))
@@ -112,13 +114,12 @@ static int find_cgroup(struct scope *scope, struct error *error)
 	root = find_cgroup_root(error);
 	if (!root)
 		return -1;
-	path = xformat("%s/%s", root, name);
-	scope->cgroup_id = cgroup_id_of(path);
+	scope->cgroup_path = xformat("%s/%s", root, name);
+	scope->cgroup_id = cgroup_id_of(scope->cgroup_path);
 	if (!scope->cgroup_id)
 		error_set(error,
 			  "there is no cgroup '%s' in the hierarchy at %s",
 			  name, root);
-	free(path);
 	free(root);
 	return scope->cgroup_id ? 0 : -1;
 }

@@ -25,9 +25,10 @@ struct scope {
 	bool no_children;
 	const char *cgroup; /* as it was given */
 	uint64_t cgroup_id;
+	char *cgroup_path; /* its directory */
 };
 
-/* Checks that its tasks or its cgroup exist, and sets @scope->cgroup_id. */
+/* Checks that its tasks or its cgroup exist, and sets the last two members. */
 int scope_resolve(struct scope *scope, struct error *error);
 
 /* Returns a new string, such as "process 12". */

@@ -97,7 +97,7 @@ void sysfs_resolve_caches(const char *root, const struct snapshot *snapshot,
 	bool listed = false;
 
 	for (size_t i = 0; i < snapshot->nr_rows; i++) {
-		struct cache *cache = snapshot->rows[i].origin->cache;
+		struct cache *cache = row_cache(&snapshot->rows[i]);
 
 		if (!cache->name || cache->record.resolved)
 			continue;

@@ -26,6 +26,7 @@
 struct mapping {
 	struct mapped_range range;
 	struct binary *binary;
+	struct backing *backing;
 };
 
 struct space {
@@ -90,8 +91,10 @@ struct address_spaces *address_spaces_new(struct binary_table *binaries,
 
 static void free_space(struct space *space)
 {
-	for (size_t i = 0; i < space->count; i++)
+	for (size_t i = 0; i < space->count; i++) {
 		binary_put(space->mappings[i].binary);
+		backing_put(space->mappings[i].backing);
+	}
 	free(space->mappings);
 	free(space);
 }
@@ -213,12 +216,14 @@ static void add_mapping(struct address_spaces *spaces, struct space *space,
 		.range = { event->start, event->end, event->offset,
 			   event->time },
 	};
+	struct mapping *mapping = array_push(space->mappings, space->count);
 
-	*array_push(space->mappings, space->count) = (struct mapping){
-		.range = mapper.range,
-		.binary = binary_get(spaces->binaries, event->path,
-				     &event->identity, &mapper),
-	};
+	mapping->range = mapper.range;
+	if (spaces->binaries)
+		mapping->binary = binary_get(spaces->binaries, event->path,
+					     &event->identity, &mapper);
+	else
+		mapping->backing = backing_new(event);
 	spaces->history_weight += space->ended;
 }
 
@@ -235,7 +240,9 @@ void address_spaces_scan(struct address_spaces *spaces, pid_t pid)
 	uint64_t now = kernel_clock_now();
 	struct space *space = new_space(pid, now, space_at(spaces, pid, now));
 	struct scan scan = { spaces, space };
-	int error = proc_maps_read(pid, now, add_scanned_mapping, &scan);
+	int error = proc_maps_read(pid,
+				   spaces->binaries ? FOLLOW_CODE : FOLLOW_DATA,
+				   now, add_scanned_mapping, &scan);
 
 	space->forbidden = error == -EACCES || error == -EPERM;
 	if (!error || (space->forbidden && !space_at(spaces, pid, now)))
@@ -270,6 +277,7 @@ static void apply_fork(struct address_spaces *spaces,
 			*array_push(child->mappings,
 				    child->count) = parent->mappings[i];
 			binary_hold(parent->mappings[i].binary);
+			backing_hold(parent->mappings[i].backing);
 		}
 	}
 	insert_space(spaces, child);
@@ -336,6 +344,20 @@ void address_spaces_recover(struct address_spaces *spaces, uint64_t since)
 	trim_history(spaces);
 }
 
+static void apply_event(void *spaces, const struct mapping_event *event)
+{
+	address_spaces_apply(spaces, event);
+}
+
+void address_spaces_follow(struct address_spaces *spaces,
+			   struct event_stream *events)
+{
+	uint64_t missed_since = event_stream_read(events, apply_event, spaces);
+
+	if (missed_since != NOTHING_MISSED)
+		address_spaces_recover(spaces, missed_since);
+}
+
 static const struct mapping *mapping_at(const struct space *space,
 					uint64_t time, uint64_t address)
 {
@@ -349,9 +371,10 @@ static const struct mapping *mapping_at(const struct space *space,
 	return NULL;
 }
 
-static bool same_code(const struct mapping *a, const struct mapping *b)
+static bool same_contents(const struct mapping *a, const struct mapping *b)
 {
-	return a && b && binary_equal(a->binary, b->binary) &&
+	return a && b && backing_equal(a->backing, b->backing) &&
+	       binary_equal(a->binary, b->binary) &&
 	       (!a->binary || a->range.start - a->range.offset ==
 				      b->range.start - b->range.offset);
 }
@@ -369,7 +392,8 @@ static bool in_doubt(const struct address_spaces *spaces, pid_t pid,
 			continue;
 		after = space_at(spaces, pid, gap->end);
 		if (!after || after->start < gap->scan ||
-		    !same_code(mapping, mapping_at(after, gap->end, address)))
+		    !same_contents(mapping,
+				   mapping_at(after, gap->end, address)))
 			return true;
 	}
 	return false;
@@ -392,6 +416,39 @@ enum mapping_status address_spaces_find(const struct address_spaces *spaces,
 	*found = (struct found_mapping){
 		.mapper = { pid, space->parent, mapping->range },
 		.binary = mapping->binary,
+		.backing = mapping->backing,
 	};
 	return MAPPING_FOUND;
+}
+
+const struct backing *address_spaces_find_inode(
+	const struct address_spaces *spaces, pid_t pid, uint64_t time,
+	uint64_t inode)
+{
+	const struct space *space = space_at(spaces, pid, time);
+
+	for (size_t i = space ? space->count : 0; i--;) {
+		const struct mapping *mapping = &space->mappings[i];
+
+		if (mapping->range.time <= time && mapping->backing->device &&
+		    mapping->backing->inode == inode)
+			return mapping->backing;
+	}
+	return NULL;
+}
+
+const char *mapping_problem(enum mapping_status status)
+{
+	static const char *const problems[] = {
+		[MAPPING_NO_PROCESS] =
+			"the process ended too long ago for its mappings to be known; report at shorter intervals",
+		[MAPPING_FORBIDDEN] =
+			"the process was already running, and its maps in /proc are not readable; run as root or with CAP_SYS_PTRACE",
+		[MAPPING_UNMAPPED] =
+			"the process had nothing mapped at this address, or moved it there with mremap()",
+		[MAPPING_LOST] =
+			"mapping events were lost at the time; give memnodectl more CPU time, as with nice -n -20",
+	};
+
+	return problems[status];
 }

@@ -1,10 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The code that each process had mapped, at any time in the run. */
+/* What each process had mapped, at any time in the run. */
 #ifndef MEMNODE_SYMBOLS_ADDRESS_SPACES_H
 #define MEMNODE_SYMBOLS_ADDRESS_SPACES_H
 
+#include "symbols/backing.h"
 #include "symbols/binary.h"
-#include "symbols/mapping_event.h"
+#include "symbols/event_stream.h"
 
 struct address_spaces;
 
@@ -19,9 +20,13 @@ enum mapping_status {
 struct found_mapping {
 	struct mapper mapper;
 	struct binary *binary; /* NULL for anonymous memory */
+	const struct backing *backing; /* instead, if data is followed */
 };
 
-/* Of processes that have ended, about @max_history mappings are kept. */
+/*
+ * Follows code or, if @binaries is NULL, data. Of processes that have ended,
+ * about @max_history mappings are kept.
+ */
 struct address_spaces *address_spaces_new(struct binary_table *binaries,
 					  size_t max_history);
 void address_spaces_free(struct address_spaces *spaces);
@@ -29,6 +34,10 @@ void address_spaces_free(struct address_spaces *spaces);
 /* Events must come in order of time. */
 void address_spaces_apply(struct address_spaces *spaces,
 			  const struct mapping_event *event);
+
+/* Apply all that has come, and recover if some of it was lost. */
+void address_spaces_follow(struct address_spaces *spaces,
+			   struct event_stream *events);
 
 /* Learn from /proc what one process, or every process, has mapped now. */
 void address_spaces_scan(struct address_spaces *spaces, pid_t pid);
@@ -42,5 +51,13 @@ enum mapping_status address_spaces_find(const struct address_spaces *spaces,
 					pid_t pid, uint64_t time,
 					uint64_t address,
 					struct found_mapping *found);
+
+/* The file with that number which the process had mapped last, or NULL. */
+const struct backing *address_spaces_find_inode(
+	const struct address_spaces *spaces, pid_t pid, uint64_t time,
+	uint64_t inode);
+
+/* Why nothing was found, and the remedy. */
+const char *mapping_problem(enum mapping_status status);
 
 #endif

@@ -30,6 +30,7 @@ struct binary_table {
 	TAILQ_HEAD(, binary) open; /* the least recently used first */
 	size_t descriptors;
 	size_t max_descriptors;
+	bool skip_dwarf;
 };
 
 static hashval_t hash_binary(const void *entry)
@@ -67,6 +68,11 @@ void binary_table_free(struct binary_table *table)
 {
 	htab_delete(table->binaries);
 	free(table);
+}
+
+void binary_table_skip_dwarf(struct binary_table *table)
+{
+	table->skip_dwarf = true;
 }
 
 static size_t count_descriptors(const struct binary *binary)
@@ -166,17 +172,6 @@ static bool stands_for_file(const char *path)
 	       (path[0] == '/' && strcmp(path, "//anon"));
 }
 
-static char *path_before_deletion(const char *path)
-{
-	static const char mark[] = " (deleted)";
-	size_t length = strlen(path);
-
-	if (length > strlen(mark) &&
-	    !strcmp(path + length - strlen(mark), mark))
-		length -= strlen(mark);
-	return must_exist(strndup(path, length));
-}
-
 struct binary *binary_get(struct binary_table *table, const char *path,
 			  const struct file_identity *identity,
 			  const struct mapper *mapper)
@@ -237,7 +232,8 @@ struct image *binary_image(struct binary *binary, const struct mapper *mapper)
 	if (!ensure_open(binary, mapper))
 		return NULL;
 	if (!binary->image)
-		binary->image = image_load(&binary->file, &binary->debug);
+		binary->image = image_load(&binary->file, &binary->debug,
+					   !binary->table->skip_dwarf);
 	binary->error = binary->image ? 0 : -ESTALE;
 	return binary->image;
 }

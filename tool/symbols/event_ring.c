@@ -54,7 +54,7 @@ static size_t mapped_bytes(void)
 	return getpagesize() + RING_BYTES;
 }
 
-int event_ring_open(struct event_ring *ring, int cpu)
+int event_ring_open(struct event_ring *ring, int cpu, enum followed followed)
 {
 	struct perf_event_attr attributes = {
 		.type = PERF_TYPE_SOFTWARE,
@@ -66,20 +66,23 @@ int event_ring_open(struct event_ring *ring, int cpu)
 		.exclude_kernel = 1,
 		.mmap = 1,
 		.mmap2 = 1,
-		.build_id = 1,
+		.mmap_data = followed == FOLLOW_DATA,
+		.build_id = followed == FOLLOW_CODE,
 		.comm = 1,
 		.comm_exec = 1,
 		.task = 1,
 		.use_clockid = 1,
 		.clockid = CLOCK_MONOTONIC,
-		/* Wake at once, to open files before they are deleted. */
+		/* For code at once, to open files before they are deleted. */
 		.watermark = 1,
-		.wakeup_watermark = 1,
+		.wakeup_watermark = followed == FOLLOW_CODE ? 1 :
+							      RING_BYTES / 8,
 	};
 	void *memory;
 	int fd;
 
-	*ring = (struct event_ring){ .complete_until = kernel_clock_now() };
+	*ring = (struct event_ring){ .followed = followed,
+				     .complete_until = kernel_clock_now() };
 	fd = syscall(SYS_perf_event_open, &attributes, -1, cpu, -1,
 		     PERF_FLAG_FD_CLOEXEC);
 	if (fd < 0)
@@ -115,7 +118,8 @@ static void copy_out(const struct perf_event_mmap_page *control,
 	memcpy((char *)to + before_wrap, data, size - before_wrap);
 }
 
-static void decode_map(const struct record *record, struct mapping_event *event)
+static void decode_map(const struct event_ring *ring,
+		       const struct record *record, struct mapping_event *event)
 {
 	const struct map_record *map = &record->map;
 	struct file_identity *identity = &event->identity;
@@ -125,7 +129,9 @@ static void decode_map(const struct record *record, struct mapping_event *event)
 	event->end = map->start + map->length;
 	event->offset = map->offset;
 	event->path = map->path;
-	if (record->header.misc & PERF_RECORD_MISC_MMAP_BUILD_ID) {
+	/* The kernel leaves this flag set for the next ring that it serves. */
+	if (ring->followed == FOLLOW_CODE &&
+	    (record->header.misc & PERF_RECORD_MISC_MMAP_BUILD_ID)) {
 		build_id_set(&identity->build_id, map->build_id,
 			     MIN(map->build_id_size, KERNEL_BUILD_ID_BYTES));
 	} else {
@@ -136,12 +142,13 @@ static void decode_map(const struct record *record, struct mapping_event *event)
 }
 
 /* Returns false for what leaves a process's mappings alone, as new threads do. */
-static bool decode(const struct record *record, struct mapping_event *event)
+static bool decode(const struct event_ring *ring, const struct record *record,
+		   struct mapping_event *event)
 {
 	event->pid = record->pid;
 	switch (record->header.type) {
 	case PERF_RECORD_MMAP2:
-		decode_map(record, event);
+		decode_map(ring, record, event);
 		return true;
 	case PERF_RECORD_COMM:
 		event->type = MAPPING_EVENT_EXEC;
@@ -192,7 +199,7 @@ uint64_t event_ring_drain(struct event_ring *ring, uint64_t horizon,
 			break;
 		copy_out(control, tail, &record,
 			 MIN(record.header.size, sizeof(record)));
-		if (decode(&record, &event))
+		if (decode(ring, &record, &event))
 			report(context, &event);
 		if (tail <= roomy)
 			ring->complete_until = event.time;

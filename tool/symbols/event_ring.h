@@ -9,6 +9,7 @@
 #include "symbols/mapping_event.h"
 
 struct event_ring {
+	enum followed followed;
 	int fd;
 	struct perf_event_mmap_page *control; /* NULL when closed */
 	uint64_t complete_until; /* no record was lost before this time */
@@ -16,7 +17,7 @@ struct event_ring {
 };
 
 /* Returns 0 or a negative errno: -ENODEV if @cpu is offline. */
-int event_ring_open(struct event_ring *ring, int cpu);
+int event_ring_open(struct event_ring *ring, int cpu, enum followed followed);
 void event_ring_close(struct event_ring *ring);
 
 /*

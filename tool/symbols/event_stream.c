@@ -24,6 +24,7 @@ struct queued_event {
 };
 
 struct event_stream {
+	enum followed followed;
 	int epoll;
 	int uevents;
 	struct event_ring *rings; /* by CPU */
@@ -57,7 +58,7 @@ static int follow_cpu(struct event_stream *stream, int cpu)
 	int error;
 
 	event_ring_close(ring);
-	error = event_ring_open(ring, cpu);
+	error = event_ring_open(ring, cpu, stream->followed);
 	return error ? error : watch(stream, ring->fd);
 }
 
@@ -91,11 +92,12 @@ static int follow_hotplug(struct event_stream *stream)
 	return watch(stream, stream->uevents);
 }
 
-struct event_stream *event_stream_open(void)
+struct event_stream *event_stream_open(enum followed followed)
 {
 	struct event_stream *stream = xzalloc(1, sizeof(struct event_stream));
 	int error;
 
+	stream->followed = followed;
 	stream->uevents = -1;
 	stream->horizon = kernel_clock_now();
 	stream->epoll = epoll_create1(EPOLL_CLOEXEC);

@@ -10,7 +10,7 @@
 struct event_stream;
 
 /* Returns NULL and sets errno on failure. */
-struct event_stream *event_stream_open(void);
+struct event_stream *event_stream_open(enum followed followed);
 void event_stream_close(struct event_stream *stream);
 
 int event_stream_fd(const struct event_stream *stream);

@@ -43,6 +43,7 @@ static void free_place(void *entry)
 	struct code_place *place = entry;
 
 	free(place->function);
+	free(place->symbol);
 	free(place->file);
 	free(place);
 }
@@ -68,7 +69,7 @@ static bool is_native(Elf *elf)
 
 /* Reads all that lookups need, so that later writes to the files do no harm. */
 struct image *image_load(const struct elf_file *program,
-			 const struct debug_files *debug)
+			 const struct debug_files *debug, bool with_dwarf)
 {
 	Elf *elf = elf_file_read(program);
 	struct image *image;
@@ -81,11 +82,14 @@ struct image *image_load(const struct elf_file *program,
 	image = xzalloc(1, sizeof(struct image));
 	image->program = elf;
 	image->separate = elf_file_read(&debug->separate);
-	image->shared = elf_file_read(&debug->shared);
 	image->cfi = is_native(elf) ? dwarf_getcfi_elf(elf) : NULL;
 	image->libc_share = libc_share_of(elf);
 	image->places = htab_create(16, hash_place, same_place, free_place);
 	load_functions(image);
+	if (!with_dwarf)
+		return image;
+
+	image->shared = elf_file_read(&debug->shared);
 	source_map_load(&image->sources,
 			image->separate ? image->separate : elf, image->shared);
 	return image;
@@ -136,6 +140,8 @@ static void describe_address(const struct image *image, uint64_t address,
 	source_map_find(&image->sources, address, &source);
 	place->file = source.file;
 	place->line = source.line;
+	if (symbol)
+		place->symbol = function_name_from_symbol(symbol);
 	/* What libc inlines into its functions means nothing to their users. */
 	if (source.inlined && !(symbol && place->in_libc))
 		symbol = source.inlined;

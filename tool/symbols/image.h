@@ -11,7 +11,8 @@ struct image;
 /* What is known about one instruction. The rest is NULL, 0 or false. */
 struct code_place {
 	uint64_t offset; /* in the file */
-	char *function;
+	char *function; /* the inlined one, if DWARF tells of one */
+	char *symbol; /* the one in the symbol table */
 	char *file;
 	unsigned int line;
 	bool in_libc;
@@ -21,7 +22,7 @@ struct code_place {
 
 /* NULL if @program has been overwritten. The files must outlive the image. */
 struct image *image_load(const struct elf_file *program,
-			 const struct debug_files *debug);
+			 const struct debug_files *debug, bool with_dwarf);
 void image_free(struct image *image);
 
 /* Whether only exported functions have names. */

@@ -19,17 +19,6 @@ struct frame {
 	struct frame_layout layout;
 };
 
-static const char *const mapping_problems[] = {
-	[MAPPING_NO_PROCESS] =
-		"the process ended too long ago for its mappings to be known; report at shorter intervals",
-	[MAPPING_FORBIDDEN] =
-		"the process was already running, and its maps in /proc are not readable; run as root or with CAP_SYS_PTRACE",
-	[MAPPING_UNMAPPED] =
-		"the process had no code mapped at this address, or moved it there with mremap()",
-	[MAPPING_LOST] =
-		"mapping events were lost at the time; give memnodectl more CPU time, as with nice -n -20",
-};
-
 static const struct user_location anonymous_code = {
 	.dso = "[anon]",
 	.problem =
@@ -80,6 +69,7 @@ static void describe_binary(struct locator *locator,
 			image_describe(image, location->dso_offset);
 
 		location->function = keep(locator, place->function);
+		location->symbol = keep(locator, place->symbol);
 		location->file = keep(locator, place->file);
 		location->line = place->line;
 		frame->in_libc = place->in_libc;
@@ -103,7 +93,7 @@ static struct frame describe(struct locator *locator,
 	struct frame frame = { .mapped = status == MAPPING_FOUND };
 
 	if (!frame.mapped)
-		frame.location.problem = mapping_problems[status];
+		frame.location.problem = mapping_problem(status);
 	else if (!found.binary)
 		frame.location = anonymous_code;
 	else

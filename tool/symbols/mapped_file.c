@@ -17,6 +17,7 @@
 
 #include "symbols/arch.h"
 #include "symbols/kernel_clock.h"
+#include "util/alloc.h"
 
 static void add_root(struct root_list *roots, pid_t pid)
 {
@@ -163,4 +164,15 @@ int mapped_file_open(struct elf_file *file, const char *path,
 		error = open_under_root(file, roots.prefix[i], path, identity,
 					mapper);
 	return error;
+}
+
+char *path_before_deletion(const char *path)
+{
+	static const char mark[] = " (deleted)";
+	size_t length = strlen(path);
+
+	if (length > strlen(mark) &&
+	    !strcmp(path + length - strlen(mark), mark))
+		length -= strlen(mark);
+	return must_exist(strndup(path, length));
 }

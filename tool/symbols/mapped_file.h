@@ -31,4 +31,7 @@ int mapped_file_open(struct elf_file *file, const char *path,
 		     const struct file_identity *identity,
 		     const struct mapper *mapper);
 
+/* Returns a new string, without the mark that the kernel adds to it. */
+char *path_before_deletion(const char *path);
+
 #endif

@@ -1,12 +1,18 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A change to the code that a process has mapped. */
+/* A change to what a process has mapped. */
 #ifndef MEMNODE_SYMBOLS_MAPPING_EVENT_H
 #define MEMNODE_SYMBOLS_MAPPING_EVENT_H
 
+#include <stdbool.h>
 #include <stdint.h>
 #include <sys/types.h>
 
 #include "symbols/elf_file.h"
+
+enum followed {
+	FOLLOW_CODE, /* executable mappings */
+	FOLLOW_DATA, /* all mappings, and never by build id */
+};
 
 /* The kernel names a file by build id if it can, and else by inode. */
 struct file_identity {
@@ -42,6 +48,7 @@ struct mapping_event {
 	uint64_t offset;
 	struct file_identity identity;
 	const char *path; /* or a name such as "[vdso]" */
+	bool from_proc; /* so the generation is not known */
 };
 
 typedef void mapping_event_fn(void *context, const struct mapping_event *event);

@@ -9,6 +9,7 @@
 #include <sys/sysmacros.h>
 
 struct maps_reader {
+	enum followed followed;
 	struct mapping_event event;
 	mapping_event_fn *report;
 	void *context;
@@ -55,7 +56,8 @@ static void restore_newlines(char *path)
 }
 
 /* START-END rwxp OFFSET MAJOR:MINOR INODE PATH */
-static bool parse_executable(char *line, struct mapping_event *event)
+static bool parse_line(char *line, enum followed followed,
+		       struct mapping_event *event)
 {
 	const size_t permissions = strlen("rwxp ");
 	unsigned int major;
@@ -63,7 +65,8 @@ static bool parse_executable(char *line, struct mapping_event *event)
 	line[strcspn(line, "\n")] = '\0';
 	event->start = take_number(&line, 16);
 	event->end = take_number(&line, 16);
-	if (strlen(line) < permissions || line[2] != 'x')
+	if (strlen(line) < permissions ||
+	    (followed == FOLLOW_CODE && line[2] != 'x'))
 		return false;
 	line += permissions;
 	event->offset = take_number(&line, 16);
@@ -94,7 +97,7 @@ static bool read_thread(void *context, pid_t tid)
 	reader->result = 0;
 	while (getline(&line, &capacity, file) > 0) {
 		reader->result++;
-		if (parse_executable(line, &reader->event))
+		if (parse_line(line, reader->followed, &reader->event))
 			reader->report(reader->context, &reader->event);
 	}
 	free(line);
@@ -102,13 +105,15 @@ static bool read_thread(void *context, pid_t tid)
 	return !reader->result;
 }
 
-int proc_maps_read(pid_t pid, uint64_t time, mapping_event_fn *report,
-		   void *context)
+int proc_maps_read(pid_t pid, enum followed followed, uint64_t time,
+		   mapping_event_fn *report, void *context)
 {
 	struct maps_reader reader = {
 		.event = { .type = MAPPING_EVENT_MAP,
 			   .time = time,
-			   .pid = pid },
+			   .pid = pid,
+			   .from_proc = true },
+		.followed = followed,
 		.report = report,
 		.context = context,
 	};

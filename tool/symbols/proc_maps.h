@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The code that a running process has mapped, from /proc. */
+/* What a running process has mapped, from /proc. */
 #ifndef MEMNODE_SYMBOLS_PROC_MAPS_H
 #define MEMNODE_SYMBOLS_PROC_MAPS_H
 
@@ -7,9 +7,9 @@
 
 #include "symbols/mapping_event.h"
 
-/* Report each executable mapping, dated @time. Returns 0 or -errno. */
-int proc_maps_read(pid_t pid, uint64_t time, mapping_event_fn *report,
-		   void *context);
+/* Report each followed mapping, dated @time. Returns 0 or -errno. */
+int proc_maps_read(pid_t pid, enum followed followed, uint64_t time,
+		   mapping_event_fn *report, void *context);
 
 /* Visit the numbered entries of a directory until @visit returns false. */
 void proc_for_each_id(const char *directory,

@@ -80,7 +80,7 @@ struct user_symbols *user_symbols_open(char *error, size_t size)
 			"cannot name user code from within a pid namespace; run in the host's");
 		return NULL;
 	}
-	events = event_stream_open();
+	events = event_stream_open(FOLLOW_CODE);
 	descriptors = events ? descriptors_for_files() : 0;
 	if (descriptors < MIN_OPEN_FILES) {
 		int cause = events ? EMFILE : errno;
@@ -113,23 +113,19 @@ void user_symbols_close(struct user_symbols *symbols)
 	free(symbols);
 }
 
+void user_symbols_skip_dwarf(struct user_symbols *symbols)
+{
+	binary_table_skip_dwarf(symbols->binaries);
+}
+
 int user_symbols_fd(const struct user_symbols *symbols)
 {
 	return event_stream_fd(symbols->events);
 }
 
-static void apply_event(void *spaces, const struct mapping_event *event)
-{
-	address_spaces_apply(spaces, event);
-}
-
 void user_symbols_update(struct user_symbols *symbols)
 {
-	uint64_t missed_since = event_stream_read(symbols->events, apply_event,
-						  symbols->spaces);
-
-	if (missed_since != NOTHING_MISSED)
-		address_spaces_recover(symbols->spaces, missed_since);
+	address_spaces_follow(symbols->spaces, symbols->events);
 }
 
 uint64_t user_symbols_lost(const struct user_symbols *symbols)

@@ -29,6 +29,7 @@ struct user_sample {
 /* Strings last until user_symbols_close(). What is not known is NULL or 0. */
 struct user_location {
 	const char *function; /* demangled */
+	const char *symbol; /* @function, or the one it was inlined into */
 	const char *dso; /* path, as the process saw it */
 	uint64_t dso_offset;
 	const char *file;
@@ -43,6 +44,9 @@ struct user_location {
  */
 struct user_symbols *user_symbols_open(char *error, size_t size);
 void user_symbols_close(struct user_symbols *symbols);
+
+/* Do without files, lines and inlined functions, which cost the most. */
+void user_symbols_skip_dwarf(struct user_symbols *symbols);
 
 /* When this descriptor polls readable, call user_symbols_update(). */
 int user_symbols_fd(const struct user_symbols *symbols);

@@ -23,6 +23,11 @@ struct figure format_plain(uint64_t number)
 	return figure_of("%" PRIu64, number);
 }
 
+struct figure format_hex(uint64_t number)
+{
+	return figure_of("0x%" PRIx64, number);
+}
+
 struct figure format_count(uint64_t count)
 {
 	struct figure digits = format_plain(count), figure = {};

@@ -10,6 +10,7 @@ struct figure {
 };
 
 struct figure format_plain(uint64_t number); /* 1234567 */
+struct figure format_hex(uint64_t number); /* 0x12d687 */
 struct figure format_count(uint64_t count); /* 1,234,567 */
 struct figure format_short(uint64_t count); /* 1.23M, in five columns */
 struct figure format_bytes(uint64_t bytes); /* 1.2 MiB */

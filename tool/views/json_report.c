@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "views/json.h"
+#include "views/json_access.h"
 #include "views/json_stream.h"
 
 static struct json_object *json_node(int node)
@@ -11,7 +12,8 @@ static void set_amount(struct json_object *object, const struct amount *amount,
 		       enum memnode_tracker tracker)
 {
 	json_set(object, "count", json_number(amount->count));
-	json_set(object, "bytes", json_number(amount->bytes));
+	if (tracker != MEMNODE_TRACKER_ACCESS)
+		json_set(object, "bytes", json_number(amount->bytes));
 	if (tracker == MEMNODE_TRACKER_SLAB)
 		json_set(object, "bytes_requested",
 			 json_number(amount->bytes_requested));
@@ -25,6 +27,10 @@ static void set_nodes(struct json_object *object, const struct row *row)
 		return;
 	}
 	json_set(object, "home", json_node(row->home));
+	if (row->access) {
+		json_set(object, "cpu_node", json_node(row->cpu_node));
+		return;
+	}
 	json_set(object, "alloc_node", json_node(row->alloc_node));
 	json_set(object, "free_node", json_node(row->free_node));
 }
@@ -43,6 +49,7 @@ static void set_labels(struct json_object *object, uint32_t labels)
 		{ LABEL_POOL_FLUSH, "pool", "flush" },
 		{ LABEL_UNAVOIDABLE, "unavoidable", NULL },
 		{ LABEL_UNTRACKED, "untracked", NULL },
+		{ LABEL_ADDRESS_LOST, "address_lost", NULL },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(members); i++) {
@@ -54,9 +61,10 @@ static void set_labels(struct json_object *object, uint32_t labels)
 }
 
 static struct json_object *json_group(const struct group *group,
-				      const struct key_list *by)
+				      const struct groups *groups)
 {
 	struct json_object *object = json_new_object();
+	const struct key_list *by = &groups->by;
 	const struct row *row = group->row;
 
 	set_nodes(object, row);
@@ -70,6 +78,9 @@ static struct json_object *json_group(const struct group *group,
 		json_set(object, by->fields[i]->name,
 			 json_value(by->fields[i]->get(row)));
 	set_labels(object, group->labels);
+	if (groups->columns)
+		json_set(object, "columns",
+			 json_columns(group->breakdown, groups->columns));
 	return object;
 }
 
@@ -78,8 +89,7 @@ static void put_groups(struct json_stream *stream, const char *name,
 {
 	json_open(stream, name, '[');
 	for (size_t i = 0; i < groups->count && !ferror(stream->file); i++)
-		json_put(stream, NULL,
-			 json_group(&groups->items[i], &groups->by));
+		json_put(stream, NULL, json_group(&groups->items[i], groups));
 	json_close(stream, ']');
 
 	if (groups->omitted)
@@ -108,10 +118,12 @@ static struct json_object *json_reasons(const struct summary *summary)
 	return object;
 }
 
-static struct json_object *json_matrix(const struct summary *summary,
+static struct json_object *json_matrix(const struct section *section,
 				       const struct axis *axis,
 				       enum matrix_kind kind)
 {
+	bool accessed = section->tracker == MEMNODE_TRACKER_ACCESS;
+	const struct summary *summary = &section->summary;
 	struct json_object *cells = json_new_array();
 
 	for (size_t i = 0; i < axis->count * axis->count; i++) {
@@ -124,7 +136,8 @@ static struct json_object *json_matrix(const struct summary *summary,
 		if (!count)
 			continue;
 		cell = json_new_object();
-		json_set(cell, "alloc_node", json_node(alloc_node));
+		json_set(cell, accessed ? "cpu_node" : "alloc_node",
+			 json_node(alloc_node));
 		json_set(cell, kind == MATRIX_HOME ? "home" : "free_node",
 			 json_node(node));
 		json_set(cell, "count", json_number(count));
@@ -141,11 +154,11 @@ static struct json_object *json_summary(const struct section *section,
 	enum memnode_tracker tracker = section->tracker;
 
 	part = add_amount(object, "allocated", &summary->allocated, tracker);
-	json_set(part, "matrix", json_matrix(summary, axis, MATRIX_HOME));
+	json_set(part, "matrix", json_matrix(section, axis, MATRIX_HOME));
 	part = add_amount(object, "remote", &summary->remote, tracker);
 	json_set(part, "reasons", json_reasons(summary));
 	part = add_amount(object, "freed", &summary->freed, tracker);
-	json_set(part, "matrix", json_matrix(summary, axis, MATRIX_FREE_NODE));
+	json_set(part, "matrix", json_matrix(section, axis, MATRIX_FREE_NODE));
 	add_amount(object, "cross_node", &summary->cross_node, tracker);
 	add_amount(object, "live", &summary->live, tracker);
 
@@ -181,15 +194,37 @@ static struct json_object *json_gaps(const struct coverage *coverage,
 	return gaps;
 }
 
+static void put_accesses(struct json_stream *stream,
+			 const struct report *report,
+			 const struct section *section)
+{
+	struct json_object *summary = json_access_summary(report, section);
+
+	json_set(json_object_object_get(summary, "samples"), "matrix",
+		 json_matrix(section, &report->axis, MATRIX_HOME));
+	json_put_sampling(stream, report, section);
+	json_put(stream, "summary", summary);
+	json_put(stream, "missed", json_missed(section));
+	put_groups(stream, "rows", "rows_omitted", &section->rows);
+}
+
 static void put_section(struct json_stream *stream, const struct report *report,
 			const struct section *section)
 {
+	bool accessed = section->tracker == MEMNODE_TRACKER_ACCESS;
+
 	if (section->unavailable) {
+		if (accessed)
+			json_put(stream, "source", NULL);
 		json_put(stream, "rows", NULL);
 		json_put(stream, "summary", NULL);
 		json_put(stream, "missed", NULL);
 		json_put(stream, "unavailable",
 			 json_text(section->unavailable));
+		return;
+	}
+	if (accessed) {
+		put_accesses(stream, report, section);
 		return;
 	}
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "views/json.h"
+#include "views/json_access.h"
 #include "views/json_stream.h"
 
 static struct json_object *json_memory(const struct status *status)
@@ -10,6 +11,7 @@ static struct json_object *json_memory(const struct status *status)
 		[MEMORY_NODES] = "node_bytes",
 		[MEMORY_CPUS] = "cpu_bytes",
 		[MEMORY_OTHER] = "other_bytes",
+		[MEMORY_ACCESS] = "access_bytes",
 	};
 	struct json_object *memory = json_new_object();
 
@@ -29,6 +31,7 @@ static struct json_object *json_module(const struct status *status)
 	json_set(parameters, "rows", json_value(status->rows));
 	json_set(parameters, "scope_rows", json_value(status->scope_rows));
 	json_set(parameters, "object_mb", json_value(status->object_mb));
+	json_set(parameters, "access_rows", json_value(status->access_rows));
 
 	json_set(module, "version", json_text(status->version));
 	json_set(module, "page_size", json_value(status->page_size));
@@ -54,10 +57,15 @@ static void put_coverage(struct json_stream *stream,
 			 enum memnode_tracker tracker)
 {
 	const struct coverage *coverage = &status->coverage;
+	bool sampled = tracker == MEMNODE_TRACKER_ACCESS;
 
 	if (!(status->trackers & BIT(tracker))) {
-		json_put(stream, "paths", NULL);
+		json_put(stream, sampled ? "sources" : "paths", NULL);
 		json_put(stream, "unavailable", json_text(TRACKER_MISSING));
+		return;
+	}
+	if (sampled) {
+		json_put(stream, "sources", json_sources(status));
 		return;
 	}
 

@@ -4,6 +4,7 @@
 
 #include "util/alloc.h"
 #include "util/text.h"
+#include "views/format.h"
 #include "views/json_stream.h"
 
 static void start_member(struct json_stream *stream, const char *name)
@@ -136,6 +137,8 @@ struct json_object *json_value(struct value value)
 	switch (value.type) {
 	case VALUE_NUMBER:
 		return json_number(value.number);
+	case VALUE_HEX:
+		return json_text(format_hex(value.number).text);
 	case VALUE_TIME:
 		return json_seconds(value.number);
 	case VALUE_TEXT:

@@ -24,6 +24,7 @@ struct canvas {
 	const struct report *report;
 	const struct summary *summary;
 	bool shortened;
+	const char *corner; /* no longer than CORNER */
 };
 
 /* Some columns of one matrix, as indexes into the axis. */
@@ -99,7 +100,7 @@ static void print_headings(const struct canvas *canvas,
 		fprintf(stream, "%*s",
 			(int)((i ? PANEL_GAP : 0) + panel_width(&panels[i])),
 			titles[panels[i].kind]);
-	fprintf(stream, "\n%*s", (int)MARGIN, CORNER);
+	fprintf(stream, "\n%*s", (int)MARGIN, canvas->corner);
 
 	for (size_t i = 0; i < count; i++) {
 		const struct panel *panel = &panels[i];
@@ -168,9 +169,16 @@ static void print_alone(struct canvas canvas, struct panel panel)
 void text_matrices(const struct screen *screen, const struct report *report,
 		   const struct section *section)
 {
-	struct canvas canvas = { screen, report, &section->summary, false };
+	struct canvas canvas = { screen, report, &section->summary, false,
+				 CORNER };
 	struct panel panels[NR_MATRICES];
 	size_t width = MARGIN - PANEL_GAP;
+
+	if (section->tracker == MEMNODE_TRACKER_ACCESS) {
+		canvas.corner = "CPU node";
+		print_alone(canvas, whole_matrix(&canvas, MATRIX_HOME));
+		return;
+	}
 
 	for (enum matrix_kind kind = 0; kind < NR_MATRICES; kind++) {
 		panels[kind] = whole_matrix(&canvas, kind);

@@ -3,6 +3,7 @@
 
 #include "util/alloc.h"
 #include "views/text.h"
+#include "views/text_columns.h"
 
 static void describe_globs(char **text, const char *flag,
 			   const struct strings *globs)
@@ -51,8 +52,13 @@ static void print_heading(const struct screen *screen,
 		text_topology_notes(screen, &snapshot->topology, 0);
 }
 
-static const char *nothing_listed(const struct query *query)
+static const char *nothing_listed(const struct query *query,
+				  enum memnode_tracker tracker)
 {
+	if (tracker == MEMNODE_TRACKER_ACCESS)
+		return query->cross_node || query->remote ?
+			       "No remote accesses were sampled." :
+			       "No accesses were sampled.";
 	if (query->cross_node && query->remote)
 		return "No cross-node frees of remote memory were seen.";
 	if (query->cross_node)
@@ -66,6 +72,8 @@ static void print_section(const struct screen *screen,
 			  const struct report *report,
 			  const struct section *section)
 {
+	bool sampled = section->tracker == MEMNODE_TRACKER_ACCESS;
+
 	fputc('\n', screen->stream);
 	screen_title(screen, trackers[section->tracker].title);
 	if (section->unavailable) {
@@ -74,16 +82,23 @@ static void print_section(const struct screen *screen,
 		return;
 	}
 
+	if (sampled)
+		text_sampling(screen, &report->facts->sampling);
 	if (report->axis.count > 1)
 		text_matrices(screen, report, section);
 	text_summary(screen, report, section);
+	if (sampled) {
+		text_residency(screen, report->snapshot);
+		text_breakdowns(screen, report, section);
+	}
 
 	fputc('\n', screen->stream);
 	if (section->rows.count || section->rows.omitted)
 		text_rows(screen, section);
 	else
 		screen_paragraph(screen, INDENT, INDENT, "%s",
-				 nothing_listed(report->query));
+				 nothing_listed(report->query,
+						section->tracker));
 
 	if (section->moves.count) {
 		fputc('\n', screen->stream);

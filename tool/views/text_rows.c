@@ -5,6 +5,7 @@
 #include "views/format.h"
 #include "views/table.h"
 #include "views/text.h"
+#include "views/text_columns.h"
 
 static const struct {
 	enum label label;
@@ -19,10 +20,11 @@ static const struct {
 	  "pool refill: the pool then recycles this memory unseen" },
 	{ LABEL_POOL_FLUSH, 'f',
 	  "pool flush: a pool gave up memory that it had recycled unseen" },
-	{ LABEL_UNAVOIDABLE, 'u',
-	  "unavoidable: the allocating node has no memory" },
+	{ LABEL_UNAVOIDABLE, 'u', "unavoidable: the CPU's node has no memory" },
 	{ LABEL_UNTRACKED, 'b',
 	  "before tracking: who allocated these is not known" },
+	{ LABEL_ADDRESS_LOST, 'l',
+	  "lost: a load had overwritten its address, so the home is not known" },
 };
 
 /* One table of groups. */
@@ -35,6 +37,7 @@ struct listing {
 	struct key_list shown; /* the keys that apply to the tracker */
 	uint32_t labels; /* that any group has */
 	bool any_foreign;
+	struct columns columns;
 };
 
 static void survey(struct listing *listing)
@@ -52,6 +55,11 @@ static void survey(struct listing *listing)
 	}
 }
 
+static bool of_accesses(const struct listing *listing)
+{
+	return listing->tracker == MEMNODE_TRACKER_ACCESS;
+}
+
 static void add_field_column(struct table *table, const struct field *field)
 {
 	unsigned int flags = COLUMN_FOLD;
@@ -65,29 +73,34 @@ static void add_field_column(struct table *table, const struct field *field)
 	table_column(table, field->heading, flags);
 }
 
-static void add_columns(const struct listing *listing)
+static void add_columns(struct listing *listing)
 {
 	const unsigned int spare = COLUMN_RIGHT | COLUMN_SPARE;
 	const unsigned int node = COLUMN_RIGHT | COLUMN_FOLD;
 	struct table *table = listing->table;
 
 	table_column(table, trackers[listing->tracker].heading, COLUMN_RIGHT);
-	table_column(table, "BYTES", spare);
+	if (!of_accesses(listing))
+		table_column(table, "BYTES", spare);
 	if (listing->tracker == MEMNODE_TRACKER_SLAB)
 		table_column(table, "REQUESTED", spare);
 	table_column(table, "SHARE", spare);
 	if (listing->any_foreign)
 		table_column(table, "FOREIGN", spare);
 
-	table_column(table, listing->of_moves ? "FROM" : "ALLOC", node);
+	if (of_accesses(listing))
+		table_column(table, "FROM", node);
+	else
+		table_column(table, listing->of_moves ? "FROM" : "ALLOC", node);
 	table_column(table, listing->of_moves ? "TO" : "HOME", node);
-	if (!listing->of_moves)
+	if (!listing->of_moves && !of_accesses(listing))
 		table_column(table, "FREE", node);
 	if (listing->labels)
 		table_column(table, "NOTE", COLUMN_FOLD);
 
 	for (size_t i = 0; i < listing->shown.nr_fields; i++)
 		add_field_column(table, listing->shown.fields[i]);
+	columns_add(&listing->columns, table, listing->groups);
 }
 
 static void add_amount_cells(const struct listing *listing,
@@ -97,7 +110,8 @@ static void add_amount_cells(const struct listing *listing,
 	struct table *table = listing->table;
 
 	table_cell(table, format_count(amount->count).text);
-	table_cell(table, format_bytes(amount->bytes).text);
+	if (!of_accesses(listing))
+		table_cell(table, format_bytes(amount->bytes).text);
 	if (listing->tracker == MEMNODE_TRACKER_SLAB)
 		table_cell(table, format_bytes(amount->bytes_requested).text);
 	table_cell(table,
@@ -111,10 +125,10 @@ static void add_amount_cells(const struct listing *listing,
 		table_cell(table, NULL);
 }
 
-static void add_node_cell(struct table *table, int node)
+static void add_node_cell(struct table *table, int node, const char *if_none)
 {
 	if (node == NO_NODE)
-		table_cell(table, "live");
+		table_cell(table, if_none);
 	else
 		table_cell(table, format_plain((uint64_t)node).text);
 }
@@ -139,18 +153,34 @@ static char *describe(const struct field *field, const struct row *row)
 		return field->describe(row);
 	if (value.type == VALUE_TEXT)
 		return xstrcopy(value.text);
+	if (value.type == VALUE_HEX)
+		return xstrcopy(format_hex(value.number).text);
 	if (value.type == VALUE_NUMBER)
 		return xstrcopy(format_plain(value.number).text);
 	return NULL;
 }
 
+/* What stands in for a field that has no value, or NULL. */
+static const char *placeholder(const struct key *key, const struct field *field,
+			       const struct group *group)
+{
+	if (field->style == FIELD_NAME && (group->labels & LABEL_OVERFLOW))
+		return "[overflow]";
+	if (group->row->access && (group->labels & LABEL_UNTRACKED) &&
+	    (key->needs & JOIN_KEYS) && field == key->fields)
+		return "allocated before tracking";
+	return NULL;
+}
+
 static void add_field(struct table *table, const struct field *field,
-		      const struct group *group)
+		      const struct group *group, const char *if_none)
 {
 	struct value value = field->get(group->row);
 	char *text;
 
 	if (field->style == FIELD_LINES) {
+		if (!value.type && if_none)
+			table_below(table, field->heading, if_none);
 		for (size_t i = 0; value.type && value.list[i]; i++)
 			table_below(table, i ? NULL : field->heading,
 				    value.list[i]);
@@ -158,11 +188,18 @@ static void add_field(struct table *table, const struct field *field,
 	}
 
 	text = describe(field, group->row);
-	if (!text && field->style == FIELD_NAME &&
-	    (group->labels & LABEL_OVERFLOW))
-		text = xstrcopy("[overflow]");
-	table_cell(table, text);
+	table_cell(table, text ? text : if_none);
 	free(text);
+}
+
+static void add_key(struct table *table, const struct key *key,
+		    const struct group *group)
+{
+	for (const struct field *field = key->fields; field->name; field++) {
+		if (field->heading)
+			add_field(table, field, group,
+				  placeholder(key, field, group));
+	}
 }
 
 static void add_group(const struct listing *listing, const struct group *group)
@@ -173,16 +210,18 @@ static void add_group(const struct listing *listing, const struct group *group)
 	table_row(table);
 	add_amount_cells(listing, group);
 	if (!listing->of_moves)
-		add_node_cell(table, row->alloc_node);
-	add_node_cell(table, row->home);
-	add_node_cell(table, listing->of_moves ? row->to_node : row->free_node);
+		add_node_cell(table, row->alloc_node, NULL);
+	add_node_cell(table, row->home, "lost");
+	if (!of_accesses(listing))
+		add_node_cell(table,
+			      listing->of_moves ? row->to_node : row->free_node,
+			      "live");
 	if (listing->labels)
 		add_note_cell(table, group->labels);
 
-	for (size_t i = 0; i < listing->shown.nr_fields; i++) {
-		if (listing->shown.fields[i]->heading)
-			add_field(table, listing->shown.fields[i], group);
-	}
+	for (size_t i = 0; i < listing->shown.nr_keys; i++)
+		add_key(table, listing->shown.keys[i], group);
+	columns_fill(&listing->columns, table, group);
 }
 
 static void print_omitted(const struct listing *listing)

@@ -92,6 +92,7 @@ static void print_memory(const struct screen *screen,
 		[MEMORY_NODES] = "the nodes' tables",
 		[MEMORY_CPUS] = "the CPUs' caches",
 		[MEMORY_OTHER] = "scopes and saved names",
+		[MEMORY_ACCESS] = "samples of accesses",
 	};
 	struct value total = status_total_memory(status);
 
@@ -125,13 +126,14 @@ static void print_module(const struct screen *screen,
 			   number_or_unknown(status->max_holds).text,
 			   is_zero(status->holds) ? ", so it is idle" : ""));
 	print_memory(screen, status);
-	print_item(screen, "Parameters",
-		   xformat("rows=%s scope_rows=%s object_mb=%s%s",
-			   number_or_unknown(status->rows).text,
-			   number_or_unknown(status->scope_rows).text,
-			   number_or_unknown(status->object_mb).text,
-			   is_zero(status->object_mb) ? " (sized from RAM)" :
-							""));
+	print_item(
+		screen, "Parameters",
+		xformat("rows=%s scope_rows=%s object_mb=%s%s access_rows=%s",
+			number_or_unknown(status->rows).text,
+			number_or_unknown(status->scope_rows).text,
+			number_or_unknown(status->object_mb).text,
+			is_zero(status->object_mb) ? " (sized from RAM)" : "",
+			number_or_unknown(status->access_rows).text));
 }
 
 static void print_path(const struct screen *screen, const struct path *path)
@@ -142,6 +144,25 @@ static void print_path(const struct screen *screen, const struct path *path)
 	if (path->detail && path->detail[0])
 		xappend(&text, ": ", "%s", path->detail);
 	print_item(screen, coverage ? coverage : "unknown", text);
+}
+
+static void print_sources(const struct screen *screen,
+			  const struct status *status)
+{
+	for (enum memnode_source i = 0; i < NR_SOURCES; i++) {
+		const struct source_status *source = &status->sources[i];
+		const struct sampling sampling = { .source = i };
+		char *text;
+
+		if (source->problem)
+			text = xformat("Unavailable: %s.", source->problem);
+		else
+			text = xformat("Available%s%s. %s",
+				       source->pmu ? " on " : "",
+				       source->pmu ? source->pmu : "",
+				       sampling_meaning(&sampling));
+		print_item(screen, source_name(i), text);
+	}
 }
 
 static void print_coverage(const struct screen *screen,
@@ -155,6 +176,8 @@ static void print_coverage(const struct screen *screen,
 	if (!(status->trackers & BIT(tracker)))
 		screen_paragraph(screen, INDENT, INDENT,
 				 "Unavailable: " TRACKER_MISSING ".");
+	else if (tracker == MEMNODE_TRACKER_ACCESS)
+		print_sources(screen, status);
 
 	for (size_t i = 0; i < coverage->nr_paths; i++) {
 		if (coverage->paths[i].tracker == tracker)

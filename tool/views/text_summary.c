@@ -117,6 +117,40 @@ static void add_totals(struct lines *lines, const struct report *report,
 		add_amount(lines, "Moved", &summary->moved, NULL);
 }
 
+static void add_share(struct lines *lines, const char *label, uint64_t count,
+		      uint64_t total, const char *meaning)
+{
+	add_count(lines, label, count,
+		  count ? xformat("%s%s", format_share(count, total).text,
+				  meaning) :
+			  NULL);
+}
+
+static void add_samples(struct lines *lines, const struct report *report,
+			const struct access_summary *summary)
+{
+	enum memnode_source source = report->facts->sampling.source;
+	bool only_remote = report->query->remote || report->query->cross_node;
+	uint64_t total = summary->all.count;
+
+	add_count(lines, "Samples", total, NULL);
+	add_share(lines, "  remote", summary->remote.count, total,
+		  only_remote ? "" : "; see --remote");
+	if (source == MEMNODE_SOURCE_TIMER) {
+		add_share(lines, "  preceding", summary->preceding, total,
+			  ", from the instruction that had just run");
+		add_share(lines, "  interrupted", summary->interrupted, total,
+			  ", from the one about to run");
+		add_share(lines, "  address lost", summary->address_lost, total,
+			  ", with code but no home");
+	}
+	if (source == MEMNODE_SOURCE_FAULTS)
+		add_share(lines, "  major", summary->major_faults, total, "");
+	if (report->facts->sampling.joined)
+		add_share(lines, "  untracked", summary->untracked, total,
+			  ", allocated before tracking");
+}
+
 static void add_missed(struct lines *lines, const struct report *report,
 		       const struct section *section)
 {
@@ -124,8 +158,10 @@ static void add_missed(struct lines *lines, const struct report *report,
 			query_filters_names(report->query);
 	uint64_t total = 0;
 
-	for (size_t i = 0; i < section->nr_missed; i++)
-		total += section->missed[i].count;
+	for (size_t i = 0; i < section->nr_missed; i++) {
+		if (!cause_is_outage(section->missed[i].name))
+			total += section->missed[i].count;
+	}
 	add_count(lines, "Missed", total,
 		  total && narrowed ? xstrcopy("in the whole system") : NULL);
 
@@ -144,10 +180,11 @@ static void add_missed(struct lines *lines, const struct report *report,
 }
 
 static void print_line(const struct screen *screen, const struct line *line,
-		       size_t column)
+		       size_t column, bool with_bytes)
 {
 	size_t used = INDENT + text_width(line->label);
-	bool has_bytes = column + GAP + BYTES_WIDTH <= screen->width;
+	bool has_bytes = with_bytes &&
+			 column + GAP + BYTES_WIDTH <= screen->width;
 
 	fprintf(screen->stream, "%*s%s%*s", INDENT, "", line->label,
 		(int)(column - used), line->count.text);
@@ -168,6 +205,7 @@ static void print_line(const struct screen *screen, const struct line *line,
 static void print_lines(const struct screen *screen, struct lines *lines)
 {
 	size_t column = 0; /* where the counts end */
+	bool with_bytes = lines->items[0].bytes.text[0];
 
 	for (size_t i = 0; i < lines->count; i++) {
 		const struct line *line = &lines->items[i];
@@ -178,7 +216,7 @@ static void print_lines(const struct screen *screen, struct lines *lines)
 			column = end;
 	}
 	for (size_t i = 0; i < lines->count; i++) {
-		print_line(screen, &lines->items[i], column);
+		print_line(screen, &lines->items[i], column, with_bytes);
 		free(lines->items[i].label);
 		free(lines->items[i].remark);
 	}
@@ -206,7 +244,10 @@ void text_summary(const struct screen *screen, const struct report *report,
 {
 	struct lines lines = {};
 
-	add_totals(&lines, report, &section->summary);
+	if (section->tracker == MEMNODE_TRACKER_ACCESS)
+		add_samples(&lines, report, &section->summary.access);
+	else
+		add_totals(&lines, report, &section->summary);
 	add_missed(&lines, report, section);
 	print_lines(screen, &lines);
 	print_gaps(screen, &report->snapshot->coverage, section->tracker);

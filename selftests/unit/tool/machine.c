@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "machine.h"
+#include "sources/access_names.h"
 #include "util/alloc.h"
 #include "util/text.h"
 #include "views/json.h"
@@ -45,7 +46,8 @@ static bool send_reply(struct machine *machine, enum memnode_cmd command,
 		       uint64_t id, const struct fake_attr *attrs)
 {
 	struct decoder decoder = { command, &machine->names, &machine->status,
-				   &machine->snapshot, 0 };
+				   &machine->snapshot,
+				   .batch = &machine->batch };
 	static uint64_t buffer[MESSAGE_SIZE / sizeof(uint64_t)];
 	struct nlmsghdr *message = mnl_nlmsg_put_header(buffer);
 
@@ -91,6 +93,16 @@ void machine_row(struct machine *machine, const struct fake_row *row)
 		"a row was refused");
 }
 
+void machine_samples(struct machine *machine, const struct fake_attr *attrs)
+{
+	require(send_reply(machine, MEMNODE_CMD_ACCESS_GET, 0, attrs),
+		"samples were refused");
+	access_name_region(machine->batch.items, NULL, &machine->names);
+	access_table_add(&machine->accesses, machine->batch.items,
+			 &machine->names);
+	machine->batch.count = 0;
+}
+
 uint64_t machine_site(struct machine *machine, const char *function)
 {
 	uint64_t caller = DESCRIBE(machine, FRAME_GET, STR(NAME, function));
@@ -133,6 +145,8 @@ static void forget_output(struct machine *machine)
 void machine_free(struct machine *machine)
 {
 	forget_output(machine);
+	free(machine->batch.items);
+	access_table_free(&machine->accesses);
 	snapshot_free(&machine->snapshot);
 	names_free(&machine->names);
 	free(machine->status.coverage.paths);
@@ -194,6 +208,9 @@ static void render(struct machine *machine, const char *flags, size_t width)
 	require(!parse_line(&options, line, &error), error.text);
 	if (!options.query.trackers)
 		options.query.trackers = TRACK_ALL;
+	if (machine->accesses.count)
+		access_table_move(&machine->accesses, &machine->snapshot,
+				  &machine->names);
 	snapshot_resolve(&machine->snapshot, &machine->names);
 	report = report_new(&machine->snapshot, &options.query,
 			    &machine->facts);

@@ -7,6 +7,7 @@
 #include <stdbool.h>
 
 #include "commands/options.h"
+#include "model/access_table.h"
 #include "model/report.h"
 #include "sources/decode.h"
 
@@ -33,6 +34,8 @@ struct machine {
 	struct snapshot snapshot;
 	struct status status;
 	struct run_facts facts;
+	struct access_batch batch; /* the replies to ACCESS_GET */
+	struct access_table accesses;
 	uint64_t last_id;
 	char *output; /* of the last view */
 	struct json_object *json; /* the same, parsed */
@@ -64,6 +67,11 @@ void put_attrs(struct nlmsghdr *message, const struct fake_attr *attrs);
 	machine_row(machine,     \
 		    &(struct fake_row){ MEMNODE_ROW_##which, __VA_ARGS__ })
 void machine_row(struct machine *machine, const struct fake_row *row);
+
+#define SAMPLES(machine, samples, cpu_node, ...)            \
+	machine_samples(machine, ATTRS(U64(COUNT, samples), \
+				       U32(CPU_NODE, cpu_node), __VA_ARGS__))
+void machine_samples(struct machine *machine, const struct fake_attr *attrs);
 
 #define DESCRIBE(machine, command, ...) \
 	machine_describe(machine, MEMNODE_CMD_##command, ATTRS(__VA_ARGS__))

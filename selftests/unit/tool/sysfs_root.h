@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A directory that stands in for sysfs, filled by a shell script. */
+#ifndef UNIT_TOOL_SYSFS_ROOT_H
+#define UNIT_TOOL_SYSFS_ROOT_H
+
+#include <stdlib.h>
+
+#include "util/alloc.h"
+
+static char root[] = "/tmp/memnode-sysfs-XXXXXX";
+
+static inline void in_root(const char *script)
+{
+	char *command = xformat("cd %s && %s", root, script);
+
+	if (system(command))
+		abort();
+	free(command);
+}
+
+static inline void make_root(const char *script)
+{
+	if (!mkdtemp(root))
+		abort();
+	in_root(script);
+}
+
+static inline void remove_root(void)
+{
+	in_root("rm -r \"$PWD\"");
+}
+
+#endif

@@ -1,0 +1,170 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <stdlib.h>
+#include <string.h>
+
+#include "model/access_table.h"
+#include "util/alloc.h"
+
+#define IDENTITY_WORDS 19
+
+/* What the summary counts, and so must outlive a fold. */
+#define SUMMARY_FLAGS                                                 \
+	(MEMNODE_ACCESS_F_ADDRESS_LOST | MEMNODE_ACCESS_F_PRECEDING | \
+	 MEMNODE_ACCESS_F_INTERRUPTED | MEMNODE_ACCESS_F_MAJOR_FAULT)
+
+/* All that keeps two accesses apart. */
+struct identity {
+	uint64_t words[IDENTITY_WORDS];
+};
+
+/* Tells null from 0. */
+static uint64_t word_of(struct value value)
+{
+	return value.type ? ~value.number : 0;
+}
+
+static struct identity identify(const struct access *access)
+{
+	return (struct identity){ {
+		(uint64_t)access->cpu_node,
+		(uint64_t)access->home,
+		access->flags,
+		access->op,
+		word_of(access->size),
+		word_of(access->data_src),
+		(uint64_t)access_latency_order(access),
+		word_of(access->pfn),
+		word_of(access->page_offset),
+		word_of(access->address),
+		access->address.type ? (uint64_t)access->pid : 0,
+		(uintptr_t)access->datum.name,
+		(uintptr_t)access->datum.module,
+		word_of(access->datum.offset),
+		(uintptr_t)access->code,
+		(uintptr_t)access->region,
+		(uintptr_t)access->owner,
+		(uintptr_t)access->origin,
+		(uintptr_t)access->cache,
+	} };
+}
+
+static uint64_t hash_identity(const struct identity *identity)
+{
+	uint64_t hash = 0;
+
+	for (size_t i = 0; i < IDENTITY_WORDS; i++)
+		hash = hash_mix(hash, identity->words[i]);
+	return hash;
+}
+
+static bool has_identity(const void *item, const void *key)
+{
+	struct identity identity = identify(item);
+
+	return !memcmp(&identity, key, sizeof(identity));
+}
+
+static void merge(struct access_table *table, const struct access *access)
+{
+	struct identity identity = identify(access);
+	uint64_t hash = hash_identity(&identity);
+	struct access *known = hash_find(&table->index, hash, has_identity,
+					 &identity);
+
+	if (known) {
+		known->count += access->count;
+		known->period += access->period;
+		known->latency += access->latency;
+		return;
+	}
+	known = xzalloc(1, sizeof(*known));
+	*known = *access;
+	*array_push(table->items, table->count) = known;
+	hash_add(&table->index, hash, known);
+}
+
+/* Keeps what has few values, so that the totals of those hold as well. */
+static void fold(struct access_table *table, const struct access *access,
+		 struct names *names)
+{
+	struct access rest = access_blank(names);
+
+	rest.count = access->count;
+	rest.period = access->period;
+	rest.latency = access->latency;
+	rest.cpu_node = access->cpu_node;
+	rest.home = access->home;
+	rest.flags = (access->flags & SUMMARY_FLAGS) |
+		     MEMNODE_ACCESS_F_OVERFLOW;
+	rest.op = access->op;
+	if (!(access->flags & MEMNODE_ACCESS_F_OVERFLOW))
+		table->folded += access->count;
+	merge(table, &rest);
+}
+
+static int hottest_first(const void *first, const void *second)
+{
+	const struct access *const *a = first, *const *b = second;
+
+	return ((*a)->count < (*b)->count) - ((*a)->count > (*b)->count);
+}
+
+static void fold_colder_half(struct access_table *table, struct names *names)
+{
+	struct access_table old = *table;
+
+	*table = (struct access_table){ .folded = old.folded };
+	qsort(old.items, old.count, sizeof(struct access *), hottest_first);
+	for (size_t i = 0; i < old.count; i++) {
+		if (i < old.count / 2)
+			merge(table, old.items[i]);
+		else
+			fold(table, old.items[i], names);
+		free(old.items[i]);
+	}
+	old.count = 0;
+	access_table_free(&old);
+}
+
+void access_table_add(struct access_table *table, const struct access *access,
+		      struct names *names)
+{
+	merge(table, access);
+	if (table->count >= MAX_ACCESS_ROWS)
+		fold_colder_half(table, names);
+}
+
+void access_table_move(struct access_table *table, struct snapshot *snapshot,
+		       struct names *names)
+{
+	for (size_t i = 0; i < table->count; i++) {
+		struct access *access = table->items[i];
+		bool overflow = access->flags & MEMNODE_ACCESS_F_OVERFLOW;
+
+		*array_push(snapshot->rows, snapshot->nr_rows) = (struct row){
+			.amount.count = access->count,
+			.tracker = MEMNODE_TRACKER_ACCESS,
+			.flags = overflow ? MEMNODE_ROW_F_OVERFLOW : 0,
+			.home = access->home,
+			.cpu_node = access->cpu_node,
+			.free_node = NO_NODE,
+			.to_node = NO_NODE,
+			.origin = access->origin,
+			.free_frame = names_frame(names, 0),
+			.free_owner = names_owner(names, 0),
+			.access = access,
+		};
+	}
+	snapshot->folded_samples = table->folded;
+	table->count = 0;
+	access_table_free(table);
+}
+
+void access_table_free(struct access_table *table)
+{
+	for (size_t i = 0; i < table->count; i++)
+		free(table->items[i]);
+	free(table->items);
+	hash_free(&table->index, NULL);
+	*table = (struct access_table){};
+}

@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The columns of --columns: how a set of accesses divides into classes. */
+#ifndef MEMNODE_MODEL_BREAKDOWN_H
+#define MEMNODE_MODEL_BREAKDOWN_H
+
+#include "model/access.h"
+#include "util/error.h"
+
+enum aspect {
+	ASPECT_OP,
+	ASPECT_LEVEL,
+	ASPECT_MEMORY,
+	ASPECT_SNOOP,
+	ASPECT_DTLB,
+	ASPECT_LATENCY, /* its classes are powers of two, and have no names */
+	NR_ASPECTS
+};
+
+/* The last class is for samples that came without the data. */
+#define NR_CLASSES 33
+#define NO_CLASS (NR_CLASSES - 1)
+
+struct breakdown {
+	uint64_t weights[NR_ASPECTS][NR_CLASSES];
+	uint64_t latency; /* cycles, summed */
+};
+
+const char *aspect_name(enum aspect aspect);
+
+/* What the module must record for a set of aspects, of enum memnode_key. */
+uint32_t aspects_need(uint32_t aspects);
+
+/* Adds a bit to *@aspects for each name in a comma-separated list. */
+int aspects_parse(uint32_t *aspects, const char *names, struct error *error);
+
+/* NULL if the aspect has no such class. */
+const char *class_name(enum aspect aspect, unsigned int bucket);
+
+unsigned int access_class(const struct access *access, enum aspect aspect);
+
+/* Samples weigh one each, but with @op_by_period ops weigh their period. */
+void breakdown_add(struct breakdown *breakdown, const struct access *access,
+		   bool op_by_period);
+
+/* The weight of all samples, and of those that came with the data. */
+uint64_t breakdown_total(const struct breakdown *breakdown, enum aspect aspect);
+uint64_t breakdown_known(const struct breakdown *breakdown, enum aspect aspect);
+
+#endif

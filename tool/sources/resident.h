@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* How much memory a scope has now, tracked or not. */
+#ifndef MEMNODE_SOURCES_RESIDENT_H
+#define MEMNODE_SOURCES_RESIDENT_H
+
+#include "model/topology.h"
+#include "model/value.h"
+#include "sources/scope.h"
+
+/* An estimate in bytes. Null if the scope has ended, or does not tell. */
+struct value resident_bytes(const struct scope *scope,
+			    const struct topology *topology);
+
+#endif

@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What processes had mapped at any address, also once they have exited. */
+#ifndef MEMNODE_SYMBOLS_DATA_MAPPINGS_H
+#define MEMNODE_SYMBOLS_DATA_MAPPINGS_H
+
+#include "symbols/backing.h"
+#include "util/error.h"
+
+struct data_mappings;
+
+/* An access, as the module saw it. */
+struct data_sample {
+	pid_t pid;
+	uint64_t time; /* CLOCK_MONOTONIC, nanoseconds */
+	uint64_t address;
+	bool in_file; /* the page belongs to @inode, and is no private copy */
+	uint64_t inode;
+};
+
+/* It is valid until the next update. */
+struct data_location {
+	const struct backing *backing;
+	const char *problem; /* why @backing is NULL, and the remedy */
+	bool has_offset;
+	uint64_t offset; /* of the address, in the file */
+};
+
+/* Starts following the mappings of all processes. Returns NULL on failure. */
+struct data_mappings *data_mappings_open(struct error *error);
+void data_mappings_close(struct data_mappings *mappings);
+
+/* Update when this polls readable, and between fetching and resolving. */
+int data_mappings_fd(const struct data_mappings *mappings);
+void data_mappings_update(struct data_mappings *mappings);
+
+/* Mapping events that the kernel dropped because they were not read in time. */
+uint64_t data_mappings_lost(const struct data_mappings *mappings);
+
+void data_mappings_resolve(const struct data_mappings *mappings,
+			   const struct data_sample *sample,
+			   struct data_location *location);
+
+#endif

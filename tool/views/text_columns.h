@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The breakdowns of --columns, as text. */
+#ifndef MEMNODE_VIEWS_TEXT_COLUMNS_H
+#define MEMNODE_VIEWS_TEXT_COLUMNS_H
+
+#include "model/report.h"
+#include "views/table.h"
+
+#define MAX_HEADING 24
+
+/* A column for each class that some group has. All zeros is none. */
+struct columns {
+	struct share_column {
+		enum aspect aspect;
+		unsigned int bucket;
+		char heading[MAX_HEADING];
+	} items[NR_ASPECTS * NR_CLASSES];
+	size_t count;
+	bool with_latency;
+};
+
+/* @columns must outlive @table. */
+void columns_add(struct columns *columns, struct table *table,
+		 const struct groups *groups);
+void columns_fill(const struct columns *columns, struct table *table,
+		  const struct group *group);
+
+/* The same for the whole section, or why a column is unavailable. */
+void text_breakdowns(const struct screen *screen, const struct report *report,
+		     const struct section *section);
+
+#endif
