@@ -2,35 +2,14 @@
 /* Who may send requests, and what lockdown does to them. */
 #include <linux/capability.h>
 #include <sched.h>
-#include <sys/prctl.h>
-#include <sys/syscall.h>
 
+#include "lib/credentials.h"
 #include "lib/harness.h"
 #include "lib/task.h"
 
-#define NOBODY 65534
-#define NO_CAPABILITY (-1)
 #define LOCKDOWN "/sys/kernel/security/lockdown"
 
 static const struct hold pages = { .trackers = TRACK_PAGES };
-
-static void become_nobody_with(int capability)
-{
-	struct __user_cap_header_struct header = {
-		.version = _LINUX_CAPABILITY_VERSION_3
-	};
-	struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3] = { 0 };
-
-	if (capability != NO_CAPABILITY) {
-		sets[CAP_TO_INDEX(capability)].permitted =
-			CAP_TO_MASK(capability);
-		sets[CAP_TO_INDEX(capability)].effective =
-			CAP_TO_MASK(capability);
-	}
-	MUST(prctl(PR_SET_KEEPCAPS, 1));
-	MUST(setresuid(NOBODY, NOBODY, NOBODY));
-	MUST(syscall(SYS_capset, &header, sets));
-}
 
 static void expect_of_one(struct __test_metadata *_metadata,
 			  struct client *client, enum memnode_cmd cmd,

@@ -8,6 +8,8 @@
 #include "pmu.h"
 #include "util.h"
 
+#define SLOW_LOAD_CYCLES 100
+
 int pmu_open(void)
 {
 	return (int)MUST(open("/dev/" PMU_DEVICE_NAME, O_RDONLY | O_CLOEXEC));
@@ -34,6 +36,15 @@ static int64_t ask(unsigned long request, const void *argument)
 int64_t pmu_inject(const struct pmu_sample *sample)
 {
 	return ask(PMU_INJECT, sample);
+}
+
+int64_t pmu_inject_load(const void *address, struct pmu_sample sample)
+{
+	sample.address = (uintptr_t)address;
+	sample.ip = sample.ip ?: SOME_CODE;
+	sample.data_src = sample.data_src ?: REMOTE_LOAD_SRC;
+	sample.latency = sample.latency ?: SLOW_LOAD_CYCLES;
+	return pmu_inject(&sample);
 }
 
 int64_t pmu_counters(void)

@@ -3,12 +3,12 @@
 
 #include "query.h"
 
-static bool number_matches(struct match match, int64_t number)
+bool number_matches(struct match match, int64_t number)
 {
 	return !match.wanted || match.value == number;
 }
 
-static bool name_matches(const char *pattern, const char *name)
+bool name_matches(const char *pattern, const char *name)
 {
 	return !pattern || (name && !fnmatch(pattern, name, 0));
 }

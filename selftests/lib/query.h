@@ -28,6 +28,8 @@ struct filter {
 	uint32_t flags, origin_flags;
 };
 
+bool number_matches(struct match match, int64_t number);
+bool name_matches(const char *pattern, const char *name);
 bool row_matches(const struct row *row, const struct filter *filter);
 struct counters query(const struct session *session,
 		      enum memnode_tracker tracker, enum memnode_row_kind kind,
