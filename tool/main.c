@@ -10,10 +10,7 @@
 #include "commands/options.h"
 
 static const struct command *const commands[] = {
-	&status_command,
-	&stat_command,
-	&watch_command,
-	NULL,
+	&status_command, &stat_command, &watch_command, &where_command, NULL,
 };
 
 /* Else a socket could take the place of a closed one, and get the report. */

@@ -29,5 +29,6 @@ struct command {
 };
 
 extern const struct command status_command, stat_command, watch_command;
+extern const struct command where_command;
 
 #endif

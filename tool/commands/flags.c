@@ -28,6 +28,7 @@ SWITCH(cross_node, options->query.cross_node = true)
 SWITCH(remote, options->query.remote = true)
 SWITCH(json, options->json = true)
 SWITCH(output, options->output = argument)
+SWITCH(id, options->file_id = argument)
 SWITCH(help, options->help = true)
 
 static int choose_scope(struct options *options, enum scope_kind kind,
@@ -276,6 +277,13 @@ const struct flag all_flags[] = {
 	  "add any of op, level, memory, snoop, dtlb, latency", parse_columns },
 	{ "top", 0, OPTIONS_QUERY, "N",
 	  "show the N largest rows, or 'all'", parse_top },
+
+	{ "pid", 'p', OPTIONS_WHERE, "PIDS",
+	  "these processes, without their descendants", parse_pid },
+	{ "cgroup", 'G', OPTIONS_WHERE, "CGROUP",
+	  "the processes of this cgroup and those below it", parse_cgroup },
+	{ "id", 0, OPTIONS_WHERE, "ID",
+	  "the file MAJOR:MINOR:INODE[:GENERATION]", parse_id },
 
 	{ "json", 0, OPTIONS_OUTPUT, NULL,
 	  "write JSON", parse_json },

@@ -38,6 +38,8 @@ static const char *group_title(enum option_group group)
 		return "Intervals";
 	case OPTIONS_QUERY:
 		return "Rows";
+	case OPTIONS_WHERE:
+		return "Whose memory";
 	default:
 		return "Output";
 	}

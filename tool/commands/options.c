@@ -25,7 +25,7 @@ static int argument_kind(const struct flag *flag)
 static void build_tables(struct getopt_tables *tables, uint32_t groups)
 {
 	/* Stop at the command to run, and tell a missing argument apart. */
-	tables->letters = xstrcopy("+:");
+	tables->letters = xstrcopy(groups & OPTIONS_WHERE ? ":" : "+:");
 
 	for (const struct flag *flag = all_flags; flag->name; flag++) {
 		if (!(flag->group & groups))
@@ -141,7 +141,7 @@ int options_parse(struct options *options, const struct command *command,
 		return 0;
 
 	if (optind < argc) {
-		if (!(command->option_groups & OPTIONS_SCOPE))
+		if (!(command->option_groups & (OPTIONS_SCOPE | OPTIONS_WHERE)))
 			return error_set(error,
 					 "%s takes no argument such as '%s'",
 					 command->name, argv[optind]);

@@ -14,6 +14,7 @@ enum option_group {
 	OPTIONS_INTERVAL = BIT(2),
 	OPTIONS_QUERY = BIT(3),
 	OPTIONS_OUTPUT = BIT(4),
+	OPTIONS_WHERE = BIT(5),
 };
 
 /* What was not given is zero. */
@@ -29,7 +30,8 @@ struct options {
 	bool json;
 	bool help;
 	const char *output;
-	char **command; /* ends with NULL */
+	const char *file_id;
+	char **command; /* or the operands of where; ends with NULL */
 };
 
 struct flag {

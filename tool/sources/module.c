@@ -68,6 +68,12 @@ static int refusal(const struct exchange *exchange, const char *action,
 	return error_system(error, exchange->error, "cannot %s", action);
 }
 
+int module_refusal(const struct exchange *exchange, const char *action,
+		   struct error *error)
+{
+	return refusal(exchange, action, error);
+}
+
 static bool decode_family(const void *attributes, size_t size, void *data)
 {
 	static const enum mnl_attr_data_type types[] = {

@@ -30,6 +30,10 @@ struct hold {
 int module_open(struct module *module, struct error *error);
 void module_close(struct module *module);
 
+/* Explains why the module failed a request to @action, and returns -1. */
+int module_refusal(const struct exchange *exchange, const char *action,
+		   struct error *error);
+
 int module_hold(struct module *module, const struct hold *hold,
 		struct error *error);
 

@@ -93,35 +93,45 @@ static char *find_cgroup_root(struct error *error)
 	return root;
 }
 
-static int find_cgroup(struct scope *scope, struct error *error)
+char *scope_cgroup_directory(const struct scope *scope, struct error *error)
 {
 	const char *name = scope->cgroup;
-	char *root;
+	char *root, *path;
 
-	scope->cgroup_id = name[0] == '/' ? cgroup_id_of(name) : 0;
-	if (scope->cgroup_id) {
-		scope->cgroup_path = xstrcopy(name);
-		return 0;
-	}
+	if (name[0] == '/' && cgroup_id_of(name))
+		return xstrcopy(name);
 
 	/* /proc/PID/cgroup and reports would mean different cgroups by it. */
-	if (!in_initial_namespace(NAMESPACE_CGROUP))
-		return error_set(
+	if (!in_initial_namespace(NAMESPACE_CGROUP)) {
+		error_set(
 			error,
 			"in a cgroup namespace, '%s' could start at either root; give -G the full path of a directory under a cgroup2 mount",
 			name);
+		return NULL;
+	}
 
 	root = find_cgroup_root(error);
 	if (!root)
-		return -1;
-	scope->cgroup_path = xformat("%s/%s", root, name);
-	scope->cgroup_id = cgroup_id_of(scope->cgroup_path);
-	if (!scope->cgroup_id)
+		return NULL;
+	path = xformat("%s/%s", root, name);
+	if (!cgroup_id_of(path)) {
 		error_set(error,
 			  "there is no cgroup '%s' in the hierarchy at %s",
 			  name, root);
+		free(path);
+		path = NULL;
+	}
 	free(root);
-	return scope->cgroup_id ? 0 : -1;
+	return path;
+}
+
+static int find_cgroup(struct scope *scope, struct error *error)
+{
+	scope->cgroup_path = scope_cgroup_directory(scope, error);
+	if (!scope->cgroup_path)
+		return -1;
+	scope->cgroup_id = cgroup_id_of(scope->cgroup_path);
+	return 0;
 }
 
 int scope_resolve(struct scope *scope, struct error *error)

@@ -31,6 +31,9 @@ struct scope {
 /* Checks that its tasks or its cgroup exist, and sets the last two members. */
 int scope_resolve(struct scope *scope, struct error *error);
 
+/* Returns a new string, or NULL if the scope's cgroup cannot be found. */
+char *scope_cgroup_directory(const struct scope *scope, struct error *error);
+
 /* Returns a new string, such as "process 12". */
 char *scope_describe(const struct scope *scope, const char *command);
 

@@ -56,19 +56,19 @@ static void restore_newlines(char *path)
 }
 
 /* START-END rwxp OFFSET MAJOR:MINOR INODE PATH */
-static bool parse_line(char *line, enum followed followed,
-		       struct mapping_event *event)
+const char *proc_maps_parse(char *line, struct mapping_event *event)
 {
-	const size_t permissions = strlen("rwxp ");
+	const size_t width = strlen("rwxp ");
+	const char *permissions;
 	unsigned int major;
 
 	line[strcspn(line, "\n")] = '\0';
 	event->start = take_number(&line, 16);
 	event->end = take_number(&line, 16);
-	if (strlen(line) < permissions ||
-	    (followed == FOLLOW_CODE && line[2] != 'x'))
-		return false;
-	line += permissions;
+	if (strlen(line) < width)
+		return NULL;
+	permissions = line;
+	line += width;
 	event->offset = take_number(&line, 16);
 	major = take_number(&line, 16);
 	event->identity.device = makedev(major, take_number(&line, 16));
@@ -76,7 +76,7 @@ static bool parse_line(char *line, enum followed followed,
 	line += strspn(line, " ");
 	restore_newlines(line);
 	event->path = line;
-	return true;
+	return permissions;
 }
 
 /* Returns whether to try another thread: one that has exited shows nothing. */
@@ -96,8 +96,11 @@ static bool read_thread(void *context, pid_t tid)
 	}
 	reader->result = 0;
 	while (getline(&line, &capacity, file) > 0) {
+		const char *permissions = proc_maps_parse(line, &reader->event);
+
 		reader->result++;
-		if (parse_line(line, reader->followed, &reader->event))
+		if (permissions &&
+		    (reader->followed != FOLLOW_CODE || permissions[2] == 'x'))
 			reader->report(reader->context, &reader->event);
 	}
 	free(line);

@@ -11,6 +11,9 @@
 int proc_maps_read(pid_t pid, enum followed followed, uint64_t time,
 		   mapping_event_fn *report, void *context);
 
+/* Takes a line of /proc/PID/maps. Returns where its "rwxp" is, or NULL. */
+const char *proc_maps_parse(char *line, struct mapping_event *event);
+
 /* Visit the numbered entries of a directory until @visit returns false. */
 void proc_for_each_id(const char *directory,
 		      bool (*visit)(void *context, pid_t id), void *context);

@@ -1,0 +1,206 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/sysmacros.h>
+#include <unistd.h>
+
+#include "commands/options.h"
+#include "commands/output.h"
+#include "sources/census.h"
+#include "sources/page_cache.h"
+#include "sources/sysfs.h"
+#include "util/alloc.h"
+#include "util/parse.h"
+#include "views/where.h"
+
+/* The command line, beyond its scope. */
+struct question {
+	struct scope *scope;
+	const char *path, *id_text;
+	struct file_id id;
+	bool has_generation, has_address;
+	uint64_t address;
+};
+
+static bool parse_id(const char *text, struct question *question)
+{
+	uint64_t major, minor, generation = 0;
+
+	if (!parse_digits(&text, UINT32_MAX, &major) || *text++ != ':' ||
+	    !parse_digits(&text, UINT32_MAX, &minor) || *text++ != ':' ||
+	    !parse_digits(&text, UINT64_MAX, &question->id.inode))
+		return false;
+	question->has_generation = *text == ':';
+	if (question->has_generation ?
+		    !parse_number(text + 1, UINT32_MAX, &generation) :
+		    *text)
+		return false;
+	question->id.device = makedev(major, minor);
+	question->id.generation = generation;
+	return true;
+}
+
+static bool parse_address(const char *text, uint64_t *address)
+{
+	if (!strncasecmp(text, "0x", 2))
+		text += 2;
+	if (!*text || text[strspn(text, "0123456789abcdefABCDEF")])
+		return false;
+	errno = 0;
+	*address = strtoull(text, NULL, 16);
+	return !errno;
+}
+
+static int parse_question(struct options *options, struct question *question,
+			  struct error *error)
+{
+	const char *operand = options->command ? options->command[0] : NULL;
+
+	question->scope = options->scope_given ? &options->scope : NULL;
+	question->id_text = options->file_id;
+	question->has_address = operand && options->scope.nr_ids == 1;
+	question->path = question->has_address ? NULL : operand;
+
+	if (!!question->scope + !!question->id_text + !!question->path != 1 ||
+	    (operand && options->command[1]))
+		return error_set(
+			error,
+			"where takes one of -p PIDS, -p PID ADDRESS, -G CGROUP, FILE and --id ID");
+	if (question->has_address &&
+	    !parse_address(operand, &question->address))
+		return error_set(error, "'%s' is not an address in hexadecimal",
+				 operand);
+	if (question->id_text && !parse_id(question->id_text, question))
+		return error_set(
+			error,
+			"--id takes MAJOR:MINOR:INODE[:GENERATION] in decimal, not '%s'",
+			question->id_text);
+	return 0;
+}
+
+static int survey_file(const struct question *question, struct census *census,
+		       struct error *error)
+{
+	struct placement *placement = census->placement;
+	struct region *region = array_push(placement->regions,
+					   placement->nr_regions);
+	const struct file_id *id = &question->id;
+
+	region->kind = REGION_FILE;
+	placement->target = xformat("file %s",
+				    question->path ?: question->id_text);
+	if (question->path) {
+		region->name = xstrcopy(question->path);
+		return page_cache_of_path(census->module, question->path,
+					  region, error);
+	}
+	if (page_cache_of_inode(census->module, id->device, id->inode, region,
+				error))
+		return -1;
+	if (!question->has_generation ||
+	    region->file.generation == id->generation)
+		return 0;
+	return error_set(error,
+			 "inode %" PRIu64 " has generation %" PRIu32
+			 ", not %" PRIu32 ": it is another file now",
+			 id->inode, region->file.generation, id->generation);
+}
+
+static int survey_cgroup(const struct scope *scope, struct census *census,
+			 struct error *error)
+{
+	char *directory = scope_cgroup_directory(scope, error);
+	int ret = directory ? census_cgroup(census, directory, error) : -1;
+
+	free(directory);
+	return ret;
+}
+
+static int survey(const struct question *question, struct census *census,
+		  struct error *error)
+{
+	struct scope *scope = question->scope;
+	int ret;
+
+	if (!scope)
+		return survey_file(question, census, error);
+
+	census->placement->target = scope_describe(scope, NULL);
+	census->of_many = scope->nr_ids != 1;
+	if (scope->kind == SCOPE_CGROUP)
+		return survey_cgroup(scope, census, error);
+	if (question->has_address)
+		return census_address(census, scope->ids[0], question->address,
+				      error);
+
+	ret = census->of_many ? scope_resolve(scope, error) : 0;
+	for (size_t i = 0; !ret && i < scope->nr_ids; i++)
+		ret = census_process(census, scope->ids[i], error);
+	return ret;
+}
+
+static int show(const struct options *options, const struct census *census,
+		struct error *error)
+{
+	struct output output = {};
+	struct screen screen;
+	int ret = output_open(&output, options->output, stdout, error) ?:
+			  output_claim(&output, error);
+
+	if (!ret && options->json) {
+		json_where(output.stream, census->placement);
+	} else if (!ret) {
+		screen_init(&screen, output.stream);
+		text_where(&screen, census->topology, census->placement);
+	}
+	return output_close(&output, error) ?: ret;
+}
+
+static int answer(const struct options *options,
+		  const struct question *question, struct error *error)
+{
+	struct placement placement = { .page_size = (uint64_t)getpagesize() };
+	struct topology topology = {};
+	struct module module = {};
+	struct census census = { &module, &topology, .placement = &placement };
+	int ret = 0;
+
+	if (sysfs_read_topology(SYSFS_ROOT, &topology, error) ||
+	    module_open(&module, error) || survey(question, &census, error) ||
+	    show(options, &census, error))
+		ret = -1;
+	census_free(&census);
+	module_close(&module);
+	topology_free(&topology);
+	placement_free(&placement);
+	return ret;
+}
+
+static int run(struct options *options)
+{
+	struct question question = {};
+	struct error error = {};
+	int status = EXIT_SUCCESS;
+
+	if (parse_question(options, &question, &error))
+		status = EXIT_USAGE;
+	else if (answer(options, &question, &error))
+		status = EXIT_FAILURE;
+	if (status)
+		complain("%s", error.text);
+	return status;
+}
+
+const struct command where_command = {
+	.name = "where",
+	.arguments = "[OPTIONS] -p PID [ADDRESS] | -G CGROUP | FILE | --id ID",
+	.summary =
+		"which nodes hold a process's memory, an address or a file now",
+	.description =
+		"Count pages by the node that holds them now. Files and shared segments count\n"
+		"whole, and once. No page is faulted in or moved.",
+	.option_groups = OPTIONS_WHERE | OPTIONS_OUTPUT,
+	.run = run,
+};

@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The nodes that hold a file's cached pages, from the module. */
+#ifndef MEMNODE_SOURCES_PAGE_CACHE_H
+#define MEMNODE_SOURCES_PAGE_CACHE_H
+
+#include "model/placement.h"
+#include "sources/module.h"
+
+/* All three fill in the file and the spread of @region. */
+int page_cache_of_fd(struct module *module, int fd, struct region *region,
+		     struct error *error);
+int page_cache_of_path(struct module *module, const char *path,
+		       struct region *region, struct error *error);
+int page_cache_of_inode(struct module *module, dev_t device, uint64_t inode,
+			struct region *region, struct error *error);
+
+#endif
