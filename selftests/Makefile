@@ -36,7 +36,8 @@ WORKLOADS := $(patsubst %.c,$(OUTPUT)/%,$(wildcard workloads/*.c))
 
 TOOL_LIBS := libmnl numa libelf libdw json-c smartcols libbpf
 TOOL := $(shell pkg-config --exists $(TOOL_LIBS) 2>/dev/null && \
-	$(CC) -E -include libiberty/demangle.h -x c /dev/null >/dev/null 2>&1 && \
+	$(CC) -E -include libiberty/demangle.h -include Zydis/Zydis.h \
+		-x c /dev/null >/dev/null 2>&1 && \
 	echo $(abspath $(TOOL_OUTPUT))/memnodectl)
 
 .DEFAULT_GOAL := all

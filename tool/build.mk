@@ -5,16 +5,16 @@ TOOL_DIR := $(abspath $(dir $(lastword $(MAKEFILE_LIST))))
 TOP_DIR := $(abspath $(TOOL_DIR)/..)
 
 PKG_CONFIG ?= pkg-config
-PACKAGES := libmnl smartcols json-c libelf libdw
+PACKAGES := libmnl smartcols json-c libelf libdw libbpf
 
-STAGES := commands sources model symbols views util
+STAGES := commands sources model symbols types views util
 STAGE_SOURCES := $(wildcard $(STAGES:%=$(TOOL_DIR)/%/*.c))
 STAGE_OBJECTS := $(STAGE_SOURCES:$(TOOL_DIR)/%.c=$(O)/%.o)
 
 TOOL_CPPFLAGS := -D_GNU_SOURCE= -I$(TOOL_DIR) -I$(TOP_DIR) \
 	-DMEMNODE_VERSION='"$(file <$(TOP_DIR)/VERSION)"' \
 	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(PACKAGES) 2>/dev/null))
-TOOL_LIBS := $(shell $(PKG_CONFIG) --libs $(PACKAGES) 2>/dev/null) -liberty
+TOOL_LIBS := $(shell $(PKG_CONFIG) --libs $(PACKAGES) 2>/dev/null) -liberty -lZydis
 WARNINGS := -Wall -Wextra -Wshadow -Wmissing-prototypes -Wstrict-prototypes
 
 COMPILE = $(CC) -std=gnu11 $(TOOL_CPPFLAGS) $(CPPFLAGS) $(WARNINGS) \
@@ -24,7 +24,9 @@ MISSING = $(strip \
 	$(foreach package,$(PACKAGES), \
 		$(shell $(PKG_CONFIG) --exists $(package) 2>/dev/null || echo $(package))) \
 	$(shell $(CC) $(CPPFLAGS) -E -include libiberty/demangle.h -x c /dev/null \
-		>/dev/null 2>&1 || echo libiberty))
+		>/dev/null 2>&1 || echo libiberty) \
+	$(shell $(CC) $(CPPFLAGS) -E -include Zydis/Zydis.h -x c /dev/null \
+		>/dev/null 2>&1 || echo Zydis))
 
 .PHONY: libraries
 libraries:

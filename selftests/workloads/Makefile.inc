@@ -54,3 +54,16 @@ $(USER_SITE)_stripped: $(USER_SITE)_fixed $(USER_SITE)_stripped.debug
 
 $(USER_SITE)_stripped.so: $(USER_SITE)_library.so
 	$(OBJCOPY) --strip-all $< $@
+
+# sharing_COMPILER_DWARF[_padded], for types_test.sh.
+SHARING := $(OUTPUT)/workloads/sharing
+SHARING_COMPILERS := $(foreach name,gcc clang,$(if $(shell command -v $(name)),$(name)))
+SHARING_BUILDS := $(foreach name,$(SHARING_COMPILERS), \
+	$(addprefix $(SHARING)_$(name)_,4 5 5_padded))
+WORKLOADS += $(SHARING_BUILDS)
+
+$(SHARING_BUILDS): $(SHARING)_%: workloads/sharing/sharing.c modules/pmu/ioctl.h
+	@mkdir -p $(@D)
+	$(word 1,$(subst _, ,$*)) -O2 -gdwarf-$(word 2,$(subst _, ,$*)) \
+		$(if $(findstring padded,$*),-DPADDED) -D_GNU_SOURCE= -I. \
+		$(WARNINGS) -pthread -o $@ $<

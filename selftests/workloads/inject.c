@@ -5,6 +5,7 @@
  *
  *	cpu=N		run there
  *	home=NODE	go on to a new page, on that node
+ *	address=N	or to memory that is there already, also the kernel's
  *	offset=BYTES	in the page
  *	code=N		the instruction: 0 for first_reader, 1 for second_reader
  *	data_src=BITS, latency=CYCLES, period=EVENTS
@@ -67,6 +68,8 @@ static void obey(const char *name, uint64_t value)
 		run_on_cpu((int)value);
 	else if (!strcmp(name, "home"))
 		new_page((int)value);
+	else if (!strcmp(name, "address"))
+		page = (char *)value;
 	else if (!strcmp(name, "offset"))
 		offset = value;
 	else if (!strcmp(name, "code"))

@@ -17,6 +17,8 @@ struct options;
  * @summary: what it does, in one line
  * @description: more on that, for its own help
  * @option_groups: the flags that it takes, of enum option_group
+ * @operand: the name of a word that it needs before the command to run, or NULL
+ * @refused_flags: those of its groups that it does not take, up to a NULL; or NULL
  * @run: returns the exit status
  */
 struct command {
@@ -25,10 +27,12 @@ struct command {
 	const char *summary;
 	const char *description;
 	uint32_t option_groups;
+	const char *operand;
+	const char *const *refused_flags;
 	int (*run)(struct options *options);
 };
 
 extern const struct command status_command, stat_command, watch_command;
-extern const struct command where_command;
+extern const struct command where_command, layout_command, lines_command;
 
 #endif

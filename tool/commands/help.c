@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <stdlib.h>
+#include <string.h>
 
 #include "commands/help.h"
 #include "commands/options.h"
@@ -61,20 +62,22 @@ static void print_flag(FILE *stream, const struct flag *flag)
 void help_command(FILE *stream, const struct command *command)
 {
 	enum option_group group = 0;
+	bool takes_keys = false;
 
 	fprintf(stream, "Usage: memnodectl %s %s\n\n%s\n", command->name,
 		command->arguments, command->description);
 
 	for (const struct flag *flag = all_flags; flag->name; flag++) {
-		if (!(flag->group & command->option_groups))
+		if (!command_takes(command, flag))
 			continue;
 		if (flag->group != group)
 			fprintf(stream, "\n%s:\n", group_title(flag->group));
 		group = flag->group;
+		takes_keys |= !strcmp(flag->name, "by");
 		print_flag(stream, flag);
 	}
 
-	if (!(command->option_groups & OPTIONS_QUERY))
+	if (!takes_keys)
 		return;
 	fputs("\nKeys:\n", stream);
 	for (const struct key *key = all_keys; key->name; key++)

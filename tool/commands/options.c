@@ -2,6 +2,7 @@
 #include <getopt.h>
 #include <limits.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "commands/options.h"
 #include "util/alloc.h"
@@ -22,13 +23,26 @@ static int argument_kind(const struct flag *flag)
 	return flag->argument ? required_argument : no_argument;
 }
 
-static void build_tables(struct getopt_tables *tables, uint32_t groups)
+bool command_takes(const struct command *command, const struct flag *flag)
+{
+	const char *const *refused = command->refused_flags;
+
+	for (; refused && *refused; refused++) {
+		if (!strcmp(*refused, flag->name))
+			return false;
+	}
+	return flag->group & command->option_groups;
+}
+
+static void build_tables(struct getopt_tables *tables,
+			 const struct command *command)
 {
 	/* Stop at the command to run, and tell a missing argument apart. */
-	tables->letters = xstrcopy(groups & OPTIONS_WHERE ? ":" : "+:");
+	tables->letters =
+		xstrcopy(command->option_groups & OPTIONS_WHERE ? ":" : "+:");
 
 	for (const struct flag *flag = all_flags; flag->name; flag++) {
-		if (!(flag->group & groups))
+		if (!command_takes(command, flag))
 			continue;
 		*array_push(tables->names, tables->nr_names) = (struct option){
 			.name = flag->name,
@@ -75,7 +89,7 @@ static int parse_flags(struct options *options, const struct command *command,
 	struct getopt_tables tables = {};
 	int ret = 0;
 
-	build_tables(&tables, command->option_groups);
+	build_tables(&tables, command);
 	optind = 0;
 	while (!ret) {
 		int code = getopt_long(argc, argv, tables.letters, tables.names,
@@ -137,8 +151,22 @@ int options_parse(struct options *options, const struct command *command,
 {
 	if (parse_flags(options, command, argc, argv, error))
 		return -1;
+	/* Flags may follow the operand too, so it takes the place of argv[0]. */
+	if (command->operand && optind < argc &&
+	    strcmp(argv[optind - 1], "--")) {
+		argc -= optind;
+		argv += optind;
+		options->operand = argv[0];
+		if (parse_flags(options, command, argc, argv, error))
+			return -1;
+	}
 	if (options->help)
 		return 0;
+	if (command->operand && !options->operand)
+		return error_set(error,
+				 "%s needs %s; see 'memnodectl %s --help'",
+				 command->name, command->operand,
+				 command->name);
 
 	if (optind < argc) {
 		if (!(command->option_groups & (OPTIONS_SCOPE | OPTIONS_WHERE)))

@@ -31,6 +31,7 @@ struct options {
 	bool help;
 	const char *output;
 	const char *file_id;
+	const char *operand;
 	char **command; /* or the operands of where; ends with NULL */
 };
 
@@ -51,6 +52,8 @@ static inline bool flag_argument_is_optional(const struct flag *flag)
 
 /* It ends with a NULL name. */
 extern const struct flag all_flags[];
+
+bool command_takes(const struct command *command, const struct flag *flag);
 
 /* @argv starts with the command's name. Call options_free() in any case. */
 int options_parse(struct options *options, const struct command *command,

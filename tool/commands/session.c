@@ -208,7 +208,11 @@ int session_report(struct session *session)
 {
 	struct snapshot snapshot = {};
 	int ret = live_next(&session->live, &snapshot, &session->error);
+	const char *layout = session->options->query.layout;
 
+	if (!ret && layout && session->live.types)
+		session->facts.layout_type = type_resolver_find(
+			session->live.types, &snapshot, layout);
 	if (!ret) {
 		struct report *report = report_new(
 			&snapshot, &session->options->query, &session->facts);

@@ -41,4 +41,7 @@ bool session_wait(struct session *session, uint64_t deadline);
 /* Reports on the time since the start, or since the last report. */
 int session_report(struct session *session);
 
+/* Waits until the run is over, and reports on all of it. */
+int stat_measure(struct session *session);
+
 #endif

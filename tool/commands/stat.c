@@ -6,7 +6,7 @@
 
 #define TEXT_ROWS 20
 
-static int measure(struct session *session)
+int stat_measure(struct session *session)
 {
 	if (!session->options->command && !session->options->duration &&
 	    isatty(STDERR_FILENO))
@@ -23,7 +23,7 @@ static int measure(struct session *session)
 
 static int run(struct options *options)
 {
-	return session_run(options, TEXT_ROWS, measure);
+	return session_run(options, TEXT_ROWS, stat_measure);
 }
 
 const struct command stat_command = {

@@ -39,7 +39,8 @@ static bool code_matches(const void *item, const void *key)
 	const struct code *a = item, *b = key;
 
 	return a->function == b->function && a->dso == b->dso &&
-	       a->offset == b->offset && a->problem == b->problem;
+	       a->symbol == b->symbol && a->offset == b->offset &&
+	       a->problem == b->problem;
 }
 
 const struct code *names_code(struct names *names, const struct code *code)

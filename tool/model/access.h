@@ -4,6 +4,7 @@
 #define MEMNODE_MODEL_ACCESS_H
 
 #include "model/names.h"
+#include "model/typing.h"
 
 #define CACHE_LINE_BYTES 64
 #define NO_LATENCY (-1)
@@ -15,6 +16,7 @@ struct code {
 	uint64_t offset; /* in the file; in the kernel, in @function */
 	const char *file; /* with @line, only if the hold has SOURCE_KEYS */
 	const char *problem; /* why @function is NULL */
+	const char *symbol, *module; /* in the kernel, as kallsyms has them */
 	uint32_t line;
 	bool in_kernel;
 };
@@ -56,6 +58,7 @@ struct access {
 	struct value address; /* in user space */
 	struct value region_offset; /* of @address in the mapped file */
 	struct datum datum;
+	struct typing typing; /* set once the access is in a snapshot */
 
 	const struct code *code;
 	const struct region *region;

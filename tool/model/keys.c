@@ -286,6 +286,21 @@ const struct key all_keys[] = {
 		},
 		.problem = access_mapping_problem,
 	}, {
+		"type", "the data type that was accessed",
+		TYPE_KEYS, TRACK_ACCESS,
+		.fields = {
+			{ "type", typing_type, "TYPE", FIELD_NAME, typing_describe_type },
+			{ "type_cause", .get = typing_cause },
+		},
+	}, {
+		"field", "the member of that type",
+		TYPE_KEYS, TRACK_ACCESS,
+		.fields = {
+			{ "offset", typing_offset, "OFFSET", .style = FIELD_NUMBER },
+			{ "field", typing_field, "FIELD", FIELD_NAME, typing_describe_field },
+			{ "variable", .get = typing_variable },
+		},
+	}, {
 		"op", "load, store or both",
 		MEMNODE_KEY_OP, TRACK_ACCESS,
 		.fields = { { "op", access_op, .heading = "OP" } },

@@ -62,6 +62,10 @@ static uint32_t accesses_need(const struct query *query)
 		needs |= MEMNODE_KEY_SITE;
 	if (query->caches.count)
 		needs |= MEMNODE_KEY_CACHE;
+	if (query->lines)
+		needs |= MEMNODE_KEY_SITE | MEMNODE_KEY_USER_SITE;
+	if (query->lines || query->layout)
+		needs |= MEMNODE_KEY_DATA_SRC;
 	return needs;
 }
 

@@ -15,6 +15,10 @@ struct query {
 	uint32_t columns; /* a bit for each enum aspect */
 	size_t top;
 
+	/* Other views of the accesses, in place of their rows. */
+	const char *layout; /* the name of a struct */
+	bool lines;
+
 	/* These narrow the rows, and leave the summary whole. */
 	bool cross_node;
 	bool remote;

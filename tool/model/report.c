@@ -205,6 +205,29 @@ static void fill_section(const struct report *report, struct section *section)
 	list_missed(section, snapshot);
 }
 
+static void fill_types(struct report *report)
+{
+	const struct snapshot *snapshot = report->snapshot;
+	const struct query *query = report->query;
+
+	report->typed = true;
+	if (report->facts->layout_type)
+		report->layout = layout_new(report->facts->layout_type);
+	for (size_t i = 0; i < snapshot->nr_rows; i++) {
+		const struct row *row = &snapshot->rows[i];
+
+		if (!row->access || !query_counts(query, row) ||
+		    !query_lists(query, row))
+			continue;
+		type_summary_add(&report->types, row->access);
+		if (report->layout)
+			layout_add(report->layout, row->access);
+		if (query->lines)
+			contention_add(&report->contention, row->access);
+	}
+	contention_rank(&report->contention, query->top);
+}
+
 struct report *report_new(const struct snapshot *snapshot,
 			  const struct query *query,
 			  const struct run_facts *facts)
@@ -227,6 +250,8 @@ struct report *report_new(const struct snapshot *snapshot,
 		if (!section->unavailable)
 			fill_section(report, section);
 	}
+	if (query_needs(query) & MEMNODE_KEY_DATUM)
+		fill_types(report);
 	warnings_collect(report);
 	return report;
 }
@@ -256,6 +281,9 @@ void report_free(struct report *report)
 		groups_free(&section->moves);
 		free(section->missed);
 	}
+	strings_free(&report->types.problems);
+	layout_free(report->layout);
+	contention_free(&report->contention);
 	strings_free(&report->warnings);
 	free(report);
 }

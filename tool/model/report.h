@@ -3,7 +3,9 @@
 #ifndef MEMNODE_MODEL_REPORT_H
 #define MEMNODE_MODEL_REPORT_H
 
+#include "model/contention.h"
 #include "model/groups.h"
+#include "model/layout.h"
 #include "model/query.h"
 #include "model/sampling.h"
 
@@ -13,6 +15,7 @@ struct run_facts {
 	bool scoped;
 	const char *unavailable[NR_TRACKERS]; /* why, or NULL */
 	struct sampling sampling;
+	struct type *layout_type; /* that the query names, if it was found */
 };
 
 /* The nodes that are online or have counts, by rising id. */
@@ -67,6 +70,12 @@ struct report {
 	struct section sections[NR_TRACKERS];
 	size_t nr_sections;
 	struct strings warnings;
+
+	/* Of the accesses, if the query asks for them. */
+	bool typed;
+	struct type_summary types;
+	struct layout *layout;
+	struct contention contention;
 };
 
 /* The arguments must outlive the report. */

@@ -23,6 +23,7 @@
 #define JOIN_KEYS                                                       \
 	(MEMNODE_KEY_SITE | MEMNODE_KEY_STACK | MEMNODE_KEY_USER_SITE | \
 	 MEMNODE_KEY_CACHE)
+#define TYPE_KEYS (MEMNODE_KEY_DATUM | MEMNODE_KEY_CODE | MEMNODE_KEY_OP)
 #define PLACE_KEYS (MEMNODE_KEY_PAGE | MEMNODE_KEY_LINE | MEMNODE_KEY_DATUM)
 /* For these, user code is looked up in DWARF. */
 #define SOURCE_KEYS (MEMNODE_KEY_USER_SITE | MEMNODE_KEY_DATUM)

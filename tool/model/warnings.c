@@ -139,6 +139,9 @@ void warnings_collect(struct report *report)
 		}
 	}
 	hash_free(&told, NULL);
+	for (size_t i = 0; i < report->types.problems.count; i++)
+		strings_add(&report->warnings,
+			    xstrcopy(report->types.problems.items[i]));
 
 	if (report->snapshot->lost_mappings)
 		strings_add(

@@ -249,6 +249,8 @@ static bool decode_code(const struct attrs *attrs, void *data)
 	dso = xformat("[%s]", HAS(MODULE) ? STRING(MODULE) : "kernel");
 	code.dso = atom_text(&decoder->names->atoms, dso);
 	code.function = names_function(decoder->names, STRING(NAME));
+	code.symbol = ATOM(NAME);
+	code.module = ATOM(MODULE);
 	access->code = names_code(decoder->names, &code);
 	free(dso);
 	return true;

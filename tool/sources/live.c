@@ -54,6 +54,7 @@ void live_close(struct live *live)
 	feed_close(&live->feed);
 	if (live->symbols)
 		user_symbols_close(live->symbols);
+	type_resolver_free(live->types);
 	baseline_free(&live->baseline);
 	names_free(&live->names);
 	free(live->status.coverage.paths);
@@ -73,7 +74,7 @@ static uint32_t choose_name_dumps(const struct hold *hold)
 		dumps |= BIT(MEMNODE_CMD_USER_SITE_GET);
 	if (hold->keys & MEMNODE_KEY_CGROUP)
 		dumps |= BIT(MEMNODE_CMD_CGROUP_GET);
-	if (hold->trackers & TRACK_SLAB)
+	if ((hold->trackers & TRACK_SLAB) || (hold->keys & MEMNODE_KEY_DATUM))
 		dumps |= BIT(MEMNODE_CMD_CACHE_GET);
 	return dumps;
 }
@@ -137,6 +138,10 @@ static int start_feed(struct live *live, struct error *error)
 	}
 	if (live->symbols && !(feed->keys & SOURCE_KEYS))
 		user_symbols_skip_dwarf(live->symbols);
+	if (feed->keys & MEMNODE_KEY_DATUM)
+		live->types = type_resolver_new(
+			"", user_symbols_spaces(live->symbols),
+			&live->names.atoms);
 	return watch_feed(live, error);
 }
 
@@ -264,6 +269,11 @@ static void resolve(struct live *live, struct snapshot *snapshot)
 	sysfs_resolve_caches(SYSFS_ROOT, snapshot, &live->names);
 	for (size_t i = 0; live->symbols && i < snapshot->nr_rows; i++)
 		resolve_user_site(live, snapshot->rows[i].origin->user_site);
+	for (size_t i = 0; live->types && i < snapshot->nr_rows; i++) {
+		if (snapshot->rows[i].access)
+			type_resolver_resolve(live->types,
+					      snapshot->rows[i].access);
+	}
 }
 
 int live_next(struct live *live, struct snapshot *snapshot, struct error *error)

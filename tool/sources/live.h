@@ -4,6 +4,7 @@
 #define MEMNODE_SOURCES_LIVE_H
 
 #include "sources/feed.h"
+#include "types/resolver.h"
 
 /* All zeros is a closed one. */
 struct live {
@@ -12,6 +13,7 @@ struct live {
 	struct names names;
 	struct baseline baseline;
 	struct user_symbols *symbols; /* if user code is to be named */
+	struct type_resolver *types; /* if accesses are to have types */
 	uint32_t name_dumps; /* a bit for each dump that the hold needs */
 	uint64_t since; /* all records with lesser ids are known */
 	struct hold hold;

@@ -452,3 +452,27 @@ const char *mapping_problem(enum mapping_status status)
 
 	return problems[status];
 }
+
+void address_spaces_around(const struct address_spaces *spaces, pid_t pid,
+			   uint64_t time, uint64_t address,
+			   struct found_mapping around[2])
+{
+	const struct space *space = space_at(spaces, pid, time);
+	uint64_t nearest[2] = { 0, UINT64_MAX };
+
+	for (size_t i = 0; space && i < space->count; i++) {
+		const struct mapping *mapping = &space->mappings[i];
+		uint64_t start = mapping->range.start;
+
+		if (!mapping->binary || mapping->range.time > time)
+			continue;
+		if (start > nearest[0] && start <= address)
+			nearest[0] = start;
+		if (start < nearest[1] && start > address)
+			nearest[1] = start;
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(nearest); i++) {
+		around[i].binary = NULL;
+		address_spaces_find(spaces, pid, time, nearest[i], &around[i]);
+	}
+}

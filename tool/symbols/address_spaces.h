@@ -60,4 +60,12 @@ const struct backing *address_spaces_find_inode(
 /* Why nothing was found, and the remedy. */
 const char *mapping_problem(enum mapping_status status);
 
+/*
+ * Sets the nearest mapped file that starts at or below @address, and the nearest
+ * above it. Where there is none, or it is in doubt, the binary is NULL.
+ */
+void address_spaces_around(const struct address_spaces *spaces, pid_t pid,
+			   uint64_t time, uint64_t address,
+			   struct found_mapping around[2]);
+
 #endif

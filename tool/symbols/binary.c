@@ -290,3 +290,8 @@ char *binary_problem(const struct binary *binary)
 {
 	return binary->image ? why_unnamed(binary) : why_unreadable(binary);
 }
+
+const struct debug_files *binary_debug_files(const struct binary *binary)
+{
+	return &binary->debug;
+}

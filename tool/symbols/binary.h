@@ -34,4 +34,7 @@ char *binary_problem(const struct binary *binary);
 /* Whether both are one build, even if they were seen by different means. */
 bool binary_equal(const struct binary *a, const struct binary *b);
 
+/* Valid as long as the result of binary_image() is. */
+const struct debug_files *binary_debug_files(const struct binary *binary);
+
 #endif

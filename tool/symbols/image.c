@@ -22,6 +22,8 @@ struct image {
 	bool stripped;
 	/* Every process that runs this file asks about the same few places. */
 	htab_t places;
+	void *attachment;
+	void (*release)(void *attachment);
 };
 
 static hashval_t hash_place(const void *entry)
@@ -99,6 +101,8 @@ void image_free(struct image *image)
 {
 	if (!image)
 		return;
+	if (image->attachment)
+		image->release(image->attachment);
 	htab_delete(image->places);
 	source_map_free(&image->sources);
 	function_table_free(&image->functions);
@@ -164,4 +168,22 @@ const struct code_place *image_describe(struct image *image, uint64_t offset)
 	if (address_of_offset(image->program, offset, &address))
 		describe_address(image, address, place);
 	return place;
+}
+
+struct image_parts image_parts(const struct image *image)
+{
+	return (struct image_parts){ image->program, image->sources.dwarf,
+				     image->cfi };
+}
+
+void image_attach(struct image *image, void *attachment,
+		  void (*release)(void *attachment))
+{
+	image->attachment = attachment;
+	image->release = release;
+}
+
+void *image_attachment(const struct image *image)
+{
+	return image->attachment;
 }

@@ -31,4 +31,18 @@ bool image_is_stripped(const struct image *image);
 /* The result belongs to the image. */
 const struct code_place *image_describe(struct image *image, uint64_t offset);
 
+/* What data types are read from. The last two may be NULL. */
+struct image_parts {
+	Elf *program;
+	Dwarf *dwarf;
+	Dwarf_CFI *cfi;
+};
+
+struct image_parts image_parts(const struct image *image);
+
+/* One thing that is made from the parts, and is released before they are. */
+void image_attach(struct image *image, void *attachment,
+		  void (*release)(void *attachment));
+void *image_attachment(const struct image *image);
+
 #endif

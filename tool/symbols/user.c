@@ -139,3 +139,9 @@ void user_symbols_resolve(struct user_symbols *symbols,
 {
 	locator_resolve(symbols->locator, sample, location);
 }
+
+const struct address_spaces *user_symbols_spaces(
+	const struct user_symbols *symbols)
+{
+	return symbols ? symbols->spaces : NULL;
+}

@@ -9,6 +9,7 @@
 
 #include "uapi/memnode.h"
 
+struct address_spaces;
 struct user_symbols;
 
 /* A word on the user stack that may be a return address. */
@@ -59,5 +60,9 @@ uint64_t user_symbols_lost(const struct user_symbols *symbols);
 void user_symbols_resolve(struct user_symbols *symbols,
 			  const struct user_sample *sample,
 			  struct user_location *location);
+
+/* NULL if @symbols is. */
+const struct address_spaces *user_symbols_spaces(
+	const struct user_symbols *symbols);
 
 #endif

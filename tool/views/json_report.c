@@ -2,6 +2,7 @@
 #include "views/json.h"
 #include "views/json_access.h"
 #include "views/json_stream.h"
+#include "views/json_types.h"
 
 static struct json_object *json_node(int node)
 {
@@ -202,6 +203,8 @@ static void put_accesses(struct json_stream *stream,
 
 	json_set(json_object_object_get(summary, "samples"), "matrix",
 		 json_matrix(section, &report->axis, MATRIX_HOME));
+	if (report->typed)
+		json_set(summary, "types", json_type_summary(&report->types));
 	json_put_sampling(stream, report, section);
 	json_put(stream, "summary", summary);
 	json_put(stream, "missed", json_missed(section));
@@ -260,5 +263,11 @@ void json_report(FILE *file, const struct report *report)
 		put_section(&stream, report, section);
 		json_close(&stream, '}');
 	}
+	if (report->query->layout)
+		json_put(&stream, "layout", json_layout(report->layout));
+	if (report->query->lines && report->sections[0].unavailable)
+		json_put(&stream, "lines", NULL);
+	else if (report->query->lines)
+		json_put_contention(&stream, &report->contention);
 	json_end(&stream);
 }

@@ -44,6 +44,28 @@ void screen_bold(const struct screen *screen, bool on)
 		fputs(on ? "\033[1m" : "\033[0m", screen->stream);
 }
 
+enum heat heat_of(uint64_t part, uint64_t whole)
+{
+	if (!part)
+		return HEAT_NONE;
+	if (part >= whole / 5)
+		return HEAT_HIGH;
+	return part >= whole / 20 ? HEAT_MEDIUM : HEAT_LOW;
+}
+
+void screen_heat(const struct screen *screen, enum heat heat)
+{
+	static const char *const colours[] = {
+		[HEAT_NONE] = "\033[0m",
+		[HEAT_LOW] = "\033[32m",
+		[HEAT_MEDIUM] = "\033[33m",
+		[HEAT_HIGH] = "\033[31m",
+	};
+
+	if (screen->can_bold)
+		fputs(colours[heat], screen->stream);
+}
+
 void screen_pad(const struct screen *screen, size_t columns)
 {
 	fprintf(screen->stream, "%*s", (int)columns, "");

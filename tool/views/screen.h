@@ -4,6 +4,7 @@
 #define MEMNODE_VIEWS_SCREEN_H
 
 #include <stdbool.h>
+#include <stdint.h>
 #include <stdio.h>
 
 #include "util/macros.h"
@@ -24,6 +25,19 @@ struct screen {
 void screen_init(struct screen *screen, FILE *stream);
 
 void screen_bold(const struct screen *screen, bool on);
+
+enum heat {
+	HEAT_NONE,
+	HEAT_LOW,
+	HEAT_MEDIUM,
+	HEAT_HIGH
+};
+
+enum heat heat_of(uint64_t part, uint64_t whole);
+
+/* Colours what follows, if the screen can be bold; HEAT_NONE ends that. */
+void screen_heat(const struct screen *screen, enum heat heat);
+
 void screen_pad(const struct screen *screen, size_t columns);
 
 /*

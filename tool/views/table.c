@@ -34,6 +34,7 @@ struct table_row {
 	size_t nr_cells;
 	struct below *below;
 	size_t nr_below;
+	enum heat heat;
 };
 
 struct table {
@@ -72,6 +73,11 @@ void table_cell(struct table *table, const char *raw)
 	if (text && text_width(text) > column->width)
 		column->width = text_width(text);
 	row->cells[row->nr_cells++] = text;
+}
+
+void table_heat(struct table *table, enum heat heat)
+{
+	table->rows[table->nr_rows - 1].heat = heat;
 }
 
 void table_below(struct table *table, const char *heading, const char *raw)
@@ -278,7 +284,13 @@ void table_print(struct table *table, const struct screen *screen)
 		lines = align(table);
 		rest = print_line(screen, lines, true);
 		for (size_t i = 0; i < table->nr_rows; i++) {
+			enum heat heat = table->rows[i].heat;
+
+			if (heat)
+				screen_heat(screen, heat);
 			rest = print_line(screen, rest, false);
+			if (heat)
+				screen_heat(screen, HEAT_NONE);
 			print_below(table, &table->rows[i], screen);
 		}
 		free(lines);

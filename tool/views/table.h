@@ -24,6 +24,9 @@ void table_column(struct table *table, const char *heading, unsigned int flags);
 void table_row(struct table *table);
 void table_cell(struct table *table, const char *raw);
 
+/* Colours the row. */
+void table_heat(struct table *table, enum heat heat);
+
 /* Adds a line under the row, after @heading, or after as much space if NULL. */
 void table_below(struct table *table, const char *heading, const char *raw);
 

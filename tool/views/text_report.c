@@ -4,6 +4,7 @@
 #include "util/alloc.h"
 #include "views/text.h"
 #include "views/text_columns.h"
+#include "views/text_types.h"
 
 static void describe_globs(char **text, const char *flag,
 			   const struct strings *globs)
@@ -90,10 +91,15 @@ static void print_section(const struct screen *screen,
 	if (sampled) {
 		text_residency(screen, report->snapshot);
 		text_breakdowns(screen, report, section);
+		text_type_summary(screen, &report->types);
 	}
 
 	fputc('\n', screen->stream);
-	if (section->rows.count || section->rows.omitted)
+	if (report->layout)
+		text_layout(screen, report->layout);
+	else if (report->query->lines)
+		text_contention(screen, report);
+	else if (section->rows.count || section->rows.omitted)
 		text_rows(screen, section);
 	else
 		screen_paragraph(screen, INDENT, INDENT, "%s",

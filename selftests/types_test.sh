@@ -1,0 +1,163 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# "--by type,field", "layout" and "lines" on a program with known sharing.
+# shellcheck disable=SC2016,SC2317 # jq in quotes; cases are found by name
+
+# shellcheck source=selftests/lib/types.sh
+. "$(dirname "$0")/lib/types.sh"
+
+# The contended lines of the workload's objects, as [label, [field, code, who]].
+readonly LINES='
+	def role: .nodes | map("\(.cpu_node)\(if .writes > 0 then "w" else "r" end)") | add;
+	def ours: .accesses | map(select(.symbol // "" | test("^(read|write)_")));
+	def place: if ours[0].variable == "global" then "global" else "heap" end;
+	def lines: .lines.rows | map(select(ours != []));
+	def digest: lines | map([place, .sharing,
+		(ours | map([.type, .field, .symbol, role]) | sort)]) | sort;'
+readonly HITS='["struct shared","stats.hits","write_hits","0w"]'
+readonly LIMIT='["struct shared","stats.limit","read_limit","1r"]'
+readonly TURN='["struct shared","turn","read_turn","1r"],["struct shared","turn","write_turn","0w"]'
+
+# share COMMAND SOURCE BUILD [FLAG...]: runs that build of the workload.
+share()
+{
+	local mode=run
+
+	need_two_nodes
+	[[ -x $installed/sharing_$3 ]] || skip "needs ${3%%_*}"
+	if [[ $2 == pmu ]]; then
+		load_pmu
+		mode=inject
+	fi
+	memnodectl "$1" "${@:4}" --access="${2/pmu/pmu:memnode_pebs}" -o out -- \
+		"sharing_$3" $mode "$(cpu_of 0)" "$(cpu_of 1)"
+}
+
+expect_sharing()
+{
+	local place expected=
+
+	for place in global heap; do
+		[[ $2 == *padded ]] || expected+=",[\"$place\",\"false\",[$HITS,$LIMIT]]"
+		expected+=",[\"$place\",\"true\",[$TURN]]"
+	done
+	share lines "$1" "$2" --json
+	expect_json "$LINES digest" "[${expected#,}]"
+	expect_json '.lines.read_shared >= 2' true
+	expect_json '.access.summary.types.routes | .global > 0 and .instruction > 0' true
+	expect_json "$LINES"'lines | map(ours[].file | endswith("/sharing.c")) | unique' '[true]'
+}
+
+test_timer_gcc()
+{
+	expect_sharing timer gcc_4
+	expect_sharing timer gcc_5
+	expect_json "$LINES lines | map([.local_hitm, .remote_hitm]) | unique" '[[null,null]]'
+}
+
+test_timer_clang()
+{
+	expect_sharing timer clang_4
+	expect_sharing timer clang_5
+}
+
+test_timer_padded()
+{
+	expect_sharing timer gcc_5_padded
+}
+
+test_pmu_gcc()
+{
+	expect_sharing pmu gcc_4
+	expect_sharing pmu gcc_5
+	expect_json '.lines | [.sampled, .read_shared, .unplaced]' '[6,2,0]'
+	expect_json '.lines.rows | map([.sharing, .count, .remote_hitm, .local_hitm])' \
+		'[["false",200,100,0],["false",200,100,0],["true",200,0,0],["true",200,0,0]]'
+	expect_json '.lines.rows | map([.home, .site, .user_site]) | unique' \
+		'[[0,"do_anonymous_page","first_touch"]]'
+	expect_json '.lines.rows[0].accesses | map([.line_offset, .size, .shared])' \
+		'[[0,8,false],[8,8,false]]'
+}
+
+test_pmu_clang()
+{
+	expect_sharing pmu clang_4
+	expect_sharing pmu clang_5
+}
+
+test_pmu_padded()
+{
+	expect_sharing pmu clang_5_padded
+}
+
+test_lines_as_text()
+{
+	COLUMNS=120 share lines pmu gcc_5 --top 3
+	expect_match out '6 sampled, 4 contended between nodes, 2 shared but only read'
+	expect_match out '1\. False sharing at 0x[0-9a-f]+ of process [0-9]+: 200 samples, HITM 100 remote and 0 local'
+	expect_match out 'Home node 0, allocated by do_anonymous_page for first_touch \(sharing.c:[0-9]+\)'
+	expect_match out '^ +8 +100/0 +100/0 +no +global.stats.limit +read_limit sharing.c:[0-9]+$'
+	expect_match out '3\. True sharing'
+	expect_match out '1 more; see --top'
+}
+
+# The struct is a part of another, in both objects.
+test_layout()
+{
+	share layout pmu gcc_5 stats --json
+	expect_json '.layout | [.type, .size, .count, .remote, .holes]' '["struct stats",16,400,200,[]]'
+	expect_json '.layout.members | map([.name, .type, .offset, .size, .remote,
+		(.nodes[] | [.cpu_node, .reads, .writes])])' \
+		'[["hits","long int",0,8,0,[0,0,200]],["limit","long int",8,8,200,[1,200,0]]]'
+	expect_json '.access.rows | map(select(.field == "stats.limit") | [.type, .offset, .count])' \
+		'[["struct shared",8,200]]'
+}
+
+test_layout_as_text()
+{
+	share layout pmu clang_5 'struct shared'
+	expect_match out 'Types: 100(\.0)?% of the 1,200 samples with an address, by route: global 600,'
+	expect_match out 'struct shared: 4096 bytes in 64 cache lines, 4064 unused; 1,200 samples'
+	expect_match out '^ +16 +48 +\(hole\)$'
+	expect_match out '--- cache line 1, from offset 64 ---'
+	expect_match out '^ +64 +8 +turn +long +0/200 +200/0 +50.0%$'
+	expect_no_match out $'\e'
+}
+
+test_heat()
+{
+	local command
+
+	need_two_nodes
+	load_pmu
+	command="memnodectl layout stats --access=pmu:memnode_pebs -- sharing_gcc_5 inject $(cpu_of 0) $(cpu_of 1)"
+	TERM=xterm script -qec "$command" /dev/null >out
+	expect_match out $'\e\\[31m.* limit '
+	TERM=xterm NO_COLOR=1 script -qec "$command" /dev/null >out
+	expect_match out ' limit '
+	expect_no_match out $'\e'
+}
+
+test_stripped_program()
+{
+	need_two_nodes
+	load_pmu
+	strip -o stripped "$installed/sharing_gcc_5"
+	memnodectl lines --json --access=pmu:memnode_pebs -o out -- \
+		./stripped inject "$(cpu_of 0)" "$(cpu_of 1)"
+	expect_json '.access.summary.types | [.samples, .resolved, .unresolved.no_debug_info.count]' '[1200,0,1200]'
+	expect_json '.warnings | any(test("stripped has no DWARF.*build it with -g"))' true
+	expect_json '.lines.rows | map(.sharing)' '["false","false","true","true"]'
+}
+
+test_wrong_usage()
+{
+	expect_refusal 2 'layout needs TYPE' memnodectl layout -- true
+	expect_refusal 2 'no option --by' memnodectl layout dentry --by site
+	expect_refusal 2 'no option --remote' memnodectl lines --remote
+	expect_status 1 memnodectl layout --json no_such_struct --duration 0.1
+	expect_match err "one struct or union 'no_such_struct'"
+	expect_json '[.layout, .access.source != null]' '[null,true]'
+}
+
+run_type_tests "$@"

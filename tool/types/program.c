@@ -1,0 +1,115 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <gelf.h>
+#include <stdlib.h>
+
+#include "types/flow.h"
+#include "types/globals.h"
+#include "types/program.h"
+#include "util/alloc.h"
+
+struct analysis {
+	const void *die; /* the address of the function's */
+	struct typed_function function;
+};
+
+struct program {
+	struct dwarf_index index;
+	struct dwarf_types types;
+	struct binary_view binary;
+	struct hash_table analyses;
+	bool is_x86_64;
+};
+
+struct program *program_new(Elf *elf, Dwarf *dwarf, Dwarf_CFI *cfi,
+			    struct type_pool *pool)
+{
+	struct program *program = xzalloc(1, sizeof(*program));
+	GElf_Ehdr header;
+
+	dwarf_index_build(&program->index, dwarf);
+	program->types.index = &program->index;
+	program->types.pool = pool;
+	program->binary = (struct binary_view){ elf,
+						cfi ? cfi : dwarf_getcfi(dwarf),
+						&program->types };
+	program->is_x86_64 = gelf_getehdr(elf, &header) &&
+			     header.e_machine == EM_X86_64;
+	return program;
+}
+
+static void free_analysis(void *item)
+{
+	struct analysis *analysis = item;
+
+	free(analysis->function.accesses);
+	free(analysis);
+}
+
+void program_free(struct program *program)
+{
+	if (!program)
+		return;
+	hash_free(&program->analyses, free_analysis);
+	dwarf_types_free(&program->types);
+	dwarf_index_free(&program->index);
+	free(program);
+}
+
+bool program_is_damaged(const struct program *program)
+{
+	return program->index.damaged;
+}
+
+struct finding program_global(struct program *program, uint64_t address)
+{
+	return globals_find(&program->types, address);
+}
+
+static bool is_analysis_of(const void *item, const void *die)
+{
+	return ((const struct analysis *)item)->die == die;
+}
+
+static const struct typed_function *analyze(struct program *program,
+					    Dwarf_Die die)
+{
+	uint64_t hash = hash_mix(0, (uintptr_t)die.addr);
+	struct analysis *analysis = hash_find(&program->analyses, hash,
+					      is_analysis_of, die.addr);
+
+	if (!analysis) {
+		analysis = xzalloc(1, sizeof(*analysis));
+		analysis->die = die.addr;
+		flow_analyze(&analysis->function, &program->binary, &die);
+		hash_add(&program->analyses, hash, analysis);
+	}
+	return &analysis->function;
+}
+
+struct finding program_access(struct program *program, uint64_t instruction,
+			      bool is_store)
+{
+	const struct placed_die *owner = dwarf_index_function(&program->index,
+							      instruction);
+	const struct typed_function *function;
+	const struct typed_access *access;
+
+	if (!owner)
+		return (struct finding){ .cause = CAUSE_NO_FUNCTION };
+	if (!program->is_x86_64)
+		return (struct finding){ .cause = CAUSE_NO_OPERAND };
+
+	function = analyze(program, owner->die);
+	access = address_range_find(function->accesses, function->count,
+				    sizeof(*access), instruction);
+	if (!access)
+		return (struct finding){ .cause = CAUSE_NO_OPERAND };
+	if (access->pushes && is_store)
+		return (struct finding){ .cause = CAUSE_STACK_TEMPORARY };
+	return access->finding;
+}
+
+struct type *program_type(struct program *program, const char *name)
+{
+	return dwarf_types_find(&program->types, name);
+}
