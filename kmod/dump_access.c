@@ -43,8 +43,10 @@ static int put_datum(struct sk_buff *skb, const struct mn_access_key *key)
 		return key->address ? mn_put_u64(skb, MEMNODE_A_ADDRESS, key->address) : 0;
 
 	nest = nla_nest_start(skb, MEMNODE_A_DATUM);
-	if (!nest || (key->object_offset ? nla_put_u32(skb, MEMNODE_A_OFFSET, key->object_offset - 1) :
-					   put_location(skb, key->address, key->code_generation)))
+	if (!nest)
+		return -EMSGSIZE;
+	if (key->object_offset ? nla_put_u32(skb, MEMNODE_A_OFFSET, key->object_offset - 1) :
+				 put_location(skb, key->address, key->code_generation))
 		return -EMSGSIZE;
 	nla_nest_end(skb, nest);
 	return 0;

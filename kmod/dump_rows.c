@@ -36,11 +36,13 @@ static int put_row(const struct mn_dump *dump, const struct row *row)
 	    mn_put_u64(skb, MEMNODE_A_BYTES, bytes) ||
 	    mn_put_ref(skb, MEMNODE_A_ORIGIN, MN_ORIGINS, row->origin))
 		return -EMSGSIZE;
-	if (row->alloc_node != MN_NO_NODE && nla_put_u32(skb, MEMNODE_A_ALLOC_NODE, row->alloc_node))
+	if (row->alloc_node != MN_NO_NODE &&
+	    nla_put_u32(skb, MEMNODE_A_ALLOC_NODE, row->alloc_node))
 		return -EMSGSIZE;
 	if (row->tracker != MEMNODE_TRACKER_SLAB)
 		return 0;
-	return mn_put_u64(skb, MEMNODE_A_BYTES_REQUESTED, bytes - clamp_t(s64, row->slack, 0, bytes));
+	return mn_put_u64(skb, MEMNODE_A_BYTES_REQUESTED,
+			  bytes - clamp_t(s64, row->slack, 0, bytes));
 }
 
 /* What a row takes from its origin, which is in this store. */

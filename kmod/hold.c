@@ -11,7 +11,7 @@
 #include "symbol.h"
 #include "tracker.h"
 
-DEFINE_MUTEX(mn_lock);
+DEFINE_MUTEX(mn_lock);	/* hold.h says what it covers */
 struct mn_hold mn_holds[MN_MAX_HOLDS];
 
 static u64 epoch = 1;

@@ -114,7 +114,8 @@ static enum mn_access_cause read_timer(struct pt_regs *regs, struct mn_sample *s
 #endif
 
 static enum mn_access_cause read_fault(const struct perf_event *counter,
-				       const struct perf_sample_data *data, struct mn_sample *sample)
+				       const struct perf_sample_data *data,
+				       struct mn_sample *sample)
 {
 	if (counter->attr.config == PERF_COUNT_SW_PAGE_FAULTS_MAJ)
 		sample->flags = MEMNODE_ACCESS_F_MAJOR_FAULT;

@@ -73,7 +73,8 @@ static int put_missed_samples(struct sk_buff *skb, unsigned int slot)
 	for (cause = 0; cause < MN_NR_ACCESS_CAUSES; cause++) {
 		const char *name = mn_sampler_cause_name(slot, cause);
 
-		if (name && put_cause(skb, MEMNODE_TRACKER_ACCESS, name, mn_sampler_missed(slot, cause)))
+		if (name &&
+		    put_cause(skb, MEMNODE_TRACKER_ACCESS, name, mn_sampler_missed(slot, cause)))
 			return -EMSGSIZE;
 	}
 	return 0;
@@ -130,7 +131,8 @@ static int fill_window(struct sk_buff *skb, const struct genl_info *info, struct
 	else
 		mn_sampler_turn(mn_hold_slot(hold));
 
-	if (mn_put_u64(skb, MEMNODE_A_TIME, now) || mn_put_u64(skb, MEMNODE_A_MARK, mn_holds_mark()))
+	if (mn_put_u64(skb, MEMNODE_A_TIME, now) ||
+	    mn_put_u64(skb, MEMNODE_A_MARK, mn_holds_mark()))
 		return -EMSGSIZE;
 	for (tracker = 0; tracker < MN_NR_TRACKERS; tracker++)
 		if ((hold->trackers & BIT(tracker)) &&

@@ -88,7 +88,7 @@ int mn_parse_hold(const struct genl_info *info, struct mn_hold_request *request,
 		return -EINVAL;
 	}
 	if ((request->trackers & ~MN_ALL_TRACKERS) || (request->keys & ~MN_ALL_KEYS)) {
-		GENL_SET_ERR_MSG(info, "a tracker or key is unknown to this module; see STATUS_GET");
+		GENL_SET_ERR_MSG(info, "a tracker or key is unknown here; see STATUS_GET");
 		return -EOPNOTSUPP;
 	}
 	/* The pids of tasks that have exited could not be translated. */
@@ -177,12 +177,13 @@ static int parse_source(const struct genl_info *info, struct mn_source_request *
 {
 	const struct nlattr *source = info->attrs[MEMNODE_A_SOURCE];
 	const u32 kind = source ? nla_get_u32(source) : 0;
+	const bool is_hardware = kind == MEMNODE_SOURCE_HARDWARE;
 
-	if (source && (kind >= BITS_PER_TYPE(u32) || !(MN_ALL_SOURCES & BIT(kind)))) {
+	if (source && (kind >= 32 || !(MN_ALL_SOURCES & BIT(kind)))) {
 		GENL_SET_ERR_MSG(info, "this module has no such source on this machine");
 		return -EOPNOTSUPP;
 	}
-	if (!source || (kind == MEMNODE_SOURCE_HARDWARE) != !!info->attrs[MEMNODE_A_EVENT]) {
+	if (!source || is_hardware == !info->attrs[MEMNODE_A_EVENT]) {
 		GENL_SET_ERR_MSG(info, "give SOURCE, and EVENT if and only if that is hardware");
 		return -EINVAL;
 	}

@@ -207,7 +207,8 @@ static int cpu_came(unsigned int cpu)
 
 int __init mn_samplers_init(void)
 {
-	int state = cpuhp_setup_state_nocalls(CPUHP_AP_ONLINE_DYN, "memnode:online", cpu_came, NULL);
+	int state = cpuhp_setup_state_nocalls(CPUHP_AP_ONLINE_DYN, "memnode:online",
+					      cpu_came, NULL);
 
 	hotplug_state = max(state, 0);
 	return min(state, 0);

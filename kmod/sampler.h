@@ -7,7 +7,7 @@
 #include "source.h"
 #include "table.h"
 
-#define MN_MAX_ACCESS_ROWS (1U << 18)
+#define MN_MAX_ACCESS_ROWS 262144U
 
 /* uapi/memnode.h explains each. */
 enum mn_access_cause {

@@ -121,10 +121,11 @@ static struct mn_slot *slot_for_alloc(struct mn_lane *lane, const struct mn_slab
 	const union mn_actor actor = lane->actors[call->context];
 	struct mn_key key = slot_key(call->ip, (unsigned long)call->cache ?: call->size, actor,
 				     call->gfp, traits);
-	struct mn_slot *slot = call->has_stack ? NULL : mn_slot_find(lane, MN_SLOTS_SLAB_ALLOC, key, 4);
 	struct mn_origin_key origin;
 	u32 stack, user_site = 0;
+	struct mn_slot *slot;
 
+	slot = call->has_stack ? NULL : mn_slot_find(lane, MN_SLOTS_SLAB_ALLOC, key, 4);
 	if (slot)
 		return slot;
 	stack = call->has_stack ? call->stack : mn_slab_stack(lane, call->ip, call->context);

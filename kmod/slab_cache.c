@@ -81,8 +81,9 @@ static void construct(void *object)
 /* If this fails, caches go unnamed, and the coverage says so. */
 void __init mn_slab_cache_init(void)
 {
-	struct kmem_cache *cache = kmem_cache_create(specimen_name, SPECIMEN_BYTES, 0, 0, construct);
+	struct kmem_cache *cache;
 
+	cache = kmem_cache_create(specimen_name, SPECIMEN_BYTES, 0, 0, construct);
 	if (!cache)
 		return;
 	find_name(cache);

@@ -98,7 +98,8 @@ static struct perf_event *open_counter(struct mn_source_event *event, unsigned i
 	if (IS_ERR(counter))
 		return counter;
 
-	if (event->source->request.kind != MEMNODE_SOURCE_HARDWARE || samples_in_hardware(counter)) {
+	if (event->source->request.kind != MEMNODE_SOURCE_HARDWARE ||
+	    samples_in_hardware(counter)) {
 		perf_event_enable(counter);
 		err = is_in_error(counter) ? -EBUSY : 0;
 	}
@@ -179,7 +180,8 @@ static void destroy(struct mn_source *source)
 static void explain(int err, struct netlink_ext_ack *extack)
 {
 	if (err == -EBUSY || err == -ENOSPC)
-		NL_SET_ERR_MSG(extack, "the PMU has no free counter; stop its other users, such as perf");
+		NL_SET_ERR_MSG(extack,
+			       "the PMU has no free counter; stop other users, such as perf");
 	else if (err == -ENOENT || err == -ENODEV)
 		NL_SET_ERR_MSG(extack, "no PMU has this event on one of the CPUs");
 	else if (err == -EOPNOTSUPP)
@@ -223,7 +225,8 @@ struct mn_source *mn_source_get(const struct mn_source_request *request,
 			source->users++;
 			return source;
 		}
-		if (request->kind == MEMNODE_SOURCE_HARDWARE && source->request.kind == request->kind) {
+		if (request->kind == MEMNODE_SOURCE_HARDWARE &&
+		    source->request.kind == request->kind) {
 			NL_SET_ERR_MSG(extack,
 				       "another client samples in hardware with other events or at another rate");
 			return ERR_PTR(-EBUSY);

@@ -17,7 +17,9 @@ struct mn_store *mn_stores[MAX_NUMNODES] __read_mostly;
 
 static u32 common_rows, scoped_rows;
 
-#define keyed(type)	sizeof(type), sizeof_field(type, key), sizeof_field(type, key)
+#define entries(type, key, copied) \
+	.entry_size = sizeof(type), .key_size = sizeof_field(type, key), \
+	.copy_size = sizeof_field(type, copied)
 
 /* With the default rows, a store comes to just under 8 MiB. */
 static const struct table_plan {
@@ -26,16 +28,14 @@ static const struct table_plan {
 	u32 least;
 	u32 overflow;
 } plans[MN_NR_TABLES] = {
-	[MN_FRAMES]	= { keyed(struct mn_frame), 96, 0, 0 },
-	[MN_OWNERS]	= { keyed(struct mn_owner), 8, 0, 0 },
-	[MN_CGROUPS]	= { sizeof(struct mn_cgroup), sizeof(u64),
-			    sizeof(struct mn_cgroup_body), 1, 16, 0 },
-	[MN_USER_SITES]	= { sizeof(struct mn_user_site), sizeof(struct mn_user_site_key),
-			    sizeof(struct mn_user_site_body), 8, 0, 0 },
-	[MN_CACHES]	= { keyed(struct mn_cache), 1, 256, 0 },
-	[MN_ORIGINS]	= { keyed(struct mn_origin), 32, 0, OVERFLOW_ROWS },
-	[MN_COHORTS]	= { keyed(struct mn_cohort), 40, 0, OVERFLOW_ROWS },
-	[MN_OUTCOMES]	= { keyed(struct mn_outcome), 32, 0, OVERFLOW_ROWS },
+	[MN_FRAMES]	= { entries(struct mn_frame, key, key), 96, 0, 0 },
+	[MN_OWNERS]	= { entries(struct mn_owner, key, key), 8, 0, 0 },
+	[MN_CGROUPS]	= { entries(struct mn_cgroup, body.cgroup_id, body), 1, 16, 0 },
+	[MN_USER_SITES]	= { entries(struct mn_user_site, body.key, body), 8, 0, 0 },
+	[MN_CACHES]	= { entries(struct mn_cache, key, key), 1, 256, 0 },
+	[MN_ORIGINS]	= { entries(struct mn_origin, key, key), 32, 0, OVERFLOW_ROWS },
+	[MN_COHORTS]	= { entries(struct mn_cohort, key, key), 40, 0, OVERFLOW_ROWS },
+	[MN_OUTCOMES]	= { entries(struct mn_outcome, key, key), 32, 0, OVERFLOW_ROWS },
 };
 
 static struct mn_table_shape shape_of(enum mn_table_type type)

@@ -18,8 +18,8 @@
 
 /* The trackers of allocations. Accesses are not kept in the store. */
 #define MN_NR_TRACKERS		(MEMNODE_TRACKER_SLAB + 1)
-#define MN_MAX_ROWS		(1U << 20)
-#define MN_MAX_SCOPE_ROWS	(1U << 18)
+#define MN_MAX_ROWS		1048576U
+#define MN_MAX_SCOPE_ROWS	262144U
 
 /*
  * A ref names an entry in 32 bits: the node of its table, and its index.
@@ -27,7 +27,7 @@
  * the ref of a cohort, and so tells the allocating node without a lookup.
  */
 #define MN_INDEX_BITS	22
-#define MN_REF_FULL	(1U << MN_INDEX_BITS)	/* the table had no room */
+#define MN_REF_FULL	((u32)BIT(MN_INDEX_BITS))	/* the table had no room */
 #define MN_NO_NODE	U16_MAX
 
 enum mn_table_type {

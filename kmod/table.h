@@ -25,7 +25,7 @@ enum mn_pool {
 };
 
 /* A claim on room is a mask of the scoped holds that an event is in, or this. */
-#define MN_CLAIM_OVERFLOW (1U << MN_MAX_HOLDS)
+#define MN_CLAIM_OVERFLOW ((u32)1 << MN_MAX_HOLDS)
 
 /**
  * struct mn_entry - the head of every entry; its key follows

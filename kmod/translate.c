@@ -126,8 +126,12 @@ bool mn_read_memory(void *to, u64 from, unsigned int size)
 	       (first == size || read_in_page(to + first, from + first, size - first));
 }
 
-#define read_field(to, pointer, field) \
-	(virt_addr_valid(pointer) && !copy_from_kernel_nofault(&(to), &(pointer)->field, sizeof(to)))
+static bool read_nofault(void *to, const void *from, size_t size)
+{
+	return virt_addr_valid(from) && !copy_from_kernel_nofault(to, from, size);
+}
+
+#define read_field(to, from) read_nofault(&(to), &(from), sizeof(to))
 
 /* Other kinds of page keep other things in ->mapping; only a file's leads back to itself. */
 bool mn_file_of_page(struct page *page, struct mn_file_id *id)
@@ -137,11 +141,12 @@ bool mn_file_of_page(struct page *page, struct mn_file_id *id)
 	const struct super_block *super;
 	const struct inode *inode;
 
-	if (!IS_ALIGNED((unsigned long)mapping, sizeof(long)) || !read_field(inode, mapping, host) ||
-	    !read_field(back, inode, i_mapping) || back != mapping)
+	if (!IS_ALIGNED((unsigned long)mapping, sizeof(long)) ||
+	    !read_field(inode, mapping->host) || !read_field(back, inode->i_mapping) ||
+	    back != mapping)
 		return false;
-	return read_field(super, inode, i_sb) && read_field(id->device, super, s_dev) &&
-	       read_field(id->inode, inode, i_ino) &&
-	       read_field(id->generation, inode, i_generation) &&
+	return read_field(super, inode->i_sb) && read_field(id->device, super->s_dev) &&
+	       read_field(id->inode, inode->i_ino) &&
+	       read_field(id->generation, inode->i_generation) &&
 	       READ_ONCE(folio->mapping) == mapping;
 }

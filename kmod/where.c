@@ -72,7 +72,9 @@ static struct inode *search_inodes(struct super_block *super, u64 number)
 
 static void identify(const struct inode *inode, struct census *census)
 {
-	census->file = (struct mn_file_id) { inode->i_ino, inode->i_sb->s_dev, inode->i_generation };
+	census->file = (struct mn_file_id) {
+		inode->i_ino, inode->i_sb->s_dev, inode->i_generation
+	};
 }
 
 /* An overlay's inode has no pages of its own; a name for it leads to the one that has. */
@@ -145,7 +147,8 @@ int mn_where_dump(struct sk_buff *skb, struct netlink_callback *cb)
 		if (census->total && !census->pages[census->next_node])
 			continue;
 		header = mn_dump_begin(skb, cb);
-		if (!header || mn_dump_end(skb, cb, header, put_node(skb, census, census->next_node)))
+		if (!header ||
+		    mn_dump_end(skb, cb, header, put_node(skb, census, census->next_node)))
 			return skb->len ?: -EMSGSIZE;
 	}
 	return 0;

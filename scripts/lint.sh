@@ -23,6 +23,7 @@ user_c()
 	files -name '*.[ch]' | grep -Ev "$KERNEL_C"
 }
 
+# Any for_each macro reuses an argument, and an out-of-tree module has versions.
 check_checkpatch()
 {
 	local source
@@ -30,7 +31,8 @@ check_checkpatch()
 	source=$(scripts/kernel-source.sh $SERIES)
 	files | grep -E "$KERNEL_C" | xargs -P "$(nproc)" -n 4 \
 		perl "$source/scripts/checkpatch.pl" --no-tree --strict --quiet \
-		--terse --no-summary --show-types --file
+		--terse --no-summary --show-types \
+		--ignore MACRO_ARG_REUSE,LINUX_VERSION_CODE --file
 }
 
 # Fails on any warning that the build prints about our own files.

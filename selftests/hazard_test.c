@@ -7,7 +7,7 @@
 #include "lib/memory.h"
 #include "lib/task.h"
 
-static void hold_until_killed(long unused)
+static void hold_until_killed(long unused __attribute__((unused)))
 {
 	SESSION(.trackers = TRACK_SLAB);
 	pause();

@@ -10,7 +10,7 @@
 #include "commands/options.h"
 
 static const struct command *const commands[] = {
-	&status_command, &stat_command, &watch_command, &where_command,
+	&status_command, &stat_command,	 &watch_command, &where_command,
 	&layout_command, &lines_command, NULL,
 };
 

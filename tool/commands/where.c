@@ -19,7 +19,7 @@
 struct question {
 	struct scope *scope;
 	const char *path, *id_text;
-	struct file_id id;
+	struct inode_id id;
 	bool has_generation, has_address;
 	uint64_t address;
 };
@@ -84,28 +84,28 @@ static int survey_file(const struct question *question, struct census *census,
 		       struct error *error)
 {
 	struct placement *placement = census->placement;
-	struct region *region = array_push(placement->regions,
-					   placement->nr_regions);
-	const struct file_id *id = &question->id;
+	struct holding *holding = array_push(placement->holdings,
+					     placement->nr_holdings);
+	const struct inode_id *id = &question->id;
 
-	region->kind = REGION_FILE;
+	holding->kind = HOLDING_FILE;
 	placement->target = xformat("file %s",
 				    question->path ?: question->id_text);
 	if (question->path) {
-		region->name = xstrcopy(question->path);
+		holding->name = xstrcopy(question->path);
 		return page_cache_of_path(census->module, question->path,
-					  region, error);
+					  holding, error);
 	}
-	if (page_cache_of_inode(census->module, id->device, id->inode, region,
+	if (page_cache_of_inode(census->module, id->device, id->inode, holding,
 				error))
 		return -1;
 	if (!question->has_generation ||
-	    region->file.generation == id->generation)
+	    holding->file.generation == id->generation)
 		return 0;
 	return error_set(error,
 			 "inode %" PRIu64 " has generation %" PRIu32
 			 ", not %" PRIu32 ": it is another file now",
-			 id->inode, region->file.generation, id->generation);
+			 id->inode, holding->file.generation, id->generation);
 }
 
 static int survey_cgroup(const struct scope *scope, struct census *census,

@@ -54,12 +54,12 @@ void spread_free(struct spread *spread)
 	*spread = (struct spread){};
 }
 
-const char *region_kind_name(enum region_kind kind)
+const char *holding_kind_name(enum holding_kind kind)
 {
 	static const char *const names[] = {
-		[REGION_PRIVATE] = "private",
-		[REGION_FILE] = "whole",
-		[REGION_MAPPED] = "mapped",
+		[HOLDING_PRIVATE] = "private",
+		[HOLDING_FILE] = "whole",
+		[HOLDING_MAPPED] = "mapped",
 	};
 
 	return names[kind];
@@ -69,19 +69,19 @@ struct spread placement_total(const struct placement *placement)
 {
 	struct spread total = {};
 
-	for (size_t i = 0; i < placement->nr_regions; i++)
-		spread_merge(&total, &placement->regions[i].spread);
+	for (size_t i = 0; i < placement->nr_holdings; i++)
+		spread_merge(&total, &placement->holdings[i].spread);
 	return total;
 }
 
 void placement_free(struct placement *placement)
 {
-	for (size_t i = 0; i < placement->nr_regions; i++) {
-		free(placement->regions[i].comm);
-		free(placement->regions[i].name);
-		spread_free(&placement->regions[i].spread);
+	for (size_t i = 0; i < placement->nr_holdings; i++) {
+		free(placement->holdings[i].comm);
+		free(placement->holdings[i].name);
+		spread_free(&placement->holdings[i].spread);
 	}
-	free(placement->regions);
+	free(placement->holdings);
 	free(placement->target);
 	strings_free(&placement->warnings);
 }

@@ -17,26 +17,26 @@ struct spread {
 	size_t count;
 };
 
-struct file_id {
+struct inode_id {
 	dev_t device;
 	uint64_t inode;
 	uint32_t generation;
 };
 
-enum region_kind {
-	REGION_PRIVATE, /* a process's anonymous pages and private copies */
-	REGION_FILE, /* all pages of a file or segment, mapped or not */
-	REGION_MAPPED, /* what a process has mapped of something else */
+enum holding_kind {
+	HOLDING_PRIVATE, /* a process's anonymous pages and private copies */
+	HOLDING_FILE, /* all pages of a file or segment, mapped or not */
+	HOLDING_MAPPED, /* what a process has mapped of something else */
 };
 
 /* What does not apply is zero. */
-struct region {
-	enum region_kind kind;
+struct holding {
+	enum holding_kind kind;
 	pid_t pid;
 	char *comm;
 	uint64_t start, end; /* of the first mapping */
 	char *name;
-	struct file_id file;
+	struct inode_id file;
 	struct spread spread;
 };
 
@@ -58,8 +58,8 @@ struct placement {
 	char *target; /* such as "process 12" */
 	uint64_t page_size;
 	struct page_place page;
-	struct region *regions;
-	size_t nr_regions;
+	struct holding *holdings;
+	size_t nr_holdings;
 	struct strings warnings;
 };
 
@@ -69,7 +69,7 @@ uint64_t spread_on(const struct spread *spread, int home);
 uint64_t spread_total(const struct spread *spread);
 void spread_free(struct spread *spread);
 
-const char *region_kind_name(enum region_kind kind);
+const char *holding_kind_name(enum holding_kind kind);
 /* The caller frees the result. */
 struct spread placement_total(const struct placement *placement);
 void placement_free(struct placement *placement);

@@ -20,7 +20,7 @@ struct subject {
 	struct census *census;
 	pid_t pid;
 	struct areas areas;
-	size_t first_region;
+	size_t first_holding;
 	struct error *error;
 };
 
@@ -61,40 +61,43 @@ static int cannot_read(const struct subject *subject, int code)
 			    subject->pid);
 }
 
-static struct region *add_region(const struct subject *subject,
-				 const struct area *area, enum region_kind kind)
+static struct holding *add_holding(const struct subject *subject,
+				   const struct area *area,
+				   enum holding_kind kind)
 {
 	struct placement *placement = subject->census->placement;
-	struct region *region = array_push(placement->regions,
-					   placement->nr_regions);
+	struct holding *holding = array_push(placement->holdings,
+					     placement->nr_holdings);
 	bool of_many = subject->census->of_many;
 
-	region->kind = kind;
+	holding->kind = kind;
 	if (!of_many) {
-		region->start = area->start;
-		region->end = area->end;
+		holding->start = area->start;
+		holding->end = area->end;
 	}
-	if (!of_many || kind != REGION_PRIVATE)
-		region->name = xstrcopy(area->name);
-	if (kind != REGION_FILE) {
-		region->pid = subject->pid;
-		region->comm = file_read("/proc/%d/comm", subject->pid);
+	if (!of_many || kind != HOLDING_PRIVATE)
+		holding->name = xstrcopy(area->name);
+	if (kind != HOLDING_FILE) {
+		holding->pid = subject->pid;
+		holding->comm = file_read("/proc/%d/comm", subject->pid);
 	}
-	return region;
+	return holding;
 }
 
-static struct region *region_for(const struct subject *subject,
-				 const struct area *area, enum region_kind kind)
+static struct holding *holding_for(const struct subject *subject,
+				   const struct area *area,
+				   enum holding_kind kind)
 {
 	struct placement *placement = subject->census->placement;
 
-	if (!subject->census->of_many || kind != REGION_PRIVATE)
-		return add_region(subject, area, kind);
-	for (size_t i = subject->first_region; i < placement->nr_regions; i++) {
-		if (placement->regions[i].kind == REGION_PRIVATE)
-			return &placement->regions[i];
+	if (!subject->census->of_many || kind != HOLDING_PRIVATE)
+		return add_holding(subject, area, kind);
+	for (size_t i = subject->first_holding; i < placement->nr_holdings;
+	     i++) {
+		if (placement->holdings[i].kind == HOLDING_PRIVATE)
+			return &placement->holdings[i];
 	}
-	return add_region(subject, area, kind);
+	return add_holding(subject, area, kind);
 }
 
 static bool same_file(const void *item, const void *key)
@@ -147,7 +150,7 @@ static int count_file(const struct subject *subject, const struct area *area,
 	*is_whole = fd >= 0 && !fstat(fd, &file) && S_ISREG(file.st_mode);
 	if (*is_whole && is_new_file(subject, area, &file))
 		ret = page_cache_of_fd(subject->census->module, fd,
-				       add_region(subject, area, REGION_FILE),
+				       add_holding(subject, area, HOLDING_FILE),
 				       subject->error);
 	if (fd >= 0)
 		close(fd);
@@ -224,9 +227,9 @@ static int count_area(const struct subject *subject, const struct area *area)
 	is_foreign = !is_whole && area->has_file &&
 		     area->anonymous_pages < spread_total(&area->mapped);
 	if (count.spread.count || !area->has_file)
-		spread_merge(&region_for(subject, area,
-					 is_foreign ? REGION_MAPPED :
-						      REGION_PRIVATE)
+		spread_merge(&holding_for(subject, area,
+					  is_foreign ? HOLDING_MAPPED :
+						       HOLDING_PRIVATE)
 				      ->spread,
 			     &count.spread);
 	if (spread_on(&count.spread, NO_NODE))
@@ -242,7 +245,7 @@ static int read_subject(struct subject *subject)
 	int code = areas_read(subject->pid, placement->page_size,
 			      &subject->areas);
 
-	subject->first_region = placement->nr_regions;
+	subject->first_holding = placement->nr_holdings;
 	if (code)
 		return cannot_read(subject, code);
 	if (subject->areas.count || subject->census->of_many)

@@ -21,7 +21,7 @@ static bool decode_share(const void *attributes, size_t size, void *data)
 		[MEMNODE_A_GENERATION] = MNL_TYPE_U32,
 	};
 	static const struct attr_policy policy = { types, ARRAY_SIZE(types) };
-	struct region *region = data;
+	struct holding *holding = data;
 	uint64_t device, home;
 	struct attrs attrs;
 
@@ -29,23 +29,23 @@ static bool decode_share(const void *attributes, size_t size, void *data)
 		return false;
 	device = attrs_number(&attrs, MEMNODE_A_DEVICE);
 	home = attrs_number(&attrs, MEMNODE_A_HOME);
-	region->file = (struct file_id){
+	holding->file = (struct inode_id){
 		.device = makedev(device >> 32, (uint32_t)device),
 		.inode = attrs_number(&attrs, MEMNODE_A_INODE),
 		.generation = attrs_number(&attrs, MEMNODE_A_GENERATION),
 	};
 	if (home >= MAX_NODES)
 		return false;
-	spread_add(&region->spread, (int)home,
+	spread_add(&holding->spread, (int)home,
 		   attrs_number(&attrs, MEMNODE_A_COUNT));
 	return true;
 }
 
 /* @inode is NULL to ask about @fd's own file. */
 static int ask(struct module *module, int fd, const uint64_t *inode,
-	       struct region *region, struct error *error)
+	       struct holding *holding, struct error *error)
 {
-	struct exchange exchange = { decode_share, .data = region };
+	struct exchange exchange = { decode_share, .data = holding };
 	struct nlmsghdr *request = netlink_request(
 		&module->netlink, module->family, MEMNODE_CMD_WHERE_GET,
 		MEMNODE_FAMILY_VERSION, NLM_F_DUMP);
@@ -64,10 +64,10 @@ static int ask(struct module *module, int fd, const uint64_t *inode,
 	return module_refusal(&exchange, "find a file's pages", error);
 }
 
-int page_cache_of_fd(struct module *module, int fd, struct region *region,
+int page_cache_of_fd(struct module *module, int fd, struct holding *holding,
 		     struct error *error)
 {
-	return ask(module, fd, NULL, region, error);
+	return ask(module, fd, NULL, holding, error);
 }
 
 static const char *describe_type(mode_t mode)
@@ -89,7 +89,7 @@ static const char *describe_type(mode_t mode)
 
 /* O_PATH neither waits for a FIFO's writer nor wakes a device. */
 int page_cache_of_path(struct module *module, const char *path,
-		       struct region *region, struct error *error)
+		       struct holding *holding, struct error *error)
 {
 	int fd = open(path, O_PATH | O_CLOEXEC);
 	struct stat file;
@@ -101,14 +101,14 @@ int page_cache_of_path(struct module *module, const char *path,
 		ret = error_set(error, "'%s' is %s; name a regular file", path,
 				describe_type(file.st_mode));
 	else
-		ret = ask(module, fd, NULL, region, error);
+		ret = ask(module, fd, NULL, holding, error);
 	if (fd >= 0)
 		close(fd);
 	return ret;
 }
 
 int page_cache_of_inode(struct module *module, dev_t device, uint64_t inode,
-			struct region *region, struct error *error)
+			struct holding *holding, struct error *error)
 {
 	int fd = open_file_system(device);
 	int ret;
@@ -118,7 +118,7 @@ int page_cache_of_inode(struct module *module, dev_t device, uint64_t inode,
 			error,
 			"no file system of device %u:%u is mounted within reach; the numbers are decimal, unlike those in /proc/PID/maps",
 			major(device), minor(device));
-	ret = ask(module, fd, &inode, region, error);
+	ret = ask(module, fd, &inode, holding, error);
 	close(fd);
 	return ret;
 }

@@ -6,12 +6,12 @@
 #include "model/placement.h"
 #include "sources/module.h"
 
-/* All three fill in the file and the spread of @region. */
-int page_cache_of_fd(struct module *module, int fd, struct region *region,
+/* All three fill in the file and the spread of @holding. */
+int page_cache_of_fd(struct module *module, int fd, struct holding *holding,
 		     struct error *error);
 int page_cache_of_path(struct module *module, const char *path,
-		       struct region *region, struct error *error);
+		       struct holding *holding, struct error *error);
 int page_cache_of_inode(struct module *module, dev_t device, uint64_t inode,
-			struct region *region, struct error *error);
+			struct holding *holding, struct error *error);
 
 #endif

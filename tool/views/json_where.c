@@ -50,7 +50,7 @@ static struct json_object *with_spread(struct json_object *object,
 	return object;
 }
 
-static void set_file(struct json_object *row, const struct file_id *file)
+static void set_file(struct json_object *row, const struct inode_id *file)
 {
 	json_set(row, "dev",
 		 file ? json_taking(xformat("%u:%u", major(file->device),
@@ -61,21 +61,21 @@ static void set_file(struct json_object *row, const struct file_id *file)
 		 file ? json_number(file->generation) : NULL);
 }
 
-static struct json_object *json_region(const struct region *region,
-				       uint64_t page_size)
+static struct json_object *json_holding(const struct holding *holding,
+					uint64_t page_size)
 {
 	struct json_object *row = json_new_object();
 
-	json_set(row, "kind", json_text(region_kind_name(region->kind)));
+	json_set(row, "kind", json_text(holding_kind_name(holding->kind)));
 	json_set(row, "pid",
-		 region->pid ? json_number((uint64_t)region->pid) : NULL);
-	json_set(row, "comm", json_text(region->comm));
+		 holding->pid ? json_number((uint64_t)holding->pid) : NULL);
+	json_set(row, "comm", json_text(holding->comm));
 	json_set(row, "start",
-		 region->end ? json_address(region->start) : NULL);
-	json_set(row, "end", region->end ? json_address(region->end) : NULL);
-	json_set(row, "mapping", json_text(region->name));
-	set_file(row, region->kind == REGION_FILE ? &region->file : NULL);
-	return with_spread(row, &region->spread, page_size);
+		 holding->end ? json_address(holding->start) : NULL);
+	json_set(row, "end", holding->end ? json_address(holding->end) : NULL);
+	json_set(row, "mapping", json_text(holding->name));
+	set_file(row, holding->kind == HOLDING_FILE ? &holding->file : NULL);
+	return with_spread(row, &holding->spread, page_size);
 }
 
 static struct json_object *json_page(const struct page_place *place)
@@ -108,9 +108,9 @@ void json_where(FILE *file, const struct placement *placement)
 	json_put(&stream, "page_size", json_number(page_size));
 	json_put(&stream, "page", json_page(&placement->page));
 	json_open(&stream, "rows", '[');
-	for (size_t i = 0; i < placement->nr_regions; i++)
+	for (size_t i = 0; i < placement->nr_holdings; i++)
 		json_put(&stream, NULL,
-			 json_region(&placement->regions[i], page_size));
+			 json_holding(&placement->holdings[i], page_size));
 	json_close(&stream, ']');
 	json_put(&stream, "total",
 		 with_spread(json_new_object(), &total, page_size));

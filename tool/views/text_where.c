@@ -58,21 +58,21 @@ static char *list_shares(const struct spread *spread)
 	return list;
 }
 
-static char *describe_region(const struct region *region, bool by_address)
+static char *describe_holding(const struct holding *holding, bool by_address)
 {
 	char *text = NULL;
 
-	if (region->pid && !by_address)
-		xappend(&text, " ", "%d %s", region->pid, region->comm ?: "");
-	if (region->name)
-		xappend(&text, " ", "%s", region->name);
+	if (holding->pid && !by_address)
+		xappend(&text, " ", "%d %s", holding->pid, holding->comm ?: "");
+	if (holding->name)
+		xappend(&text, " ", "%s", holding->name);
 	return text;
 }
 
 static void add_row(struct table *table, const struct topology *topology,
-		    const struct region *region)
+		    const struct holding *holding)
 {
-	const struct spread *spread = &region->spread;
+	const struct spread *spread = &holding->spread;
 
 	table_row(table);
 	table_cell(table, format_count(spread_total(spread)).text);
@@ -85,10 +85,10 @@ static void add_row(struct table *table, const struct topology *topology,
 					   spread_on(spread,
 						     topology->nodes[i].id))
 					   .text);
-	table_cell(table, region_kind_name(region->kind));
-	if (region->end)
-		cell_taking(table, xformat("%" PRIx64, region->start));
-	cell_taking(table, describe_region(region, region->end));
+	table_cell(table, holding_kind_name(holding->kind));
+	if (holding->end)
+		cell_taking(table, xformat("%" PRIx64, holding->start));
+	cell_taking(table, describe_holding(holding, holding->end));
 }
 
 static void add_columns(struct table *table, const struct topology *topology,
@@ -111,19 +111,19 @@ static void add_columns(struct table *table, const struct topology *topology,
 }
 
 /* Mappings with no pages are left out, unless one was asked for. */
-static void print_regions(const struct screen *screen,
-			  const struct topology *topology,
-			  const struct placement *placement)
+static void print_holdings(const struct screen *screen,
+			   const struct topology *topology,
+			   const struct placement *placement)
 {
 	struct table *table = table_new();
 	struct strings headings = {};
 
-	add_columns(table, topology, placement->regions->end, &headings);
-	for (size_t i = 0; i < placement->nr_regions; i++) {
-		const struct region *region = &placement->regions[i];
+	add_columns(table, topology, placement->holdings->end, &headings);
+	for (size_t i = 0; i < placement->nr_holdings; i++) {
+		const struct holding *holding = &placement->holdings[i];
 
-		if (region->spread.count || placement->page.state)
-			add_row(table, topology, region);
+		if (holding->spread.count || placement->page.state)
+			add_row(table, topology, holding);
 	}
 	table_print(table, screen);
 	strings_free(&headings);
@@ -159,7 +159,7 @@ static void print_total(const struct screen *screen,
 	spread_free(&spread);
 }
 
-static void print_id(const struct screen *screen, const struct file_id *file)
+static void print_id(const struct screen *screen, const struct inode_id *file)
 {
 	screen_paragraph(screen, INDENT, INDENT,
 			 "The file's id is %u:%u:%" PRIu64 ":%" PRIu32 ".",
@@ -170,8 +170,9 @@ static void print_id(const struct screen *screen, const struct file_id *file)
 void text_where(const struct screen *screen, const struct topology *topology,
 		const struct placement *placement)
 {
-	const struct region *first = placement->regions;
-	bool is_file = placement->nr_regions == 1 && first->kind == REGION_FILE;
+	const struct holding *first = placement->holdings;
+	bool is_file = placement->nr_holdings == 1 &&
+		       first->kind == HOLDING_FILE;
 	char *title = xformat("Pages of %s", placement->target);
 
 	screen_title(screen, title);
@@ -182,7 +183,7 @@ void text_where(const struct screen *screen, const struct topology *topology,
 		screen_paragraph(screen, INDENT, INDENT,
 				 "Nothing there has pages.");
 	else if (!is_file || first->end)
-		print_regions(screen, topology, placement);
+		print_holdings(screen, topology, placement);
 	print_total(screen, placement);
 	if (is_file)
 		print_id(screen, &first->file);
