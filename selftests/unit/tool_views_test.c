@@ -184,7 +184,9 @@ static uint64_t user_code(struct machine *m, struct user_location location)
 
 CASE(user_code_with_and_without_names)
 {
-	struct user_location named = { "fill", "/bin/app", 0x10, "/src/app.c",
+	struct user_location named = { .function = "fill",
+				       .dso = "/bin/app",
+				       .file = "/src/app.c",
 				       .line = 12 };
 	struct user_location bare = { .dso = "/lib/libx.so",
 				      .problem = "libx is stripped" };
