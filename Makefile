@@ -4,6 +4,7 @@ KDIR ?= /lib/modules/$(shell uname -r)/build
 BUILD ?= build
 KERNEL ?= 6.12
 KERNELS ?= 6.1 6.12
+TOOL_OUTPUT ?= tool
 
 MAKEFLAGS += --no-print-directory
 export BUILD
@@ -11,7 +12,7 @@ export BUILD
 MODULE_DIRS = $(dir $(wildcard Kbuild selftests/modules/Kbuild))
 
 .PHONY: all module tool modules-for check check-long demo bench lint format \
-	docs clean help
+	docs deb check-packages clean help
 
 all: module tool
 
@@ -21,7 +22,12 @@ module:
 	$(MAKE) -C $(KDIR) M=$(CURDIR) modules
 
 tool:
-	$(MAKE) -C tool
+	$(MAKE) -C tool O=$(abspath $(TOOL_OUTPUT))
+
+include scripts/install.mk
+
+deb:
+	@scripts/deb.sh
 
 modules-for:
 	@kernel=$$(scripts/kernel.sh $(KERNEL)) && \
@@ -33,6 +39,9 @@ check:
 
 check-long:
 	@MEMNODE_LONG=1 scripts/check.sh $(KERNELS)
+
+check-packages:
+	@selftests/packages/run $(KERNEL) $(ONLY)
 
 demo:
 	@scripts/demo.sh $(KERNEL)
@@ -54,18 +63,22 @@ docs:
 # environment may be someone else's.
 clean:
 	rm -rf $(if $(filter command,$(origin BUILD)),$(BUILD),build) .tmp_*
-	rm -f memnode.ko Module.symvers modules.order
+	rm -f memnode.ko Module.symvers modules.order tool/memnodectl.8*
 	rm -f $(foreach dir,. kmod,$(addprefix $(dir)/,*.o *.mod *.mod.c .*.o .*.cmd .*.d))
 	$(MAKE) -C tool clean
 
 help:
 	@echo 'make [KDIR=DIR]          memnode.ko and tool/memnodectl'
 	@echo 'make module, make tool   one of the two'
+	@echo 'make install, uninstall  both, with PREFIX, DESTDIR and KDIR'
+	@echo 'make install-module, install-tool, install-dkms, and uninstall-...'
+	@echo 'make deb                 Debian packages, in BUILD/deb'
 	@echo 'make demo                show memnode in a two-node guest'
 	@echo 'make check               unit tests, and kselftests in guests'
 	@echo '    KERNELS="6.1 6.12"   on these kernels, of 6.1, 6.12 and 7.3'
 	@echo '    ONLY="NAME..."       only these test programs, or "unit"'
 	@echo 'make check-long          the same at full size'
+	@echo 'make check-packages      install and remove the packages in a guest'
 	@echo 'make bench [ONLY=...]    the cost per page, beside bpftrace and perf'
 	@echo 'make lint [ONLY=...]     style checks and static analysis'
 	@echo 'make format              reformat the user-space C'

@@ -14,7 +14,7 @@ readonly MODULE_DIRS=". selftests/modules selftests/bench"
 # Not from git, so that a release's tarball can be checked too.
 files()
 {
-	find .ci Documentation kmod scripts selftests tool uapi -type f \
+	find .ci Documentation contrib debian kmod scripts selftests tool uapi -type f \
 		! -name '*.mod.c' "$@" | sort
 }
 
