@@ -5,9 +5,9 @@ TOOL_DIR := $(abspath $(dir $(lastword $(MAKEFILE_LIST))))
 TOP_DIR := $(abspath $(TOOL_DIR)/..)
 
 PKG_CONFIG ?= pkg-config
-PACKAGES := libmnl smartcols json-c libelf libdw libbpf
+PACKAGES := libmnl smartcols json-c libelf libdw libbpf zlib
 
-STAGES := commands sources model symbols types views util
+STAGES := commands sources capture model symbols types views util
 STAGE_SOURCES := $(wildcard $(STAGES:%=$(TOOL_DIR)/%/*.c))
 STAGE_OBJECTS := $(STAGE_SOURCES:$(TOOL_DIR)/%.c=$(O)/%.o)
 

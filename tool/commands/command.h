@@ -6,6 +6,7 @@
 #include <stdint.h>
 
 #define EXIT_USAGE 2
+#define EXIT_TRIPPED 3
 #define EXIT_SIGNAL(number) (128 + (number))
 
 struct options;
@@ -34,5 +35,6 @@ struct command {
 
 extern const struct command status_command, stat_command, watch_command;
 extern const struct command where_command, layout_command, lines_command;
+extern const struct command record_command, report_command, diff_command;
 
 #endif

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <limits.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "commands/options.h"
@@ -27,6 +28,9 @@ SWITCH(no_children, options->scope.no_children = true)
 SWITCH(cross_node, options->query.cross_node = true)
 SWITCH(remote, options->query.remote = true)
 SWITCH(json, options->json = true)
+SWITCH(csv, options->csv = true)
+SWITCH(folded, options->folded = true)
+SWITCH(input, options->input = argument)
 SWITCH(output, options->output = argument)
 SWITCH(id, options->file_id = argument)
 SWITCH(help, options->help = true)
@@ -228,6 +232,45 @@ PARSER(top)
 	return 0;
 }
 
+PARSER(file)
+{
+	if (file_filter_parse(&options->query.file, argument))
+		return 0;
+	return error_set(
+		error,
+		"--id takes MAJOR:MINOR:INODE[:GENERATION] in decimal, not '%s'",
+		argument);
+}
+
+PARSER(time)
+{
+	options->time_given = true;
+	if (time_range_parse(&options->time, argument))
+		return 0;
+	return error_set(
+		error,
+		"--time takes seconds on CLOCK_MONOTONIC, such as 10.5,12 or 10.5, or ,12 or 11, not '%s'",
+		argument);
+}
+
+PARSER(limit)
+{
+	size_t length = strlen(argument);
+	char *number = xstrcopy(argument);
+	uint64_t billionths = 0;
+
+	if (length && number[length - 1] == '%')
+		number[length - 1] = '\0';
+	options->has_limit = parse_seconds(number, &billionths);
+	options->limit = (double)billionths / NSEC_PER_SEC;
+	free(number);
+	if (options->has_limit)
+		return 0;
+	return error_set(error,
+			 "--fail-above takes a percentage from 0, not '%s'",
+			 argument);
+}
+
 /* clang-format off */
 const struct flag all_flags[] = {
 	{ "pages", 0, OPTIONS_MEASURE, NULL,
@@ -259,6 +302,27 @@ const struct flag all_flags[] = {
 	{ "count", 0, OPTIONS_INTERVAL, "N",
 	  "end after N reports", parse_count },
 
+	{ "by", 's', OPTIONS_RECORD, "KEYS",
+	  "only these, with site, cache and symbol", parse_by },
+
+	{ "input", 'i', OPTIONS_INPUT, "FILE",
+	  "read this capture; '-' is standard input", parse_input },
+	{ "time", 0, OPTIONS_INPUT, "START,END",
+	  "only its intervals in this time, on CLOCK_MONOTONIC", parse_time },
+
+	{ "pages", 0, OPTIONS_PARTS, NULL,
+	  "pages", parse_pages },
+	{ "slab", 0, OPTIONS_PARTS, NULL,
+	  "slab objects", parse_slab },
+	{ "access", 0, OPTIONS_PARTS, NULL,
+	  "accesses", parse_access },
+	{ "pid", 'p', OPTIONS_PARTS, "PIDS",
+	  "only of these processes, without their descendants", parse_pid },
+	{ "tid", 't', OPTIONS_PARTS, "TIDS",
+	  "only of these threads", parse_tid },
+	{ "cgroup", 'G', OPTIONS_PARTS, "CGROUP",
+	  "only of this cgroup and those below it", parse_cgroup },
+
 	{ "cross-node", 0, OPTIONS_QUERY, NULL,
 	  "only frees across nodes, and remote accesses", parse_cross_node },
 	{ "remote", 0, OPTIONS_QUERY, NULL,
@@ -271,6 +335,8 @@ const struct flag all_flags[] = {
 	  "only what these kernel modules allocated", parse_module },
 	{ "cache", 0, OPTIONS_QUERY, "GLOBS",
 	  "only objects of these slab caches", parse_cache },
+	{ "id", 0, OPTIONS_QUERY, "ID",
+	  "only accesses to the file MAJOR:MINOR:INODE[:GEN]", parse_file },
 	{ "by", 's', OPTIONS_QUERY, "KEYS",
 	  "group by these; the default is site, cache, symbol", parse_by },
 	{ "columns", 0, OPTIONS_QUERY, "LIST",
@@ -285,6 +351,13 @@ const struct flag all_flags[] = {
 	{ "id", 0, OPTIONS_WHERE, "ID",
 	  "the file MAJOR:MINOR:INODE[:GENERATION]", parse_id },
 
+	{ "fail-above", 0, OPTIONS_DIFF, "PERCENT",
+	  "exit with 3 if a cross-node or remote rate grew more", parse_limit },
+
+	{ "csv", 0, OPTIONS_FORMAT, NULL,
+	  "write the rows as CSV", parse_csv },
+	{ "folded", 0, OPTIONS_FORMAT, NULL,
+	  "write the rows as folded stacks, for a flame graph", parse_folded },
 	{ "json", 0, OPTIONS_OUTPUT, NULL,
 	  "write JSON", parse_json },
 	{ "output", 'o', OPTIONS_OUTPUT, "FILE",

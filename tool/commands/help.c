@@ -22,7 +22,8 @@ void help_overview(FILE *stream, const struct command *const *commands)
 	      "  memnodectl watch --cross-node\n"
 	      "  memnodectl stat --slab --remote --duration 10\n"
 	      "  memnodectl stat --access --remote --by symbol,mapping -p PID\n"
-	      "  memnodectl stat --pages --by user_site -- ./server\n\n"
+	      "  memnodectl stat --pages --by user_site -- ./server\n"
+	      "  memnodectl record --duration 10 && memnodectl report --cross-node\n\n"
 	      "'memnodectl COMMAND --help' lists a command's options, and\n"
 	      "'memnodectl --version' prints the release.\n",
 	      stream);
@@ -41,6 +42,14 @@ static const char *group_title(enum option_group group)
 		return "Rows";
 	case OPTIONS_WHERE:
 		return "Whose memory";
+	case OPTIONS_RECORD:
+		return "Keys to collect (the default is all)";
+	case OPTIONS_INPUT:
+		return "Capture";
+	case OPTIONS_PARTS:
+		return "What to show (the default is all that was recorded)";
+	case OPTIONS_DIFF:
+		return "Gate";
 	default:
 		return "Output";
 	}
@@ -61,7 +70,7 @@ static void print_flag(FILE *stream, const struct flag *flag)
 
 void help_command(FILE *stream, const struct command *command)
 {
-	enum option_group group = 0;
+	const char *title = "";
 	bool takes_keys = false;
 
 	fprintf(stream, "Usage: memnodectl %s %s\n\n%s\n", command->name,
@@ -70,9 +79,9 @@ void help_command(FILE *stream, const struct command *command)
 	for (const struct flag *flag = all_flags; flag->name; flag++) {
 		if (!command_takes(command, flag))
 			continue;
-		if (flag->group != group)
+		if (strcmp(group_title(flag->group), title) != 0)
 			fprintf(stream, "\n%s:\n", group_title(flag->group));
-		group = flag->group;
+		title = group_title(flag->group);
 		takes_keys |= !strcmp(flag->name, "by");
 		print_flag(stream, flag);
 	}

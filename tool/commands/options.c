@@ -10,6 +10,9 @@
 /* getopt_long() returns this plus the index in all_flags for a long flag. */
 #define FIRST_LONG (UCHAR_MAX + 1)
 
+/* Commands with these take operands, and no command to run. */
+#define WITH_OPERANDS (OPTIONS_WHERE | OPTIONS_DIFF)
+
 struct getopt_tables {
 	char *letters;
 	struct option *names;
@@ -39,7 +42,7 @@ static void build_tables(struct getopt_tables *tables,
 {
 	/* Stop at the command to run, and tell a missing argument apart. */
 	tables->letters =
-		xstrcopy(command->option_groups & OPTIONS_WHERE ? ":" : "+:");
+		xstrcopy(command->option_groups & WITH_OPERANDS ? ":" : "+:");
 
 	for (const struct flag *flag = all_flags; flag->name; flag++) {
 		if (!command_takes(command, flag))
@@ -129,6 +132,57 @@ static int check_sampling(const struct options *options, struct error *error)
 	return 0;
 }
 
+static int check_input(const struct options *options,
+		       const struct command *command, struct error *error)
+{
+	const struct sampling_request *request = &options->sampling;
+
+	if (!options->input && options->time_given &&
+	    (command->option_groups & OPTIONS_MEASURE))
+		return error_set(error, "--time is for a capture; add -i FILE");
+	if (options->input &&
+	    (options->command || options->duration || request->named ||
+	     request->frequency || request->load_latency))
+		return error_set(
+			error,
+			"-i reads what was measured before, so it takes no command, --duration, SOURCE, -F or --ldlat");
+	return 0;
+}
+
+static int settle_file_filter(struct query *query, struct error *error)
+{
+	if (!query_filters_file(query))
+		return 0;
+	if (query->trackers & TRACK_ALLOC)
+		return error_set(error, "--id is for accesses only");
+	query->trackers = TRACK_ACCESS;
+	return 0;
+}
+
+static int settle_format(struct options *options, struct error *error)
+{
+	struct query *query = &options->query;
+
+	if (options->json + options->csv + options->folded > 1)
+		return error_set(error, "give only one format");
+	if (!options->folded)
+		return 0;
+
+	if (!query->trackers)
+		query->trackers = query->caches.count ? TRACK_SLAB :
+							TRACK_PAGES;
+	if (__builtin_popcount(query->trackers) > 1 || query->columns)
+		return error_set(
+			error,
+			"--folded has one count to a line; give one of --pages, --slab and --access, and no --columns");
+	if (query->by.nr_keys)
+		return 0;
+	return key_list_parse(&query->by,
+			      query->trackers == TRACK_ACCESS ? "dso,symbol" :
+								"stack",
+			      error);
+}
+
 static int check_combination(const struct options *options, struct error *error)
 {
 	enum scope_kind kind = options->scope.kind;
@@ -169,7 +223,7 @@ int options_parse(struct options *options, const struct command *command,
 				 command->name);
 
 	if (optind < argc) {
-		if (!(command->option_groups & (OPTIONS_SCOPE | OPTIONS_WHERE)))
+		if (!(command->option_groups & (OPTIONS_SCOPE | WITH_OPERANDS)))
 			return error_set(error,
 					 "%s takes no argument such as '%s'",
 					 command->name, argv[optind]);
@@ -177,6 +231,10 @@ int options_parse(struct options *options, const struct command *command,
 		if (!options->scope_given)
 			options->scope.kind = SCOPE_COMMAND;
 	}
+	if (check_input(options, command, error) ||
+	    settle_file_filter(&options->query, error) ||
+	    settle_format(options, error))
+		return -1;
 	options->trackers_given = options->query.trackers;
 	if (options->query.caches.count && !options->query.trackers)
 		options->query.trackers = TRACK_SLAB | TRACK_ACCESS;

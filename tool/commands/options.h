@@ -3,6 +3,7 @@
 #ifndef MEMNODE_COMMANDS_OPTIONS_H
 #define MEMNODE_COMMANDS_OPTIONS_H
 
+#include "capture/selection.h"
 #include "commands/command.h"
 #include "model/query.h"
 #include "model/sampling.h"
@@ -15,6 +16,11 @@ enum option_group {
 	OPTIONS_QUERY = BIT(3),
 	OPTIONS_OUTPUT = BIT(4),
 	OPTIONS_WHERE = BIT(5),
+	OPTIONS_FORMAT = BIT(6),
+	OPTIONS_RECORD = BIT(7),
+	OPTIONS_INPUT = BIT(8),
+	OPTIONS_PARTS = BIT(9),
+	OPTIONS_DIFF = BIT(10),
 };
 
 /* What was not given is zero. */
@@ -27,12 +33,17 @@ struct options {
 	bool scope_given;
 	uint64_t duration, interval; /* nanoseconds */
 	uint64_t count;
-	bool json;
+	bool json, csv, folded;
 	bool help;
-	const char *output;
+	const char *input, *output;
+	bool records; /* @output is a capture */
+	struct time_range time;
+	bool time_given;
+	bool has_limit;
+	double limit; /* of --fail-above, in percent */
 	const char *file_id;
 	const char *operand;
-	char **command; /* or the operands of where; ends with NULL */
+	char **command; /* or the operands of where or diff; ends with NULL */
 };
 
 struct flag {

@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <stdlib.h>
 
+#include "commands/capture_file.h"
+#include "commands/print.h"
 #include "commands/session.h"
 #include "commands/signals.h"
 #include "sources/sampler.h"
 #include "sources/sysfs.h"
 #include "util/alloc.h"
-#include "views/json.h"
-#include "views/text.h"
 
 #define TOO_OLD(what) \
 	"the module, release %s, is too old for " what "; " UPGRADE_MODULE
@@ -76,16 +76,38 @@ static void apply_defaults(struct options *options, size_t text_rows)
 	enum scope_kind kind = options->scope.kind;
 
 	if (!options->top_given)
-		options->query.top = options->json ? ALL_ROWS : text_rows;
+		options->query.top = prints_text(options) ? text_rows :
+							    ALL_ROWS;
 
 	/*
 	 * Recording owners takes rows for every process, which over a whole
 	 * system or service would soon fill the tables.
 	 */
-	options->query.moves_by_process = !options->json &&
+	options->query.moves_by_process = prints_text(options) &&
 					  !options->query.by.nr_keys &&
 					  kind != SCOPE_SYSTEM &&
 					  kind != SCOPE_CGROUP;
+}
+
+static int open_output(struct session *session)
+{
+	const struct options *options = session->options;
+
+	if (options->records)
+		return capture_file_open(&session->output, options->output,
+					 &session->error);
+	return output_open(&session->output, options->output,
+			   options->command ? stderr : stdout, &session->error);
+}
+
+static int claim_output(struct session *session)
+{
+	const struct options *options = session->options;
+
+	if (options->records)
+		return capture_file_claim(&session->output, options->output,
+					  &session->error);
+	return output_claim(&session->output, &session->error);
 }
 
 /* Everything that can be found wrong without starting anything. */
@@ -99,9 +121,7 @@ static int prepare(struct session *session, struct hold *hold)
 		return -1;
 	if (check_nodes(&options->query, error) ||
 	    sampler_check_frequency(&options->sampling, error) ||
-	    scope_resolve(&options->scope, error) ||
-	    output_open(&session->output, options->output,
-			options->command ? stderr : stdout, error))
+	    scope_resolve(&options->scope, error) || open_output(session))
 		return -1;
 
 	signals_catch();
@@ -122,8 +142,8 @@ static int check_feed(struct session *session)
 	session->facts.unavailable[MEMNODE_TRACKER_ACCESS] = feed->unavailable;
 	if (session->options->query.trackers != TRACK_ACCESS)
 		return 0;
-	if (output_claim(&session->output, &session->error) ||
-	    session_report(session))
+	if (!session->options->records &&
+	    (claim_output(session) || session_report(session)))
 		return -1;
 	return error_set(&session->error, "accesses are unavailable: %s",
 			 feed->unavailable);
@@ -157,7 +177,7 @@ static int start(struct session *session)
 	if (options->command &&
 	    (signals_stop() || child_release(&session->child, error)))
 		return -1;
-	return output_claim(&session->output, error);
+	return claim_output(session);
 }
 
 static bool is_over(struct session *session)
@@ -189,19 +209,11 @@ bool session_wait(struct session *session, uint64_t deadline)
 	return false;
 }
 
-static void print_report(struct session *session, const struct report *report)
+uint64_t session_next_beat(const struct session *session, uint64_t interval)
 {
-	FILE *stream = session->output.stream;
-	struct screen screen;
+	uint64_t beats = (monotonic_now() - session->start) / interval;
 
-	if (session->options->json) {
-		json_report(stream, report);
-		return;
-	}
-	screen_init(&screen, stream);
-	if (session->nr_reports)
-		fputc('\n', stream);
-	text_report(&screen, report);
+	return session->start + (beats + 1) * interval;
 }
 
 int session_report(struct session *session)
@@ -217,7 +229,8 @@ int session_report(struct session *session)
 		struct report *report = report_new(
 			&snapshot, &session->options->query, &session->facts);
 
-		print_report(session, report);
+		report_print(session->output.stream, report, session->options,
+			     !session->nr_reports);
 		ret = output_flush(&session->output, &session->error);
 		session->nr_reports++;
 		report_free(report);

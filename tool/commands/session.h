@@ -38,6 +38,9 @@ int session_run(struct options *options, size_t text_rows,
  */
 bool session_wait(struct session *session, uint64_t deadline);
 
+/* Keeps to the beat of the first interval, skipping beats that are past. */
+uint64_t session_next_beat(const struct session *session, uint64_t interval);
+
 /* Reports on the time since the start, or since the last report. */
 int session_report(struct session *session);
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* layout and lines are stat by type and field, with another view of the rows. */
+#include "commands/replay.h"
 #include "commands/session.h"
 
 #define TEXT_LINES 10
@@ -14,6 +15,8 @@ static int run_by_field(struct options *options, size_t text_rows,
 	options->trackers_given = true;
 	key_list_add(&query->by, key_find("type"));
 	key_list_add(&query->by, key_find("field"));
+	if (options->input)
+		return replay_run(options, text_rows);
 	return session_run(options, text_rows, measure);
 }
 
@@ -48,7 +51,7 @@ const struct command layout_command = {
 	.description =
 		"Sample accesses as stat does, then lay out the struct or union TYPE, such as\n"
 		"'struct dentry' or 'dentry', with the samples of each member.",
-	.option_groups = SESSION_OPTIONS,
+	.option_groups = SESSION_OPTIONS | OPTIONS_INPUT,
 	.operand = "TYPE",
 	.refused_flags = (const char *const[]){ STAT_ONLY_FLAGS, "top", NULL },
 	.run = run_layout,
@@ -61,7 +64,7 @@ const struct command lines_command = {
 	.description =
 		"Sample accesses as stat does, then rank the cache lines that one node writes\n"
 		"and another uses, each labelled as true or false sharing.",
-	.option_groups = SESSION_OPTIONS,
+	.option_groups = SESSION_OPTIONS | OPTIONS_INPUT,
 	/* The home node is a party too, so local accesses must stay. */
 	.refused_flags = (const char *const[]){ STAT_ONLY_FLAGS, "remote",
 						"cross-node", NULL },

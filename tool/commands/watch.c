@@ -4,14 +4,6 @@
 
 #define TEXT_ROWS 10
 
-/* Keeps to the beat of the first interval, skipping beats that are past. */
-static uint64_t next_deadline(const struct session *session, uint64_t interval)
-{
-	uint64_t beats = (monotonic_now() - session->start) / interval;
-
-	return session->start + (beats + 1) * interval;
-}
-
 static int measure(struct session *session)
 {
 	const struct options *options = session->options;
@@ -20,7 +12,8 @@ static int measure(struct session *session)
 	bool more;
 
 	do {
-		more = session_wait(session, next_deadline(session, interval));
+		more = session_wait(session,
+				    session_next_beat(session, interval));
 		if (session->output.reader_left)
 			break;
 		if (session_report(session))
@@ -41,6 +34,6 @@ const struct command watch_command = {
 	.description =
 		"Report on each interval, as a block of text or a line of JSON, until COMMAND\n"
 		"exits, --count or --duration is reached, or Ctrl-C is pressed.",
-	.option_groups = SESSION_OPTIONS | OPTIONS_INTERVAL,
+	.option_groups = SESSION_OPTIONS | OPTIONS_FORMAT | OPTIONS_INTERVAL,
 	.run = run,
 };

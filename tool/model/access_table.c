@@ -134,27 +134,31 @@ void access_table_add(struct access_table *table, const struct access *access,
 		fold_colder_half(table, names);
 }
 
+void snapshot_add_access(struct snapshot *snapshot, struct access *access,
+			 struct names *names)
+{
+	bool overflow = access->flags & MEMNODE_ACCESS_F_OVERFLOW;
+
+	*array_push(snapshot->rows, snapshot->nr_rows) = (struct row){
+		.amount.count = access->count,
+		.tracker = MEMNODE_TRACKER_ACCESS,
+		.flags = overflow ? MEMNODE_ROW_F_OVERFLOW : 0,
+		.home = access->home,
+		.cpu_node = access->cpu_node,
+		.free_node = NO_NODE,
+		.to_node = NO_NODE,
+		.origin = access->origin,
+		.free_frame = names_frame(names, 0),
+		.free_owner = names_owner(names, 0),
+		.access = access,
+	};
+}
+
 void access_table_move(struct access_table *table, struct snapshot *snapshot,
 		       struct names *names)
 {
-	for (size_t i = 0; i < table->count; i++) {
-		struct access *access = table->items[i];
-		bool overflow = access->flags & MEMNODE_ACCESS_F_OVERFLOW;
-
-		*array_push(snapshot->rows, snapshot->nr_rows) = (struct row){
-			.amount.count = access->count,
-			.tracker = MEMNODE_TRACKER_ACCESS,
-			.flags = overflow ? MEMNODE_ROW_F_OVERFLOW : 0,
-			.home = access->home,
-			.cpu_node = access->cpu_node,
-			.free_node = NO_NODE,
-			.to_node = NO_NODE,
-			.origin = access->origin,
-			.free_frame = names_frame(names, 0),
-			.free_owner = names_owner(names, 0),
-			.access = access,
-		};
-	}
+	for (size_t i = 0; i < table->count; i++)
+		snapshot_add_access(snapshot, table->items[i], names);
 	snapshot->folded_samples = table->folded;
 	table->count = 0;
 	access_table_free(table);

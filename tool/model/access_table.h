@@ -22,6 +22,10 @@ struct access_table {
 void access_table_add(struct access_table *table, const struct access *access,
 		      struct names *names);
 
+/* Adds a row that takes over @access. */
+void snapshot_add_access(struct snapshot *snapshot, struct access *access,
+			 struct names *names);
+
 /* Empties @table into the rows of @snapshot. */
 void access_table_move(struct access_table *table, struct snapshot *snapshot,
 		       struct names *names);

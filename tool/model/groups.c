@@ -12,6 +12,22 @@ struct group_key {
 	const struct row *row;
 };
 
+char *labels_describe(uint32_t labels, const char *separator)
+{
+	/* In the order of the bits. */
+	static const char *const words[] = {
+		"overflow",   "estimated",   "deferred",  "pool_refill",
+		"pool_flush", "unavoidable", "untracked", "address_lost",
+	};
+	char *text = NULL;
+
+	for (size_t i = 0; i < ARRAY_SIZE(words); i++) {
+		if (labels & BIT(i))
+			xappend(&text, separator, "%s", words[i]);
+	}
+	return text;
+}
+
 /* Only keys that ask who allocated split accesses by what is known of that. */
 static uint32_t access_labels(const struct key_list *by, const struct row *row)
 {
@@ -92,7 +108,7 @@ static int compare_values(struct value a, struct value b)
 	return COMPARE(a.number, b.number);
 }
 
-static int compare_rows(const struct key_list *by, const struct row *a,
+int groups_compare_rows(const struct key_list *by, const struct row *a,
 			const struct row *b)
 {
 	uint64_t shape_a = row_shape(by, a), shape_b = row_shape(by, b);
@@ -109,7 +125,7 @@ static bool group_matches(const void *item, const void *data)
 	const struct group_key *key = data;
 	const struct group *group = item;
 
-	return !compare_rows(key->by, group->row, key->row);
+	return !groups_compare_rows(key->by, group->row, key->row);
 }
 
 void groups_init(struct groups *groups, size_t max_rows)
@@ -118,8 +134,8 @@ void groups_init(struct groups *groups, size_t max_rows)
 	groups->items = xzalloc(max_rows, sizeof(*groups->items));
 }
 
-static struct group *find_group(struct groups *groups, const struct row *row,
-				const struct topology *topology)
+struct group *groups_find(struct groups *groups, const struct row *row,
+			  const struct topology *topology)
 {
 	struct group_key key = { &groups->by, row };
 	uint64_t hash = row_hash(&groups->by, row);
@@ -144,7 +160,7 @@ static struct group *find_group(struct groups *groups, const struct row *row,
 void groups_add(struct groups *groups, const struct row *row,
 		const struct topology *topology)
 {
-	struct group *group = find_group(groups, row, topology);
+	struct group *group = groups_find(groups, row, topology);
 
 	amount_add(&group->amount, &row->amount);
 	groups->total += row->amount.count;
@@ -166,7 +182,7 @@ static int compare_ranks(const void *first, const void *second, void *by)
 		return COMPARE(b->amount.count, a->amount.count);
 	if (a->amount.bytes != b->amount.bytes)
 		return COMPARE(b->amount.bytes, a->amount.bytes);
-	return compare_rows(by, a->row, b->row);
+	return groups_compare_rows(by, a->row, b->row);
 }
 
 void groups_rank(struct groups *groups, size_t top)

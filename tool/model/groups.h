@@ -41,6 +41,17 @@ void groups_init(struct groups *groups, size_t max_rows);
 void groups_add(struct groups *groups, const struct row *row,
 		const struct topology *topology);
 
+/* The group that @row belongs in, which may be a new and empty one. */
+struct group *groups_find(struct groups *groups, const struct row *row,
+			  const struct topology *topology);
+
+/* An order of rows in which those of one group are equal. */
+int groups_compare_rows(const struct key_list *by, const struct row *a,
+			const struct row *b);
+
+/* Returns a new string with a word for each label, or NULL if there is none. */
+char *labels_describe(uint32_t labels, const char *separator);
+
 /* Puts the largest first and keeps @top of them. Add no rows after this. */
 void groups_rank(struct groups *groups, size_t top);
 

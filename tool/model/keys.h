@@ -68,6 +68,12 @@ extern const struct key all_keys[];
 
 const struct key *key_find(const char *name);
 
+static inline bool key_has_field(const struct key *key,
+				 const struct field *field)
+{
+	return (uintptr_t)field - (uintptr_t)key->fields < sizeof(key->fields);
+}
+
 void key_list_add(struct key_list *list, const struct key *key);
 bool key_list_has(const struct key_list *list, const struct key *key);
 

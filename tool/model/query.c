@@ -19,6 +19,10 @@ void query_keys(const struct query *query, enum memnode_tracker tracker,
 	if (query->by.nr_keys)
 		return;
 
+	if (query_filters_file(query)) {
+		key_list_add(list, key_find("page"));
+		return;
+	}
 	if (tracker == MEMNODE_TRACKER_SLAB)
 		key_list_add(list, key_find("cache"));
 	key_list_add(list,
@@ -62,6 +66,8 @@ static uint32_t accesses_need(const struct query *query)
 		needs |= MEMNODE_KEY_SITE;
 	if (query->caches.count)
 		needs |= MEMNODE_KEY_CACHE;
+	if (query_filters_file(query))
+		needs |= MEMNODE_KEY_MAPPING;
 	if (query->lines)
 		needs |= MEMNODE_KEY_SITE | MEMNODE_KEY_USER_SITE;
 	if (query->lines || query->layout)
@@ -86,7 +92,7 @@ uint32_t query_tracks(const struct query *query)
 bool query_filters_names(const struct query *query)
 {
 	return query->caches.count || query->modules.count ||
-	       query->sites.count;
+	       query->sites.count || query_filters_file(query);
 }
 
 static bool name_passes(const struct strings *globs, const char *name)
@@ -131,6 +137,10 @@ bool query_counts(const struct query *query, const struct row *row)
 	/* What overflowed has no names, and may be just what is sought. */
 	if ((row->flags & MEMNODE_ROW_F_OVERFLOW) && !origin->record.described)
 		return true;
+	if (query_filters_file(query) &&
+	    !(row->access &&
+	      file_filter_passes(&query->file, &row->access->region->file)))
+		return false;
 
 	return name_passes(&query->sites, origin->frame->site) &&
 	       name_passes(&query->modules, origin->frame->site_module) &&

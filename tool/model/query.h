@@ -3,6 +3,7 @@
 #ifndef MEMNODE_MODEL_QUERY_H
 #define MEMNODE_MODEL_QUERY_H
 
+#include "model/file_filter.h"
 #include "model/keys.h"
 #include "util/strings.h"
 
@@ -27,6 +28,7 @@ struct query {
 	bool by_node;
 	struct node_set nodes;
 	struct strings caches, modules, sites;
+	struct file_filter file;
 };
 
 /* What the module must record to answer it, of enum memnode_key. */
@@ -39,6 +41,11 @@ uint32_t query_tracks(const struct query *query);
 void query_keys(const struct query *query, enum memnode_tracker tracker,
 		struct key_list *list);
 void query_move_keys(const struct query *query, struct key_list *list);
+
+static inline bool query_filters_file(const struct query *query)
+{
+	return query->file.device[0];
+}
 
 bool query_filters_names(const struct query *query);
 

@@ -7,7 +7,7 @@
 #include "util/alloc.h"
 
 /* A node may have come or gone in the window, so the rows have a say. */
-static void find_axis(struct axis *axis, const struct snapshot *snapshot)
+void axis_find(struct axis *axis, const struct snapshot *snapshot)
 {
 	struct node_set seen = {};
 
@@ -237,7 +237,7 @@ struct report *report_new(const struct snapshot *snapshot,
 	report->snapshot = snapshot;
 	report->query = query;
 	report->facts = facts;
-	find_axis(&report->axis, snapshot);
+	axis_find(&report->axis, snapshot);
 
 	for (enum memnode_tracker i = 0; i < NR_TRACKERS; i++) {
 		struct section *section;

@@ -7,6 +7,7 @@
 #include "model/groups.h"
 #include "model/layout.h"
 #include "model/query.h"
+#include "model/recording.h"
 #include "model/sampling.h"
 
 /* How the snapshot came to be. */
@@ -16,6 +17,7 @@ struct run_facts {
 	const char *unavailable[NR_TRACKERS]; /* why, or NULL */
 	struct sampling sampling;
 	struct type *layout_type; /* that the query names, if it was found */
+	const struct recording *recording; /* if it was read from a capture */
 };
 
 /* The nodes that are online or have counts, by rising id. */
@@ -24,6 +26,9 @@ struct axis {
 	size_t count;
 	uint16_t index[MAX_NODES]; /* by id */
 };
+
+/* Fills one of all zeros. */
+void axis_find(struct axis *axis, const struct snapshot *snapshot);
 
 enum matrix_kind {
 	MATRIX_FREE_NODE, /* frees, by allocating and freeing node */

@@ -118,8 +118,12 @@ static void warn_of_problems(struct report *report, const struct groups *groups,
 void warnings_collect(struct report *report)
 {
 	const struct key_list *by = &report->query->by;
+	const struct recording *recording = report->facts->recording;
 	struct hash_table told = {};
 
+	for (size_t i = 0; recording && i < recording->warnings.count; i++)
+		strings_add(&report->warnings,
+			    xstrcopy(recording->warnings.items[i]));
 	for (size_t i = 0; i < report->nr_sections; i++) {
 		const struct section *section = &report->sections[i];
 

@@ -208,9 +208,8 @@ static bool is_sought(struct type *part,
 	return true;
 }
 
-struct type *type_resolver_find(struct type_resolver *resolver,
-				const struct snapshot *snapshot,
-				const char *name)
+struct type *type_most_sampled(const struct snapshot *snapshot,
+			       const char *name)
 {
 	struct search search = { .name = name };
 	uint64_t most = 0;
@@ -224,8 +223,16 @@ struct type *type_resolver_find(struct type_resolver *resolver,
 				  &search))
 			most = access->count;
 	}
-	if (!search.found)
-		search.found = user_types_named(&resolver->user, name);
-	return search.found ? search.found :
-			      slab_types_named(resolver->slab, name);
+	return search.found;
+}
+
+struct type *type_resolver_find(struct type_resolver *resolver,
+				const struct snapshot *snapshot,
+				const char *name)
+{
+	struct type *found = type_most_sampled(snapshot, name);
+
+	if (!found)
+		found = user_types_named(&resolver->user, name);
+	return found ? found : slab_types_named(resolver->slab, name);
 }

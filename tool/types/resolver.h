@@ -20,6 +20,10 @@ void type_resolver_free(struct type_resolver *resolver);
 void type_resolver_resolve(struct type_resolver *resolver,
 			   struct access *access);
 
+/* The most sampled struct or union that answers to @name, or NULL. */
+struct type *type_most_sampled(const struct snapshot *snapshot,
+			       const char *name);
+
 /*
  * The struct or union that a user means by @name: the most sampled one, or else
  * one of a sampled program or of the kernel. NULL if there is none.

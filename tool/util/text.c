@@ -64,7 +64,12 @@ static bool is_printable(uint32_t code)
 			       wcwidth((wchar_t)code) >= 0);
 }
 
-static char *escape(const char *raw, bool only_printable)
+static bool is_plain(uint32_t code)
+{
+	return !is_control_character(code);
+}
+
+static char *escape(const char *raw, bool (*may_stay)(uint32_t code))
 {
 	char *text = xzalloc(strlen(raw) + 1, ESCAPE_LENGTH), *end = text;
 
@@ -72,7 +77,7 @@ static char *escape(const char *raw, bool only_printable)
 		uint32_t code;
 		size_t length = utf8_decode(raw, &code);
 
-		if (length && (!only_printable || is_printable(code))) {
+		if (length && (!may_stay || may_stay(code))) {
 			end = mempcpy(end, raw, length);
 			raw += length;
 		} else {
@@ -85,12 +90,17 @@ static char *escape(const char *raw, bool only_printable)
 
 char *text_valid(const char *raw)
 {
-	return escape(raw, false);
+	return escape(raw, NULL);
 }
 
 char *text_printable(const char *raw)
 {
-	return escape(raw, true);
+	return escape(raw, is_printable);
+}
+
+char *text_plain(const char *raw)
+{
+	return escape(raw, is_plain);
 }
 
 /* Steps over one character, and returns its width. */

@@ -20,6 +20,9 @@ bool is_control_character(uint32_t code);
 char *text_valid(const char *raw);
 char *text_printable(const char *raw);
 
+/* The same for a file: control characters are spelt out, whatever the locale. */
+char *text_plain(const char *raw);
+
 /* The rest take printable text, and measure in terminal columns. */
 size_t text_width(const char *text);
 

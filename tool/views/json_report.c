@@ -3,6 +3,7 @@
 #include "views/json_access.h"
 #include "views/json_stream.h"
 #include "views/json_types.h"
+#include "views/recording.h"
 
 static struct json_object *json_node(int node)
 {
@@ -20,7 +21,7 @@ static void set_amount(struct json_object *object, const struct amount *amount,
 			 json_number(amount->bytes_requested));
 }
 
-static void set_nodes(struct json_object *object, const struct row *row)
+void json_set_nodes(struct json_object *object, const struct row *row)
 {
 	if (row->kind == MEMNODE_ROW_MOVE) {
 		json_set(object, "from", json_node(row->home));
@@ -36,7 +37,7 @@ static void set_nodes(struct json_object *object, const struct row *row)
 	json_set(object, "free_node", json_node(row->free_node));
 }
 
-static void set_labels(struct json_object *object, uint32_t labels)
+void json_set_labels(struct json_object *object, uint32_t labels)
 {
 	static const struct {
 		enum label label;
@@ -68,7 +69,7 @@ static struct json_object *json_group(const struct group *group,
 	const struct key_list *by = &groups->by;
 	const struct row *row = group->row;
 
-	set_nodes(object, row);
+	json_set_nodes(object, row);
 	set_amount(object, &group->amount, row->tracker);
 	if (row->tracker == MEMNODE_TRACKER_SLAB)
 		json_set(object, "foreign_predecessors",
@@ -78,7 +79,7 @@ static struct json_object *json_group(const struct group *group,
 	for (size_t i = 0; i < by->nr_fields; i++)
 		json_set(object, by->fields[i]->name,
 			 json_value(by->fields[i]->get(row)));
-	set_labels(object, group->labels);
+	json_set_labels(object, group->labels);
 	if (groups->columns)
 		json_set(object, "columns",
 			 json_columns(group->breakdown, groups->columns));
@@ -250,6 +251,9 @@ void json_report(FILE *file, const struct report *report)
 	json_put(&stream, "seconds",
 		 json_value(time_value(snapshot->end - snapshot->start)));
 	json_put(&stream, "nodes", json_topology(&snapshot->topology));
+	if (report->facts->recording)
+		json_put(&stream, "capture",
+			 json_recording(report->facts->recording));
 
 	json_open(&stream, "warnings", '[');
 	for (size_t i = 0; i < report->warnings.count; i++)

@@ -4,7 +4,7 @@
 #define MEMNODE_VIEWS_TEXT_H
 
 #include "model/report.h"
-#include "views/screen.h"
+#include "views/table.h"
 
 void text_report(const struct screen *screen, const struct report *report);
 
@@ -23,6 +23,10 @@ void text_residency(const struct screen *screen,
 		    const struct snapshot *snapshot);
 void text_rows(const struct screen *screen, const struct section *section);
 void text_moves(const struct screen *screen, const struct section *section);
+
+/* A field's column, if it has one; and a new string for its cell, or NULL. */
+void text_field_column(struct table *table, const struct field *field);
+char *text_of_field(const struct field *field, const struct row *row);
 
 /* Says what follows from having one node, or nodes without memory or CPUs. */
 void text_topology_notes(const struct screen *screen,

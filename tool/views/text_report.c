@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <inttypes.h>
 #include <stdlib.h>
 
 #include "util/alloc.h"
+#include "views/recording.h"
 #include "views/text.h"
 #include "views/text_columns.h"
 #include "views/text_types.h"
@@ -40,6 +42,9 @@ static void print_heading(const struct screen *screen,
 	describe_globs(&subject, "site", &query->sites);
 	describe_globs(&subject, "module", &query->modules);
 	describe_globs(&subject, "cache", &query->caches);
+	if (query_filters_file(query))
+		xappend(&subject, ", ", "file %s:%" PRIu64, query->file.device,
+			query->file.inode);
 
 	screen_paragraph(screen, 0, INDENT, "[%.3f] %.2f seconds of %s",
 			 (double)snapshot->start / NSEC_PER_SEC,
@@ -47,6 +52,12 @@ static void print_heading(const struct screen *screen,
 				 NSEC_PER_SEC,
 			 subject);
 	free(subject);
+	if (report->facts->recording) {
+		char *origin = recording_describe(report->facts->recording);
+
+		screen_paragraph(screen, 0, INDENT, "Recorded %s", origin);
+		free(origin);
+	}
 
 	/* A node that came and went has still had counts. */
 	if (snapshot->topology.nr_nodes > 1 || report->axis.count == 1)

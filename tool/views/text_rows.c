@@ -60,7 +60,7 @@ static bool of_accesses(const struct listing *listing)
 	return listing->tracker == MEMNODE_TRACKER_ACCESS;
 }
 
-static void add_field_column(struct table *table, const struct field *field)
+void text_field_column(struct table *table, const struct field *field)
 {
 	unsigned int flags = COLUMN_FOLD;
 
@@ -99,7 +99,7 @@ static void add_columns(struct listing *listing)
 		table_column(table, "NOTE", COLUMN_FOLD);
 
 	for (size_t i = 0; i < listing->shown.nr_fields; i++)
-		add_field_column(table, listing->shown.fields[i]);
+		text_field_column(table, listing->shown.fields[i]);
 	columns_add(&listing->columns, table, listing->groups);
 }
 
@@ -145,7 +145,7 @@ static void add_note_cell(struct table *table, uint32_t labels)
 	table_cell(table, marks);
 }
 
-static char *describe(const struct field *field, const struct row *row)
+char *text_of_field(const struct field *field, const struct row *row)
 {
 	struct value value = field->get(row);
 
@@ -187,7 +187,7 @@ static void add_field(struct table *table, const struct field *field,
 		return;
 	}
 
-	text = describe(field, group->row);
+	text = text_of_field(field, group->row);
 	table_cell(table, text ? text : if_none);
 	free(text);
 }

@@ -1,0 +1,105 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <string.h>
+
+#include "capture/chunk.h"
+#include "capture/limits.h"
+#include "capture/writer.h"
+
+/* What does not compress grows a little. */
+#define MAX_RECORD_BYTES (MAX_CHUNK_BYTES - MAX_CHUNK_BYTES / 256)
+
+static void write_chunk(struct writer *writer, enum chunk_kind kind)
+{
+	chunk_write(writer->stream, kind, &writer->encoder.records);
+	encoder_next_chunk(&writer->encoder);
+}
+
+void writer_start(struct writer *writer, FILE *stream, const struct run *run)
+{
+	*writer = (struct writer){ .stream = stream };
+	chunk_write_file_header(stream);
+	encoder_put(&writer->encoder, RECORD_RUN, run);
+	write_chunk(writer, CHUNK_RUN);
+}
+
+static void put_snapshot(struct encoder *encoder,
+			 const struct snapshot *snapshot)
+{
+	encoder_put(encoder, RECORD_WINDOW, snapshot);
+	for (size_t i = 0; i < snapshot->topology.nr_nodes; i++)
+		encoder_put(encoder, RECORD_NODE, &snapshot->topology.nodes[i]);
+	for (size_t i = 0; i < snapshot->nr_missed; i++)
+		encoder_put(encoder, RECORD_MISSED, &snapshot->missed[i]);
+	for (size_t i = 0; i < snapshot->coverage.nr_paths; i++)
+		encoder_put(encoder, RECORD_PATH, &snapshot->coverage.paths[i]);
+
+	for (size_t i = 0; i < snapshot->nr_rows; i++) {
+		const struct row *row = &snapshot->rows[i];
+
+		if (row->access)
+			encoder_put(encoder, RECORD_ACCESS, row->access);
+		else
+			encoder_put(encoder, RECORD_ROW, row);
+	}
+}
+
+/* Only what has changed, as most memory just stays. Returns how many rows. */
+static size_t put_levels(struct writer *writer, const struct snapshot *held)
+{
+	struct row_table now = {};
+	size_t count = 0;
+
+	for (size_t i = 0; i < held->nr_rows; i++) {
+		if (held->rows[i].kind == MEMNODE_ROW_LIVE)
+			row_table_add(&now, &held->rows[i]);
+	}
+	for (size_t i = 0; i < writer->levels.count; i++) {
+		struct row gone = *writer->levels.rows[i];
+
+		gone.amount = (struct amount){};
+		if (writer->levels.rows[i]->amount.count)
+			row_table_add(&now, &gone);
+	}
+	for (size_t i = 0; i < now.count; i++) {
+		const struct row *row = now.rows[i];
+		struct amount before = row_table_amount(&writer->levels, row);
+
+		if (!memcmp(&before, &row->amount, sizeof(before)))
+			continue;
+		encoder_put(&writer->encoder, RECORD_LEVEL, row);
+		count++;
+	}
+	row_table_free(&writer->levels);
+	writer->levels = now;
+	return count;
+}
+
+int writer_add(struct writer *writer, const struct snapshot *interval,
+	       const struct snapshot *held, struct error *error)
+{
+	size_t nr_rows = interval->nr_rows;
+
+	put_snapshot(&writer->encoder, interval);
+	nr_rows += put_levels(writer, held);
+	if (nr_rows > MAX_CAPTURE_ROWS ||
+	    writer->encoder.records.size > MAX_RECORD_BYTES)
+		return error_set(
+			error,
+			"an interval has more than a capture's %u rows or %u MiB; use a shorter --interval, or --by with fewer keys",
+			MAX_CAPTURE_ROWS, MAX_CHUNK_BYTES >> 20);
+
+	write_chunk(writer, CHUNK_INTERVAL);
+	writer->nr_intervals++;
+	return 0;
+}
+
+void writer_finish(struct writer *writer)
+{
+	write_chunk(writer, CHUNK_END);
+}
+
+void writer_free(struct writer *writer)
+{
+	encoder_free(&writer->encoder);
+	row_table_free(&writer->levels);
+}
