@@ -9,9 +9,14 @@
 
 static atomic64_t spent[MN_NR_BUDGETS];
 
+/* Where vmalloc has rounded up to huge pages, no guard page follows what was asked for. */
 static size_t real_size(const void *memory, size_t size)
 {
-	return is_vmalloc_addr(memory) ? PAGE_ALIGN(size) : kmalloc_size_roundup(size);
+	if (!is_vmalloc_addr(memory))
+		return kmalloc_size_roundup(size);
+	if (size > PMD_SIZE && vmalloc_to_page(memory + PAGE_ALIGN(size)))
+		return ALIGN(size, PMD_SIZE);
+	return PAGE_ALIGN(size);
 }
 
 /*

@@ -4,19 +4,14 @@
 #include "hold.h"
 #include "stack.h"
 
-static u32 intern_cohort(struct mn_store *store, u32 origin, u64 epoch, u16 home, u32 claim)
+static u32 intern_cohort(struct mn_store *store, struct mn_cohort_key key, u32 claim)
 {
-	struct mn_cohort_key key = { .epoch = epoch, .origin = origin, .home = home };
-
-	if (origin == MN_REF_FULL)
-		return MN_REF_FULL;
-	key.audience = ((struct mn_origin *)mn_deref(MN_ORIGINS, origin))->key.audience;
-	return mn_intern(store, MN_COHORTS, &key, claim);
+	return key.origin == MN_REF_FULL ? MN_REF_FULL : mn_intern(store, MN_COHORTS, &key, claim);
 }
 
-/* The cohort for allocations like @full, of which only the nodes can be kept. */
-static u32 overflow_cohort(struct mn_store *store, const struct mn_origin_key *full, u64 epoch,
-			   u16 home)
+/* In place of @cohort, for allocations like @full of which only the nodes can be kept. */
+static u32 overflow_cohort(struct mn_store *store, const struct mn_origin_key *full,
+			   struct mn_cohort_key cohort)
 {
 	const struct mn_origin_key key = {
 		.size = full->size,
@@ -26,9 +21,9 @@ static u32 overflow_cohort(struct mn_store *store, const struct mn_origin_key *f
 		.reason = full->reason,
 		.flags = MN_ORIGIN_F_OVERFLOW,
 	};
-	u32 origin = mn_intern(store, MN_ORIGINS, &key, MN_CLAIM_OVERFLOW);
 
-	return intern_cohort(store, origin, epoch, home, MN_CLAIM_OVERFLOW);
+	cohort.origin = mn_intern(store, MN_ORIGINS, &key, MN_CLAIM_OVERFLOW);
+	return intern_cohort(store, cohort, MN_CLAIM_OVERFLOW);
 }
 
 static bool is_complete(const struct mn_origin_key *key)
@@ -43,16 +38,18 @@ void mn_slot_open_alloc(struct mn_lane *lane, struct mn_slot *slot,
 {
 	const u32 claim = mn_claim(lane, origin->audience);
 	struct mn_store *store = lane->store;
-	const u64 epoch = lane->config.epoch;
-	u32 record = MN_REF_FULL;
+	struct mn_cohort_key cohort = {
+		lane->config.epoch, MN_REF_FULL, origin->home, origin->audience
+	};
+	u32 record;
 
 	slot->tracker = origin->tracker;
 	if (is_complete(origin))
-		record = intern_cohort(store, mn_intern(store, MN_ORIGINS, origin, claim), epoch,
-				       origin->home, claim);
+		cohort.origin = mn_intern(store, MN_ORIGINS, origin, claim);
+	record = intern_cohort(store, cohort, claim);
 	if (record == MN_REF_FULL) {
 		slot->cause = MN_TABLE_FULL;
-		record = overflow_cohort(store, origin, epoch, origin->home);
+		record = overflow_cohort(store, origin, cohort);
 	}
 	if (record == MN_REF_FULL) {
 		slot->cause = MN_NO_ROW;
@@ -60,7 +57,7 @@ void mn_slot_open_alloc(struct mn_lane *lane, struct mn_slot *slot,
 	}
 	slot->record = record;
 	slot->cohort = mn_deref(MN_COHORTS, record);
-	slot->counts = &mn_origin_of(slot->cohort)->allocated;
+	slot->counts = &mn_origin_of(slot->cohort)->allocated.counts;
 }
 
 /* The counters of @key's row or of its overflow row, or NULL; @cause says which. */
@@ -88,7 +85,7 @@ static struct mn_counts *outcome_counts(struct mn_lane *lane, struct mn_outcome_
 		*cause = MN_NO_ROW;
 		return NULL;
 	}
-	return &((struct mn_outcome *)mn_deref(MN_OUTCOMES, ref))->counts;
+	return &((struct mn_outcome *)mn_deref(MN_OUTCOMES, ref))->tally.counts;
 }
 
 static struct mn_outcome_key outcome_of(const struct mn_cohort *cohort, enum memnode_row_kind kind)
@@ -96,7 +93,7 @@ static struct mn_outcome_key outcome_of(const struct mn_cohort *cohort, enum mem
 	const struct mn_origin_key *origin = &mn_origin_of(cohort)->key;
 
 	return (struct mn_outcome_key) {
-		.origin = cohort->key.origin,
+		.origin = READ_ONCE(cohort->key.origin),
 		.size = origin->size,
 		.home = cohort->key.home,
 		.alloc_node = mn_ref_node(cohort->key.origin),
@@ -221,7 +218,7 @@ void mn_count_retracted(u32 record, u64 count)
 {
 	struct mn_cohort *cohort = mn_cohort_of(record);
 
-	mn_counts_add(&mn_origin_of(cohort)->allocated, -count, 0);
+	mn_counts_add(&mn_origin_of(cohort)->allocated.counts, -count, 0);
 	mn_counts_add(&cohort->live, -count, 0);
 }
 
@@ -244,13 +241,14 @@ static void add_move(struct mn_lane *lane, struct mn_outcome_key *key, u16 to, u
 static u32 rehome(struct mn_lane *lane, struct mn_cohort *cohort, u16 home, u64 count)
 {
 	struct mn_store *store = mn_stores[mn_ref_node(cohort->key.origin)];
-	const u64 epoch = READ_ONCE(cohort->key.epoch);
-	u32 record;
+	const struct mn_cohort_key key = {
+		READ_ONCE(cohort->key.epoch), READ_ONCE(cohort->key.origin), home,
+		READ_ONCE(cohort->key.audience)
+	};
+	u32 record = intern_cohort(store, key, mn_claim(lane, key.audience));
 
-	record = intern_cohort(store, cohort->key.origin, epoch, home,
-			       mn_claim(lane, cohort->key.audience));
 	if (record == MN_REF_FULL) {
-		record = overflow_cohort(store, &mn_origin_of(cohort)->key, epoch, home);
+		record = overflow_cohort(store, &mn_origin_of(cohort)->key, key);
 		mn_miss(MEMNODE_TRACKER_PAGES, record == MN_REF_FULL ? MN_NO_ROW : MN_TABLE_FULL,
 			count);
 	}

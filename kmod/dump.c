@@ -104,6 +104,8 @@ static int dump_pass(struct mn_dump *dump, struct netlink_callback *cb, const st
 {
 	struct cursor *cursor = (struct cursor *)cb->ctx;
 
+	if (dump->hold_live && pass->table != MN_COHORTS)
+		return 0;
 	while ((dump->store = mn_store_from(cursor->node))) {
 		cursor->node = dump->store->node;
 		if (dump_table(dump, cb, pass))
@@ -119,22 +121,31 @@ int mn_dump(struct sk_buff *skb, struct netlink_callback *cb)
 {
 	const struct nlattr *since = nlmsg_find_attr(cb->nlh, GENL_HDRLEN, MEMNODE_A_SINCE);
 	struct cursor *cursor = (struct cursor *)cb->ctx;
+	struct mn_hold *hold = mn_netlink_lock_hold(cb->skb, cb->nlh, cb->extack);
+	const bool of_rows = command_of(cb) == MEMNODE_CMD_ROW_GET;
 	struct mn_dump dump = {
 		.skb = skb,
-		.hold = mn_netlink_lock_hold(cb->skb, cb->extack),
+		.hold = hold,
 		.since = since ? nla_get_u64(since) : 0,
 		.all_live = nlmsg_find_attr(cb->nlh, GENL_HDRLEN, MEMNODE_A_ALL_LIVE),
+		.hold_live = nlmsg_find_attr(cb->nlh, GENL_HDRLEN, MEMNODE_A_HOLD_LIVE),
 	};
 
-	if (IS_ERR(dump.hold))
-		return PTR_ERR(dump.hold);
-	if (command_of(cb) == MEMNODE_CMD_ROW_GET)
+	if (IS_ERR(hold))
+		return PTR_ERR(hold);
+	if (of_rows)
 		cb->seq = mn_reclaim_sequence();
 
 	for (; cursor->pass < ARRAY_SIZE(passes); cursor->pass++)
 		if (passes[cursor->pass].command == command_of(cb) &&
 		    dump_pass(&dump, cb, &passes[cursor->pass]))
 			break;
+
+	hold->read_at = jiffies;
+	if (of_rows) {
+		hold->unconfirmed = true;
+		hold->unread_id = mn_table_next_id();
+	}
 	mutex_unlock(&mn_lock);
 
 	if (cursor->pass == ARRAY_SIZE(passes))

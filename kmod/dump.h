@@ -14,6 +14,7 @@ struct mn_dump {
 	const struct mn_store *store;
 	u64 since;
 	bool all_live;
+	bool hold_live;
 };
 
 /* Each fills in the message for one entry, or returns -EMSGSIZE, or MN_DUMP_SKIP. */

@@ -98,7 +98,8 @@ static int put_row(struct sk_buff *skb, const struct mn_access_row *row, int cpu
 	       put_measures(skb, row);
 }
 
-static struct mn_access_row row_at(const struct mn_hot *hot, u32 index)
+/* The standing hold has only the counts by home, so for it they are no overflow. */
+static struct mn_access_row row_at(const struct mn_hot *hot, u32 index, bool standing)
 {
 	const u32 home = index - hot->nr_rows;
 
@@ -106,19 +107,21 @@ static struct mn_access_row row_at(const struct mn_hot *hot, u32 index)
 		return hot->rows[index];
 	return (struct mn_access_row) {
 		.key.home = home < nr_node_ids ? home : MN_NO_NODE,
-		.key.flags = MEMNODE_ACCESS_F_OVERFLOW |
+		.key.flags = (standing ? 0 : MEMNODE_ACCESS_F_OVERFLOW) |
 			     (home < nr_node_ids ? 0 : MEMNODE_ACCESS_F_ADDRESS_LOST),
-		.count = hot->overflow[home],
+		.count = READ_ONCE(hot->overflow[home]),
 	};
 }
 
-static int dump_cpu(struct sk_buff *skb, struct netlink_callback *cb, const struct mn_hot *hot,
+static int dump_cpu(struct sk_buff *skb, struct netlink_callback *cb, unsigned int slot,
 		    bool with_pfn)
 {
 	struct cursor *cursor = (struct cursor *)cb->ctx;
+	const bool standing = mn_holds[slot].standing;
+	const struct mn_hot *hot = mn_sampler_rows(slot, cursor->cpu, standing);
 
 	for (; hot && cursor->done <= hot->nr_rows + nr_node_ids; cursor->done++) {
-		const struct mn_access_row row = row_at(hot, cursor->done);
+		const struct mn_access_row row = row_at(hot, cursor->done, standing);
 		void *header;
 
 		if (!row.count)
@@ -142,8 +145,7 @@ static int dump_cpus(struct sk_buff *skb, struct netlink_callback *cb, unsigned 
 		return -ENODATA;
 	}
 	for (; cursor->cpu < nr_cpu_ids; cursor->cpu++) {
-		if (cpu_possible(cursor->cpu) &&
-		    dump_cpu(skb, cb, mn_sampler_closed_rows(slot, cursor->cpu), with_pfn))
+		if (cpu_possible(cursor->cpu) && dump_cpu(skb, cb, slot, with_pfn))
 			return skb->len ?: -EMSGSIZE;
 		cond_resched();
 	}
@@ -152,7 +154,7 @@ static int dump_cpus(struct sk_buff *skb, struct netlink_callback *cb, unsigned 
 
 int mn_dump_access(struct sk_buff *skb, struct netlink_callback *cb)
 {
-	const struct mn_hold *hold = mn_netlink_lock_hold(cb->skb, cb->extack);
+	const struct mn_hold *hold = mn_netlink_lock_hold(cb->skb, cb->nlh, cb->extack);
 	int result;
 
 	if (IS_ERR(hold))

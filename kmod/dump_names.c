@@ -86,14 +86,17 @@ int mn_put_owner(const struct mn_dump *dump, void *entry)
 	const struct mn_owner_key *key = &((const struct mn_owner *)entry)->key;
 	struct sk_buff *skb = dump->skb;
 
-	if ((key->keys & MEMNODE_KEY_PROCESS) &&
+	if ((key->keys & MEMNODE_KEY_PROCESS) && nla_put_string(skb, MEMNODE_A_NAME, key->comm))
+		return -EMSGSIZE;
+	if ((key->keys & MEMNODE_KEY_PROCESS) && !(key->flags & MEMNODE_OWNER_F_EXITED) &&
 	    (nla_put_u32(skb, MEMNODE_A_PID, key->pid) ||
-	     nla_put_string(skb, MEMNODE_A_NAME, key->comm) ||
 	     mn_put_u64(skb, MEMNODE_A_TIME, key->start_time)))
 		return -EMSGSIZE;
 	if ((key->keys & MEMNODE_KEY_THREAD) && nla_put_u32(skb, MEMNODE_A_TID, key->tid))
 		return -EMSGSIZE;
-	return put_id(dump, entry) ?: mn_put_ref(skb, MEMNODE_A_CGROUP, MN_CGROUPS, key->cgroup);
+	return put_id(dump, entry) ?:
+	       nla_put_u32(skb, MEMNODE_A_FLAGS, key->flags) ?:
+	       mn_put_ref(skb, MEMNODE_A_CGROUP, MN_CGROUPS, key->cgroup);
 }
 
 static int put_caller(struct sk_buff *skb, u64 address, u32 offset)

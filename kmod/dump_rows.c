@@ -68,6 +68,22 @@ static u32 estimated_flag(const struct mn_dump *dump, u32 origin_ref)
 	       MEMNODE_ROW_F_ESTIMATED : 0;
 }
 
+/* Fill in the counts of @row, and note that this hold has them. */
+static void read_tally(const struct mn_dump *dump, struct mn_entry *entry, struct mn_tally *tally,
+		       struct row *row)
+{
+	const s64 count = atomic64_read_acquire(&tally->counts.count);
+
+	if (count > tally->reported) {
+		tally->reported = count;
+		entry->notes = 0;
+	}
+	entry->notes |= BIT(mn_hold_slot(dump->hold));
+	row->id = entry->id;
+	row->count = tally->reported;
+	row->slack = atomic64_read(&tally->counts.slack);
+}
+
 int mn_put_alloc_row(const struct mn_dump *dump, void *entry)
 {
 	const struct mn_table *origins = &dump->store->tables[MN_ORIGINS];
@@ -76,15 +92,12 @@ int mn_put_alloc_row(const struct mn_dump *dump, void *entry)
 
 	if (!is_for(dump, origin->key.audience))
 		return MN_DUMP_SKIP;
-	origin->reported = max_t(s64, origin->reported, atomic64_read(&origin->allocated.count));
 
 	row = row_of_origin(dump, origin,
 			    mn_ref(dump->store, origin - (struct mn_origin *)origins->entries));
-	row.id = origin->entry.id;
 	row.kind = MEMNODE_ROW_ALLOC;
 	row.home = origin->key.home;
-	row.count = origin->reported;
-	row.slack = atomic64_read(&origin->allocated.slack);
+	read_tally(dump, &origin->entry, &origin->allocated, &row);
 	return put_row(dump, &row);
 }
 
@@ -100,7 +113,8 @@ static bool is_in_window(const struct mn_dump *dump, const struct mn_cohort *coh
 		return false;
 	if (dump->all_live)
 		return epoch >= hold->first_epoch;
-	return epoch >= hold->closed_epoch && epoch < hold->open_epoch;
+	return epoch >= (dump->hold_live ? hold->first_epoch : hold->closed_epoch) &&
+	       epoch < hold->open_epoch;
 }
 
 int mn_put_live_row(const struct mn_dump *dump, void *entry)
@@ -135,10 +149,9 @@ static int put_freer(const struct mn_dump *dump, const struct mn_outcome_key *ke
 
 int mn_put_outcome_row(const struct mn_dump *dump, void *entry)
 {
-	const struct mn_outcome *outcome = entry;
+	struct mn_outcome *outcome = entry;
 	const struct mn_outcome_key *key = &outcome->key;
 	struct row row = {
-		.id = outcome->entry.id,
 		.kind = key->kind,
 		.tracker = key->tracker,
 		.flags = key->flags,
@@ -146,13 +159,12 @@ int mn_put_outcome_row(const struct mn_dump *dump, void *entry)
 		.home = key->home,
 		.alloc_node = key->alloc_node,
 		.size = key->size,
-		.count = atomic64_read(&outcome->counts.count),
-		.slack = atomic64_read(&outcome->counts.slack),
 	};
 	int result;
 
 	if (!is_for(dump, key->audience))
 		return MN_DUMP_SKIP;
+	read_tally(dump, &outcome->entry, &outcome->tally, &row);
 	if (key->origin)
 		row.flags |= estimated_flag(dump, key->origin);
 

@@ -7,6 +7,7 @@
 #include "hold.h"
 #include "params.h"
 #include "reclaim.h"
+#include "rows.h"
 #include "sampler.h"
 #include "symbol.h"
 #include "tracker.h"
@@ -17,14 +18,24 @@ struct mn_hold mn_holds[MN_MAX_HOLDS];
 static u64 epoch = 1;
 static u64 mark;
 
+static struct mn_hold *find_hold(bool taken, const struct sock *socket)
+{
+	struct mn_hold *hold;
+
+	mn_for_each_hold(hold)
+		if (hold->taken == taken && hold->socket == socket)
+			return hold;
+	return NULL;
+}
+
 struct mn_hold *mn_hold_of(const struct sock *socket)
 {
-	unsigned int slot;
+	return find_hold(true, socket);
+}
 
-	for (slot = 0; slot < MN_MAX_HOLDS; slot++)
-		if (mn_holds[slot].socket == socket)
-			return &mn_holds[slot];
-	return NULL;
+struct mn_hold *mn_hold_standing(void)
+{
+	return find_hold(true, NULL);
 }
 
 unsigned int mn_holds_count(void)
@@ -32,7 +43,7 @@ unsigned int mn_holds_count(void)
 	unsigned int slot, count = 0;
 
 	for (slot = 0; slot < MN_MAX_HOLDS; slot++)
-		count += !!mn_holds[slot].socket;
+		count += mn_holds[slot].taken;
 	return count;
 }
 
@@ -76,7 +87,7 @@ static void configure(void)
 	unsigned int slot;
 
 	for (slot = 0; slot < MN_MAX_HOLDS; slot++)
-		if (mn_holds[slot].socket && mn_holds[slot].first_epoch)
+		if (mn_holds[slot].taken && mn_holds[slot].first_epoch)
 			add_to_config(&config, &mn_holds[slot]);
 	mn_lanes_configure(&config);
 }
@@ -99,7 +110,7 @@ static void settle(void)
 	if (mn_holds_count())
 		return;
 	mn_lanes_stop();
-	mn_symbols_forget();
+	mn_symbols_prune();
 }
 
 static int start_for(const struct mn_hold_request *request, struct netlink_ext_ack *extack)
@@ -128,6 +139,8 @@ static int open_hold(struct mn_hold *hold, const struct mn_hold_request *request
 		return err;
 	}
 	mn_stores_renew_claim(mn_hold_slot(hold));
+	hold->taken = true;
+	hold->notify = request->notify;
 	hold->trackers = request->trackers;
 	hold->keys = request->keys;
 	WRITE_ONCE(hold->portid, request->portid);
@@ -137,7 +150,7 @@ static int open_hold(struct mn_hold *hold, const struct mn_hold_request *request
 int mn_hold_take(struct sock *socket, const struct mn_hold_request *request,
 		 struct netlink_ext_ack *extack)
 {
-	struct mn_hold *hold = mn_hold_of(NULL);
+	struct mn_hold *hold = find_hold(false, NULL);
 	int err;
 
 	if (mn_hold_of(socket)) {
@@ -164,20 +177,56 @@ int mn_hold_take(struct sock *socket, const struct mn_hold_request *request,
 	return 0;
 }
 
+/* A socket's hold pins the module; the standing one ends with it. */
+static void put_socket(struct sock *socket)
+{
+	if (!socket)
+		return;
+	sock_put(socket);
+	module_put(THIS_MODULE);
+}
+
+int mn_hold_detach(struct mn_hold *hold, struct netlink_ext_ack *extack)
+{
+	if (mn_hold_standing() || hold->first_epoch) {
+		NL_SET_ERR_MSG(extack, "there is a standing hold already, or this one has started");
+		return -EEXIST;
+	}
+	put_socket(hold->socket);
+	hold->socket = NULL;
+	WRITE_ONCE(hold->portid, 0);
+	hold->notify = false;
+	hold->standing = true;
+	mn_hold_next_window(hold);
+	return 0;
+}
+
+/* Make the standing hold while the module loads, when there is no other. */
+int mn_hold_stand(const struct mn_hold_request *request)
+{
+	int err = open_hold(mn_holds, request, NULL);
+
+	if (err)
+		return err;
+	mn_holds->standing = true;
+	mn_hold_next_window(mn_holds);
+	return 0;
+}
+
 void mn_hold_release(struct mn_hold *hold)
 {
 	struct sock *socket = hold->socket;
 
 	mn_sampler_close(mn_hold_slot(hold));
-	hold->socket = NULL;
+	hold->taken = false;
 	configure();
 	/* Only now have the probes stopped reading it. */
 	*hold = (struct mn_hold) {};
 
 	mn_scope_close(mn_hold_slot(hold));
 	settle();
-	sock_put(socket);
-	module_put(THIS_MODULE);
+	mn_rows_forget_hold(mn_hold_slot(hold));
+	put_socket(socket);
 }
 
 /* A closed socket's port can be taken again before this runs, so it is only a hint. */
@@ -215,6 +264,13 @@ static void zero_missed(struct mn_hold *hold)
 			hold->missed_before[tracker][cause] = mn_hold_missed(hold, tracker, cause);
 }
 
+/* Bring the store up to date, and move the mark. */
+void mn_holds_flush(void)
+{
+	mark = mn_table_next_id();
+	configure();
+}
+
 /* Close @hold's window and open the next. */
 void mn_hold_next_window(struct mn_hold *hold)
 {
@@ -223,21 +279,45 @@ void mn_hold_next_window(struct mn_hold *hold)
 	epoch++;
 	hold->closed_epoch = hold->open_epoch ?: epoch;
 	hold->open_epoch = epoch;
-	if (first)
+	if (first) {
 		hold->first_epoch = epoch;
+		hold->started = ktime_get_ns();
+	}
 
-	mark = mn_table_next_id();
-	configure();
+	mn_holds_flush();
 	if (first)
 		zero_missed(hold);
 	mn_sampler_turn(mn_hold_slot(hold));
-	mn_reclaim(epoch);
+	mn_reclaim(epoch, NULL);
 }
 
-/* Every entry with a lesser id was complete when the last window opened. */
+/* Every entry with a lesser id was complete at the last mn_holds_flush(). */
 u64 mn_holds_mark(void)
 {
 	return mark;
+}
+
+/* The holds that had started by epoch @of. */
+u16 mn_holds_since(u64 of)
+{
+	const struct mn_hold *hold;
+	u16 mask = 0;
+
+	mn_for_each_hold(hold)
+		if (hold->first_epoch && hold->first_epoch <= of)
+			mask |= BIT(mn_hold_slot(hold));
+	return mask;
+}
+
+u32 mn_holds_keys(enum memnode_tracker tracker)
+{
+	const struct mn_hold *hold;
+	u32 keys = 0;
+
+	mn_for_each_hold(hold)
+		if (hold->trackers & BIT(tracker))
+			keys |= hold->keys;
+	return keys;
 }
 
 static u64 later_bound(u64 bound, u64 candidate, u64 limit)

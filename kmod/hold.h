@@ -13,8 +13,16 @@
 
 /**
  * struct mn_hold - one client's hold; its index is its slot, and its bit in every audience
- * @socket: the client's, with a reference; NULL in a free slot
+ * @taken: else the slot is free, or about to be
+ * @standing: it has no socket and no windows
+ * @socket: the client's, with a reference
  * @portid: the socket's
+ * @notify: the client wants to hear of crowded tables
+ * @notified: it has, and has not confirmed a dump since
+ * @unconfirmed: it has been sent rows that it may yet discard
+ * @read_at: jiffies of its last round of a dump
+ * @unread_id: it has never been sent a row with this id or a greater one
+ * @started: when its first window opened, in nanoseconds
  * @trackers: bits of enum memnode_tracker
  * @keys: enum memnode_key
  * @first_epoch: in which its first window opened; 0 until then. Probes read it.
@@ -23,8 +31,16 @@
  * @missed_before: the counters when its first window opened
  */
 struct mn_hold {
+	bool taken;
+	bool standing;
 	struct sock *socket;
 	u32 portid;
+	bool notify;
+	bool notified;
+	bool unconfirmed;
+	unsigned long read_at;
+	u64 unread_id;
+	u64 started;
 	u32 trackers;
 	u32 keys;
 	u64 first_epoch;
@@ -35,6 +51,7 @@ struct mn_hold {
 
 struct mn_hold_request {
 	u32 portid;
+	bool notify;
 	u32 trackers;
 	u32 keys;
 	struct mn_scope_request scope;
@@ -52,10 +69,16 @@ int mn_hold_take(struct sock *socket, const struct mn_hold_request *request,
 		 struct netlink_ext_ack *extack);
 void mn_hold_release(struct mn_hold *hold);
 struct mn_hold *mn_hold_of(const struct sock *socket);
+int mn_hold_detach(struct mn_hold *hold, struct netlink_ext_ack *extack);
+int mn_hold_stand(const struct mn_hold_request *request);
+struct mn_hold *mn_hold_standing(void);
 void mn_hold_next_window(struct mn_hold *hold);
 u64 mn_hold_missed(const struct mn_hold *hold, enum memnode_tracker tracker, enum mn_cause cause);
 unsigned int mn_holds_count(void);
 u64 mn_holds_band(u64 epoch);
+u16 mn_holds_since(u64 epoch);
+u32 mn_holds_keys(enum memnode_tracker tracker);
+void mn_holds_flush(void);
 u64 mn_holds_mark(void);
 
 /* This takes it. */
@@ -65,5 +88,8 @@ static inline unsigned int mn_hold_slot(const struct mn_hold *hold)
 {
 	return hold - mn_holds;
 }
+
+#define mn_for_each_hold(hold) \
+	for (hold = mn_holds; hold < mn_holds + MN_MAX_HOLDS; hold++)
 
 #endif

@@ -4,6 +4,7 @@
 #include <linux/module.h>
 #include <linux/moduleparam.h>
 
+#include "autostart.h"
 #include "compat.h"
 #include "missed.h"
 #include "netlink.h"
@@ -46,6 +47,14 @@ MODULE_PARM_DESC(access_rows, "Access rows per CPU and client, 16 to 262144 (def
 module_param_named(no_hooks, mn_params.no_hooks, bool, 0644);
 MODULE_PARM_DESC(no_hooks, "Attach no kprobes; bulk calls and migration then go unseen");
 
+static void release_standing_hold(void)
+{
+	mutex_lock(&mn_lock);
+	if (mn_hold_standing())
+		mn_hold_release(mn_hold_standing());
+	mutex_unlock(&mn_lock);
+}
+
 static int __init mn_init(void)
 {
 	int err;
@@ -64,11 +73,21 @@ static int __init mn_init(void)
 	err = mn_samplers_init();
 	if (err)
 		goto exit_symbol;
-	err = mn_netlink_init();
+	err = mn_tidy_init();
 	if (err)
 		goto exit_samplers;
+	err = mn_autostart_init();
+	if (err)
+		goto exit_tidy;
+	err = mn_netlink_init();
+	if (err)
+		goto exit_autostart;
 	return 0;
 
+exit_autostart:
+	release_standing_hold();
+exit_tidy:
+	mn_tidy_exit();
 exit_samplers:
 	mn_samplers_exit();
 exit_symbol:
@@ -80,10 +99,12 @@ exit_missed:
 	return err;
 }
 
-/* Every hold pins the module, so nothing is being tracked by now. */
+/* The other holds pin the module, so they are gone by now. */
 static void __exit mn_exit(void)
 {
 	mn_netlink_exit();
+	release_standing_hold();
+	mn_tidy_exit();
 	mn_samplers_exit();
 	mn_symbol_exit();
 	mn_shadow_exit();

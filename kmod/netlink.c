@@ -46,9 +46,11 @@ static int permit_and_lock(const struct sk_buff *request, struct netlink_ext_ack
 	       explain(mutex_lock_interruptible(&mn_lock), extack);
 }
 
-/* The sender's hold, with mn_lock taken; or an error, without. */
-struct mn_hold *mn_netlink_lock_hold(const struct sk_buff *request, struct netlink_ext_ack *extack)
+/* The sender's hold or the standing one, with mn_lock taken; or an error, without. */
+struct mn_hold *mn_netlink_lock_hold(const struct sk_buff *request, const struct nlmsghdr *header,
+				     struct netlink_ext_ack *extack)
 {
+	const bool standing = nlmsg_find_attr(header, GENL_HDRLEN, MEMNODE_A_STANDING);
 	int err = mn_netlink_permit(request, extack);
 	struct mn_hold *hold;
 
@@ -58,11 +60,14 @@ struct mn_hold *mn_netlink_lock_hold(const struct sk_buff *request, struct netli
 	if (mutex_lock_killable(&mn_lock))
 		return ERR_PTR(explain(-EINTR, extack));
 
-	hold = mn_hold_of(NETLINK_CB(request).sk);
+	hold = standing ? mn_hold_standing() : mn_hold_of(NETLINK_CB(request).sk);
 	if (hold)
 		return hold;
 	mutex_unlock(&mn_lock);
-	NL_SET_ERR_MSG(extack, "this socket has no hold; take one first");
+	if (standing)
+		NL_SET_ERR_MSG(extack, "there is no standing hold");
+	else
+		NL_SET_ERR_MSG(extack, "this socket has no hold; take one first");
 	return ERR_PTR(-ENOENT);
 }
 
@@ -112,7 +117,7 @@ static int open_sampler(struct genl_info *info, struct mn_hold *hold,
 
 static int sample_doit(struct sk_buff *skb, struct genl_info *info)
 {
-	struct mn_hold *hold = mn_netlink_lock_hold(skb, info->extack);
+	struct mn_hold *hold = mn_netlink_lock_hold(skb, info->nlhdr, info->extack);
 	struct mn_source_request *request;
 	int err;
 
@@ -125,30 +130,41 @@ static int sample_doit(struct sk_buff *skb, struct genl_info *info)
 	return explain(err, info->extack);
 }
 
-static int release_doit(struct sk_buff *skb, struct genl_info *info)
+static int act_on_hold(struct genl_info *info, struct mn_hold *hold)
 {
-	struct mn_hold *hold = mn_netlink_lock_hold(skb, info->extack);
-
-	if (IS_ERR(hold))
-		return PTR_ERR(hold);
-	mn_hold_release(hold);
-	mutex_unlock(&mn_lock);
-	return 0;
+	switch (info->genlhdr->cmd) {
+	case MEMNODE_CMD_WINDOW:
+		return mn_reply_window(info, hold);
+	case MEMNODE_CMD_DETACH:
+		return mn_hold_detach(hold, info->extack);
+	case MEMNODE_CMD_CONFIRM:
+		mn_tidy_confirm(hold);
+		return 0;
+	case MEMNODE_CMD_RELEASE:
+		mn_hold_release(hold);
+		return 0;
+	}
+	return -EOPNOTSUPP;
 }
 
-static int window_doit(struct sk_buff *skb, struct genl_info *info)
+static int on_hold_doit(struct sk_buff *skb, struct genl_info *info)
 {
-	struct mn_hold *hold = mn_netlink_lock_hold(skb, info->extack);
+	struct mn_hold *hold = mn_netlink_lock_hold(skb, info->nlhdr, info->extack);
 	int err;
 
 	if (IS_ERR(hold))
 		return PTR_ERR(hold);
-	err = mn_reply_window(info, hold);
+	err = act_on_hold(info, hold);
 	mutex_unlock(&mn_lock);
 	return err;
 }
 
+static const struct nla_policy standing_policy[] = {
+	[MEMNODE_A_STANDING]	= { .type = NLA_FLAG },
+};
+
 static const struct nla_policy window_policy[] = {
+	[MEMNODE_A_STANDING]	= { .type = NLA_FLAG },
 	[MEMNODE_A_ACCESS_ONLY]	= { .type = NLA_FLAG },
 };
 
@@ -158,10 +174,13 @@ static const struct nla_policy where_policy[] = {
 };
 
 static const struct nla_policy rows_policy[] = {
+	[MEMNODE_A_STANDING]	= { .type = NLA_FLAG },
 	[MEMNODE_A_ALL_LIVE]	= { .type = NLA_FLAG },
+	[MEMNODE_A_HOLD_LIVE]	= { .type = NLA_FLAG },
 };
 
 static const struct nla_policy names_policy[] = {
+	[MEMNODE_A_STANDING]	= { .type = NLA_FLAG },
 	[MEMNODE_A_SINCE]	= { .type = NLA_U64 },
 };
 
@@ -171,8 +190,8 @@ static const struct nla_policy names_policy[] = {
 static const struct genl_ops ops[] = {
 	{ .cmd = MEMNODE_CMD_STATUS_GET, .doit = status_doit },
 	{ .cmd = MEMNODE_CMD_HOLD, .doit = hold_doit, with_policy(mn_hold_policy) },
-	{ .cmd = MEMNODE_CMD_RELEASE, .doit = release_doit },
-	{ .cmd = MEMNODE_CMD_WINDOW, .doit = window_doit, with_policy(window_policy) },
+	{ .cmd = MEMNODE_CMD_RELEASE, .doit = on_hold_doit, with_policy(standing_policy) },
+	{ .cmd = MEMNODE_CMD_WINDOW, .doit = on_hold_doit, with_policy(window_policy) },
 	dump_op(MEMNODE_CMD_ROW_GET, rows_policy),
 	dump_op(MEMNODE_CMD_ORIGIN_GET, names_policy),
 	dump_op(MEMNODE_CMD_FRAME_GET, names_policy),
@@ -181,9 +200,11 @@ static const struct genl_ops ops[] = {
 	dump_op(MEMNODE_CMD_CGROUP_GET, names_policy),
 	dump_op(MEMNODE_CMD_CACHE_GET, names_policy),
 	{ .cmd = MEMNODE_CMD_SAMPLE, .doit = sample_doit, with_policy(mn_sample_policy) },
-	{ .cmd = MEMNODE_CMD_ACCESS_GET, .dumpit = mn_dump_access },
+	{ .cmd = MEMNODE_CMD_ACCESS_GET, .dumpit = mn_dump_access, with_policy(standing_policy) },
 	{ .cmd = MEMNODE_CMD_WHERE_GET, .dumpit = mn_where_dump, .done = mn_where_done,
 	  with_policy(where_policy) },
+	{ .cmd = MEMNODE_CMD_DETACH, .doit = on_hold_doit },
+	{ .cmd = MEMNODE_CMD_CONFIRM, .doit = on_hold_doit, with_policy(standing_policy) },
 };
 
 struct genl_family mn_family __ro_after_init = {

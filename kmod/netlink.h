@@ -13,7 +13,7 @@ int mn_netlink_init(void);
 void mn_netlink_exit(void);
 
 int mn_netlink_permit(const struct sk_buff *request, struct netlink_ext_ack *extack);
-struct mn_hold *mn_netlink_lock_hold(const struct sk_buff *request,
+struct mn_hold *mn_netlink_lock_hold(const struct sk_buff *request, const struct nlmsghdr *header,
 				     struct netlink_ext_ack *extack);
 
 static inline int mn_put_u64(struct sk_buff *skb, enum memnode_attr type, u64 value)

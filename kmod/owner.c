@@ -33,9 +33,8 @@ static u32 add_cgroup(struct mn_store *store, const struct cgroup *cgroup, u32 p
 }
 
 /* The names are copied now: the cgroup may be gone before anyone asks. */
-static u32 intern_cgroup(struct mn_store *store, u32 claim)
+u32 mn_cgroup_intern(struct mn_store *store, const struct cgroup *cgroup, u32 claim)
 {
-	const struct cgroup *cgroup = task_dfl_cgroup(current);
 	int level = cgroup->level;
 	u32 ref = 0;
 
@@ -44,6 +43,11 @@ static u32 intern_cgroup(struct mn_store *store, u32 claim)
 	while (++level <= cgroup->level && ref != MN_REF_FULL)
 		ref = add_cgroup(store, cgroup->ancestors[level], ref, claim);
 	return ref;
+}
+
+static u32 intern_cgroup(struct mn_store *store, u32 claim)
+{
+	return mn_cgroup_intern(store, task_dfl_cgroup(current), claim);
 }
 
 #else

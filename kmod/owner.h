@@ -10,6 +10,10 @@
 void mn_actor_refresh(struct mn_lane *lane);
 u32 mn_owner_intern(struct mn_lane *lane, u32 claim);
 
+/* This needs no lane, only RCU. */
+struct cgroup;
+u32 mn_cgroup_intern(struct mn_store *store, const struct cgroup *cgroup, u32 claim);
+
 /* The start time tells a task from an earlier one at the same address. */
 static __always_inline bool mn_actor_is_current(const struct mn_lane *lane)
 {

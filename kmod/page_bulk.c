@@ -17,6 +17,7 @@ struct bulk_call {
 	struct list_head *list;
 	struct page **array;
 	int nr;
+	u32 frames_generation;
 	DECLARE_BITMAP(prefilled, KNOWN_SLOTS);
 };
 
@@ -59,6 +60,7 @@ static bool on_call(struct pt_regs *regs, void *data)
 	if (!lane)
 		return false;
 	bulk->call.stack = mn_page_stack(lane, mn_hook_caller(regs), bulk->call.context);
+	bulk->frames_generation = READ_ONCE(mn_frames_generation);
 	mn_lane_exit(lane, flags);
 	return true;
 }
@@ -66,6 +68,7 @@ static bool on_call(struct pt_regs *regs, void *data)
 /* One page at a time, so that interrupts are not off for the whole array. */
 static void record_page(const struct bulk_call *bulk, const struct page *page)
 {
+	struct mn_page_call call = bulk->call;
 	struct mn_lane *lane;
 	unsigned long flags;
 	const u32 *record;
@@ -73,9 +76,10 @@ static void record_page(const struct bulk_call *bulk, const struct page *page)
 	lane = mn_lane_enter(&flags, MEMNODE_TRACKER_PAGES, 1);
 	if (!lane)
 		return;
+	call.stack.ref = mn_stack_if_kept(call.stack.ref, bulk->frames_generation);
 	record = mn_shadow_record(page_to_pfn(page));
 	if (!record || !mn_record_is_live(READ_ONCE(*record)))
-		mn_page_allocated(lane, bulk->call, page);
+		mn_page_allocated(lane, call, page);
 	mn_lane_exit(lane, flags);
 }
 

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Each window makes new cohorts. Most empty soon, and can simply go. Those
- * that keep some memory are merged with others of their origin and home, once
- * no hold can tell their epochs apart. That costs a sweep over all records, so
- * it waits until the table is crowded.
+ * that keep some memory are merged with others of their home, once no hold can
+ * tell their epochs apart and their origins fold into one. That costs a sweep
+ * over all records, so it waits until the table is crowded.
  *
  * Probes go on meanwhile. They may have found a cohort just before it was
  * unlinked, so each step is followed by a flush, which also waits for them.
@@ -16,11 +16,12 @@
 #include "reclaim.h"
 #include "tracker.h"
 
-/* Steps when live rows are rearranged under a dump. */
+/* Steps when rows are rearranged under a dump. */
 static u32 sequence = 1;
 
 struct pass {
-	u64 epoch;			/* the current one, whose cohorts are in use */
+	u64 epoch;			/* cohorts from this one on are left alone */
+	const struct mn_fold *fold;	/* or NULL, to keep the origins */
 	struct mn_store *store;
 	struct mn_table *table;
 	u32 index;
@@ -88,9 +89,25 @@ static void release_if_empty(struct pass *pass, struct mn_cohort *cohort)
 		cohort->retired = false;
 }
 
+static struct mn_cohort_key merged_key(const struct pass *pass, const struct mn_cohort *cohort)
+{
+	struct mn_cohort_key key = cohort->key;
+
+	key.audience &= mn_holds_since(key.epoch);
+	key.epoch = mn_holds_band(key.epoch);
+	if (pass->fold)
+		key.origin = mn_fold_live_origin(pass->fold, key.origin, key.audience);
+	return key;
+}
+
 static bool is_mergeable(const struct pass *pass, const struct mn_cohort *cohort)
 {
-	return is_settled(pass, cohort) && mn_holds_band(cohort->key.epoch) != cohort->key.epoch;
+	struct mn_cohort_key key;
+
+	if (!is_settled(pass, cohort))
+		return false;
+	key = merged_key(pass, cohort);
+	return cohort->entry.unlinked || memcmp(&key, &cohort->key, sizeof(key));
 }
 
 static void count_mergeable(struct pass *pass, struct mn_cohort *cohort)
@@ -104,14 +121,18 @@ static void retire_if_mergeable(struct pass *pass, struct mn_cohort *cohort)
 		retire(pass, cohort);
 }
 
-/* The first of a band becomes its cohort; the rest name it as their heir. */
+/* The first with a key keeps its place; the rest name it as their heir. */
 static void join_band(struct pass *pass, struct mn_cohort *cohort)
 {
+	struct mn_cohort_key key;
 	u32 heir;
 
 	if (!cohort->retired)
 		return;
-	WRITE_ONCE(cohort->key.epoch, mn_holds_band(cohort->key.epoch));
+	key = merged_key(pass, cohort);
+	WRITE_ONCE(cohort->key.epoch, key.epoch);
+	WRITE_ONCE(cohort->key.origin, key.origin);
+	WRITE_ONCE(cohort->key.audience, key.audience);
 	heir = mn_table_find(pass->table, &cohort->key);
 	if (heir) {
 		WRITE_ONCE(cohort->heir, mn_ref(pass->store, heir));
@@ -163,11 +184,14 @@ static bool merge_pays(struct pass *pass)
 	struct mn_store *store;
 	enum mn_pool pool;
 
+	if (pass->fold && pass->fold->level >= MN_FOLD_CLIENTS)
+		return visit_all(pass, count_mergeable);
+
 	mn_for_each_store(store) {
 		memset(pass->picked, 0, sizeof(pass->picked));
 		visit_store(pass, store, count_mergeable);
 		for (pool = 0; pool < MN_NR_POOLS; pool++)
-			if (is_crowded(pass->table, pool, 4) &&
+			if ((pass->fold || is_crowded(pass->table, pool, 4)) &&
 			    pass->picked[pool] > pass->table->shape.limits[pool] / 8)
 				return true;
 	}
@@ -181,7 +205,7 @@ static void merge(struct pass *pass)
 	visit_all(pass, join_band);
 	mn_lanes_flush();
 	visit_all(pass, bequeath);
-	sequence = max(sequence + 1, 1U);
+	mn_reclaim_disturb_dumps();
 }
 
 /* Returns false if a signal cut the sweep short; the next call does it again. */
@@ -196,12 +220,12 @@ static bool sweep(struct pass *pass)
 	return true;
 }
 
-/* Call when @epoch has just begun on all CPUs. */
-void mn_reclaim(u64 epoch)
+/* Call after mn_holds_flush(), for the cohorts older than @epoch. @fold may be NULL. */
+void mn_reclaim(u64 epoch, const struct mn_fold *fold)
 {
-	struct pass pass = { .epoch = epoch };
+	struct pass pass = { .epoch = epoch, .fold = fold };
 
-	if (!any_crowded() || !sweep(&pass))
+	if ((!fold && !any_crowded()) || !sweep(&pass))
 		return;
 
 	if (visit_all(&pass, retire_if_empty)) {
@@ -229,6 +253,11 @@ void mn_reclaim_tracker(enum memnode_tracker tracker)
 
 	mn_lanes_flush();
 	visit_all(&pass, empty_if_of_tracker);
+}
+
+void mn_reclaim_disturb_dumps(void)
+{
+	sequence = max(sequence + 1, 1U);
 }
 
 /* Never 0. */

@@ -3,9 +3,10 @@
 #ifndef MN_RECLAIM_H
 #define MN_RECLAIM_H
 
-#include "store.h"
+#include "fold.h"
 
-void mn_reclaim(u64 epoch);
+void mn_reclaim(u64 epoch, const struct mn_fold *fold);
+void mn_reclaim_disturb_dumps(void);
 void mn_reclaim_tracker(enum memnode_tracker tracker);
 u32 mn_reclaim_sequence(void);
 

@@ -95,6 +95,25 @@ static int put_sizes(struct sk_buff *skb)
 	       nla_put_u32(skb, MEMNODE_A_ACCESS_ROWS, mn_sampler_default_rows());
 }
 
+static int put_standing_hold(struct sk_buff *skb, const struct mn_hold *hold)
+{
+	const struct mn_source *source = mn_samplers[mn_hold_slot(hold)].source;
+	struct nlattr *nest = nla_nest_start(skb, MEMNODE_A_STANDING_HOLD);
+
+	if (!nest || nla_put_u32(skb, MEMNODE_A_TRACKERS, hold->trackers) ||
+	    nla_put_u32(skb, MEMNODE_A_KEYS, hold->keys) ||
+	    mn_put_u64(skb, MEMNODE_A_TIME, hold->started))
+		return -EMSGSIZE;
+	if (mn_scope_kind(mn_hold_slot(hold)) != MN_SCOPE_SYSTEM &&
+	    nla_put_flag(skb, MEMNODE_A_SCOPED))
+		return -EMSGSIZE;
+	if (source && (nla_put_u32(skb, MEMNODE_A_SOURCE, source->request.kind) ||
+		       nla_put_u32(skb, MEMNODE_A_FREQUENCY, source->request.frequency)))
+		return -EMSGSIZE;
+	nla_nest_end(skb, nest);
+	return 0;
+}
+
 static int fill_status(struct sk_buff *skb, const struct genl_info *info, struct mn_hold *hold)
 {
 	enum memnode_tracker tracker;
@@ -110,7 +129,7 @@ static int fill_status(struct sk_buff *skb, const struct genl_info *info, struct
 	for (tracker = 0; tracker < MN_NR_TRACKERS; tracker++)
 		if (put_paths(skb, tracker))
 			return -EMSGSIZE;
-	return 0;
+	return hold ? put_standing_hold(skb, hold) : 0;
 }
 
 static int fill_sample(struct sk_buff *skb, const struct genl_info *info, struct mn_hold *hold)
@@ -121,12 +140,23 @@ static int fill_sample(struct sk_buff *skb, const struct genl_info *info, struct
 	       nla_put_u32(skb, MEMNODE_A_ACCESS_ROWS, sampler->nr_rows);
 }
 
+static void refresh_standing(const struct mn_hold *hold)
+{
+	struct mn_source *source = mn_samplers[mn_hold_slot(hold)].source;
+
+	mn_holds_flush();
+	if (source)
+		mn_source_repair(source);
+}
+
 static int fill_window(struct sk_buff *skb, const struct genl_info *info, struct mn_hold *hold)
 {
 	const u64 now = ktime_get_ns();
 	enum memnode_tracker tracker;
 
-	if (!info->attrs[MEMNODE_A_ACCESS_ONLY] || !hold->first_epoch)
+	if (hold->standing)
+		refresh_standing(hold);
+	else if (!info->attrs[MEMNODE_A_ACCESS_ONLY] || !hold->first_epoch)
 		mn_hold_next_window(hold);
 	else
 		mn_sampler_turn(mn_hold_slot(hold));
@@ -159,9 +189,23 @@ static int reply(struct genl_info *info, struct mn_hold *hold,
 	return genlmsg_reply(skb, info);
 }
 
+/* Returns whether it was sent. */
+bool mn_notify_crowded(const struct mn_hold *hold)
+{
+	struct sk_buff *skb = genlmsg_new(0, GFP_KERNEL | __GFP_NOWARN);
+	void *header = skb ? genlmsg_put(skb, 0, 0, &mn_family, 0, MEMNODE_CMD_CROWDED) : NULL;
+
+	if (!header) {
+		nlmsg_free(skb);
+		return false;
+	}
+	genlmsg_end(skb, header);
+	return !genlmsg_unicast(&init_net, skb, hold->portid);
+}
+
 int mn_reply_status(struct genl_info *info)
 {
-	return reply(info, NULL, fill_status);
+	return reply(info, mn_hold_standing(), fill_status);
 }
 
 int mn_reply_sample(struct genl_info *info, struct mn_hold *hold)

@@ -5,6 +5,7 @@
 
 #include "netlink.h"
 
+bool mn_notify_crowded(const struct mn_hold *hold);
 int mn_reply_status(struct genl_info *info);
 int mn_reply_sample(struct genl_info *info, struct mn_hold *hold);
 int mn_reply_window(struct genl_info *info, struct mn_hold *hold);

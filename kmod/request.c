@@ -4,13 +4,14 @@
 
 #include "request.h"
 
-const struct nla_policy mn_hold_policy[MEMNODE_A_CGROUP_ID + 1] = {
+const struct nla_policy mn_hold_policy[MEMNODE_A_NOTIFY + 1] = {
 	[MEMNODE_A_TRACKERS]	= { .type = NLA_U32 },
 	[MEMNODE_A_KEYS]	= { .type = NLA_U32 },
 	[MEMNODE_A_PID]		= { .type = NLA_U32 },
 	[MEMNODE_A_TID]		= { .type = NLA_U32 },
 	[MEMNODE_A_NO_CHILDREN]	= { .type = NLA_FLAG },
 	[MEMNODE_A_CGROUP_ID]	= { .type = NLA_U64 },
+	[MEMNODE_A_NOTIFY]	= { .type = NLA_FLAG },
 };
 
 static const struct nla_policy event_policy[MEMNODE_A_OP + 1] = {
@@ -80,6 +81,7 @@ int mn_parse_hold(const struct genl_info *info, struct mn_hold_request *request,
 	const struct nlattr *keys = info->attrs[MEMNODE_A_KEYS];
 
 	request->portid = info->snd_portid;
+	request->notify = info->attrs[MEMNODE_A_NOTIFY];
 	request->trackers = trackers ? nla_get_u32(trackers) : 0;
 	request->keys = keys ? nla_get_u32(keys) : 0;
 

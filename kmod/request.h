@@ -8,7 +8,7 @@
 #include "hold.h"
 #include "source.h"
 
-extern const struct nla_policy mn_hold_policy[MEMNODE_A_CGROUP_ID + 1];
+extern const struct nla_policy mn_hold_policy[MEMNODE_A_NOTIFY + 1];
 extern const struct nla_policy mn_sample_policy[MEMNODE_A_EVENT + 1];
 
 /* Both fill in a zeroed request. @ids has room for MEMNODE_MAX_SCOPE_IDS. */

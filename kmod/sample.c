@@ -122,7 +122,7 @@ static void key_allocation(struct mn_lane *lane, struct mn_access_key *key,
 	else if (mn_origin_of(cohort)->key.flags & MN_ORIGIN_F_OVERFLOW)
 		key->origin = MN_REF_FULL;
 	else
-		key->origin = cohort->key.origin;
+		key->origin = READ_ONCE(cohort->key.origin);
 }
 
 static struct mn_access_key key_of(struct mn_lane *lane, const struct mn_hold *hold,
@@ -194,8 +194,12 @@ static void count_for_hold(struct mn_lane *lane, unsigned int slot, const struct
 	}
 	cpu->busy = true;
 	barrier();
-	key = key_of(lane, &mn_holds[slot], sample, target);
-	cpu->missed[MN_ACCESS_TABLE_FULL] += add_sample(hot, &key, sample);
+	if (mn_holds[slot].standing) {
+		mn_hot_overflow(hot, target->page ? page_to_nid(target->page) : MN_NO_NODE, 1);
+	} else {
+		key = key_of(lane, &mn_holds[slot], sample, target);
+		cpu->missed[MN_ACCESS_TABLE_FULL] += add_sample(hot, &key, sample);
+	}
 	barrier();
 	cpu->busy = false;
 }

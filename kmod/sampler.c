@@ -172,13 +172,13 @@ void mn_sampler_turn(unsigned int hold)
 	kick_all_cpus_sync();
 }
 
-/* NULL if @cpu had no samples. */
-const struct mn_hot *mn_sampler_closed_rows(unsigned int hold, unsigned int cpu)
+/* The rows of the last turn, or those that are still @open to samples; NULL if empty. */
+const struct mn_hot *mn_sampler_rows(unsigned int hold, unsigned int cpu, bool open)
 {
 	const struct mn_sampler *sampler = &mn_samplers[hold];
-	const struct mn_hot *rows = per_cpu_ptr(sampler->cpus, cpu)->rows[!sampler->open];
+	const struct mn_hot *rows = per_cpu_ptr(sampler->cpus, cpu)->rows[sampler->open ^ !open];
 
-	return rows && rows->used ? rows : NULL;
+	return rows && READ_ONCE(rows->used) ? rows : NULL;
 }
 
 /* Counters cannot be made in the hotplug callback: that would need the hotplug lock. */

@@ -53,7 +53,7 @@ int mn_sampler_open(unsigned int hold, const struct mn_source_request *request,
 		    struct netlink_ext_ack *extack);
 void mn_sampler_close(unsigned int hold);
 void mn_sampler_turn(unsigned int hold);
-const struct mn_hot *mn_sampler_closed_rows(unsigned int hold, unsigned int cpu);
+const struct mn_hot *mn_sampler_rows(unsigned int hold, unsigned int cpu, bool open);
 u64 mn_sampler_missed(unsigned int hold, enum mn_access_cause cause);
 const char *mn_sampler_cause_name(unsigned int hold, enum mn_access_cause cause);
 

@@ -128,7 +128,8 @@ static struct mn_slot *slot_for_alloc(struct mn_lane *lane, const struct mn_slab
 	slot = call->has_stack ? NULL : mn_slot_find(lane, MN_SLOTS_SLAB_ALLOC, key, 4);
 	if (slot)
 		return slot;
-	stack = call->has_stack ? call->stack : mn_slab_stack(lane, call->ip, call->context);
+	stack = call->has_stack ? mn_stack_if_kept(call->stack, call->frames_generation) :
+				  mn_slab_stack(lane, call->ip, call->context);
 	if (!site_tells_all(lane, call)) {
 		if ((lane->config.keys[SLAB] & MEMNODE_KEY_USER_SITE) &&
 		    call->context == MEMNODE_CONTEXT_TASK)

@@ -16,6 +16,7 @@
  * @context: in which it was made
  * @flags: enum memnode_origin_flag
  * @stack: the ref of its site or stack, if @has_stack
+ * @frames_generation: when @stack was taken
  * @has_stack: the stack was taken beforehand
  */
 struct mn_slab_call {
@@ -28,6 +29,7 @@ struct mn_slab_call {
 	enum memnode_context context;
 	u8 flags;
 	u32 stack;
+	u32 frames_generation;
 	bool has_stack;
 };
 

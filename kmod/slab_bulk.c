@@ -42,6 +42,7 @@ static bool alloc_called(struct pt_regs *regs, void *data)
 	if (!lane)
 		return false;
 	call->stack = mn_slab_stack(lane, call->ip, call->context);
+	call->frames_generation = READ_ONCE(mn_frames_generation);
 	if (mn_code_role(lane, call->ip) & MN_ROLE_SKB_POOL)
 		call->flags = MEMNODE_ORIGIN_F_POOL_REFILL;
 	mn_lane_exit(lane, flags);

@@ -5,6 +5,8 @@
 #include "stack.h"
 #include "symbol.h"
 
+u32 mn_frames_generation __read_mostly;
+
 /*
  * The enum mn_role of the function that @ip returns to. kallsyms takes no lock,
  * and searches the core kernel by bisection. It would search a module from end

@@ -33,4 +33,13 @@ static inline bool mn_code_is_allocator(struct mn_lane *lane, unsigned long ip)
 	return mn_code_role(lane, ip) & MN_ROLE_ALLOCATOR;
 }
 
+/* Steps when frames are about to be freed. */
+extern u32 mn_frames_generation;
+
+/* For a @ref that was taken in @generation, and has been held outside a lane since. */
+static inline u32 mn_stack_if_kept(u32 ref, u32 generation)
+{
+	return ref && generation != READ_ONCE(mn_frames_generation) ? MN_REF_FULL : ref;
+}
+
 #endif

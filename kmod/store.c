@@ -7,7 +7,8 @@
 #include "budget.h"
 #include "store.h"
 
-#define OVERFLOW_ROWS 1024
+#define OVERFLOW_ROWS	1024
+#define LEAST_HEADROOM	16
 
 static_assert(MAX_NUMNODES <= 1 << (32 - MN_INDEX_BITS));
 static_assert(3 * (MN_MAX_ROWS + MN_MAX_SCOPE_ROWS) + OVERFLOW_ROWS < MN_REF_FULL - 1);
@@ -21,16 +22,16 @@ static u32 common_rows, scoped_rows;
 	.entry_size = sizeof(type), .key_size = sizeof_field(type, key), \
 	.copy_size = sizeof_field(type, copied)
 
-/* With the default rows, a store comes to just under 8 MiB. */
+/* With the default rows, a store comes to nearly 8 MiB. */
 static const struct table_plan {
 	u32 entry_size, key_size, copy_size;
 	u32 per_32_rows;
 	u32 least;
 	u32 overflow;
 } plans[MN_NR_TABLES] = {
-	[MN_FRAMES]	= { entries(struct mn_frame, key, key), 96, 0, 0 },
+	[MN_FRAMES]	= { entries(struct mn_frame, key, key), 88, 0, 0 },
 	[MN_OWNERS]	= { entries(struct mn_owner, key, key), 8, 0, 0 },
-	[MN_CGROUPS]	= { entries(struct mn_cgroup, body.cgroup_id, body), 1, 16, 0 },
+	[MN_CGROUPS]	= { entries(struct mn_cgroup, body.cgroup_id, body), 2, 16, 0 },
 	[MN_USER_SITES]	= { entries(struct mn_user_site, body.key, body), 8, 0, 0 },
 	[MN_CACHES]	= { entries(struct mn_cache, key, key), 1, 256, 0 },
 	[MN_ORIGINS]	= { entries(struct mn_origin, key, key), 32, 0, OVERFLOW_ROWS },
@@ -51,6 +52,7 @@ static struct mn_table_shape shape_of(enum mn_table_type type)
 			[MN_POOL_SCOPED] = scoped_rows * plan->per_32_rows / 32,
 			[MN_POOL_OVERFLOW] = plan->overflow,
 		},
+		.headroom = common_rows * plan->per_32_rows / 32 / 64 + LEAST_HEADROOM,
 	};
 }
 
@@ -76,8 +78,10 @@ static size_t lay_out(struct mn_store *store)
 	for (type = 0; type < MN_NR_TABLES; type++) {
 		const struct mn_table_shape shape = shape_of(type);
 
-		if (store)
+		if (store) {
 			mn_table_init(&store->tables[type], &shape, (void *)store + bytes);
+			mn_tidy_set_alarm(&store->tables[type]);
+		}
 		bytes += L1_CACHE_ALIGN(mn_table_bytes(&shape));
 	}
 	return bytes;
@@ -113,6 +117,27 @@ struct mn_store *mn_store_from(unsigned int node)
 			return store;
 	}
 	return NULL;
+}
+
+/* The next entry that is in use, or NULL. May sleep. */
+void *mn_walk_next(struct mn_walk *walk)
+{
+	for (;;) {
+		void *entry;
+
+		while (!walk->store || walk->index >= mn_table_top(walk->table)) {
+			walk->store = mn_store_from(walk->store ? walk->store->node + 1 : 0);
+			if (!walk->store)
+				return NULL;
+			walk->table = &walk->store->tables[walk->type];
+			walk->index = 0;
+		}
+		if (++walk->index % 256 == 0)
+			cond_resched();
+		entry = mn_table_peek(walk->table, walk->index);
+		if (entry)
+			return entry;
+	}
 }
 
 void mn_stores_renew_claim(unsigned int hold)

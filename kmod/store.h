@@ -15,6 +15,7 @@
 
 #include "../uapi/memnode.h"
 #include "table.h"
+#include "tidy.h"
 
 /* The trackers of allocations. Accesses are not kept in the store. */
 #define MN_NR_TRACKERS		(MEMNODE_TRACKER_SLAB + 1)
@@ -48,11 +49,21 @@ struct mn_counts {
 	atomic64_t slack;
 };
 
+/**
+ * struct mn_tally - the counters of a row; its entry's notes are the holds that have read them
+ * @counts: what probes have added
+ * @reported: the greatest count that was ever dumped, which must not be seen to fall
+ */
+struct mn_tally {
+	struct mn_counts counts;
+	s64 reported;
+};
+
 /* One frame of a kernel stack. Stacks share their outer frames. */
 struct mn_frame {
 	struct mn_entry entry;
 	struct mn_frame_key {
-		u64 ip;		/* 0 for the frames beyond MN_MAX_DEPTH */
+		u64 ip;		/* 0 beyond MN_MAX_DEPTH; see also mn_frame_is_unloaded() */
 		u64 caller;
 	} key;
 };
@@ -65,7 +76,8 @@ struct mn_owner {
 		u32 pid;
 		u32 tid;
 		u32 cgroup;
-		u32 keys;	/* enum memnode_key: which of these are filled in */
+		u16 keys;	/* enum memnode_key: which of these are filled in */
+		u16 flags;	/* enum memnode_owner_flag */
 	} key;
 };
 
@@ -76,6 +88,8 @@ struct mn_cgroup {
 		u32 parent;
 		char name[NAME_MAX + 1];
 	} body;
+	u32 heir;	/* once removed: the cgroup that has its path now, or else an ancestor */
+	bool heir_is_ancestor;
 };
 
 struct mn_user_site {
@@ -107,7 +121,6 @@ struct mn_cache {
  * @entry: the table's head
  * @key: the circumstances; its audience is the holds whose scope the allocator was in
  * @allocated: what was allocated, less the pages taken back as migration targets
- * @reported: the most that was ever dumped of @allocated, which must not be seen to fall
  * @sampled_epoch: when one of its objects last took part in sampling
  */
 struct mn_origin {
@@ -128,8 +141,7 @@ struct mn_origin {
 		u8 reason : 4;
 		u8 flags;
 	} key __aligned(8);
-	struct mn_counts allocated;
-	u64 reported;
+	struct mn_tally allocated;
 	u64 sampled_epoch;
 };
 
@@ -171,7 +183,7 @@ struct mn_outcome {
 		u16 context;
 		u16 flags;	/* enum memnode_row_flag */
 	} key __aligned(8);
-	struct mn_counts counts;
+	struct mn_tally tally;
 };
 
 struct mn_store {
@@ -188,6 +200,19 @@ struct mn_store *mn_store_create(int node);
 struct mn_store *mn_store_from(unsigned int node);
 void mn_stores_renew_claim(unsigned int hold);
 void mn_stores_destroy(void);
+
+/* A walk over one table in every store, under mn_lock. */
+struct mn_walk {
+	enum mn_table_type type;
+	struct mn_store *store;
+	struct mn_table *table;
+	u32 index;
+};
+
+void *mn_walk_next(struct mn_walk *walk);
+
+#define mn_for_each_entry(entry, walk, table_type) \
+	for (walk = (struct mn_walk) { table_type }; (entry = mn_walk_next(&walk));)
 
 #define mn_for_each_store(store) \
 	for (store = mn_store_from(0); store; store = mn_store_from(store->node + 1))
@@ -216,8 +241,11 @@ static inline void *mn_deref(enum mn_table_type type, u32 ref)
 static inline u32 mn_intern(struct mn_store *store, enum mn_table_type type, const void *key,
 			    u32 claim)
 {
-	u32 index = mn_table_intern(&store->tables[type], key, claim);
+	struct mn_table *table = &store->tables[type];
+	u32 index = mn_table_intern(table, key, claim);
 
+	if (unlikely(atomic_read(&table->used[MN_POOL_COMMON]) >= READ_ONCE(table->alarm)))
+		mn_tidy_alarm();
 	return index ? mn_ref(store, index) : MN_REF_FULL;
 }
 
@@ -236,14 +264,15 @@ static inline struct mn_cohort *mn_cohort_of(u32 record)
 
 static inline struct mn_origin *mn_origin_of(const struct mn_cohort *cohort)
 {
-	return mn_deref(MN_ORIGINS, cohort->key.origin);
+	return mn_deref(MN_ORIGINS, READ_ONCE(cohort->key.origin));
 }
 
+/* Whoever reads the count with acquire has at least its slack. */
 static inline void mn_counts_add(struct mn_counts *counts, s64 count, s64 slack)
 {
-	atomic64_add(count, &counts->count);
 	if (slack)
 		atomic64_add(slack, &counts->slack);
+	atomic64_add_return_release(count, &counts->count);
 }
 
 #endif

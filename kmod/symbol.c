@@ -15,8 +15,11 @@
 #include "roles.h"
 #include "symbol.h"
 
-/* What kallsyms said of unloaded frames, by their id. */
-static DEFINE_XARRAY(saved_names);
+/* What kallsyms said of unloaded frames, by what they have in place of an address. */
+static DEFINE_XARRAY_ALLOC(saved_names);
+
+#define NAMELESS	1
+#define IN_USE		XA_MARK_1
 
 /* Steps before a module's code can run, perhaps where another's was. */
 static u16 code_generation;
@@ -66,9 +69,9 @@ void mn_symbol_of_frame(const struct mn_frame *frame, struct mn_symbol *symbol)
 		return;
 	}
 
-	if (READ_ONCE(frame->entry.unlinked)) {
+	if (mn_frame_is_unloaded(frame)) {
 		symbol->flags = MEMNODE_FRAME_F_UNLOADED;
-		strscpy(symbol->text, xa_load(&saved_names, frame->entry.id) ?: "",
+		strscpy(symbol->text, xa_load(&saved_names, frame->key.ip) ?: "",
 			sizeof(symbol->text));
 	} else {
 		sprint_symbol(symbol->text, frame->key.ip - 1);
@@ -83,28 +86,49 @@ void mn_symbol_of_frame(const struct mn_frame *frame, struct mn_symbol *symbol)
 		symbol->flags |= MEMNODE_FRAME_F_ALLOCATOR;
 }
 
-/* Without memory the frame has no name, which is better than another's. */
-static void save_name(const struct mn_frame *frame)
+/* Returns what stands for the address @ip from now on. Equal names get equal values. */
+static unsigned long save_name(unsigned long ip)
 {
 	static char text[KSYM_SYMBOL_LEN];
-	size_t size = sprint_symbol(text, frame->key.ip - 1) + 1;
-	char *copy = mn_zalloc(MN_BUDGET_OTHER, size, NUMA_NO_NODE);
+	size_t size = sprint_symbol(text, ip - 1) + 1;
+	unsigned long index;
+	char *name;
+	u32 id;
 
-	if (!copy)
-		return;
-	memcpy(copy, text, size);
-	if (xa_insert(&saved_names, frame->entry.id, copy, GFP_KERNEL | __GFP_NOWARN))
-		mn_free(MN_BUDGET_OTHER, copy, size);
+	xa_for_each(&saved_names, index, name)
+		if (!strcmp(name, text))
+			return index;
+
+	/* Without memory the frame has no name, which is better than another's. */
+	name = mn_zalloc(MN_BUDGET_OTHER, size, NUMA_NO_NODE);
+	if (!name)
+		return NAMELESS;
+	memcpy(name, text, size);
+	if (!xa_alloc(&saved_names, &id, name, XA_LIMIT(NAMELESS + 1, U32_MAX),
+		      GFP_KERNEL | __GFP_NOWARN))
+		return id;
+	mn_free(MN_BUDGET_OTHER, name, size);
+	return NAMELESS;
 }
 
-void mn_symbols_forget(void)
+/* Free the saved names that no frame has. */
+void mn_symbols_prune(void)
 {
+	const struct mn_frame *frame;
+	struct mn_walk walk;
 	unsigned long id;
 	char *name;
 
-	xa_for_each(&saved_names, id, name)
-		mn_free(MN_BUDGET_OTHER, name, strlen(name) + 1);
-	xa_destroy(&saved_names);
+	mn_for_each_entry(frame, walk, MN_FRAMES)
+		if (mn_frame_is_unloaded(frame))
+			xa_set_mark(&saved_names, frame->key.ip, IN_USE);
+
+	xa_for_each(&saved_names, id, name) {
+		if (xa_get_mark(&saved_names, id, IN_USE))
+			xa_clear_mark(&saved_names, id, IN_USE);
+		else
+			mn_free(MN_BUDGET_OTHER, xa_erase(&saved_names, id), strlen(name) + 1);
+	}
 }
 
 /* Once a module is live its init code goes. Frames where one is coming are from earlier code. */
@@ -114,35 +138,29 @@ static bool is_affected(const struct module *module, enum module_state state, un
 					    within_module(ip - 1, module);
 }
 
-static void unload_frames(struct mn_table *frames, const struct module *module,
-			  enum module_state state)
+static void unload_frames(const struct module *module, enum module_state state)
 {
-	u32 index;
+	struct mn_frame *frame;
+	struct mn_walk walk;
 
-	for (index = 1; index <= mn_table_top(frames); index++) {
-		const struct mn_frame *frame = mn_table_peek(frames, index);
-
-		if (!frame || READ_ONCE(frame->entry.unlinked) ||
-		    !is_affected(module, state, frame->key.ip))
+	mn_for_each_entry(frame, walk, MN_FRAMES) {
+		if (!is_affected(module, state, frame->key.ip))
 			continue;
-		if (state != MODULE_STATE_COMING)
-			save_name(frame);
-		mn_table_unlink(frames, index);
+		mn_table_unlink(walk.table, walk.index);
+		WRITE_ONCE(frame->key.ip,
+			   state == MODULE_STATE_COMING ? NAMELESS : save_name(frame->key.ip));
 		cond_resched();
 	}
 }
 
 static int module_changed(struct notifier_block *block, unsigned long state, void *module)
 {
-	struct mn_store *store;
-
 	mutex_lock(&mn_lock);
 	if (state == MODULE_STATE_COMING)
 		WRITE_ONCE(code_generation, code_generation + 1);
 	if (mn_holds_count()) {
 		mn_lanes_flush();
-		mn_for_each_store(store)
-			unload_frames(&store->tables[MN_FRAMES], module, state);
+		unload_frames(module, state);
 		mn_lanes_forget_stacks();
 	}
 	mutex_unlock(&mn_lock);

@@ -22,9 +22,15 @@ void mn_symbol_exit(void);
 /* These need mn_lock. */
 void mn_symbol_of_frame(const struct mn_frame *frame, struct mn_symbol *symbol);
 void mn_symbol_of_address(unsigned long address, u16 code_generation, struct mn_symbol *symbol);
-void mn_symbols_forget(void);
+void mn_symbols_prune(void);
 
 u16 mn_code_generation(void);
+
+/* Such a frame has the number of a saved name for its address. */
+static inline bool mn_frame_is_unloaded(const struct mn_frame *frame)
+{
+	return frame->key.ip && frame->key.ip <= U32_MAX;
+}
 
 static inline bool mn_is_module_address(unsigned long address)
 {

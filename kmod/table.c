@@ -17,7 +17,7 @@ u64 mn_table_next_id(void)
 static u32 capacity(const struct mn_table_shape *shape)
 {
 	return shape->limits[MN_POOL_COMMON] + shape->limits[MN_POOL_SCOPED] +
-	       shape->limits[MN_POOL_OVERFLOW];
+	       shape->limits[MN_POOL_OVERFLOW] + shape->headroom;
 }
 
 /* One or two entries a bucket when the table is full. */
@@ -97,9 +97,16 @@ u32 mn_table_find(const struct mn_table *table, const void *key)
 	return search_chain(table, follow(bucket_of(table, key)), key);
 }
 
-static bool take_from_pool(struct mn_table *table, enum mn_pool pool)
+static bool take_from_pool(struct mn_table *table, enum mn_pool pool, u32 headroom)
 {
-	return atomic_add_unless(&table->used[pool], 1, table->shape.limits[pool]);
+	int used;
+
+	do {
+		used = atomic_read(&table->used[pool]);
+		if ((u32)used >= table->shape.limits[pool] + headroom)
+			return false;
+	} while (atomic_cmpxchg(&table->used[pool], used, used + 1) != used);
+	return true;
 }
 
 /* A hold gets half of the scoped pool at most, so it cannot starve another. */
@@ -107,7 +114,7 @@ static bool take_for_hold(struct mn_table *table, unsigned int hold)
 {
 	if (!atomic_add_unless(&table->charged[hold], 1, table->shape.limits[MN_POOL_SCOPED] / 2))
 		return false;
-	if (take_from_pool(table, MN_POOL_SCOPED))
+	if (take_from_pool(table, MN_POOL_SCOPED, 0))
 		return true;
 	atomic_dec_if_positive(&table->charged[hold]);
 	return false;
@@ -115,12 +122,14 @@ static bool take_for_hold(struct mn_table *table, unsigned int hold)
 
 static bool reserve_room(struct mn_table *table, u32 claim, struct mn_entry *receipt)
 {
+	const u32 headroom = claim == MN_CLAIM_HEADROOM ? table->shape.headroom : 0;
+
 	receipt->pool = claim == MN_CLAIM_OVERFLOW ? MN_POOL_OVERFLOW : MN_POOL_COMMON;
-	if (take_from_pool(table, receipt->pool))
+	if (take_from_pool(table, receipt->pool, headroom))
 		return true;
 
 	receipt->pool = MN_POOL_SCOPED;
-	for (claim &= ~MN_CLAIM_OVERFLOW; claim; claim &= claim - 1) {
+	for (claim %= MN_CLAIM_OVERFLOW; claim; claim &= claim - 1) {
 		receipt->hold = __ffs(claim);
 		if (take_for_hold(table, receipt->hold))
 			return true;
@@ -257,12 +266,25 @@ void mn_table_release(struct mn_table *table, u32 index)
 	const struct mn_entry receipt = *entry;
 
 	WRITE_ONCE(entry->id, 0);
+	entry->picked = false;
 	entry->unlinked = false;
+	entry->notes = 0;
 	memset(entry + 1, 0, table->shape.entry_size - sizeof(*entry));
 
 	while (!push(table, &table->vacant, follow(&table->vacant), index))
 		;
 	return_room(table, receipt.pool, receipt.hold);
+}
+
+/* Have the common pool pay for an entry that the scoped one did, if it can. */
+void mn_table_unscope(struct mn_table *table, u32 index)
+{
+	struct mn_entry *entry = mn_table_entry(table, index);
+
+	if (entry->pool != MN_POOL_SCOPED || !take_from_pool(table, MN_POOL_COMMON, 0))
+		return;
+	return_room(table, entry->pool, entry->hold);
+	entry->pool = MN_POOL_COMMON;
 }
 
 /* A new hold in a slot does not answer for what the last one took. */

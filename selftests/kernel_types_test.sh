@@ -7,7 +7,7 @@
 . "$(dirname "$0")/lib/types.sh"
 
 # A command's prefix, for which no debug file is installed but those in ./debug.
-readonly OWN_DEBUG_FILES=(unshare -m sh -c
+readonly OWN_DEBUG_FILES=(unshare -m bash -c
 	'mkdir -p debug && mount --bind debug /usr/lib/debug && exec "$@"' -)
 
 look_up_paths()

@@ -18,7 +18,7 @@ static void expect_of_one(struct __test_metadata *_metadata,
 	int result = cmd == MEMNODE_CMD_HOLD ? client_hold(client, &pages) :
 					       client_command(client, cmd);
 
-	/* The commands for accesses need arguments, or another hold. */
+	/* The later commands need arguments, or another hold. */
 	if (!error && cmd > MEMNODE_CMD_CACHE_GET && result != -EPERM &&
 	    result != -EACCES)
 		return;
@@ -91,8 +91,19 @@ TEST(hold_does_not_outlast_the_capability)
 /*
  * Real lockdown lasts until the next boot, so it is used only where the command
  * line offers the machine up. Elsewhere a module gives the same answers.
+ * The harness runs the last fixture last.
  */
-TEST(lockdown)
+FIXTURE(machine){};
+
+FIXTURE_SETUP(machine)
+{
+}
+
+FIXTURE_TEARDOWN(machine)
+{
+}
+
+TEST_F(machine, lockdown)
 {
 	struct session *s = session_start(&pages);
 	struct client client;

@@ -84,7 +84,7 @@ def header_messages(header):
 def spec_messages(spec):
     found = {}
     for operation in spec["operations"]["list"]:
-        messages = operation.get("do", operation.get("dump"))
+        messages = operation.get("do", operation.get("dump", {}))
         for way in "request", "reply":
             names = messages.get(way, {}).get("attributes", [])
             found[f"{c_name(operation['name'])} {way}"] = set(map(c_name, names))

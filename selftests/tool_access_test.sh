@@ -271,6 +271,7 @@ test_draining_keeps_rows()
 test_hostile_file_name()
 {
 	enter_tmpfs
+	mkdir $'files/a"\n\e[2J<'
 	sample --json --access=faults --by mapping -- $'file=files/a"\n\e[2J</script>\xff'
 	expect '.access.rows | any(.inode == $regions[0].inode and
 		(.mapping | endswith("/a\"\n\u001b[2J</script>\\xff")))'

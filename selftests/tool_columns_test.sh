@@ -40,7 +40,7 @@ test_pebs_columns()
 	memnodectl stat --access=pmu:memnode_pebs --columns op,latency -o out -- \
 		inject "${MIX[@]}" >/dev/null
 	expect_match out 'memnode_pebs'
-	expect_match out ' 40 .* 310 .*first_reader'
+	expect_match out ' 40 .* first_reader .* 310$'
 }
 
 test_least_latency()

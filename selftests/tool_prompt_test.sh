@@ -173,7 +173,8 @@ test_with_too_few_descriptors()
 {
 	local limit
 
-	for limit in 4 5 6; do
+	# The dynamic linker needs one beside those that the runner has left open.
+	for limit in 6 7 8; do
 		expect_refusal 1 "too few file descriptors.*ulimit -n" \
 			prlimit --nofile=$limit memnodectl stat -o report -- touch ran
 	done

@@ -21,7 +21,6 @@
  *
  *	HOLD		say what to track
  *	SAMPLE		for accesses, say where the samples come from
- *	ROW_GET		the baseline: rows that earlier holds left behind
  *	WINDOW		start: opens the first window
  *	repeat:
  *	    WINDOW	close the window and open the next
@@ -29,6 +28,7 @@
  *	    ACCESS_GET	the samples since the last WINDOW
  *	    ORIGIN_GET, FRAME_GET, OWNER_GET, USER_SITE_GET, CGROUP_GET,
  *	    CACHE_GET	in this order, learn what the rows refer to
+ *	    CONFIRM	all of that has arrived
  *	RELEASE, or close the socket
  *
  * Holds
@@ -40,6 +40,11 @@
  * what its rows add up to. They may split them more finely, by keys that it
  * did not ask for.
  *
+ * One hold may be *standing*: it has no socket and no windows, and lasts until
+ * it is released or the module is unloaded. DETACH or a module parameter makes
+ * it. A request with the flag STANDING acts on it, whether or not the sender has
+ * a hold, and fails with ENOENT if there is none.
+ *
  * Ids
  * ---
  *
@@ -48,9 +53,20 @@
  * All but rows are immutable, so their dumps take SINCE: give the MARK of the
  * WINDOW before the previous such dump to get only what may be new.
  *
- * A row that is missing from a dump has been reclaimed or is empty. The last
- * values that a client read of it were final, or the difference is counted
- * under MISSED.
+ * Reclaim
+ * -------
+ *
+ * When a table is crowded, the module drops the rows whose present values a
+ * client has read and confirmed. So a row that is missing from a dump was
+ * final, and later events of its kind come under a new id. A hold with NOTIFY
+ * is asked to make room by a CROWDED message, with sequence number 0: it should
+ * then do one round of the loop above, with ACCESS_ONLY to keep its window.
+ *
+ * Rows of tasks, cgroups and modules that are gone are *folded*: their counts
+ * and live memory go to rows that have only the site, comm and cgroup. That is
+ * done for the standing hold, so its readers must add rows up, not subtract
+ * them by ID. For other holds it is done only if their tables are about to
+ * overflow, and only to live memory and to rows that they have never read.
  *
  * Dumps resume by cursor while tracking goes on. One that a reclaim has
  * disturbed carries NLM_F_DUMP_INTR: discard it and ask again.
@@ -62,7 +78,10 @@
  *	reply:	VERSION, TRACKERS, KEYS (all that this module supports),
  *		PAGE_SIZE, HOLDS, MAX_HOLDS, TABLE_ROWS, SCOPE_ROWS,
  *		RECORD_BYTES, OBJECT_BYTES, NODE_BYTES, CPU_BYTES, OTHER_BYTES,
- *		ACCESS_ROWS, ACCESS_BYTES, SOURCES, PATH...
+ *		ACCESS_ROWS, ACCESS_BYTES, SOURCES, PATH..., [STANDING_HOLD]
+ *
+ *	STANDING_HOLD has TRACKERS, KEYS, the TIME of its start, [SCOPED] and
+ *	[SOURCE, FREQUENCY].
  *
  * WHERE_GET (dump): the nodes that hold a file's cached pages now
  *	request: FD, [INODE]
@@ -74,7 +93,7 @@
  *	message, without HOME. This needs no hold, and touches no page.
  *
  * HOLD
- *	request: TRACKERS, [KEYS], and at most one kind of scope:
+ *	request: TRACKERS, [KEYS], [NOTIFY], and at most one kind of scope:
  *		 PID... with [NO_CHILDREN], or TID..., or CGROUP_ID
  *	errors:	EEXIST		this socket has a hold
  *		EBUSY		there are MAX_HOLDS holds
@@ -90,6 +109,8 @@
  *	CGROUP_ID takes in the subtree. Without a scope, everything is in.
  *
  * RELEASE
+ *	request: [STANDING]
+ *
  *	Ends the hold. This and all commands below fail with ENOENT on a socket
  *	that has none.
  *
@@ -107,17 +128,32 @@
  *	that make the same request share its counters. Each EVENT is opened on
  *	each of its CPUS, all by default, also on those that come online later.
  *
+ * DETACH: make the hold the standing one, and start it
+ *	errors:	EEXIST		there is one already, or this hold has started
+ *
+ *	Its samples are counted by CPU_NODE and HOME alone, and never drained.
+ *
+ * CONFIRM
+ *	request: [STANDING]
+ *
+ *	The last ROW_GET, and the names that it needs, have been read to the end.
+ *	Until then, or a second of silence, reclaim keeps out of the reader's way.
+ *
+ * CROWDED: sent by the module
+ *	See Reclaim above. No second one comes before a CONFIRM.
+ *
  * WINDOW
- *	request: [ACCESS_ONLY]
+ *	request: [ACCESS_ONLY], [STANDING]
  *	reply:	TIME, MARK, MISSED..., PATH...
  *
  *	Every event before TIME is in the rows once this returns. MISSED counts
  *	from the hold's first WINDOW, over the whole system. ACCESS_ONLY leaves
  *	the window open and only hands the samples so far to ACCESS_GET: do that
  *	often enough, and a CPU never has more of them than ACCESS_ROWS.
+ *	For the standing hold this only brings the rows up to date.
  *
  * ROW_GET (dump)
- *	request: [ALL_LIVE]
+ *	request: [ALL_LIVE], [HOLD_LIVE], [STANDING]
  *	reply:	KIND, TRACKER, HOME, ALLOC_NODE, COUNT, BYTES, FLAGS, [ORIGIN],
  *		[BYTES_REQUESTED] (slab), and by KIND:
  *		alloc	ID
@@ -128,13 +164,16 @@
  *
  *	Rows with an ID only grow. Live rows are levels: memory allocated in the
  *	window that was closed last and not yet freed, or with ALL_LIVE all that
- *	is tracked (in a scope, since the hold began). Several may have the same
- *	ORIGIN and HOME; add them up. Rows that count nothing are left out.
+ *	is tracked (in a scope, since the hold began). HOLD_LIVE gives only live
+ *	rows: those of all the hold's closed windows, or those of ALL_LIVE.
+ *	Several may have the same ORIGIN and HOME; add them up. Rows that count
+ *	nothing are left out.
  *	ORIGIN is absent from rows with MEMNODE_ROW_F_OVERFLOW. A move of pages
  *	older than the hold has neither ORIGIN nor ALLOC_NODE, and is in scope
  *	if the task that moved them is.
  *
  * ACCESS_GET (dump): the samples between the last two WINDOWs
+ *	request: [STANDING]
  *	errors:	ENODATA, if the hold has no source
  *	reply:	CPU_NODE, COUNT, FLAGS (enum memnode_access_flag), [HOME],
  *		[PERIOD], [OWNER], and by the hold's keys:
@@ -165,7 +204,7 @@
  *	samples since it last came in; the rest go to overflow rows.
  *
  * ORIGIN_GET (dump): the circumstances of an allocation
- *	request: [SINCE], as in all dumps below
+ *	request: [SINCE], [STANDING], as in all dumps below
  *	reply:	ID, FLAGS, CONTEXT, [REASON], [FRAME], [OWNER], [USER_SITE],
  *		[ORDER], [GFP], [MIGRATETYPE], [CACHE]
  *
@@ -178,7 +217,7 @@
  *	entry from user space or at an interrupt's entry.
  *
  * OWNER_GET (dump): tasks
- *	reply:	ID, [PID, NAME, TIME], [TID], [CGROUP]
+ *	reply:	ID, FLAGS, [PID, TIME], [NAME], [TID], [CGROUP]
  *
  *	NAME and TIME are the comm and start time of the thread group's leader.
  *
@@ -223,6 +262,9 @@ enum memnode_cmd {
 	MEMNODE_CMD_SAMPLE,
 	MEMNODE_CMD_ACCESS_GET,
 	MEMNODE_CMD_WHERE_GET,
+	MEMNODE_CMD_DETACH,
+	MEMNODE_CMD_CONFIRM,
+	MEMNODE_CMD_CROWDED,
 
 	__MEMNODE_CMD_MAX,
 	MEMNODE_CMD_MAX = __MEMNODE_CMD_MAX - 1
@@ -262,7 +304,7 @@ enum memnode_attr {
 	MEMNODE_A_ID,			/* u64 */
 	MEMNODE_A_KIND,			/* u32: enum memnode_row_kind */
 	MEMNODE_A_TRACKER,		/* u32: enum memnode_tracker */
-	MEMNODE_A_FLAGS,		/* u32: row, origin or frame flags */
+	MEMNODE_A_FLAGS,		/* u32: of the kind that the command names */
 	MEMNODE_A_HOME,			/* u32: node */
 	MEMNODE_A_ALLOC_NODE,		/* u32: node */
 	MEMNODE_A_FREE_NODE,		/* u32: node */
@@ -317,6 +359,12 @@ enum memnode_attr {
 	MEMNODE_A_INODE,		/* u64 */
 	MEMNODE_A_GENERATION,		/* u32 */
 	MEMNODE_A_FD,			/* u32: a descriptor of the sender's */
+
+	MEMNODE_A_NOTIFY,		/* flag */
+	MEMNODE_A_STANDING,		/* flag */
+	MEMNODE_A_STANDING_HOLD,	/* nest */
+	MEMNODE_A_SCOPED,		/* flag */
+	MEMNODE_A_HOLD_LIVE,		/* flag */
 
 	__MEMNODE_A_MAX,
 	MEMNODE_A_MAX = __MEMNODE_A_MAX - 1
@@ -404,6 +452,16 @@ enum memnode_frame_flag {
 	MEMNODE_FRAME_F_ALLOCATOR	= 1 << 0,
 	MEMNODE_FRAME_F_UNLOADED	= 1 << 1,
 	MEMNODE_FRAME_F_TRUNCATED	= 1 << 2,
+};
+
+/**
+ * enum memnode_owner_flag - FLAGS of an owner
+ * @MEMNODE_OWNER_F_EXITED: stands for any processes of this NAME that are gone
+ * @MEMNODE_OWNER_F_CGROUP_GONE: CGROUP is only the nearest ancestor that is left
+ */
+enum memnode_owner_flag {
+	MEMNODE_OWNER_F_EXITED		= 1 << 0,
+	MEMNODE_OWNER_F_CGROUP_GONE	= 1 << 1,
 };
 
 enum memnode_context {

@@ -81,6 +81,13 @@ definitions:
       - unloaded
       - truncated
   -
+    name: owner-flag
+    type: flags
+    name-prefix: memnode-owner-f-
+    entries:
+      - exited
+      - cgroup-gone
+  -
     name: context
     type: enum
     entries:
@@ -222,6 +229,11 @@ attribute-sets:
       - {name: inode, type: u64}
       - {name: generation, type: u32}
       - {name: fd, type: u32}
+      - {name: notify, type: flag}
+      - {name: standing, type: flag}
+      - {name: standing-hold, type: nest, nested-attributes: standing-hold}
+      - {name: scoped, type: flag}
+      - {name: hold-live, type: flag}
   -
     name: path
     subset-of: memnode
@@ -273,6 +285,16 @@ attribute-sets:
       - name: name
       - name: module
       - name: offset
+  -
+    name: standing-hold
+    subset-of: memnode
+    attributes:
+      - name: trackers
+      - name: keys
+      - name: time
+      - name: scoped
+      - name: source
+      - name: frequency
 
 operations:
   enum-name: memnode-cmd
@@ -286,26 +308,28 @@ operations:
           attributes: [version, trackers, keys, page-size, holds, max-holds,
                        table-rows, scope-rows, record-bytes, object-bytes,
                        node-bytes, cpu-bytes, other-bytes,
-                       access-rows, access-bytes, sources, path]
+                       access-rows, access-bytes, sources, path, standing-hold]
     -
       name: hold
       doc: Start tracking for this socket.
       attribute-set: memnode
       do:
         request:
-          attributes: [trackers, keys, pid, no-children, tid, cgroup-id]
+          attributes: [trackers, keys, pid, no-children, tid, cgroup-id, notify]
     -
       name: release
       doc: End this socket's hold.
       attribute-set: memnode
-      do: {}
+      do:
+        request:
+          attributes: [standing]
     -
       name: window
       doc: Close the window and open the next.
       attribute-set: memnode
       do:
         request:
-          attributes: [access-only]
+          attributes: [access-only, standing]
         reply:
           attributes: [time, mark, missed, path]
     -
@@ -314,7 +338,7 @@ operations:
       attribute-set: memnode
       dump:
         request:
-          attributes: [all-live]
+          attributes: [all-live, hold-live, standing]
         reply:
           attributes: [id, kind, tracker, flags, home, alloc-node, free-node,
                        to-node, count, bytes, bytes-requested, origin, frame,
@@ -325,7 +349,7 @@ operations:
       attribute-set: memnode
       dump:
         request:
-          attributes: [since]
+          attributes: [since, standing]
         reply:
           attributes: [id, flags, context, reason, frame, owner, user-site,
                        order, gfp, migratetype, cache]
@@ -335,25 +359,25 @@ operations:
       attribute-set: memnode
       dump:
         request:
-          attributes: [since]
+          attributes: [since, standing]
         reply:
           attributes: [id, flags, name, offset, module, parent]
     -
       name: owner-get
-      doc: Tasks.
+      doc: Tasks. Their flags are owner-flag.
       attribute-set: memnode
       dump:
         request:
-          attributes: [since]
+          attributes: [since, standing]
         reply:
-          attributes: [id, pid, name, time, tid, cgroup]
+          attributes: [id, flags, pid, name, time, tid, cgroup]
     -
       name: user-site-get
       doc: User code that was running.
       attribute-set: memnode
       dump:
         request:
-          attributes: [since]
+          attributes: [since, standing]
         reply:
           attributes: [id, pid, time, address, caller]
     -
@@ -362,7 +386,7 @@ operations:
       attribute-set: memnode
       dump:
         request:
-          attributes: [since]
+          attributes: [since, standing]
         reply:
           attributes: [id, cgroup-id, name, parent]
     -
@@ -371,7 +395,7 @@ operations:
       attribute-set: memnode
       dump:
         request:
-          attributes: [since]
+          attributes: [since, standing]
         reply:
           attributes: [id, name]
     -
@@ -388,6 +412,8 @@ operations:
       doc: Samples of accesses. Their flags are access-flag.
       attribute-set: memnode
       dump:
+        request:
+          attributes: [standing]
         reply:
           attributes: [cpu-node, count, flags, home, period, owner, code, pid,
                        time, pfn, offset, address, device, inode, generation,
@@ -401,3 +427,21 @@ operations:
           attributes: [fd, inode]
         reply:
           attributes: [home, count, bytes, device, inode, generation]
+    -
+      name: detach
+      doc: Make this socket's hold the standing one.
+      attribute-set: memnode
+      do: {}
+    -
+      name: confirm
+      doc: The rows that were dumped have been read.
+      attribute-set: memnode
+      do:
+        request:
+          attributes: [standing]
+    -
+      name: crowded
+      doc: To a hold with notify, when reading its rows would make room.
+      attribute-set: memnode
+      event:
+        attributes: []

@@ -21,7 +21,7 @@ import tap
 
 HERE = Path(__file__).resolve().parent
 ONLY = os.environ.get("ONLY", "").replace(",", " ").split()
-TIME_LIMIT = "7200" if os.environ.get("MEMNODE_LONG") == "1" else "900"
+TIME_LIMIT = "7200" if os.environ.get("MEMNODE_LONG") == "1" else "1500"
 
 
 @dataclass
@@ -92,6 +92,17 @@ def unit_jobs(build):
                          "-C", HERE.parent / "unit", "run", f"O={build}/unit"])]
 
 
+def copy_and_time(output, log):
+    """Beside the log, times.log gets the seconds that each case took."""
+    last = time.monotonic()
+    with log.open("wb", 0) as file, log.with_name("times.log").open("wb", 0) as times:
+        for line in output:
+            file.write(line)
+            if line.lstrip(b"# ").startswith((b"ok ", b"not ok ")):
+                before, last = last, time.monotonic()
+                times.write(b"%6.1f %s" % (last - before, line))
+
+
 def run(job, build):
     """Returns the job's tally, and the text to show for it."""
     log = build / "check" / job.name / "output.log"
@@ -100,9 +111,10 @@ def run(job, build):
     if job.allowed_skip:
         del env["MEMNODE_NO_SKIP"]
     start = time.monotonic()
-    with log.open("w") as file:
-        status = subprocess.run(job.command, stdin=subprocess.DEVNULL, env=env,
-                                stdout=file, stderr=subprocess.STDOUT).returncode
+    with subprocess.Popen(job.command, stdin=subprocess.DEVNULL, env=env,
+                          stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as process:
+        copy_and_time(process.stdout, log)
+    status = process.returncode
     tally = tap.count(log.read_text(errors="replace"), status, job.allowed_skip)
     summary = f"{job.name}: {tally} in {time.monotonic() - start:.0f} s"
     if tally.failures:

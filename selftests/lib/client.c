@@ -155,9 +155,12 @@ struct nlmsghdr *client_begin(struct client *client, enum memnode_cmd cmd)
 {
 	bool dump = cmd >= MEMNODE_CMD_ROW_GET &&
 		    cmd <= MEMNODE_CMD_WHERE_GET && cmd != MEMNODE_CMD_SAMPLE;
+	struct nlmsghdr *header = begin(client, client->family, cmd,
+					dump ? NLM_F_DUMP : NLM_F_ACK);
 
-	return begin(client, client->family, cmd,
-		     dump ? NLM_F_DUMP : NLM_F_ACK);
+	if (client->standing)
+		mnl_attr_put(header, MEMNODE_A_STANDING, 0, "");
+	return header;
 }
 
 struct nlmsghdr *client_begin_hold(struct client *client,

@@ -26,6 +26,8 @@ struct client {
 	/* 1 << each command that the family has. */
 	uint64_t commands;
 	uint32_t sequence;
+	/* Requests are for the standing hold. */
+	bool standing;
 	/* Of the last request: its extended ack, and NLM_F_DUMP_INTR. */
 	char message[256];
 	bool interrupted;

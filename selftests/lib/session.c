@@ -122,7 +122,8 @@ void session_send_hold(struct session *session)
 
 	client_must(client, client_send(client, NULL, NULL));
 	read_rows(session, false);
-	session->nr_rows = 0;
+	if (session->nr_rows)
+		die("a new hold has rows already");
 	client_window(client, &session->closed);
 }
 
@@ -142,6 +143,8 @@ static void next_window(struct session *session, bool all_live)
 	read_rows(session, all_live);
 	catalog_read(&session->catalog, &session->client, session->since);
 	session->since = session->closed.mark;
+	client_must(&session->client,
+		    client_command(&session->client, MEMNODE_CMD_CONFIRM));
 
 	for_each_row(row, session) {
 		catalog_require_origin(row->origin);

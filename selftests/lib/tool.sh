@@ -73,6 +73,13 @@ measure()
 	memnodectl stat --json -o out "$@" <$BATCH
 }
 
+# start FLAG...: the standing hold, until the case ends.
+start()
+{
+	memnodectl start "$@"
+	defer memnodectl stop
+}
+
 # expect_json FILTER EXPECTED: compares compact JSON. In FILTER, "known" keeps
 # the rows of the exerciser's pages, and "total" adds up counts.
 expect_json()

@@ -270,7 +270,9 @@ static void *new_name(struct dictionary *dictionary, enum record_kind kind)
 	name = xzalloc(1, schema->size);
 	number = add_name(dictionary, kind, name);
 	if (schema->has_id)
-		*(struct record *)name = (struct record){ number, true, true };
+		*(struct record *)name = (struct record){ number,
+							  .described = true,
+							  .resolved = true };
 	return name;
 }
 

@@ -27,6 +27,7 @@ SWITCH(slab, options->query.trackers |= TRACK_SLAB)
 SWITCH(no_children, options->scope.no_children = true)
 SWITCH(cross_node, options->query.cross_node = true)
 SWITCH(remote, options->query.remote = true)
+SWITCH(live, options->query.live = true)
 SWITCH(json, options->json = true)
 SWITCH(csv, options->csv = true)
 SWITCH(folded, options->folded = true)
@@ -343,6 +344,9 @@ const struct flag all_flags[] = {
 	  "add any of op, level, memory, snoop, dtlb, latency", parse_columns },
 	{ "top", 0, OPTIONS_QUERY, "N",
 	  "show the N largest rows, or 'all'", parse_top },
+
+	{ "live", 0, OPTIONS_LIVE, NULL,
+	  "what is allocated now, of all that is tracked", parse_live },
 
 	{ "pid", 'p', OPTIONS_WHERE, "PIDS",
 	  "these processes, without their descendants", parse_pid },

@@ -40,6 +40,8 @@ static const char *group_title(enum option_group group)
 		return "Intervals";
 	case OPTIONS_QUERY:
 		return "Rows";
+	case OPTIONS_LIVE:
+		return "After 'memnodectl start'";
 	case OPTIONS_WHERE:
 		return "Whose memory";
 	case OPTIONS_RECORD:

@@ -197,6 +197,12 @@ static int check_combination(const struct options *options, struct error *error)
 		return error_set(
 			error,
 			"pages are in no cache; use --cache with --slab");
+	if (options->query.live && (options->query.cross_node ||
+				    (options->trackers_given &&
+				     (options->query.trackers & TRACK_ACCESS))))
+		return error_set(
+			error,
+			"--live shows neither frees nor accesses; drop --cross-node and --access, or use --remote");
 	return check_sampling(options, error);
 }
 

@@ -21,6 +21,7 @@ enum option_group {
 	OPTIONS_INPUT = BIT(8),
 	OPTIONS_PARTS = BIT(9),
 	OPTIONS_DIFF = BIT(10),
+	OPTIONS_LIVE = BIT(11),
 };
 
 /* What was not given is zero. */
@@ -35,6 +36,7 @@ struct options {
 	uint64_t count;
 	bool json, csv, folded;
 	bool help;
+	bool keeps_names; /* the command uses a window's names in later ones */
 	const char *input, *output;
 	bool records; /* @output is a capture */
 	struct time_range time;

@@ -89,16 +89,14 @@ static int save_interval(struct recorder *recorder)
 {
 	struct session *session = recorder->session;
 	struct snapshot interval = {}, held = {};
-	struct decoder decoder = { .names = &session->live.names,
-				   .snapshot = &held };
 	struct error *error = &session->error;
 	bool failed;
 
+	session->live.held = &held;
 	failed = live_next(&session->live, &interval, error) ||
-		 module_ask_with(&session->live.module, MEMNODE_CMD_ROW_GET,
-				 MEMNODE_A_ALL_LIVE, &decoder, error) ||
 		 writer_add(&recorder->writer, &interval, &held, error) ||
 		 flush(recorder);
+	session->live.held = NULL;
 	if (!failed)
 		take_note(recorder, &interval);
 	snapshot_free(&interval);
@@ -210,6 +208,7 @@ static int run(struct options *options)
 		return EXIT_USAGE;
 	}
 	options->records = true;
+	options->keeps_names = true;
 	choose_keys(&options->query);
 	return session_run(options, ALL_ROWS, measure);
 }

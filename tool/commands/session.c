@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "commands/capture_file.h"
+#include "commands/live_view.h"
 #include "commands/print.h"
 #include "commands/session.h"
 #include "commands/signals.h"
@@ -60,7 +61,7 @@ static int choose_keys(struct session *session, struct hold *hold)
 {
 	const struct status *status = &session->live.status;
 
-	hold->keys = query_needs(&session->options->query);
+	hold->keys |= query_needs(&session->options->query);
 	if (!(hold->trackers & TRACK_ACCESS))
 		hold->keys &= ~ACCESS_KEYS;
 	for (const struct key *key = all_keys; key->name; key++) {
@@ -125,7 +126,11 @@ static int prepare(struct session *session, struct hold *hold)
 		return -1;
 
 	signals_catch();
-	if (live_open(&session->live, error) || choose_trackers(session, hold))
+	if (live_open(&session->live, error) ||
+	    (options->query.live &&
+	     live_view_plan(options, &session->live.status.standing, hold,
+			    error)) ||
+	    choose_trackers(session, hold))
 		return -1;
 	return choose_keys(session, hold);
 }
@@ -154,7 +159,9 @@ static int start(struct session *session)
 	struct options *options = session->options;
 	struct scope *scope = &options->scope;
 	struct error *error = &session->error;
-	struct hold hold = { .scope = scope, .sampling = &options->sampling };
+	struct hold hold = { .scope = scope,
+			     .sampling = &options->sampling,
+			     .prune_names = !options->keeps_names };
 
 	if (prepare(session, &hold) ||
 	    (options->command && child_fork(&session->child, error)))

@@ -8,8 +8,15 @@
 
 int stat_measure(struct session *session)
 {
-	if (!session->options->command && !session->options->duration &&
-	    isatty(STDERR_FILENO))
+	const struct options *options = session->options;
+	bool open_ended = !options->command && !options->duration;
+
+	/* What is allocated now needs no waiting for. */
+	if (open_ended && options->query.live &&
+	    session->live.status.standing.present)
+		return session_report(session);
+
+	if (open_ended && isatty(STDERR_FILENO))
 		complain("tracking %s; press Ctrl-C for the report",
 			 session->subject);
 
@@ -34,6 +41,6 @@ const struct command stat_command = {
 	.description =
 		"Track until COMMAND exits, --duration is over or Ctrl-C is pressed, then report.\n"
 		"With COMMAND, the report goes to standard error and its exit status is kept.",
-	.option_groups = SESSION_OPTIONS | OPTIONS_FORMAT,
+	.option_groups = SESSION_OPTIONS | OPTIONS_FORMAT | OPTIONS_LIVE,
 	.run = run,
 };

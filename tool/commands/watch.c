@@ -34,6 +34,7 @@ const struct command watch_command = {
 	.description =
 		"Report on each interval, as a block of text or a line of JSON, until COMMAND\n"
 		"exits, --count or --duration is reached, or Ctrl-C is pressed.",
-	.option_groups = SESSION_OPTIONS | OPTIONS_FORMAT | OPTIONS_INTERVAL,
+	.option_groups = SESSION_OPTIONS | OPTIONS_FORMAT | OPTIONS_INTERVAL |
+			 OPTIONS_LIVE,
 	.run = run,
 };

@@ -47,10 +47,24 @@ static uint32_t access_labels(const struct key_list *by, const struct row *row)
 		       0;
 }
 
+static uint32_t owner_labels(const struct key_list *by,
+			     const struct owner *owner)
+{
+	uint32_t labels = 0;
+
+	if ((owner->flags & MEMNODE_OWNER_F_EXITED) &&
+	    (by->needs & (MEMNODE_KEY_PROCESS | MEMNODE_KEY_THREAD)))
+		labels |= LABEL_EXITED;
+	if ((owner->flags & MEMNODE_OWNER_F_CGROUP_GONE) &&
+	    (by->needs & MEMNODE_KEY_CGROUP))
+		labels |= LABEL_CGROUP_GONE;
+	return labels;
+}
+
 /* The labels that keep rows apart. */
 static uint32_t row_labels(const struct key_list *by, const struct row *row)
 {
-	uint32_t labels = 0;
+	uint32_t labels = owner_labels(by, row_owner(row));
 
 	if (row->access)
 		return access_labels(by, row);
@@ -77,7 +91,7 @@ static uint64_t row_shape(const struct key_list *by, const struct row *row)
 	       (uint64_t)(uint16_t)row->free_node << 16 | row_labels(by, row);
 }
 
-static uint64_t row_hash(const struct key_list *by, const struct row *row)
+uint64_t row_hash(const struct key_list *by, const struct row *row)
 {
 	uint64_t hash = hash_mix(0, row_shape(by, row));
 

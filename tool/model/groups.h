@@ -15,6 +15,8 @@ enum label {
 	LABEL_UNAVOIDABLE = BIT(5), /* remote, from a node without memory */
 	LABEL_UNTRACKED = BIT(6), /* allocated before tracking began */
 	LABEL_ADDRESS_LOST = BIT(7),
+	LABEL_EXITED = BIT(8), /* of any processes of this name that are gone */
+	LABEL_CGROUP_GONE = BIT(9), /* the cgroup shown is an ancestor */
 };
 
 struct group {
@@ -35,6 +37,9 @@ struct groups {
 	uint64_t total; /* the counts of all groups, kept or not */
 	struct hash_table index;
 };
+
+/* What tells groups apart: a row's nodes, its labels, and its values for @by. */
+uint64_t row_hash(const struct key_list *by, const struct row *row);
 
 /* Takes all zeros but for the first three members, and makes room for @max_rows. */
 void groups_init(struct groups *groups, size_t max_rows);

@@ -64,3 +64,28 @@ int key_list_parse(struct key_list *list, const char *names,
 	strings_free(&parts);
 	return ret;
 }
+
+void key_list_add_recorded(struct key_list *list, uint32_t recorded)
+{
+	recorded |= MEMNODE_KEY_CACHE;
+	if (recorded & MEMNODE_KEY_STACK)
+		recorded |= MEMNODE_KEY_SITE;
+	if (recorded & MEMNODE_KEY_FREE_STACK)
+		recorded |= MEMNODE_KEY_FREE_SITE;
+
+	for (const struct key *key = all_keys; key->name; key++) {
+		if ((key->trackers & TRACK_ALLOC) && !(key->needs & ~recorded))
+			key_list_add(list, key);
+	}
+}
+
+char *recorded_key_names(uint32_t recorded)
+{
+	char *names = NULL;
+
+	for (const struct key *key = all_keys; key->name; key++) {
+		if ((key->trackers & TRACK_ALLOC) && (key->needs & recorded))
+			xappend(&names, ",", "%s", key->name);
+	}
+	return names ? names : xstrcopy("");
+}

@@ -77,6 +77,12 @@ static inline bool key_has_field(const struct key *key,
 void key_list_add(struct key_list *list, const struct key *key);
 bool key_list_has(const struct key_list *list, const struct key *key);
 
+/* Adds the keys of allocations that a hold with @recorded has values for. */
+void key_list_add_recorded(struct key_list *list, uint32_t recorded);
+
+/* Returns a new string: those of them that are recorded only on request. */
+char *recorded_key_names(uint32_t recorded);
+
 /* Adds the keys of a comma-separated list. */
 int key_list_parse(struct key_list *list, const char *names,
 		   struct error *error);

@@ -169,8 +169,49 @@ void names_resolve_cgroup(struct names *names, struct cgroup *cgroup)
 		memcpy(path + end, at->name, length);
 		path[--end] = '/';
 	}
-	cgroup->path = atom_text(&names->atoms, path);
+	cgroup->path = atom_text(&names->owner_atoms, path);
 	free(path);
+}
+
+void names_keep_owner(struct owner *owner)
+{
+	struct cgroup *cgroup = owner->cgroup;
+
+	owner->record.kept = true;
+	atom_keep(owner->comm);
+	for (; cgroup && !cgroup->record.kept; cgroup = cgroup->parent) {
+		cgroup->record.kept = true;
+		atom_keep(cgroup->name);
+		atom_keep(cgroup->path);
+	}
+}
+
+void names_keep_origin(struct origin *origin)
+{
+	origin->record.kept = true;
+	names_keep_owner(origin->owner);
+	origin->user_site->record.kept = true;
+}
+
+static bool keep_or_free(void *item)
+{
+	struct record *record = item;
+
+	if (record->id && !record->kept) {
+		free(record);
+		return false;
+	}
+	record->kept = false;
+	return true;
+}
+
+void names_prune(struct names *names)
+{
+	hash_filter(&names->origins, keep_or_free);
+	hash_filter(&names->owners, keep_or_free);
+	hash_filter(&names->user_sites, keep_or_free);
+	hash_filter(&names->cgroups, keep_or_free);
+	atoms_prune(&names->owner_atoms);
 }
 
 void names_free(struct names *names)
@@ -184,4 +225,5 @@ void names_free(struct names *names)
 	hash_free(&names->codes, free);
 	hash_free(&names->regions, free);
 	atoms_free(&names->atoms);
+	atoms_free(&names->owner_atoms);
 }

@@ -20,6 +20,7 @@ struct record {
 	uint64_t id;
 	bool described;
 	bool resolved; /* the members that follow from others are set */
+	bool kept; /* from the next names_prune() */
 };
 
 struct frame {
@@ -37,13 +38,15 @@ struct frame {
 struct cgroup {
 	struct record record;
 	const char *name;
-	const struct cgroup *parent;
+	struct cgroup *parent;
+	uint64_t kernel_id; /* the inode number of its directory */
 
 	const char *path;
 };
 
 struct owner {
 	struct record record;
+	uint32_t flags; /* enum memnode_owner_flag */
 	struct value pid, tid, start_time;
 	const char *comm;
 	struct cgroup *cgroup;
@@ -78,6 +81,8 @@ struct origin {
 /* All zeros is an empty one. */
 struct names {
 	struct atoms atoms;
+	struct atoms
+		owner_atoms; /* comms, and the names and paths of cgroups */
 	struct hash_table origins, frames, owners, user_sites, cgroups, caches;
 	struct hash_table codes, regions; /* see access.h */
 };
@@ -95,6 +100,14 @@ const char *names_function(struct names *names, const char *symbol);
 /* Call these once the parents have been described. */
 void names_resolve_frame(struct names *names, struct frame *frame);
 void names_resolve_cgroup(struct names *names, struct cgroup *cgroup);
+
+/*
+ * Frees the origins, owners, cgroups and user sites that were not kept since the
+ * last call. There is no end to those; the others are as many as there are names.
+ */
+void names_keep_owner(struct owner *owner);
+void names_keep_origin(struct origin *origin);
+void names_prune(struct names *names);
 
 void names_free(struct names *names);
 

@@ -152,7 +152,8 @@ bool query_lists(const struct query *query, const struct row *row)
 	if (row->access)
 		return row_is_remote(row) ||
 		       !(query->cross_node || query->remote);
-	return (!query->cross_node || row_is_cross_node(row)) &&
+	return (!query->live || row->kind == MEMNODE_ROW_LIVE) &&
+	       (!query->cross_node || row_is_cross_node(row)) &&
 	       (!query->remote || row_is_remote(row));
 }
 

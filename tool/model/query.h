@@ -23,6 +23,7 @@ struct query {
 	/* These narrow the rows, and leave the summary whole. */
 	bool cross_node;
 	bool remote;
+	bool live; /* and those rows are of all that is tracked */
 
 	/* These narrow both. A row must match one glob of each list. */
 	bool by_node;

@@ -127,6 +127,9 @@ static void add_row(const struct report *report, struct section *section,
 		break;
 	case MEMNODE_ROW_LIVE:
 		amount_add(&summary->live, &row->amount);
+		amount_add(
+			&summary->live_by_home[report->axis.index[row->home]],
+			&row->amount);
 		break;
 	}
 	if (query_lists(report->query, row))
@@ -183,6 +186,8 @@ static void fill_section(const struct report *report, struct section *section)
 		section->summary.matrices[kind] =
 			xzalloc(report->axis.count * report->axis.count,
 				sizeof(uint64_t));
+	section->summary.live_by_home = xzalloc(report->axis.count,
+						sizeof(struct amount));
 	query_keys(query, section->tracker, &section->rows.by);
 	query_move_keys(query, &section->moves.by);
 	if (section->tracker == MEMNODE_TRACKER_ACCESS) {
@@ -277,6 +282,7 @@ void report_free(struct report *report)
 
 		for (enum matrix_kind kind = 0; kind < NR_MATRICES; kind++)
 			free(section->summary.matrices[kind]);
+		free(section->summary.live_by_home);
 		groups_free(&section->rows);
 		groups_free(&section->moves);
 		free(section->missed);

@@ -55,6 +55,7 @@ struct summary {
 	bool overflowed;
 	bool estimated;
 	uint64_t *matrices[NR_MATRICES];
+	struct amount *live_by_home; /* along the axis */
 	struct access_summary access;
 };
 
@@ -92,6 +93,13 @@ void report_free(struct report *report);
 /* Why the samples lack a key or column that was asked for; else NULL. */
 const char *report_lacks(const struct report *report,
 			 const struct section *section, enum aspect aspect);
+
+static inline const struct amount *report_live_on(const struct report *report,
+						  const struct section *section,
+						  int home)
+{
+	return &section->summary.live_by_home[report->axis.index[home]];
+}
 
 static inline uint64_t *matrix_cell(const struct summary *summary,
 				    const struct axis *axis,

@@ -121,6 +121,17 @@ void snapshot_subtract(struct snapshot *snapshot, struct baseline *baseline)
 	*baseline = next;
 }
 
+void snapshot_subtract_rows(struct snapshot *snapshot,
+			    struct baseline *baseline)
+{
+	struct baseline next = {};
+
+	subtract_rows(snapshot, baseline, &next);
+	free(baseline->totals);
+	baseline->totals = next.totals;
+	baseline->nr_totals = next.nr_totals;
+}
+
 void snapshot_resolve(const struct snapshot *snapshot, struct names *names)
 {
 	for (size_t i = 0; i < snapshot->nr_rows; i++) {

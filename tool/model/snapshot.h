@@ -105,6 +105,10 @@ void amount_add(struct amount *sum, const struct amount *amount);
  */
 void snapshot_subtract(struct snapshot *snapshot, struct baseline *baseline);
 
+/* The same for the rows alone, in mid-window. */
+void snapshot_subtract_rows(struct snapshot *snapshot,
+			    struct baseline *baseline);
+
 /* Works out the sites, stacks and cgroup paths that the rows refer to. */
 void snapshot_resolve(const struct snapshot *snapshot, struct names *names);
 

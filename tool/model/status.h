@@ -40,6 +40,17 @@ struct source_status {
 	const char *pmu; /* the hardware that it would use */
 };
 
+/* What "memnodectl start" or a module parameter has left tracking. */
+struct standing {
+	bool present;
+	bool scoped;
+	uint32_t trackers; /* TRACK_* */
+	uint32_t keys; /* enum memnode_key */
+	uint64_t since; /* CLOCK_MONOTONIC, nanoseconds */
+	enum memnode_source source; /* with TRACK_ACCESS */
+	uint32_t frequency;
+};
+
 struct status {
 	const char *version; /* an atom */
 	uint32_t trackers; /* TRACK_* */
@@ -49,6 +60,7 @@ struct status {
 	struct value rows, scope_rows, object_mb, access_rows;
 	struct value memory_bytes[NR_MEMORY_USES];
 	struct coverage coverage;
+	struct standing standing;
 	uint32_t built_sources; /* 1 << enum memnode_source */
 	struct source_status sources[NR_SOURCES];
 };

@@ -28,6 +28,13 @@ struct topology {
 	size_t nr_nodes;
 };
 
+static inline uint64_t node_used_bytes(const struct node *node)
+{
+	return node->memory_bytes > node->free_bytes ?
+		       node->memory_bytes - node->free_bytes :
+		       0;
+}
+
 void node_set_add(struct node_set *set, int id);
 bool node_set_has(const struct node_set *set, int id);
 

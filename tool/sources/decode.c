@@ -65,6 +65,10 @@ static const enum mnl_attr_data_type types[] = {
 	[MEMNODE_A_DEVICE] = MNL_TYPE_U64,
 	[MEMNODE_A_INODE] = MNL_TYPE_U64,
 	[MEMNODE_A_GENERATION] = MNL_TYPE_U32,
+	[MEMNODE_A_CGROUP_ID] = MNL_TYPE_U64,
+	[MEMNODE_A_SOURCE] = MNL_TYPE_U32,
+	[MEMNODE_A_FREQUENCY] = MNL_TYPE_U32,
+	[MEMNODE_A_SCOPED] = MNL_TYPE_FLAG,
 };
 
 static const struct attr_policy policy = { types, ARRAY_SIZE(types) };
@@ -112,6 +116,20 @@ static bool decode_path(const struct attrs *attrs, void *data)
 	return true;
 }
 
+static bool decode_standing(const struct attrs *attrs, void *data)
+{
+	*(struct standing *)data = (struct standing){
+		.present = true,
+		.scoped = HAS(SCOPED),
+		.trackers = U32(TRACKERS) & TRACK_ALL,
+		.keys = U32(KEYS),
+		.since = U64(TIME),
+		.source = U32(SOURCE),
+		.frequency = U32(FREQUENCY),
+	};
+	return HAS(TRACKERS) && HAS(TIME) && U32(SOURCE) < NR_SOURCES;
+}
+
 static bool decode_status(struct decoder *decoder, const struct attrs *attrs)
 {
 	struct status *status = decoder->status;
@@ -135,7 +153,9 @@ static bool decode_status(struct decoder *decoder, const struct attrs *attrs)
 	status->memory_bytes[MEMORY_ACCESS] = OPTIONAL(ACCESS_BYTES);
 	status->access_rows = OPTIONAL(ACCESS_ROWS);
 	status->built_sources = U32(SOURCES);
-	return attrs_each_nest(attrs, MEMNODE_A_PATH, decode_path, decoder);
+	return attrs_each_nest(attrs, MEMNODE_A_PATH, decode_path, decoder) &&
+	       attrs_each_nest(attrs, MEMNODE_A_STANDING_HOLD, decode_standing,
+			       &status->standing);
 }
 
 static bool decode_missed(const struct attrs *attrs, void *data)
@@ -367,9 +387,10 @@ static bool decode_owner(struct decoder *decoder, const struct attrs *attrs)
 	if (!first_description(&owner->record))
 		return true;
 
+	owner->flags = U32(FLAGS);
 	owner->pid = OPTIONAL(PID);
 	owner->tid = OPTIONAL(TID);
-	owner->comm = ATOM(NAME);
+	owner->comm = atom_text(&decoder->names->owner_atoms, STRING(NAME));
 	owner->cgroup = names_cgroup(decoder->names, U64(CGROUP));
 	if (HAS(TIME))
 		owner->start_time = time_value(U64(TIME));
@@ -411,7 +432,8 @@ static bool decode_cgroup(struct decoder *decoder, const struct attrs *attrs)
 	if (!first_description(&cgroup->record))
 		return true;
 
-	cgroup->name = ATOM(NAME);
+	cgroup->name = atom_text(&decoder->names->owner_atoms, STRING(NAME));
+	cgroup->kernel_id = U64(CGROUP_ID);
 	if (U64(PARENT))
 		cgroup->parent = names_cgroup(decoder->names, U64(PARENT));
 	return true;

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "sources/live.h"
+#include "sources/owners.h"
 #include "sources/resident.h"
 #include "sources/sysfs.h"
 #include "util/file.h"
@@ -16,6 +17,9 @@
 #define OWNER_KEYS                                                       \
 	(MEMNODE_KEY_PROCESS | MEMNODE_KEY_THREAD | MEMNODE_KEY_CGROUP | \
 	 MEMNODE_KEY_FREE_PROCESS)
+
+/* So many origins are not worth pruning. */
+#define SPARE_ORIGINS 65536
 
 static struct value read_parameter(const char *name)
 {
@@ -49,8 +53,9 @@ int live_open(struct live *live, struct error *error)
 void live_close(struct live *live)
 {
 	module_close(&live->module);
-	if (live->feed.running && live->epoll >= 0)
+	if (live->started && live->epoll >= 0)
 		close(live->epoll);
+	backlog_move(&live->backlog, NULL);
 	feed_close(&live->feed);
 	if (live->symbols)
 		user_symbols_close(live->symbols);
@@ -86,13 +91,9 @@ static int open_first_window(struct live *live, struct error *error)
 		.names = &live->names,
 		.snapshot = &snapshot,
 	};
-	int ret;
+	int ret = module_ask(&live->module, MEMNODE_CMD_WINDOW, 0, &decoder,
+			     error);
 
-	ret = module_ask(&live->module, MEMNODE_CMD_ROW_GET, 0, &decoder,
-			 error);
-	if (!ret)
-		ret = module_ask(&live->module, MEMNODE_CMD_WINDOW, 0, &decoder,
-				 error);
 	snapshot_subtract(&snapshot, &live->baseline);
 	snapshot_free(&snapshot);
 	return ret;
@@ -105,21 +106,24 @@ static bool watch(int epoll, int fd)
 	return !epoll_ctl(epoll, EPOLL_CTL_ADD, fd, &event);
 }
 
-static int watch_feed(struct live *live, struct error *error)
+static int watch_all(struct live *live, struct error *error)
 {
 	const struct data_mappings *mappings = live->feed.mappings;
 	int epoll = epoll_create1(EPOLL_CLOEXEC);
 
 	live->epoll = epoll;
-	if (epoll >= 0 && watch(epoll, live->feed.timer) &&
+	live->started = true;
+	if (epoll >= 0 &&
+	    watch(epoll, mnl_socket_get_fd(live->module.netlink.socket)) &&
+	    (!live->feed.running || watch(epoll, live->feed.timer)) &&
 	    (!live->symbols || watch(epoll, user_symbols_fd(live->symbols))) &&
 	    (!mappings || watch(epoll, data_mappings_fd(mappings))))
 		return 0;
-	return error_system(error, errno, "cannot wait for samples");
+	return error_system(error, errno, "cannot wait for the module");
 }
 
 /* Samples are worth having even if user code cannot be named. */
-static int start_feed(struct live *live, struct error *error)
+static void start_feed(struct live *live)
 {
 	struct feed *feed = &live->feed;
 	struct error cause;
@@ -127,7 +131,7 @@ static int start_feed(struct live *live, struct error *error)
 	feed_start(feed, &live->module, &live->status, &live->hold,
 		   &live->names);
 	if (!feed->running)
-		return 0;
+		return;
 
 	if ((feed->keys & MEMNODE_KEY_CODE) && !live->symbols) {
 		live->symbols = user_symbols_open(cause.text,
@@ -142,7 +146,6 @@ static int start_feed(struct live *live, struct error *error)
 		live->types = type_resolver_new(
 			"", user_symbols_spaces(live->symbols),
 			&live->names.atoms);
-	return watch_feed(live, error);
 }
 
 int live_start(struct live *live, const struct hold *hold, struct error *error)
@@ -155,24 +158,33 @@ int live_start(struct live *live, const struct hold *hold, struct error *error)
 	}
 	live->hold = *hold;
 	live->name_dumps = choose_name_dumps(hold);
+	key_list_add_recorded(&live->backlog.by, hold->keys);
 
-	if (module_hold(&live->module, hold, error) ||
-	    ((hold->trackers & TRACK_ACCESS) && start_feed(live, error)))
+	if (module_hold(&live->module, hold, error))
 		return -1;
-	return open_first_window(live, error);
+	if (hold->trackers & TRACK_ACCESS)
+		start_feed(live);
+	return watch_all(live, error) ? -1 : open_first_window(live, error);
+}
+
+static int ask_names(struct live *live, uint32_t dumps, uint64_t since,
+		     struct decoder *decoder, struct error *error)
+{
+	/* In the commands' order, a record refers only to those yet to come. */
+	for (enum memnode_cmd command = MEMNODE_CMD_ORIGIN_GET;
+	     command <= MEMNODE_CMD_CACHE_GET; command++) {
+		if ((dumps & BIT(command)) &&
+		    module_ask(&live->module, command, since, decoder, error))
+			return -1;
+	}
+	return 0;
 }
 
 static int fetch_names(struct live *live, struct decoder *decoder,
 		       struct error *error)
 {
-	/* In the commands' order, a record refers only to those yet to come. */
-	for (enum memnode_cmd command = MEMNODE_CMD_ORIGIN_GET;
-	     command <= MEMNODE_CMD_CACHE_GET; command++) {
-		if ((live->name_dumps & BIT(command)) &&
-		    module_ask(&live->module, command, live->since, decoder,
-			       error))
-			return -1;
-	}
+	if (ask_names(live, live->name_dumps, live->since, decoder, error))
+		return -1;
 	live->since = decoder->mark;
 	live->feed.needs_names = false;
 	return 0;
@@ -210,7 +222,8 @@ static int count_tracked(struct live *live, struct value *bytes,
 	struct snapshot all = {};
 	struct decoder decoder = { .names = &live->names, .snapshot = &all };
 	int ret = module_ask_with(&live->module, MEMNODE_CMD_ROW_GET,
-				  MEMNODE_A_ALL_LIVE, &decoder, error);
+				  ASK_ALL_LIVE | ASK_HOLD_LIVE, &decoder,
+				  error);
 
 	*bytes = number_value(0);
 	for (size_t i = 0; i < all.nr_rows; i++) {
@@ -238,7 +251,6 @@ static void drop_hidden_rows(struct snapshot *snapshot, uint32_t hidden)
 static int add_accesses(struct live *live, struct snapshot *snapshot,
 			struct error *error)
 {
-	drop_hidden_rows(snapshot, live->hold.hidden);
 	access_table_move(&live->feed.table, snapshot, &live->names);
 	snapshot->resident_bytes = resident_bytes(live->hold.scope,
 						  &snapshot->topology);
@@ -276,6 +288,47 @@ static void resolve(struct live *live, struct snapshot *snapshot)
 	}
 }
 
+static int read_rows(struct live *live, struct decoder *decoder,
+		     struct error *error)
+{
+	struct decoder of_held = { .names = &live->names,
+				   .snapshot = live->held };
+
+	if (module_ask_with(&live->module, MEMNODE_CMD_ROW_GET,
+			    live->hold.all_live ? ASK_ALL_LIVE : 0, decoder,
+			    error))
+		return -1;
+	if (!live->held)
+		return 0;
+	return module_ask_with(&live->module, MEMNODE_CMD_ROW_GET,
+			       ASK_HOLD_LIVE, &of_held, error);
+}
+
+static int confirm(struct live *live, struct error *error)
+{
+	live->module.netlink.notified = false;
+	return module_tell(&live->module, MEMNODE_CMD_CONFIRM, error);
+}
+
+/* What is pruned but still in the module has to be sent again. */
+static void prune_names(struct live *live)
+{
+	const struct access_table *samples = &live->feed.table;
+
+	if (!live->hold.prune_names ||
+	    live->names.origins.count < 2 * live->origins_kept + SPARE_ORIGINS)
+		return;
+
+	backlog_keep_names(&live->backlog);
+	for (size_t i = 0; i < samples->count; i++) {
+		names_keep_origin(samples->items[i]->origin);
+		names_keep_owner(samples->items[i]->owner);
+	}
+	names_prune(&live->names);
+	live->origins_kept = live->names.origins.count;
+	live->since = 0;
+}
+
 int live_next(struct live *live, struct snapshot *snapshot, struct error *error)
 {
 	struct decoder decoder = {
@@ -285,10 +338,9 @@ int live_next(struct live *live, struct snapshot *snapshot, struct error *error)
 
 	if (live->failure.text[0])
 		return error_set(error, "%s", live->failure.text);
+	prune_names(live);
 	if (module_ask(&live->module, MEMNODE_CMD_WINDOW, 0, &decoder, error) ||
-	    module_ask(&live->module, MEMNODE_CMD_ROW_GET, 0, &decoder,
-		       error) ||
-	    collect_samples(live, error) ||
+	    read_rows(live, &decoder, error) || collect_samples(live, error) ||
 	    fetch_names(live, &decoder, error) ||
 	    sysfs_read_topology(SYSFS_ROOT, &snapshot->topology, error))
 		return -1;
@@ -296,35 +348,109 @@ int live_next(struct live *live, struct snapshot *snapshot, struct error *error)
 	follow_mappings(live);
 	snapshot->lost_mappings = lost_mappings(live);
 	snapshot_subtract(snapshot, &live->baseline);
+	backlog_move(&live->backlog, snapshot);
+	drop_hidden_rows(snapshot, live->hold.hidden);
+	if (live->hold.owners)
+		owners_filter(live->hold.owners, snapshot);
 	if (live->feed.running && add_accesses(live, snapshot, error))
 		return -1;
 	resolve(live, snapshot);
-	return 0;
+	if (live->held) {
+		drop_hidden_rows(live->held, live->hold.hidden);
+		resolve(live, live->held);
+	}
+	return confirm(live, error);
+}
+
+static int read_standing(struct live *live, struct decoder *decoder,
+			 struct error *error)
+{
+	const struct standing *standing = &live->status.standing;
+	const struct hold hold = { standing->trackers, .keys = standing->keys };
+	struct module *module = &live->module;
+
+	if (module_ask(module, MEMNODE_CMD_WINDOW, 0, decoder, error) ||
+	    module_ask_with(module, MEMNODE_CMD_ROW_GET, ASK_ALL_LIVE, decoder,
+			    error) ||
+	    ask_names(live, choose_name_dumps(&hold), 0, decoder, error))
+		return -1;
+	if ((standing->trackers & TRACK_ACCESS) &&
+	    module_ask(module, MEMNODE_CMD_ACCESS_GET, 0, decoder, error))
+		return -1;
+	return module_tell(module, MEMNODE_CMD_CONFIRM, error);
+}
+
+int live_read_standing(struct live *live, struct snapshot *snapshot,
+		       struct error *error)
+{
+	struct access_table samples = {};
+	struct access_batch batch = {};
+	struct decoder decoder = {
+		.names = &live->names,
+		.snapshot = snapshot,
+		.batch = &batch,
+	};
+	int ret;
+
+	live->module.standing = true;
+	ret = read_standing(live, &decoder, error);
+	live->module.standing = false;
+
+	for (size_t i = 0; i < batch.count; i++)
+		access_table_add(&samples, &batch.items[i], &live->names);
+	access_table_move(&samples, snapshot, &live->names);
+	access_table_free(&samples);
+	free(batch.items);
+	if (ret)
+		return -1;
+
+	snapshot->start = live->status.standing.since;
+	resolve(live, snapshot);
+	return sysfs_read_topology(SYSFS_ROOT, &snapshot->topology, error);
 }
 
 int live_fd(const struct live *live)
 {
-	if (live->feed.running)
-		return live->epoll;
-	return live->symbols ? user_symbols_fd(live->symbols) : -1;
+	return live->epoll;
+}
+
+/* The module is short of room, and can drop the rows that we have read. */
+static int drain_rows(struct live *live, struct decoder *decoder,
+		      struct error *error)
+{
+	prune_names(live);
+	if (module_ask(&live->module, MEMNODE_CMD_ROW_GET, 0, decoder, error) ||
+	    fetch_names(live, decoder, error) || confirm(live, error))
+		return -1;
+
+	snapshot_subtract_rows(decoder->snapshot, &live->baseline);
+	drop_hidden_rows(decoder->snapshot, live->hold.hidden);
+	follow_mappings(live);
+	resolve(live, decoder->snapshot);
+	backlog_add(&live->backlog, decoder->snapshot);
+	return 0;
 }
 
 /* Names are fetched now, since a record may be reclaimed before the report. */
 static void drain(struct live *live, struct error *error)
 {
-	struct snapshot totals = {};
-	struct decoder decoder = { .names = &live->names, .snapshot = &totals };
+	struct snapshot part = {};
+	struct decoder decoder = { .names = &live->names, .snapshot = &part };
 
-	if (!module_ask_with(&live->module, MEMNODE_CMD_WINDOW,
-			     MEMNODE_A_ACCESS_ONLY, &decoder, error) &&
-	    !collect_samples(live, error) && live->feed.needs_names)
-		fetch_names(live, &decoder, error);
-	snapshot_free(&totals);
+	if (!module_ask_with(&live->module, MEMNODE_CMD_WINDOW, ASK_ACCESS_ONLY,
+			     &decoder, error) &&
+	    !collect_samples(live, error) &&
+	    !(live->feed.needs_names && fetch_names(live, &decoder, error)) &&
+	    live->module.netlink.notified)
+		drain_rows(live, &decoder, error);
+	snapshot_free(&part);
 }
 
 void live_update(struct live *live)
 {
 	follow_mappings(live);
-	if (feed_is_due(&live->feed) && !live->failure.text[0])
+	netlink_listen(&live->module.netlink);
+	if ((feed_is_due(&live->feed) || live->module.netlink.notified) &&
+	    !live->failure.text[0])
 		drain(live, &live->failure);
 }

@@ -3,6 +3,7 @@
 #ifndef MEMNODE_SOURCES_LIVE_H
 #define MEMNODE_SOURCES_LIVE_H
 
+#include "model/backlog.h"
 #include "sources/feed.h"
 #include "types/resolver.h"
 
@@ -18,7 +19,12 @@ struct live {
 	uint64_t since; /* all records with lesser ids are known */
 	struct hold hold;
 	struct feed feed;
-	int epoll; /* if @feed is running: all that live_update() attends to */
+	struct backlog backlog;
+	size_t origins_kept; /* by the last pruning */
+	struct snapshot *
+		held; /* if set, live_next() fills it with the live rows of all windows */
+	bool started;
+	int epoll; /* once @started: all that live_update() attends to */
 	struct error failure; /* of a drain, kept for live_next() */
 };
 
@@ -39,7 +45,14 @@ int live_start(struct live *live, const struct hold *hold, struct error *error);
 int live_next(struct live *live, struct snapshot *snapshot,
 	      struct error *error);
 
-/* Between windows, call live_update() when this, unless -1, is readable. */
+/*
+ * After live_open(), if there is a standing hold: fills an empty @snapshot with
+ * its totals and all live rows. Call snapshot_free() even if this fails.
+ */
+int live_read_standing(struct live *live, struct snapshot *snapshot,
+		       struct error *error);
+
+/* Between windows, call live_update() when this is readable. */
 int live_fd(const struct live *live);
 void live_update(struct live *live);
 

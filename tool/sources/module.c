@@ -52,7 +52,7 @@ static const char *explain(int code)
 	}
 }
 
-static int refusal(const struct exchange *exchange, const char *action,
+int module_refusal(const struct exchange *exchange, const char *action,
 		   struct error *error)
 {
 	const char *reason = explain(exchange->error);
@@ -66,12 +66,6 @@ static int refusal(const struct exchange *exchange, const char *action,
 		return error_set(error, "cannot %s: %s", action,
 				 exchange->message);
 	return error_system(error, exchange->error, "cannot %s", action);
-}
-
-int module_refusal(const struct exchange *exchange, const char *action,
-		   struct error *error)
-{
-	return refusal(exchange, action, error);
 }
 
 static bool decode_family(const void *attributes, size_t size, void *data)
@@ -142,11 +136,28 @@ static struct nlmsghdr *start_request(struct module *module,
 				      enum memnode_cmd command)
 {
 	bool is_dump = command >= MEMNODE_CMD_ROW_GET &&
+		       command <= MEMNODE_CMD_WHERE_GET &&
 		       command != MEMNODE_CMD_SAMPLE;
+	struct nlmsghdr *request = netlink_request(
+		&module->netlink, module->family, command,
+		MEMNODE_FAMILY_VERSION, is_dump ? NLM_F_DUMP : NLM_F_ACK);
 
-	return netlink_request(&module->netlink, module->family, command,
-			       MEMNODE_FAMILY_VERSION,
-			       is_dump ? NLM_F_DUMP : NLM_F_ACK);
+	if (module->standing)
+		mnl_attr_put(request, MEMNODE_A_STANDING, 0, "");
+	return request;
+}
+
+int module_tell(struct module *module, enum memnode_cmd command,
+		struct error *error)
+{
+	struct exchange exchange = {};
+
+	start_request(module, command);
+	if (netlink_exchange(&module->netlink, &exchange))
+		return module_refusal(&exchange, "go on", error);
+	if (command != MEMNODE_CMD_CONFIRM && !module->standing)
+		module->held = false;
+	return 0;
 }
 
 void module_close(struct module *module)
@@ -182,9 +193,10 @@ int module_hold(struct module *module, const struct hold *hold,
 
 	mnl_attr_put_u32(request, MEMNODE_A_TRACKERS, hold->trackers);
 	mnl_attr_put_u32(request, MEMNODE_A_KEYS, hold->keys);
+	mnl_attr_put(request, MEMNODE_A_NOTIFY, 0, "");
 	put_scope(request, hold->scope);
 	if (netlink_exchange(&module->netlink, &exchange))
-		return refusal(&exchange, "start tracking", error);
+		return module_refusal(&exchange, "start tracking", error);
 
 	module->held = true;
 	return 0;
@@ -229,9 +241,18 @@ int module_sample(struct module *module, enum memnode_source source,
 						  "cannot start the counters");
 }
 
+static void put_flags(struct nlmsghdr *request, uint32_t flags)
+{
+	if (flags & ASK_ACCESS_ONLY)
+		mnl_attr_put(request, MEMNODE_A_ACCESS_ONLY, 0, "");
+	if (flags & ASK_ALL_LIVE)
+		mnl_attr_put(request, MEMNODE_A_ALL_LIVE, 0, "");
+	if (flags & ASK_HOLD_LIVE)
+		mnl_attr_put(request, MEMNODE_A_HOLD_LIVE, 0, "");
+}
+
 static int ask(struct module *module, enum memnode_cmd command, uint64_t since,
-	       enum memnode_attr flag, struct decoder *decoder,
-	       struct error *error)
+	       uint32_t flags, struct decoder *decoder, struct error *error)
 {
 	decoder->command = command;
 
@@ -241,8 +262,7 @@ static int ask(struct module *module, enum memnode_cmd command, uint64_t since,
 
 		if (since)
 			mnl_attr_put_u64(request, MEMNODE_A_SINCE, since);
-		if (flag)
-			mnl_attr_put(request, flag, 0, "");
+		put_flags(request, flags);
 		if (command == MEMNODE_CMD_ACCESS_GET)
 			decoder->batch->count = 0;
 		if (command == MEMNODE_CMD_ROW_GET)
@@ -254,8 +274,8 @@ static int ask(struct module *module, enum memnode_cmd command, uint64_t since,
 		if (exchange.error == EINTR || exchange.error == ECANCELED)
 			continue;
 		if (exchange.error)
-			return refusal(&exchange, "read from the module",
-				       error);
+			return module_refusal(&exchange, "read from the module",
+					      error);
 		if (!exchange.inconsistent)
 			return 0;
 	}
@@ -272,8 +292,8 @@ int module_ask(struct module *module, enum memnode_cmd command, uint64_t since,
 }
 
 int module_ask_with(struct module *module, enum memnode_cmd command,
-		    enum memnode_attr flag, struct decoder *decoder,
+		    uint32_t flags, struct decoder *decoder,
 		    struct error *error)
 {
-	return ask(module, command, 0, flag, decoder, error);
+	return ask(module, command, 0, flags, decoder, error);
 }

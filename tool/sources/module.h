@@ -16,6 +16,7 @@ struct module {
 	struct netlink netlink;
 	uint16_t family;
 	bool held;
+	bool standing; /* requests are for the standing hold */
 };
 
 struct hold {
@@ -24,6 +25,9 @@ struct hold {
 	const struct scope *scope;
 	uint32_t hidden; /* trackers held only to say who allocated */
 	const struct sampling_request *sampling; /* with TRACK_ACCESS */
+	bool all_live; /* live rows are of all that is tracked */
+	const struct scope *owners; /* or NULL: keep only the rows of these */
+	bool prune_names; /* no snapshot is kept past the next call on the hold */
 };
 
 /* Call module_close() even if this fails. */
@@ -35,6 +39,10 @@ int module_refusal(const struct exchange *exchange, const char *action,
 		   struct error *error);
 
 int module_hold(struct module *module, const struct hold *hold,
+		struct error *error);
+
+/* Sends DETACH, CONFIRM or RELEASE. */
+int module_tell(struct module *module, enum memnode_cmd command,
 		struct error *error);
 
 /* Gives the hold its source, and the reply to @decoder. */
@@ -49,9 +57,18 @@ int module_sample(struct module *module, enum memnode_source source,
 int module_ask(struct module *module, enum memnode_cmd command, uint64_t since,
 	       struct decoder *decoder, struct error *error);
 
-/* The same, with the flag attribute @flag in the request. */
+enum ask_flag {
+	ASK_ACCESS_ONLY = BIT(0),
+	ASK_ALL_LIVE = BIT(1),
+	ASK_HOLD_LIVE = BIT(2),
+};
+
+/*
+ * The same, with @flags of enum ask_flag. The module may drop any counter row
+ * that it has sent, so none may be ignored.
+ */
 int module_ask_with(struct module *module, enum memnode_cmd command,
-		    enum memnode_attr flag, struct decoder *decoder,
+		    uint32_t flags, struct decoder *decoder,
 		    struct error *error);
 
 #endif

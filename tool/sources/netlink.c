@@ -113,6 +113,8 @@ static void parse_reply(struct exchange *exchange,
 static void parse_message(struct exchange *exchange,
 			  const struct nlmsghdr *header)
 {
+	if (!header->nlmsg_seq)
+		exchange->notified = true;
 	if (header->nlmsg_seq != exchange->sequence)
 		return;
 	if (header->nlmsg_flags & NLM_F_DUMP_INTR)
@@ -163,5 +165,13 @@ int netlink_exchange(struct netlink *netlink, struct exchange *exchange)
 	/* A request that fails with EINTR is the only one to get no ack. */
 	if (size < 0)
 		set_error(exchange, errno == EAGAIN ? EINTR : errno);
+	netlink->notified |= exchange->notified;
 	return exchange->error;
+}
+
+void netlink_listen(struct netlink *netlink)
+{
+	while (mnl_socket_recvfrom(netlink->socket, netlink->buffer,
+				   NETLINK_BUFFER_SIZE) > 0)
+		netlink->notified = true;
 }

@@ -14,6 +14,7 @@ struct netlink {
 	struct mnl_socket *socket;
 	void *buffer;
 	uint32_t sequence;
+	bool notified; /* a message has come that no request asked for */
 };
 
 /**
@@ -24,6 +25,7 @@ struct netlink {
  * @sequence: of the request
  * @done: the last reply has come
  * @inconsistent: the dump was disturbed, and must be asked for again
+ * @notified: a message came between them that no request asked for
  * @error: an errno value; EBADMSG for a malformed reply
  * @message: the extended ack, or empty
  */
@@ -33,6 +35,7 @@ struct exchange {
 	uint32_t sequence;
 	bool done;
 	bool inconsistent;
+	bool notified;
 	int error;
 	char message[256];
 };
@@ -48,6 +51,9 @@ struct nlmsghdr *netlink_request(struct netlink *netlink, uint16_t family,
 
 /* Sends that request and reads all replies. Returns @exchange->error. */
 int netlink_exchange(struct netlink *netlink, struct exchange *exchange);
+
+/* Reads what has come unasked, between requests. */
+void netlink_listen(struct netlink *netlink);
 
 /* Takes in one datagram, which must be aligned as by malloc(). */
 void netlink_parse(struct exchange *exchange, const void *datagram,

@@ -82,19 +82,27 @@ static void add_process_of(struct census *census, pid_t tid)
 	free(status);
 }
 
-static struct value of_tasks(const struct scope *scope)
+pid_t *resident_processes(const struct scope *scope, size_t *count)
 {
 	bool descend = scope->kind != SCOPE_THREADS && !scope->no_children;
 	struct census census = {};
-	uint64_t kib;
 
 	for (size_t i = 0; i < scope->nr_ids; i++)
 		add_process_of(&census, scope->ids[i]);
-	for (size_t i = 0; i < census.count; i++) {
+	for (size_t i = 0; descend && i < census.count; i++)
+		add_children(&census, census.pids[i]);
+	*count = census.count;
+	return census.pids;
+}
+
+static struct value of_tasks(const struct scope *scope)
+{
+	struct census census = {};
+	uint64_t kib;
+
+	census.pids = resident_processes(scope, &census.count);
+	for (size_t i = 0; i < census.count; i++)
 		count_process(&census, census.pids[i]);
-		if (descend)
-			add_children(&census, census.pids[i]);
-	}
 	free(census.pids);
 	kib = census.private_kib + census.shared_kib;
 	return kib ? number_value(kib * 1024) : (struct value){};
@@ -104,12 +112,8 @@ static struct value of_system(const struct topology *topology)
 {
 	uint64_t used = 0;
 
-	for (size_t i = 0; i < topology->nr_nodes; i++) {
-		const struct node *node = &topology->nodes[i];
-
-		used += node->memory_bytes -
-			MIN(node->free_bytes, node->memory_bytes);
-	}
+	for (size_t i = 0; i < topology->nr_nodes; i++)
+		used += node_used_bytes(&topology->nodes[i]);
 	return number_value(used);
 }
 

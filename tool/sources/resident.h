@@ -11,4 +11,7 @@
 struct value resident_bytes(const struct scope *scope,
 			    const struct topology *topology);
 
+/* A new array of the processes that a scope of tasks has now. */
+pid_t *resident_processes(const struct scope *scope, size_t *count);
+
 #endif

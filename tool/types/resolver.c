@@ -113,6 +113,10 @@ static struct finding by_instruction(struct type_resolver *resolver,
 	struct user_access user = user_access_of(access);
 	struct kernel_image *image;
 
+	/* A sample's code is not exact on every PMU, and may be on the wrong side. */
+	if (access->instruction.type &&
+	    (access->flags & MEMNODE_ACCESS_F_KERNEL_MEMORY))
+		return (struct finding){ .cause = CAUSE_NO_CODE };
 	if (access->instruction.type)
 		return user_types_access(&resolver->user, &user, problem);
 	if (!code->symbol)

@@ -10,6 +10,7 @@
 struct atom {
 	const void *bytes;
 	size_t size;
+	bool kept;
 };
 
 static bool atom_matches(const void *item, const void *key)
@@ -21,7 +22,7 @@ static bool atom_matches(const void *item, const void *key)
 
 static const void *intern(struct atoms *atoms, const void *bytes, size_t size)
 {
-	struct atom key = { bytes, size }, *atom;
+	struct atom key = { .bytes = bytes, .size = size }, *atom;
 	uint64_t hash = size;
 
 	for (size_t i = 0; i < size; i++)
@@ -55,6 +56,29 @@ const char *const *atom_list(struct atoms *atoms, const char *const *items,
 			     size_t count)
 {
 	return intern(atoms, items, (count + 1) * sizeof(*items));
+}
+
+void atom_keep(const char *atom)
+{
+	if (atom)
+		((struct atom *)atom - 1)->kept = true;
+}
+
+static bool keep_or_free(void *item)
+{
+	struct atom *atom = item;
+
+	if (!atom->kept) {
+		free(atom);
+		return false;
+	}
+	atom->kept = false;
+	return true;
+}
+
+void atoms_prune(struct atoms *atoms)
+{
+	hash_filter(&atoms->table, keep_or_free);
 }
 
 void atoms_free(struct atoms *atoms)

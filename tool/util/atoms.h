@@ -16,6 +16,10 @@ const char *atom_text(struct atoms *atoms, const char *raw);
 const char *const *atom_list(struct atoms *atoms, const char *const *items,
 			     size_t count);
 
+/* Frees all but the atoms, or NULLs, given to atom_keep() since the last call. */
+void atom_keep(const char *atom);
+void atoms_prune(struct atoms *atoms);
+
 void atoms_free(struct atoms *atoms);
 
 #endif

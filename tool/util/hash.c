@@ -58,6 +58,20 @@ void hash_add(struct hash_table *table, uint64_t hash, void *item)
 	table->count++;
 }
 
+void hash_filter(struct hash_table *table, bool (*keep)(void *item))
+{
+	struct hash_table old = *table;
+
+	*table = (struct hash_table){};
+	for (size_t i = 0; i < old.capacity; i++) {
+		const struct hash_slot *slot = &old.slots[i];
+
+		if (slot->item && keep(slot->item))
+			hash_add(table, slot->hash, slot->item);
+	}
+	free(old.slots);
+}
+
 void hash_free(struct hash_table *table, void (*free_item)(void *))
 {
 	for (size_t i = 0; free_item && i < table->capacity; i++) {

@@ -25,6 +25,9 @@ void *hash_find(const struct hash_table *table, uint64_t hash,
 		hash_match_fn *matches, const void *key);
 void hash_add(struct hash_table *table, uint64_t hash, void *item);
 
+/* Takes out the items for which @keep returns false. */
+void hash_filter(struct hash_table *table, bool (*keep)(void *item));
+
 /* Calls @free_item, unless it is NULL, for each item. */
 void hash_free(struct hash_table *table, void (*free_item)(void *));
 

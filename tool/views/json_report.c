@@ -52,6 +52,8 @@ void json_set_labels(struct json_object *object, uint32_t labels)
 		{ LABEL_UNAVOIDABLE, "unavoidable", NULL },
 		{ LABEL_UNTRACKED, "untracked", NULL },
 		{ LABEL_ADDRESS_LOST, "address_lost", NULL },
+		{ LABEL_EXITED, "exited", NULL },
+		{ LABEL_CGROUP_GONE, "cgroup_gone", NULL },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(members); i++) {
@@ -196,6 +198,26 @@ static struct json_object *json_gaps(const struct coverage *coverage,
 	return gaps;
 }
 
+static struct json_object *json_live_nodes(const struct report *report,
+					   const struct section *section)
+{
+	const struct topology *topology = &report->snapshot->topology;
+	struct json_object *nodes = json_new_array();
+
+	for (size_t i = 0; i < topology->nr_nodes; i++) {
+		const struct node *node = &topology->nodes[i];
+		struct json_object *object = json_new_object();
+
+		json_set(object, "home", json_node(node->id));
+		set_amount(object, report_live_on(report, section, node->id),
+			   section->tracker);
+		json_set(object, "used_bytes",
+			 json_number(node_used_bytes(node)));
+		json_push(nodes, object);
+	}
+	return nodes;
+}
+
 static void put_accesses(struct json_stream *stream,
 			 const struct report *report,
 			 const struct section *section)
@@ -233,6 +255,8 @@ static void put_section(struct json_stream *stream, const struct report *report,
 	}
 
 	json_put(stream, "summary", json_summary(section, &report->axis));
+	if (report->query->live)
+		json_put(stream, "live", json_live_nodes(report, section));
 	json_put(stream, "missed", json_missed(section));
 	json_put(stream, "gaps",
 		 json_gaps(&report->snapshot->coverage, section->tracker));

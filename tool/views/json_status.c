@@ -23,6 +23,28 @@ static struct json_object *json_memory(const struct status *status)
 	return memory;
 }
 
+static struct json_object *json_standing(const struct standing *standing)
+{
+	struct json_object *object = json_new_object();
+	struct json_object *names = json_new_array();
+	struct key_list keys = {};
+
+	for (enum memnode_tracker i = 0; i < NR_TRACKERS; i++) {
+		if (standing->trackers & BIT(i))
+			json_push(names, json_text(trackers[i].name));
+	}
+	json_set(object, "trackers", names);
+
+	names = json_new_array();
+	key_list_add_recorded(&keys, standing->keys);
+	for (size_t i = 0; i < keys.nr_keys; i++)
+		json_push(names, json_text(keys.keys[i]->name));
+	json_set(object, "keys", names);
+	json_set(object, "scoped", json_flag(standing->scoped));
+	json_set(object, "time", json_value(time_value(standing->since)));
+	return object;
+}
+
 static struct json_object *json_module(const struct status *status)
 {
 	struct json_object *parameters = json_new_object();
@@ -37,6 +59,9 @@ static struct json_object *json_module(const struct status *status)
 	json_set(module, "page_size", json_value(status->page_size));
 	json_set(module, "holds", json_value(status->holds));
 	json_set(module, "max_holds", json_value(status->max_holds));
+	json_set(module, "started",
+		 status->standing.present ? json_standing(&status->standing) :
+					    NULL);
 	json_set(module, "memory", json_memory(status));
 	json_set(module, "parameters", parameters);
 	return module;

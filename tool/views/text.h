@@ -9,12 +9,16 @@
 void text_report(const struct screen *screen, const struct report *report);
 
 /* @status is NULL if the module could not be reached. */
+/* Returns a new string, in the words of the flags that would start it. */
+char *text_standing(const struct standing *standing);
 void text_status(const struct screen *screen, const struct topology *topology,
 		 const struct status *status);
 
 /* The parts of a report's section. */
 void text_matrices(const struct screen *screen, const struct report *report,
 		   const struct section *section);
+void text_live_nodes(const struct screen *screen, const struct report *report,
+		     const struct section *section);
 void text_summary(const struct screen *screen, const struct report *report,
 		  const struct section *section);
 void text_sampling(const struct screen *screen,

@@ -71,6 +71,8 @@ static const char *nothing_listed(const struct query *query,
 		return query->cross_node || query->remote ?
 			       "No remote accesses were sampled." :
 			       "No accesses were sampled.";
+	if (query->live)
+		return "No such memory is tracked.";
 	if (query->cross_node && query->remote)
 		return "No cross-node frees of remote memory were seen.";
 	if (query->cross_node)
@@ -96,7 +98,9 @@ static void print_section(const struct screen *screen,
 
 	if (sampled)
 		text_sampling(screen, &report->facts->sampling);
-	if (report->axis.count > 1)
+	if (report->query->live)
+		text_live_nodes(screen, report, section);
+	else if (report->axis.count > 1)
 		text_matrices(screen, report, section);
 	text_summary(screen, report, section);
 	if (sampled) {

@@ -25,6 +25,9 @@ static const struct {
 	  "before tracking: who allocated these is not known" },
 	{ LABEL_ADDRESS_LOST, 'l',
 	  "lost: a load had overwritten its address, so the home is not known" },
+	{ LABEL_EXITED, 'x', "exited: processes of this name that are gone" },
+	{ LABEL_CGROUP_GONE, 'g',
+	  "gone: in a cgroup below this one that has been removed" },
 };
 
 /* One table of groups. */

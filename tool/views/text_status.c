@@ -111,6 +111,21 @@ static void print_memory(const struct screen *screen,
 	}
 }
 
+char *text_standing(const struct standing *standing)
+{
+	char *keys = recorded_key_names(standing->keys), *text = NULL;
+
+	for (enum memnode_tracker i = 0; i < NR_TRACKERS; i++) {
+		if (standing->trackers & BIT(i))
+			xappend(&text, " ", "--%s", trackers[i].name);
+	}
+	xappend(&text, " ", "--by %s%s, since %.3f", keys,
+		standing->scoped ? ", in a scope" : "",
+		(double)standing->since / NSEC_PER_SEC);
+	free(keys);
+	return text;
+}
+
 static void print_module(const struct screen *screen,
 			 const struct status *status)
 {
@@ -125,6 +140,10 @@ static void print_module(const struct screen *screen,
 		   xformat("%s of %s%s", number_or_unknown(status->holds).text,
 			   number_or_unknown(status->max_holds).text,
 			   is_zero(status->holds) ? ", so it is idle" : ""));
+	print_item(screen, "Started",
+		   status->standing.present ?
+			   text_standing(&status->standing) :
+			   xstrcopy("no; see 'memnodectl start'"));
 	print_memory(screen, status);
 	print_item(
 		screen, "Parameters",

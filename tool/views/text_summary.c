@@ -246,6 +246,9 @@ void text_summary(const struct screen *screen, const struct report *report,
 
 	if (section->tracker == MEMNODE_TRACKER_ACCESS)
 		add_samples(&lines, report, &section->summary.access);
+	else if (report->query->live)
+		add_amount(&lines, "Live", &section->summary.live,
+			   remark_if_estimated(&section->summary));
 	else
 		add_totals(&lines, report, &section->summary);
 	add_missed(&lines, report, section);

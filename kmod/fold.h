@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What an entry comes to without its dead parts, and without keys that no hold wants. */
+#ifndef MN_FOLD_H
+#define MN_FOLD_H
+
+#include "store.h"
+
+/* Each level gives up more than the one before. */
+enum mn_fold_level {
+	MN_FOLD_TASKS,		/* a task that is gone keeps its comm and cgroup */
+	MN_FOLD_CGROUPS,	/* counters of a cgroup that is gone go to its ancestor */
+	MN_FOLD_CLIENTS,	/* clients whose room is running out yield as well */
+	MN_FOLD_BARE,		/* live memory goes to the ancestor too; counters lose the comm */
+	MN_NR_FOLD_LEVELS
+};
+
+struct mn_fold {
+	enum mn_fold_level level;
+	u16 yielding;		/* the holds whose rows may become coarser */
+	u32 keys[MN_NR_TRACKERS];
+};
+
+/*
+ * These need mn_lock, and the initial namespaces. A part for whose folded form
+ * there is no room stays as it is.
+ */
+void mn_fold_prepare(struct mn_fold *fold);
+struct mn_origin_key mn_fold_origin(const struct mn_fold *fold, struct mn_store *store,
+				    struct mn_origin_key key);
+struct mn_outcome_key mn_fold_outcome(const struct mn_fold *fold, struct mn_store *store,
+				      struct mn_outcome_key key);
+u32 mn_fold_live_origin(const struct mn_fold *fold, u32 ref, u16 audience);
+
+#endif

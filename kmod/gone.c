@@ -1,0 +1,110 @@
+// SPDX-License-Identifier: GPL-2.0
+
+#include <linux/cgroup.h>
+#include <linux/pid.h>
+
+#include "gone.h"
+#include "owner.h"
+
+/* The idle tasks have id 0, and are not to be found by it. */
+static const struct task_struct *find_task(u32 id)
+{
+	return id ? pid_task(find_vpid(id), PIDTYPE_PID) : &init_task;
+}
+
+bool mn_thread_is_gone(u32 tid)
+{
+	bool gone;
+
+	rcu_read_lock();
+	gone = !find_task(tid);
+	rcu_read_unlock();
+	return gone;
+}
+
+bool mn_process_is_gone(u32 pid, u64 start_time)
+{
+	const struct task_struct *task;
+	bool gone;
+
+	rcu_read_lock();
+	task = find_task(pid);
+	gone = pid && (!task || task->start_time != start_time);
+	rcu_read_unlock();
+	return gone;
+}
+
+/* @program is as in struct mn_user_site_key. */
+bool mn_program_is_gone(u32 pid, u64 program)
+{
+	const struct task_struct *task;
+	bool gone;
+
+	rcu_read_lock();
+	task = find_task(pid);
+	gone = !task || task->start_time + READ_ONCE(task->self_exec_id) != program;
+	rcu_read_unlock();
+	return gone;
+}
+
+#ifdef CONFIG_CGROUPS
+
+/* The cgroup that has the path of @entry now, with a reference; or an error. */
+static struct cgroup *get_namesake(const struct mn_cgroup *entry)
+{
+	static char path[PATH_MAX];	/* under mn_lock */
+	char *start = &path[sizeof(path) - 1];
+
+	for (; entry->body.parent; entry = mn_deref(MN_CGROUPS, entry->body.parent)) {
+		const size_t length = strlen(entry->body.name);
+
+		if (length >= start - path)
+			return ERR_PTR(-ENAMETOOLONG);
+		start = memcpy(start - length, entry->body.name, length);
+		*--start = '/';
+	}
+	return cgroup_get_from_path(start);
+}
+
+/* A service that restarts gets a new cgroup at its old path, and its counts go on there. */
+static void find_heir(struct mn_store *store, struct mn_cgroup *entry)
+{
+	struct cgroup *cgroup = cgroup_get_from_id(entry->body.cgroup_id);
+	const struct mn_cgroup *at = entry;
+	u32 heir;
+
+	entry->heir = 0;
+	if (!IS_ERR_OR_NULL(cgroup)) {
+		cgroup_put(cgroup);
+		return;
+	}
+	while (IS_ERR(cgroup = get_namesake(at))) {
+		if (!at->body.parent)
+			return;
+		at = mn_deref(MN_CGROUPS, at->body.parent);
+	}
+	rcu_read_lock();
+	heir = mn_cgroup_intern(store, cgroup, MN_CLAIM_HEADROOM);
+	rcu_read_unlock();
+	cgroup_put(cgroup);
+
+	entry->heir = heir == MN_REF_FULL ? 0 : heir;
+	entry->heir_is_ancestor = at != entry;
+}
+
+#else
+
+static void find_heir(struct mn_store *store, struct mn_cgroup *entry)
+{
+}
+
+#endif
+
+void mn_cgroups_find_heirs(void)
+{
+	struct mn_cgroup *entry;
+	struct mn_walk walk;
+
+	mn_for_each_entry(entry, walk, MN_CGROUPS)
+		find_heir(walk.store, entry);
+}

@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Keeps room in the store: when to reclaim, and how hard. */
+#ifndef MN_TIDY_H
+#define MN_TIDY_H
+
+struct mn_hold;
+struct mn_table;
+
+int mn_tidy_init(void);
+void mn_tidy_exit(void);
+
+/* From any context. */
+void mn_tidy_alarm(void);
+void mn_tidy_set_alarm(struct mn_table *table);
+
+/* Needs mn_lock. */
+void mn_tidy_confirm(struct mn_hold *hold);
+
+#endif

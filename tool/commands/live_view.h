@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* --live: a run that also shows the memory that the standing hold has tracked. */
+#ifndef MEMNODE_COMMANDS_LIVE_VIEW_H
+#define MEMNODE_COMMANDS_LIVE_VIEW_H
+
+#include "commands/options.h"
+#include "sources/module.h"
+
+/* Sets the defaults and adapts @hold. Fails if @standing lacks what is asked for. */
+int live_view_plan(struct options *options, const struct standing *standing,
+		   struct hold *hold, struct error *error);
+
+#endif
