@@ -260,9 +260,10 @@ TEST(flags)
 {
 	EXPECT_HOLD("--access=pmu:x -F 99 --ldlat 64", TRACK_ACCESS,
 		    MEMNODE_KEY_CODE);
-	EXPECT_HOLD("--access -s site,gfp", TRACK_ALL, MEMNODE_KEY_SITE);
+	EXPECT_HOLD("--access -s site,gfp", TRACK_ALL,
+		    MEMNODE_KEY_SITE | MEMNODE_KEY_REASON);
 	EXPECT_HOLD("--access -s page --cache a --columns dtlb", TRACK_ALL,
-		    MEMNODE_KEY_PAGE | MEMNODE_KEY_CACHE |
+		    MEMNODE_KEY_PAGE | MEMNODE_KEY_CACHE | MEMNODE_KEY_REASON |
 			    MEMNODE_KEY_DATA_SRC);
 	EXPECT_HOLD("--slab -s cache,symbol", TRACK_SLAB, MEMNODE_KEY_REASON);
 

@@ -24,6 +24,7 @@ static int measure(struct session *session)
 
 static int run(struct options *options)
 {
+	options->query.terse_findings = true;
 	return session_run(options, TEXT_ROWS, measure);
 }
 

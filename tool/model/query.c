@@ -72,6 +72,9 @@ static uint32_t accesses_need(const struct query *query)
 		needs |= MEMNODE_KEY_SITE | MEMNODE_KEY_USER_SITE;
 	if (query->lines || query->layout)
 		needs |= MEMNODE_KEY_DATA_SRC;
+	/* Findings must know whether the placement was asked for. */
+	if (needs & JOIN_KEYS)
+		needs |= MEMNODE_KEY_REASON;
 	return needs;
 }
 

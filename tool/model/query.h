@@ -15,6 +15,7 @@ struct query {
 	bool moves_by_process;
 	uint32_t columns; /* a bit for each enum aspect */
 	size_t top;
+	bool terse_findings; /* for text that repeats */
 
 	/* Other views of the accesses, in place of their rows. */
 	const char *layout; /* the name of a struct */

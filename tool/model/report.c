@@ -257,6 +257,7 @@ struct report *report_new(const struct snapshot *snapshot,
 	}
 	if (query_needs(query) & MEMNODE_KEY_DATUM)
 		fill_types(report);
+	findings_collect(report);
 	warnings_collect(report);
 	return report;
 }

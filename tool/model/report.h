@@ -4,6 +4,7 @@
 #define MEMNODE_MODEL_REPORT_H
 
 #include "model/contention.h"
+#include "model/findings.h"
 #include "model/groups.h"
 #include "model/layout.h"
 #include "model/query.h"
@@ -75,6 +76,7 @@ struct report {
 	struct axis axis;
 	struct section sections[NR_TRACKERS];
 	size_t nr_sections;
+	struct findings findings;
 	struct strings warnings;
 
 	/* Of the accesses, if the query asks for them. */

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "views/findings.h"
 #include "views/json.h"
 #include "views/json_access.h"
 #include "views/json_stream.h"
@@ -283,6 +284,7 @@ void json_report(FILE *file, const struct report *report)
 	for (size_t i = 0; i < report->warnings.count; i++)
 		json_put(&stream, NULL, json_text(report->warnings.items[i]));
 	json_close(&stream, ']');
+	json_put_findings(&stream, &report->findings);
 
 	for (size_t i = 0; i < report->nr_sections; i++) {
 		const struct section *section = &report->sections[i];

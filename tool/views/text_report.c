@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "util/alloc.h"
+#include "views/findings.h"
 #include "views/recording.h"
 #include "views/text.h"
 #include "views/text_columns.h"
@@ -131,6 +132,7 @@ static void print_section(const struct screen *screen,
 void text_report(const struct screen *screen, const struct report *report)
 {
 	print_heading(screen, report);
+	text_findings(screen, &report->findings, report->query->terse_findings);
 	for (size_t i = 0; i < report->nr_sections; i++)
 		print_section(screen, report, &report->sections[i]);
 

@@ -1,0 +1,153 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# Each finding has a workload that raises it and a healthy twin that does not,
+# and its advice, taken from the report's own words, clears it.
+# shellcheck disable=SC2317 # cases are found by name
+
+# shellcheck source=selftests/lib/types.sh
+. "$(dirname "$0")/lib/types.sh"
+
+readonly POOL=/sys/devices/system/node/node0/hugepages/hugepages-2048kB/nr_hugepages
+
+# observe NAME COMMAND...: with the case's "flags", leaving a report in "out".
+observe()
+{
+	memnodectl stat "${flags[@]}" --json -o out -- "${@:2}"
+}
+
+# expect_finding FILTER EXPECTED: of the finding of the case's "kind".
+expect_finding()
+{
+	expect_json ".findings[] | select(.kind == \"$kind\") | $1" "$2"
+}
+
+expect_none()
+{
+	expect_json "[.findings[] | select(.kind == \"$kind\").text]" '[]'
+	expect_json ".findings_unmeasured.$kind" null
+}
+
+# advice REGEX: the first match in the finding's advice.
+advice()
+{
+	jq -r ".findings[] | select(.kind == \"$kind\").advice" out | grep -Eo -m1 "$1"
+}
+
+# begin KIND FLAG...: runs the healthy twin.
+begin()
+{
+	need_two_nodes
+	kind=$1
+	flags=("${@:2}")
+	observe twin misplace "$kind" healthy
+	expect_none
+}
+
+expect_cleared_by_numactl()
+{
+	local prefix
+
+	read -ra prefix < <(advice 'numactl --cpunodebind=[0-9]+')
+	observe new "${prefix[@]}" misplace "$kind"
+	expect_none
+}
+
+test_page_handoff()
+{
+	begin page_handoff --pages
+	observe old misplace "$kind"
+	expect_finding '[.count >= 6000, .count < 6300, .hedged]' '[true,true,false]'
+	expect_finding '.largest | [.from.node, .from.function, .to.node]' \
+		'[0,"do_anonymous_page",1]'
+	expect_cleared_by_numactl
+}
+
+test_slab_handoff()
+{
+	begin slab_handoff --slab
+	observe old misplace "$kind"
+	expect_finding '.largest | [.count >= 3000, .count <= 4000, .from.node, .to.node]' \
+		'[true,true,0,1]'
+	expect_cleared_by_numactl
+}
+
+test_slab_reuse()
+{
+	local ratio
+
+	begin slab_reuse --slab
+	observe old misplace "$kind"
+	expect_finding '.largest | [.count >= 2000, .from.node, .to.node]' '[true,0,1]'
+
+	ratio=$(advice '/sys/kernel/slab/[^/]+/remote_node_defrag_ratio')
+	defer write_file "$ratio" "$(<"$ratio")"
+	write_file "$ratio" 0
+	observe new misplace "$kind"
+	expect_none
+}
+
+test_first_touch()
+{
+	begin first_touch --access=timer --by symbol,user_site
+	observe old misplace "$kind"
+	expect_finding '[.hedged, (.largest | .from.node, .from.function, .to.node, .to.function)]' \
+		'[false,0,"touch_pages",1,"scan"]'
+	expect_cleared_by_numactl
+}
+
+test_ping_pong()
+{
+	begin ping_pong --pages
+	observe old misplace "$kind"
+	expect_finding '[.count, .hedged]' '[6000,false]'
+	expect_cleared_by_numactl
+}
+
+test_node_full()
+{
+	[[ -e $POOL ]] || skip "needs hugetlb pages of 2 MiB"
+	begin node_full --pages
+	defer write_file $POOL "$(<$POOL)"
+	write_file $POOL 1000000
+	observe old misplace "$kind"
+	expect_finding '[.hedged, .largest.from.node, .largest.to.node]' '[false,0,1]'
+	expect_cleared_by_numactl
+}
+
+# The twin asks for the same remote pages, in a way that the module can see.
+test_unexplained_remote()
+{
+	begin unexplained_remote --pages
+	expect_json '[.findings, .pages.summary.remote.reasons.requested >= 6000]' '[[],true]'
+	observe old misplace "$kind"
+	expect_finding '[.largest.count, .hedged]' '[6000,true]'
+	observe new numactl --cpunodebind=1 misplace "$kind"
+	expect_none
+}
+
+# The advice is to pad the struct, and that build is the healthy twin too.
+test_false_sharing()
+{
+	local kind=false_sharing flags=(--access=timer --by field)
+
+	need_two_nodes
+	[[ -x $installed/sharing_gcc_5 ]] || skip "needs gcc"
+	observe old sharing_gcc_5 run "$(cpu_of 0)" "$(cpu_of 1)"
+	expect_finding '.largest | [.memory, .from.field, .from.function, .to.field, .to.function]' \
+		'["struct shared","stats.hits","write_hits","stats.limit","read_limit"]'
+	expect_equal advice "$(advice '^Give [^ ]+')" "Give stats.hits"
+	observe new sharing_gcc_5_padded run "$(cpu_of 0)" "$(cpu_of 1)"
+	expect_none
+}
+
+test_text_opens_with_findings()
+{
+	need_two_nodes
+	memnodectl stat --pages -o out -- misplace page_handoff
+	sed -n 3,4p out >opening
+	expect_match opening '^Findings$'
+	expect_match opening '^  1\. Pages cross from producer to consumer$'
+	expect_match out "Try: "
+}
+
+run_type_tests "$@"

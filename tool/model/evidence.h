@@ -1,0 +1,59 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The rows that speak for one finding, and the detectors that gather them. */
+#ifndef MEMNODE_MODEL_EVIDENCE_H
+#define MEMNODE_MODEL_EVIDENCE_H
+
+#include "model/report.h"
+
+/* The first two names tell culprits apart. The others only describe one. */
+struct clue {
+	uint64_t count, bytes;
+	bool hedged;
+	struct culprit culprit; /* but for its count */
+	const char *names[2];
+};
+
+/* All zeros is none. */
+struct evidence {
+	struct clue *clues;
+	size_t nr_clues;
+	uint64_t count, bytes, hedged;
+	uint64_t total; /* set by the detector */
+};
+
+void evidence_add(struct evidence *evidence, const struct clue *clue);
+
+/* There must be a clue. This reorders them. */
+struct culprit evidence_culprit(struct evidence *evidence);
+
+void evidence_free(struct evidence *evidence);
+
+#define for_each_row(row, snapshot)                          \
+	for (const struct row *row = (snapshot)->rows;       \
+	     (snapshot)->nr_rows &&                          \
+	     (row) < (snapshot)->rows + (snapshot)->nr_rows; \
+	     (row)++)
+
+static inline bool section_counts(const struct report *report,
+				  const struct section *section,
+				  const struct row *row)
+{
+	return row->tracker == section->tracker &&
+	       query_counts(report->query, row);
+}
+
+/* The user code that allocated, which says more than the kernel's site. */
+static inline const char *row_allocator(const struct row *row)
+{
+	return row->origin->user_site->location.function ?:
+		       row->origin->frame->site;
+}
+
+typedef void detector_fn(struct evidence *evidence, const struct report *report,
+			 const struct section *section);
+
+detector_fn detect_handoff, detect_accident, detect_unexplained;
+detector_fn detect_ping_pong;
+detector_fn detect_first_touch, detect_false_sharing;
+
+#endif
