@@ -106,9 +106,9 @@ static bool is_in_window(const struct mn_dump *dump, const struct mn_cohort *coh
 	const struct mn_hold *hold = dump->hold;
 	const u64 epoch = cohort->key.epoch;
 
-	/* In an older audience the hold's bit meant another hold. */
+	/* What no present hold saw allocated has no keys: our own tables, for one. */
 	if (dump->all_live && mn_scope_kind(mn_hold_slot(hold)) == MN_SCOPE_SYSTEM)
-		return true;
+		return mn_holds_since(epoch);
 	if (!hold->first_epoch || !is_for(dump, cohort->key.audience))
 		return false;
 	if (dump->all_live)

@@ -214,15 +214,21 @@ test_cpu_that_comes_online()
 	[[ -w $online ]] || skip "CPU 1 cannot be taken offline"
 	defer write_file "$online" 1
 	write_file "$online" 0
-	# The tool has dealt with the CPU once it has opened two later programs.
-	observe 'for round in first again; do
-			echo 0 >"$online"; echo 1 >"$online"
-			for marker in $round.1 $round.2; do
+	# The tool has caught up once it has opened two later programs. It doubts
+	# the tenth of a second on either side of a CPU's arrival.
+	observe 'catch_up() {
+			sleep 0.2
+			for marker in $1.1 $1.2; do
 				cp "$workload"_fixed $marker
 				taskset -c 0 ./$marker leaf >/dev/null
 				until_held $marker
 			done
+		}
+		for round in first again; do
+			echo 0 >"$online"; echo 1 >"$online"
+			catch_up before.$round
 			taskset -c 1 "$workload"_pie memset
+			catch_up after.$round
 		done'
 	expect_named 2
 }

@@ -163,9 +163,9 @@
  *		live	nothing more
  *
  *	Rows with an ID only grow. Live rows are levels: memory allocated in the
- *	window that was closed last and not yet freed, or with ALL_LIVE all that
- *	is tracked (in a scope, since the hold began). HOLD_LIVE gives only live
- *	rows: those of all the hold's closed windows, or those of ALL_LIVE.
+ *	window that was closed last and not yet freed, or with ALL_LIVE since the
+ *	oldest hold began (in a scope, since this one did). HOLD_LIVE gives only
+ *	live rows: those of all the hold's closed windows, or those of ALL_LIVE.
  *	Several may have the same ORIGIN and HOME; add them up. Rows that count
  *	nothing are left out.
  *	ORIGIN is absent from rows with MEMNODE_ROW_F_OVERFLOW. A move of pages

@@ -31,8 +31,7 @@ def choose():
     known = [workload.name for workload in WORKLOADS] + list(RUNS)
     for name in only.difference(known):
         sys.exit(f"ONLY: unknown name '{name}'; choose from {' '.join(known)}")
-    workloads = ([w for w in WORKLOADS if w.name in only] or
-                 [w for w in WORKLOADS if w.default])
+    workloads = [w for w in WORKLOADS if w.name in only] or WORKLOADS
     tools = only.intersection(RUNS) or RUNS
     return workloads, [tool for tool in RUNS if tool in tools or tool == "alone"]
 

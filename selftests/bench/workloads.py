@@ -21,7 +21,6 @@ class Workload:
     load: Load
     keys: str
     target: int = None  # memnode adds at most 1/target of the cheaper peer
-    default: bool = True  # else it runs only when ONLY names it
 
 
 FAULTS = Load("faults", 16384, 2, "pages", "page", "do_anonymous_page|handle_mm_fault")
