@@ -69,7 +69,16 @@ static void rescue_parts(enum mn_table_type type, const void *entry)
 	}
 }
 
-/* A row may be changing, but each of its refs is whole. */
+/* A row may be changing, so this may be half of one ref and half of another. */
+static void rescue_unsteady(enum mn_table_type type, u32 ref)
+{
+	const struct mn_store *store = mn_store_from(mn_ref_node(ref));
+
+	if (store && store->node == mn_ref_node(ref) &&
+	    mn_ref_index(ref) <= mn_table_top(&store->tables[type]))
+		rescue(type, ref);
+}
+
 static void rescue_sampled(const struct mn_hot *hot)
 {
 	u32 i;
@@ -77,9 +86,9 @@ static void rescue_sampled(const struct mn_hot *hot)
 	for (i = 0; hot && i < hot->nr_rows; i++) {
 		const struct mn_access_key *key = &hot->rows[i].key;
 
-		rescue(MN_OWNERS, READ_ONCE(key->owner));
-		rescue(MN_ORIGINS, READ_ONCE(key->origin));
-		rescue(MN_CACHES, READ_ONCE(key->cache));
+		rescue_unsteady(MN_OWNERS, READ_ONCE(key->owner));
+		rescue_unsteady(MN_ORIGINS, READ_ONCE(key->origin));
+		rescue_unsteady(MN_CACHES, READ_ONCE(key->cache));
 	}
 	cond_resched();
 }
@@ -151,6 +160,12 @@ void mn_collect(bool frames_too)
 	mn_lanes_flush();
 	rescue_all();
 	for_each_picked(mn_table_release);
-	if (frames_too)
-		mn_symbols_prune();
+
+	/* The lanes remember what found no room, and are to try again. */
+	if (!frames_too) {
+		mn_lanes_flush();
+		return;
+	}
+	mn_lanes_forget_stacks();
+	mn_symbols_prune();
 }

@@ -15,7 +15,7 @@ static u32 overflow_cohort(struct mn_store *store, const struct mn_origin_key *f
 {
 	const struct mn_origin_key key = {
 		.size = full->size,
-		.audience = full->audience,
+		.audience = cohort.audience,
 		.home = full->home,
 		.tracker = full->tracker,
 		.reason = full->reason,
@@ -243,7 +243,7 @@ static u32 rehome(struct mn_lane *lane, struct mn_cohort *cohort, u16 home, u64 
 	struct mn_store *store = mn_stores[mn_ref_node(cohort->key.origin)];
 	const struct mn_cohort_key key = {
 		READ_ONCE(cohort->key.epoch), READ_ONCE(cohort->key.origin), home,
-		READ_ONCE(cohort->key.audience)
+		READ_ONCE(cohort->key.audience) & witnesses(lane, cohort, MEMNODE_TRACKER_PAGES)
 	};
 	u32 record = intern_cohort(store, key, mn_claim(lane, key.audience));
 

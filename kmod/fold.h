@@ -16,6 +16,7 @@ enum mn_fold_level {
 
 struct mn_fold {
 	enum mn_fold_level level;
+	bool eager;		/* a sweep of the records pays even for a few cohorts */
 	u16 yielding;		/* the holds whose rows may become coarser */
 	u32 keys[MN_NR_TRACKERS];
 };

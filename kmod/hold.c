@@ -96,6 +96,7 @@ static int start_tracking(void)
 {
 	int err;
 
+	mn_tidy_reset();
 	mn_stores_size(READ_ONCE(mn_params.rows), READ_ONCE(mn_params.scope_rows));
 	err = mn_lanes_start();
 	if (!err)
@@ -217,6 +218,9 @@ void mn_hold_release(struct mn_hold *hold)
 {
 	struct sock *socket = hold->socket;
 
+	/* Its readers have no hold that would stop another from taking its place. */
+	if (hold->standing)
+		mn_reclaim_disturb_dumps();
 	mn_sampler_close(mn_hold_slot(hold));
 	hold->taken = false;
 	configure();

@@ -54,6 +54,8 @@ struct mn_hold *mn_netlink_lock_hold(const struct sk_buff *request, const struct
 	int err = mn_netlink_permit(request, extack);
 	struct mn_hold *hold;
 
+	if (!err && standing)
+		err = mn_check_pid_namespace(extack);
 	if (err)
 		return ERR_PTR(err);
 	/* Not interruptible: after Ctrl-C a client still wants its report. */

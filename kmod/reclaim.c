@@ -181,18 +181,16 @@ static bool any_crowded(void)
 
 static bool merge_pays(struct pass *pass)
 {
+	const unsigned int fraction = pass->fold && pass->fold->eager ? 256 : 8;
 	struct mn_store *store;
 	enum mn_pool pool;
-
-	if (pass->fold && pass->fold->level >= MN_FOLD_CLIENTS)
-		return visit_all(pass, count_mergeable);
 
 	mn_for_each_store(store) {
 		memset(pass->picked, 0, sizeof(pass->picked));
 		visit_store(pass, store, count_mergeable);
 		for (pool = 0; pool < MN_NR_POOLS; pool++)
 			if ((pass->fold || is_crowded(pass->table, pool, 4)) &&
-			    pass->picked[pool] > pass->table->shape.limits[pool] / 8)
+			    pass->picked[pool] > pass->table->shape.limits[pool] / fraction)
 				return true;
 	}
 	return false;

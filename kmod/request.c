@@ -75,6 +75,15 @@ static int parse_scope(const struct genl_info *info, struct mn_scope_request *sc
 	return min(nr, 0);
 }
 
+/* The pids of tasks that have exited could not be translated. */
+int mn_check_pid_namespace(struct netlink_ext_ack *extack)
+{
+	if (task_active_pid_ns(current) == &init_pid_ns)
+		return 0;
+	NL_SET_ERR_MSG(extack, "the caller is not in the initial pid namespace");
+	return -EXDEV;
+}
+
 int mn_parse_hold(const struct genl_info *info, struct mn_hold_request *request, u32 *ids)
 {
 	const struct nlattr *trackers = info->attrs[MEMNODE_A_TRACKERS];
@@ -93,12 +102,7 @@ int mn_parse_hold(const struct genl_info *info, struct mn_hold_request *request,
 		GENL_SET_ERR_MSG(info, "a tracker or key is unknown here; see STATUS_GET");
 		return -EOPNOTSUPP;
 	}
-	/* The pids of tasks that have exited could not be translated. */
-	if (task_active_pid_ns(current) != &init_pid_ns) {
-		GENL_SET_ERR_MSG(info, "the caller is not in the initial pid namespace");
-		return -EXDEV;
-	}
-	return parse_scope(info, &request->scope, ids);
+	return mn_check_pid_namespace(info->extack) ?: parse_scope(info, &request->scope, ids);
 }
 
 static void parse_event_attr(const struct nlattr *attr, struct mn_event_request *event)

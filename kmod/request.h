@@ -12,6 +12,7 @@ extern const struct nla_policy mn_hold_policy[MEMNODE_A_NOTIFY + 1];
 extern const struct nla_policy mn_sample_policy[MEMNODE_A_EVENT + 1];
 
 /* Both fill in a zeroed request. @ids has room for MEMNODE_MAX_SCOPE_IDS. */
+int mn_check_pid_namespace(struct netlink_ext_ack *extack);
 int mn_parse_hold(const struct genl_info *info, struct mn_hold_request *request, u32 *ids);
 int mn_parse_sample(const struct genl_info *info, struct mn_source_request *request);
 

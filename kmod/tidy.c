@@ -15,23 +15,33 @@
 
 /* A pass is followed by this many times its length of rest. */
 #define REST_FACTOR	3
-#define FULL_REST	HZ
+/* And while passes leave a table pressed, by more and more. */
+#define LEAST_BACKOFF	(HZ / 10)
+#define MOST_BACKOFF	(16 * HZ)
 
 #define READER_SILENCE	HZ
 #define READERS_LIMIT	(10 * HZ)
 
-static const unsigned int level_needs[MN_NR_FOLD_LEVELS] = {
-	[MN_FOLD_TASKS]		= CROWDED,
-	[MN_FOLD_CGROUPS]	= HALF,
-	[MN_FOLD_CLIENTS]	= PRESSED,
-	[MN_FOLD_BARE]		= PRESSED,
+#define ALL_TABLES	(BIT(MN_NR_TABLES) - 1)
+#define OWNER_TABLES	(BIT(MN_OWNERS) | BIT(MN_CGROUPS))
+/* To give up an owner's names makes no room in the other tables. */
+#define OWNED_TABLES	(OWNER_TABLES | BIT(MN_ORIGINS) | BIT(MN_COHORTS) | BIT(MN_OUTCOMES))
+
+static const struct {
+	unsigned long tables;
+	unsigned int eighths;
+} level_needs[MN_NR_FOLD_LEVELS] = {
+	[MN_FOLD_TASKS]		= { ALL_TABLES, CROWDED },
+	[MN_FOLD_CGROUPS]	= { OWNED_TABLES, HALF },
+	[MN_FOLD_CLIENTS]	= { ALL_TABLES, PRESSED },
+	[MN_FOLD_BARE]		= { OWNED_TABLES, PRESSED },
 };
 
 static struct workqueue_struct *workqueue;
 static bool alarmed;
 
 /* In jiffies, written under mn_lock. */
-static unsigned long rested_at, next_alarm_at, yielding_since;
+static unsigned long rested_at, due_at, backoff, yielding_since;
 static bool yielding_to_readers;
 
 static void tidy(struct work_struct *work);
@@ -44,7 +54,7 @@ static unsigned long time_until(unsigned long when)
 
 static void queue_for_alarm(struct irq_work *work)
 {
-	queue_delayed_work(workqueue, &tidy_work, time_until(READ_ONCE(next_alarm_at)));
+	queue_delayed_work(workqueue, &tidy_work, time_until(READ_ONCE(due_at)));
 }
 
 static DEFINE_IRQ_WORK(alarm_work, queue_for_alarm);
@@ -71,27 +81,17 @@ static bool is_above(const atomic_t *used, u32 limit, unsigned int eighths)
 	return 8ULL * atomic_read(used) >= (u64)limit * eighths;
 }
 
-static bool table_is_above(enum mn_table_type type, unsigned int eighths)
+/* Whether any of @tables, a mask of enum mn_table_type, is that full on any node. */
+static bool any_is_above(unsigned long tables, unsigned int eighths)
 {
 	const struct mn_store *store;
+	unsigned int type;
 
-	mn_for_each_store(store) {
-		const struct mn_table *table = &store->tables[type];
-
-		if (is_above(&table->used[MN_POOL_COMMON], table->shape.limits[MN_POOL_COMMON],
-			     eighths))
-			return true;
-	}
-	return false;
-}
-
-static bool store_is_above(unsigned int eighths)
-{
-	enum mn_table_type type;
-
-	for (type = 0; type < MN_NR_TABLES; type++)
-		if (table_is_above(type, eighths))
-			return true;
+	mn_for_each_store(store)
+		for_each_set_bit(type, &tables, MN_NR_TABLES)
+			if (is_above(&store->tables[type].used[MN_POOL_COMMON],
+				     store->tables[type].shape.limits[MN_POOL_COMMON], eighths))
+				return true;
 	return false;
 }
 
@@ -114,7 +114,10 @@ static bool is_running_out(const struct mn_hold *hold)
 
 static void fold_at(enum mn_fold_level level)
 {
-	struct mn_fold fold = { .level = level };
+	struct mn_fold fold = {
+		.level = level,
+		.eager = level >= MN_FOLD_CLIENTS || any_is_above(OWNER_TABLES, HALF),
+	};
 	const struct mn_hold *hold;
 
 	mn_for_each_hold(hold)
@@ -125,7 +128,7 @@ static void fold_at(enum mn_fold_level level)
 	mn_fold_prepare(&fold);
 	mn_rows_close(&fold);
 	mn_reclaim(U64_MAX, &fold);
-	mn_collect(table_is_above(MN_FRAMES, HALF));
+	mn_collect(any_is_above(BIT(MN_FRAMES), HALF));
 }
 
 static void rearm(void)
@@ -173,26 +176,43 @@ static bool yields_to_reader(void)
 	return yielding_to_readers;
 }
 
+/* The last level waits for a second pass, since clients may make room when they are asked. */
+static enum mn_fold_level deepest_level(bool is_due)
+{
+	if (!is_due)
+		return MN_FOLD_CGROUPS;
+	return backoff ? MN_FOLD_BARE : MN_FOLD_CLIENTS;
+}
+
+/* A pass that is not due is one that a client's CONFIRM has brought forward. */
 static void make_room(void)
 {
-	const bool by_alarm = READ_ONCE(alarmed);
+	const bool is_due = !time_until(due_at);
 	const unsigned long start = jiffies;
 	enum mn_fold_level level;
 
-	for (level = 0; level < MN_NR_FOLD_LEVELS && store_is_above(level_needs[level]); level++)
-		fold_at(level);
-	if (by_alarm && store_is_above(CROWDED))
+	for (level = 0; level <= deepest_level(is_due); level++)
+		if (any_is_above(level_needs[level].tables, level_needs[level].eighths))
+			fold_at(level);
+	if (is_due && READ_ONCE(alarmed) && any_is_above(ALL_TABLES, CROWDED))
 		notify_clients();
 
 	rested_at = jiffies + REST_FACTOR * (jiffies - start) + 1;
-	WRITE_ONCE(next_alarm_at, rested_at + (store_is_above(8) ? FULL_REST : 0));
+	if (!any_is_above(ALL_TABLES, PRESSED))
+		backoff = 0;
+	else if (is_due)
+		backoff = clamp_t(unsigned long, 2 * backoff, LEAST_BACKOFF, MOST_BACKOFF);
+	if (is_due || !backoff)
+		WRITE_ONCE(due_at, rested_at + backoff);
 	rearm();
 }
 
 static void tidy(struct work_struct *work)
 {
 	mutex_lock(&mn_lock);
-	if (yields_to_reader())
+	if (time_until(rested_at))
+		queue_delayed_work(workqueue, &tidy_work, time_until(rested_at));
+	else if (yields_to_reader())
 		queue_delayed_work(workqueue, &tidy_work, READER_SILENCE / 10);
 	else
 		make_room();
@@ -204,8 +224,17 @@ void mn_tidy_confirm(struct mn_hold *hold)
 {
 	hold->unconfirmed = false;
 	hold->notified = false;
-	if (hold->standing ? yielding_to_readers : store_is_above(CROWDED))
+	if (hold->standing ? yielding_to_readers : any_is_above(ALL_TABLES, CROWDED))
 		mod_delayed_work(workqueue, &tidy_work, time_until(rested_at));
+}
+
+/* New tables owe nothing to the trouble of the last ones. */
+void mn_tidy_reset(void)
+{
+	backoff = 0;
+	WRITE_ONCE(due_at, jiffies);
+	cancel_delayed_work(&tidy_work);
+	WRITE_ONCE(alarmed, false);
 }
 
 int __init mn_tidy_init(void)

@@ -13,7 +13,8 @@ void mn_tidy_exit(void);
 void mn_tidy_alarm(void);
 void mn_tidy_set_alarm(struct mn_table *table);
 
-/* Needs mn_lock. */
+/* These need mn_lock. */
+void mn_tidy_reset(void);
 void mn_tidy_confirm(struct mn_hold *hold);
 
 #endif

@@ -98,6 +98,18 @@ test_a_client_that_is_stopped()
 		(.pages.rows | known | total | . <= $WATCHED and . > 0.9 * $WATCHED)" true
 }
 
+# Once a burst's rows have been read, later ones have names again.
+test_room_comes_back()
+{
+	set_parameter rows 256
+	memnodectl watch --pages --json --interval 0.2 >intervals &
+	defer kill_jobs
+	wait_until test -s intervals
+	exercise sites=0 on=0 alloc=1000 free=1000 <$BATCH
+	wait_until grep -q '"overflow":true' intervals
+	wait_until sh -c "exercise pages=0 on=0 alloc=1 <$BATCH; grep -q $PAGE_SITE intervals"
+}
+
 test_modules_that_are_gone()
 {
 	local i

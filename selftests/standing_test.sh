@@ -100,6 +100,13 @@ test_live_of_what_was_not_collected()
 	expect_refusal 2 "neither frees nor accesses" memnodectl stat --live --cross-node
 }
 
+test_from_a_pid_namespace()
+{
+	start --pages
+	expect_refusal 1 'pid namespace' unshare --pid --fork memnodectl stop
+	holds_are 1
+}
+
 test_from_load()
 {
 	unload memnode

@@ -43,7 +43,7 @@
  * One hold may be *standing*: it has no socket and no windows, and lasts until
  * it is released or the module is unloaded. DETACH or a module parameter makes
  * it. A request with the flag STANDING acts on it, whether or not the sender has
- * a hold, and fails with ENOENT if there is none.
+ * a hold, and fails with ENOENT if there is none, or with EXDEV as HOLD does.
  *
  * Ids
  * ---
@@ -137,7 +137,10 @@
  *	request: [STANDING]
  *
  *	The last ROW_GET, and the names that it needs, have been read to the end.
- *	Until then, or a second of silence, reclaim keeps out of the reader's way.
+ *	Until then reclaim keeps out of the reader's way, but not after a second
+ *	of silence, ten in all, or the CONFIRM of another reader of the standing
+ *	hold. So a live or standing row may refer to an id that is gone by the
+ *	time that the names are read: then start again.
  *
  * CROWDED: sent by the module
  *	See Reclaim above. No second one comes before a CONFIRM.

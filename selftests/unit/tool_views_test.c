@@ -326,7 +326,8 @@ CASE(status_shows_what_is_missing)
 
 	machine_status(m, false);
 	EXPECT_TEXT("2 none - 3 ");
-	EXPECT_TEXT("Holds 1 of 8 Memory 3.0 MiB 1.0 MiB for page records");
+	EXPECT_TEXT(
+		"Holds 1 of 8 Started no; see 'memnodectl start' Memory 3.0 MiB 1.0 MiB for page records");
 	EXPECT_TEXT("rows=unknown");
 	EXPECT_TEXT("Pages gap bulk: No kprobes. Slab objects Unavailable");
 

@@ -50,6 +50,7 @@ void backlog_keep_names(const struct backlog *backlog)
 {
 	for (size_t i = 0; i < backlog->count; i++) {
 		names_keep_origin(backlog->rows[i]->origin);
+		names_keep_frame(backlog->rows[i]->free_frame);
 		names_keep_owner(backlog->rows[i]->free_owner);
 	}
 }

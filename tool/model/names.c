@@ -173,6 +173,12 @@ void names_resolve_cgroup(struct names *names, struct cgroup *cgroup)
 	free(path);
 }
 
+void names_keep_frame(struct frame *frame)
+{
+	for (; frame && !frame->record.kept; frame = frame->parent)
+		frame->record.kept = true;
+}
+
 void names_keep_owner(struct owner *owner)
 {
 	struct cgroup *cgroup = owner->cgroup;
@@ -189,6 +195,7 @@ void names_keep_owner(struct owner *owner)
 void names_keep_origin(struct origin *origin)
 {
 	origin->record.kept = true;
+	names_keep_frame(origin->frame);
 	names_keep_owner(origin->owner);
 	origin->user_site->record.kept = true;
 }
@@ -208,6 +215,7 @@ static bool keep_or_free(void *item)
 void names_prune(struct names *names)
 {
 	hash_filter(&names->origins, keep_or_free);
+	hash_filter(&names->frames, keep_or_free);
 	hash_filter(&names->owners, keep_or_free);
 	hash_filter(&names->user_sites, keep_or_free);
 	hash_filter(&names->cgroups, keep_or_free);

@@ -28,7 +28,7 @@ struct frame {
 	uint32_t flags; /* enum memnode_frame_flag */
 	const char *function;
 	const char *module;
-	const struct frame *parent;
+	struct frame *parent;
 
 	const char *site;
 	const char *site_module;
@@ -102,9 +102,10 @@ void names_resolve_frame(struct names *names, struct frame *frame);
 void names_resolve_cgroup(struct names *names, struct cgroup *cgroup);
 
 /*
- * Frees the origins, owners, cgroups and user sites that were not kept since the
- * last call. There is no end to those; the others are as many as there are names.
+ * Frees the records that were not kept since the last call, but for the caches,
+ * which are few.
  */
+void names_keep_frame(struct frame *frame);
 void names_keep_owner(struct owner *owner);
 void names_keep_origin(struct origin *origin);
 void names_prune(struct names *names);

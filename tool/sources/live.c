@@ -20,6 +20,7 @@
 
 /* So many origins are not worth pruning. */
 #define SPARE_ORIGINS 65536
+#define STANDING_ATTEMPTS 4
 
 static struct value read_parameter(const char *name)
 {
@@ -207,6 +208,36 @@ static void resolve_user_site(struct live *live, struct user_site *site)
 	site->record.resolved = true;
 }
 
+static bool is_missing(const struct record *record, uint32_t dumps,
+		       enum memnode_cmd dump)
+{
+	return (dumps & BIT(dump)) && record->id && !record->described;
+}
+
+/* Reclaim may have taken a row's names before they were read. Returns how many. */
+static size_t mark_nameless_rows(struct snapshot *snapshot, uint32_t dumps)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < snapshot->nr_rows; i++) {
+		struct row *row = &snapshot->rows[i];
+		const struct origin *origin = row->origin;
+
+		if (is_missing(&origin->record, dumps,
+			       MEMNODE_CMD_ORIGIN_GET) ||
+		    is_missing(&origin->frame->record, dumps,
+			       MEMNODE_CMD_FRAME_GET) ||
+		    is_missing(&origin->owner->record, dumps,
+			       MEMNODE_CMD_OWNER_GET) ||
+		    is_missing(&origin->owner->cgroup->record, dumps,
+			       MEMNODE_CMD_CGROUP_GET)) {
+			row->flags |= MEMNODE_ROW_F_OVERFLOW;
+			count++;
+		}
+	}
+	return count;
+}
+
 static int collect_samples(struct live *live, struct error *error)
 {
 	if (!live->feed.running)
@@ -304,10 +335,15 @@ static int read_rows(struct live *live, struct decoder *decoder,
 			       ASK_HOLD_LIVE, &of_held, error);
 }
 
+/* A CROWDED that overtakes the ack would wake nobody, and keep others from coming. */
 static int confirm(struct live *live, struct error *error)
 {
-	live->module.netlink.notified = false;
-	return module_tell(&live->module, MEMNODE_CMD_CONFIRM, error);
+	do {
+		live->module.netlink.notified = false;
+		if (module_tell(&live->module, MEMNODE_CMD_CONFIRM, error))
+			return -1;
+	} while (live->module.netlink.notified);
+	return 0;
 }
 
 /* What is pruned but still in the module has to be sent again. */
@@ -348,6 +384,7 @@ int live_next(struct live *live, struct snapshot *snapshot, struct error *error)
 	follow_mappings(live);
 	snapshot->lost_mappings = lost_mappings(live);
 	snapshot_subtract(snapshot, &live->baseline);
+	mark_nameless_rows(snapshot, live->name_dumps);
 	backlog_move(&live->backlog, snapshot);
 	drop_hidden_rows(snapshot, live->hold.hidden);
 	if (live->hold.owners)
@@ -367,13 +404,19 @@ static int read_standing(struct live *live, struct decoder *decoder,
 {
 	const struct standing *standing = &live->status.standing;
 	const struct hold hold = { standing->trackers, .keys = standing->keys };
+	const uint32_t dumps = choose_name_dumps(&hold);
 	struct module *module = &live->module;
+	int attempts = STANDING_ATTEMPTS;
 
-	if (module_ask(module, MEMNODE_CMD_WINDOW, 0, decoder, error) ||
-	    module_ask_with(module, MEMNODE_CMD_ROW_GET, ASK_ALL_LIVE, decoder,
-			    error) ||
-	    ask_names(live, choose_name_dumps(&hold), 0, decoder, error))
+	if (module_ask(module, MEMNODE_CMD_WINDOW, 0, decoder, error))
 		return -1;
+	do {
+		if (module_ask_with(module, MEMNODE_CMD_ROW_GET, ASK_ALL_LIVE,
+				    decoder, error) ||
+		    ask_names(live, dumps, 0, decoder, error))
+			return -1;
+	} while (mark_nameless_rows(decoder->snapshot, dumps) && --attempts);
+
 	if ((standing->trackers & TRACK_ACCESS) &&
 	    module_ask(module, MEMNODE_CMD_ACCESS_GET, 0, decoder, error))
 		return -1;

@@ -152,8 +152,10 @@ void machine_free(struct machine *machine)
 	free(machine->status.coverage.paths);
 	*machine = (struct machine){};
 
+#ifdef __SANITIZE_ADDRESS__
 	/* The harness ends each test with _exit(), which checks nothing. */
 	require(!__lsan_do_recoverable_leak_check(), "memory has leaked");
+#endif
 }
 
 int parse_line(struct options *options, char *line, struct error *error)

@@ -1,0 +1,10 @@
+# SPDX-License-Identifier: GPL-2.0
+# make -f scale.mk O=DIR, where DIR is the tool's.
+
+CFLAGS ?= -O2 -g
+.DEFAULT_GOAL := $(O)/scale
+
+include ../../tool/build.mk
+
+$(O)/scale: scale.c ../unit/tool/machine.c $(STAGE_OBJECTS)
+	$(COMPILE) -I../unit $(LDFLAGS) -o $@ $(filter %.c %.o,$^) $(TOOL_LIBS)
