@@ -292,7 +292,7 @@ const struct flag all_flags[] = {
 	{ "tid", 't', OPTIONS_SCOPE, "TIDS",
 	  "these threads", parse_tid },
 	{ "cgroup", 'G', OPTIONS_SCOPE, "CGROUP",
-	  "this cgroup and those below it", parse_cgroup },
+	  "this cgroup or systemd unit, and those below it", parse_cgroup },
 	{ "all-cpus", 'a', OPTIONS_SCOPE, NULL,
 	  "the whole system, even with a command", parse_all },
 	{ "no-children", 0, OPTIONS_SCOPE, NULL,

@@ -232,6 +232,8 @@ int session_report(struct session *session)
 	if (!ret && layout && session->live.types)
 		session->facts.layout_type = type_resolver_find(
 			session->live.types, &snapshot, layout);
+	session->facts.cgroup_removed = scope_was_removed(
+		&session->options->scope);
 	if (!ret) {
 		struct report *report = report_new(
 			&snapshot, &session->options->query, &session->facts);

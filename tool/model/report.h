@@ -15,6 +15,7 @@
 struct run_facts {
 	const char *subject; /* such as "the whole system" */
 	bool scoped;
+	bool cgroup_removed; /* the one that is the scope */
 	const char *unavailable[NR_TRACKERS]; /* why, or NULL */
 	struct sampling sampling;
 	struct type *layout_type; /* that the query names, if it was found */

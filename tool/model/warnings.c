@@ -147,6 +147,11 @@ void warnings_collect(struct report *report)
 		strings_add(&report->warnings,
 			    xstrcopy(report->types.problems.items[i]));
 
+	if (report->facts->cgroup_removed)
+		strings_add(
+			&report->warnings,
+			xstrcopy(
+				"The cgroup has been removed, as when its unit stops or restarts, so no task is in scope now. Run again, or give -G the slice above it."));
 	if (report->snapshot->lost_mappings)
 		strings_add(
 			&report->warnings,

@@ -11,6 +11,7 @@
 
 #include "sources/namespaces.h"
 #include "sources/scope.h"
+#include "sources/unit.h"
 #include "util/alloc.h"
 #include "util/file.h"
 
@@ -93,6 +94,45 @@ static char *find_cgroup_root(struct error *error)
 	return root;
 }
 
+/* Returns a new string: the directory of the unit's cgroup. */
+static char *find_unit(const char *root, const char *name, struct error *error)
+{
+	struct strings paths = {};
+	char *directory = NULL;
+
+	unit_find_cgroups(root, name, &paths);
+	if (paths.count == 1)
+		directory = xformat("%s%s", root, paths.items[0]);
+	else if (paths.count)
+		error_set(
+			error,
+			"%zu units are named '%s'; give -G the path of one, such as %s or %s",
+			paths.count, name, paths.items[0], paths.items[1]);
+	else
+		error_set(
+			error,
+			"there is no cgroup '%s' in the hierarchy at %s, nor a running systemd unit of that name; 'systemd-cgls' lists both",
+			name, root);
+	strings_free(&paths);
+	return directory;
+}
+
+/* Returns a new string. A path goes before a unit of the same name. */
+static char *find_below(const char *root, const char *name, struct error *error)
+{
+	char *path = xformat("%s/%s", root, name);
+
+	if (cgroup_id_of(path))
+		return path;
+	free(path);
+	if (!strchr(name, '/'))
+		return find_unit(root, name, error);
+
+	error_set(error, "there is no cgroup '%s' in the hierarchy at %s", name,
+		  root);
+	return NULL;
+}
+
 char *scope_cgroup_directory(const struct scope *scope, struct error *error)
 {
 	const char *name = scope->cgroup;
@@ -113,14 +153,7 @@ char *scope_cgroup_directory(const struct scope *scope, struct error *error)
 	root = find_cgroup_root(error);
 	if (!root)
 		return NULL;
-	path = xformat("%s/%s", root, name);
-	if (!cgroup_id_of(path)) {
-		error_set(error,
-			  "there is no cgroup '%s' in the hierarchy at %s",
-			  name, root);
-		free(path);
-		path = NULL;
-	}
+	path = find_below(root, name, error);
 	free(root);
 	return path;
 }
@@ -138,6 +171,12 @@ int scope_resolve(struct scope *scope, struct error *error)
 {
 	return scope->kind == SCOPE_CGROUP ? find_cgroup(scope, error) :
 					     check_tasks(scope, error);
+}
+
+bool scope_was_removed(const struct scope *scope)
+{
+	return scope->kind == SCOPE_CGROUP &&
+	       cgroup_id_of(scope->cgroup_path) != scope->cgroup_id;
 }
 
 static char *describe_tasks(const struct scope *scope, const char *one,

@@ -34,6 +34,9 @@ int scope_resolve(struct scope *scope, struct error *error);
 /* Returns a new string, or NULL if the scope's cgroup cannot be found. */
 char *scope_cgroup_directory(const struct scope *scope, struct error *error);
 
+/* Whether its cgroup is gone, even if another has taken its name. */
+bool scope_was_removed(const struct scope *scope);
+
 /* Returns a new string, such as "process 12". */
 char *scope_describe(const struct scope *scope, const char *command);
 
