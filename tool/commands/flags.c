@@ -24,6 +24,7 @@
 
 SWITCH(pages, options->query.trackers |= TRACK_PAGES)
 SWITCH(slab, options->query.trackers |= TRACK_SLAB)
+SWITCH(bandwidth, options->bandwidth = true)
 SWITCH(no_children, options->scope.no_children = true)
 SWITCH(cross_node, options->query.cross_node = true)
 SWITCH(remote, options->query.remote = true)
@@ -286,6 +287,9 @@ const struct flag all_flags[] = {
 	  "the least load latency to sample; the default is 30", parse_load_latency },
 	{ "duration", 0, OPTIONS_MEASURE, "SECONDS",
 	  "end after this long", parse_duration },
+
+	{ "bandwidth", 0, OPTIONS_BANDWIDTH, NULL,
+	  "add cache occupancy and memory bandwidth", parse_bandwidth },
 
 	{ "pid", 'p', OPTIONS_SCOPE, "PIDS",
 	  "these processes and their descendants", parse_pid },

@@ -34,6 +34,8 @@ static const char *group_title(enum option_group group)
 	switch (group) {
 	case OPTIONS_MEASURE:
 		return "What to measure (the default is pages, slab objects and accesses)";
+	case OPTIONS_BANDWIDTH:
+		return "From resctrl";
 	case OPTIONS_SCOPE:
 		return "Scope (the default is the command, or else the whole system)";
 	case OPTIONS_INTERVAL:

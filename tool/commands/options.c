@@ -183,6 +183,20 @@ static int settle_format(struct options *options, struct error *error)
 			      error);
 }
 
+static int check_bandwidth(const struct options *options, struct error *error)
+{
+	if (options->csv || options->folded || options->query.live)
+		return error_set(
+			error,
+			"--csv, --folded and --live have no place for --bandwidth; use text or --json");
+	if (options->scope.kind == SCOPE_SYSTEM &&
+	    key_list_has(&options->query.by, key_find("thread")))
+		return error_set(
+			error,
+			"--bandwidth --by thread takes a monitoring id for each thread, so it needs a command, -p, -t or -G");
+	return 0;
+}
+
 static int check_combination(const struct options *options, struct error *error)
 {
 	enum scope_kind kind = options->scope.kind;
@@ -203,6 +217,8 @@ static int check_combination(const struct options *options, struct error *error)
 		return error_set(
 			error,
 			"--live shows neither frees nor accesses; drop --cross-node and --access, or use --remote");
+	if (options->bandwidth && check_bandwidth(options, error))
+		return -1;
 	return check_sampling(options, error);
 }
 

@@ -22,6 +22,7 @@ enum option_group {
 	OPTIONS_PARTS = BIT(9),
 	OPTIONS_DIFF = BIT(10),
 	OPTIONS_LIVE = BIT(11),
+	OPTIONS_BANDWIDTH = BIT(15),
 };
 
 /* What was not given is zero. */
@@ -30,6 +31,7 @@ struct options {
 	bool top_given;
 	bool trackers_given;
 	struct sampling_request sampling;
+	bool bandwidth;
 	struct scope scope;
 	bool scope_given;
 	uint64_t duration, interval; /* nanoseconds */

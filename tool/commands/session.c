@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "commands/capture_file.h"
 #include "commands/live_view.h"
@@ -145,7 +146,8 @@ static int check_feed(struct session *session)
 		return 0;
 
 	session->facts.unavailable[MEMNODE_TRACKER_ACCESS] = feed->unavailable;
-	if (session->options->query.trackers != TRACK_ACCESS)
+	if (session->options->query.trackers != TRACK_ACCESS ||
+	    session->options->bandwidth)
 		return 0;
 	if (!session->options->records &&
 	    (claim_output(session) || session_report(session)))
@@ -177,6 +179,10 @@ static int start(struct session *session)
 	if (signals_stop() || live_start(&session->live, &hold, error) ||
 	    check_feed(session))
 		return -1;
+	if (options->bandwidth)
+		session->monitor =
+			monitor_open(scope, key_list_has(&options->query.by,
+							 key_find("thread")));
 	session->start = monotonic_now();
 	session->end = options->duration ? session->start + options->duration :
 					   NO_DEADLINE;
@@ -184,6 +190,7 @@ static int start(struct session *session)
 	if (options->command &&
 	    (signals_stop() || child_release(&session->child, error)))
 		return -1;
+	monitor_follow(session->monitor);
 	return claim_output(session);
 }
 
@@ -203,11 +210,13 @@ bool session_wait(struct session *session, uint64_t deadline)
 			{ .fd = live_fd(&session->live), .events = POLLIN },
 			{ .fd = output },
 		};
+		uint64_t wake;
 
 		if (monotonic_now() >= deadline)
 			return true;
+		wake = monitor_follow(session->monitor);
 		signals_poll(fds, ARRAY_SIZE(fds),
-			     deadline < session->end ? deadline : session->end);
+			     MIN(wake, MIN(deadline, session->end)));
 		if (fds[0].revents)
 			live_update(&session->live);
 		if (fds[1].revents)
@@ -223,6 +232,16 @@ uint64_t session_next_beat(const struct session *session, uint64_t interval)
 	return session->start + (beats + 1) * interval;
 }
 
+static void read_bandwidth(struct session *session)
+{
+	if (!session->monitor)
+		return;
+	bandwidth_free(&session->bandwidth);
+	monitor_next(session->monitor, &session->bandwidth);
+	bandwidth_finish(&session->bandwidth, &session->options->query);
+	session->facts.bandwidth = &session->bandwidth;
+}
+
 int session_report(struct session *session)
 {
 	struct snapshot snapshot = {};
@@ -232,8 +251,9 @@ int session_report(struct session *session)
 	if (!ret && layout && session->live.types)
 		session->facts.layout_type = type_resolver_find(
 			session->live.types, &snapshot, layout);
-	session->facts.cgroup_removed = scope_was_removed(
-		&session->options->scope);
+	read_bandwidth(session);
+	session->facts.cgroup_removed =
+		scope_was_removed(&session->options->scope);
 	if (!ret) {
 		struct report *report = report_new(
 			&snapshot, &session->options->query, &session->facts);
@@ -275,6 +295,8 @@ int session_run(struct options *options, size_t text_rows,
 
 	output_close(&session.output, &session.error);
 	live_close(&session.live);
+	monitor_close(session.monitor);
+	bandwidth_free(&session.bandwidth);
 	command_status = child_finish(&session.child);
 	free(session.subject);
 	return status ? status : command_status;

@@ -8,6 +8,7 @@
 #include "commands/output.h"
 #include "model/report.h"
 #include "sources/live.h"
+#include "sources/monitor.h"
 
 #define SESSION_OPTIONS \
 	(OPTIONS_MEASURE | OPTIONS_SCOPE | OPTIONS_QUERY | OPTIONS_OUTPUT)
@@ -17,6 +18,8 @@ struct session {
 	struct output output;
 	struct child child;
 	struct live live;
+	struct monitor *monitor; /* with --bandwidth */
+	struct bandwidth bandwidth; /* of the last window */
 	struct run_facts facts;
 	char *subject;
 	uint64_t start, end; /* by monotonic_now(); @end may be NO_DEADLINE */

@@ -41,6 +41,7 @@ const struct command stat_command = {
 	.description =
 		"Track until COMMAND exits, --duration is over or Ctrl-C is pressed, then report.\n"
 		"With COMMAND, the report goes to standard error and its exit status is kept.",
-	.option_groups = SESSION_OPTIONS | OPTIONS_FORMAT | OPTIONS_LIVE,
+	.option_groups = SESSION_OPTIONS | OPTIONS_FORMAT | OPTIONS_LIVE |
+			 OPTIONS_BANDWIDTH,
 	.run = run,
 };

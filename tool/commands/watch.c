@@ -36,6 +36,6 @@ const struct command watch_command = {
 		"Report on each interval, as a block of text or a line of JSON, until COMMAND\n"
 		"exits, --count or --duration is reached, or Ctrl-C is pressed.",
 	.option_groups = SESSION_OPTIONS | OPTIONS_FORMAT | OPTIONS_INTERVAL |
-			 OPTIONS_LIVE,
+			 OPTIONS_LIVE | OPTIONS_BANDWIDTH,
 	.run = run,
 };

@@ -3,6 +3,7 @@
 #ifndef MEMNODE_MODEL_REPORT_H
 #define MEMNODE_MODEL_REPORT_H
 
+#include "model/bandwidth.h"
 #include "model/contention.h"
 #include "model/findings.h"
 #include "model/groups.h"
@@ -18,6 +19,7 @@ struct run_facts {
 	bool cgroup_removed; /* the one that is the scope */
 	const char *unavailable[NR_TRACKERS]; /* why, or NULL */
 	struct sampling sampling;
+	const struct bandwidth *bandwidth; /* if it was asked for */
 	struct type *layout_type; /* that the query names, if it was found */
 	const struct recording *recording; /* if it was read from a capture */
 };

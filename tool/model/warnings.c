@@ -117,6 +117,7 @@ static void warn_of_problems(struct report *report, const struct groups *groups,
 
 void warnings_collect(struct report *report)
 {
+	const struct bandwidth *bandwidth = report->facts->bandwidth;
 	const struct key_list *by = &report->query->by;
 	const struct recording *recording = report->facts->recording;
 	struct hash_table told = {};
@@ -147,6 +148,9 @@ void warnings_collect(struct report *report)
 		strings_add(&report->warnings,
 			    xstrcopy(report->types.problems.items[i]));
 
+	for (size_t i = 0; bandwidth && i < bandwidth->warnings.count; i++)
+		strings_add(&report->warnings,
+			    xstrcopy(bandwidth->warnings.items[i]));
 	if (report->facts->cgroup_removed)
 		strings_add(
 			&report->warnings,

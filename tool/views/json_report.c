@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "views/bandwidth.h"
 #include "views/findings.h"
 #include "views/json.h"
 #include "views/json_access.h"
@@ -293,6 +294,8 @@ void json_report(FILE *file, const struct report *report)
 		put_section(&stream, report, section);
 		json_close(&stream, '}');
 	}
+	if (report->facts->bandwidth)
+		json_put_bandwidth(&stream, report->facts->bandwidth);
 	if (report->query->layout)
 		json_put(&stream, "layout", json_layout(report->layout));
 	if (report->query->lines && report->sections[0].unavailable)

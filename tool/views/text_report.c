@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "util/alloc.h"
+#include "views/bandwidth.h"
 #include "views/findings.h"
 #include "views/recording.h"
 #include "views/text.h"
@@ -135,6 +136,8 @@ void text_report(const struct screen *screen, const struct report *report)
 	text_findings(screen, &report->findings, report->query->terse_findings);
 	for (size_t i = 0; i < report->nr_sections; i++)
 		print_section(screen, report, &report->sections[i]);
+	if (report->facts->bandwidth)
+		text_bandwidth(screen, report->facts->bandwidth);
 
 	if (report->warnings.count)
 		fputc('\n', screen->stream);
