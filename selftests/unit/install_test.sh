@@ -74,6 +74,17 @@ test_the_versions_agree()
 		"$(sed -n '1s/.*(\(.*\)).*/\1/p' "$top/debian/changelog")" "$version"
 }
 
+test_the_package_names_the_tools_libraries()
+{
+	local library
+
+	# Only the tests link with libnuma, and libc6-dev goes without saying.
+	grep '^tool' "$top/scripts/packages.txt" | grep -Eo '[^[:space:]]+-dev' |
+		grep -Evx 'libnuma-dev|libc6-dev' | while read -r library; do
+		grep -qx " $library," "$top/debian/control" || fail "debian/control lacks $library"
+	done
+}
+
 # offers WORD...: what Tab gives after those words, as readline splits them.
 offers()
 {
