@@ -291,8 +291,8 @@ test_each_obstacle_has_its_message()
 	expect_unavailable 'Intel RDT or AMD PQoS'
 	expect_json '.pages.rows | length > 0' true
 	mkdir $R
-	bandwidth -- true
-	expect_unavailable 'mount -t resctrl'
+	memnodectl status --json >out
+	expect_json '.bandwidth | [.available, (.reason | test("mount -t resctrl"))]' '[false,true]'
 	stand_in no_monitoring
 	bandwidth -- true
 	expect_unavailable 'cannot monitor'

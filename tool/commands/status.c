@@ -4,10 +4,19 @@
 #include "commands/options.h"
 #include "commands/output.h"
 #include "sources/live.h"
+#include "sources/resctrl.h"
 #include "sources/sampler.h"
 #include "sources/sysfs.h"
 #include "views/json.h"
 #include "views/text.h"
+
+static void survey_bandwidth(struct status *status, struct atoms *atoms)
+{
+	struct error problem;
+
+	if (resctrl_check(&problem))
+		status->bandwidth_problem = atom_text(atoms, problem.text);
+}
 
 /* The nodes are worth showing even if the module cannot be reached. */
 static int show(const struct options *options, const struct topology *topology,
@@ -19,6 +28,7 @@ static int show(const struct options *options, const struct topology *topology,
 	struct screen screen;
 
 	sampler_survey(SYSFS_ROOT, &live.status, &live.names.atoms);
+	survey_bandwidth(&live.status, &live.names.atoms);
 	if (output_claim(output, error)) {
 		ret = -1;
 	} else if (options->json) {

@@ -150,7 +150,9 @@ int resctrl_move(pid_t tid, const char *group)
 {
 	char *path = xformat("%s/tasks", group);
 	int fd = open(path, O_WRONLY | O_CLOEXEC);
-	int code = fd < 0 || dprintf(fd, "%d\n", tid) < 0 ? errno : 0;
+	char line[16];
+	size_t length = (size_t)snprintf(line, sizeof(line), "%d\n", tid);
+	int code = fd < 0 || write(fd, line, length) < 0 ? errno : 0;
 
 	if (fd >= 0)
 		close(fd);

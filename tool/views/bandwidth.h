@@ -13,4 +13,8 @@ void text_bandwidth(const struct screen *screen,
 void json_put_bandwidth(struct json_stream *stream,
 			const struct bandwidth *bandwidth);
 
+/* For the status. @problem is NULL if resctrl can monitor. */
+void text_bandwidth_status(const struct screen *screen, const char *problem);
+void json_put_bandwidth_status(struct json_stream *stream, const char *problem);
+
 #endif

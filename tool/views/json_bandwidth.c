@@ -99,3 +99,11 @@ void json_put_bandwidth(struct json_stream *stream,
 	}
 	json_close(stream, '}');
 }
+
+void json_put_bandwidth_status(struct json_stream *stream, const char *problem)
+{
+	json_open(stream, "bandwidth", '{');
+	json_put(stream, "available", json_flag(!problem));
+	json_put(stream, "reason", json_text(problem));
+	json_close(stream, '}');
+}

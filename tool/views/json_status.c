@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "views/bandwidth.h"
 #include "views/json.h"
 #include "views/json_access.h"
 #include "views/json_stream.h"
@@ -119,5 +120,7 @@ void json_status(FILE *file, const struct topology *topology,
 		put_coverage(&stream, status, i);
 		json_close(&stream, '}');
 	}
+	if (status)
+		json_put_bandwidth_status(&stream, status->bandwidth_problem);
 	json_end(&stream);
 }

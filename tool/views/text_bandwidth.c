@@ -1,7 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <stdlib.h>
-
-#include "util/alloc.h"
 #include "views/bandwidth.h"
 #include "views/format.h"
 #include "views/table.h"
@@ -101,18 +98,31 @@ static void print_notes(const struct screen *screen,
 	}
 }
 
+static void print_head(const struct screen *screen, const char *problem)
+{
+	fputc('\n', screen->stream);
+	screen_title(screen, "Cache and bandwidth");
+	if (problem)
+		screen_paragraph(screen, INDENT, INDENT, "Unavailable: %s.",
+				 problem);
+}
+
+void text_bandwidth_status(const struct screen *screen, const char *problem)
+{
+	print_head(screen, problem);
+	if (!problem)
+		screen_paragraph(screen, INDENT, INDENT,
+				 "Available from resctrl, with --bandwidth.");
+}
+
 void text_bandwidth(const struct screen *screen,
 		    const struct bandwidth *bandwidth)
 {
 	struct table *table;
 
-	fputc('\n', screen->stream);
-	screen_title(screen, "Cache and bandwidth");
-	if (bandwidth->unavailable) {
-		screen_paragraph(screen, INDENT, INDENT, "Unavailable: %s.",
-				 bandwidth->unavailable);
+	print_head(screen, bandwidth->unavailable);
+	if (bandwidth->unavailable)
 		return;
-	}
 
 	table = start_table(bandwidth);
 	add_summary(table, bandwidth);

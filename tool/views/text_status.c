@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "util/alloc.h"
+#include "views/bandwidth.h"
 #include "views/format.h"
 #include "views/table.h"
 #include "views/text.h"
@@ -215,4 +216,5 @@ void text_status(const struct screen *screen, const struct topology *topology,
 	print_module(screen, status);
 	for (enum memnode_tracker i = 0; i < NR_TRACKERS; i++)
 		print_coverage(screen, status, i);
+	text_bandwidth_status(screen, status->bandwidth_problem);
 }
