@@ -3,16 +3,30 @@
 
 #include "capture/live_rows.h"
 
+/* So many empty levels are not worth pruning. */
+#define SPARE_LEVELS 65536
+
 static void set_levels(struct row_table *table, const struct interval *interval)
 {
 	for (size_t i = 0; i < interval->nr_levels; i++)
 		row_table_set(table, &interval->levels[i]);
 }
 
+static void follow_levels(struct live_rows *live,
+			  const struct interval *interval)
+{
+	set_levels(&live->levels, interval);
+	if (live->levels.count < 2 * live->nr_kept + SPARE_LEVELS)
+		return;
+	row_table_prune(&live->levels);
+	row_table_prune(&live->before);
+	live->nr_kept = live->levels.count;
+}
+
 void live_rows_skip(struct live_rows *live, const struct interval *interval)
 {
 	set_levels(&live->before, interval);
-	set_levels(&live->levels, interval);
+	follow_levels(live, interval);
 	live->nr_skipped++;
 }
 
@@ -29,7 +43,7 @@ static struct row arrival(const struct row *move)
 
 void live_rows_add(struct live_rows *live, const struct interval *interval)
 {
-	set_levels(&live->levels, interval);
+	follow_levels(live, interval);
 	row_table_free(&live->last);
 	for (size_t i = 0; i < interval->snapshot.nr_rows; i++) {
 		struct row row = interval->snapshot.rows[i];
@@ -53,9 +67,14 @@ struct amount live_rows_amount(const struct live_rows *live,
 	uint64_t older, least;
 
 	*doubt = 0;
-	if (live->nr_added == 1 || !live->nr_skipped)
+	if (live->with_older || live->nr_added == 1 || !live->nr_skipped)
 		return most;
 
+	/* The module has put rows of any age together in this one. */
+	if (row->origin->owner->flags) {
+		*doubt = most.count;
+		return most;
+	}
 	gained = row_table_amount(&live->gained, row);
 	if (gained.count < most.count)
 		most = gained;

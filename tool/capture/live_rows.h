@@ -10,13 +10,16 @@
 #include "capture/reader.h"
 #include "model/row_table.h"
 
-/* All zeros is an empty one. */
+/* All zeros but for the first member is an empty one. */
 struct live_rows {
+	bool with_older; /* for --live: all since the run began */
+
 	/* Since the run began: as the stretch began, and as of now. */
 	struct row_table before, levels;
 	struct row_table gained; /* by each interval of the stretch, summed */
 	struct row_table last; /* by the latest of them */
 	uint64_t nr_skipped, nr_added;
+	size_t nr_kept; /* of the levels, when they were last pruned */
 };
 
 /* Give every interval up to the stretch to the first, and its own to the second. */
@@ -27,7 +30,8 @@ void live_rows_add(struct live_rows *live, const struct interval *interval);
 static inline const struct row_table *live_rows_candidates(
 	const struct live_rows *live)
 {
-	return live->nr_added == 1 ? &live->last : &live->levels;
+	return live->nr_added == 1 && !live->with_older ? &live->last :
+							  &live->levels;
 }
 
 /*

@@ -196,7 +196,8 @@ int capture_merge(struct reader *reader, const struct selection *selection,
 		selection,
 		visitor,
 		snapshot,
-		.samples = { selection, reader->dictionary.names },
+		.live.with_older = selection->query->live,
+		.samples = { selection, .names = reader->dictionary.names },
 	};
 	enum read_result result;
 

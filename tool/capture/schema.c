@@ -187,6 +187,7 @@ static const struct slot owner_slots[] = {
 	[4] = TIME(start_time),
 	[5] = STRING(comm),
 	[6] = NAME(cgroup, CGROUP),
+	[7] = INTEGER(flags),
 };
 #undef OF
 

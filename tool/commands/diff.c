@@ -119,21 +119,28 @@ static void tell_of_growth(const struct comparison *comparison,
 /* A gate must not pass what it could not see. Returns the exit status. */
 static int judge(const struct comparison *comparison)
 {
-	int status = EXIT_SUCCESS;
+	size_t compared = 0;
 
-	for (size_t i = 0; comparison->has_limit && i < comparison->nr_sections;
-	     i++) {
+	for (size_t i = 0; i < comparison->nr_sections; i++) {
 		const struct section_change *section = &comparison->sections[i];
 
 		tell_of_growth(comparison, section);
 		if (!section->unavailable)
-			continue;
-		complain(
-			"--fail-above cannot judge --%s: %s; name only the other sections",
-			trackers[section->tracker].name, section->unavailable);
-		status = EXIT_FAILURE;
+			compared++;
+		else if (comparison->has_limit)
+			complain(
+				"--fail-above cannot judge --%s: %s; name only the other sections",
+				trackers[section->tracker].name,
+				section->unavailable);
 	}
-	return comparison->tripped ? EXIT_TRIPPED : status;
+	if (comparison->tripped)
+		return EXIT_TRIPPED;
+	if (comparison->has_limit && compared < comparison->nr_sections)
+		return EXIT_FAILURE;
+	if (compared)
+		return EXIT_SUCCESS;
+	complain("the two captures have nothing that can be compared");
+	return EXIT_FAILURE;
 }
 
 static int compare_and_print(struct diff *diff)
@@ -181,6 +188,6 @@ const struct command diff_command = {
 	.option_groups = OPTIONS_PARTS | OPTIONS_QUERY | OPTIONS_DIFF |
 			 OPTIONS_FORMAT | OPTIONS_OUTPUT,
 	.refused_flags = (const char *const[]){ "pid", "tid", "id", "columns",
-						"folded", NULL },
+						"live", "folded", NULL },
 	.run = run,
 };

@@ -303,9 +303,9 @@ const struct flag all_flags[] = {
 	  "leave out the descendants of -p or the command", parse_no_children },
 
 	{ "interval", 0, OPTIONS_INTERVAL, "SECONDS",
-	  "report this often; the default is 1", parse_interval },
+	  "the length of each; the default is 1", parse_interval },
 	{ "count", 0, OPTIONS_INTERVAL, "N",
-	  "end after N reports", parse_count },
+	  "end after N of them", parse_count },
 
 	{ "by", 's', OPTIONS_RECORD, "KEYS",
 	  "only these, with site, cache and symbol", parse_by },
@@ -321,6 +321,8 @@ const struct flag all_flags[] = {
 	  "slab objects", parse_slab },
 	{ "access", 0, OPTIONS_PARTS, NULL,
 	  "accesses", parse_access },
+	{ "live", 0, OPTIONS_PARTS, NULL,
+	  "what was allocated at the end, of all that is recorded", parse_live },
 	{ "pid", 'p', OPTIONS_PARTS, "PIDS",
 	  "only of these processes, without their descendants", parse_pid },
 	{ "tid", 't', OPTIONS_PARTS, "TIDS",

@@ -6,7 +6,7 @@
 
 #define RESTART "run 'memnodectl stop', then 'memnodectl start "
 
-static void choose_owner_keys(struct key_list *by, uint32_t recorded)
+void live_view_default_keys(struct key_list *by, uint32_t recorded)
 {
 	if (recorded & MEMNODE_KEY_PROCESS)
 		key_list_add(by, key_find("process"));
@@ -59,8 +59,8 @@ int live_view_plan(struct options *options, const struct standing *standing,
 	if (!query->trackers)
 		query->trackers = started ? started : TRACK_ALLOC;
 	if (!query->by.nr_keys)
-		choose_owner_keys(&query->by,
-				  started ? standing->keys : UINT32_MAX);
+		live_view_default_keys(&query->by,
+				       started ? standing->keys : UINT32_MAX);
 	if (!started)
 		return 0;
 

@@ -10,4 +10,7 @@
 int live_view_plan(struct options *options, const struct standing *standing,
 		   struct hold *hold, struct error *error);
 
+/* Adds to an empty @by those of the owner that are among the keys @recorded. */
+void live_view_default_keys(struct key_list *by, uint32_t recorded);
+
 #endif

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "commands/live_view.h"
 #include "commands/output.h"
 #include "commands/print.h"
 #include "commands/replay.h"
@@ -33,6 +34,12 @@ static int choose_trackers(struct replay *replay, const struct options *options,
 	struct query *query = &replay->query;
 	uint32_t wanted = query->trackers ?: TRACK_ALL;
 
+	if (query->live) {
+		wanted &= TRACK_ALLOC;
+		if (!query->by.nr_keys)
+			live_view_default_keys(&query->by,
+					       reader->run.recording.keys);
+	}
 	query->trackers = wanted & recorded;
 	if (!query->trackers || (options->trackers_given && wanted & ~recorded))
 		return lacks_tracker(reader, wanted & ~recorded, NULL, error);
@@ -139,8 +146,8 @@ int replay_load_stream(struct replay *replay, FILE *stream, const char *name,
 		return -1;
 
 	selection.keys = query_needs(query) | replay->extra_keys;
-	query->moves_by_process = prints_text(options) && !query->by.nr_keys &&
-				  recording->of_tasks &&
+	query->moves_by_process = prints_text(options) && !query->live &&
+				  !query->by.nr_keys && recording->of_tasks &&
 				  (recording->keys & MEMNODE_KEY_PROCESS);
 	if (capture_merge(&replay->reader, &selection, replay->visitor,
 			  &replay->snapshot, error) ||

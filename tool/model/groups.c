@@ -18,6 +18,7 @@ char *labels_describe(uint32_t labels, const char *separator)
 	static const char *const words[] = {
 		"overflow",   "estimated",   "deferred",  "pool_refill",
 		"pool_flush", "unavoidable", "untracked", "address_lost",
+		"exited",     "cgroup_gone",
 	};
 	char *text = NULL;
 

@@ -76,6 +76,18 @@ void row_table_set(struct row_table *table, const struct row *row)
 	*find_or_add(table, row) = *row;
 }
 
+void row_table_prune(struct row_table *table)
+{
+	struct row_table kept = {};
+
+	for (size_t i = 0; i < table->count; i++) {
+		if (table->rows[i]->amount.count)
+			row_table_set(&kept, table->rows[i]);
+	}
+	row_table_free(table);
+	*table = kept;
+}
+
 void row_table_free(struct row_table *table)
 {
 	hash_free(&table->index, free);

@@ -20,6 +20,9 @@ struct amount row_table_amount(const struct row_table *table,
 void row_table_add(struct row_table *table, const struct row *row);
 void row_table_set(struct row_table *table, const struct row *row);
 
+/* Forgets the rows that count nothing. */
+void row_table_prune(struct row_table *table);
+
 void row_table_free(struct row_table *table);
 
 #endif

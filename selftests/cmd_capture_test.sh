@@ -1,0 +1,189 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# record, report and diff, against known workloads and against stat.
+# shellcheck disable=SC2016,SC2317 # jq in quotes; cases are found by name
+
+# shellcheck source=selftests/lib/types.sh
+. "$(dirname "$0")/lib/types.sh"
+
+readonly NODES='map([.alloc_node, .home, .free_node, .count])'
+readonly ALLOCATION_KEYS=site,stack,user_site,process,thread,cgroup,context,order,gfp,\
+migratetype,cache,reason,free_site,free_stack,free_process,free_context
+
+# show ARGUMENT...: "report" as JSON.
+show()
+{
+	memnodectl report --json -o out "$@" 2>err || fail "$(cat err)"
+}
+
+now()
+{
+	python3 -c 'import time; print(time.monotonic())'
+}
+
+# Whether the capture has an interval that ends after that time.
+has_reached()
+{
+	memnodectl report --time "$1," --top 0 -o /dev/null 2>/dev/null
+}
+
+# Prints a time, once the interval that it lies in is in the capture.
+pass_interval()
+{
+	local time
+
+	time=$(now)
+	wait_until has_reached "$time"
+	echo "$time"
+}
+
+# in_test COMMAND...: runs it in the cgroup "test".
+in_test()
+{
+	"${IN_CGROUP[@]}" test "$@"
+}
+
+test_report_equals_stat()
+{
+	local pages objects first second keys=$ALLOCATION_KEYS
+
+	need_two_nodes
+	command -v python3 >/dev/null || skip "needs python3"
+	make_cgroup test
+	defer kill_jobs
+	exec {pages}<"$BATCH" {objects}<"$BATCH"
+	mkfifo end
+
+	# What was tracked before the two began is none of their business.
+	memnodectl stat --pages -o /dev/null &
+	wait_until holds_are 1
+	exercise pages=0 alloc=7 <"$BATCH"
+	exec 9<"$BATCH"
+	exercise pages=0 alloc=9 <&9
+
+	memnodectl stat -a --pages --slab --module memnode_exerciser --by "$keys" \
+		--json -o stat.json -- \
+		memnodectl record -a --pages --slab --interval 0.5 -- cat end &
+	wait_until test -s memnode.data
+	in_test exercise pages=1 on=0 alloc=100 <&"$pages"
+	in_test exercise objects=1 on=0 alloc=60 <&"$objects"
+	first=$(pass_interval)
+	exercise on=1 free=30 on=0 free=20 <&"$pages"
+	exercise on=1 free=10 <&"$objects"
+	second=$(now)
+	: >end
+	wait $!
+
+	show --module memnode_exerciser --by "$keys"
+	expect_json ".pages.rows | known | $NODES" \
+		'[[0,1,null,50],[0,1,1,30],[0,1,0,20]]'
+	expect_json '[.capture.intervals > 1, .capture.kernel, .capture.cut_short]' \
+		"[true,\"$(uname -r)\",false]"
+	expect_json '[.pages, .slab | .rows, .summary]' \
+		"$(jq -c '[.pages, .slab | .rows, .summary]' stat.json)"
+
+	show --cache memnode_exerciser -G test
+	expect_json ".slab.rows | $NODES" '[[0,1,null,50],[0,1,1,10]]'
+	show --pages --site "$PAGE_SITE" --time ",$first"
+	expect_json '.pages.summary.allocated.count' 100
+	show --pages --site "$PAGE_SITE" --time "$first,$second"
+	expect_json '.pages.summary.cross_node.count' 30
+	expect_refusal 1 'recorded without --access, which the key symbol needs' \
+		memnodectl report --by symbol
+}
+
+test_file_by_id_equals_stat()
+{
+	local id flags=(--by 'page,mapping,symbol,op,process')
+
+	need_two_nodes
+	make_cgroup test
+	memnodectl stat --access=faults -G test "${flags[@]}" --json -o stat.json -- \
+		memnodectl record --access=faults -G test --interval 0.2 -- \
+		"${IN_CGROUP[@]}" test reader on=0 home=1 file=data read=10 >regions
+	id=$(jq -r '"\(.dev):\(.inode)"' regions)
+
+	show --id "$id" "${flags[@]}"
+	expect_json '.access.rows | [(map([.cpu_node, .home]) | unique), total >= 64]' \
+		'[[[0,1]],true]'
+	expect_json .access.rows "$(jq -c --arg id "$id" \
+		'.access.rows | map(select("\(.dev):\(.inode)" == $id))' stat.json)"
+	show --id "$id:$(($(jq .generation regions) ^ 1))"
+	expect_json .access.rows '[]'
+}
+
+test_types_are_read_without_root_or_the_program()
+{
+	local anyone=(setpriv --reuid=65534 --regid=65534 --clear-groups ./memnodectl)
+
+	need_two_nodes
+	[[ -x $installed/sharing_gcc_5 && $(uname -m) == x86_64 ]] || skip "needs gcc and x86-64"
+	load_pmu
+	cp "$installed/sharing_gcc_5" sharing
+	memnodectl layout shared --access=pmu:memnode_pebs --json -o live.json -- \
+		memnodectl record --access=pmu:memnode_pebs -- \
+		./sharing inject "$(cpu_of 0)" "$(cpu_of 1)"
+	rm sharing
+	cp "$installed/memnodectl" .
+	chmod 755 .
+
+	expect_refusal 1 'no permission to read memnode.data' "${anyone[@]}" report
+	chmod 644 memnode.data
+	expect_status 0 "${anyone[@]}" layout shared -i memnode.data --json
+	expect_json '.layout | [.type, .count > 0]' '["struct shared",true]'
+	expect_json .layout "$(jq -c .layout live.json)"
+	expect_status 0 "${anyone[@]}" lines -i memnode.data --json
+	expect_json '.lines.rows | map([.sharing, (.accesses | map(.field) | unique)]) | unique' \
+		'[["false",["stats.hits","stats.limit"]],["true",["turn"]]]'
+}
+
+test_diff_gates_a_fix()
+{
+	local flags=(--pages --site "$PAGE_SITE" --fail-above 10)
+
+	need_two_nodes
+	memnodectl record --pages --by site -o bad -- \
+		exercise pages=0 on=0 alloc=100 on=1 free=100 <"$BATCH"
+	memnodectl record --pages --by site -o good -- \
+		exercise pages=0 on=0 alloc=100 free=100 <"$BATCH"
+
+	expect_status 0 memnodectl diff bad good "${flags[@]}" --json
+	expect_json '.pages.summary.cross_node | [.old.count, .new.count, .change]' '[100,0,-100]'
+	expect_status 3 memnodectl diff good bad "${flags[@]}"
+	expect_match err 'Cross-node frees grew from 0 to'
+	expect_refusal 1 'recorded without stack; .*--by' memnodectl report -i good --by stack
+}
+
+test_the_file_is_private_and_the_old_one_is_kept()
+{
+	local record=(memnodectl record --pages --by site)
+
+	umask 0
+	echo precious >memnode.data
+	expect_status 1 "${record[@]}" -- ./absent
+	expect_equal files "$(echo memnode*)" memnode.data
+	expect_status 7 "${record[@]}" -- sh -c 'exit 7'
+	expect_match err 'wrote memnode.data'
+	expect_equal "the old file" "$(<memnode.data.old)" precious
+	expect_equal mode "$(stat -c %a memnode.data)" 600
+
+	ln -s memnode.data.old link
+	expect_refusal 1 'symbolic link' "${record[@]}" -o link --count 1
+	expect_refusal 1 'would overwrite the capture' memnodectl report -o memnode.data
+	"${record[@]}" -o - --interval 0.01 --count 3 | show -i -
+	expect_json .capture.intervals 3
+}
+
+test_a_full_disk_leaves_the_complete_intervals()
+{
+	mkdir small
+	mount -t tmpfs -o size=8k tmpfs small
+	defer umount small
+	expect_refusal 1 'No space left.*can be read' \
+		memnodectl record --pages --by site --interval 0.01 -o small/capture
+	show -i small/capture
+	expect_json '[.capture.cut_short, .capture.intervals > 0, (.warnings[0] | test("cut short"))]' \
+		'[true,true,true]'
+}
+
+run_tool_tests "$@"
