@@ -77,9 +77,11 @@ static bool snc, no_local, no_monitoring;
 static const char *events;
 static int device;
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): it declares its argument. */
 #define for_each_node(node)                                         \
 	for (struct node *node = root; node < end_of_nodes; node++) \
 		if (!node->removed)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 static bool is_directory(const struct node *node)
 {
