@@ -27,6 +27,9 @@ MODULE_SOURCES = $(filter-out %.mod.c,$(wildcard kmod/*.[ch]))
 .PHONY: man install install-module install-tool install-dkms \
 	uninstall uninstall-module uninstall-tool uninstall-dkms
 
+# tbl garbles a boxed table that crosses a page, even on a terminal.
+PLAIN_TABLES = /^\.TS$$/,/^\.TE$$/ { /^_$$/d; /^[a-z ]*;$$/d; s/^|\?l[| ]l|\?\.$$/l lx./; }
+
 man: $(TOOL_OUTPUT)/memnodectl.8
 
 $(TOOL_OUTPUT)/memnodectl.8: Documentation/memnodectl.rst VERSION
@@ -35,6 +38,7 @@ $(TOOL_OUTPUT)/memnodectl.8: Documentation/memnodectl.rst VERSION
 	@mkdir -p $(@D)
 	sed 's/^:Manual section:.*/&\n:Manual group: System Administration\n:Version: memnode $(file <VERSION)/' $< | \
 		$(RST2MAN) --halt=warning >$@.part
+	sed -i '$(PLAIN_TABLES)' $@.part
 	mv $@.part $@
 
 install: install-module install-tool

@@ -28,6 +28,8 @@ test_the_tool_comes_and_goes()
 	make_in "$top" install-tool PREFIX=/opt/m
 	expect_equal "the version" "$("$prefix/bin/memnodectl" --version)" "memnodectl $version"
 	expect_match "$prefix/share/man/man8/memnodectl.8" "^\\.TH .*memnode $version"
+	expect_equal "groff's complaint" \
+		"$(groff -k -t -man -Tutf8 "$prefix/share/man/man8/memnodectl.8" 2>&1 >/dev/null)" ""
 	expect_match "$prefix/lib/systemd/system/memnode-export.service" \
 		'^ExecStart=/opt/m/bin/memnodectl export '
 	expect_equal "what others cannot read" "$(list_files ! -perm -044)" ""
