@@ -14,7 +14,7 @@ STAGE_OBJECTS := $(STAGE_SOURCES:$(TOOL_DIR)/%.c=$(O)/%.o)
 TOOL_CPPFLAGS := -D_GNU_SOURCE= -I$(TOOL_DIR) -I$(TOP_DIR) \
 	-DMEMNODE_VERSION='"$(file <$(TOP_DIR)/VERSION)"' \
 	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(PACKAGES) 2>/dev/null))
-TOOL_LIBS := $(shell $(PKG_CONFIG) --libs $(PACKAGES) 2>/dev/null) -liberty -lZydis
+TOOL_LIBS := $(shell $(PKG_CONFIG) --libs $(PACKAGES) 2>/dev/null) -liberty -lZydis -lm
 WARNINGS := -Wall -Wextra -Wshadow -Wmissing-prototypes -Wstrict-prototypes
 
 COMPILE = $(CC) -std=gnu11 $(TOOL_CPPFLAGS) $(CPPFLAGS) $(WARNINGS) \

@@ -10,9 +10,19 @@
 #include "commands/options.h"
 
 static const struct command *const commands[] = {
-	&status_command, &stat_command,	 &watch_command,  &where_command,
-	&layout_command, &lines_command, &record_command, &report_command,
-	&diff_command,	 &start_command, &stop_command,	  NULL,
+	&status_command,
+	&stat_command,
+	&watch_command,
+	&where_command,
+	&layout_command,
+	&lines_command,
+	&record_command,
+	&report_command,
+	&diff_command,
+	&start_command,
+	&stop_command,
+	&export_command,
+	NULL,
 };
 
 /* Else a socket could take the place of a closed one, and get the report. */

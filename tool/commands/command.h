@@ -3,6 +3,7 @@
 #ifndef MEMNODE_COMMANDS_COMMAND_H
 #define MEMNODE_COMMANDS_COMMAND_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #define EXIT_USAGE 2
@@ -20,6 +21,7 @@ struct options;
  * @option_groups: the flags that it takes, of enum option_group
  * @operand: the name of a word that it needs before the command to run, or NULL
  * @refused_flags: those of its groups that it does not take, up to a NULL; or NULL
+ * @access_on_request: it samples accesses only with --access
  * @run: returns the exit status
  */
 struct command {
@@ -30,12 +32,13 @@ struct command {
 	uint32_t option_groups;
 	const char *operand;
 	const char *const *refused_flags;
+	bool access_on_request;
 	int (*run)(struct options *options);
 };
 
 extern const struct command status_command, stat_command, watch_command;
 extern const struct command where_command, layout_command, lines_command;
 extern const struct command record_command, report_command, diff_command;
-extern const struct command start_command, stop_command;
+extern const struct command start_command, stop_command, export_command;
 
 #endif

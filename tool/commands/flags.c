@@ -291,6 +291,15 @@ const struct flag all_flags[] = {
 	{ "bandwidth", 0, OPTIONS_BANDWIDTH, NULL,
 	  "add cache occupancy and memory bandwidth", parse_bandwidth },
 
+	{ "interval", 0, OPTIONS_EXPORT, "SECONDS",
+	  "keep tracking, and write this often", parse_interval },
+	{ "count", 0, OPTIONS_EXPORT, "N",
+	  "end after N intervals", parse_count },
+	{ "by", 's', OPTIONS_EXPORT, "KEYS",
+	  "any of cgroup, cache and site; the default is all", parse_by },
+	{ "top", 0, OPTIONS_EXPORT, "N",
+	  "the most names for each key; the default is 50", parse_top },
+
 	{ "pid", 'p', OPTIONS_SCOPE, "PIDS",
 	  "these processes and their descendants", parse_pid },
 	{ "tid", 't', OPTIONS_SCOPE, "TIDS",

@@ -29,10 +29,13 @@ void help_overview(FILE *stream, const struct command *const *commands)
 	      stream);
 }
 
-static const char *group_title(enum option_group group)
+static const char *group_title(const struct command *command,
+			       enum option_group group)
 {
 	switch (group) {
 	case OPTIONS_MEASURE:
+		if (command->access_on_request)
+			return "What to measure (the default is pages and slab objects)";
 		return "What to measure (the default is pages, slab objects and accesses)";
 	case OPTIONS_BANDWIDTH:
 		return "From resctrl";
@@ -52,6 +55,8 @@ static const char *group_title(enum option_group group)
 		return "Capture";
 	case OPTIONS_PARTS:
 		return "What to show (the default is all that was recorded)";
+	case OPTIONS_EXPORT:
+		return "Metrics";
 	case OPTIONS_DIFF:
 		return "Gate";
 	default:
@@ -83,10 +88,12 @@ void help_command(FILE *stream, const struct command *command)
 	for (const struct flag *flag = all_flags; flag->name; flag++) {
 		if (!command_takes(command, flag))
 			continue;
-		if (strcmp(group_title(flag->group), title) != 0)
-			fprintf(stream, "\n%s:\n", group_title(flag->group));
-		title = group_title(flag->group);
-		takes_keys |= !strcmp(flag->name, "by");
+		if (strcmp(group_title(command, flag->group), title) != 0)
+			fprintf(stream, "\n%s:\n",
+				group_title(command, flag->group));
+		title = group_title(command, flag->group);
+		takes_keys |= !strcmp(flag->name, "by") &&
+			      flag->group != OPTIONS_EXPORT;
 		print_flag(stream, flag);
 	}
 

@@ -22,6 +22,8 @@ enum option_group {
 	OPTIONS_PARTS = BIT(9),
 	OPTIONS_DIFF = BIT(10),
 	OPTIONS_LIVE = BIT(11),
+	OPTIONS_PAGE = BIT(12),
+	OPTIONS_EXPORT = BIT(13),
 	OPTIONS_BANDWIDTH = BIT(15),
 };
 
@@ -36,10 +38,11 @@ struct options {
 	bool scope_given;
 	uint64_t duration, interval; /* nanoseconds */
 	uint64_t count;
-	bool json, csv, folded;
+	bool json, csv, folded, html;
 	bool help;
 	bool keeps_names; /* the command uses a window's names in later ones */
 	const char *input, *output;
+	bool exports; /* the output is metrics, and never a report */
 	bool records; /* @output is a capture */
 	struct time_range time;
 	bool time_given;

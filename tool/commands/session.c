@@ -149,7 +149,7 @@ static int check_feed(struct session *session)
 	if (session->options->query.trackers != TRACK_ACCESS ||
 	    session->options->bandwidth)
 		return 0;
-	if (!session->options->records &&
+	if (!session->options->records && !session->options->exports &&
 	    (claim_output(session) || session_report(session)))
 		return -1;
 	return error_set(&session->error, "accesses are unavailable: %s",
@@ -163,6 +163,7 @@ static int start(struct session *session)
 	struct error *error = &session->error;
 	struct hold hold = { .scope = scope,
 			     .sampling = &options->sampling,
+			     .all_live = options->exports,
 			     .prune_names = !options->keeps_names };
 
 	if (prepare(session, &hold) ||
