@@ -5,7 +5,7 @@
 # shellcheck source=scripts/lib.sh
 . "$(dirname "$0")/lib.sh"
 
-readonly CHECKS=(checkpatch kbuild sparse format warnings tidy shellcheck python spec docs)
+readonly CHECKS=(checkpatch kbuild sparse format warnings tidy shellcheck python javascript spec docs)
 # For the checks that need only one kernel.
 readonly SERIES=6.12
 readonly KERNEL_C='^(kmod/|uapi/|selftests/modules/|selftests/bench/memnode_).*\.[ch]$'
@@ -125,6 +125,13 @@ check_shellcheck()
 check_python()
 {
 	files -name '*.py' | xargs pyflakes3
+}
+
+# As the one script that the page has. Only Debian's node has that path built in.
+check_javascript()
+{
+	cat tool/views/page/*.js | NODE_PATH=/usr/share/nodejs eslint --stdin \
+		--no-eslintrc --config tool/views/page/eslint.json --format unix
 }
 
 check_spec()

@@ -17,4 +17,4 @@ $(O)/memnodectl: $(OBJECTS)
 	$(CC) $(CFLAGS) $(EXTRA_CFLAGS) $(LDFLAGS) -o $@ $^ $(TOOL_LIBS) $(LDLIBS)
 
 clean:
-	rm -f $(O)/memnodectl $(OBJECTS) $(OBJECTS:.o=.d)
+	rm -f $(O)/memnodectl $(OBJECTS) $(OBJECTS:.o=.d) $(PAGE_ARRAYS)

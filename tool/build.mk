@@ -37,4 +37,16 @@ $(O)/%.o: $(TOOL_DIR)/%.c $(TOP_DIR)/VERSION | libraries
 	@mkdir -p $(@D)
 	$(COMPILE) -c -o $@ $<
 
+# The style and the scripts of report --html, as the bytes of two C arrays.
+PAGE_ARRAYS := $(O)/views/page_css.inc $(O)/views/page_js.inc
+
+$(O)/views/page_css.inc: $(sort $(wildcard $(TOOL_DIR)/views/page/*.css))
+$(O)/views/page_js.inc: $(sort $(wildcard $(TOOL_DIR)/views/page/*.js))
+$(PAGE_ARRAYS):
+	@mkdir -p $(@D)
+	od -An -v -tu1 $^ | sed 's/[0-9][0-9]*/&,/g' >$@
+
+$(O)/views/html.o: $(PAGE_ARRAYS)
+$(O)/views/html.o: TOOL_CPPFLAGS += -I$(O)/views
+
 -include $(wildcard $(O)/*.d $(STAGES:%=$(O)/%/*.d))

@@ -31,6 +31,7 @@ SWITCH(remote, options->query.remote = true)
 SWITCH(live, options->query.live = true)
 SWITCH(json, options->json = true)
 SWITCH(csv, options->csv = true)
+SWITCH(html, options->html = true)
 SWITCH(folded, options->folded = true)
 SWITCH(input, options->input = argument)
 SWITCH(output, options->output = argument)
@@ -373,6 +374,8 @@ const struct flag all_flags[] = {
 	{ "fail-above", 0, OPTIONS_DIFF, "PERCENT",
 	  "exit with 3 if a cross-node or remote rate grew more", parse_limit },
 
+	{ "html", 0, OPTIONS_PAGE, NULL,
+	  "write one web page, with pictures", parse_html },
 	{ "csv", 0, OPTIONS_FORMAT, NULL,
 	  "write the rows as CSV", parse_csv },
 	{ "folded", 0, OPTIONS_FORMAT, NULL,

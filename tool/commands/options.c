@@ -163,7 +163,7 @@ static int settle_format(struct options *options, struct error *error)
 {
 	struct query *query = &options->query;
 
-	if (options->json + options->csv + options->folded > 1)
+	if (options->json + options->csv + options->folded + options->html > 1)
 		return error_set(error, "give only one format");
 	if (!options->folded)
 		return 0;

@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "commands/replay.h"
+#include "commands/report_html.h"
 
 #define TEXT_ROWS 20
 
 static int run(struct options *options)
 {
-	return replay_run(options, TEXT_ROWS);
+	return options->html ? report_html(options) :
+			       replay_run(options, TEXT_ROWS);
 }
 
 const struct command report_command = {
@@ -16,6 +18,6 @@ const struct command report_command = {
 		"Report on a capture that record made, as stat would have. This works on any\n"
 		"machine, and needs neither root, the module nor the programs that ran.",
 	.option_groups = OPTIONS_INPUT | OPTIONS_PARTS | OPTIONS_QUERY |
-			 OPTIONS_FORMAT | OPTIONS_OUTPUT,
+			 OPTIONS_PAGE | OPTIONS_FORMAT | OPTIONS_OUTPUT,
 	.run = run,
 };

@@ -1,0 +1,119 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The bounds on a page's data. host/html_test.py sees it in a browser. */
+#include <json.h>
+
+#include "tool/harness.h"
+#include "util/alloc.h"
+#include "views/html.h"
+
+#define DATA_TAG "id=\"data\">"
+
+/* The pictures' data is then at "/1" for json_at(). */
+static void render(struct machine *m, const struct timeline *timeline)
+{
+	const struct query query = { .trackers = TRACK_ALL,
+				     .top = DEFAULT_HTML_ROWS };
+	static const struct recording recording = { .keys = MEMNODE_KEY_SITE };
+	struct report *report;
+	FILE *stream;
+	size_t size;
+
+	access_table_move(&m->accesses, &m->snapshot, &m->names);
+	snapshot_resolve(&m->snapshot, &m->names);
+	m->facts.recording = &recording;
+	report = report_new(&m->snapshot, &query, &m->facts);
+	stream = open_memstream(&m->output, &size);
+	html_report(stream, report, timeline);
+	fclose(stream);
+	report_free(report);
+	m->json = json_tokener_parse(strstr(m->output, DATA_TAG) +
+				     strlen(DATA_TAG));
+}
+
+static const struct timeline no_intervals;
+
+CASE(many_rows_with_long_names_make_a_small_page)
+{
+	for (int i = 0; i < 20000; i++) {
+		char *name = xformat("f%05d%0400d", i, 0);
+
+		ROW(m, FREE, .other = 1, .count = i ? 1 : 7,
+		    .origin = machine_site(m, name));
+		free(name);
+	}
+	ROW(m, FREE, .count = 1000000, .origin = machine_site(m, "local"));
+	render(m, &no_intervals);
+
+	EXPECT_LT(strlen(m->output), 1000000U);
+	EXPECT_JSON("/0/pages/summary/cross_node/count", "20006");
+	EXPECT_JSON("/1/tables/0/crossing/rows/0/count", "7");
+	EXPECT_JSON("/1/tables/0/crossing/omitted", "19900");
+	EXPECT_JSON("/1/tables/0/crossing/total", "20006");
+	EXPECT_JSON("/1/tables/0/local/rows/0/cells", "['local']");
+	EXPECT_JSON("/1/flames/0/total", "20006");
+	EXPECT_JSON("/1/flames/0/branches/0/count", "7");
+}
+
+CASE(a_long_run_has_few_steps_and_loses_nothing)
+{
+	const struct query query = { .trackers = TRACK_ALL };
+	static struct timeline timeline;
+
+	ROW(m, FREE, .other = 1, .count = 3);
+	ROW(m, FREE, .count = 1);
+	ROW(m, LIVE, .count = 50);
+	for (uint64_t second = 0; second < 1001; second++) {
+		m->snapshot.start = second * NSEC_PER_SEC;
+		m->snapshot.end = m->snapshot.start + NSEC_PER_SEC;
+		timeline_add(&timeline, &m->snapshot, &query);
+	}
+	render(m, &timeline);
+
+	EXPECT_JSON("/1/timeline/0/pages_freed", "[4,12]");
+	EXPECT_JSON("/1/timeline/100/start", "400.000000000");
+	EXPECT_JSON("/1/timeline/100/end", "404.000000000");
+	EXPECT_JSON("/1/timeline/249/pages_freed", "[4,12]");
+	EXPECT_JSON("/1/timeline/250/pages_freed", "[1,3]");
+	EXPECT_JSON("/1/timeline/251", "absent");
+}
+
+CASE(a_large_mapping_has_few_columns)
+{
+	const struct region heap = { .name = "[heap]" };
+
+	for (uint64_t page = 0; page < 1001; page++) {
+		struct access access = access_blank(&m->names);
+
+		access.count = 2;
+		access.cpu_node = 0;
+		access.home = page >= 4;
+		access.pid = 7;
+		access.address = hex_value(page * 0x1000 + 8);
+		access.page_offset = number_value(8);
+		access.region = &heap;
+		access_table_add(&m->accesses, &access, &m->names);
+	}
+	render(m, &no_intervals);
+
+	EXPECT_JSON(
+		"/1/mappings/items/0/columns/0",
+		"{'first':'0x0','last':'0x7000','pages':8,'nodes':[[0,16,8,8],[1,0,0,8]]}");
+	EXPECT_JSON("/1/mappings/items/0/columns/125/pages", "1");
+	EXPECT_JSON("/1/mappings/items/0/columns/126", "absent");
+}
+
+CASE(no_name_can_open_or_close_an_element)
+{
+	const char *data;
+
+	ROW(m, FREE, .other = 1, .count = 1,
+	    .origin = machine_site(m, "<!--<script></script>"));
+	render(m, &no_intervals);
+
+	data = strstr(m->output, DATA_TAG);
+	EXPECT_EQ(strstr(data, "</script>\n<script>"), strchr(data, '<'));
+	EXPECT_JSON("/1/tables/0/crossing/rows/0/cells",
+		    "['<!--<script></script>']");
+}
+
+TEST_HARNESS_MAIN

@@ -1,0 +1,46 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "model/timeline.h"
+
+static void join_pairs(struct timeline *timeline)
+{
+	timeline->nr_steps /= 2;
+	timeline->shift++;
+	for (size_t i = 0; i < timeline->nr_steps; i++) {
+		const struct timeline_step *second =
+			&timeline->steps[2 * i + 1];
+		struct timeline_step both = timeline->steps[2 * i];
+
+		both.end = second->end;
+		for (enum quantity q = 0; q < NR_QUANTITIES; q++) {
+			both.counts[q][false] += second->counts[q][false];
+			both.counts[q][true] += second->counts[q][true];
+		}
+		timeline->steps[i] = both;
+	}
+}
+
+void timeline_add(struct timeline *timeline, const struct snapshot *snapshot,
+		  const struct query *query)
+{
+	struct timeline_step *step;
+
+	if (timeline->nr_intervals >> timeline->shift == MAX_TIMELINE_STEPS)
+		join_pairs(timeline);
+	if (timeline->nr_intervals++ >> timeline->shift == timeline->nr_steps)
+		timeline->steps[timeline->nr_steps++] =
+			(struct timeline_step){ .start = snapshot->start };
+	step = &timeline->steps[timeline->nr_steps - 1];
+	step->end = snapshot->end;
+
+	for (size_t i = 0; i < snapshot->nr_rows; i++) {
+		const struct row *row = &snapshot->rows[i];
+		struct portion portion;
+
+		if (portion_of(row, &portion) &&
+		    !quantity_is_level(portion.quantity) &&
+		    query_counts(query, row))
+			step->counts[portion.quantity]
+				    [portion.from != portion.to] +=
+				portion.value;
+	}
+}

@@ -1,0 +1,92 @@
+// SPDX-License-Identifier: GPL-2.0
+// Flame graphs, drawn downward: the process, its own code, then the kernel's.
+
+const FLAME_KINDS = {
+	allocator: { hue: "cross", title: "Cross-node frees: who allocated" },
+	freer: { hue: "cross", title: "Cross-node frees: who freed" },
+	remote: { hue: "remote", title: "Remote allocations" },
+};
+
+const FRAME_HEIGHT = 19;
+const NARROWEST_FRAME = 0.001;
+
+function flameTree(flame) {
+	const root = { name: "all", heat: 0.2, count: 0, children: new Map() };
+	const add = (frames, count) => {
+		let frame = root;
+
+		root.count += count;
+		for (const [name, heat] of frames) {
+			if (!frame.children.has(name))
+				frame.children.set(name, { name, heat, count: 0, children: new Map(), parent: frame });
+			frame = frame.children.get(name);
+			frame.count += count;
+		}
+	};
+
+	for (const { comm, user_site: site, stack, count } of flame.branches) {
+		add([
+			[comm === null ? "[unknown process]" : comm, 0.2],
+			...site === null ? [] : [[site, 0.2]],
+			...stack.map(name => [name, 0.4 + name.length % 5 * 0.05]).reverse(),
+		], count);
+	}
+	if (root.count < flame.total)
+		add([["[rarer stacks]", 0.2]], flame.total - root.count);
+	return root;
+}
+
+// Returns the boxes to draw with @focus at full width, under its callers.
+function layOutFlame(focus) {
+	const boxes = [];
+	const place = (frame, left, depth) => {
+		const width = frame.count / focus.count;
+
+		if (width < NARROWEST_FRAME)
+			return;
+		boxes.push({ frame, left, width, depth });
+		for (const child of [...frame.children.values()].sort((a, b) => b.count - a.count)) {
+			place(child, left, depth + 1);
+			left += child.count / focus.count;
+		}
+	};
+	const callers = [];
+
+	for (let frame = focus.parent; frame; frame = frame.parent)
+		callers.unshift(frame);
+	callers.forEach((frame, depth) => boxes.push({ frame, left: 0, width: 1, depth }));
+	place(focus, 0, callers.length);
+	return boxes;
+}
+
+function drawFlame({ flame, focus, search }, zoom) {
+	const boxes = layOutFlame(focus);
+	const height = (largest(boxes, box => box.depth) + 1) * FRAME_HEIGHT;
+
+	return html("div", { class: `flame ${FLAME_KINDS[flame.kind].hue}`, style: { height: `${height}px` } },
+		boxes.map(({ frame, left, width, depth }) => html("button", {
+			class: `${frame.heat > 0.2 ? "" : "local"} ${search && matches(frame.name, search) ? "match" : ""}`,
+			style: {
+				left: `${100 * left}%`, width: `${100 * width}%`, top: `${depth * FRAME_HEIGHT}px`,
+				"--heat": Math.max(frame.heat, 0.4),
+			},
+			tip: [frame.name, `${formatCount(frame.count)} ${SECTIONS[flame.section].unit}, ${formatShare(frame.count, flame.total)}`],
+			on: { click: () => zoom(frame) },
+		}, frame.name)));
+}
+
+function drawFlames(report, { flames }) {
+	const view = html("div", {}), kinds = html("span", {});
+	const state = { search: "" };
+	const update = change => {
+		Object.assign(state, change);
+		fill(view, drawFlame(state, focus => update({ focus })));
+	};
+	const showSection = section => fill(kinds, choice(flames.filter(flame => flame.section === section),
+		flame => FLAME_KINDS[flame.kind].title, flame => update({ flame, focus: flameTree(flame) })));
+
+	return flames.length > 0 && card(html("div", { class: "controls" },
+		choice([...new Set(flames.map(flame => flame.section))], section => SECTIONS[section].title, showSection),
+		kinds, searchBox(search => update({ search }))),
+		view, note("Callers are above. Click a frame to widen it, and the top one to go back."));
+}

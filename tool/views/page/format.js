@@ -1,0 +1,59 @@
+// SPDX-License-Identifier: GPL-2.0
+// Terms, and numbers for people.
+
+const SECTIONS = {
+	pages: { title: "Pages", unit: "pages", path: ["Allocated on", "Home", "Freed on"] },
+	moves: { title: "Moved pages", unit: "pages", path: ["From", "To"] },
+	slab: { title: "Slab objects", unit: "objects", path: ["Allocated on", "Home", "Freed on"] },
+	access: { title: "Accesses", unit: "samples", path: ["Accessed from", "Home"] },
+};
+
+const SHORT = new Intl.NumberFormat("en-US", { notation: "compact", maximumSignificantDigits: 3 });
+
+function formatCount(count) {
+	return Math.round(count).toLocaleString("en-US");
+}
+
+function formatShort(count) {
+	return SHORT.format(count);
+}
+
+function formatBytes(bytes) {
+	const units = ["B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"];
+	const power = Math.floor(Math.log2(Math.max(bytes, 1)) / 10);
+
+	return `${(bytes / 1024 ** power).toFixed(power ? 1 : 0)} ${units[power]}`;
+}
+
+// Never rounds some to none, or most to all.
+function formatShare(part, whole) {
+	if (!part || part === whole)
+		return part ? "100%" : "0%";
+	if (part / whole < 0.001)
+		return "<0.1%";
+	return Math.min(100 * part / whole, 99.9).toFixed(1) + "%";
+}
+
+function plural(count, noun) {
+	return `${formatCount(count)} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+function sum(items, value) {
+	return items.reduce((total, item) => total + value(item), 0);
+}
+
+function largest(items, value) {
+	return items.reduce((most, item) => Math.max(most, value(item)), 0);
+}
+
+// The distinct nodes, by rising id; null comes last.
+function distinctNodes(nodes) {
+	return [...new Set(nodes)].sort((a, b) => (a === null) - (b === null) || a - b);
+}
+
+// A path is the CPU's node, the home, and perhaps the freeing node.
+function hueOfPath([from, home, to = null]) {
+	if (to !== null && to !== from)
+		return "cross";
+	return home !== null && home !== from ? "remote" : "local";
+}

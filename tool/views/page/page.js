@@ -1,0 +1,94 @@
+// SPDX-License-Identifier: GPL-2.0
+// The page from top to bottom. The build joins all scripts here into one.
+/* exported main */
+
+// A command in quotes must not break at its dashes.
+function markCommands(text) {
+	return text.split(/(?<=^| )'([^']+)'/).map((part, i) => i % 2 ? html("code", { class: "name" }, part) : part);
+}
+
+function drawFinding(finding) {
+	return html("div", { class: `card finding ${finding.hedged ? "local" : "cross"}` },
+		html("h3", {}, finding.title), html("p", {}, finding.text),
+		html("p", {}, html("b", {}, "Try: "), markCommands(finding.advice)));
+}
+
+function drawFindings(report, pictures) {
+	const measured = Object.keys(SECTIONS).some(section => report[section] && report[section].summary);
+
+	return html("div", { class: "stack" },
+		report.findings.map(drawFinding),
+		measured && !report.findings.length &&
+			html("div", { class: "card finding good" }, "Nothing stands out in what was measured."),
+		report.findings_omitted > 0 && note(`Not shown: ${plural(report.findings_omitted, "lighter finding")}.`),
+		report.nodes.length === 1 && note("This machine has only one node, so nothing can cross."),
+		pictures.unmeasured && note(pictures.unmeasured),
+		report.warnings.map(text => html("p", {}, html("b", {}, "Warning: "), text)));
+}
+
+function drawMissed(name, section, causes) {
+	const missed = Object.entries(section.missed || {}).filter(([, count]) => count);
+
+	return card(html("h3", {}, SECTIONS[name].title),
+		section.unavailable && html("p", {}, `Unavailable: ${section.unavailable}.`),
+		section.meaning && note(`Source: ${section.source}. ${section.meaning}`),
+		section.missed && html("p", {}, missed.length ? "Missed in the whole system:" : "Nothing was missed."),
+		html("table", {}, missed.map(([cause, count]) => html("tr", {},
+			html("td", { class: "number" }, formatCount(count)),
+			html("td", {}, cause, html("div", { class: "faint" },
+				typeof causes[cause] === "string" && causes[cause]))))),
+		section.gaps && section.gaps.length > 0 && note(`Paths that are not seen: ${section.gaps.join(", ")}.`));
+}
+
+function drawCoverage(report, pictures) {
+	return html("div", { class: "grid" }, Object.keys(SECTIONS).filter(name => report[name])
+		.map(name => drawMissed(name, report[name], pictures.causes)));
+}
+
+function drawNodes(report) {
+	const size = (node, bytes) => html("td", { class: "number" }, node.memoryless ? "none" : formatBytes(bytes));
+
+	return card(html("table", {},
+		html("tr", {}, html("th", {}, "Node"), html("th", {}, "CPUs"),
+			["Memory", "Free at the end"].map(text => html("th", { class: "number" }, text))),
+		report.nodes.map(node => html("tr", {}, html("td", {}, node.node), html("td", {}, node.cpus || "none"),
+			size(node, node.memory_bytes), size(node, node.free_bytes)))));
+}
+
+function drawHeader(report, pictures, parts) {
+	const date = new Date(1000 * pictures.date);
+	const facts = [
+		pictures.host,
+		pictures.kernel && `Linux ${pictures.kernel}`,
+		plural(report.nodes.length, "node"),
+		pictures.date && date.toJSON() && `recorded ${date.toJSON().slice(0, 16).replace("T", " ")} UTC`,
+		pictures.filters.length && `narrowed by ${pictures.filters.join(", ")}`,
+	];
+
+	return html("header", {},
+		html("h1", {}, `memnode: ${report.seconds.toFixed(1)} seconds of ${pictures.subject}`),
+		note(facts.filter(Boolean).join(" \u00b7 ")),
+		html("nav", {}, parts.map(({ id, title }) => html("a", { href: `#${id}` }, title))));
+}
+
+function main() {
+	const [report, pictures] = JSON.parse(document.getElementById("data").textContent);
+	const parts = [
+		["findings", "Findings", drawFindings],
+		["timeline", "Timeline", drawTimeline],
+		["flow", "Flow between nodes", drawFlows],
+		["stacks", "Stacks", drawFlames],
+		["mappings", "Hot mappings", drawMappings],
+		["structs", "Hot structs", drawLayouts],
+		["rows", "Rows", drawTables],
+		["coverage", "What was missed", drawCoverage],
+		["nodes", "Nodes", drawNodes],
+	].map(([id, title, draw]) => ({ id, title, content: draw(report, pictures) })).filter(part => part.content);
+
+	document.title = inert(`memnode: ${pictures.subject}`);
+	append(document.body, [
+		drawHeader(report, pictures, parts),
+		parts.map(({ id, title, content }) => html("section", { id }, html("h2", {}, title), content)),
+	]);
+	followPointerWithTips();
+}

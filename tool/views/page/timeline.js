@@ -1,0 +1,77 @@
+// SPDX-License-Identifier: GPL-2.0
+// A chart of rates for each measure, under the share of it that crossed nodes.
+
+const MEASURES = [
+	{ section: "pages", name: "pages_freed", hue: "cross", title: "Pages freed across nodes" },
+	{ section: "pages", name: "pages_allocated", hue: "remote", title: "Pages allocated remotely" },
+	{ section: "access", name: "access_samples", hue: "remote", title: "Remote accesses, in samples" },
+	{ section: "slab", name: "slab_freed", hue: "cross", title: "Slab objects freed across nodes" },
+	{ section: "slab", name: "slab_allocated", hue: "remote", title: "Slab objects allocated remotely" },
+	{ section: "pages", name: "pages_moved", hue: "moved", title: "Pages moved between nodes" },
+];
+
+const CHART = { width: 340, top: 16, bottom: 76, height: 92 };
+
+function chartSteps(timeline, measure) {
+	const steps = timeline.map(step => {
+		const [local, crossed] = step[measure.name];
+
+		return { start: step.start, end: step.end, seconds: step.end - step.start, crossed, all: local + crossed };
+	});
+	const last = steps[steps.length - 1], before = steps[steps.length - 2];
+
+	// A run ends with a sliver of an interval, whose rate would set the scale.
+	if (before && last.seconds < before.seconds / 2) {
+		before.end = steps.pop().end;
+		for (const member of ["seconds", "crossed", "all"])
+			before[member] += last[member];
+	}
+	return steps.filter(step => step.seconds > 0);
+}
+
+function drawChart(steps, measure) {
+	const start = steps[0].start, end = steps[steps.length - 1].end;
+	const peak = largest(steps, step => step.all / step.seconds);
+	const x = time => (time - start) / (end - start) * CHART.width;
+	const y = rate => CHART.bottom - rate / (peak || 1) * (CHART.bottom - CHART.top);
+	const area = (hue, member) => svg("path", {
+		class: `area ${hue}`,
+		opacity: hue === "local" ? 0.45 : 1,
+		d: `M0 ${CHART.bottom}` +
+			steps.map(step => `V${y(step[member] / step.seconds)}H${x(step.end)}`).join("") +
+			`V${CHART.bottom}Z`,
+	});
+	const target = step => svg("rect", {
+		class: "target", x: x(step.start), width: x(step.end) - x(step.start),
+		y: CHART.top, height: CHART.bottom - CHART.top,
+		tip: [`${formatCount(step.crossed)} of ${formatCount(step.all)} ${SECTIONS[measure.section].unit}`,
+			`--time ${step.start.toFixed(3)},${step.end.toFixed(3)}`],
+	});
+
+	return svg("svg", { viewBox: `0 0 ${CHART.width} ${CHART.height}`, role: "img", "aria-label": measure.title },
+		[CHART.top, CHART.bottom].map(level => svg("path", { class: "rule", d: `M0 ${level}H${CHART.width}` })),
+		area("local", "all"), area(measure.hue, "crossed"), steps.map(target),
+		peak > 0 && svg("text", { x: CHART.width, y: CHART.top - 4, "text-anchor": "end" }, `${formatShort(peak)}/s`),
+		svg("text", { y: CHART.height - 2 }, `${start.toFixed(1)} s`),
+		svg("text", { x: CHART.width, y: CHART.height - 2, "text-anchor": "end" }, `${end.toFixed(1)} s`));
+}
+
+function drawMeasure(timeline, measure) {
+	const steps = chartSteps(timeline, measure);
+	const crossed = sum(timeline, step => step[measure.name][1]);
+	const all = crossed + sum(timeline, step => step[measure.name][0]);
+
+	return html("div", { class: "card", id: measure.name },
+		html("h3", {}, measure.title),
+		html("span", { class: `figure ${crossed ? measure.hue : "local"}` }, formatCount(crossed)),
+		measure.hue !== "moved" && all > 0 &&
+			html("span", { class: "faint" }, ` of ${formatCount(all)}, or ${formatShare(crossed, all)}`),
+		steps.length > 0 && drawChart(steps, measure));
+}
+
+function drawTimeline(report, pictures) {
+	const measured = MEASURES.filter(({ section }) => report[section] && report[section].summary);
+
+	return measured.length > 0 && html("div", { class: "grid" },
+		measured.map(measure => drawMeasure(pictures.timeline, measure)));
+}
