@@ -17,6 +17,7 @@ ccflags-y += -DMEMNODE_VERSION='"$(shell cat $(memnode-dir)VERSION)"'
 mn-have = $(shell grep -qsE '$(3)' $(srctree)/include/$(2) && echo -DMN_HAVE_$(1))
 
 mn-features := \
+	$(call mn-have,ATOMIC_TRACEPOINTS,linux/tracepoint.h,^[[:space:]]*preempt_disable_notrace\(\);) \
 	$(call mn-have,BOOL_SLAB_BULK,linux/slab.h,^bool kmem_cache_alloc_bulk) \
 	$(call mn-have,BULK_NOPROF,linux/gfp.h,alloc_pages_bulk_noprof) \
 	$(call mn-have,FOLIO_BATCH_H,linux/folio_batch.h,struct folio_batch) \

@@ -17,6 +17,13 @@
 #include <linux/mmzone.h>
 #include <linux/module.h>
 
+/* Whether a tracepoint's probe is sure to have preemption off. */
+#ifdef MN_HAVE_ATOMIC_TRACEPOINTS
+#define MN_PROBES_ARE_ATOMIC true
+#else
+#define MN_PROBES_ARE_ATOMIC false
+#endif
+
 #ifdef MN_HAVE_FOLIO_BATCH_H
 #include <linux/folio_batch.h>
 #else

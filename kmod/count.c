@@ -55,7 +55,7 @@ void mn_slot_open_alloc(struct mn_lane *lane, struct mn_slot *slot,
 		slot->cause = MN_NO_ROW;
 		return;
 	}
-	slot->record = record;
+	slot->object.record = record;
 	slot->cohort = mn_deref(MN_COHORTS, record);
 	slot->counts = &mn_origin_of(slot->cohort)->allocated.counts;
 }
@@ -141,10 +141,13 @@ struct mn_slot *mn_slot_open_free(struct mn_lane *lane, u64 word0, u64 word1)
 	slot->cohort = cohort;
 	slot->older = lane->config.holds[outcome.tracker] & ~saw_it;
 
-	outcome.audience = saw_it & (cohort->key.audience | key.freer.audience);
-	outcome.stack = key.stack;
-	outcome.owner = key.freer.owner;
-	outcome.context = key.freer.context;
+	outcome.audience = saw_it & cohort->key.audience;
+	if (outcome.alloc_node != lane->node) {
+		outcome.audience |= saw_it & key.freer.audience;
+		outcome.stack = key.stack;
+		outcome.owner = key.freer.owner;
+		outcome.context = key.freer.context;
+	}
 	outcome.flags |= key.freer.spare;
 	if (leaves_page_pool(cohort))
 		outcome.flags |= MEMNODE_ROW_F_POOL_FLUSH;

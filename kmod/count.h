@@ -54,23 +54,29 @@ static __always_inline bool mn_may_be_deferred(enum memnode_context context)
 	       (context == MEMNODE_CONTEXT_TASK && (current->flags & PF_KTHREAD));
 }
 
+/* A union mn_free_key with no stack, made so that it stays in registers. */
+static __always_inline struct mn_key mn_plain_free_key(u32 record, u64 freer)
+{
+	return (struct mn_key) { { IS_ENABLED(CONFIG_CPU_BIG_ENDIAN) ? (u64)record << 32 : record,
+				   freer } };
+}
+
 /* The slot that counts frees of @record by @call. */
 static __always_inline struct mn_slot *mn_slot_for_free(struct mn_lane *lane,
 							struct mn_free_call call, u32 record)
 {
-	const u64 word0 = ((union mn_free_key) { .record = record }).raw.words[0];
-	u64 word1 = 0;
+	struct mn_key key;
 
 	if (unlikely(call.flags || mn_may_be_deferred(call.context)))
 		return mn_slot_for_free_slow(lane, call, record);
 
-	if (mn_ref_node(record) != lane->node) {
-		if (unlikely(lane->config.keys[call.tracker] & MN_FREER_KEYS))
-			return mn_slot_for_free_slow(lane, call, record);
-		word1 = mn_nameless_actor(lane, call.context).word;
-	}
-	return mn_slot_find(lane, MN_SLOTS_FREE, (struct mn_key) { { word0, word1 } }, 2) ?:
-	       mn_slot_open_free(lane, word0, word1);
+	if (unlikely(lane->config.keys[call.tracker] & MN_FREER_KEYS) &&
+	    mn_ref_node(record) != lane->node)
+		return mn_slot_for_free_slow(lane, call, record);
+
+	key = mn_plain_free_key(record, mn_nameless_actor(lane, call.context).word);
+	return mn_slot_find(lane, MN_SLOTS_FREE, key, 2) ?:
+	       mn_slot_open_free(lane, key.words[0], key.words[1]);
 }
 
 #endif

@@ -10,13 +10,15 @@
 
 #include "budget.h"
 #include "lane.h"
+#include "quick.h"
 
 #define NESTED_SLOTS 2
 
 struct cpu_state {
-	struct mn_lane lane, nested;
-	struct mn_slot slots[MN_NR_SLOT_SETS][1 << MN_SLOT_BITS];
+	struct mn_main_lane main;
+	struct mn_lane nested;
 	struct mn_slot nested_slots[MN_NR_SLOT_SETS][NESTED_SLOTS];
+	bool flushed;
 };
 
 /* kmalloc rounds up to these. With one client's access rows, a CPU comes to 1 MiB. */
@@ -25,6 +27,7 @@ static_assert(sizeof(struct mn_memo) <= SZ_256K);
 
 /* The lane that the next probe on a CPU gets. */
 DEFINE_PER_CPU(struct mn_lane *, mn_idle_lane);
+DEFINE_PER_CPU(struct mn_quick, mn_quick);
 static DEFINE_PER_CPU(struct cpu_state *, cpu_states);
 
 /* Both change under the CPU hotplug lock. */
@@ -51,15 +54,17 @@ static void flush_slot(struct mn_slot *slot)
 struct mn_slot *mn_slot_evict(struct mn_lane *lane, struct mn_slot *one, struct mn_slot *other)
 {
 	struct mn_slot *slot = one;
-	struct mn_slot *next;
+	u32 next;
 
 	if (one->key[0] != MN_SLOT_EMPTY &&
 	    (other->key[0] == MN_SLOT_EMPTY || lane->evictions++ % 2))
 		slot = other;
+	if (slot->key[0] != MN_SLOT_EMPTY && mn_quick_is_busy())
+		slot = &lane->spare;
 
 	if (slot->key[0] == MN_SLOT_EMPTY) {
 		next = lane->filled;
-		lane->filled = slot;
+		lane->filled = (void *)slot - (void *)lane;
 	} else {
 		next = slot->next;
 		flush_slot(slot);
@@ -71,13 +76,13 @@ struct mn_slot *mn_slot_evict(struct mn_lane *lane, struct mn_slot *one, struct 
 /* Move the lane's counts into the store, and drop every pointer to it. */
 void mn_lane_flush(struct mn_lane *lane)
 {
-	struct mn_slot *slot;
+	while (lane->filled) {
+		struct mn_slot *slot = (void *)lane + lane->filled;
 
-	for (slot = lane->filled; slot; slot = slot->next) {
 		flush_slot(slot);
 		slot->key[0] = MN_SLOT_EMPTY;
+		lane->filled = slot->next;
 	}
-	lane->filled = NULL;
 	lane->seen.task = NULL;
 }
 
@@ -94,36 +99,64 @@ static void apply_config(struct mn_lane *lane)
 		};
 }
 
-/* In an IPI, so no probe is running; but an NMI may bring one. */
-static void flush_this_cpu(void *forget_stacks)
+struct flush {
+	bool forget_stacks;
+	bool again;
+};
+
+/* In an IPI, so only a quick probe can be running; but an NMI may bring another. */
+static void flush_this_cpu(void *data)
 {
 	struct cpu_state *state = __this_cpu_read(cpu_states);
+	struct flush *flush = data;
 
 	if (!state)
 		return;
+	if (mn_quick_is_busy()) {
+		WRITE_ONCE(flush->again, true);
+		return;
+	}
+	state->flushed = true;
+	mn_quick_disarm();
 
 	__this_cpu_write(mn_idle_lane, &state->nested);
 	barrier();
-	mn_lane_flush(&state->lane);
-	apply_config(&state->lane);
-	if (*(bool *)forget_stacks)
-		mn_memo_reset(state->lane.memo);
+	mn_lane_flush(&state->main.lane);
+	apply_config(&state->main.lane);
+	if (flush->forget_stacks)
+		mn_memo_reset(state->main.lane.memo);
 
-	state->lane.nested = NULL;
+	state->main.lane.nested = NULL;
 	barrier();
-	__this_cpu_write(mn_idle_lane, &state->lane);
+	__this_cpu_write(mn_idle_lane, &state->main.lane);
 	barrier();
 	apply_config(&state->nested);
 	barrier();
-	state->lane.nested = &state->nested;
+	state->main.lane.nested = &state->nested;
+}
+
+static bool needs_flush(int cpu, void *data)
+{
+	const struct cpu_state *state = per_cpu(cpu_states, cpu);
+
+	return !state || !state->flushed;
 }
 
 static void flush_all(const struct mn_config *config, bool forget_stacks)
 {
+	struct flush flush = { forget_stacks };
+	unsigned int cpu;
+
 	cpus_read_lock();
 	if (config)
 		current_config = *config;
-	on_each_cpu(flush_this_cpu, &forget_stacks, true);
+	for_each_online_cpu(cpu)
+		if (per_cpu(cpu_states, cpu))
+			per_cpu(cpu_states, cpu)->flushed = false;
+	do {
+		flush.again = false;
+		on_each_cpu_cond(needs_flush, flush_this_cpu, &flush, true);
+	} while (flush.again);
 	cpus_read_unlock();
 }
 
@@ -153,6 +186,7 @@ static void init_lane(struct mn_lane *lane, struct mn_slot *slots, unsigned int 
 		slots[i].key[0] = MN_SLOT_EMPTY;
 	for (i = 0; i < MN_NR_SLOT_SETS; i++)
 		lane->slots[i] = &slots[i * slots_per_set];
+	lane->spare.key[0] = MN_SLOT_EMPTY;
 	lane->slot_mask = slots_per_set - 1;
 	lane->random = get_random_u64();
 }
@@ -170,15 +204,15 @@ static struct cpu_state *create_state(int node)
 
 	if (!state)
 		return NULL;
-	state->lane.memo = mn_zalloc(MN_BUDGET_CPUS, sizeof(struct mn_memo), node);
-	if (!state->lane.memo) {
+	state->main.lane.memo = mn_zalloc(MN_BUDGET_CPUS, sizeof(struct mn_memo), node);
+	if (!state->main.lane.memo) {
 		mn_free(MN_BUDGET_CPUS, state, sizeof(*state));
 		return NULL;
 	}
-	mn_memo_reset(state->lane.memo);
-	init_lane(&state->lane, (struct mn_slot *)state->slots, 1 << MN_SLOT_BITS);
+	mn_memo_reset(state->main.lane.memo);
+	init_lane(&state->main.lane, (struct mn_slot *)state->main.slots, 1 << MN_SLOT_BITS);
 	init_lane(&state->nested, (struct mn_slot *)state->nested_slots, NESTED_SLOTS);
-	state->lane.nested = &state->nested;
+	state->main.lane.nested = &state->nested;
 	state->nested.write_through = true;
 	return state;
 }
@@ -190,8 +224,9 @@ static void destroy_state(unsigned int cpu)
 	if (!state)
 		return;
 	per_cpu(mn_idle_lane, cpu) = NULL;
+	per_cpu(mn_quick, cpu) = (struct mn_quick) {};
 	per_cpu(cpu_states, cpu) = NULL;
-	mn_free(MN_BUDGET_CPUS, state->lane.memo, sizeof(struct mn_memo));
+	mn_free(MN_BUDGET_CPUS, state->main.lane.memo, sizeof(struct mn_memo));
 	mn_free(MN_BUDGET_CPUS, state, sizeof(*state));
 }
 
@@ -202,10 +237,10 @@ static int equip_cpu(unsigned int cpu)
 
 	if (!state)
 		return -ENOMEM;
-	place_lane(&state->lane, store);
+	place_lane(&state->main.lane, store);
 	place_lane(&state->nested, store);
 	per_cpu(cpu_states, cpu) = state;
-	per_cpu(mn_idle_lane, cpu) = &state->lane;
+	per_cpu(mn_idle_lane, cpu) = &state->main.lane;
 	return 0;
 }
 
@@ -221,7 +256,7 @@ static int cpu_gone(unsigned int cpu)
 	struct cpu_state *state = per_cpu(cpu_states, cpu);
 
 	if (state)
-		mn_lane_flush(&state->lane);
+		mn_lane_flush(&state->main.lane);
 	destroy_state(cpu);
 	return 0;
 }

@@ -3,7 +3,8 @@
  * A lane is all that a probe writes in the common case. It belongs to one CPU,
  * which enters it with interrupts off, so an IPI that has run on every CPU
  * proves that all earlier probes are over. Each CPU has a second, small lane
- * for a probe that interrupts another, from an NMI or an exception.
+ * for a probe that interrupts another, from an NMI or an exception. quick.h has
+ * the one way in that leaves interrupts on.
  */
 #ifndef MN_LANE_H
 #define MN_LANE_H
@@ -13,8 +14,11 @@
 #include <linux/percpu.h>
 #include <linux/preempt.h>
 
+#include <asm/local.h>
+
 #include "memo.h"
 #include "missed.h"
+#include "objects.h"
 #include "store.h"
 
 #define MN_SLOT_BITS	11
@@ -66,10 +70,12 @@ struct mn_task_cache {
  * @key: what tells them from others; the user of the slot defines it
  * @count: pages or objects
  * @slack: as in struct mn_counts
+ * @quick_count: @count, for when interrupts are on
+ * @quick_slack: likewise
  * @counts: the origin's or outcome's counters, if any hold wants them
  * @cohort: whose live memory they add to, or take from if @is_free
- * @next: in the list of the lane's filled slots
- * @record: for allocations, the ref of @cohort
+ * @object: for allocations, what to record of each; its record is the ref of @cohort
+ * @next: in the list of the lane's filled slots, in bytes from the lane
  * @older: for frees, the holds that began after the allocation
  * @cause: enum mn_cause under which they count as well
  * @tracker: enum memnode_tracker
@@ -77,12 +83,18 @@ struct mn_task_cache {
  */
 struct mn_slot {
 	u64 key[4];
-	u64 count;
-	u64 slack;
+	union {
+		u64 count;
+		local_t quick_count;
+	};
+	union {
+		u64 slack;
+		local_t quick_slack;
+	};
 	struct mn_counts *counts;
 	struct mn_cohort *cohort;
-	struct mn_slot *next;
-	u32 record;
+	union mn_object object;
+	u32 next;
 	u16 older;
 	u8 cause;
 	u8 tracker : 7;
@@ -111,16 +123,24 @@ struct mn_lane {
 	struct mn_slot *slots[MN_NR_SLOT_SETS];
 	struct mn_task_cache seen;
 	union mn_actor actors[MEMNODE_CONTEXT_NMI + 1];
+	union mn_actor nameless;	/* the one for task context, without its owner */
 	struct mn_config config;
 	struct mn_store *store;
 	struct mn_memo *memo;		/* NULL in a nested lane */
-	struct mn_slot *filled;
+	u32 filled;			/* as in struct mn_slot; 0 ends the list */
+	struct mn_slot spare;		/* for when none can be evicted */
 	unsigned int evictions;
 	u64 random;
 
 	struct mn_code_role roles[1 << MN_ROLE_BITS];
 	struct mn_trace trace;
 	char symbol[KSYM_SYMBOL_LEN];
+};
+
+/* The lane that is not nested. Its slots are at a known place, which quick probes use. */
+struct mn_main_lane {
+	struct mn_lane lane;
+	struct mn_slot slots[MN_NR_SLOT_SETS][1 << MN_SLOT_BITS];
 };
 
 DECLARE_PER_CPU(struct mn_lane *, mn_idle_lane);
@@ -198,15 +218,20 @@ static __always_inline bool mn_slot_has_key(const struct mn_slot *slot, struct m
 	       (words == 2 || (slot->key[2] == key.words[2] && slot->key[3] == key.words[3]));
 }
 
+static __always_inline u32 mn_slot_hash(struct mn_key key, unsigned int words)
+{
+	u64 sum = key.words[0] + key.words[1];
+
+	if (words == 4)
+		sum += 4 * key.words[2] + 8 * key.words[3];
+	return hash_64(sum, MN_SLOT_BITS);
+}
+
 /* The first of the two slots that a key can be in. */
 static __always_inline u32 mn_slot_index(const struct mn_lane *lane, struct mn_key key,
 					 unsigned int words)
 {
-	u64 sum = key.words[0] + 4 * key.words[1];
-
-	if (words == 4)
-		sum += key.words[2] + 8 * key.words[3];
-	return hash_64(sum, MN_SLOT_BITS) & lane->slot_mask;
+	return mn_slot_hash(key, words) & lane->slot_mask;
 }
 
 static __always_inline struct mn_slot *mn_slot_find(const struct mn_lane *lane,
@@ -220,6 +245,21 @@ static __always_inline struct mn_slot *mn_slot_find(const struct mn_lane *lane,
 	index ^= 1;
 	return mn_slot_has_key(&lane->slots[set][index], key, words) ?
 	       &lane->slots[set][index] : NULL;
+}
+
+/* mn_slot_find() for a lane that is known to be a main one. Returns whether it found *@slot. */
+static __always_inline bool mn_main_slot_find(struct mn_lane *lane, enum mn_slot_set set,
+					      struct mn_key key, unsigned int words,
+					      struct mn_slot **slot)
+{
+	struct mn_slot *slots = container_of(lane, struct mn_main_lane, lane)->slots[set];
+	const unsigned long index = mn_slot_hash(key, words);
+
+	*slot = &slots[index];
+	if (likely(mn_slot_has_key(*slot, key, words)))
+		return true;
+	*slot = &slots[index ^ 1];
+	return mn_slot_has_key(*slot, key, words);
 }
 
 /* A blank slot for @key, which mn_slot_find() did not find. */

@@ -2,21 +2,11 @@
 
 #include "objects.h"
 
-#define BUCKET_BYTES (MN_BUCKET_CELLS * sizeof(struct mn_cell))
-
 /* A party to a merge; the new object has no cell. */
 struct party {
 	struct mn_cell *cell;
 	union mn_object object;
 };
-
-/* The search wraps around within the bucket. */
-static struct mn_cell *nth_cell(struct mn_cell *first, unsigned int n)
-{
-	const unsigned long at = (unsigned long)first % BUCKET_BYTES / sizeof(*first);
-
-	return first - at + (at + n) % MN_BUCKET_CELLS;
-}
 
 /* The rest of mn_objects_find(), after the @first cell. */
 struct mn_cell *mn_objects_search(struct mn_cell *first, unsigned long address,
@@ -25,7 +15,7 @@ struct mn_cell *mn_objects_search(struct mn_cell *first, unsigned long address,
 	unsigned int n;
 
 	for (n = 1; n < MN_BUCKET_CELLS; n++) {
-		struct mn_cell *cell = nth_cell(first, n);
+		struct mn_cell *cell = mn_cell_after(first, n);
 
 		*found = mn_cell_read(cell);
 		if (mn_cell_ends_search(cell, *found, address))
@@ -41,7 +31,7 @@ static void find_lightest(struct mn_cell *first, struct party lightest[2])
 	unsigned int n;
 
 	for (n = 0; n < MN_BUCKET_CELLS && lightest[0].object.rank; n++) {
-		struct mn_cell *cell = nth_cell(first, n);
+		struct mn_cell *cell = mn_cell_after(first, n);
 		const struct party party = { cell, mn_cell_read(cell) };
 
 		if (party.object.rank < lightest[0].object.rank) {

@@ -50,7 +50,7 @@ struct mn_cell {
 };
 
 struct mn_objects {
-	u32 nr_cells;
+	u64 nr_cells;
 	struct mn_cell **segments;
 };
 
@@ -76,6 +76,14 @@ static __always_inline struct mn_cell *mn_objects_first(const struct mn_objects 
 	return &objects->segments[cell / MN_SEGMENT_CELLS][cell % MN_SEGMENT_CELLS];
 }
 
+/* The search wraps around within the bucket. */
+static __always_inline struct mn_cell *mn_cell_after(struct mn_cell *cell, unsigned int n)
+{
+	const unsigned long at = (unsigned long)cell, wrap = MN_BUCKET_CELLS * sizeof(*cell) - 1;
+
+	return (struct mn_cell *)((at & ~wrap) | ((at + n * sizeof(*cell)) & wrap));
+}
+
 static __always_inline union mn_object mn_cell_read(const struct mn_cell *cell)
 {
 	/* Pairs with the release in mn_cell_fill(). */
@@ -89,11 +97,20 @@ static __always_inline bool mn_cell_ends_search(const struct mn_cell *cell, unio
 	return READ_ONCE(cell->address) == address ? found.rank != MN_RANK_BUSY : !found.word;
 }
 
-/* Whether @found, read from @cell, is a live object at @address. */
-static __always_inline bool mn_cell_holds(const struct mn_cell *cell, union mn_object found,
-					  unsigned long address)
+/* Like mn_objects_find(), but gives up after two cells. *@found may be busy. */
+static __always_inline bool mn_objects_glance(const struct mn_objects *objects,
+					      unsigned long address, struct mn_cell **cell,
+					      union mn_object *found)
 {
-	return READ_ONCE(cell->address) == address && found.rank && found.rank != MN_RANK_BUSY;
+	*cell = mn_objects_first(objects, address);
+	*found = mn_cell_read(*cell);
+	if (likely(READ_ONCE((*cell)->address) == address))
+		return true;
+	if (!found->word)
+		return true;
+	*cell = mn_cell_after(*cell, 1);
+	*found = mn_cell_read(*cell);
+	return READ_ONCE((*cell)->address) == address || !found->word;
 }
 
 /* The cell of @address or else an unused one, with its content in @found; or NULL. */

@@ -104,6 +104,7 @@ static noinline void learn_task(struct mn_lane *lane)
 	memcpy(seen->comm, leader()->comm, sizeof(seen->comm));
 
 	actor->audience = unscoped | mn_scopes_of_current(lane->config.scoped);
+	lane->nameless = (union mn_actor) { .audience = actor->audience, .context = actor->context };
 	actor->owner = mn_owner_intern(lane, mn_claim(lane, actor->audience));
 }
 

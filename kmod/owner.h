@@ -28,16 +28,15 @@ static __always_inline union mn_actor mn_actor(struct mn_lane *lane, enum memnod
 	return lane->actors[context];
 }
 
-/* The same without its owner, for less. */
+/* mn_actor() without its owner, for less. */
 static __always_inline union mn_actor mn_nameless_actor(struct mn_lane *lane,
 							enum memnode_context context)
 {
-	const union mn_actor owner = { .owner = U32_MAX };
-
-	if (context == MEMNODE_CONTEXT_TASK &&
-	    unlikely(!mn_actor_is_current(lane) || lane->config.watch_scope))
+	if (context != MEMNODE_CONTEXT_TASK)
+		return lane->actors[context];
+	if (unlikely(!mn_actor_is_current(lane) || lane->config.watch_scope))
 		mn_actor_refresh(lane);
-	return (union mn_actor) { .word = lane->actors[context].word & ~owner.word };
+	return lane->nameless;
 }
 
 #endif

@@ -121,7 +121,7 @@ static __always_inline void record_pages(struct mn_slot *slot, u32 *records, uns
 	do {
 		const u32 old = READ_ONCE(*records);
 
-		WRITE_ONCE(*records++, slot->record);
+		WRITE_ONCE(*records++, slot->object.record);
 		if (unlikely(mn_record_is_live(old)))
 			mn_count_overwritten(old, 1, 0);
 	} while (--nr);

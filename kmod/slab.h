@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What the slab tracker shares with its hooks. Runs in a lane. */
+/* What the slab tracker shares with its probes and hooks. */
 #ifndef MN_SLAB_H
 #define MN_SLAB_H
 
 #include "count.h"
+#include "objects.h"
 
 /**
  * struct mn_slab_call - one call that allocated objects
@@ -33,8 +34,32 @@ struct mn_slab_call {
 	bool has_stack;
 };
 
+int mn_slab_probes_attach(void);
+void mn_slab_probes_detach(void);
+
+/* These run in a lane. */
 u32 mn_slab_stack(struct mn_lane *lane, unsigned long ip, enum memnode_context context);
 void mn_slab_allocated(struct mn_lane *lane, const struct mn_slab_call *call, const void *object);
 void mn_slab_freed(struct mn_lane *lane, struct mn_free_call call, const void *object);
+
+/* Steps when a cache is made, which may be at the address of one that is gone. */
+extern u64 mn_cache_generation;
+
+/* @type is a cache, or the size of a kmalloc, where @gfp picks among the caches of that size. */
+static __always_inline struct mn_key mn_slab_key(unsigned long ip, u64 type, union mn_actor actor,
+						 gfp_t gfp, u32 traits)
+{
+	return (struct mn_key) { {
+		ip, type + READ_ONCE(mn_cache_generation), actor.word,
+		(__force u32)gfp | (u64)traits << 32,
+	} };
+}
+
+static __always_inline union mn_object mn_slab_object(const struct mn_slot *slot, u16 slack)
+{
+	const union mn_object its_own = { .slack = slack };
+
+	return (union mn_object) { .word = slot->object.word | its_own.word };
+}
 
 #endif

@@ -57,7 +57,7 @@ int mn_slab_records_start(void)
 	mn_slab_records.segments = mn_zalloc(MN_BUDGET_OTHER, mb * sizeof(void *), NUMA_NO_NODE);
 	if (!mn_slab_records.segments)
 		return -ENOMEM;
-	mn_slab_records.nr_cells = mb * MN_SEGMENT_CELLS;
+	mn_slab_records.nr_cells = (u64)mb * MN_SEGMENT_CELLS;
 
 	err = allocate_segments();
 	if (err)

@@ -120,8 +120,8 @@ def recording_problem(workload, run):
 def judge(workload, alone, added):
     """Returns the ratio to the cheaper peer as text, and the missed targets."""
     ratio, misses = "-", []
-    if added.get("unused", 0) > NOISE * alone:
-        misses.append("costs while unused")
+    if abs(added.get("unused", 0)) > NOISE * alone:
+        misses.append("unused differs from alone")
     if "memnode" not in added:
         return ratio, misses
     problems = {recording_problem(workload, run) for run in range(RUNS["memnode"])}

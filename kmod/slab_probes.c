@@ -1,0 +1,229 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The slab tracepoints. Most events are plain: a task, an object whose cell is
+ * found at a glance, and a slot that is open. Those are dealt with here, by the
+ * short cut if the CPU is armed. What is not plain is left as it was.
+ */
+
+#include <linux/mm.h>
+
+#include <trace/events/kmem.h>
+#include <trace/events/sched.h>
+
+#include "quick.h"
+#include "slab.h"
+#include "slab_records.h"
+#include "tracepoint.h"
+
+#define SLAB MEMNODE_TRACKER_SLAB
+
+/* Unlike virt_to_page(), this need not allow for the kernel's image. */
+static __always_inline u32 home_of(const void *object)
+{
+	const unsigned long offset = (unsigned long)object - PAGE_OFFSET;
+
+	return page_to_nid(IS_ENABLED(CONFIG_X86_64) ? pfn_to_page(PHYS_PFN(offset)) :
+						       virt_to_page(object));
+}
+
+/* Never used, or last by an object that @node allocated and that is freed. */
+static __always_inline bool is_ready(union mn_object old, u32 node)
+{
+	/* Beside the record, a freed object has only zeros. */
+	const u64 record = IS_ENABLED(CONFIG_CPU_BIG_ENDIAN) ? rol64(old.word, 32) : old.word;
+
+	return likely(record >> MN_INDEX_BITS == node) || !old.word;
+}
+
+static __always_inline bool allocated_plainly(struct mn_lane *lane, unsigned long ip, u64 type,
+					      gfp_t gfp, u16 slack, const void *object)
+{
+	const struct mn_key key = mn_slab_key(ip, type, lane->actors[MEMNODE_CONTEXT_TASK], gfp, 0);
+	const unsigned long address = (unsigned long)object;
+	union mn_object old;
+	struct mn_cell *cell;
+	struct mn_slot *slot;
+
+	if (unlikely(!mn_main_slot_find(lane, MN_SLOTS_SLAB_ALLOC, key, 4, &slot) ||
+		     !slot->object.word || home_of(object) != lane->node))
+		return false;
+	if (unlikely(!mn_objects_glance(&mn_slab_records, address, &cell, &old) ||
+		     !is_ready(old, lane->node) || !mn_cell_seize(cell, old)))
+		return false;
+
+	mn_cell_fill(cell, address, mn_slab_object(slot, slack));
+	local_inc(&slot->quick_count);
+	if (slack)
+		local_add(slack, &slot->quick_slack);
+	return true;
+}
+
+static __always_inline bool allocated_quickly(unsigned long ip, u64 type, gfp_t gfp, u16 slack,
+					      const void *object)
+{
+	struct mn_lane *lane;
+
+	if (unlikely(!in_task()))
+		return false;
+	lane = mn_quick_enter(MN_QUICK_ALLOCS);
+	if (likely(lane && allocated_plainly(lane, ip, type, gfp, slack, object))) {
+		mn_quick_exit();
+		return true;
+	}
+	mn_quick_exit();
+	return false;
+}
+
+/* A comm or a cgroup can change at any time, so a hold that wants them allows no short cut. */
+static __always_inline void allocated(const struct mn_slab_call *call, const void *object)
+{
+	unsigned long flags;
+	struct mn_lane *lane = mn_lane_enter(&flags, SLAB, 1);
+	bool done = false;
+
+	if (unlikely(!lane))
+		return;
+	if (call->context == MEMNODE_CONTEXT_TASK && !lane->write_through) {
+		mn_actor(lane, MEMNODE_CONTEXT_TASK);
+		if (lane->config.watch_task)
+			done = allocated_plainly(lane, call->ip, (unsigned long)call->cache ?: call->size,
+						 call->gfp, call->slack, object);
+		else
+			mn_quick_arm(MN_QUICK_ALLOCS, lane);
+	}
+	if (!done)
+		mn_slab_allocated(lane, call, object);
+	mn_lane_exit(lane, flags);
+}
+
+static noinline void kmalloc_allocated(u16 slack, unsigned long ip, const void *object, u32 size,
+				       gfp_t gfp, int node)
+{
+	allocated(&(const struct mn_slab_call) {
+		.ip = ip, .size = size, .slack = slack, .gfp = gfp, .named = node,
+		.context = mn_context(),
+	}, object);
+}
+
+/* Each kmalloc cache is at most twice the size of the one before. */
+static_assert(KMALLOC_MAX_CACHE_SIZE / 2 <= U16_MAX + 1);
+
+/* A large kmalloc is pages, and counts there. */
+static notrace void probe_kmalloc(void *data, unsigned long ip, const void *object,
+				  size_t requested, size_t size, gfp_t gfp, int node)
+{
+	const u16 slack = size - requested;
+
+	if (unlikely(ZERO_OR_NULL_PTR(object) || requested > KMALLOC_MAX_CACHE_SIZE))
+		return;
+	if (unlikely(!allocated_quickly(ip, size, gfp, slack, object)))
+		kmalloc_allocated(slack, ip, object, size, gfp, node);
+}
+
+static noinline void cache_allocated(unsigned long ip, const void *object, struct kmem_cache *cache,
+				     gfp_t gfp, int node)
+{
+	allocated(&(const struct mn_slab_call) {
+		.ip = ip, .cache = cache, .gfp = gfp, .named = node, .context = mn_context(),
+	}, object);
+}
+
+static notrace void probe_cache_alloc(void *data, unsigned long ip, const void *object,
+				      struct kmem_cache *cache, gfp_t gfp, int node)
+{
+	if (likely(object) && unlikely(!allocated_quickly(ip, (unsigned long)cache, gfp, 0, object)))
+		cache_allocated(ip, object, cache, gfp, node);
+}
+
+/* Where the freer is to be named, no slot has this key. */
+static __always_inline bool freed_plainly(struct mn_lane *lane, unsigned long address)
+{
+	union mn_object found;
+	struct mn_cell *cell;
+	struct mn_slot *slot;
+
+	if (unlikely(!mn_objects_glance(&mn_slab_records, address, &cell, &found) ||
+		     mn_object_weight(found) != 1))
+		return false;
+	if (unlikely(!mn_main_slot_find(lane, MN_SLOTS_FREE,
+					mn_plain_free_key(found.record, lane->nameless.word), 2,
+					&slot) ||
+		     !mn_cell_vacate(cell, found)))
+		return false;
+
+	local_inc(&slot->quick_count);
+	if (found.slack)
+		local_add(found.slack, &slot->quick_slack);
+	return true;
+}
+
+static noinline void freed(unsigned long ip, const void *object)
+{
+	const enum memnode_context context = mn_context();
+	unsigned long flags;
+	struct mn_lane *lane = mn_lane_enter(&flags, SLAB, 1);
+
+	if (unlikely(!lane))
+		return;
+	if (context == MEMNODE_CONTEXT_TASK && !mn_may_be_deferred(context) &&
+	    !lane->write_through && !lane->config.watch_scope) {
+		mn_nameless_actor(lane, context);
+		mn_quick_arm(MN_QUICK_FREES, lane);
+	}
+	mn_slab_freed(lane, (struct mn_free_call) { ip, SLAB, context }, object);
+	mn_lane_exit(lane, flags);
+}
+
+static __always_inline void free_object(unsigned long ip, const void *object)
+{
+	struct mn_lane *lane;
+
+	if (likely(in_task())) {
+		lane = mn_quick_enter(MN_QUICK_FREES);
+		if (likely(lane && freed_plainly(lane, (unsigned long)object))) {
+			mn_quick_exit();
+			return;
+		}
+		mn_quick_exit();
+	}
+	freed(ip, object);
+}
+
+static notrace void probe_kfree(void *data, unsigned long ip, const void *object)
+{
+	if (!ZERO_OR_NULL_PTR(object))
+		free_object(ip, object);
+}
+
+static notrace void probe_cache_free(void *data, unsigned long ip, const void *object,
+				     const struct kmem_cache *cache)
+{
+	free_object(ip, object);
+}
+
+static notrace void probe_switch(void *data, bool preempt, struct task_struct *prev,
+				 struct task_struct *next, unsigned int prev_state)
+{
+	mn_quick_disarm();
+}
+
+/* In this order, so that no CPU is armed without the first. */
+static struct mn_tracepoint tracepoints[] = {
+	MN_TRACEPOINT(sched_switch, probe_switch),
+	MN_TRACEPOINT(kfree, probe_kfree),
+	MN_TRACEPOINT(kmem_cache_free, probe_cache_free),
+	MN_TRACEPOINT(kmalloc, probe_kmalloc),
+	MN_TRACEPOINT(kmem_cache_alloc, probe_cache_alloc),
+};
+
+int mn_slab_probes_attach(void)
+{
+	return mn_tracepoints_attach(tracepoints, ARRAY_SIZE(tracepoints));
+}
+
+/* Other trackers may keep the lanes, and the next start must find no CPU armed. */
+void mn_slab_probes_detach(void)
+{
+	mn_tracepoints_detach(tracepoints, ARRAY_SIZE(tracepoints));
+	mn_lanes_flush();
+}
