@@ -98,6 +98,16 @@ test_a_command_and_its_heirs_share_one_id()
 	no_group_is_left
 }
 
+test_a_capture_has_the_sum_of_its_intervals()
+{
+	stand_in
+	memnodectl record --pages --bandwidth --by site --interval 0.1 -- sh -c '
+		echo use 0 0 1 16 256 >$CPU; sleep 0.5; echo use 0 0 2 32 512 >$CPU'
+	memnodectl report --json -o out
+	expect_json '.bandwidth.summary | [.local_bytes, .remote_bytes]' '[3,48]'
+	no_group_is_left
+}
+
 test_tasks_keep_their_control_groups_and_go_home()
 {
 	local plain gold lent heir

@@ -243,6 +243,7 @@ CASE(what_was_not_collected_is_an_error_that_names_the_flag)
 	EXPECT_REFUSAL(1, "lines -i memnode.data", "without --access");
 	EXPECT_REFUSAL(1, "report --by stack,gfp",
 		       "without stack,gfp; add that to record's --by");
+	EXPECT_REFUSAL(1, "report --bandwidth", "without --bandwidth");
 	EXPECT_REFUSAL(1, "report -p 1", "without process");
 }
 
@@ -291,6 +292,44 @@ CASE(many_addresses_cost_detail_before_names)
 		  strtoull(json_at(m, "/access/rows_omitted"), NULL, 10));
 	RUN("report --by symbol,type");
 	EXPECT_TEXT("the coldest, with 65536 samples, are in overflow rows");
+}
+
+CASE(bandwidth_adds_up_but_for_the_occupancy)
+{
+	struct bandwidth_row rows[] = {
+		{ .thread = { 7, 8, "a" },
+		  .readings = { { 1000 }, { 1 }, { 3 } } },
+		{ .thread = { 7, 9, "b" },
+		  .readings = { { 500 }, { 10 }, { 30 } } },
+	};
+	struct bandwidth bandwidth = { .nanoseconds = 2 * NSEC_PER_SEC,
+				       .by_thread = true,
+				       .rows = rows,
+				       .nr_rows = 2 };
+	struct tape tape;
+
+	m->facts.bandwidth = &bandwidth;
+	tape_start(&tape, m, "memnode.data");
+	tape_interval(&tape);
+	bandwidth.nr_rows = 1;
+	m->facts.cgroup_removed = true;
+	tape_interval(&tape);
+	bandwidth = (struct bandwidth){ .unavailable = "it was unmounted" };
+	tape_interval(&tape);
+	tape_finish(&tape);
+
+	RUN("report --json --time ,9");
+	EXPECT_JSON("/bandwidth/rows/0/remote_bytes", "24");
+	EXPECT_JSON("/bandwidth/rows/0/llc_occupancy_bytes", "1000");
+	EXPECT_TRUE(strstr(json_at(m, "/warnings"), "removed"));
+	RUN("report --json --time 6 --bandwidth --by thread");
+	EXPECT_JSON("/bandwidth/rows/0/comm", "'b'");
+	EXPECT_JSON("/bandwidth/rows/1/total_bytes", "3");
+	EXPECT_JSON("/warnings", "[]");
+	RUN("report --json");
+	EXPECT_JSON("/bandwidth/unavailable", "'it was unmounted'");
+	RUN("report --json --pages");
+	EXPECT_JSON("/bandwidth", "absent");
 }
 
 CASE(csv_has_all_sections_in_one_table)

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "capture/bandwidth_sum.h"
 #include "capture/limits.h"
 #include "capture/live_rows.h"
 #include "capture/merge.h"
@@ -89,13 +90,21 @@ static void add_interval(struct merge *merge, struct interval *interval)
 		else if (row->kind != MEMNODE_ROW_LIVE)
 			row_table_add(&merge->events, row);
 	}
+	if (merge->selection->bandwidth)
+		bandwidth_sum_add(merge->selection->bandwidth,
+				  &interval->bandwidth,
+				  key_list_has(&merge->selection->query->by,
+					       key_find("thread")));
 	live_rows_add(&merge->live, interval);
 	add_window(merge->sum, snapshot);
 }
 
 static bool is_too_large(const struct merge *merge)
 {
-	return merge->events.count > MAX_CAPTURE_ROWS ||
+	const struct bandwidth *bandwidth = merge->selection->bandwidth;
+
+	return (bandwidth && bandwidth->nr_rows > MAX_CAPTURE_ROWS) ||
+	       merge->events.count > MAX_CAPTURE_ROWS ||
 	       merge->live.levels.count > MAX_CAPTURE_ROWS ||
 	       merge->live.gained.count > MAX_CAPTURE_ROWS ||
 	       merge->sum->nr_missed > MAX_CAPTURE_NOTES;

@@ -18,7 +18,8 @@ static bool exceeds(struct reader *reader, const char *limit)
 static bool admit_row(struct reader *reader, const struct interval *interval,
 		      uint64_t count)
 {
-	if (interval->snapshot.nr_rows + interval->nr_levels ==
+	if (interval->snapshot.nr_rows + interval->nr_levels +
+		    interval->bandwidth.nr_rows ==
 	    MAX_CAPTURE_ROWS)
 		return exceeds(reader, "4,194,304 rows in an interval");
 	return !__builtin_add_overflow(reader->events, count, &reader->events);
@@ -26,8 +27,9 @@ static bool admit_row(struct reader *reader, const struct interval *interval,
 
 static bool admit_note(struct reader *reader, const char *name, size_t count)
 {
-	return name && (count < MAX_CAPTURE_NOTES ||
-			exceeds(reader, "1,024 paths or causes of misses"));
+	return name &&
+	       (count < MAX_CAPTURE_NOTES ||
+		exceeds(reader, "1,024 paths, causes of misses or caveats"));
 }
 
 static bool has_its_nodes(const struct row *row)
@@ -131,6 +133,35 @@ static bool take_path(struct reader *reader, struct coverage *coverage,
 	return true;
 }
 
+static bool take_meter(struct reader *reader, struct interval *interval,
+		       struct span fields)
+{
+	struct bandwidth *bandwidth = &interval->bandwidth;
+	struct meter meter = {};
+
+	if (!dictionary_decode(&reader->dictionary, RECORD_METER, fields,
+			       &meter) ||
+	    !admit_row(reader, interval, 0))
+		return false;
+	snprintf(meter.row.thread.comm, sizeof(meter.row.thread.comm), "%s",
+		 meter.comm ?: "");
+	*array_push(bandwidth->rows, bandwidth->nr_rows) = meter.row;
+	return true;
+}
+
+static bool take_caveat(struct reader *reader, struct strings *warnings,
+			struct span fields)
+{
+	struct caveat caveat = {};
+
+	if (!dictionary_decode(&reader->dictionary, RECORD_CAVEAT, fields,
+			       &caveat) ||
+	    !admit_note(reader, caveat.text, warnings->count))
+		return false;
+	strings_add(warnings, xstrcopy(caveat.text));
+	return true;
+}
+
 /* @interval is NULL in the chunk that describes the run. */
 static bool take_record(struct reader *reader, struct interval *interval,
 			enum record_kind kind, struct span fields)
@@ -159,6 +190,17 @@ static bool take_record(struct reader *reader, struct interval *interval,
 		return take_missed(reader, &interval->snapshot, fields);
 	case RECORD_PATH:
 		return take_path(reader, &interval->snapshot.coverage, fields);
+	case RECORD_SCOPE:
+		return dictionary_decode(dictionary, kind, fields,
+					 &reader->run.facts);
+	case RECORD_BANDWIDTH:
+		return dictionary_decode(dictionary, kind, fields,
+					 &interval->bandwidth);
+	case RECORD_METER:
+		return take_meter(reader, interval, fields);
+	case RECORD_CAVEAT:
+		return take_caveat(reader, &interval->bandwidth.warnings,
+				   fields);
 	default:
 		return false;
 	}
@@ -300,6 +342,11 @@ enum read_result reader_next(struct reader *reader, struct interval *interval,
 		return READ_FAILED;
 	if (snapshot->end < snapshot->start || !snapshot->topology.nr_nodes)
 		return bad_record(reader, schemas[RECORD_WINDOW].name, error);
+	if (reader->run.recording.has_bandwidth &&
+	    !interval->bandwidth.unavailable &&
+	    !interval->bandwidth.nanoseconds)
+		return bad_record(reader, schemas[RECORD_BANDWIDTH].name,
+				  error);
 	if (reader->nr_intervals && snapshot->start != reader->end)
 		return give_up(
 			reader,
@@ -316,6 +363,7 @@ void interval_free(struct interval *interval)
 {
 	snapshot_free(&interval->snapshot);
 	free(interval->levels);
+	bandwidth_free(&interval->bandwidth);
 	*interval = (struct interval){};
 }
 

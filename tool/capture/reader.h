@@ -16,6 +16,7 @@ struct interval {
 	 */
 	struct row *levels;
 	size_t nr_levels;
+	struct bandwidth bandwidth; /* if the recording has any */
 };
 
 /* All zeros is a closed one. What it has read lasts until it is closed. */

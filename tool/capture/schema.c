@@ -58,6 +58,7 @@ static const struct slot run_slots[] = {
 	[22] = STRING(facts.sampling.pmu),
 	[23] = STRING(facts.sampling.passed_over),
 	[24] = STRING(facts.sampling.nameless),
+	[25] = INTEGER(recording.has_bandwidth),
 };
 #undef OF
 
@@ -69,6 +70,46 @@ static const struct slot window_slots[] = {
 	[4] = INTEGER(folded_samples),
 	[5] = NUMBER(resident_bytes),
 	[6] = NUMBER(tracked_bytes),
+};
+#undef OF
+
+#define OF struct run_facts
+static const struct slot scope_slots[] = {
+	[1] = INTEGER(cgroup_removed),
+};
+#undef OF
+
+#define OF struct bandwidth
+static const struct slot bandwidth_slots[] = {
+	[1] = STRING(unavailable),
+	[2] = INTEGER(nanoseconds),
+	[3] = INTEGER(by_thread),
+	[4] = INTEGER(nr_ids),
+	[5] = INTEGER(missed[OMITTED_NO_ID]),
+	[6] = INTEGER(missed[OMITTED_OTHER_RUN]),
+	[7] = INTEGER(missed[OMITTED_REFUSED]),
+};
+#undef OF
+
+#define OF struct meter
+static const struct slot meter_slots[] = {
+	[1] = INTEGER(row.domain.l3),
+	[2] = NODE(row.domain.node),
+	[3] = INTEGER(row.thread.pid),
+	[4] = INTEGER(row.thread.tid),
+	[5] = STRING(comm),
+	[6] = INTEGER(row.readings[GAUGE_OCCUPANCY].bytes),
+	[7] = STRING(row.readings[GAUGE_OCCUPANCY].unavailable),
+	[8] = INTEGER(row.readings[GAUGE_LOCAL].bytes),
+	[9] = STRING(row.readings[GAUGE_LOCAL].unavailable),
+	[10] = INTEGER(row.readings[GAUGE_TOTAL].bytes),
+	[11] = STRING(row.readings[GAUGE_TOTAL].unavailable),
+};
+#undef OF
+
+#define OF struct caveat
+static const struct slot caveat_slots[] = {
+	[1] = STRING(text),
 };
 #undef OF
 
@@ -285,6 +326,10 @@ const struct schema schemas[NR_RECORD_KINDS] = {
 	[RECORD_NODE]		= { SCHEMA("node", node, node_slots) },
 	[RECORD_MISSED]		= { SCHEMA("missed", missed, missed_slots) },
 	[RECORD_PATH]		= { SCHEMA("path", path, path_slots) },
+	[RECORD_SCOPE]		= { SCHEMA("scope", run_facts, scope_slots) },
+	[RECORD_BANDWIDTH]	= { SCHEMA("bandwidth", bandwidth, bandwidth_slots) },
+	[RECORD_METER]		= { SCHEMA("meter", meter, meter_slots) },
+	[RECORD_CAVEAT]		= { SCHEMA("caveat", caveat, caveat_slots) },
 };
 /* clang-format on */
 

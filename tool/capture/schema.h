@@ -33,6 +33,10 @@ enum record_kind {
 	RECORD_NODE = 18,
 	RECORD_MISSED = 19,
 	RECORD_PATH = 20,
+	RECORD_SCOPE = 21,
+	RECORD_BANDWIDTH = 22,
+	RECORD_METER = 23,
+	RECORD_CAVEAT = 24,
 	NR_RECORD_KINDS
 };
 
@@ -87,6 +91,16 @@ struct schema {
 struct run {
 	struct recording recording;
 	struct run_facts facts;
+};
+
+/* What RECORD_METER and RECORD_CAVEAT stand for. */
+struct meter {
+	struct bandwidth_row row;
+	const char *comm;
+};
+
+struct caveat {
+	const char *text;
 };
 
 /* Strings and lists have no slots. */

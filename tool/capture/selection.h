@@ -3,7 +3,7 @@
 #ifndef MEMNODE_CAPTURE_SELECTION_H
 #define MEMNODE_CAPTURE_SELECTION_H
 
-#include "model/query.h"
+#include "model/bandwidth.h"
 #include "sources/scope.h"
 
 /* On CLOCK_MONOTONIC, in nanoseconds. All zeros is all time. */
@@ -17,6 +17,7 @@ struct selection {
 	const struct scope *owners; /* from -p, -t or -G; or the whole system */
 	const struct query *query;
 	uint32_t keys; /* of enum memnode_key: those that accesses must keep */
+	struct bandwidth *bandwidth; /* an empty one to fill, or NULL */
 };
 
 /* Reads "START,END", of which either may be left out, or one moment. */

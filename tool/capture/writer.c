@@ -43,6 +43,21 @@ static void put_snapshot(struct encoder *encoder,
 	}
 }
 
+static void put_bandwidth(struct encoder *encoder,
+			  const struct bandwidth *bandwidth)
+{
+	encoder_put(encoder, RECORD_BANDWIDTH, bandwidth);
+	for (size_t i = 0; i < bandwidth->nr_rows; i++) {
+		const struct bandwidth_row *row = &bandwidth->rows[i];
+
+		encoder_put(encoder, RECORD_METER,
+			    &(struct meter){ *row, row->thread.comm });
+	}
+	for (size_t i = 0; i < bandwidth->warnings.count; i++)
+		encoder_put(encoder, RECORD_CAVEAT,
+			    &(struct caveat){ bandwidth->warnings.items[i] });
+}
+
 /* Only what has changed, as most memory just stays. Returns how many rows. */
 static size_t put_levels(struct writer *writer, const struct snapshot *held)
 {
@@ -75,11 +90,16 @@ static size_t put_levels(struct writer *writer, const struct snapshot *held)
 }
 
 int writer_add(struct writer *writer, const struct snapshot *interval,
-	       const struct snapshot *held, struct error *error)
+	       const struct snapshot *held, const struct run_facts *facts,
+	       struct error *error)
 {
 	size_t nr_rows = interval->nr_rows;
 
 	put_snapshot(&writer->encoder, interval);
+	if (facts->cgroup_removed)
+		encoder_put(&writer->encoder, RECORD_SCOPE, facts);
+	if (facts->bandwidth)
+		put_bandwidth(&writer->encoder, facts->bandwidth);
 	nr_rows += put_levels(writer, held);
 	if (nr_rows > MAX_CAPTURE_ROWS ||
 	    writer->encoder.records.size > MAX_RECORD_BYTES)

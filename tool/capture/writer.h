@@ -22,7 +22,8 @@ void writer_start(struct writer *writer, FILE *stream, const struct run *run);
  * still there. Fails if the interval is too large for a capture.
  */
 int writer_add(struct writer *writer, const struct snapshot *interval,
-	       const struct snapshot *held, struct error *error);
+	       const struct snapshot *held, const struct run_facts *facts,
+	       struct error *error);
 
 /* Without this, the capture reads as one that was cut short. */
 void writer_finish(struct writer *writer);

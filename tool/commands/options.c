@@ -183,13 +183,14 @@ static int settle_format(struct options *options, struct error *error)
 			      error);
 }
 
-static int check_bandwidth(const struct options *options, struct error *error)
+static int check_bandwidth(const struct options *options, bool measures,
+			   struct error *error)
 {
 	if (options->csv || options->folded || options->query.live)
 		return error_set(
 			error,
 			"--csv, --folded and --live have no place for --bandwidth; use text or --json");
-	if (options->scope.kind == SCOPE_SYSTEM &&
+	if (measures && options->scope.kind == SCOPE_SYSTEM &&
 	    key_list_has(&options->query.by, key_find("thread")))
 		return error_set(
 			error,
@@ -217,8 +218,6 @@ static int check_combination(const struct options *options, struct error *error)
 		return error_set(
 			error,
 			"--live shows neither frees nor accesses; drop --cross-node and --access, or use --remote");
-	if (options->bandwidth && check_bandwidth(options, error))
-		return -1;
 	return check_sampling(options, error);
 }
 
@@ -260,6 +259,10 @@ int options_parse(struct options *options, const struct command *command,
 	options->trackers_given = options->query.trackers;
 	if (options->query.caches.count && !options->query.trackers)
 		options->query.trackers = TRACK_SLAB | TRACK_ACCESS;
+	if (options->bandwidth &&
+	    check_bandwidth(options, command->option_groups & OPTIONS_MEASURE,
+			    error))
+		return -1;
 	return check_combination(options, error);
 }
 

@@ -43,6 +43,7 @@ struct options {
 	bool keeps_names; /* the command uses a window's names in later ones */
 	const char *input, *output;
 	bool exports; /* the output is metrics, and never a report */
+	bool every_key; /* that the query has, unasked */
 	bool records; /* @output is a capture */
 	struct time_range time;
 	bool time_given;

@@ -42,6 +42,7 @@ static void start_capture(struct recorder *recorder)
 		.page_size = session->live.status.page_size,
 		.trackers = session->options->query.trackers,
 		.keys = session->live.hold.keys,
+		.has_bandwidth = session->options->bandwidth,
 		.of_tasks = scope != SCOPE_SYSTEM && scope != SCOPE_CGROUP,
 	};
 	writer_start(&recorder->writer, session->output.stream, &run);
@@ -85,6 +86,17 @@ static void take_note(struct recorder *recorder,
 	}
 }
 
+static void update_facts(struct session *session)
+{
+	session->facts.cgroup_removed =
+		scope_was_removed(&session->options->scope);
+	if (!session->monitor)
+		return;
+	bandwidth_free(&session->bandwidth);
+	monitor_next(session->monitor, &session->bandwidth);
+	session->facts.bandwidth = &session->bandwidth;
+}
+
 static int save_interval(struct recorder *recorder)
 {
 	struct session *session = recorder->session;
@@ -93,8 +105,11 @@ static int save_interval(struct recorder *recorder)
 	bool failed;
 
 	session->live.held = &held;
-	failed = live_next(&session->live, &interval, error) ||
-		 writer_add(&recorder->writer, &interval, &held, error) ||
+	failed = live_next(&session->live, &interval, error);
+	update_facts(session);
+	failed = failed ||
+		 writer_add(&recorder->writer, &interval, &held,
+			    &session->facts, error) ||
 		 flush(recorder);
 	session->live.held = NULL;
 	if (!failed)
@@ -130,6 +145,9 @@ static void warn_of_gaps(const struct recorder *recorder)
 {
 	const struct run_facts *facts = &recorder->session->facts;
 
+	if (facts->bandwidth && facts->bandwidth->unavailable)
+		complain("warning: --bandwidth is unavailable: %s",
+			 facts->bandwidth->unavailable);
 	for (enum memnode_tracker i = 0; i < NR_TRACKERS; i++) {
 		const char *parameter = facts->scoped ? "scope_rows" : "rows";
 
@@ -209,6 +227,7 @@ static int run(struct options *options)
 	}
 	options->records = true;
 	options->keeps_names = true;
+	options->every_key = !options->query.by.nr_keys;
 	choose_keys(&options->query);
 	return session_run(options, ALL_ROWS, measure);
 }
@@ -222,7 +241,7 @@ const struct command record_command = {
 		". Only its owner can read it, and an existing one is kept as\n"
 		"FILE.old. report, layout, lines and diff read it.",
 	.option_groups = OPTIONS_MEASURE | OPTIONS_SCOPE | OPTIONS_INTERVAL |
-			 OPTIONS_RECORD | OPTIONS_OUTPUT,
+			 OPTIONS_RECORD | OPTIONS_BANDWIDTH | OPTIONS_OUTPUT,
 	.refused_flags = (const char *const[]){ "json", NULL },
 	.run = run,
 };

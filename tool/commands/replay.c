@@ -125,6 +125,42 @@ static int find_layout(struct replay *replay, struct error *error)
 		replay->reader.name, name);
 }
 
+/* It is of the whole scope, so only a report of everything has it unasked. */
+static int choose_bandwidth(struct replay *replay,
+			    const struct options *options,
+			    struct selection *selection, struct error *error)
+{
+	bool recorded = replay->reader.run.recording.has_bandwidth;
+
+	if (options->bandwidth && !recorded)
+		return error_set(error, "%s was recorded without --bandwidth",
+				 replay->reader.name);
+	if (options->bandwidth && options->scope_given)
+		return error_set(
+			error,
+			"--bandwidth is of the scope that was recorded, so it takes no -p, -t or -G");
+	if (options->bandwidth ||
+	    (recorded && !options->trackers_given && !options->scope_given &&
+	     !options->query.live && !options->query.layout &&
+	     !options->query.lines && !query_filters_names(&options->query)))
+		selection->bandwidth = &replay->bandwidth;
+	return 0;
+}
+
+static void narrow_subject(struct replay *replay, struct scope owners)
+{
+	struct run_facts *facts = &replay->reader.run.facts;
+	char *subject;
+
+	if (owners.kind == SCOPE_SYSTEM)
+		return;
+	owners.no_children = true;
+	subject = scope_describe(&owners, NULL);
+	xappend(&subject, " ", "within %s", facts->subject);
+	facts->subject = atom_text(&replay->names->atoms, subject);
+	free(subject);
+}
+
 int replay_load_stream(struct replay *replay, FILE *stream, const char *name,
 		       const struct options *options, struct error *error)
 {
@@ -140,6 +176,7 @@ int replay_load_stream(struct replay *replay, FILE *stream, const char *name,
 	*query = options->query;
 	if (reader_open(&replay->reader, stream, name, replay->names, error) ||
 	    choose_trackers(replay, options, error) ||
+	    choose_bandwidth(replay, options, &selection, error) ||
 	    check_keys(&replay->reader,
 		       query_needs(query) | owners_need(selection.owners),
 		       error))
@@ -154,17 +191,12 @@ int replay_load_stream(struct replay *replay, FILE *stream, const char *name,
 	    check_nodes(replay, error))
 		return -1;
 
-	if (selection.owners->kind != SCOPE_SYSTEM) {
-		struct run_facts *facts = &replay->reader.run.facts;
-		struct scope owners = *selection.owners;
-		char *subject;
-
-		owners.no_children = true;
-		subject = scope_describe(&owners, NULL);
-		xappend(&subject, " ", "within %s", facts->subject);
-		facts->subject = atom_text(&replay->names->atoms, subject);
-		free(subject);
+	if (selection.bandwidth) {
+		bandwidth_finish(selection.bandwidth, query);
+		replay->reader.run.facts.bandwidth = selection.bandwidth;
 	}
+	if (options->scope_given)
+		narrow_subject(replay, *selection.owners);
 	return find_layout(replay, error);
 }
 
@@ -205,6 +237,7 @@ int replay_load(struct replay *replay, const char *path,
 void replay_free(struct replay *replay)
 {
 	snapshot_free(&replay->snapshot);
+	bandwidth_free(&replay->bandwidth);
 	reader_close(&replay->reader);
 }
 

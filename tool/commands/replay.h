@@ -16,6 +16,7 @@ struct replay {
 
 	struct query query; /* the options' own, with this capture's defaults */
 	struct snapshot snapshot; /* of all the intervals that were selected */
+	struct bandwidth bandwidth;
 	struct reader reader; /* its run has the facts and the recording */
 };
 

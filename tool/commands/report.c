@@ -17,7 +17,8 @@ const struct command report_command = {
 	.description =
 		"Report on a capture that record made, as stat would have. This works on any\n"
 		"machine, and needs neither root, the module nor the programs that ran.",
-	.option_groups = OPTIONS_INPUT | OPTIONS_PARTS | OPTIONS_QUERY |
-			 OPTIONS_PAGE | OPTIONS_FORMAT | OPTIONS_OUTPUT,
+	.option_groups = OPTIONS_INPUT | OPTIONS_PARTS | OPTIONS_BANDWIDTH |
+			 OPTIONS_QUERY | OPTIONS_PAGE | OPTIONS_FORMAT |
+			 OPTIONS_OUTPUT,
 	.run = run,
 };

@@ -181,9 +181,10 @@ static int start(struct session *session)
 	    check_feed(session))
 		return -1;
 	if (options->bandwidth)
-		session->monitor =
-			monitor_open(scope, key_list_has(&options->query.by,
-							 key_find("thread")));
+		session->monitor = monitor_open(
+			scope, !options->every_key &&
+				       key_list_has(&options->query.by,
+						    key_find("thread")));
 	session->start = monotonic_now();
 	session->end = options->duration ? session->start + options->duration :
 					   NO_DEADLINE;

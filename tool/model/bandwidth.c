@@ -87,7 +87,8 @@ static bool is_wanted(const struct bandwidth_row *row,
 	       node_set_has(&query->nodes, row->domain.node);
 }
 
-static void merge_rows(struct bandwidth *bandwidth, const struct query *query)
+void bandwidth_merge_rows(struct bandwidth *bandwidth,
+			  const struct query *query)
 {
 	struct bandwidth_row *rows = bandwidth->rows;
 	size_t kept = 0;
@@ -107,7 +108,7 @@ void bandwidth_finish(struct bandwidth *bandwidth, const struct query *query)
 	if (!bandwidth->nr_rows)
 		return;
 
-	merge_rows(bandwidth, query);
+	bandwidth_merge_rows(bandwidth, query);
 	for (size_t i = 0; i < bandwidth->nr_rows; i++) {
 		derive_remote(bandwidth->rows[i].readings);
 		add_readings(bandwidth->summary, bandwidth->rows[i].readings);

@@ -14,6 +14,7 @@ struct recording {
 	struct value page_size;
 	uint32_t trackers; /* TRACK_* */
 	uint32_t keys; /* enum memnode_key */
+	bool has_bandwidth;
 	bool of_tasks; /* the scope was a command, -p or -t */
 
 	/* Of the part that was read. */

@@ -50,6 +50,7 @@ void tape_start(struct tape *tape, struct machine *machine, const char *file)
 	struct run run = {
 		.recording = { .host = "db1",
 			       .kernel = "6.12.0",
+			       .has_bandwidth = machine->facts.bandwidth,
 			       .trackers = machine->status.trackers ?:
 								      TRACK_ALL,
 			       .keys = machine->status.keys ?: UINT32_MAX },
@@ -85,7 +86,8 @@ void tape_interval(struct tape *tape)
 	access_table_move(&machine->accesses, snapshot, &machine->names);
 	snapshot_resolve(snapshot, &machine->names);
 	snapshot_resolve(&tape->held, &machine->names);
-	require(!writer_add(&tape->writer, snapshot, &tape->held, &error),
+	require(!writer_add(&tape->writer, snapshot, &tape->held,
+			    &machine->facts, &error),
 		"an interval was refused");
 	snapshot->topology = (struct topology){};
 	snapshot_free(snapshot);
