@@ -2,7 +2,7 @@
 # shellcheck shell=bash
 # For scripts that test data types.
 
-# shellcheck source=tool.sh
+# shellcheck source=selftests/lib/tool.sh
 . "$(dirname "${BASH_SOURCE[0]}")/tool.sh"
 
 # The first CPU of a node.
