@@ -186,10 +186,11 @@ static int settle_format(struct options *options, struct error *error)
 static int check_bandwidth(const struct options *options, bool measures,
 			   struct error *error)
 {
-	if (options->csv || options->folded || options->query.live)
+	if (options->csv || options->folded || options->html ||
+	    options->query.live)
 		return error_set(
 			error,
-			"--csv, --folded and --live have no place for --bandwidth; use text or --json");
+			"--csv, --folded, --html and --live have no place for --bandwidth; use text or --json");
 	if (measures && options->scope.kind == SCOPE_SYSTEM &&
 	    key_list_has(&options->query.by, key_find("thread")))
 		return error_set(
