@@ -9,6 +9,7 @@
 #include "views/csv.h"
 #include "views/diff.h"
 #include "views/folded.h"
+#include "views/html.h"
 #include "views/json.h"
 #include "views/text.h"
 
@@ -43,6 +44,7 @@ static void show(struct replay *replay)
 	json_report(screen.stream, report);
 	csv_report(screen.stream, report, true);
 	folded_report(screen.stream, report);
+	html_report(screen.stream, report, &(struct timeline){});
 	show_diff(&screen, report);
 	report_free(report);
 	fclose(screen.stream);
