@@ -126,7 +126,7 @@ static void pick(enum mn_table_type type)
 				 !container_of(entry, struct mn_origin, entry)->key.audience);
 }
 
-static void for_each_picked(void (*act)(struct mn_table *table, u32 index))
+static void visit_picked(void (*act)(struct mn_table *table, u32 index))
 {
 	const struct mn_entry *entry;
 	enum mn_table_type type;
@@ -153,13 +153,13 @@ void mn_collect(bool frames_too)
 		if (type != MN_FRAMES || frames_too)
 			pick(type);
 	rescue_all();
-	for_each_picked(mn_table_unlink);
+	visit_picked(mn_table_unlink);
 
 	if (frames_too)
 		forget_stacks();
 	mn_lanes_flush();
 	rescue_all();
-	for_each_picked(mn_table_release);
+	visit_picked(mn_table_release);
 
 	/* The lanes remember what found no room, and are to try again. */
 	if (!frames_too) {

@@ -104,7 +104,8 @@ static noinline void learn_task(struct mn_lane *lane)
 	memcpy(seen->comm, leader()->comm, sizeof(seen->comm));
 
 	actor->audience = unscoped | mn_scopes_of_current(lane->config.scoped);
-	lane->nameless = (union mn_actor) { .audience = actor->audience, .context = actor->context };
+	lane->nameless = *actor;
+	lane->nameless.owner = 0;
 	actor->owner = mn_owner_intern(lane, mn_claim(lane, actor->audience));
 }
 

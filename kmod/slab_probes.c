@@ -77,6 +77,7 @@ static __always_inline bool allocated_quickly(unsigned long ip, u64 type, gfp_t 
 /* A comm or a cgroup can change at any time, so a hold that wants them allows no short cut. */
 static __always_inline void allocated(const struct mn_slab_call *call, const void *object)
 {
+	const u64 type = (unsigned long)call->cache ?: call->size;
 	unsigned long flags;
 	struct mn_lane *lane = mn_lane_enter(&flags, SLAB, 1);
 	bool done = false;
@@ -86,8 +87,8 @@ static __always_inline void allocated(const struct mn_slab_call *call, const voi
 	if (call->context == MEMNODE_CONTEXT_TASK && !lane->write_through) {
 		mn_actor(lane, MEMNODE_CONTEXT_TASK);
 		if (lane->config.watch_task)
-			done = allocated_plainly(lane, call->ip, (unsigned long)call->cache ?: call->size,
-						 call->gfp, call->slack, object);
+			done = allocated_plainly(lane, call->ip, type, call->gfp, call->slack,
+						 object);
 		else
 			mn_quick_arm(MN_QUICK_ALLOCS, lane);
 	}
@@ -131,7 +132,8 @@ static noinline void cache_allocated(unsigned long ip, const void *object, struc
 static notrace void probe_cache_alloc(void *data, unsigned long ip, const void *object,
 				      struct kmem_cache *cache, gfp_t gfp, int node)
 {
-	if (likely(object) && unlikely(!allocated_quickly(ip, (unsigned long)cache, gfp, 0, object)))
+	if (likely(object) &&
+	    unlikely(!allocated_quickly(ip, (unsigned long)cache, gfp, 0, object)))
 		cache_allocated(ip, object, cache, gfp, node);
 }
 
