@@ -32,7 +32,7 @@ deb:
 modules-for:
 	@kernel=$$(scripts/kernel.sh $(KERNEL)) && \
 	scripts/toolchain.sh $(KERNEL) scripts/kbuild.sh "$$kernel/build" \
-		$(BUILD)/$(KERNEL) $(MODULE_DIRS) $(if $(W),W=$(W))
+		$(BUILD)/$(KERNEL) $(MODULE_DIRS) W=$(or $(W),1)
 
 check:
 	@scripts/check.sh $(KERNELS)

@@ -17,6 +17,9 @@
 #include <linux/mmzone.h>
 #include <linux/module.h>
 
+/* Whether alloc_skb() tries the NAPI cache in any context. No header shows this. */
+#define MN_ALLOC_SKB_IS_POOLED (KERNEL_VERSION(6, 19, 0) <= LINUX_VERSION_CODE)
+
 /* Whether a tracepoint's probe is sure to have preemption off. */
 #ifdef MN_HAVE_ATOMIC_TRACEPOINTS
 #define MN_PROBES_ARE_ATOMIC true

@@ -94,6 +94,16 @@ static struct mn_origin_key origin_of(struct mn_lane *lane, const struct mn_slab
 	};
 }
 
+/* A single skb that is allocated because the NAPI cache was empty goes on to live in it. */
+static bool fills_skb_pool(struct mn_lane *lane, const struct mn_slab_call *call, u32 cache)
+{
+	if (!MN_ALLOC_SKB_IS_POOLED || !cache || cache == MN_REF_FULL ||
+	    !(mn_code_role(lane, call->ip) & MN_ROLE_SKB_POOL))
+		return false;
+	return !strcmp(((struct mn_cache *)mn_deref(MN_CACHES, cache))->key.name,
+		       "skbuff_head_cache");
+}
+
 static bool site_tells_all(struct mn_lane *lane, const struct mn_slab_call *call)
 {
 	const u32 keys = lane->config.keys[SLAB];
@@ -132,6 +142,8 @@ static struct mn_slot *slot_for_alloc(struct mn_lane *lane, const struct mn_slab
 	origin = origin_of(lane, call, traits, object);
 	origin.stack = stack;
 	origin.user_site = user_site;
+	if (fills_skb_pool(lane, call, origin.cache))
+		origin.flags |= MEMNODE_ORIGIN_F_POOL_REFILL;
 	slot = mn_slot_take(lane, MN_SLOTS_SLAB_ALLOC, key, 4);
 	mn_slot_open_alloc(lane, slot, &origin);
 	if (slot->object.record)

@@ -16,11 +16,12 @@ install_kselftests()
 	submake -C "$top/selftests" install KDIR="$kernel/build" KSRC="$source" \
 		INSTALL_PATH="$build/$1/kselftest" OUTPUT="$build/$1/selftests" \
 		MODULE_OUTPUT="$build/$1" TOOL_OUTPUT="$build/tool" \
-		KBUILD_WRAPPER="$top/scripts/toolchain.sh $1"
+		KBUILD_WRAPPER="$top/scripts/toolchain.sh $1" KBUILD_OPTIONS=W=1
 }
 
 [[ $# != 0 ]] || die "usage: check.sh SERIES..."
 "$top/scripts/packages.sh" module guest tool tests
+"$top/scripts/fetch.sh" "$@"
 for series; do
 	install_kselftests "$series"
 done

@@ -9,6 +9,8 @@ readonly CHECKS=(checkpatch kbuild sparse format warnings tidy shellcheck python
 # For the checks that need only one kernel.
 readonly SERIES=6.12
 readonly KERNEL_C='^(kmod/|uapi/|selftests/modules/|selftests/bench/memnode_).*\.[ch]$'
+# For each function. The default takes ten times as long.
+readonly ANALYZER_NODES=20000
 readonly MODULE_DIRS=". selftests/modules selftests/bench"
 
 # Not from git, so that a release's tarball can be checked too.
@@ -35,18 +37,19 @@ check_checkpatch()
 		--ignore MACRO_ARG_REUSE,LINUX_VERSION_CODE --file
 }
 
-# Fails on any warning that the build prints about our own files.
+# Fails on any warning that the build prints about our own files. The builds here
+# and below are in the directories of "make check", which then need not repeat them.
 build_modules()
 {
-	local series=$1 dir=$build/lint/$2 kernel status=0
+	local series=$1 dir=$build/$1 kernel status=0
 
 	kernel=$(scripts/kernel.sh "$series") || return
 	# An object that is up to date would hide its warnings.
-	rm -rf "$dir"
+	[[ $2 != W=1 ]] || rm -rf "$dir/src"
 	mkdir -p "$dir"
 	# shellcheck disable=SC2086 # a list
 	scripts/toolchain.sh "$series" scripts/kbuild.sh "$kernel/build" "$dir" \
-		$MODULE_DIRS "${@:3}" >"$dir/log" 2>&1 || status=$?
+		$MODULE_DIRS "${@:2}" >"$dir/log" 2>&1 || status=$?
 	if ((status)); then
 		cat "$dir/log"
 		return 1
@@ -58,16 +61,18 @@ check_kbuild()
 {
 	local series status=0
 
+	# shellcheck disable=SC2086 # a list
+	scripts/fetch.sh ${KERNELS:-$SERIES}
 	for series in ${KERNELS:-$SERIES}; do
-		build_modules "$series" "kbuild-$series" W=1 || status=1
+		build_modules "$series" W=1 || status=1
 	done
 	return $status
 }
 
 check_sparse()
 {
-	build_modules $SERIES sparse C=1
-	! grep 'not checking' "$build/lint/sparse/log"
+	build_modules $SERIES C=2 W=1
+	! grep 'not checking' "$build/$SERIES/log"
 }
 
 check_format()
@@ -90,15 +95,16 @@ check_warnings()
 
 	kernel=$(scripts/kernel.sh $SERIES)
 	source=$(scripts/kernel-source.sh $SERIES)
-	rm -rf "$dir"
+	rm -rf "$dir" "$build"/{tool,unit,"$SERIES"/selftests}
 	mkdir -p "$dir"
-	"${record[@]}" "${make[@]}" -C tool O="$dir/tool" || status=1
-	"${record[@]}" "${make[@]}" -C selftests/unit O="$dir/unit" || status=1
-	"${record[@]}" "${make[@]}" -C selftests programs OUTPUT="$dir/selftests" \
+	"${record[@]}" "${make[@]}" -C tool O="$build/tool" || status=1
+	"${record[@]}" "${make[@]}" -C selftests/unit O="$build/unit" || status=1
+	"${record[@]}" "${make[@]}" -C selftests programs OUTPUT="$build/$SERIES/selftests" \
 		KDIR="$kernel/build" KSRC="$source" || status=1
 	# shellcheck disable=SC2086 # a command with its options
 	"${record[@]}" $cc -D_GNU_SOURCE -O2 -c -o "$dir/churn.o" \
 		selftests/bench/churn.c || status=1
+	"${record[@]}" "${make[@]}" -C selftests/bench -f scale.mk O="$build/tool" || status=1
 	CC=$cc "${record[@]}" selftests/bench/host_timer.sh "$dir" || status=1
 	return $status
 }
@@ -113,13 +119,14 @@ check_tidy()
 		"$dir/recorded.json" >"$dir/compile_commands.json"
 	jq -r '.[].file' "$dir/compile_commands.json" |
 		xargs -d '\n' -P "$(nproc)" -n 1 clang-tidy --quiet -p "$dir" \
-			--extra-arg=-w --extra-arg=-fno-caret-diagnostics
+			--extra-arg={-w,-fno-caret-diagnostics} \
+			--extra-arg={-Xclang,-analyzer-config,-Xclang,max-nodes=$ANALYZER_NODES}
 }
 
 check_shellcheck()
 {
 	files -exec grep -Eqm 1 '^(#!.*/(ba)?sh|# shellcheck shell=)' {} \; -print |
-		xargs shellcheck --external-sources --source-path=SCRIPTDIR
+		xargs -P "$(nproc)" -n 20 shellcheck --external-sources --source-path=SCRIPTDIR:selftests/lib
 }
 
 check_python()

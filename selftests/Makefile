@@ -21,6 +21,7 @@ MODULE_OUTPUT ?= $(OUTPUT)/modules
 TOOL_OUTPUT ?= $(OUTPUT)/tool
 # A command to run kbuild under, where the kernel needs another compiler.
 KBUILD_WRAPPER ?=
+KBUILD_OPTIONS ?=
 
 CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra
@@ -52,7 +53,7 @@ programs: $(PROGRAMS) $(WORKLOADS)
 
 modules:
 	$(KBUILD_WRAPPER) ../scripts/kbuild.sh $(KDIR) $(MODULE_OUTPUT) \
-		. selftests/modules
+		. selftests/modules $(KBUILD_OPTIONS)
 
 tool:
 ifneq ($(TOOL),)

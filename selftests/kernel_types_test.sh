@@ -31,7 +31,7 @@ test_dentry_fields()
 		--json -o out -- bash -c look_up_paths
 
 	expect_json '.access.rows | map(select(.type == "struct dentry")) |
-		[(map(.cpu_node) | unique), all(.field | test("^d_"))]' '[[0,1],true]'
+		[(map(.cpu_node) | unique), all(.field | test("^_*d_"))]' '[[0,1],true]'
 	expect_json '.layout.members | map(select(.nodes | length == 2)) |
 		any(.name // "" | test("^d_(flags|seq|hash|parent|name|inode)$"))' true
 	expect_json '.layout.size' "$(</sys/kernel/slab/dentry/object_size)"

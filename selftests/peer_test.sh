@@ -6,7 +6,7 @@
 # shellcheck source=lib/tool.sh
 . "$(dirname "$0")/lib/tool.sh"
 
-readonly PIPE_SITE='pipe_write'
+readonly PIPE_SITE='pipe_(write|prefill)'
 megabytes=8
 [[ ${MEMNODE_LONG-} != 1 ]] || megabytes=64
 
@@ -24,7 +24,7 @@ peer_pages()
 {
 	awk -v site="$PIPE_SITE" '
 		/^@crossed/ { in_pipe = 0 }
-		$1 ~ site "\\+" { in_pipe = 1 }
+		$1 ~ site { in_pipe = 1 }
 		/^\]: / && in_pipe { sum += $2 }
 		END { print sum + 0 }' peer
 }
@@ -43,7 +43,7 @@ compare()
 
 	theirs=$(peer_pages)
 	ours=$(jq --arg site "$PIPE_SITE" \
-		'[.pages.rows[] | select(.site // "" | endswith($site)).count] | add' out)
+		'[.pages.rows[] | select(.site // "" | test($site)).count] | add' out)
 	report "$1: memnode $ours, bpftrace $theirs, of $pages pages through the pipe"
 	# A pipe keeps a page for reuse now and then.
 	((theirs > pages / 2)) || fail "bpftrace saw too few: $(tail -n 50 peer)"

@@ -24,7 +24,7 @@ class Workload:
 
 
 FAULTS = Load("faults", 16384, 2, "pages", "page", "do_anonymous_page|handle_mm_fault")
-PIPE = Load("pipe", 16384, 2, "pages", "page", "pipe_write")
+PIPE = Load("pipe", 16384, 2, "pages", "page", "pipe_(write|prefill)")
 STACKS = Load("stacks", 16384, 2, "pages", "page", "bench_leaf", stacks=200)
 EVENTFDS = Load("eventfds", 4096, 4, "slab", "eventfd", "do_eventfd")
 

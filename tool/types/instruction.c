@@ -54,12 +54,15 @@ static void note_memory(struct instruction *instruction,
 static void note_effects(struct instruction *instruction,
 			 const ZydisDecodedOperand *operand)
 {
+	int written = NO_REGISTER;
+
 	if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY)
 		note_memory(instruction, operand);
 	else if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER &&
-		 (operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) &&
-		 number_of(operand->reg.value) != NO_REGISTER)
-		instruction->clobbers |= BIT(number_of(operand->reg.value));
+		 (operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE))
+		written = number_of(operand->reg.value);
+	if (written >= 0)
+		instruction->clobbers |= BIT(written);
 }
 
 static void set_immediate(struct instruction *instruction, int64_t immediate)

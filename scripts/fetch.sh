@@ -1,0 +1,24 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# fetch.sh SERIES...: fills the cache for these kernels, side by side.
+
+# shellcheck source=scripts/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+fetch()
+{
+	"$top/scripts/kernel.sh" "$1"
+	"$top/scripts/kernel-source.sh" "$1"
+	"$top/scripts/toolchain.sh" "$1" true
+}
+
+pids=()
+for series; do
+	fetch "$series" >/dev/null &
+	pids+=($!)
+done
+status=0
+for pid in "${pids[@]}"; do
+	wait "$pid" || status=1
+done
+exit $status
