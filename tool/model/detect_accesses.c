@@ -119,7 +119,7 @@ void detect_first_touch(struct evidence *evidence, const struct report *report,
 			survey(&usage, row);
 	}
 	for_each_row(row, snapshot) {
-		if (row_is_remote(row) &&
+		if (row->access && row_is_remote(row) &&
 		    section_counts(report, section, row) &&
 		    may_be_first_touch(&snapshot->topology, row) &&
 		    !is_spread(&usage, row) && !is_used_at_home(&usage, row))

@@ -28,11 +28,13 @@ struct culprit evidence_culprit(struct evidence *evidence);
 
 void evidence_free(struct evidence *evidence);
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): @row is declared here */
 #define for_each_row(row, snapshot)                          \
 	for (const struct row *row = (snapshot)->rows;       \
 	     (snapshot)->nr_rows &&                          \
 	     (row) < (snapshot)->rows + (snapshot)->nr_rows; \
 	     (row)++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 static inline bool section_counts(const struct report *report,
 				  const struct section *section,
