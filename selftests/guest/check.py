@@ -21,7 +21,8 @@ import tap
 
 HERE = Path(__file__).resolve().parent
 ONLY = os.environ.get("ONLY", "").replace(",", " ").split()
-TIME_LIMIT = "7200" if os.environ.get("MEMNODE_LONG") == "1" else "1500"
+LONG = os.environ.get("MEMNODE_LONG") == "1"
+TIME_LIMIT = "7200" if LONG else "1500"
 
 
 @dataclass
@@ -55,7 +56,7 @@ def guest_job(build, kernel, number, words):
     _, topology, patterns, *options = words
     install = build / kernel / "kselftest"
     tests = select(installed_tests(install), patterns)
-    if not tests:
+    if not tests or ("long" in options and not LONG):
         return None
     job = Job(f"{kernel}-{topology}-{number}",
               [HERE / "run", "--kernel", kernel, "--topology", topology,
@@ -63,7 +64,7 @@ def guest_job(build, kernel, number, words):
     for name, _, value in (option.partition("=") for option in options):
         if name == "skip":
             job.allowed_skip = value
-        else:
+        elif name != "long":
             job.command += [f"--{name}", value] if value else [f"--{name}"]
     job.command += ["--out", build / "check" / job.name, "--",
                     install / "run_kselftest.sh"]
@@ -78,7 +79,7 @@ def guest_jobs(build, kernels):
     for number, words in enumerate(rows, 1):
         if len(words) < 3:
             sys.exit(f"{HERE}/plan: too few columns in '{' '.join(words)}'")
-        wanted = {"*": kernels, "any": kernels[-1:]}.get(words[0])
+        wanted = {"*": kernels, "first": kernels[:1], "last": kernels[-1:]}.get(words[0])
         for kernel in kernels:
             if kernel in (wanted or words[0].split(",")):
                 yield guest_job(build, kernel, number, words)

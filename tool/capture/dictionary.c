@@ -189,7 +189,7 @@ static bool define_list(struct dictionary *dictionary, struct span numbers)
 
 static bool define_member(struct dictionary *dictionary, struct span fields)
 {
-	struct member member = {};
+	struct member member = { .type = NULL };
 
 	if (!dictionary_decode(dictionary, RECORD_MEMBER, fields, &member) ||
 	    !member.type || !reserve(dictionary, sizeof(member)))
