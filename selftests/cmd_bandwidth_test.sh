@@ -268,7 +268,7 @@ test_the_whole_system_takes_no_id()
 test_watch_reports_each_window_once()
 {
 	stand_in
-	memnodectl watch --pages --bandwidth --json --interval 0.1 -o lines -- sh -c '
+	memnodectl watch --pages --bandwidth --json --interval 0.1 -o lines -- timeout 60 sh -c '
 		for bytes in 1048576 2097152; do
 			echo use 0 0 0 $bytes 4096 >$CPU
 			until grep -q "\"remote_bytes\":$bytes" lines; do sleep 0.05; done

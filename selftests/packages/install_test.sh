@@ -66,7 +66,7 @@ test_packages()
 # The system's manager has to be process 1. Root's own applies the same sandbox.
 start_systemd()
 {
-	export XDG_RUNTIME_DIR=/run/user/0
+	export XDG_RUNTIME_DIR=/run/user/0 SYSTEMD_IGNORE_CHROOT=1
 	mkdir -p /run/systemd/system $XDG_RUNTIME_DIR/systemd/user /sys/fs/cgroup/manager
 	defer rm -r /run/systemd/system
 	cp /usr/local/lib/systemd/system/$UNIT /lib/systemd/system/modprobe@.service \

@@ -45,7 +45,7 @@ install_kernel "$1"
 # A container's image may tell dpkg to drop manuals; indexing them is slow.
 rm -f $root/etc/dpkg/dpkg.cfg.d/* $root/var/lib/man-db/auto-update
 
-# Not chroot, which maintainer scripts and systemd treat specially.
+# Not chroot, whose root is no place to make mount namespaces from.
 # shellcheck disable=SC2016 # the inner shell expands it
 PATH=/usr/local/bin:/usr/sbin:/usr/bin exec unshare --mount sh -ec \
 	'cd "$0"; pivot_root . mnt; cd /; exec "$@"' $root "${@:2}"
