@@ -9,9 +9,13 @@ const FLAME_KINDS = {
 
 const FRAME_HEIGHT = 19;
 const NARROWEST_FRAME = 0.001;
+const NARROWEST_LABEL = 0.025;
+
+// The heat of a grey frame. The kernel's have more, by their names.
+const OUTSIDE_KERNEL = 0.35;
 
 function flameTree(flame) {
-	const root = { name: "all", heat: 0.2, count: 0, children: new Map() };
+	const root = { name: "all", heat: OUTSIDE_KERNEL, count: 0, children: new Map() };
 	const add = (frames, count) => {
 		let frame = root;
 
@@ -26,13 +30,13 @@ function flameTree(flame) {
 
 	for (const { comm, user_site: site, stack, count } of flame.branches) {
 		add([
-			[comm === null ? "[unknown process]" : comm, 0.2],
-			...site === null ? [] : [[site, 0.2]],
+			[comm === null ? "[unknown process]" : comm, OUTSIDE_KERNEL],
+			...site === null ? [] : [[site, OUTSIDE_KERNEL]],
 			...stack.map(name => [name, 0.4 + name.length % 5 * 0.05]).reverse(),
 		], count);
 	}
 	if (root.count < flame.total)
-		add([["[rarer stacks]", 0.2]], flame.total - root.count);
+		add([["[rarer stacks]", OUTSIDE_KERNEL]], flame.total - root.count);
 	return root;
 }
 
@@ -65,10 +69,14 @@ function drawFlame({ flame, focus, search }, zoom) {
 
 	return html("div", { class: `flame ${FLAME_KINDS[flame.kind].hue}`, style: { height: `${height}px` } },
 		boxes.map(({ frame, left, width, depth }) => html("button", {
-			class: `${frame.heat > 0.2 ? "" : "local"} ${search && matches(frame.name, search) ? "match" : ""}`,
+			class: [
+				frame.heat === OUTSIDE_KERNEL && "local",
+				width < NARROWEST_LABEL && "narrow",
+				search && matches(frame.name, search) && "match",
+			].filter(Boolean).join(" "),
 			style: {
 				left: `${100 * left}%`, width: `${100 * width}%`, top: `${depth * FRAME_HEIGHT}px`,
-				"--heat": Math.max(frame.heat, 0.4),
+				"--heat": frame.heat,
 			},
 			tip: [frame.name, `${formatCount(frame.count)} ${SECTIONS[flame.section].unit}, ${formatShare(frame.count, flame.total)}`],
 			on: { click: () => zoom(frame) },

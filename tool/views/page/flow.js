@@ -78,7 +78,7 @@ function drawRibbons(ribbons, terms, total) {
 	return svg("svg", { viewBox: `0 0 ${FLOW.width} ${height}`, role: "img", "aria-label": "Flow between nodes" },
 		terms.path.map((text, i) => svg("text", { x: xs[i], y: 14, "text-anchor": "middle" }, text)),
 		ribbons.sort((a, b) => isLocal(b) - isLocal(a)).map(ribbon => svg("path", {
-			class: `ribbon ${hueOfPath(ribbon.path)}`,
+			class: `ribbon ${hueOfPath(ribbon.path)} ${thickness(ribbon) < 1 ? "thin" : ""}`,
 			d: ribbonOutline(xs, ribbon.tops, thickness(ribbon)),
 			tip: [`${formatCount(ribbon.count)} ${terms.unit}, ${formatShare(ribbon.count, total)}`,
 				...ribbon.path.map((node, i) => `${terms.path[i]}: ${nodeName(node, i)}`)],
