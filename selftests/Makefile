@@ -35,7 +35,7 @@ SCRIPTS := $(wildcard *_test.sh)
 DATA := $(wildcard lib/*.sh lib/*.bt)
 WORKLOADS := $(patsubst %.c,$(OUTPUT)/%,$(wildcard workloads/*.c))
 
-TOOL_LIBS := libmnl numa libelf libdw json-c smartcols libbpf zlib
+TOOL_LIBS := libmnl numa libelf libdw json-c smartcols libbpf zlib ncursesw
 TOOL := $(shell pkg-config --exists $(TOOL_LIBS) 2>/dev/null && \
 	$(CC) -E -include libiberty/demangle.h -include Zydis/Zydis.h \
 		-x c /dev/null >/dev/null 2>&1 && \

@@ -5,16 +5,16 @@ TOOL_DIR := $(abspath $(dir $(lastword $(MAKEFILE_LIST))))
 TOP_DIR := $(abspath $(TOOL_DIR)/..)
 
 PKG_CONFIG ?= pkg-config
-PACKAGES := libmnl smartcols json-c libelf libdw libbpf zlib
+PACKAGES := libmnl smartcols json-c libelf libdw libbpf zlib ncursesw
 
-STAGES := commands sources capture model symbols types views util
+STAGES := commands sources capture model symbols types views tui util
 STAGE_SOURCES := $(wildcard $(STAGES:%=$(TOOL_DIR)/%/*.c))
 STAGE_OBJECTS := $(STAGE_SOURCES:$(TOOL_DIR)/%.c=$(O)/%.o)
 
 TOOL_CPPFLAGS := -D_GNU_SOURCE= -I$(TOOL_DIR) -I$(TOP_DIR) \
 	-DMEMNODE_VERSION='"$(file <$(TOP_DIR)/VERSION)"' \
 	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(PACKAGES) 2>/dev/null))
-TOOL_LIBS := $(shell $(PKG_CONFIG) --libs $(PACKAGES) 2>/dev/null) -liberty -lZydis -lm
+TOOL_LIBS := $(shell $(PKG_CONFIG) --libs $(PACKAGES) 2>/dev/null) -liberty -lZydis -lm -pthread
 WARNINGS := -Wall -Wextra -Wshadow -Wmissing-prototypes -Wstrict-prototypes
 
 COMPILE = $(CC) -std=gnu11 $(TOOL_CPPFLAGS) $(CPPFLAGS) $(WARNINGS) \

@@ -12,7 +12,6 @@
 #include "commands/signals.h"
 #include "views/format.h"
 
-#define ALL_ASPECTS (BIT(NR_ASPECTS) - 1)
 #define SHORTEST_INTERVAL (50 * NSEC_PER_MSEC)
 
 struct recorder {

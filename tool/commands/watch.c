@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "commands/session.h"
 #include "commands/signals.h"
+#include "commands/watch_screen.h"
 
 #define TEXT_ROWS 10
 
@@ -24,6 +25,8 @@ static int measure(struct session *session)
 
 static int run(struct options *options)
 {
+	if (watch_screen_fits(options))
+		return watch_screen_run(options, TEXT_ROWS);
 	options->query.terse_findings = true;
 	return session_run(options, TEXT_ROWS, measure);
 }
@@ -31,10 +34,11 @@ static int run(struct options *options)
 const struct command watch_command = {
 	.name = "watch",
 	.arguments = "[OPTIONS] [-- COMMAND [ARGUMENT...]]",
-	.summary = "a report for each interval",
+	.summary = "a live screen, or a report for each interval",
 	.description =
-		"Report on each interval, as a block of text or a line of JSON, until COMMAND\n"
-		"exits, --count or --duration is reached, or Ctrl-C is pressed.",
+		"Report on each interval until COMMAND exits, --count or --duration is reached,\n"
+		"or Ctrl-C is pressed. On a terminal this is a full screen, where ? lists the\n"
+		"keys. On a pipe or with '-o -' it is a block of text, and with --json a line.",
 	.option_groups = SESSION_OPTIONS | OPTIONS_FORMAT | OPTIONS_INTERVAL |
 			 OPTIONS_LIVE | OPTIONS_BANDWIDTH,
 	.run = run,

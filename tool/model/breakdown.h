@@ -16,6 +16,8 @@ enum aspect {
 	NR_ASPECTS
 };
 
+#define ALL_ASPECTS (BIT(NR_ASPECTS) - 1)
+
 /* The last class is for samples that came without the data. */
 #define NR_CLASSES 33
 #define NO_CLASS (NR_CLASSES - 1)

@@ -153,9 +153,10 @@ static int heaviest_first(const void *first, const void *second)
 
 void findings_collect(struct report *report)
 {
+	const struct query *query = report->query;
 	struct findings *findings = &report->findings;
 
-	findings->sought = !report->query->layout && !report->query->lines;
+	findings->sought = !query->layout && !query->lines && !query->live;
 	/* With one node there is nothing to find, and nothing to miss. */
 	if (!findings->sought || report->axis.count < 2)
 		return;

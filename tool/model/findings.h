@@ -66,7 +66,7 @@ enum blind_spot {
 };
 
 struct findings {
-	bool sought; /* not for layout and lines, which ask one question */
+	bool sought; /* not by layout, lines or --live, which ask one question */
 	struct finding items[NR_FINDING_KINDS]; /* the heaviest first */
 	size_t count; /* at most MAX_FINDINGS */
 	size_t omitted;

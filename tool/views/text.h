@@ -4,6 +4,7 @@
 #define MEMNODE_VIEWS_TEXT_H
 
 #include "model/report.h"
+#include "views/format.h"
 #include "views/table.h"
 
 void text_report(const struct screen *screen, const struct report *report);
@@ -31,6 +32,24 @@ void text_moves(const struct screen *screen, const struct section *section);
 /* A field's column, if it has one; and a new string for its cell, or NULL. */
 void text_field_column(struct table *table, const struct field *field);
 char *text_of_field(const struct field *field, const struct row *row);
+
+/* The same, or what stands in for a value that the group cannot have. */
+char *text_of_group(const struct key *key, const struct field *field,
+		    const struct group *group);
+
+/* The letters of the NOTE column, and what they mean. */
+struct figure text_marks(uint32_t labels);
+void text_legend(const struct screen *screen, uint32_t labels);
+
+/* A section's title and all that comes before its rows. */
+void text_section_totals(const struct screen *screen,
+			 const struct report *report,
+			 const struct section *section);
+
+/* Returns a new string: what was measured, and through which filters. */
+char *text_subject(const struct query *query, const struct run_facts *facts);
+const char *text_nothing_listed(const struct query *query,
+				enum memnode_tracker tracker);
 
 /* Says what follows from having one node, or nodes without memory or CPUs. */
 void text_topology_notes(const struct screen *screen,

@@ -103,16 +103,27 @@ void columns_fill(const struct columns *columns, struct table *table,
 		table_cell(table, mean_latency(breakdown).text);
 }
 
-static void print_shares(const struct screen *screen,
-			 const struct breakdown *breakdown, enum aspect aspect)
+char *text_aspect(const struct breakdown *breakdown, enum aspect aspect)
 {
 	char *text = NULL;
 
+	if (!breakdown_known(breakdown, aspect))
+		return NULL;
+	if (aspect == ASPECT_LATENCY)
+		return xstrcopy(mean_latency(breakdown).text);
 	for (unsigned int i = 0; i < NR_CLASSES; i++) {
 		if (breakdown->weights[aspect][i])
 			xappend(&text, ", ", "%s %s", class_name(aspect, i),
 				share_of(breakdown, aspect, i).text);
 	}
+	return text;
+}
+
+static void print_shares(const struct screen *screen,
+			 const struct breakdown *breakdown, enum aspect aspect)
+{
+	char *text = text_aspect(breakdown, aspect);
+
 	screen_paragraph(screen, INDENT, SUBINDENT, "%s: %s",
 			 aspect_name(aspect), text);
 	free(text);

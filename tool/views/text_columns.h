@@ -25,6 +25,9 @@ void columns_add(struct columns *columns, struct table *table,
 void columns_fill(const struct columns *columns, struct table *table,
 		  const struct group *group);
 
+/* Returns a new string with each class's share or the mean latency, or NULL. */
+char *text_aspect(const struct breakdown *breakdown, enum aspect aspect);
+
 /* The same for the whole section, or why a column is unavailable. */
 void text_breakdowns(const struct screen *screen, const struct report *report,
 		     const struct section *section);

@@ -33,12 +33,9 @@ static void describe_nodes(char **text, const struct node_set *nodes)
 	}
 }
 
-static void print_heading(const struct screen *screen,
-			  const struct report *report)
+char *text_subject(const struct query *query, const struct run_facts *facts)
 {
-	const struct snapshot *snapshot = report->snapshot;
-	const struct query *query = report->query;
-	char *subject = xstrcopy(report->facts->subject);
+	char *subject = xstrcopy(facts->subject);
 
 	describe_nodes(&subject, &query->nodes);
 	describe_globs(&subject, "site", &query->sites);
@@ -47,6 +44,14 @@ static void print_heading(const struct screen *screen,
 	if (query_filters_file(query))
 		xappend(&subject, ", ", "file %s:%" PRIu64, query->file.device,
 			query->file.inode);
+	return subject;
+}
+
+static void print_heading(const struct screen *screen,
+			  const struct report *report)
+{
+	const struct snapshot *snapshot = report->snapshot;
+	char *subject = text_subject(report->query, report->facts);
 
 	screen_paragraph(screen, 0, INDENT, "[%.3f] %.2f seconds of %s",
 			 (double)snapshot->start / NSEC_PER_SEC,
@@ -66,8 +71,8 @@ static void print_heading(const struct screen *screen,
 		text_topology_notes(screen, &snapshot->topology, 0);
 }
 
-static const char *nothing_listed(const struct query *query,
-				  enum memnode_tracker tracker)
+const char *text_nothing_listed(const struct query *query,
+				enum memnode_tracker tracker)
 {
 	if (tracker == MEMNODE_TRACKER_ACCESS)
 		return query->cross_node || query->remote ?
@@ -84,9 +89,9 @@ static const char *nothing_listed(const struct query *query,
 	return "No allocations or frees were seen.";
 }
 
-static void print_section(const struct screen *screen,
-			  const struct report *report,
-			  const struct section *section)
+void text_section_totals(const struct screen *screen,
+			 const struct report *report,
+			 const struct section *section)
 {
 	bool sampled = section->tracker == MEMNODE_TRACKER_ACCESS;
 
@@ -110,6 +115,15 @@ static void print_section(const struct screen *screen,
 		text_breakdowns(screen, report, section);
 		text_type_summary(screen, &report->types);
 	}
+}
+
+static void print_section(const struct screen *screen,
+			  const struct report *report,
+			  const struct section *section)
+{
+	text_section_totals(screen, report, section);
+	if (section->unavailable)
+		return;
 
 	fputc('\n', screen->stream);
 	if (report->layout)
@@ -120,8 +134,8 @@ static void print_section(const struct screen *screen,
 		text_rows(screen, section);
 	else
 		screen_paragraph(screen, INDENT, INDENT, "%s",
-				 nothing_listed(report->query,
-						section->tracker));
+				 text_nothing_listed(report->query,
+						     section->tracker));
 
 	if (section->moves.count) {
 		fputc('\n', screen->stream);

@@ -136,16 +136,25 @@ static void add_node_cell(struct table *table, int node, const char *if_none)
 		table_cell(table, format_plain((uint64_t)node).text);
 }
 
-static void add_note_cell(struct table *table, uint32_t labels)
+struct figure text_marks(uint32_t labels)
 {
-	char marks[ARRAY_SIZE(notes) + 1] = "";
+	struct figure marks = {};
 	size_t count = 0;
 
 	for (size_t i = 0; i < ARRAY_SIZE(notes); i++) {
 		if (labels & notes[i].label)
-			marks[count++] = notes[i].mark;
+			marks.text[count++] = notes[i].mark;
 	}
-	table_cell(table, marks);
+	return marks;
+}
+
+void text_legend(const struct screen *screen, uint32_t labels)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(notes); i++) {
+		if (labels & notes[i].label)
+			screen_paragraph(screen, INDENT, SUBINDENT, "%c %s",
+					 notes[i].mark, notes[i].legend);
+	}
 }
 
 char *text_of_field(const struct field *field, const struct row *row)
@@ -173,6 +182,15 @@ static const char *placeholder(const struct key *key, const struct field *field,
 	    (key->needs & JOIN_KEYS) && field == key->fields)
 		return "allocated before tracking";
 	return NULL;
+}
+
+char *text_of_group(const struct key *key, const struct field *field,
+		    const struct group *group)
+{
+	const char *if_none = placeholder(key, field, group);
+	char *text = text_of_field(field, group->row);
+
+	return text || !if_none ? text : xstrcopy(if_none);
 }
 
 static void add_field(struct table *table, const struct field *field,
@@ -220,7 +238,7 @@ static void add_group(const struct listing *listing, const struct group *group)
 			      listing->of_moves ? row->to_node : row->free_node,
 			      "live");
 	if (listing->labels)
-		add_note_cell(table, group->labels);
+		table_cell(table, text_marks(group->labels).text);
 
 	for (size_t i = 0; i < listing->shown.nr_keys; i++)
 		add_key(table, listing->shown.keys[i], group);
@@ -249,11 +267,6 @@ static void print_footnotes(const struct listing *listing)
 	const struct groups *groups = listing->groups;
 	struct strings footnotes = {};
 
-	for (size_t i = 0; i < ARRAY_SIZE(notes); i++) {
-		if (listing->labels & notes[i].label)
-			strings_add(&footnotes, xformat("%c %s", notes[i].mark,
-							notes[i].legend));
-	}
 	for (size_t k = 0; k < listing->shown.nr_keys; k++) {
 		const struct key *key = listing->shown.keys[k];
 
@@ -262,8 +275,9 @@ static void print_footnotes(const struct listing *listing)
 					 key->footnote(groups->items[i].row));
 	}
 
-	if (footnotes.count)
+	if (listing->labels || footnotes.count)
 		fputc('\n', listing->screen->stream);
+	text_legend(listing->screen, listing->labels);
 	for (size_t i = 0; i < footnotes.count; i++)
 		screen_paragraph(listing->screen, INDENT, SUBINDENT, "%s",
 				 footnotes.items[i]);
