@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Each finding has a workload that raises it and a healthy twin that does not,
-# and its advice, taken from the report's own words, clears it.
+# and its advice, taken from the report's own words, clears it in diff.
 # shellcheck disable=SC2317 # cases are found by name
 
 # shellcheck source=selftests/lib/types.sh
@@ -9,10 +9,11 @@
 
 readonly POOL=/sys/devices/system/node/node0/hugepages/hugepages-2048kB/nr_hugepages
 
-# observe NAME COMMAND...: with the case's "flags", leaving a report in "out".
+# observe COMMAND...: records it with the case's "flags", and reports in "out".
 observe()
 {
-	memnodectl stat "${flags[@]}" --json -o out -- "${@:2}"
+	memnodectl record "${flags[@]}" -o old -- "$@"
+	memnodectl report -i old --json -o out
 }
 
 # expect_finding FILTER EXPECTED: of the finding of the case's "kind".
@@ -21,10 +22,12 @@ expect_finding()
 	expect_json ".findings[] | select(.kind == \"$kind\") | $1" "$2"
 }
 
-expect_none()
+# expect_cleared_by COMMAND...: in place of the one that was observed.
+expect_cleared_by()
 {
-	expect_json "[.findings[] | select(.kind == \"$kind\").text]" '[]'
-	expect_json ".findings_unmeasured.$kind" null
+	memnodectl record "${flags[@]}" -o new -- "$@"
+	memnodectl diff --json -o out old new
+	expect_finding .status '"cleared"'
 }
 
 # advice REGEX: the first match in the finding's advice.
@@ -38,9 +41,10 @@ begin()
 {
 	need_two_nodes
 	kind=$1
-	flags=("${@:2}")
-	observe twin misplace "$kind" healthy
-	expect_none
+	flags=(--by site "${@:2}")
+	memnodectl stat "${flags[@]}" --json -o out -- misplace "$kind" healthy
+	expect_json "[.findings_unmeasured.$kind, (.findings[] | select(.kind == \"$kind\"))]" \
+		'[null]'
 }
 
 expect_cleared_by_numactl()
@@ -48,14 +52,13 @@ expect_cleared_by_numactl()
 	local prefix
 
 	read -ra prefix < <(advice 'numactl --cpunodebind=[0-9]+')
-	observe new "${prefix[@]}" misplace "$kind"
-	expect_none
+	expect_cleared_by "${prefix[@]}" misplace "$kind"
 }
 
 test_page_handoff()
 {
 	begin page_handoff --pages
-	observe old misplace "$kind"
+	observe misplace "$kind"
 	expect_finding '[.count >= 6000, .count < 6300, .hedged]' '[true,true,false]'
 	expect_finding '.largest | [.from.node, .from.function, .to.node]' \
 		'[0,"do_anonymous_page",1]'
@@ -65,7 +68,7 @@ test_page_handoff()
 test_slab_handoff()
 {
 	begin slab_handoff --slab
-	observe old misplace "$kind"
+	observe misplace "$kind"
 	expect_finding '.largest | [.count >= 3000, .count <= 4000, .from.node, .to.node]' \
 		'[true,true,0,1]'
 	expect_cleared_by_numactl
@@ -76,20 +79,19 @@ test_slab_reuse()
 	local ratio
 
 	begin slab_reuse --slab
-	observe old misplace "$kind"
+	observe misplace "$kind"
 	expect_finding '.largest | [.count >= 2000, .from.node, .to.node]' '[true,0,1]'
 
 	ratio=$(advice '/sys/kernel/slab/[^/]+/remote_node_defrag_ratio')
 	defer write_file "$ratio" "$(<"$ratio")"
 	write_file "$ratio" 0
-	observe new misplace "$kind"
-	expect_none
+	expect_cleared_by misplace "$kind"
 }
 
 test_first_touch()
 {
 	begin first_touch --access=timer --by symbol,user_site
-	observe old misplace "$kind"
+	observe misplace "$kind"
 	expect_finding '[.hedged, (.largest | .from.node, .from.function, .to.node, .to.function)]' \
 		'[false,0,"touch_pages",1,"scan"]'
 	expect_cleared_by_numactl
@@ -98,7 +100,7 @@ test_first_touch()
 test_ping_pong()
 {
 	begin ping_pong --pages
-	observe old misplace "$kind"
+	observe misplace "$kind"
 	expect_finding '[.count, .hedged]' '[6000,false]'
 	expect_cleared_by_numactl
 }
@@ -109,7 +111,7 @@ test_node_full()
 	begin node_full --pages
 	defer write_file $POOL "$(<$POOL)"
 	write_file $POOL 1000000
-	observe old misplace "$kind"
+	observe misplace "$kind"
 	expect_finding '[.hedged, .largest.from.node, .largest.to.node]' '[false,0,1]'
 	expect_cleared_by_numactl
 }
@@ -119,10 +121,9 @@ test_unexplained_remote()
 {
 	begin unexplained_remote --pages
 	expect_json '[.findings, .pages.summary.remote.reasons.requested >= 6000]' '[[],true]'
-	observe old misplace "$kind"
+	observe misplace "$kind"
 	expect_finding '[.largest.count, .hedged]' '[6000,true]'
-	observe new numactl --cpunodebind=1 misplace "$kind"
-	expect_none
+	expect_cleared_by numactl --cpunodebind=1 misplace "$kind"
 }
 
 # The advice is to pad the struct, and that build is the healthy twin too.
@@ -132,12 +133,11 @@ test_false_sharing()
 
 	need_two_nodes
 	[[ -x $installed/sharing_gcc_5 ]] || skip "needs gcc"
-	observe old sharing_gcc_5 run "$(cpu_of 0)" "$(cpu_of 1)"
+	observe sharing_gcc_5 run "$(cpu_of 0)" "$(cpu_of 1)"
 	expect_finding '.largest | [.memory, .from.field, .from.function, .to.field, .to.function]' \
 		'["struct shared","stats.hits","write_hits","stats.limit","read_limit"]'
 	expect_equal advice "$(advice '^Give [^ ]+')" "Give stats.hits"
-	observe new sharing_gcc_5_padded run "$(cpu_of 0)" "$(cpu_of 1)"
-	expect_none
+	expect_cleared_by sharing_gcc_5_padded run "$(cpu_of 0)" "$(cpu_of 1)"
 }
 
 test_text_opens_with_findings()

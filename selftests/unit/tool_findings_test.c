@@ -2,6 +2,7 @@
 /* What is called a finding and what is not, on a made-up machine. */
 #include <json.h>
 
+#include "model/finding_changes.h"
 #include "tool/harness.h"
 
 #define HOME(node) U32(HOME, node)
@@ -306,6 +307,33 @@ CASE(the_five_heaviest_are_kept)
 	EXPECT_JSON("/findings_omitted", "1");
 	machine_text(m, "", 20);
 	EXPECT_TEXT("and 1 more");
+}
+
+CASE(a_finding_is_cleared_only_where_it_was_looked_for)
+{
+	const struct findings old = {
+		.items = { { .kind = FINDING_PING_PONG }, { .kind = FINDING_FALSE_SHARING },
+			   { .kind = FINDING_NODE_FULL } },
+		.count = 2,
+		.omitted = 1,
+	}, new = {
+		.items = { { .kind = FINDING_NODE_FULL }, { .kind = FINDING_SLAB_REUSE } },
+		.count = 2,
+		.blind[FINDING_FALSE_SHARING] = BLIND_NO_FIELDS,
+	};
+	const enum finding_kind by_fate[NR_FATES] = {
+		[FATE_NEW] = FINDING_SLAB_REUSE,
+		[FATE_REMAINS] = FINDING_NODE_FULL,
+		[FATE_CLEARED] = FINDING_PING_PONG,
+		[FATE_NOT_COMPARED] = FINDING_FALSE_SHARING,
+	};
+	struct finding_changes changes = findings_compare(&old, &new);
+
+	ASSERT_EQ(NR_FATES, changes.count);
+	for (enum finding_fate fate = 0; fate < NR_FATES; fate++) {
+		EXPECT_EQ(fate, changes.items[fate].fate);
+		EXPECT_EQ(by_fate[fate], changes.items[fate].kind);
+	}
 }
 
 CASE(hostile_names_stay_text)

@@ -265,6 +265,9 @@ void comparison_fill(struct comparison *comparison)
 	for (enum memnode_tracker i = 0; i < NR_TRACKERS; i++)
 		compare_section(comparison, i);
 	collect_warnings(comparison);
+	comparison->findings =
+		findings_compare(&comparison->reports[SIDE_OLD]->findings,
+				 &comparison->reports[SIDE_NEW]->findings);
 }
 
 void comparison_free(struct comparison *comparison)

@@ -3,6 +3,7 @@
 #ifndef MEMNODE_MODEL_COMPARISON_H
 #define MEMNODE_MODEL_COMPARISON_H
 
+#include "model/finding_changes.h"
 #include "model/report.h"
 
 #define MAX_TOTALS 5
@@ -52,6 +53,7 @@ struct comparison {
 
 	struct section_change sections[NR_TRACKERS];
 	size_t nr_sections;
+	struct finding_changes findings;
 	struct strings warnings;
 	bool tripped;
 };

@@ -138,8 +138,8 @@ void tui_refresh(struct tui *tui)
 {
 	const struct group *selected = tui_selected(tui);
 	/* At the top, the cursor stays with the rank and not with the row. */
-	const struct row *row = selected && tui->rows.cursor ? selected->row :
-							       NULL;
+	bool follows = tui->rows.cursor || tui->overlay == OVERLAY_ROW;
+	const struct row *row = selected && follows ? selected->row : NULL;
 
 	tui->width = terminal_width();
 	sheet_free(&tui->sheet);

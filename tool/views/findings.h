@@ -3,6 +3,7 @@
 #ifndef MEMNODE_VIEWS_FINDINGS_H
 #define MEMNODE_VIEWS_FINDINGS_H
 
+#include "model/finding_changes.h"
 #include "model/report.h"
 #include "views/json_stream.h"
 #include "views/screen.h"
@@ -24,5 +25,11 @@ void text_findings(const struct screen *screen, const struct findings *findings,
 		   bool terse);
 void json_put_findings(struct json_stream *stream,
 		       const struct findings *findings);
+
+/* For diff. The text is empty if neither report has a finding. */
+void text_finding_changes(const struct screen *screen,
+			  const struct finding_changes *changes);
+void json_put_finding_changes(struct json_stream *stream,
+			      const struct finding_changes *changes);
 
 #endif

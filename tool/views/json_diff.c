@@ -4,6 +4,7 @@
 
 #include "util/alloc.h"
 #include "views/diff.h"
+#include "views/findings.h"
 #include "views/json.h"
 #include "views/json_stream.h"
 #include "views/recording.h"
@@ -120,6 +121,7 @@ void json_diff(FILE *file, const struct comparison *comparison)
 		json_put(&stream, NULL,
 			 json_text(comparison->warnings.items[i]));
 	json_close(&stream, ']');
+	json_put_finding_changes(&stream, &comparison->findings);
 
 	for (size_t i = 0; i < comparison->nr_sections; i++) {
 		const struct section_change *section = &comparison->sections[i];

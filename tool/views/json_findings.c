@@ -86,3 +86,30 @@ void json_put_findings(struct json_stream *stream,
 	}
 	json_close(stream, '}');
 }
+
+void json_put_finding_changes(struct json_stream *stream,
+			      const struct finding_changes *changes)
+{
+	static const char *const fates[NR_FATES] = {
+		[FATE_NEW] = "new",
+		[FATE_REMAINS] = "remains",
+		[FATE_CLEARED] = "cleared",
+		[FATE_NOT_COMPARED] = "not_compared",
+	};
+
+	json_open(stream, "findings", '[');
+	for (size_t i = 0; i < changes->count; i++) {
+		const struct finding_change *change = &changes->items[i];
+		struct json_object *object = json_new_object();
+
+		json_set(object, "kind",
+			 json_text(finding_terms[change->kind].name));
+		json_set(object, "status", json_text(fates[change->fate]));
+		json_set(object, "old",
+			 change->old ? json_finding(change->old) : NULL);
+		json_set(object, "new",
+			 change->new ? json_finding(change->new) : NULL);
+		json_put(stream, NULL, object);
+	}
+	json_close(stream, ']');
+}

@@ -4,6 +4,7 @@
 
 #include "util/alloc.h"
 #include "views/diff.h"
+#include "views/findings.h"
 #include "views/recording.h"
 #include "views/table.h"
 #include "views/text.h"
@@ -200,6 +201,7 @@ void text_diff(const struct screen *screen, const struct comparison *comparison)
 {
 	for (enum side side = 0; side < NR_SIDES; side++)
 		print_side(screen, comparison, side);
+	text_finding_changes(screen, &comparison->findings);
 
 	for (size_t i = 0; i < comparison->nr_sections; i++) {
 		const struct section_change *section = &comparison->sections[i];

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "views/findings.h"
+#include "views/format.h"
 
 /* Under the text that follows "1. ". */
 #define HANG (INDENT + 3)
@@ -48,4 +49,51 @@ void text_findings(const struct screen *screen, const struct findings *findings,
 	if (unmeasured)
 		screen_paragraph(screen, INDENT, SUBINDENT, "%s", unmeasured);
 	free(unmeasured);
+}
+
+static struct figure share_of(const struct finding *finding)
+{
+	return format_share(finding->count, finding->total);
+}
+
+static void print_change(const struct screen *screen,
+			 const struct finding_change *change)
+{
+	const char *title = finding_terms[change->kind].title;
+
+	switch (change->fate) {
+	case FATE_NEW:
+		screen_paragraph(screen, INDENT, SUBINDENT, "New: %s (%s)",
+				 title, share_of(change->new).text);
+		break;
+	case FATE_REMAINS:
+		screen_paragraph(screen, INDENT, SUBINDENT,
+				 "Remains: %s (%s, was %s)", title,
+				 share_of(change->new).text,
+				 share_of(change->old).text);
+		break;
+	case FATE_CLEARED:
+		screen_paragraph(screen, INDENT, SUBINDENT,
+				 "Cleared: %s (was %s)", title,
+				 share_of(change->old).text);
+		break;
+	default:
+		screen_paragraph(
+			screen, INDENT, SUBINDENT,
+			"Not compared: %s (not measured in the %s: %s)", title,
+			change->old ? "new" : "old",
+			blind_spot_reason(change->kind, change->blind));
+	}
+}
+
+void text_finding_changes(const struct screen *screen,
+			  const struct finding_changes *changes)
+{
+	if (!changes->count)
+		return;
+
+	fputc('\n', screen->stream);
+	screen_title(screen, "Findings");
+	for (size_t i = 0; i < changes->count; i++)
+		print_change(screen, &changes->items[i]);
 }
