@@ -132,7 +132,7 @@ test_false_sharing()
 	local kind=false_sharing flags=(--access=timer --by field)
 
 	need_two_nodes
-	[[ -x $installed/sharing_gcc_5 ]] || skip "needs gcc"
+	command -v sharing_gcc_5 >/dev/null || skip "needs gcc"
 	observe sharing_gcc_5 run "$(cpu_of 0)" "$(cpu_of 1)"
 	expect_finding '.largest | [.memory, .from.field, .from.function, .to.field, .to.function]' \
 		'["struct shared","stats.hits","write_hits","stats.limit","read_limit"]'

@@ -6,7 +6,7 @@
 # shellcheck source=selftests/lib/types.sh
 . "$(dirname "$0")/lib/types.sh"
 # shellcheck source=selftests/lib/tmux.sh
-. "$installed/lib/tmux.sh"
+. "$(dirname "$0")/lib/tmux.sh"
 
 test_a_pipe_between_nodes()
 {

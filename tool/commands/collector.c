@@ -11,7 +11,7 @@
 #include "commands/signals.h"
 #include "util/alloc.h"
 
-void reading_free(struct reading *interval)
+void collected_free(struct collected *interval)
 {
 	if (!interval)
 		return;
@@ -50,17 +50,18 @@ static bool wait_for_beat(struct collector *collector)
 	}
 }
 
-struct reading *collector_read(struct collector *collector, struct error *error)
+struct collected *collector_read(struct collector *collector,
+				 struct error *error)
 {
 	const struct interval_source *source = &collector->source;
-	struct reading *interval = xzalloc(1, sizeof(*interval));
+	struct collected *interval = xzalloc(1, sizeof(*interval));
 
 	pthread_mutex_lock(&collector->lock);
 	collector->reading_since = monotonic_now();
 	pthread_mutex_unlock(&collector->lock);
 
 	if (source->next(source->data, &interval->snapshot, error)) {
-		reading_free(interval);
+		collected_free(interval);
 		return NULL;
 	}
 	snapshot_detach(&interval->snapshot, &interval->copies);
@@ -78,8 +79,8 @@ static void *collect(void *data)
 
 	while (!done && wait_for_beat(collector)) {
 		struct error error = {};
-		struct reading *interval = collector_read(collector, &error);
-		struct reading *dropped;
+		struct collected *interval = collector_read(collector, &error);
+		struct collected *dropped;
 
 		done = !interval ||
 		       ++count == collector->session->options->count;
@@ -92,7 +93,7 @@ static void *collect(void *data)
 		pthread_mutex_unlock(&collector->lock);
 
 		eventfd_write(collector->news, 1);
-		reading_free(dropped);
+		collected_free(dropped);
 	}
 	return NULL;
 }
@@ -170,9 +171,9 @@ uint64_t collector_lag(struct collector *collector)
 	return since ? monotonic_now() - since : 0;
 }
 
-struct reading *collector_take(struct collector *collector)
+struct collected *collector_take(struct collector *collector)
 {
-	struct reading *interval = NULL;
+	struct collected *interval = NULL;
 
 	pthread_mutex_lock(&collector->lock);
 	if (!collector->done || collector->stopped) {

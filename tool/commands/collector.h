@@ -20,7 +20,7 @@ struct interval_source {
 };
 
 /* An interval and its report, which depend on nothing that the thread changes. */
-struct reading {
+struct collected {
 	struct snapshot snapshot;
 	struct copies copies;
 	struct report *report;
@@ -37,7 +37,7 @@ struct collector {
 	bool stopped;
 
 	pthread_mutex_t lock; /* for the rest */
-	struct reading *latest;
+	struct collected *latest;
 	uint64_t reading_since; /* or 0 */
 	bool done; /* at --count, or for @error */
 	struct error error;
@@ -49,8 +49,8 @@ int collector_start(struct collector *collector, struct error *error);
 int collector_stop(struct collector *collector, struct error *error);
 
 /* After that, reads one more interval. Returns NULL for an error. */
-struct reading *collector_read(struct collector *collector,
-			       struct error *error);
+struct collected *collector_read(struct collector *collector,
+				 struct error *error);
 
 bool collector_is_done(struct collector *collector);
 
@@ -61,7 +61,7 @@ uint64_t collector_lag(struct collector *collector);
  * The latest interval, if that was not yet taken; older ones are dropped. The
  * last of --count is kept for after collector_stop().
  */
-struct reading *collector_take(struct collector *collector);
-void reading_free(struct reading *interval);
+struct collected *collector_take(struct collector *collector);
+void collected_free(struct collected *interval);
 
 #endif

@@ -24,7 +24,7 @@ enum ending {
 struct show {
 	struct session *session;
 	struct collector collector;
-	struct reading *interval; /* on the screen */
+	struct collected *interval; /* on the screen */
 	struct tui tui;
 };
 
@@ -40,18 +40,18 @@ static int screen_fd(const struct options *options)
 bool watch_screen_fits(const struct options *options)
 {
 	return prints_text(options) && !options->output &&
-	       !options->query.live &&
+	       !options->query.live && !options->bandwidth &&
 	       terminal_is_capable(STDIN_FILENO, screen_fd(options));
 }
 
 static void take_interval(struct show *show)
 {
-	struct reading *interval = collector_take(&show->collector);
+	struct collected *interval = collector_take(&show->collector);
 
 	if (!interval)
 		return;
 	tui_show(&show->tui, interval->report);
-	reading_free(show->interval);
+	collected_free(show->interval);
 	show->interval = interval;
 }
 
@@ -97,7 +97,7 @@ static enum ending step(struct show *show)
 static int print_last(struct show *show, enum ending ending)
 {
 	struct session *session = show->session;
-	struct reading *last;
+	struct collected *last;
 
 	if (ending == ENDING_BY_USER)
 		return 0;
@@ -110,7 +110,7 @@ static int print_last(struct show *show, enum ending ending)
 
 	report_print(session->output.stream, last->report, session->options,
 		     true);
-	reading_free(last);
+	collected_free(last);
 	return output_flush(&session->output, &session->error);
 }
 
@@ -137,9 +137,9 @@ int watch_screen_show(struct session *session,
 	ret |= collector_stop(&show.collector, &session->error);
 	if (!ret)
 		ret = print_last(&show, ending);
-	reading_free(collector_take(&show.collector));
+	collected_free(collector_take(&show.collector));
 	tui_free(&show.tui);
-	reading_free(show.interval);
+	collected_free(show.interval);
 	return ret;
 }
 

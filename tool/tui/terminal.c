@@ -172,7 +172,7 @@ static void choose_styles(void)
 	bool coloured = !(no_color && no_color[0]) && has_colors() &&
 			start_color() == OK && use_default_colors() == OK;
 
-	for (short i = 0; i < NR_STYLES; i++) {
+	for (int i = 0; i < NR_STYLES; i++) {
 		const struct look *look = COLORS >= 256 ? &styles[i].rich :
 							  &styles[i].basic;
 		short pair = (short)(i + 1);
