@@ -156,7 +156,8 @@ void findings_collect(struct report *report)
 	const struct query *query = report->query;
 	struct findings *findings = &report->findings;
 
-	findings->sought = !query->layout && !query->lines && !query->live;
+	findings->sought = report->nr_sections && !query->layout &&
+			   !query->lines && !query->live;
 	/* With one node there is nothing to find, and nothing to miss. */
 	if (!findings->sought || report->axis.count < 2)
 		return;
