@@ -32,7 +32,7 @@ test_a_pipe_between_nodes()
 
 test_a_refusal_needs_no_screen()
 {
-	open_terminal 100 24
+	open_terminal 100 100
 	type_line 'memnodectl watch --node 999'
 	expect_exit 1
 	see '^memnodectl: there is no node 999'
