@@ -58,7 +58,7 @@ static void add_cycle(struct machine *m, struct fake_row row)
 	machine_row(m, &row);
 }
 
-/* It grows with each interval, so that a test can tell them apart. */
+/* It changes with each interval, so that a test can tell them apart. */
 static void add_pipe(struct machine *m, uint32_t from, uint32_t to)
 {
 	uint64_t frame = STACK(m, "ksys_write", "vfs_write",
@@ -70,7 +70,7 @@ static void add_pipe(struct machine *m, uint32_t from, uint32_t to)
 			  .alloc = from,
 			  .home = from,
 			  .other = to,
-			  .count = 9000 + nr_intervals,
+			  .count = 9000 + nr_intervals % 100,
 			  .origin = DESCRIBE(m, ORIGIN_GET, U64(FRAME, frame),
 					     U64(OWNER, task(m, "dd", 41))),
 			  .frame = STACK(m, "ksys_read", "vfs_read",
