@@ -22,7 +22,9 @@ test_a_pipe_between_nodes()
 	see "memnode: command 'sh'" 'Pages cross from producer to consumer' \
 		' 0 +0 +1 +(anon_)?pipe_write'
 	press Enter
-	see 'dd +[0-9]+ +cat' 'Allocated by +Freed by' 'vfs_write' 'vfs_read'
+	see 'Allocated by +Freed by' 'vfs_write' 'vfs_read'
+	press End
+	see 'dd +[0-9]+ +cat'
 	press q q
 	expect_exit 0
 	expect_restored

@@ -195,11 +195,12 @@ void describe_row(const struct screen *screen, const struct sheet *sheet,
 		print_table(&opened, "Code", "process,symbol,op");
 		print_table(&opened, "Data", "mapping,type,field");
 		print_table(&opened, "First touch", "user_site,site");
+		print_stacks(&opened);
 	} else {
+		print_stacks(&opened);
 		print_table(&opened, "Processes",
 			    row_is_cross_node(group->row) ?
 				    "process,free_process,user_site" :
 				    "process,user_site");
 	}
-	print_stacks(&opened);
 }

@@ -25,7 +25,7 @@
 #define MOST_TOTALS 5
 
 /* No cell is hot at a lower rate, so that an idle machine looks cool. */
-#define LEAST_SCALE 100
+#define LEAST_SCALE 1000
 
 struct map {
 	const char *title, *corner;
