@@ -104,6 +104,14 @@ def copy_and_time(output, log):
                 times.write(b"%6.1f %s" % (last - before, line))
 
 
+def host_jobs(build, kernel):
+    """Tests of what reads the tool's output. They boot their own guests."""
+    return [Job(test.stem, ["timeout", TIME_LIMIT, test,
+                            build / kernel / "kselftest/memnode", kernel])
+            for test in sorted(HERE.parent.glob("host/*_test.*"))
+            if not ONLY or any(matches(test.name, only) for only in ONLY)]
+
+
 def run(job, build):
     """Returns the job's tally, and the text to show for it."""
     log = build / "check" / job.name / "output.log"
@@ -127,6 +135,7 @@ def main(build, kernels):
     # Ctrl-C reaches the guests too; do not start the next ones.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     jobs = unit_jobs(build) + list(filter(None, guest_jobs(build, kernels)))
+    jobs += host_jobs(build, kernels[-1])
     if not jobs:
         sys.exit(f"no test matches ONLY='{' '.join(ONLY)}'")
     total = tap.Tally()
