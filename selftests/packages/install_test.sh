@@ -75,10 +75,12 @@ start_systemd()
 	printf '[Service]\nStandardError=append:/run/units.log\n' \
 		>$XDG_RUNTIME_DIR/systemd/user/service.d/log.conf
 	sh -c 'echo $$ >/sys/fs/cgroup/manager/cgroup.procs &&
-		exec /lib/systemd/systemd --user --log-target=console --unit=paths.target' &
+		exec /lib/systemd/systemd --user --log-target=kmsg --unit=paths.target' &
 	defer kill -KILL $!
-	defer cat /run/units.log
+	defer sh -c 'dmesg | tail -n 20; cat /run/units.log'
 	wait_until systemctl --user show-environment
+	# Root's sandboxes look for these where the system's manager makes them.
+	cp -a $XDG_RUNTIME_DIR/systemd/inaccessible /run/systemd
 }
 
 expect_the_unit_to_export()
