@@ -10,6 +10,8 @@
 
 /* Bounds the work. A place with more ways in is hardly ever settled. */
 #define MAX_BRANCHES	4
+/* How many instructions a CPU may retire with a slow access, before it takes an interrupt. */
+#define MAX_SKID	3
 
 /**
  * struct search - what is known of the ways in by a branch, taken or not
@@ -116,6 +118,43 @@ static enum mn_x86_past after_string(struct search *search)
 	return MN_X86_PAST_ACCESS;
 }
 
+/* @after has the registers just after the load of @found. */
+static bool load_fits(const struct mn_x86_model *after, const struct mn_x86_found *found)
+{
+	const struct mn_x86_insn *insn = &found->insn;
+	u64 memory;
+
+	if (!mn_x86_load(after->state, found->address, insn->size, &memory))
+		return false;
+	if ((insn->action != MN_X86_MOV && insn->action != MN_X86_MOVSX) || insn->width < 4 ||
+	    !(after->known & mn_x86_mask(insn->dest)))
+		return true;
+	return mn_x86_compute(insn, 0, memory) == after->gpr[insn->dest];
+}
+
+/* The load before the arithmetic and untaken branches that @history begins with. */
+static noinline bool after_skid(struct search *search, const struct mn_x86_history *history)
+{
+	struct mn_x86_found *found = search->found;
+	struct mn_x86_model model = *search->now;
+	struct mn_x86_insn *insn = &found->insn;
+	unsigned int depth = 0;
+
+	if (mn_x86_weigh(search->state, insn, 0) == MN_X86_REFUTED)
+		return false;
+	while (!insn->op) {
+		if (insn->refused || (!mn_x86_goes_on(insn) && insn->action != MN_X86_BRANCH))
+			return false;
+		mn_x86_unstep(&model, insn);
+		if (++depth > MAX_SKID || depth == history->count ||
+		    !mn_x86_window_decode(search->window, history->starts[depth], insn))
+			return false;
+	}
+	return insn->op == MEMNODE_OP_LOAD && mn_x86_goes_on(insn) && !mn_x86_is_string(insn) &&
+	       address_survives(insn) && mn_x86_address(&model, insn, &found->address) &&
+	       load_fits(&model, found) && !mn_x86_window_has_side_entry(search->window, history, depth);
+}
+
 /* No branch in sight leads here, but one from afar may. */
 static enum mn_x86_past after_straight_code(struct search *search,
 					    const struct mn_x86_history *history)
@@ -123,8 +162,10 @@ static enum mn_x86_past after_straight_code(struct search *search,
 	struct mn_x86_found *found = search->found;
 	const struct mn_x86_insn *insn = &found->insn;
 
+	if (insn->refused && !insn->op)
+		return MN_X86_PAST_UNKNOWN;
 	if (!insn->op)
-		return insn->refused ? MN_X86_PAST_UNKNOWN : MN_X86_PAST_PLAIN;
+		return after_skid(search, history) ? MN_X86_PAST_EARLIER : MN_X86_PAST_PLAIN;
 	if (mn_x86_is_string(insn))
 		return after_string(search);
 	if (!address_survives(insn))
@@ -136,7 +177,7 @@ static enum mn_x86_past after_straight_code(struct search *search,
 	       MN_X86_PAST_JUMP : MN_X86_PAST_ACCESS;
 }
 
-/* @found is set for MN_X86_PAST_ACCESS, and its instruction for MN_X86_PAST_LOST. */
+/* @found is set for an access, and its instruction also if the address is lost. */
 enum mn_x86_past mn_x86_look_behind(const struct mn_x86_model *now,
 				    const struct mn_x86_window *window, struct mn_x86_found *found)
 {

@@ -2,6 +2,7 @@
 /* Documentation/timer.rst explains the choices made here. */
 
 #include "x86_behind.h"
+#include "x86_evidence.h"
 #include "x86_locate.h"
 #include "x86_model.h"
 
@@ -32,6 +33,26 @@ static bool advance(struct run *run)
 	if (run->insn.writes & BIT(MN_X86_SP))
 		run->model.memory_stale = true;
 	return mn_x86_window_decode(run->window, next, &run->insn);
+}
+
+/* Go with a direct jump, or with a branch if the saved flags are still the ones it tests. */
+static bool follow(struct run *run, bool flags_hold)
+{
+	const struct mn_x86_window *window = run->window;
+	const struct mn_x86_insn *insn = &run->insn;
+	const u8 opcode = window->bytes[insn->ip - window->origin];
+	s64 next = insn->ip + insn->length - window->origin;
+
+	if (insn->action == MN_X86_BRANCH && flags_hold) {
+		if (mn_x86_condition_holds(insn->condition, run->model.state->flags))
+			next += insn->immediate;
+	} else if (opcode == 0xe9 || opcode == 0xeb) {
+		next += insn->immediate;
+	} else {
+		return false;
+	}
+	return next >= window->first && next < window->end &&
+	       mn_x86_window_decode(window, next, &run->insn);
 }
 
 static bool take_access(const struct run *run, struct mn_x86_found *found)
@@ -66,7 +87,7 @@ static void share_with_store(struct run *run, struct mn_x86_found *load)
 }
 
 /* An emulator interrupts only between blocks, so a sample there stands for the block. */
-static bool look_ahead(struct run *run, struct mn_x86_found *found)
+static bool first_of_block(struct run *run, struct mn_x86_found *found)
 {
 	unsigned int i;
 
@@ -77,6 +98,18 @@ static bool look_ahead(struct run *run, struct mn_x86_found *found)
 		return false;
 	share_with_store(run, found);
 	return true;
+}
+
+/* Time in the arithmetic just before an access is mostly spent on its address. */
+static bool next_access(struct run *run, struct mn_x86_found *found)
+{
+	unsigned int i;
+
+	for (i = 0; !run->insn.op; i++)
+		if (i == MAX_TO_ACCESS ||
+		    !(mn_x86_goes_on(&run->insn) ? advance(run) : follow(run, !i)))
+			return false;
+	return take_access(run, found);
 }
 
 static enum mn_x86_verdict choose(const struct mn_x86_state *state,
@@ -92,13 +125,14 @@ static enum mn_x86_verdict choose(const struct mn_x86_state *state,
 		return MN_X86_INTERRUPTED;
 
 	past = mn_x86_look_behind(&run.model, window, found);
-	if (past == MN_X86_PAST_ACCESS)
+	if (past == MN_X86_PAST_ACCESS ||
+	    (past == MN_X86_PAST_EARLIER && !(decoded && run.insn.op)))
 		return MN_X86_PRECEDING;
 	if (past == MN_X86_PAST_LOST)
 		return MN_X86_ADDRESS_LOST;
 	if (!decoded)
 		return MN_X86_UNDECODED;
-	if (past == MN_X86_PAST_JUMP ? look_ahead(&run, found) : take_access(&run, found))
+	if (past == MN_X86_PAST_JUMP ? first_of_block(&run, found) : next_access(&run, found))
 		return MN_X86_INTERRUPTED;
 	return run.insn.refused || past == MN_X86_PAST_UNKNOWN ? MN_X86_UNDECODED :
 								 MN_X86_NOT_MEMORY;

@@ -56,23 +56,6 @@ static void step_again(struct mn_x86_model *model, const struct step *step)
 		mn_x86_learn(model, step->insn.dest, step->result);
 }
 
-/* Whether a branch may have skipped some of the @depth instructions before the load. */
-static bool has_side_entry(const struct mn_x86_window *window, const struct mn_x86_history *history,
-			   unsigned int depth)
-{
-	struct mn_x86_branch branch = {};
-	struct mn_x86_history unused;
-	unsigned int i;
-
-	while (mn_x86_window_next_branch(window, history->starts[depth - 1], history->starts[0],
-					 &branch))
-		for (i = 0; i < depth; i++)
-			if (branch.target == history->starts[i] &&
-			    mn_x86_window_confirm(window, &branch, &unused))
-				return true;
-	return false;
-}
-
 static bool gives_same_result(struct mn_x86_model *model, const struct mn_x86_insn *load)
 {
 	mn_x86_step(model, load);
@@ -126,5 +109,5 @@ bool mn_x86_recover(const struct mn_x86_state *state, const struct mn_x86_window
 {
 	const unsigned int depth = replay(state, window, history, load, address);
 
-	return depth && !has_side_entry(window, history, depth);
+	return depth && !mn_x86_window_has_side_entry(window, history, depth);
 }

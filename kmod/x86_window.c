@@ -192,3 +192,20 @@ bool mn_x86_window_confirm(const struct mn_x86_window *window, const struct mn_x
 	       (insn.action == MN_X86_BRANCH || insn.action == MN_X86_JUMP) &&
 	       branch->end + insn.immediate == branch->target;
 }
+
+/* Whether a branch in sight leads to one of the first @depth instructions of @history. */
+bool mn_x86_window_has_side_entry(const struct mn_x86_window *window,
+				  const struct mn_x86_history *history, unsigned int depth)
+{
+	struct mn_x86_branch branch = {};
+	struct mn_x86_history unused;
+	unsigned int i;
+
+	while (mn_x86_window_next_branch(window, history->starts[depth - 1], history->starts[0],
+					 &branch))
+		for (i = 0; i < depth; i++)
+			if (branch.target == history->starts[i] &&
+			    mn_x86_window_confirm(window, &branch, &unused))
+				return true;
+	return false;
+}

@@ -59,5 +59,7 @@ bool mn_x86_window_next_branch(const struct mn_x86_window *window, int low, int 
 			       struct mn_x86_branch *branch);
 bool mn_x86_window_confirm(const struct mn_x86_window *window, const struct mn_x86_branch *branch,
 			   struct mn_x86_history *history);
+bool mn_x86_window_has_side_entry(const struct mn_x86_window *window,
+				  const struct mn_x86_history *history, unsigned int depth);
 
 #endif

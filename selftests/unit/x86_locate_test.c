@@ -224,10 +224,30 @@ TEST(a_block_stands_for_its_first_access)
 	EXPECT_VERDICT(NOT_MEMORY);
 }
 
-TEST(arithmetic_within_a_block_is_no_access)
+TEST(an_interrupt_may_come_a_little_late)
+{
+	point_at_data();
+	RAX = data[1];
+	RSI += 16;
+	CODE("8: mov rax, [rsi]; lea rsi, [rsi + 8]", "ret");
+	EXPECT_ACCESS(PRECEDING, &data[1], 8, LOAD);
+	RAX++;
+	EXPECT_VERDICT(NOT_MEMORY);
+}
+
+TEST(arithmetic_stands_for_the_access_that_it_leads_to)
 {
 	point_at_data();
 	CODE("imul eax, edx", "inc eax; 8: mov al, [rsi]");
+	EXPECT_ACCESS(INTERRUPTED, &data[0], 1, LOAD);
+	CODE("imul eax, edx", ".rept 13; inc eax; .endr; 8: mov al, [rsi]");
+	EXPECT_VERDICT(NOT_MEMORY);
+	CODE("imul eax, edx", "jmp 8f; mov al, [rdi]; 8: mov al, [rsi]");
+	EXPECT_ACCESS(INTERRUPTED, &data[0], 1, LOAD);
+	cpu.flags = EQUAL;
+	CODE("cmp eax, edx", "je 8f; mov al, [rdi]; 8: mov al, [rsi]");
+	EXPECT_ACCESS(INTERRUPTED, &data[0], 1, LOAD);
+	CODE("cmp eax, edx", "inc eax; je 8f; mov al, [rdi]; 8: mov al, [rsi]");
 	EXPECT_VERDICT(NOT_MEMORY);
 	CODE("lea rax, [rsi]", "8: nop dword ptr [rsi]");
 	EXPECT_VERDICT(NOT_MEMORY);

@@ -95,18 +95,35 @@ static bool made(const struct step *step, const struct mn_x86_access *answer)
 	return false;
 }
 
-static bool is_right(const struct step *step)
+/* The instructions that may lie between a preceding access and the interrupt. */
+#define MAX_SKID 3
+
+/* No jump may come between another access and the one that was named. */
+static bool is_about_to_run(const struct step *step)
 {
 	const struct step *later = step;
+	bool passed_access = false;
+
+	for (; later->ip != step->answer.ip && later < step + 32; later++) {
+		passed_access |= later->access_count;
+		if (passed_access && later->may_jump)
+			return false;
+	}
+	return made(later, &step->answer);
+}
+
+static bool is_right(const struct step *step)
+{
+	const struct step *earlier = step - 1;
 
 	switch (step->verdict) {
 	case MN_X86_PRECEDING:
-		return made(step - 1, &step->answer) ||
+		while (!earlier->access_count && step - earlier <= MAX_SKID)
+			earlier--;
+		return made(earlier, &step->answer) ||
 		       (step[-1].may_jump && made(step - 2, &step->answer));
 	case MN_X86_INTERRUPTED:
-		while (later->ip != step->answer.ip && !later->may_jump)
-			later++;
-		return made(later, &step->answer);
+		return is_about_to_run(step);
 	default:
 		return true;
 	}
@@ -144,7 +161,7 @@ static struct score after_access, after_jump, elsewhere;
 static void score_steps(void)
 {
 	/* The answers at either end are about steps that are not recorded. */
-	for (size_t i = 2; i + 32 < step_count; i++)
+	for (size_t i = MAX_SKID + 1; i + 32 < step_count; i++)
 		add(steps[i - 1].may_jump     ? &after_jump :
 		    steps[i - 1].access_count ? &after_access :
 						&elsewhere,
