@@ -14,6 +14,10 @@
 
 #define NESTED_SLOTS 2
 
+/* Interrupts come on again between batches, unless a lane fills as fast as it drains. */
+#define FLUSH_BATCH	128
+#define MAX_BATCHES	(2 * (MN_NR_SLOT_SETS << MN_SLOT_BITS) / FLUSH_BATCH)
+
 struct cpu_state {
 	struct mn_main_lane main;
 	struct mn_lane nested;
@@ -73,10 +77,10 @@ struct mn_slot *mn_slot_evict(struct mn_lane *lane, struct mn_slot *one, struct 
 	return slot;
 }
 
-/* Move the lane's counts into the store, and drop every pointer to it. */
-void mn_lane_flush(struct mn_lane *lane)
+/* Returns whether the lane is empty now. */
+static bool flush_slots(struct mn_lane *lane, unsigned int limit)
 {
-	while (lane->filled) {
+	while (lane->filled && limit--) {
 		struct mn_slot *slot = (void *)lane + lane->filled;
 
 		flush_slot(slot);
@@ -84,6 +88,13 @@ void mn_lane_flush(struct mn_lane *lane)
 		lane->filled = slot->next;
 	}
 	lane->seen.task = NULL;
+	return !lane->filled;
+}
+
+/* Move the lane's counts into the store, and drop every pointer to it. */
+void mn_lane_flush(struct mn_lane *lane)
+{
+	flush_slots(lane, UINT_MAX);
 }
 
 static void apply_config(struct mn_lane *lane)
@@ -100,6 +111,7 @@ static void apply_config(struct mn_lane *lane)
 }
 
 struct flush {
+	unsigned int limit;
 	bool forget_stacks;
 	bool again;
 };
@@ -116,12 +128,17 @@ static void flush_this_cpu(void *data)
 		WRITE_ONCE(flush->again, true);
 		return;
 	}
-	state->flushed = true;
 	mn_quick_disarm();
 
 	__this_cpu_write(mn_idle_lane, &state->nested);
 	barrier();
-	mn_lane_flush(&state->main.lane);
+	if (!flush_slots(&state->main.lane, flush->limit)) {
+		barrier();
+		__this_cpu_write(mn_idle_lane, &state->main.lane);
+		WRITE_ONCE(flush->again, true);
+		return;
+	}
+	state->flushed = true;
 	apply_config(&state->main.lane);
 	if (flush->forget_stacks)
 		mn_memo_reset(state->main.lane.memo);
@@ -144,8 +161,8 @@ static bool needs_flush(int cpu, void *data)
 
 static void flush_all(const struct mn_config *config, bool forget_stacks)
 {
-	struct flush flush = { forget_stacks };
-	unsigned int cpu;
+	struct flush flush = { .forget_stacks = forget_stacks };
+	unsigned int cpu, batches = 0;
 
 	cpus_read_lock();
 	if (config)
@@ -154,8 +171,10 @@ static void flush_all(const struct mn_config *config, bool forget_stacks)
 		if (per_cpu(cpu_states, cpu))
 			per_cpu(cpu_states, cpu)->flushed = false;
 	do {
+		flush.limit = batches++ < MAX_BATCHES ? FLUSH_BATCH : UINT_MAX;
 		flush.again = false;
 		on_each_cpu_cond(needs_flush, flush_this_cpu, &flush, true);
+		cond_resched();
 	} while (flush.again);
 	cpus_read_unlock();
 }
