@@ -5,8 +5,10 @@
 #include <kselftest_harness.h>
 #include <sys/inotify.h>
 
+#include "symbols/elf_file.h"
 #include "symbols/kernel_clock.h"
 #include "symbols/probe.h"
+#include "types/program.h"
 #include "types/resolver.h"
 #include "util/alloc.h"
 
@@ -156,6 +158,27 @@ TEST(separate_debug_file_is_opened_once)
 	/* One for the handle that shows it to be a regular file, on some kernels. */
 	EXPECT_LE(1, opens);
 	EXPECT_GE(2, opens);
+}
+
+static struct finding first_of_section(const char *name)
+{
+	Dwarf *dwarf = must_exist(
+		dwarf_begin(open("program", O_RDONLY), DWARF_C_READ));
+	Elf *elf = dwarf_getelf(dwarf);
+	static struct type_pool pool;
+	GElf_Shdr header;
+
+	must_exist(gelf_getshdr(elf_section_by_name(elf, name), &header));
+	return program_global(program_new(elf, dwarf, NULL, &pool),
+			      header.sh_addr);
+}
+
+TEST(got_holds_pointers)
+{
+	build("gcc -O2 -g");
+	ASSERT_EQ(0, first_of_section(".got").cause);
+	EXPECT_STREQ("void *", first_of_section(".got").place.type->name);
+	EXPECT_EQ(CAUSE_UNNAMED_STATIC, first_of_section(".rodata").cause);
 }
 
 /* The library's variable must still get its type. */

@@ -51,7 +51,7 @@ const struct cause_terms type_causes[NR_TYPE_CAUSES] = {
 		"a saved register, return address or temporary on the stack",
 		NULL },
 	[CAUSE_UNNAMED_STATIC] = { "unnamed_static",
-		"static data that is no variable: a literal, a jump table or the GOT",
+		"static data that is no variable: a literal or a jump table",
 		NULL },
 	[CAUSE_THREAD_LOCAL] = { "thread_local",
 		"thread-local or per-CPU data, or the stack guard",

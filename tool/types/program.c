@@ -2,6 +2,7 @@
 #include <gelf.h>
 #include <stdlib.h>
 
+#include "symbols/elf_file.h"
 #include "types/flow.h"
 #include "types/globals.h"
 #include "types/program.h"
@@ -60,9 +61,36 @@ bool program_is_damaged(const struct program *program)
 	return program->index.damaged;
 }
 
+static bool is_in_section(Elf *elf, const char *name, uint64_t address)
+{
+	Elf_Scn *section = elf_section_by_name(elf, name);
+	GElf_Shdr header;
+
+	return section && gelf_getshdr(section, &header) &&
+	       address - header.sh_addr < header.sh_size;
+}
+
+/* DWARF does not describe the GOT, but the ABI does: it holds addresses. */
+static struct finding got_slot(struct program *program, uint64_t address)
+{
+	struct type_pool *pool = program->types.pool;
+	struct type *slot = type_pointer(pool, type_opaque(pool, "void"));
+
+	return (struct finding){
+		.place = { .type = slot, .offset = address % slot->size },
+		.variable = "_GLOBAL_OFFSET_TABLE_",
+	};
+}
+
 struct finding program_global(struct program *program, uint64_t address)
 {
-	return globals_find(&program->types, address);
+	const struct finding finding = globals_find(&program->types, address);
+	Elf *elf = program->binary.elf;
+
+	if (finding.cause && (is_in_section(elf, ".got", address) ||
+			      is_in_section(elf, ".got.plt", address)))
+		return got_slot(program, address);
+	return finding;
 }
 
 static bool is_analysis_of(const void *item, const void *die)
