@@ -70,6 +70,8 @@ def guest_script(workloads, tools):
 
     # While it is timed, the workload must not wait for the host's files.
     yield line("cp", BUILD / "bench/churn", "/tmp/churn")
+    # Until its generator is seeded, the kernel pays far more for each new slab.
+    yield "head -c1 /dev/random >/dev/null"
     yield line("insmod", BUILD / f"bench/{KERNEL}/memnode_bench.ko")
     for tool in tools:
         if tool in OURS:
@@ -124,6 +126,8 @@ def judge(workload, alone, added):
         misses.append("unused differs from alone")
     if "memnode" not in added:
         return ratio, misses
+    if added["memnode"] <= 0:
+        misses.append("the guest changed after the runs alone")
     problems = {recording_problem(workload, run) for run in range(RUNS["memnode"])}
     misses += sorted(filter(None, problems))
     if peers := [added[peer] for peer in PEERS if peer in added]:
