@@ -152,7 +152,13 @@ test_id_in_another_mount_namespace()
 	expect_json .total.count 29
 }
 
-readonly PRIVATE_ON_FAR='[.rows[] | select(.kind == "private") | .nodes[] | select(.home == 1)] | total'
+# private_on_far: a filter for the workload's own regions; libc's may be anywhere.
+private_on_far()
+{
+	echo "[.rows[] | select(.kind == \"private\" and (.start |
+		IN(\"$anonymous\", \"$protected\", \"$copies\", \"$huge_private\"))) |
+		.nodes[] | select(.home == 1)] | total"
+}
 
 test_cgroup_counts_shared_pages_once()
 {
@@ -164,7 +170,7 @@ test_cgroup_counts_shared_pages_once()
 
 	where -G where
 	expect_segments_once
-	expect_json "[($PRIVATE_ON_FAR), ([.rows[].pid | values] | sort), .warnings]" \
+	expect_json "[($(private_on_far)), ([.rows[].pid | values] | sort), .warnings]" \
 		"[$((anonymous[2] + protected[2] + copies[2] + huge_private[2] + rewritten)),[$pid,$child],[]]"
 	where -G where/below
 	expect_json '[.rows[].pid | values]' "[$child]"
