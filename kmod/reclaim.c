@@ -40,8 +40,7 @@ static void visit_store(struct pass *pass, struct mn_store *store, visit_fn *vis
 
 		if (cohort)
 			visit(pass, cohort);
-		if (pass->index % 1024 == 0)
-			cond_resched();
+		cond_resched();
 	}
 }
 

@@ -132,9 +132,8 @@ void *mn_walk_next(struct mn_walk *walk)
 			walk->table = &walk->store->tables[walk->type];
 			walk->index = 0;
 		}
-		if (++walk->index % 256 == 0)
-			cond_resched();
-		entry = mn_table_peek(walk->table, walk->index);
+		cond_resched();
+		entry = mn_table_peek(walk->table, ++walk->index);
 		if (entry)
 			return entry;
 	}
