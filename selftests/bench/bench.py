@@ -70,8 +70,6 @@ def guest_script(workloads, tools):
 
     # While it is timed, the workload must not wait for the host's files.
     yield line("cp", BUILD / "bench/churn", "/tmp/churn")
-    # Until its generator is seeded, the kernel pays far more for each new slab.
-    yield "head -c1 /dev/random >/dev/null"
     yield line("insmod", BUILD / f"bench/{KERNEL}/memnode_bench.ko")
     for tool in tools:
         if tool in OURS:

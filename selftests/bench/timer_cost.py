@@ -16,7 +16,7 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 FREQUENCY = 997
 TARGET = 10_000
-WORKLOAD = ["/tmp/stride", "2", "25000000"]
+WORKLOAD = ["/tmp/stride", "2", "100000000"]
 OPTIONS = {
     "default": [],
     "every-key": ["--by", "symbol,line,mapping,site,process,thread,cgroup,op,size"],
