@@ -130,6 +130,7 @@ const struct command start_command = {
 	.name = "start",
 	.arguments = "[OPTIONS]",
 	.summary = "track from now on, without the tool",
+	.access_on_request = true,
 	.description =
 		"Leave the module tracking until 'memnodectl stop', for 'stat --live' and\n"
 		"'export' to read. The default is --pages --slab --by site,process,cgroup.",
