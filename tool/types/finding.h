@@ -6,7 +6,7 @@
 #include "types/cause.h"
 #include "types/field.h"
 
-struct finding {
+struct type_finding {
 	enum type_cause cause;
 	/* The rest holds if there is no cause. */
 	struct type_place place;

@@ -18,11 +18,11 @@ struct flow {
 	struct routine routine;
 	struct dwarf_types *types;
 	struct block *blocks; /* by their first step */
-	struct finding *findings; /* by step */
+	struct type_finding *findings; /* by step */
 };
 
 static struct content loaded(const struct moment *moment,
-			     const struct finding *access)
+			     const struct type_finding *access)
 {
 	const struct type_place *place = &access->place;
 	struct content address = moment_address(moment);
@@ -38,7 +38,7 @@ static struct content loaded(const struct moment *moment,
 }
 
 static struct content source_of(const struct moment *moment,
-				const struct finding *access)
+				const struct type_finding *access)
 {
 	const struct instruction *instruction = &moment->step->instruction;
 
@@ -82,7 +82,7 @@ static struct content difference(struct content a, struct content b)
 }
 
 static struct content result_of(const struct moment *moment,
-				const struct finding *access)
+				const struct type_finding *access)
 {
 	const struct instruction *instruction = &moment->step->instruction;
 	struct content target = moment_register(moment, instruction->target);
@@ -112,7 +112,8 @@ static struct content result_of(const struct moment *moment,
 	}
 }
 
-static void execute(const struct moment *moment, const struct finding *access)
+static void execute(const struct moment *moment,
+		    const struct type_finding *access)
 {
 	const struct instruction *instruction = &moment->step->instruction;
 	struct content result = result_of(moment, access);
@@ -240,7 +241,7 @@ static void run(struct flow *flow)
 
 static void keep_access(struct typed_function *result,
 			const struct instruction *instruction,
-			const struct finding *finding)
+			const struct type_finding *finding)
 {
 	if (instruction->action == ACTION_NOTHING ||
 	    finding->cause == CAUSE_NO_OPERAND)

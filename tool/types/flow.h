@@ -8,7 +8,7 @@
 
 struct typed_access {
 	struct address_range range; /* of the instruction */
-	struct finding finding;
+	struct type_finding finding;
 	bool pushes; /* its operand is what it loads; a store goes to the stack */
 };
 

@@ -2,7 +2,7 @@
 #include "types/globals.h"
 
 /* Of several at one address, as after an empty struct, the one that fits. */
-struct finding globals_find(struct dwarf_types *types, uint64_t address)
+struct type_finding globals_find(struct dwarf_types *types, uint64_t address)
 {
 	const struct dwarf_index *index = types->index;
 	const struct placed_die *last = dwarf_index_variable(index, address);
@@ -16,10 +16,10 @@ struct finding globals_find(struct dwarf_types *types, uint64_t address)
 		if (offset >= type->size)
 			continue;
 		type_complete(type);
-		return (struct finding){
+		return (struct type_finding){
 			.place = { .type = type, .offset = offset },
 			.variable = dwarf_diename(&die),
 		};
 	}
-	return (struct finding){ .cause = CAUSE_UNNAMED_STATIC };
+	return (struct type_finding){ .cause = CAUSE_UNNAMED_STATIC };
 }

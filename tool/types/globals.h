@@ -7,6 +7,6 @@
 #include "types/finding.h"
 
 /* @address is the one in the file. */
-struct finding globals_find(struct dwarf_types *types, uint64_t address);
+struct type_finding globals_find(struct dwarf_types *types, uint64_t address);
 
 #endif

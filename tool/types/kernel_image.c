@@ -179,27 +179,27 @@ static enum type_cause locate(const struct kernel_image *image,
 	return symbol->ambiguous ? CAUSE_AMBIGUOUS : CAUSE_NONE;
 }
 
-struct finding kernel_image_global(struct kernel_image *image,
-				   const char *symbol, uint64_t offset)
+struct type_finding kernel_image_global(struct kernel_image *image,
+					const char *symbol, uint64_t offset)
 {
 	enum type_cause cause = locate(image, symbol, &offset);
 
 	if (cause)
-		return (struct finding){ .cause = cause };
+		return (struct type_finding){ .cause = cause };
 	return program_global(image->program, offset);
 }
 
 /* A module's code is not relocated, so its calls and globals would mislead. */
-struct finding kernel_image_access(struct kernel_image *image,
-				   const char *symbol, uint64_t offset,
-				   bool is_store)
+struct type_finding kernel_image_access(struct kernel_image *image,
+					const char *symbol, uint64_t offset,
+					bool is_store)
 {
 	enum type_cause cause = image->is_module ?
 					CAUSE_MODULE_CODE :
 					locate(image, symbol, &offset);
 
 	if (cause)
-		return (struct finding){ .cause = cause };
+		return (struct type_finding){ .cause = cause };
 	return program_access(image->program, offset, is_store);
 }
 

@@ -116,7 +116,7 @@ struct content moment_register(const struct moment *moment, int8_t number)
 static struct content static_address(const struct moment *moment,
 				     uint64_t address)
 {
-	struct finding global = globals_find(moment->types, address);
+	struct type_finding global = globals_find(moment->types, address);
 
 	if (global.cause)
 		return UNKNOWN_CONTENT;
@@ -144,8 +144,8 @@ struct content moment_address(const struct moment *moment)
 }
 
 /* A variable's place may begin only behind the store that puts it there. */
-static struct finding frame_access(const struct moment *moment,
-				   struct content address)
+static struct type_finding frame_access(const struct moment *moment,
+					struct content address)
 {
 	const struct routine *routine = moment->routine;
 	const struct step *step = moment->step;
@@ -167,8 +167,8 @@ static struct finding frame_access(const struct moment *moment,
 		held = moment_register(moment, instruction->source);
 	if (address.stride || !held.declared ||
 	    held.declared->size != instruction->memory.size)
-		return (struct finding){ .cause = CAUSE_STACK_TEMPORARY };
-	return (struct finding){ .place.type = held.declared };
+		return (struct type_finding){ .cause = CAUSE_STACK_TEMPORARY };
+	return (struct type_finding){ .place.type = held.declared };
 }
 
 /* Takes @base for the pointer, and @other times @scale for a number. */
@@ -186,11 +186,11 @@ static void hear_base(struct verdict *verdict, const struct moment *moment,
 	hear_register(verdict, moment, base, distance);
 }
 
-static struct finding plain_access(const struct moment *moment)
+static struct type_finding plain_access(const struct moment *moment)
 {
 	const struct memory_operand *memory = &moment->step->instruction.memory;
 	struct content address = moment_address(moment);
-	struct finding on_stack = { .cause = CAUSE_NO_VARIABLE };
+	struct type_finding on_stack = { .cause = CAUSE_NO_VARIABLE };
 	struct verdict verdict = {};
 
 	if (memory->base == NO_REGISTER && memory->index == NO_REGISTER)
@@ -211,10 +211,10 @@ static struct finding plain_access(const struct moment *moment)
 	return verdict_finding(&verdict);
 }
 
-struct finding moment_access(const struct moment *moment)
+struct type_finding moment_access(const struct moment *moment)
 {
 	const struct instruction *instruction = &moment->step->instruction;
-	struct finding finding = { .cause = CAUSE_NO_OPERAND };
+	struct type_finding finding = { .cause = CAUSE_NO_OPERAND };
 
 	if (instruction->action == ACTION_ADDRESS ||
 	    instruction->action == ACTION_NOTHING)

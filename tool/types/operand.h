@@ -22,6 +22,6 @@ struct content moment_register(const struct moment *moment, int8_t number);
 
 /* The memory operand's address, and the type of what lies there. */
 struct content moment_address(const struct moment *moment);
-struct finding moment_access(const struct moment *moment);
+struct type_finding moment_access(const struct moment *moment);
 
 #endif

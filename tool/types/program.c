@@ -71,20 +71,21 @@ static bool is_in_section(Elf *elf, const char *name, uint64_t address)
 }
 
 /* DWARF does not describe the GOT, but the ABI does: it holds addresses. */
-static struct finding got_slot(struct program *program, uint64_t address)
+static struct type_finding got_slot(struct program *program, uint64_t address)
 {
 	struct type_pool *pool = program->types.pool;
 	struct type *slot = type_pointer(pool, type_opaque(pool, "void"));
 
-	return (struct finding){
+	return (struct type_finding){
 		.place = { .type = slot, .offset = address % slot->size },
 		.variable = "_GLOBAL_OFFSET_TABLE_",
 	};
 }
 
-struct finding program_global(struct program *program, uint64_t address)
+struct type_finding program_global(struct program *program, uint64_t address)
 {
-	const struct finding finding = globals_find(&program->types, address);
+	const struct type_finding finding = globals_find(&program->types,
+							 address);
 	Elf *elf = program->binary.elf;
 
 	if (finding.cause && (is_in_section(elf, ".got", address) ||
@@ -114,8 +115,8 @@ static const struct typed_function *analyze(struct program *program,
 	return &analysis->function;
 }
 
-struct finding program_access(struct program *program, uint64_t instruction,
-			      bool is_store)
+struct type_finding program_access(struct program *program,
+				   uint64_t instruction, bool is_store)
 {
 	const struct placed_die *owner = dwarf_index_function(&program->index,
 							      instruction);
@@ -123,17 +124,17 @@ struct finding program_access(struct program *program, uint64_t instruction,
 	const struct typed_access *access;
 
 	if (!owner)
-		return (struct finding){ .cause = CAUSE_NO_FUNCTION };
+		return (struct type_finding){ .cause = CAUSE_NO_FUNCTION };
 	if (!program->is_x86_64)
-		return (struct finding){ .cause = CAUSE_NO_OPERAND };
+		return (struct type_finding){ .cause = CAUSE_NO_OPERAND };
 
 	function = analyze(program, owner->die);
 	access = address_range_find(function->accesses, function->count,
 				    sizeof(*access), instruction);
 	if (!access)
-		return (struct finding){ .cause = CAUSE_NO_OPERAND };
+		return (struct type_finding){ .cause = CAUSE_NO_OPERAND };
 	if (access->pushes && is_store)
-		return (struct finding){ .cause = CAUSE_STACK_TEMPORARY };
+		return (struct type_finding){ .cause = CAUSE_STACK_TEMPORARY };
 	return access->finding;
 }
 

@@ -17,9 +17,9 @@ void program_free(struct program *program);
 bool program_is_damaged(const struct program *program);
 
 /* Addresses are those in the file. */
-struct finding program_global(struct program *program, uint64_t address);
-struct finding program_access(struct program *program, uint64_t instruction,
-			      bool is_store);
+struct type_finding program_global(struct program *program, uint64_t address);
+struct type_finding program_access(struct program *program,
+				   uint64_t instruction, bool is_store);
 
 struct type *program_type(struct program *program, const char *name);
 

@@ -82,9 +82,9 @@ static struct user_access user_access_of(const struct access *access)
 }
 
 /* It gives CAUSE_NO_VARIABLE if the address is not even in a file or a cache. */
-static struct finding by_address(struct type_resolver *resolver,
-				 const struct access *access,
-				 const char **problem)
+static struct type_finding by_address(struct type_resolver *resolver,
+				      const struct access *access,
+				      const char **problem)
 {
 	const struct datum *datum = &access->datum;
 	struct user_access user = user_access_of(access);
@@ -102,12 +102,12 @@ static struct finding by_address(struct type_resolver *resolver,
 		return slab_types_find(resolver->slab, access->cache,
 				       access->code->module,
 				       datum->offset.number);
-	return (struct finding){ .cause = CAUSE_NO_VARIABLE };
+	return (struct type_finding){ .cause = CAUSE_NO_VARIABLE };
 }
 
-static struct finding by_instruction(struct type_resolver *resolver,
-				     const struct access *access,
-				     const char **problem)
+static struct type_finding by_instruction(struct type_resolver *resolver,
+					  const struct access *access,
+					  const char **problem)
 {
 	const struct code *code = access->code;
 	struct user_access user = user_access_of(access);
@@ -116,11 +116,11 @@ static struct finding by_instruction(struct type_resolver *resolver,
 	/* A sample's code is not exact on every PMU, and may be on the wrong side. */
 	if (access->instruction.type &&
 	    (access->flags & MEMNODE_ACCESS_F_KERNEL_MEMORY))
-		return (struct finding){ .cause = CAUSE_NO_CODE };
+		return (struct type_finding){ .cause = CAUSE_NO_CODE };
 	if (access->instruction.type)
 		return user_types_access(&resolver->user, &user, problem);
 	if (!code->symbol)
-		return (struct finding){ .cause = CAUSE_NO_CODE };
+		return (struct type_finding){ .cause = CAUSE_NO_CODE };
 
 	image = image_of(resolver, code->module);
 	*problem = kernel_image_problem(image);
@@ -131,7 +131,7 @@ static struct finding by_instruction(struct type_resolver *resolver,
 /* Names are copied at once, since the next lookup may close their file. */
 static struct typing typing_of(struct type_resolver *resolver,
 			       const struct access *access,
-			       struct finding finding, const char *problem)
+			       struct type_finding finding, const char *problem)
 {
 	struct atoms *atoms = resolver->atoms;
 	struct found_field field;
@@ -157,7 +157,7 @@ static struct typing find_typing(struct type_resolver *resolver,
 				 const struct access *access)
 {
 	const char *problem = NULL;
-	struct finding finding = by_address(resolver, access, &problem);
+	struct type_finding finding = by_address(resolver, access, &problem);
 	struct typing first = typing_of(resolver, access, finding, problem);
 	struct typing second;
 

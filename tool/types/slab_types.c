@@ -148,27 +148,28 @@ static struct type *type_of_cache(struct slab_types *slab,
 	return type;
 }
 
-struct finding slab_types_find(struct slab_types *slab,
-			       const struct cache *cache, const char *module,
-			       uint64_t offset)
+struct type_finding slab_types_find(struct slab_types *slab,
+				    const struct cache *cache,
+				    const char *module, uint64_t offset)
 {
 	struct type *type;
 
 	if (cache->name && strstr(cache->name, "kmalloc-"))
-		return (struct finding){ .cause = CAUSE_KMALLOC_CACHE };
+		return (struct type_finding){ .cause = CAUSE_KMALLOC_CACHE };
 	if (!cache->name || !cache->merged_with)
-		return (struct finding){ .cause = CAUSE_UNKNOWN_CACHE };
+		return (struct type_finding){ .cause = CAUSE_UNKNOWN_CACHE };
 	if (cache->merged_with[0])
-		return (struct finding){ .cause = CAUSE_MERGED_CACHE };
+		return (struct type_finding){ .cause = CAUSE_MERGED_CACHE };
 	if (!open_btf(slab, KERNEL_BTF))
-		return (struct finding){ .cause = CAUSE_NO_BTF };
+		return (struct type_finding){ .cause = CAUSE_NO_BTF };
 
 	type = type_of_cache(slab, cache, module);
 	if (!type)
-		return (struct finding){ .cause = CAUSE_UNKNOWN_CACHE };
+		return (struct type_finding){ .cause = CAUSE_UNKNOWN_CACHE };
 	if (!type_covers(type, offset))
-		return (struct finding){ .cause = CAUSE_OUTSIDE_TYPE };
-	return (struct finding){ .place = { .type = type, .offset = offset } };
+		return (struct type_finding){ .cause = CAUSE_OUTSIDE_TYPE };
+	return (struct type_finding){ .place = { .type = type,
+						 .offset = offset } };
 }
 
 struct type *slab_types_named(struct slab_types *slab, const char *name)

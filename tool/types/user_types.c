@@ -116,8 +116,9 @@ static struct user_program *program_at(struct user_types *types,
 }
 
 /* Damage may be why something was not found. */
-static struct finding explain(const struct user_program *user,
-			      struct finding finding, const char **problem)
+static struct type_finding explain(const struct user_program *user,
+				   struct type_finding finding,
+				   const char **problem)
 {
 	if (user->cause &&
 	    (!user->program || finding.cause == CAUSE_NO_FUNCTION ||
@@ -130,12 +131,12 @@ static struct finding explain(const struct user_program *user,
 }
 
 /* A file's data lie right behind its code, or right before it. */
-struct finding user_types_global(struct user_types *types,
-				 const struct user_access *access,
-				 const char **problem)
+struct type_finding user_types_global(struct user_types *types,
+				      const struct user_access *access,
+				      const char **problem)
 {
 	struct found_mapping around[2] = {};
-	struct finding finding = { .cause = CAUSE_NO_VARIABLE };
+	struct type_finding finding = { .cause = CAUSE_NO_VARIABLE };
 
 	if (types->spaces)
 		address_spaces_around(types->spaces, access->pid, access->time,
@@ -154,11 +155,11 @@ struct finding user_types_global(struct user_types *types,
 	return finding;
 }
 
-struct finding user_types_access(struct user_types *types,
-				 const struct user_access *access,
-				 const char **problem)
+struct type_finding user_types_access(struct user_types *types,
+				      const struct user_access *access,
+				      const char **problem)
 {
-	struct finding finding = { .cause = CAUSE_NO_CODE };
+	struct type_finding finding = { .cause = CAUSE_NO_CODE };
 	uint64_t address = access->instruction;
 	struct found_mapping mapping;
 	struct user_program *user;
@@ -170,7 +171,7 @@ struct finding user_types_access(struct user_types *types,
 		return finding;
 	user = program_at(types, &mapping, &address);
 	if (!user)
-		return (struct finding){ .cause = CAUSE_UNREADABLE };
+		return (struct type_finding){ .cause = CAUSE_UNREADABLE };
 	if (user->program)
 		finding = program_access(user->program, address,
 					 access->is_store);

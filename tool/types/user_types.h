@@ -21,12 +21,12 @@ struct user_access {
 };
 
 /* Both may set *@problem to what is wrong with a file, until it is closed. */
-struct finding user_types_global(struct user_types *types,
-				 const struct user_access *access,
-				 const char **problem);
-struct finding user_types_access(struct user_types *types,
-				 const struct user_access *access,
-				 const char **problem);
+struct type_finding user_types_global(struct user_types *types,
+				      const struct user_access *access,
+				      const char **problem);
+struct type_finding user_types_access(struct user_types *types,
+				      const struct user_access *access,
+				      const char **problem);
 
 /* Looks in the programs that have had samples. */
 struct type *user_types_named(struct user_types *types, const char *name);

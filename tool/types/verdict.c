@@ -62,14 +62,15 @@ void verdict_hear(struct verdict *verdict, struct content pointer,
 	verdict->variable = variable;
 }
 
-struct finding verdict_finding(const struct verdict *verdict)
+struct type_finding verdict_finding(const struct verdict *verdict)
 {
 	if (verdict->disputed)
-		return (struct finding){ .cause = CAUSE_AMBIGUOUS };
+		return (struct type_finding){ .cause = CAUSE_AMBIGUOUS };
 	if (!verdict->basis)
-		return (struct finding){ .cause = verdict->missed ?
-							  CAUSE_OUTSIDE_TYPE :
-							  CAUSE_NO_VARIABLE };
-	return (struct finding){ CAUSE_NONE, verdict->place,
-				 verdict->variable };
+		return (struct type_finding){
+			.cause = verdict->missed ? CAUSE_OUTSIDE_TYPE :
+						   CAUSE_NO_VARIABLE
+		};
+	return (struct type_finding){ CAUSE_NONE, verdict->place,
+				      verdict->variable };
 }

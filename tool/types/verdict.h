@@ -27,6 +27,6 @@ struct verdict {
 void verdict_hear(struct verdict *verdict, struct content pointer,
 		  enum claim_basis basis, const char *variable);
 
-struct finding verdict_finding(const struct verdict *verdict);
+struct type_finding verdict_finding(const struct verdict *verdict);
 
 #endif
