@@ -35,7 +35,7 @@ test_dentry_fields()
 	expect_json '.layout.members | map(select(.nodes | length == 2)) |
 		any(.name // "" | test("^d_(flags|seq|hash|parent|name|inode)$"))' true
 	expect_json '.layout.size' "$(</sys/kernel/slab/dentry/object_size)"
-	expect_json '.access.summary.types | .routes.slab >= 20 and .resolved == .routes.slab and
+	expect_json '.access.summary.types | .routes.slab >= 20 and .resolved == (.routes | add) and
 		.resolved + ([.unresolved[].count] | add) == .samples' true
 }
 
