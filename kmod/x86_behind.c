@@ -152,7 +152,8 @@ static noinline bool after_skid(struct search *search, const struct mn_x86_histo
 	}
 	return insn->op == MEMNODE_OP_LOAD && mn_x86_goes_on(insn) && !mn_x86_is_string(insn) &&
 	       address_survives(insn) && mn_x86_address(&model, insn, &found->address) &&
-	       load_fits(&model, found) && !mn_x86_window_has_side_entry(search->window, history, depth);
+	       load_fits(&model, found) &&
+	       !mn_x86_window_has_side_entry(search->window, history, depth);
 }
 
 /* No branch in sight leads here, but one from afar may. */

@@ -19,7 +19,7 @@ struct mn_x86_found {
 enum mn_x86_past {
 	MN_X86_PAST_ACCESS,	/* an access, at a known address */
 	MN_X86_PAST_LOST,	/* an access that overwrote its address */
-	MN_X86_PAST_EARLIER,	/* an access, and then a little arithmetic */
+	MN_X86_PAST_EARLIER,	/* a load, and then a little arithmetic */
 	MN_X86_PAST_PLAIN,	/* the instruction before, which has no access */
 	MN_X86_PAST_JUMP,	/* a block of straight code starts here */
 	MN_X86_PAST_UNKNOWN,
