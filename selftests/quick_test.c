@@ -14,7 +14,8 @@ static int batch;
 static void take_turns(long request)
 {
 	for (int i = 0; i < TURNS; i++) {
-		batch_step(batch, request, &(struct exerciser_step){ .count = EACH_TURN });
+		batch_step(batch, request,
+			   &(struct exerciser_step){ .count = EACH_TURN });
 		sched_yield();
 	}
 }
@@ -68,8 +69,10 @@ TEST_F(tracked, homes_alternate_at_one_site)
 	struct session *s;
 
 	NEED_TWO_NODES();
-	batches[0] = SUBJECT_BATCH(AT_HOME(near_node), .capacity = TURNS * EACH_TURN);
-	batches[1] = SUBJECT_BATCH(AT_HOME(far_node), .capacity = TURNS * EACH_TURN);
+	batches[0] = SUBJECT_BATCH(AT_HOME(near_node),
+				   .capacity = TURNS * EACH_TURN);
+	batches[1] = SUBJECT_BATCH(AT_HOME(far_node),
+				   .capacity = TURNS * EACH_TURN);
 	s = SITE_SESSION();
 	for (int i = 0; i < 2 * TURNS; i++)
 		BATCH_ALLOC(batches[i % 2], EACH_TURN);
