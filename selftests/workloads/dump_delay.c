@@ -68,6 +68,8 @@ int main(void)
 	int64_t start, longest = 0;
 	pthread_t thread;
 
+	/* khugepaged would hold the CPU while it copies a huge page of rows. */
+	MUST(prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0));
 	fill_tables();
 	if (pthread_create(&thread, NULL, measure_delay, &longest))
 		die("cannot start a thread");
