@@ -14,6 +14,8 @@ readonly LINES='
 	def lines: .lines.rows | map(select(ours != []));
 	def digest: lines | map([place, .sharing,
 		(ours | map([.type, .field, .symbol, role]) | sort)]) | sort;'
+# Debian's 6.1 inlines the first in the second.
+readonly FAULT='(do_anonymous_page|__handle_mm_fault)'
 readonly HITS='["struct shared","stats.hits","write_hits","0w"]'
 readonly LIMIT='["struct shared","stats.limit","read_limit","1r"]'
 readonly TURN='["struct shared","turn","read_turn","1r"],["struct shared","turn","write_turn","0w"]'
@@ -73,8 +75,8 @@ test_pmu_gcc()
 	expect_json '.lines | [.sampled, .read_shared, .unplaced]' '[6,2,0]'
 	expect_json '.lines.rows | map([.sharing, .count, .remote_hitm, .local_hitm])' \
 		'[["false",200,100,0],["false",200,100,0],["true",200,0,0],["true",200,0,0]]'
-	expect_json '.lines.rows | map([.home, .site, .user_site]) | unique' \
-		'[[0,"do_anonymous_page","first_touch"]]'
+	expect_json '.lines.rows | map([.home, (.site | test("^'"$FAULT"'$")), .user_site]) |
+		unique' '[[0,true,"first_touch"]]'
 	expect_json '.lines.rows[0].accesses | map([.line_offset, .size, .shared])' \
 		'[[0,8,false],[8,8,false]]'
 }
@@ -95,7 +97,7 @@ test_lines_as_text()
 	COLUMNS=120 share lines pmu gcc_5 --top 3
 	expect_match out '6 sampled, 4 contended between nodes, 2 shared but only read'
 	expect_match out '1\. False sharing at 0x[0-9a-f]+ of process [0-9]+: 200 samples, HITM 100 remote and 0 local'
-	expect_match out 'Home node 0, allocated by do_anonymous_page for first_touch \(sharing.c:[0-9]+\)'
+	expect_match out "Home node 0, allocated by $FAULT for first_touch \(sharing.c:[0-9]+\)"
 	expect_match out '^ +8 +100/0 +100/0 +no +global.stats.limit +read_limit sharing.c:[0-9]+$'
 	expect_match out '3\. True sharing'
 	expect_match out '1 more; see --top'

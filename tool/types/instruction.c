@@ -54,7 +54,7 @@ static void note_memory(struct instruction *instruction,
 static void note_effects(struct instruction *instruction,
 			 const ZydisDecodedOperand *operand)
 {
-	int written = NO_REGISTER;
+	int8_t written = NO_REGISTER;
 
 	if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY)
 		note_memory(instruction, operand);
