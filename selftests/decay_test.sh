@@ -18,9 +18,10 @@ else
 	readonly ROWS=4096 PROCESSES=800 WATCHED=500 CGROUPS=20 RELOADS=20
 fi
 
+# prepare [ROWS]
 prepare()
 {
-	set_parameter rows "$ROWS"
+	set_parameter rows "${1:-$ROWS}"
 	make_cgroup memnode
 	mkdir files
 	mount -t tmpfs none files
@@ -60,7 +61,8 @@ test_short_lived()
 {
 	local limit=/proc/sys/kernel/pid_max
 
-	prepare
+	# Nothing may be folded here. A smaller table fills while the tool is paged in.
+	prepare $((ROWS < 8192 ? 8192 : ROWS))
 	defer write_file $limit "$(<$limit)"
 	write_file $limit 400
 	cp "$installed/brief" files/

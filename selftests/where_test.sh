@@ -153,7 +153,7 @@ test_id_in_another_mount_namespace()
 }
 
 readonly PRIVATE_ON_FAR='[.rows[] | select(.kind == "private") | .nodes[] | select(.home == 1)] | total'
-# Pages of stack and of libc's data that the workload may have copied on that node.
+# Pages of stack and of libc's data that the workload may copy while bound to that node.
 readonly STRAY=3
 
 test_cgroup_counts_shared_pages_once()
