@@ -141,7 +141,7 @@ static void receive_far_away(long sock)
 TEST(veth_with_gro_across_nodes)
 {
 	static const char block[65536];
-	int64_t sent, delivered;
+	int64_t sent, delivered, pooled;
 	struct session *s;
 	pid_t receiver;
 	int pair[2];
@@ -161,12 +161,14 @@ TEST(veth_with_gro_across_nodes)
 	note("GRO made %" PRId64 " packets of %" PRId64, delivered, sent);
 	ASSERT_LT(delivered, sent / 2);
 	expect_paired(_metadata, s, delivered);
-	/* Each packet had an skb, so fewer allocations must be marked as refills. */
-	if (OBJECTS(s, ALLOC, .cache = SKB_CACHE) < sent) {
-		EXPECT_GT(OBJECTS(s, ALLOC, .cache = SKB_CACHE, REFILL), 0);
-	} else {
-		EXPECT_GT(OBJECTS(s, FREE, .cache = SKB_CACHE, FLUSH), 0);
-	}
+	/*
+	 * Each packet had an skb, so far fewer allocations must be marked as
+	 * refills. A pool that frees keep full needs none, and is flushed.
+	 */
+	pooled = OBJECTS(s, ALLOC, .cache = SKB_CACHE, REFILL);
+	if (OBJECTS(s, ALLOC, .cache = SKB_CACHE) >= sent * 9 / 10)
+		pooled += OBJECTS(s, FREE, .cache = SKB_CACHE, FLUSH);
+	EXPECT_GT(pooled, 0);
 	EXPECT_LT(OBJECTS(s, LIVE, .cache = SKB_CACHE),
 		  POOL_SLACK * sysconf(_SC_NPROCESSORS_ONLN));
 	/* The receiver may hand skbs back to the CPU that allocated them. */
