@@ -9,7 +9,8 @@
 enum mn_fold_level {
 	MN_FOLD_TASKS,		/* a task that is gone keeps its comm and cgroup */
 	MN_FOLD_CGROUPS,	/* counters of a cgroup that is gone go to its ancestor */
-	MN_FOLD_CLIENTS,	/* clients whose room is running out yield as well */
+	MN_FOLD_LIVE,		/* clients whose room is running out yield their live memory */
+	MN_FOLD_CLIENTS,	/* and the rows that they have never read */
 	MN_FOLD_BARE,		/* live memory goes to the ancestor too; counters lose the comm */
 	MN_NR_FOLD_LEVELS
 };

@@ -74,7 +74,8 @@ static u16 creditors(const struct mn_fold *fold, struct row row, u16 *carriable)
 		if (!hold->standing && !hold->unconfirmed && (readers & BIT(slot)))
 			continue;
 		owed |= BIT(slot);
-		if (hold->standing || row.entry->id >= hold->unread_id)
+		if (hold->standing ||
+		    (fold->level >= MN_FOLD_CLIENTS && row.entry->id >= hold->unread_id))
 			*carriable |= fold->yielding & BIT(slot);
 	}
 	return owed;

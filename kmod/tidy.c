@@ -24,6 +24,8 @@
 
 #define ALL_TABLES	(BIT(MN_NR_TABLES) - 1)
 #define OWNER_TABLES	(BIT(MN_OWNERS) | BIT(MN_CGROUPS))
+/* These are small, and what the live memory of tasks that are gone pins most. */
+#define TASK_TABLES	(BIT(MN_OWNERS) | BIT(MN_USER_SITES))
 /* To give up an owner's names makes no room in the other tables. */
 #define OWNED_TABLES	(OWNER_TABLES | BIT(MN_ORIGINS) | BIT(MN_COHORTS) | BIT(MN_OUTCOMES))
 
@@ -33,6 +35,7 @@ static const struct {
 } level_needs[MN_NR_FOLD_LEVELS] = {
 	[MN_FOLD_TASKS]		= { ALL_TABLES, CROWDED },
 	[MN_FOLD_CGROUPS]	= { OWNED_TABLES, HALF },
+	[MN_FOLD_LIVE]		= { TASK_TABLES, HALF },
 	[MN_FOLD_CLIENTS]	= { ALL_TABLES, PRESSED },
 	[MN_FOLD_BARE]		= { OWNED_TABLES, PRESSED },
 };
@@ -96,7 +99,7 @@ static bool any_is_above(unsigned long tables, unsigned int eighths)
 }
 
 /* A hold with a scope has its share of the scoped pool still to come. */
-static bool is_running_out(const struct mn_hold *hold)
+static bool is_running_out(const struct mn_hold *hold, unsigned int eighths)
 {
 	const unsigned int slot = mn_hold_slot(hold);
 	const struct mn_store *store;
@@ -107,21 +110,51 @@ static bool is_running_out(const struct mn_hold *hold)
 	mn_for_each_store(store)
 		for (table = store->tables; table < store->tables + MN_NR_TABLES; table++)
 			if (is_above(&table->charged[slot], table->shape.limits[MN_POOL_SCOPED] / 2,
-				     PRESSED))
+				     eighths))
 				return true;
 	return false;
+}
+
+static bool any_is_spared(void)
+{
+	const struct mn_hold *hold;
+
+	mn_for_each_hold(hold)
+		if (hold->first_epoch && !hold->standing && !is_running_out(hold, HALF))
+			return true;
+	return false;
+}
+
+static bool is_alone(const struct mn_hold *hold)
+{
+	const struct mn_hold *other;
+
+	mn_for_each_hold(other)
+		if (other != hold && other->first_epoch)
+			return false;
+	return true;
+}
+
+/* The scoped pool guards a hold against others' rows, and not against its own. */
+static bool must_yield(const struct mn_hold *hold, enum mn_fold_level level)
+{
+	if (hold->standing)
+		return true;
+	if (level == MN_FOLD_LIVE)
+		return is_alone(hold) || is_running_out(hold, HALF);
+	return level > MN_FOLD_LIVE && is_running_out(hold, PRESSED);
 }
 
 static void fold_at(enum mn_fold_level level)
 {
 	struct mn_fold fold = {
 		.level = level,
-		.eager = level >= MN_FOLD_CLIENTS || any_is_above(OWNER_TABLES, HALF),
+		.eager = level >= MN_FOLD_LIVE || any_is_above(OWNER_TABLES, HALF),
 	};
 	const struct mn_hold *hold;
 
 	mn_for_each_hold(hold)
-		if (hold->standing || (level >= MN_FOLD_CLIENTS && is_running_out(hold)))
+		if (must_yield(hold, level))
 			fold.yielding |= BIT(mn_hold_slot(hold));
 
 	mn_holds_flush();
@@ -200,6 +233,8 @@ static void make_room(void)
 	rested_at = jiffies + REST_FACTOR * (jiffies - start) + 1;
 	if (!any_is_above(ALL_TABLES, PRESSED))
 		backoff = 0;
+	else if (is_due && any_is_spared())
+		backoff = LEAST_BACKOFF;	/* its share must not run out unseen */
 	else if (is_due)
 		backoff = clamp_t(unsigned long, 2 * backoff, LEAST_BACKOFF, MOST_BACKOFF);
 	if (is_due || !backoff)
