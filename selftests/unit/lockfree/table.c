@@ -103,7 +103,7 @@ static struct prober {
 	u64 lost;
 } probers[NR_THREADS];
 
-static u64 generation = 1;
+static u64 generation = 1, probed_generation;
 
 static void wait_for_probes(void)
 {
@@ -141,14 +141,19 @@ static void *probe_or_reclaim(void *data)
 	for (u64 i = 0; READ_ONCE(generation) < ROUNDS; i++) {
 		const u64 steady = i % STEADY_KEYS;
 
+		/* Or else all rounds may be over before a probe has run. */
 		if (prober == probers) {
-			reclaim();
+			if (READ_ONCE(probed_generation) == generation)
+				reclaim();
+			else
+				sched_yield();
 			continue;
 		}
 		pthread_mutex_lock(&prober->in_probe);
 		prober->lost += !intern(READ_ONCE(generation) << 32 | i % 97,
 					0);
 		prober->lost += mn_table_find(&table, &steady) != steady + 1;
+		WRITE_ONCE(probed_generation, READ_ONCE(generation));
 		pthread_mutex_unlock(&prober->in_probe);
 		if (i % 50 == 0)
 			sched_yield();
