@@ -65,7 +65,7 @@
  * Rows of tasks, cgroups and modules that are gone are *folded*: their counts
  * and live memory go to rows that have only the site, comm and cgroup. That is
  * done for the standing hold, so its readers must add rows up, not subtract
- * them by ID. For other holds it is done only if their tables are about to
+ * them by ID. For other holds it is done only if their tables threaten to
  * overflow, and only to live memory and to rows that they have never read.
  *
  * Dumps resume by cursor while tracking goes on. One that a reclaim has
