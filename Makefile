@@ -3,7 +3,8 @@
 KDIR ?= /lib/modules/$(shell uname -r)/build
 BUILD ?= build
 KERNEL ?= 6.12
-KERNELS ?= 6.1 6.12
+KERNELS ?= $(if $(filter arm64,$(ARCH)),6.1 6.12-arm64-16k,6.1 6.12)
+FUZZ_SECONDS ?= 1200
 TOOL_OUTPUT ?= tool
 
 MAKEFLAGS += --no-print-directory
@@ -11,8 +12,12 @@ export BUILD
 
 MODULE_DIRS = $(dir $(wildcard Kbuild selftests/modules/Kbuild))
 
-.PHONY: all module tool modules-for check check-long demo bench lint format \
-	docs deb check-packages clean help
+# With ARCH=arm64, a series alone means its arm64 kernel.
+CHECKED = $(strip $(foreach kernel,$(KERNELS), \
+	$(kernel)$(if $(findstring -,$(kernel)),,$(addprefix -,$(filter arm64,$(ARCH))))))
+
+.PHONY: all module tool modules-for check check-long check-debug fuzz demo bench \
+	lint format docs deb check-packages clean help
 
 all: module tool
 
@@ -35,10 +40,16 @@ modules-for:
 		$(BUILD)/$(KERNEL) $(MODULE_DIRS) W=$(or $(W),1)
 
 check:
-	@scripts/check.sh $(KERNELS)
+	@scripts/check.sh $(CHECKED)
 
 check-long:
-	@MEMNODE_LONG=1 scripts/check.sh $(KERNELS)
+	@MEMNODE_LONG=1 scripts/check.sh $(CHECKED)
+
+check-debug:
+	@scripts/check.sh 6.12-debug
+
+fuzz:
+	@selftests/unit/fuzz/run $(FUZZ_SECONDS) $(ONLY)
 
 check-packages:
 	@selftests/packages/run $(KERNEL) $(ONLY)
@@ -77,7 +88,10 @@ help:
 	@echo 'make check               unit tests, and kselftests in guests'
 	@echo '    KERNELS="6.1 6.12"   on these kernels, of 6.1, 6.12 and 7.3'
 	@echo '    ONLY="NAME..."       only these test programs, or "unit"'
+	@echo '    ARCH=arm64           cross-built, in arm64 guests'
 	@echo 'make check-long          the same at full size'
+	@echo 'make check-debug         the kselftests under KASAN, lockdep and more'
+	@echo 'make fuzz [ONLY=...]     each parser for FUZZ_SECONDS, by default 1200'
 	@echo 'make check-packages      install and remove the packages in a guest'
 	@echo 'make bench [ONLY=...]    the cost per page, beside bpftrace and perf'
 	@echo 'make lint [ONLY=...]     style checks and static analysis'

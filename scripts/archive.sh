@@ -11,14 +11,14 @@ host_suite()
 	sed -n 's/^VERSION_CODENAME=//p' /etc/os-release
 }
 
-# suite_of SERIES: the Debian release to take that kernel from.
+# suite_of KERNEL: the Debian release to take that kernel from.
 suite_of()
 {
 	local series suites host
 
 	host=$(host_suite)
 	while read -r series suites; do
-		[[ $series == "$1" ]] || continue
+		[[ $series == "$(series_of "$1")" ]] || continue
 		[[ " $suites " != *" $host "* ]] || suites=$host
 		echo "${suites%% *}"
 		return
@@ -43,7 +43,7 @@ host_mirror()
 
 archive_sources()
 {
-	local deb="deb [arch=amd64 signed-by=/usr/share/keyrings/debian-archive-keyring.gpg]"
+	local deb="deb [arch=$3 signed-by=/usr/share/keyrings/debian-archive-keyring.gpg]"
 	local suite=$1 host main security
 
 	host=$(host_suite)
@@ -56,21 +56,24 @@ archive_sources()
 	[[ $2 != backports ]] || echo "$deb $main $suite-backports main"
 }
 
-# archive_open SUITE backports|plain DIR: sets up the state in DIR/.apt.
+# archive_open SUITE backports|plain DIR [ARCHITECTURE]: sets up the state in DIR/.apt.
 archive_open()
 {
+	local architecture=${4:-amd64}
+
 	apt_state=$3/.apt
 	command -v apt-get >/dev/null ||
 		die "fetching Debian's kernels needs apt-get and dpkg-deb"
 	mkdir -p "$apt_state"/{lists,archives}/partial "$apt_state/empty"
-	archive_sources "$1" "$2" >"$apt_state/sources.list"
+	archive_sources "$1" "$2" "$architecture" >"$apt_state/sources.list"
 	touch "$apt_state/status"
 	# The host's proxy settings apply, but not its hooks.
 	cat >"$apt_state/apt.conf" <<-END
 		#clear APT::Update;
 		#clear APT::Default-Release;
 		#clear DPkg;
-		APT::Architecture "amd64";
+		#clear APT::Architectures;
+		APT::Architecture "$architecture";
 		APT::Install-Recommends "false";
 		APT::Sandbox::User "$(id -un)";
 		Acquire::Languages "none";

@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# fetch.sh SERIES...: fills the cache for these kernels, side by side.
+# fetch.sh KERNEL...: fills the cache for these kernels, side by side.
 
 # shellcheck source=scripts/lib.sh
 . "$(dirname "$0")/lib.sh"
@@ -13,8 +13,8 @@ fetch()
 }
 
 pids=()
-for series; do
-	fetch "$series" >/dev/null &
+for kernel; do
+	fetch "$kernel" >/dev/null &
 	pids+=($!)
 done
 status=0

@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# kernel-source.sh SERIES: fetches the parts of the kernel's source tree that
-# tests and lint use, unless they are cached, and prints the tree, for KSRC.
+# kernel-source.sh KERNEL [whole]: fetches the parts of the kernel's source tree
+# that tests and lint use, unless they are cached, and prints the tree, for KSRC.
 
 # shellcheck source=scripts/archive.sh
 . "$(dirname "$0")/archive.sh"
@@ -22,6 +22,7 @@ fetch()
 
 	# The netlink specs and their tools came with Linux 6.3.
 	[[ $series != 6.1 ]] || paths=("${wanted[@]::${#wanted[@]}-2}")
+	[[ ! $whole ]] || paths=('*')
 	note "fetching $name into $home"
 	archive_open "$suite" backports "$dir"
 	archive_download "$name"
@@ -32,9 +33,10 @@ fetch()
 	archive_close
 }
 
-[[ $# == 1 ]] || die "usage: kernel-source.sh SERIES"
-series=$1
+[[ $# == 1 || ${2-} == whole ]] || die "usage: kernel-source.sh KERNEL [whole]"
+series=$(series_of "$1")
+whole=${2-}
 suite=$(suite_of "$series")
-home=$cache/source/$series
+home=$cache/source/$series${whole:+-whole}
 cached "$home" fetch
 echo "$home"

@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# kernel.sh SERIES: fetches Debian's kernel unless it is cached, and prints a
+# kernel.sh KERNEL: fetches Debian's kernel unless it is cached, and prints a
 # directory that holds:
 #
 #	release		what uname -r will print
@@ -16,7 +16,7 @@
 # image into linux-binary and linux-modules.
 newest_release()
 {
-	local release="${series/./\\.}\\.[0-9]+(-[0-9]+|\\+deb[0-9.+]+)?-amd64"
+	local release="${series/./\\.}\\.[0-9]+(-[0-9]+|\\+deb[0-9.+]+)?-$flavour"
 
 	archive cache search --names-only '^linux-' | cut -d' ' -f1 |
 		sed -En "s/^linux-(headers|image)-($release)\$/\\2/p" |
@@ -38,6 +38,18 @@ download()
 			     parts_of "$image" 'binary|modules')
 	# Installing busybox on the host would rebuild the host's initramfs.
 	archive_download "$image" "$headers" "${parts[@]}" busybox-static
+}
+
+# kbuild's programs have to run on the host.
+replace_kbuild()
+{
+	local kbuild
+
+	kbuild=$(parts_of "linux-headers-$2" kbuild)
+	archive_close
+	archive_open "$suite" backports "$1"
+	archive_download "$kbuild"
+	archive_unpack "$1/root"
 }
 
 # The headers name each other by their installed paths.
@@ -66,12 +78,13 @@ fetch()
 {
 	local dir=$1 release image
 
-	archive_open "$suite" backports "$dir"
+	archive_open "$suite" backports "$dir" "$architecture"
 	release=$(newest_release)
-	[[ $release ]] || die "Debian $suite has no Linux $series"
+	[[ $release ]] || die "Debian $suite has no Linux $series for $flavour"
 	note "fetching Linux $release into $home"
 	download "$release"
 	archive_unpack "$dir/root"
+	[[ $architecture == amd64 ]] || replace_kbuild "$dir" "$release"
 	archive_close
 
 	echo "$release" >"$dir/release"
@@ -83,9 +96,12 @@ fetch()
 	fill_initramfs "$dir" "$release"
 }
 
-[[ $# == 1 ]] || die "usage: kernel.sh SERIES"
-series=$1
-suite=$(suite_of "$series")
-home=$cache/kernel/$series
+[[ $# == 1 ]] || die "usage: kernel.sh KERNEL"
+series=$(series_of "$1")
+suite=$(suite_of "$1")
+flavour=$(flavour_of "$1")
+architecture=$(architecture_of "$1")
+[[ $flavour != debug ]] || exec "$top/scripts/debug-kernel.sh" "$series"
+home=$cache/kernel/$1
 cached "$home" fetch
 echo "$home"

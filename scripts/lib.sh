@@ -35,6 +35,23 @@ table()
 	grep -Ev '^[[:space:]]*(#|$)' "$top/$1"
 }
 
+# A kernel is named SERIES or SERIES-FLAVOUR, as in 6.12, 6.12-debug and 6.1-arm64.
+series_of()
+{
+	echo "${1%%-*}"
+}
+
+flavour_of()
+{
+	[[ $1 == *-* ]] && echo "${1#*-}" || echo amd64
+}
+
+# Debian's name for the kernel's architecture.
+architecture_of()
+{
+	[[ $1 == *-arm64* ]] && echo arm64 || echo amd64
+}
+
 # cached DIR FUNCTION...: unless DIR exists, FUNCTION fills the directory given
 # as its last argument. DIR appears whole or not at all, and is made once
 # however many callers want it.

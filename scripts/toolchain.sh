@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# toolchain.sh SERIES COMMAND...: runs COMMAND with the compiler and C library
+# toolchain.sh KERNEL COMMAND...: runs COMMAND with the compiler and C library
 # that the kernel's headers need. Where those are another Debian release's,
 # that release's /usr replaces the host's in a private mount namespace, so
 # every other path keeps its meaning.
@@ -24,8 +24,12 @@ fetch()
 	mkdir -p "$dir"/usr/{src,local}
 }
 
-[[ $# -ge 2 ]] || die "usage: toolchain.sh SERIES COMMAND..."
+[[ $# -ge 2 ]] || die "usage: toolchain.sh KERNEL COMMAND..."
 suite=$(suite_of "$1")
+case $(flavour_of "$1") in
+debug) exec env LLVM=1 "${@:2}" ;;
+arm64*) exec env ARCH=arm64 CROSS_COMPILE=aarch64-linux-gnu- "${@:2}" ;;
+esac
 shift
 [[ $suite != "$(host_suite)" ]] || exec "$@"
 

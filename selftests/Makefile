@@ -23,6 +23,11 @@ TOOL_OUTPUT ?= $(OUTPUT)/tool
 KBUILD_WRAPPER ?=
 KBUILD_OPTIONS ?=
 
+ifneq ($(CROSS_COMPILE),)
+CC := $(CROSS_COMPILE)gcc
+CXX := $(CROSS_COMPILE)g++
+endif
+PKG_CONFIG ?= $(CROSS_COMPILE)pkg-config
 CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra
 TEST_CPPFLAGS := -D_GNU_SOURCE= -I. -I.. -I../uapi -isystem $(KSELFTEST)
@@ -33,10 +38,11 @@ LIB_OBJECTS := $(patsubst %.c,$(OUTPUT)/%.o,$(wildcard lib/*.c))
 PROGRAMS := $(patsubst %.c,$(OUTPUT)/%,$(wildcard *_test.c))
 SCRIPTS := $(wildcard *_test.sh)
 DATA := $(wildcard lib/*.sh lib/*.bt)
+YNL := $(KSRC)/tools/net/ynl
 WORKLOADS := $(patsubst %.c,$(OUTPUT)/%,$(wildcard workloads/*.c))
 
 TOOL_LIBS := libmnl numa libelf libdw json-c smartcols libbpf zlib ncursesw
-TOOL := $(shell pkg-config --exists $(TOOL_LIBS) 2>/dev/null && \
+TOOL := $(shell $(PKG_CONFIG) --exists $(TOOL_LIBS) 2>/dev/null && \
 	$(CC) -E -include libiberty/demangle.h -include Zydis/Zydis.h \
 		-x c /dev/null >/dev/null 2>&1 && \
 	echo $(abspath $(TOOL_OUTPUT))/memnodectl)
@@ -87,6 +93,7 @@ install: all
 	install -t $(DEST) $(PROGRAMS) $(SCRIPTS) $(WORKLOADS) $(TOOL)
 	install -m 644 -t $(DEST) config settings $(MODULE_OUTPUT)/*.ko
 	$(if $(DATA),cp -t $(DEST)/lib $(DATA))
+	$(if $(wildcard $(YNL)),cp -rt $(DEST)/lib $(YNL) ../uapi/memnode.yaml)
 	touch $(LIST)
 	sed -i '/^memnode:/d' $(LIST)
 	printf 'memnode:%s\n' $(sort $(notdir $(PROGRAMS) $(SCRIPTS))) >>$(LIST)

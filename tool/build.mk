@@ -4,7 +4,10 @@
 TOOL_DIR := $(abspath $(dir $(lastword $(MAKEFILE_LIST))))
 TOP_DIR := $(abspath $(TOOL_DIR)/..)
 
-PKG_CONFIG ?= pkg-config
+ifeq ($(origin CC),default)
+CC := $(if $(CROSS_COMPILE),$(CROSS_COMPILE)gcc,cc)
+endif
+PKG_CONFIG ?= $(CROSS_COMPILE)pkg-config
 PACKAGES := libmnl smartcols json-c libelf libdw libbpf zlib ncursesw
 
 STAGES := commands sources capture model symbols types views tui util

@@ -3,11 +3,13 @@
 """check.py BUILD KERNEL...: runs the unit tests, then the plan, and counts.
 
 Each kernel's kselftests must be installed in BUILD/KERNEL/kselftest. ONLY in
-the environment picks test programs by pattern, and the unit tests by "unit".
+the environment picks test programs by pattern, the unit tests by "unit" and the
+fuzzers by "fuzz". Debug and arm64 kernels have their own plans, and only those.
 """
 
 import os
 import shlex
+import shutil
 import signal
 import subprocess
 import sys
@@ -23,6 +25,7 @@ HERE = Path(__file__).resolve().parent
 ONLY = os.environ.get("ONLY", "").replace(",", " ").split()
 LONG = os.environ.get("MEMNODE_LONG") == "1"
 TIME_LIMIT = "7200" if LONG else "1500"
+FUZZ_SECONDS = "120" if LONG else "10"
 
 
 @dataclass
@@ -46,7 +49,7 @@ def select(tests, patterns):
     for pattern in patterns.split(","):
         found = {test for test in tests if matches(test, pattern.lstrip("!"))}
         if not found and not ONLY:
-            sys.exit(f"{HERE}/plan: no test matches '{pattern}'")
+            sys.exit(f"{PLAN}: no test matches '{pattern}'")
         chosen = chosen - found if pattern[0] == "!" else chosen | found
     return sorted(test for test in chosen
                   if not ONLY or any(matches(test, only) for only in ONLY))
@@ -74,11 +77,11 @@ def guest_job(build, kernel, number, words):
 
 
 def guest_jobs(build, kernels):
-    lines = (HERE / "plan").read_text().splitlines()
+    lines = PLAN.read_text().splitlines()
     rows = filter(None, (shlex.split(line, comments=True) for line in lines))
     for number, words in enumerate(rows, 1):
         if len(words) < 3:
-            sys.exit(f"{HERE}/plan: too few columns in '{' '.join(words)}'")
+            sys.exit(f"{PLAN}: too few columns in '{' '.join(words)}'")
         wanted = {"*": kernels, "first": kernels[:1], "last": kernels[-1:]}.get(words[0])
         for kernel in kernels:
             if kernel in (wanted or words[0].split(",")):
@@ -86,11 +89,16 @@ def guest_jobs(build, kernels):
 
 
 def unit_jobs(build):
-    if ONLY and "unit" not in ONLY:
-        return []
-    return [Job("counter", [HERE / "tap_test.py"]),
-            Job("unit", ["timeout", "--foreground", TIME_LIMIT, "make", "-s",
-                         "-C", HERE.parent / "unit", "run", f"O={build}/unit"])]
+    unit = HERE.parent / "unit"
+    limited = ["timeout", "--foreground", TIME_LIMIT]
+    jobs = []
+    if not ONLY or "unit" in ONLY:
+        jobs += [Job("counter", [HERE / "tap_test.py"]),
+                 Job("unit", [*limited, "make", "-s", "-C", unit, "run",
+                              f"O={build}/unit"])]
+    if not ONLY or "fuzz" in ONLY:
+        jobs += [Job("fuzz", [*limited, unit / "fuzz/run", FUZZ_SECONDS])]
+    return jobs
 
 
 def copy_and_time(output, log):
@@ -115,7 +123,8 @@ def host_jobs(build, kernel):
 def run(job, build):
     """Returns the job's tally, and the text to show for it."""
     log = build / "check" / job.name / "output.log"
-    log.parent.mkdir(parents=True, exist_ok=True)
+    shutil.rmtree(log.parent, ignore_errors=True)
+    log.parent.mkdir(parents=True)
     env = dict(os.environ, MEMNODE_NO_SKIP="1")
     if job.allowed_skip:
         del env["MEMNODE_NO_SKIP"]
@@ -134,8 +143,9 @@ def run(job, build):
 def main(build, kernels):
     # Ctrl-C reaches the guests too; do not start the next ones.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
-    jobs = unit_jobs(build) + list(filter(None, guest_jobs(build, kernels)))
-    jobs += host_jobs(build, kernels[-1])
+    jobs = list(filter(None, guest_jobs(build, kernels)))
+    if PLAN.stem == "stock":
+        jobs = unit_jobs(build) + jobs + host_jobs(build, kernels[-1])
     if not jobs:
         sys.exit(f"no test matches ONLY='{' '.join(ONLY)}'")
     total = tap.Tally()
@@ -148,6 +158,14 @@ def main(build, kernels):
     return bool(total.failures)
 
 
+def plan_for(kernels):
+    kinds = {(kernel.split("-") + ["stock"])[1] for kernel in kernels}
+    if len(kinds) > 1:
+        sys.exit("stock, debug and arm64 kernels cannot be checked in one run")
+    return HERE / f"{kinds.pop()}.plan"
+
+
 if len(sys.argv) < 3:
     sys.exit(__doc__)
+PLAN = plan_for(sys.argv[2:])
 sys.exit(main(Path(sys.argv[1]).resolve(), sys.argv[2:]))

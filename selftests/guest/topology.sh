@@ -1,10 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0
-# shellcheck shell=bash disable=SC2154 # run sets cpu and series
+# shellcheck shell=bash disable=SC2034,SC2154 # run sets cpu and series
 # The guests' NUMA layouts. Each topology_NAME adds to the arrays qemu and
 # cmdline. CPUs 0 and 2 are on different nodes with memory in all but "one".
 
 next_node=0
 total_mib=0
+slots=
 
 # node CPUS MIB: adds the next node. CPUS may be empty and MIB may be 0.
 node()
@@ -81,6 +82,19 @@ topology_possible()
 	node 0-1 1024
 	node 2-3 1024
 	offline_nodes 4 33
+}
+
+# As "two", and node 2 is offline until the guest asks for its memory.
+topology_hotplug()
+{
+	qemu+=(-smp "4,sockets=4")
+	node 0-1 1024
+	node 2-3 1024
+	node "" 0
+	qemu+=(-object "memory-backend-ram,id=spare,size=256M")
+	dimm=pc-dimm,memdev=spare,node=2
+	ports+=(dimm)
+	slots=,slots=1,maxmem=$((total_mib + 1024))M
 }
 
 topology_eight()

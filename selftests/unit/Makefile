@@ -26,6 +26,7 @@ HARNESS_CPPFLAGS := -isystem $(KSRC)/tools/testing/selftests
 UNIT_TESTS := $(patsubst %.c,$(O)/%,$(wildcard *_test.c))
 
 -include $(wildcard *.mk)
+include fuzz/rules.mk
 
 $(STAGE_OBJECTS): COMPILE += $(SANITIZERS)
 

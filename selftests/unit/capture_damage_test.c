@@ -4,7 +4,7 @@
 #include <zlib.h>
 
 #include "capture/chunk.h"
-#include "capture/fuzz.h"
+#include "fuzz/fuzz.h"
 #include "capture/limits.h"
 #include "capture/tape.h"
 #include "tool/harness.h"

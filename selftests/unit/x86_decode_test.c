@@ -61,39 +61,6 @@ static void count(struct share *share, bool counts)
 	share->whole++;
 }
 
-static bool is_among_accesses(const struct mn_x86_insn *insn,
-			      const struct reference *reference)
-{
-	struct mn_x86_access ours = { insn->ip, 0, insn->size, insn->op };
-	struct mn_x86_access theirs[2];
-	size_t left = reference_accesses(reference, model.state, theirs);
-
-	mn_x86_address(&model, insn, &ours.address);
-	while (left--)
-		if (same_access(&ours, &theirs[left]))
-			return true;
-	return false;
-}
-
-static const char *difference(struct mn_x86_insn *insn, const u8 *code,
-			      const struct reference *reference)
-{
-	if (insn->length != reference->insn.length ||
-	    insn->length != mn_x86_length(code))
-		return "length";
-	if (reference_writes(reference) & ~insn->writes)
-		return "registers written";
-	if (mn_x86_goes_on(insn) && reference_may_jump(reference))
-		return "control flow";
-	if (!insn->op)
-		return NULL;
-	if (!is_among_accesses(insn, reference))
-		return "access";
-	if (insn->action == MN_X86_MOVS)
-		mn_x86_select_destination(insn);
-	return is_among_accesses(insn, reference) ? NULL : "destination";
-}
-
 static void disagree(const char *what, const u8 *code)
 {
 	if (tally.disagreements++ < MAX_COMPLAINTS)
@@ -119,7 +86,7 @@ static size_t compare(const u8 *code)
 		count(&tally.accepted, insn.op);
 		count(&tally.by_encoding[reference.insn.encoding], insn.op);
 	}
-	what = difference(&insn, code, &reference);
+	what = reference_difference(&reference, &model, &insn, code);
 	if (what)
 		disagree(what, code);
 	return reference.insn.length;

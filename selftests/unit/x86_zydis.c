@@ -186,3 +186,39 @@ void print_instruction(const char *complaint, const void *code)
 	printf(" (%s)\n", valid ? insn.text : "invalid");
 	fflush(stdout);
 }
+
+static bool is_among_accesses(const struct reference *reference,
+			      const struct mn_x86_model *model,
+			      const struct mn_x86_insn *insn)
+{
+	struct mn_x86_access ours = { insn->ip, 0, insn->size, insn->op };
+	struct mn_x86_access theirs[2];
+	size_t left = reference_accesses(reference, model->state, theirs);
+
+	mn_x86_address(model, insn, &ours.address);
+	while (left--)
+		if (same_access(&ours, &theirs[left]))
+			return true;
+	return false;
+}
+
+/* In what our @insn differs from @reference, or NULL. */
+const char *reference_difference(const struct reference *reference,
+				 const struct mn_x86_model *model,
+				 struct mn_x86_insn *insn, const u8 *code)
+{
+	if (insn->length != reference->insn.length ||
+	    insn->length != mn_x86_length(code))
+		return "length";
+	if (reference_writes(reference) & ~insn->writes)
+		return "registers written";
+	if (mn_x86_goes_on(insn) && reference_may_jump(reference))
+		return "control flow";
+	if (!insn->op)
+		return NULL;
+	if (!is_among_accesses(reference, model, insn))
+		return "access";
+	if (insn->action == MN_X86_MOVS)
+		mn_x86_select_destination(insn);
+	return is_among_accesses(reference, model, insn) ? NULL : "destination";
+}

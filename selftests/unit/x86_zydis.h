@@ -5,7 +5,7 @@
 
 #include <Zydis/Zydis.h>
 
-#include "x86_locate.h"
+#include "x86_model.h"
 
 struct reference {
 	ZydisDecodedInstruction insn;
@@ -20,6 +20,9 @@ bool reference_has_operand(const struct reference *reference);
 u16 reference_writes(const struct reference *reference);
 bool reference_may_jump(const struct reference *reference);
 bool same_access(const struct mn_x86_access *a, const struct mn_x86_access *b);
+const char *reference_difference(const struct reference *reference,
+				 const struct mn_x86_model *model,
+				 struct mn_x86_insn *insn, const u8 *code);
 void print_instruction(const char *complaint, const void *code);
 
 #endif

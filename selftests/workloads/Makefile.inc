@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # One program, built in each of the ways that user_site_test.sh tells apart.
 
-OBJCOPY ?= objcopy
+OBJCOPY ?= $(CROSS_COMPILE)objcopy
 USER_SITE := $(OUTPUT)/workloads/user_site
 USER_SITE_SOURCES := $(addprefix workloads/user_site/,main.c pages.c job.h)
 USER_SITE_FLAGS := -D_GNU_SOURCE= -O2 -g -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2 \
@@ -57,7 +57,9 @@ $(USER_SITE)_stripped.so: $(USER_SITE)_library.so
 
 # sharing_COMPILER_DWARF[_padded], for types_test.sh.
 SHARING := $(OUTPUT)/workloads/sharing
+ifneq ($(filter x86_64-%,$(shell $(CC) -dumpmachine)),)
 SHARING_COMPILERS := $(foreach name,gcc clang,$(if $(shell command -v $(name)),$(name)))
+endif
 SHARING_BUILDS := $(foreach name,$(SHARING_COMPILERS), \
 	$(addprefix $(SHARING)_$(name)_,4 5 5_padded))
 WORKLOADS += $(SHARING_BUILDS)

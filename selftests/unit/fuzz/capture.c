@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* The input is read as a capture, and shown in every view. */
 #include <stdlib.h>
 #include <string.h>
 
