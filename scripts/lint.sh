@@ -98,7 +98,8 @@ check_warnings()
 	rm -rf "$dir" "$build"/{tool,unit,"$SERIES"/selftests}
 	mkdir -p "$dir"
 	"${record[@]}" "${make[@]}" -C tool O="$build/tool" || status=1
-	"${record[@]}" "${make[@]}" -C selftests/unit O="$build/unit" || status=1
+	"${record[@]}" "${make[@]}" -C selftests/unit O="$build/unit" all fuzz-objects ||
+		status=1
 	"${record[@]}" "${make[@]}" -C selftests programs OUTPUT="$build/$SERIES/selftests" \
 		KDIR="$kernel/build" KSRC="$source" || status=1
 	# shellcheck disable=SC2086 # a command with its options

@@ -89,7 +89,7 @@ TEST(hackbench_pairs_up)
 		 loops);
 	s = BOTH();
 	run_anywhere();
-	ASSERT_TRUE(shell(command));
+	ASSERT_TRUE(shell("%s", command));
 	session_next(s);
 	expect_paired(_metadata, s, descriptors * descriptors * loops);
 	session_end(s);

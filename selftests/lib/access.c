@@ -123,15 +123,27 @@ struct sampling *sampling_start(struct source source, struct hold hold)
 	return sampling;
 }
 
-void sampling_more(struct sampling *sampling)
+static void read_window(struct sampling *sampling)
 {
-	session_next(sampling->session);
 	read_accesses(sampling);
 	for_each_access(row, sampling)
 	{
 		catalog_require_origin(row->origin);
 		catalog_require_owner(row->owner);
 	}
+}
+
+void sampling_more(struct sampling *sampling)
+{
+	session_next(sampling->session);
+	read_window(sampling);
+}
+
+void sampling_next_all_live(struct sampling *sampling)
+{
+	drop_rows(sampling, 0);
+	session_next_all_live(sampling->session);
+	read_window(sampling);
 }
 
 void sampling_next(struct sampling *sampling)

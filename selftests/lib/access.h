@@ -57,7 +57,9 @@ struct sampling {
 struct sampling *sampling_start(struct source source, struct hold hold);
 /* Closes the window and reads its rows, in place of the last ones. */
 void sampling_next(struct sampling *sampling);
-/* The same, but adds them to the last ones. */
+/* The same, with the live rows of ALL_LIVE. */
+void sampling_next_all_live(struct sampling *sampling);
+/* As sampling_next(), but adds them to the last ones. */
 void sampling_more(struct sampling *sampling);
 /* As sampling_next(), but with ACCESS_ONLY. */
 void sampling_drain(struct sampling *sampling);

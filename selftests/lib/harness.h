@@ -43,6 +43,7 @@ static inline void prepare_tests(const char *const *modules)
 		ksft_exit_fail_msg("needs root\n");
 	if (geteuid())
 		ksft_exit_skip("needs root\n");
+	add_installed_to_path();
 	nodes_find();
 	run_on_node(near_node);
 	modules_load_until_exit(modules);

@@ -14,19 +14,29 @@
 static const char *const *loaded;
 static pid_t loader;
 
-void module_load(const char *name, const char *parameters)
+int module_try_load(const char *name, const char *parameters)
 {
 	char file[NAME_MAX];
 	char *path;
-	int fd;
+	int fd, error;
 
 	snprintf(file, sizeof(file), "%s.ko", name);
 	path = installed_path(file);
 	fd = open(path, O_RDONLY | O_CLOEXEC);
-	if (fd < 0 || syscall(SYS_finit_module, fd, parameters, 0))
-		die("cannot load %s: %m", path);
+	if (fd < 0)
+		die("cannot open %s: %m", path);
+	error = syscall(SYS_finit_module, fd, parameters, 0) ? -errno : 0;
 	close(fd);
 	free(path);
+	return error;
+}
+
+void module_load(const char *name, const char *parameters)
+{
+	int error = module_try_load(name, parameters);
+
+	if (error)
+		die("cannot load %s: %s", name, strerror(-error));
 }
 
 int module_try_unload(const char *name)

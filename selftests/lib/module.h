@@ -6,7 +6,8 @@
 #include "client.h"
 
 void module_load(const char *name, const char *parameters);
-/* Returns 0 or a negative errno. */
+/* These two return 0 or a negative errno. */
+int module_try_load(const char *name, const char *parameters);
 int module_try_unload(const char *name);
 /* Waits for the module's users to go. It need not be loaded. */
 void module_unload(const char *name);

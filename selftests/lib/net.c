@@ -109,7 +109,7 @@ void veth_tcp_pair(int pair[2])
 	snprintf(command, sizeof(command),
 		 "ip link add out type veth peer name in netns /proc/%d/fd/%d",
 		 getpid(), receiver_namespace);
-	if (!shell(command))
+	if (!shell("%s", command))
 		die("cannot create a veth");
 	/* A veth skips GRO if its peer could have sent whole packets. */
 	set_offload("out", ETHTOOL_STSO, false);

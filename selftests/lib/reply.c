@@ -15,6 +15,7 @@ static enum mnl_attr_data_type data_type(enum memnode_attr type)
 	case MEMNODE_A_CALLER:
 	case MEMNODE_A_CODE:
 	case MEMNODE_A_DATUM:
+	case MEMNODE_A_STANDING_HOLD:
 		return MNL_TYPE_NESTED;
 	case MEMNODE_A_VERSION:
 	case MEMNODE_A_DETAIL:

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <pthread.h>
 #include <signal.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
@@ -88,8 +89,17 @@ pid_t run_thread(task_fn *body, long argument)
 	return thread.tid;
 }
 
-bool shell(const char *command)
+bool shell(const char *format, ...)
 {
+	va_list arguments;
+	char *command;
+	int status;
+
+	va_start(arguments, format);
+	MUST(vasprintf(&command, format, arguments));
+	va_end(arguments);
 	fflush(stdout);
-	return !system(command);
+	status = system(command);
+	free(command);
+	return !status;
 }

@@ -6,6 +6,8 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
+#include "util.h"
+
 typedef void task_fn(long argument);
 
 /* Runs @body in a child, which dies with its parent. */
@@ -20,6 +22,6 @@ void kill_and_reap(pid_t child);
 /* Runs @body in a new thread to its end, and returns that thread's id. */
 pid_t run_thread(task_fn *body, long argument);
 /* Runs a shell command, and returns whether it succeeded. */
-bool shell(const char *command);
+bool shell(const char *format, ...) PRINTF_LIKE(1);
 
 #endif

@@ -113,6 +113,16 @@ char *installed_path(const char *name)
 	return path;
 }
 
+void add_installed_to_path(void)
+{
+	char *directory = installed_path(""), *path;
+
+	MUST(asprintf(&path, "%s:%s", directory, getenv("PATH") ?: "/bin"));
+	MUST(setenv("PATH", path, 1));
+	free(path);
+	free(directory);
+}
+
 bool switched_on(const char *variable)
 {
 	const char *value = getenv(variable);

@@ -33,6 +33,8 @@ void write_file(const char *path, const char *format, ...) PRINTF_LIKE(2);
 uint64_t read_number(const char *path, const char *label);
 /* The path of a file that is installed beside this program. Free it. */
 char *installed_path(const char *name);
+/* Lets shell commands find the programs there. */
+void add_installed_to_path(void);
 
 /* Whether the environment variable is 1. */
 bool switched_on(const char *variable);
