@@ -22,11 +22,23 @@ look_up_paths()
 	wait
 }
 
+expect_lack_of_btf()
+{
+	memnodectl stat --access=timer -F 1000 --by cache,type --json -o out -- bash -c look_up_paths
+	expect_json '.access.rows | map(select(.cache == "dentry") | [.type, .type_cause]) | unique' \
+		'[[null,"no_btf"]]'
+	expect_refusal 1 "lacks CONFIG_DEBUG_INFO_BTF" \
+		memnodectl layout 'struct dentry' --access=timer -- true
+}
+
 test_dentry_fields()
 {
 	need_two_nodes
-	[[ -e /sys/kernel/btf/vmlinux ]] || skip "needs BTF"
 	export -f look_up_paths cpu_of
+	if [[ ! -e /sys/kernel/btf/vmlinux ]]; then
+		expect_lack_of_btf
+		return
+	fi
 	"${OWN_DEBUG_FILES[@]}" memnodectl layout 'struct dentry' --access=timer -F 3000 \
 		--json -o out -- bash -c look_up_paths
 

@@ -104,7 +104,7 @@ TEST(report_has_the_node)
 	eject();
 	ASSERT_EQ(0, pclose(tool));
 
-	EXPECT_TRUE(shell("jq -e '(.nodes | any(.id == %d)) and (.pages.rows | "
+	EXPECT_TRUE(shell("jq -e '(.nodes | any(.node == %d)) and (.pages.rows | "
 			  "map(select(.home == %d and .pid == %d).count) | add == %d)' "
 			  "/tmp/report",
 			  NEW_NODE, NEW_NODE, getpid(), COUNT_A_ROUND));

@@ -135,18 +135,17 @@ static void die_in_a_dump(long cmd)
 	int batch = BATCH(.source = FROM_NUMBERED_SITES,
 			  .capacity = EXERCISER_NUMBERED_SITES);
 	const struct nlmsghdr *dump;
+	struct client *client;
 	struct books own;
 	char byte;
 
 	books_open(&own);
+	client = &own.sampling->session->client;
 	BATCH_ALLOC(batch, EXERCISER_NUMBERED_SITES);
-	client_window(&own.sampling->session->client,
-		      &own.sampling->session->closed);
-	dump = client_begin(&own.sampling->session->client, cmd);
-	MUST(mnl_socket_sendto(own.sampling->session->client.socket, dump,
-			       dump->nlmsg_len));
-	MUST(recv(mnl_socket_get_fd(own.sampling->session->client.socket),
-		  &byte, 1, 0));
+	client_window(client, &own.sampling->session->closed);
+	dump = client_begin(client, cmd);
+	MUST(mnl_socket_sendto(client->socket, dump, dump->nlmsg_len));
+	MUST(recv(mnl_socket_get_fd(client->socket), &byte, 1, 0));
 	raise(SIGKILL);
 }
 

@@ -22,8 +22,8 @@ OURS = ["unused", "memnode"]
 PEERS = ["bpftrace", "perf"]
 # The peers are slow to run, and large beside the noise.
 RUNS = {"alone": 5, "unused": 5, "memnode": 3, "bpftrace": 1, "perf": 1}
-# Counts repeat to about this fraction, as timer ticks fall differently.
-NOISE = 0.01
+# At ten times the size, an event may cost this much more.
+FLAT = 1.15
 
 
 def choose():
@@ -31,14 +31,20 @@ def choose():
     known = [workload.name for workload in WORKLOADS] + list(RUNS)
     for name in only.difference(known):
         sys.exit(f"ONLY: unknown name '{name}'; choose from {' '.join(known)}")
+    only.update(w.flat_with for w in WORKLOADS if w.name in only)
     workloads = [w for w in WORKLOADS if w.name in only] or WORKLOADS
     tools = only.intersection(RUNS) or RUNS
     return workloads, [tool for tool in RUNS if tool in tools or tool == "alone"]
 
 
+def tools_for(workload, tools):
+    return [tool for tool in tools if not workload.flat_with or tool in ("alone", "memnode")]
+
+
 def result_file(workload, tool):
     """Only memnode's cost depends on the keys; workloads share the rest."""
-    name = workload.name if tool == "memnode" else workload.load.name
+    load = workload.load
+    name = workload.name if tool == "memnode" else f"{load.name}-{load.count}"
     return OUT / f"{name}.{tool}"
 
 
@@ -46,20 +52,27 @@ def report_file(workload, run):
     return OUT / f"{workload.name}.{run}.json"
 
 
+def bpftrace_program(trackers):
+    """One program may have only one END."""
+    parts = [(HERE / f"{name}.bt").read_text().split("END\n") for name in trackers]
+    endings = "".join(ending.strip("{}\n") for _, ending in parts)
+    return "".join(probes for probes, _ in parts) + f"END {{ {endings} }}"
+
+
 def command(workload, tool, run):
     load = workload.load
     churn = ["/tmp/churn", load.name, load.count, load.rounds]
     if tool == "memnode":
-        return [BUILD / "tool/memnodectl", "stat", f"--{load.tracker}",
-                "--by", workload.keys, "--json", "-o", report_file(workload, run),
+        return [BUILD / "tool/memnodectl", "stat", *(f"--{name}" for name in load.trackers),
+                "--by", workload.keys, "--top", "all", "--json", "-o", report_file(workload, run),
                 "--", *churn]
     if tool == "bpftrace":
         # By default it drops keys past 4,096, and would look cheap.
         return ["env", "BPFTRACE_MAP_KEYS_MAX=131072", "BPFTRACE_MAX_MAP_KEYS=131072",
                 "bpftrace", "-o", OUT / f"{load.name}.bpftrace.maps",
-                "-c", " ".join(map(str, churn)), HERE / f"{load.tracker}.bt"]
+                "-c", " ".join(map(str, churn)), "-e", bpftrace_program(load.trackers)]
     if tool == "perf":
-        return ["perf", "kmem", "--page" if load.tracker == "pages" else "--slab",
+        return ["perf", "kmem", *(f"--{name.rstrip('s')}" for name in load.trackers),
                 "record", "-q", "-N", "-B", "-m", "16M", "-o", "/tmp/perf.data", *churn]
     return churn
 
@@ -74,7 +87,8 @@ def guest_script(workloads, tools):
     for tool in tools:
         if tool in OURS:
             yield line("insmod", BUILD / KERNEL / "memnode.ko")
-        for path, workload in {result_file(w, tool): w for w in workloads}.items():
+        distinct = {result_file(w, tool): w for w in workloads if tools_for(w, [tool])}
+        for path, workload in distinct.items():
             yield line("echo", f"measuring {path.name}") + " >&2"
             for run in range(RUNS[tool]):
                 yield f"cost=$({line(*command(workload, tool, run))})"
@@ -101,13 +115,13 @@ def cost(workload, tool):
 def recording_problem(workload, run):
     """Says how a report fails to account for the workload, if it does."""
     load = workload.load
-    section = json.loads(report_file(workload, run).read_text())[load.tracker]
+    section = json.loads(report_file(workload, run).read_text())[load.trackers[-1]]
     rows = section["rows"] or []
     if any(row.get("overflow") or row.get("estimated") for row in rows):
         return "has overflow or sampled rows"
     places = {}
     for row in rows:
-        place = str(row.get("stack" if load.tracker == "pages" else "site"))
+        place = str(row.get("stack") or row.get("site"))
         if re.search(load.function, place):
             places[place] = places.get(place, 0) + row["count"]
     if sum(places.values()) < load.count * load.rounds:
@@ -117,10 +131,14 @@ def recording_problem(workload, run):
     return None
 
 
+def added_by(tool, workload):
+    return cost(workload, tool) - cost(workload, "alone")
+
+
 def judge(workload, alone, added):
-    """Returns the ratio to the cheaper peer as text, and the missed targets."""
+    """Returns the ratio to the cheaper peer, or to the usual size, as text, and the missed targets."""
     ratio, misses = "-", []
-    if abs(added.get("unused", 0)) > NOISE * alone:
+    if abs(added.get("unused", 0)) > workload.load.noise * alone:
         misses.append("unused differs from alone")
     if "memnode" not in added:
         return ratio, misses
@@ -128,6 +146,12 @@ def judge(workload, alone, added):
         misses.append("the guest changed after the runs alone")
     problems = {recording_problem(workload, run) for run in range(RUNS["memnode"])}
     misses += sorted(filter(None, problems))
+    if workload.flat_with:
+        usual = next(w for w in WORKLOADS if w.name == workload.flat_with)
+        growth = added["memnode"] / max(added_by("memnode", usual), 1)
+        ratio = f"x{growth:.2f}"
+        if growth > FLAT:
+            misses.append("not flat")
     if peers := [added[peer] for peer in PEERS if peer in added]:
         ratio = f"1/{min(peers) / max(added['memnode'], 1):.1f}"
         if workload.target and added["memnode"] * workload.target > min(peers):
@@ -136,19 +160,21 @@ def judge(workload, alone, added):
 
 
 def report(workloads, tools):
-    layout = "{:10} {:8}" + " {:>8}" * 6 + " {:>7}  {}"
+    layout = "{:12} {:8}" + " {:>8}" * 6 + " {:>7}  {}"
     print(f"\nInstructions on Linux {KERNEL}: alone, and added by each tool\n")
     print(layout.format("workload", "per", *RUNS, "ratio", "target", "verdict"))
     failed = False
     for workload in workloads:
         alone = cost(workload, "alone")
-        added = {tool: cost(workload, tool) - alone for tool in tools}
+        added = {tool: added_by(tool, workload) for tool in tools_for(workload, tools)}
+        target = (f"1/{workload.target}" if workload.target else
+                  f"x{FLAT}" if workload.flat_with else "-")
         ratio, misses = judge(workload, alone, added)
-        verdict = "met" if workload.target and ratio != "-" else "-"
+        verdict = "met" if "-" not in (target, ratio) else "-"
         print(layout.format(
             workload.name, workload.load.unit, alone,
             *(f"{added[tool]:+}" if tool in added else "-" for tool in OURS + PEERS),
-            ratio, f"1/{workload.target}" if workload.target else "-",
+            ratio, target,
             "MISSED: " + "; ".join(misses) if misses else verdict))
         failed |= bool(misses)
     return failed

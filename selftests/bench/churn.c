@@ -3,11 +3,12 @@
  * churn LOAD COUNT ROUNDS
  *
  * Acquires COUNT of something on node 0 and releases them on node 1, ROUNDS
- * times, without ever sleeping. Prints the nanoseconds that each took, which
- * under QEMU's -icount are instructions, summed over all CPUs.
+ * times, and never leaves all CPUs idle. Prints the nanoseconds that each took,
+ * which under QEMU's -icount are instructions, summed over all CPUs.
  */
 #include <err.h>
 #include <fcntl.h>
+#include <netinet/in.h>
 #include <numaif.h>
 #include <sched.h>
 #include <stdio.h>
@@ -17,10 +18,14 @@
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
-#define PAGE_BYTES 4096L
+#define PAGE_BYTES ((long)getpagesize())
+#define DATAGRAM_BYTES 200
+#define HACKBENCH_PAIRS 4
 #define ACQUIRE_CPU 0
 #define RELEASE_CPU 2
 #define STACKS 200
@@ -31,7 +36,7 @@ struct load {
 	void (*release)(long count);
 };
 
-static char buffer[PAGE_BYTES];
+static char *buffer;
 static char *region;
 static int *fds;
 
@@ -53,8 +58,8 @@ static void touch_pages(long count)
 		err(1, "mmap");
 	must(madvise(region, bytes, MADV_NOHUGEPAGE), "madvise");
 	must(mbind(region, bytes, MPOL_BIND, &node0, 2, 0), "mbind");
-	for (long i = 0; i < count; i++)
-		region[i * PAGE_BYTES] = 1;
+	for (long at = 0, step = PAGE_BYTES; at < bytes; at += step)
+		region[at] = 1;
 }
 
 static void unmap_pages(long count)
@@ -104,11 +109,69 @@ static void close_eventfds(long count)
 		close(fds[count]);
 }
 
+static void fork_children(long count)
+{
+	while (count--)
+		if (!must(fork(), "fork"))
+			_exit(0);
+}
+
+static void reap_children(long count)
+{
+	while (count--)
+		must(wait(NULL), "wait");
+}
+
+/* To itself, over loopback. */
+static void send_datagrams(long count)
+{
+	struct sockaddr_in address = { .sin_family = AF_INET,
+				       .sin_addr = { htonl(INADDR_LOOPBACK) } };
+	socklen_t length = sizeof(address);
+	const int room = (int)(count * PAGE_BYTES);
+
+	fds[0] = (int)must(socket(AF_INET, SOCK_DGRAM, 0), "socket");
+	must(setsockopt(fds[0], SOL_SOCKET, SO_RCVBUFFORCE, &room, sizeof(room)),
+	     "SO_RCVBUFFORCE");
+	must(bind(fds[0], (struct sockaddr *)&address, length), "bind");
+	must(getsockname(fds[0], (struct sockaddr *)&address, &length),
+	     "getsockname");
+	must(connect(fds[0], (struct sockaddr *)&address, length), "connect");
+	while (count--)
+		must(send(fds[0], buffer, DATAGRAM_BYTES, 0), "send");
+}
+
+static void receive_datagrams(long count)
+{
+	while (count--)
+		must(recv(fds[0], buffer, DATAGRAM_BYTES, MSG_DONTWAIT), "recv");
+	close(fds[0]);
+}
+
+/* Each sender writes to each receiver, on any CPU. */
+static void run_hackbench(long messages)
+{
+	char command[128];
+
+	snprintf(command, sizeof(command),
+		 "taskset -c 0-3 hackbench -g 1 -f %d -l %ld >/dev/null",
+		 HACKBENCH_PAIRS, messages / HACKBENCH_PAIRS / HACKBENCH_PAIRS);
+	if (system(command))
+		errx(1, "failed: %s", command);
+}
+
+static void do_nothing(long count __attribute__((unused)))
+{
+}
+
 static const struct load loads[] = {
 	{ "faults", touch_pages, unmap_pages },
 	{ "pipe", fill_pipe, drain_pipe },
 	{ "stacks", allocate_from_stacks, free_from_stacks },
 	{ "eventfds", open_eventfds, close_eventfds },
+	{ "forks", fork_children, reap_children },
+	{ "datagrams", send_datagrams, receive_datagrams },
+	{ "hackbench", run_hackbench, do_nothing },
 };
 
 static const struct load *find_load(const char *name)
@@ -169,6 +232,9 @@ int main(int argc, char **argv)
 	count = positive(argv[2]);
 	rounds = positive(argv[3]);
 	reserve_fds(count);
+	buffer = calloc(1, PAGE_BYTES);
+	if (!buffer)
+		err(1, "calloc");
 
 	start = nanoseconds();
 	for (long i = 0; i < rounds; i++) {

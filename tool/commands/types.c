@@ -1,7 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* layout and lines are stat by type and field, with another view of the rows. */
+#include <unistd.h>
+
 #include "commands/replay.h"
 #include "commands/session.h"
+#include "sources/sysfs.h"
 
 #define TEXT_LINES 10
 #define STAT_ONLY_FLAGS "pages", "slab", "by", "columns"
@@ -20,6 +23,13 @@ static int run_by_field(struct options *options, size_t text_rows,
 	return session_run(options, text_rows, measure);
 }
 
+static const char *kernel_types_remark(void)
+{
+	return access(SYSFS_ROOT "/kernel/btf/vmlinux", F_OK) ?
+		       " (this kernel lacks CONFIG_DEBUG_INFO_BTF)" :
+		       "";
+}
+
 static int measure_layout(struct session *session)
 {
 	if (stat_measure(session))
@@ -28,8 +38,8 @@ static int measure_layout(struct session *session)
 		return 0;
 	return error_set(
 		&session->error,
-		"no sampled program nor the kernel's BTF has one struct or union '%s'; 'memnodectl stat --access --by type' lists the sampled types",
-		session->options->operand);
+		"no sampled program nor the kernel's BTF has one struct or union '%s'%s; 'memnodectl stat --access --by type' lists the sampled types",
+		session->options->operand, kernel_types_remark());
 }
 
 static int run_layout(struct options *options)

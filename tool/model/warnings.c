@@ -3,6 +3,7 @@
 
 #include "model/access_table.h"
 #include "model/warnings.h"
+#include "symbols/arch.h"
 #include "util/alloc.h"
 
 /* Takes over @trouble. */
@@ -95,6 +96,16 @@ static void warn_of_source(struct report *report)
 				    sampling->nameless));
 }
 
+static void warn_of_callers(struct report *report, const struct key *key)
+{
+	if (ARCH_ELF_MACHINE == EM_NONE && !report->facts->recording &&
+	    key == key_find("user_site"))
+		strings_add_once(
+			&report->warnings,
+			xstrcopy(
+				"Callers are found on x86-64 only, so a user site may be a libc function such as memset."));
+}
+
 static bool is_same(const void *item, const void *key)
 {
 	return item == key;
@@ -137,6 +148,7 @@ void warnings_collect(struct report *report)
 		for (size_t k = 0; k < by->nr_keys; k++) {
 			const struct key *key = by->keys[k];
 
+			warn_of_callers(report, key);
 			if (!key->problem)
 				continue;
 			warn_of_problems(report, &section->rows, key, &told);

@@ -11,7 +11,6 @@
 
 #define RATE_LIMIT "perf_event_max_sample_rate"
 #define LAST_RESORT "'memnodectl where' shows which nodes hold memory now"
-#define NOT_BUILT "the module has no such source on this architecture"
 
 struct attempt {
 	struct module *module;
@@ -20,6 +19,13 @@ struct attempt {
 	struct atoms *atoms;
 	struct decoder reply;
 };
+
+/* Given perf events, only the timer source can be missing. */
+static const char *why_not_built(const struct status *status)
+{
+	return status->built_sources ? "the timer source needs x86-64" :
+				       "this kernel lacks CONFIG_PERF_EVENTS";
+}
 
 /* The kernel does not hold its own counters to this, but throttles them. */
 static uint32_t rate_limit(void)
@@ -61,7 +67,7 @@ void sampler_survey(const char *sysfs_root, struct status *status,
 
 	for (enum memnode_source i = 0; i < NR_SOURCES; i++) {
 		if (!(status->built_sources & BIT(i)))
-			status->sources[i].problem = NOT_BUILT;
+			status->sources[i].problem = why_not_built(status);
 	}
 }
 
@@ -93,7 +99,7 @@ static int try_source(struct attempt *attempt, enum memnode_source source,
 	int ret = 0;
 
 	if (!(attempt->status->built_sources & BIT(source)))
-		return error_set(error, NOT_BUILT);
+		return error_set(error, "%s", why_not_built(attempt->status));
 	if (source == MEMNODE_SOURCE_HARDWARE)
 		ret = pmu_find_events(SYSFS_ROOT, request->pmu,
 				      request->load_latency, &events, error);
