@@ -88,6 +88,7 @@ static bool flush_slots(struct mn_lane *lane, unsigned int limit)
 		lane->filled = slot->next;
 	}
 	lane->seen.task = NULL;
+	lane->seen.plain_freer = NULL;
 	return !lane->filled;
 }
 

@@ -60,6 +60,7 @@ union mn_actor {
 /* The task that a lane last saw. */
 struct mn_task_cache {
 	const struct task_struct *task;
+	const struct task_struct *plain_freer;	/* the same, if its frees may take the short cut */
 	u64 start_time;
 	u64 cgroup_id;
 	char comm[TASK_COMM_LEN];

@@ -118,33 +118,39 @@ static __always_inline struct mn_step *mn_memo_leave(struct mn_memo *memo, struc
 	return &memo->steps[branch];
 }
 
-/* The value learnt for the stack above @base, or NULL. */
-static __always_inline const unsigned long *mn_memo_find(struct mn_memo *memo,
-							 const unsigned long *base,
-							 bool in_interrupt)
+/* Whether a *@value has been learnt for the stack above @base. */
+static __always_inline bool mn_memo_find(struct mn_memo *memo, const unsigned long *base,
+					 bool in_interrupt, unsigned long *value)
 {
 	const unsigned long room = mn_memo_room(memo, base);
 	struct mn_step *step = &memo->steps[in_interrupt];
+	unsigned long word;
 
-	for (; likely(step->quick < room); step++) {
-		unsigned long word = mn_stack_word(base, step->quick);
-
-		if (likely(word == step->value))
-			continue;
-		if (step->special) {
-			if (mn_step_kind(step) == MN_CHECK_END)
-				return &step->value;
-			if (mn_step_offset(step) >= room)
-				break;
-			word = mn_step_read(step, base, room);
-			if (word == step->value)
-				continue;
+	if (unlikely(room <= 1))
+		return false;
+	for (word = mn_stack_word(base, 1);;) {
+		if (likely(word != step->value)) {
+			step = mn_memo_leave(memo, step, word);
+			if (unlikely(!step))
+				return false;
 		}
-		step = mn_memo_leave(memo, step, word);
-		if (!step)
+		do {
+			step++;
+			if (unlikely(step->quick >= room))
+				return false;
+			word = mn_stack_word(base, step->quick);
+		} while (word == step->value);
+
+		if (!step->special)
+			continue;
+		if (step->special == MN_CHECK_END << MN_STEP_KIND_SHIFT)
 			break;
+		if (unlikely(mn_step_offset(step) >= room))
+			return false;
+		word = mn_step_read(step, base, room);
 	}
-	return NULL;
+	*value = step->value;
+	return true;
 }
 
 #endif

@@ -1,20 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A lane has interrupts off, which is all the RCU protection that this needs. */
 
-#include <linux/cgroup.h>
-#include <linux/sched/signal.h>
-
 #include "compat.h"
 #include "count.h"
 #include "owner.h"
 #include "scope.h"
 
 #ifdef CONFIG_CGROUPS
-
-static u64 current_cgroup_id(void)
-{
-	return cgroup_id(task_dfl_cgroup(current));
-}
 
 static u32 find_cgroup(struct mn_store *store, const struct cgroup *cgroup)
 {
@@ -52,23 +44,12 @@ static u32 intern_cgroup(struct mn_store *store, u32 claim)
 
 #else
 
-static u64 current_cgroup_id(void)
-{
-	return 0;
-}
-
 static u32 intern_cgroup(struct mn_store *store, u32 claim)
 {
 	return 0;
 }
 
 #endif
-
-/* A thread that has been reaped still frees memory, and its leader may be gone. */
-static const struct task_struct *leader(void)
-{
-	return pid_alive(current) ? current->group_leader : current;
-}
 
 /* The ref of the current task's owner entry; 0 if no hold wants one. */
 u32 mn_owner_intern(struct mn_lane *lane, u32 claim)
@@ -79,7 +60,7 @@ u32 mn_owner_intern(struct mn_lane *lane, u32 claim)
 		return 0;
 	if (key.keys & MEMNODE_KEY_PROCESS) {
 		key.pid = current->tgid;
-		key.start_time = leader()->start_time;
+		key.start_time = mn_current_leader()->start_time;
 		strscpy_pad(key.comm, lane->seen.comm, sizeof(key.comm));
 	}
 	if (key.keys & MEMNODE_KEY_THREAD)
@@ -92,29 +73,27 @@ u32 mn_owner_intern(struct mn_lane *lane, u32 claim)
 	return mn_intern(lane->store, MN_OWNERS, &key, claim);
 }
 
-static noinline void learn_task(struct mn_lane *lane)
+static bool frees_plainly(const struct mn_lane *lane)
+{
+	return !lane->write_through && !lane->config.watch_scope &&
+	       !mn_may_be_deferred(MEMNODE_CONTEXT_TASK);
+}
+
+/* Bring the lane's actor for task context up to date. */
+void mn_actor_learn(struct mn_lane *lane)
 {
 	union mn_actor *actor = &lane->actors[MEMNODE_CONTEXT_TASK];
 	const u16 unscoped = lane->actors[MEMNODE_CONTEXT_HARDIRQ].audience;
 	struct mn_task_cache *seen = &lane->seen;
 
 	seen->task = current;
+	seen->plain_freer = frees_plainly(lane) ? current : NULL;
 	seen->start_time = current->start_time;
-	seen->cgroup_id = current_cgroup_id();
-	memcpy(seen->comm, leader()->comm, sizeof(seen->comm));
+	seen->cgroup_id = mn_current_cgroup_id();
+	memcpy(seen->comm, mn_current_leader()->comm, sizeof(seen->comm));
 
 	actor->audience = unscoped | mn_scopes_of_current(lane->config.scoped);
 	lane->nameless = *actor;
 	lane->nameless.owner = 0;
 	actor->owner = mn_owner_intern(lane, mn_claim(lane, actor->audience));
-}
-
-/* Bring the lane's actor for task context up to date. */
-void mn_actor_refresh(struct mn_lane *lane)
-{
-	const struct mn_task_cache *seen = &lane->seen;
-
-	if (!mn_actor_is_current(lane) || seen->cgroup_id != current_cgroup_id() ||
-	    memcmp(seen->comm, leader()->comm, sizeof(seen->comm)))
-		learn_task(lane);
 }

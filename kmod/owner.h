@@ -3,16 +3,33 @@
 #ifndef MN_OWNER_H
 #define MN_OWNER_H
 
+#include <linux/cgroup.h>
+#include <linux/sched/signal.h>
+
 #include "lane.h"
 
 #define MN_OWNER_KEYS (MEMNODE_KEY_PROCESS | MEMNODE_KEY_THREAD | MEMNODE_KEY_CGROUP)
 
-void mn_actor_refresh(struct mn_lane *lane);
+void mn_actor_learn(struct mn_lane *lane);
 u32 mn_owner_intern(struct mn_lane *lane, u32 claim);
 
 /* This needs no lane, only RCU. */
-struct cgroup;
 u32 mn_cgroup_intern(struct mn_store *store, const struct cgroup *cgroup, u32 claim);
+
+static __always_inline u64 mn_current_cgroup_id(void)
+{
+#ifdef CONFIG_CGROUPS
+	return cgroup_id(task_dfl_cgroup(current));
+#else
+	return 0;
+#endif
+}
+
+/* A thread that has been reaped still frees memory, and its leader may be gone. */
+static __always_inline const struct task_struct *mn_current_leader(void)
+{
+	return likely(pid_alive(current)) ? current->group_leader : current;
+}
 
 /* The start time tells a task from an earlier one at the same address. */
 static __always_inline bool mn_actor_is_current(const struct mn_lane *lane)
@@ -20,11 +37,24 @@ static __always_inline bool mn_actor_is_current(const struct mn_lane *lane)
 	return lane->seen.task == current && lane->seen.start_time == current->start_time;
 }
 
+static __always_inline bool mn_is_plain_freer(const struct mn_lane *lane)
+{
+	return lane->seen.plain_freer == current && lane->seen.start_time == current->start_time;
+}
+
+/* A task's comm and cgroup can change at any time, so if they matter each event checks them. */
+static __always_inline bool mn_names_are_current(const struct mn_lane *lane)
+{
+	return !lane->config.watch_task ||
+	       (lane->seen.cgroup_id == mn_current_cgroup_id() &&
+		!memcmp(lane->seen.comm, mn_current_leader()->comm, TASK_COMM_LEN));
+}
+
 static __always_inline union mn_actor mn_actor(struct mn_lane *lane, enum memnode_context context)
 {
 	if (context == MEMNODE_CONTEXT_TASK &&
-	    unlikely(!mn_actor_is_current(lane) || lane->config.watch_task))
-		mn_actor_refresh(lane);
+	    unlikely(!mn_actor_is_current(lane) || !mn_names_are_current(lane)))
+		mn_actor_learn(lane);
 	return lane->actors[context];
 }
 
@@ -34,8 +64,9 @@ static __always_inline union mn_actor mn_nameless_actor(struct mn_lane *lane,
 {
 	if (context != MEMNODE_CONTEXT_TASK)
 		return lane->actors[context];
-	if (unlikely(!mn_actor_is_current(lane) || lane->config.watch_scope))
-		mn_actor_refresh(lane);
+	if (unlikely(!mn_actor_is_current(lane) ||
+		     (lane->config.watch_scope && !mn_names_are_current(lane))))
+		mn_actor_learn(lane);
 	return lane->nameless;
 }
 

@@ -11,6 +11,7 @@
 #include "compat.h"
 #include "count.h"
 #include "page.h"
+#include "quick.h"
 #include "reason.h"
 #include "shadow.h"
 #include "tracepoint.h"
@@ -29,25 +30,22 @@ union page_key {
 
 static_assert(sizeof(struct mn_origin_key) == sizeof(struct mn_key));
 
-/* The roles are always needed, to know a pool's refills. */
-static __always_inline union mn_stack capture(struct mn_lane *lane, unsigned long first_ip,
-					      enum memnode_context context, union mn_actor actor)
+static bool wants_frames(const struct mn_lane *lane)
 {
-	const bool named = lane->config.keys[PAGES] & (MEMNODE_KEY_SITE | MEMNODE_KEY_STACK);
-	union mn_stack stack;
+	return lane->config.keys[PAGES] & (MEMNODE_KEY_SITE | MEMNODE_KEY_STACK);
+}
 
-	stack = mn_stack_capture(lane, first_ip, context,
-				 MN_STACK_INNER_ROLES | (named ? MN_STACK_FRAMES : 0),
-				 mn_claim(lane, actor.audience));
-	if (!named)
-		stack.ref = 0;
-	return stack;
+/* The roles are always needed, to know a pool's refills. */
+static unsigned int stack_parts(const struct mn_lane *lane)
+{
+	return MN_STACK_INNER_ROLES | (wants_frames(lane) ? MN_STACK_FRAMES : 0);
 }
 
 union mn_stack mn_page_stack(struct mn_lane *lane, unsigned long first_ip,
 			     enum memnode_context context)
 {
-	return capture(lane, first_ip, context, mn_actor(lane, context));
+	return mn_stack_capture(lane, first_ip, context, stack_parts(lane),
+				mn_claim(lane, mn_actor(lane, context).audience));
 }
 
 static void describe_further(struct mn_lane *lane, const struct mn_page_call *call,
@@ -89,7 +87,7 @@ static noinline struct mn_slot *slot_for_alloc(struct mn_lane *lane, struct mn_p
 					       union mn_actor actor, int home)
 {
 	union page_key full = { .origin = {
-		.stack = call.stack.ref,
+		.stack = wants_frames(lane) ? call.stack.ref : 0,
 		.owner = lane->config.keys[PAGES] & MN_OWNER_KEYS ? actor.owner : 0,
 		.size = PAGE_SIZE,
 		.audience = actor.audience & lane->config.holds[PAGES],
@@ -138,39 +136,70 @@ void mn_page_allocated(struct mn_lane *lane, struct mn_page_call call, const str
 		mn_miss(PAGES, MN_OUT_OF_RANGE, BIT(call.order));
 }
 
-static void probe_alloc(void *data, struct page *page, unsigned int order, gfp_t gfp,
-			int migratetype)
+/*
+ * One local page for a task, from a stack that is remembered, to a slot that is open.
+ * If the memo's word lacks a part that is needed, no slot has it as its key.
+ */
+static __always_inline bool allocated_plainly(struct mn_lane *lane, const unsigned long *base,
+					      const struct page *page)
 {
-	const enum memnode_context context = mn_context();
-	struct mn_slot *slot = NULL;
 	union mn_stack stack;
-	union mn_actor actor;
+	struct mn_slot *slot;
+	u32 *record;
+
+	if (unlikely(!lane->memo || !is_plain(lane, page_to_nid(page)) ||
+		     !mn_actor_is_current(lane) || !mn_names_are_current(lane)))
+		return false;
+	if (unlikely(!mn_memo_find(lane->memo, base, false, &stack.word) ||
+		     !mn_main_slot_find(lane, MN_SLOTS_PAGE_ALLOC,
+					plain_key(stack, lane->actors[MEMNODE_CONTEXT_TASK]), 4,
+					&slot)))
+		return false;
+	if (unlikely(!mn_shadow_find(page_to_pfn(page), &record) ||
+		     mn_record_is_live(READ_ONCE(*record))))
+		return false;
+
+	WRITE_ONCE(*record, slot->object.record);
+	slot->count++;
+	return true;
+}
+
+static noinline void allocated(struct mn_lane *lane, const unsigned long *base, unsigned long ip,
+			       const struct page *page, struct mn_page_call call)
+{
+	call.context = mn_context();
+	call.stack = mn_stack_capture_at(lane, base, ip, call.context, stack_parts(lane),
+					 mn_claim(lane, mn_actor(lane, call.context).audience));
+	mn_page_allocated(lane, call, page);
+}
+
+static notrace void probe_alloc(void *data, struct page *page, unsigned int order, gfp_t gfp,
+				int migratetype)
+{
+	const unsigned long *base = __builtin_frame_address(0);
 	struct mn_lane *lane;
 	unsigned long flags;
-	u32 *records;
 
-	lane = likely(page) ? mn_lane_enter(&flags, PAGES, BIT(order)) : NULL;
-	if (unlikely(!lane))
+	if (unlikely(!page))
 		return;
-	actor = mn_actor(lane, context);
-	stack = capture(lane, _RET_IP_, context, actor);
-
-	records = mn_shadow_record(page_to_pfn(page));
-	if (likely(records && is_plain(lane, page_to_nid(page))))
-		slot = mn_slot_find(lane, MN_SLOTS_PAGE_ALLOC, plain_key(stack, actor), 4);
-	if (likely(slot))
-		record_pages(slot, records, BIT(order));
-	else
-		mn_page_allocated(lane, (struct mn_page_call) {
-			stack, gfp, NUMA_NO_NODE, order, migratetype, context }, page);
+	lane = mn_lane_try_enter(&flags);
+	if (unlikely(!lane)) {
+		mn_miss(PAGES, MN_NO_STATE, BIT(order));
+		return;
+	}
+	if (unlikely(order || !in_task() || !allocated_plainly(lane, base, page)))
+		allocated(lane, base, _RET_IP_, page, (struct mn_page_call) {
+			.gfp = gfp, .named = NUMA_NO_NODE, .order = order,
+			.migratetype = migratetype,
+		});
 	mn_lane_exit(lane, flags);
 }
 
 /* Count the free of the first run of equal records among @nr. Returns its length. */
-static __always_inline unsigned long free_run(struct mn_lane *lane, struct mn_free_call call,
-					      unsigned long pfn, unsigned long nr)
+static unsigned long free_run(struct mn_lane *lane, struct mn_free_call call, unsigned long pfn,
+			      unsigned long nr)
 {
-	unsigned long run = nr == 1 ? 1 : mn_shadow_span(pfn, nr), i;
+	unsigned long run = mn_shadow_span(pfn, nr), i;
 	u32 *records = mn_shadow_record(pfn);
 	u32 record;
 
@@ -192,30 +221,49 @@ static __always_inline unsigned long free_run(struct mn_lane *lane, struct mn_fr
 }
 
 /* Unlike an allocation, a free can be of any order: a gigantic page, say. */
-static noinline void free_block(struct mn_lane *lane, unsigned long ip, unsigned long pfn,
-				unsigned int order)
+static noinline void freed(unsigned long ip, const struct page *page, unsigned int order)
 {
 	const struct mn_free_call call = { ip, PAGES, mn_context() };
+	unsigned long pfn = page_to_pfn(page), flags;
 	const unsigned long end = pfn + BIT(order);
+	struct mn_lane *lane = mn_lane_enter(&flags, PAGES, BIT(order));
 
-	while (pfn < end)
-		pfn += free_run(lane, call, pfn, end - pfn);
-}
-
-static void probe_free(void *data, struct page *page, unsigned int order)
-{
-	struct mn_lane *lane;
-	unsigned long flags;
-
-	lane = mn_lane_enter(&flags, PAGES, BIT(order));
 	if (unlikely(!lane))
 		return;
-	if (likely(!order && in_task()))
-		free_run(lane, (struct mn_free_call) { _RET_IP_, PAGES, MEMNODE_CONTEXT_TASK },
-			 page_to_pfn(page), 1);
-	else
-		free_block(lane, _RET_IP_, page_to_pfn(page), order);
+	while (pfn < end)
+		pfn += free_run(lane, call, pfn, end - pfn);
 	mn_lane_exit(lane, flags);
+}
+
+/* No slot has the key of a record that is not live, or whose freer is to be named. */
+static __always_inline bool freed_plainly(struct mn_lane *lane, const struct page *page)
+{
+	struct mn_slot *slot;
+	u32 *record;
+
+	if (unlikely(!lane || !mn_is_plain_freer(lane) ||
+		     !mn_shadow_find(page_to_pfn(page), &record) ||
+		     !mn_main_slot_find(lane, MN_SLOTS_FREE,
+					mn_plain_free_key(READ_ONCE(*record), lane->nameless.word),
+					2, &slot)))
+		return false;
+
+	WRITE_ONCE(*record, 0);
+	local_inc(&slot->quick_count);
+	return true;
+}
+
+static notrace void probe_free(void *data, struct page *page, unsigned int order)
+{
+	if (likely(!order && in_task())) {
+		mn_quick_begin();
+		if (likely(freed_plainly(__this_cpu_read(mn_idle_lane), page))) {
+			mn_quick_exit();
+			return;
+		}
+		mn_quick_exit();
+	}
+	freed(_RET_IP_, page, order);
 }
 
 static struct mn_tracepoint tracepoints[] = {

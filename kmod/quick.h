@@ -1,12 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * A short cut for the slab probes, to which entering a lane and checking the
- * task would be a third of their cost.
+ * A short cut, for probes to which entering a lane would be a third of their cost.
+ * A task may add to a slot that is open with only preemption off. While one does,
+ * an interrupt evicts no slot, and a flush has to come again.
  *
- * Once a probe has vetted the current task, it arms the CPU with its lane, until
- * the next task switch or flush. Further events of that task may then add to a
- * slot that is open, with only preemption off. While one does, an interrupt
- * evicts no slot, and a flush has to come again.
+ * Slab events are so many that even the check of the task is saved: once a probe
+ * has vetted it, the CPU is armed with its lane until the next task switch or flush.
  */
 #ifndef MN_QUICK_H
 #define MN_QUICK_H
@@ -29,13 +28,19 @@ struct mn_quick {
 
 DECLARE_PER_CPU(struct mn_quick, mn_quick);
 
-/* For a task at a tracepoint. NULL if the CPU is not armed; call mn_quick_exit() even so. */
-static __always_inline struct mn_lane *mn_quick_enter(enum mn_quick_use use)
+/* For a task at a tracepoint. */
+static __always_inline void mn_quick_begin(void)
 {
 	if (!MN_PROBES_ARE_ATOMIC)
 		preempt_disable_notrace();
 	__this_cpu_write(mn_quick.busy, true);
 	barrier();
+}
+
+/* Likewise. NULL if the CPU is not armed; call mn_quick_exit() even so. */
+static __always_inline struct mn_lane *mn_quick_enter(enum mn_quick_use use)
+{
+	mn_quick_begin();
 	return __this_cpu_read(mn_quick.lanes[use]);
 }
 

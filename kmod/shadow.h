@@ -28,17 +28,27 @@ int mn_shadow_start(void);
 void mn_shadow_stop(void);
 bool mn_shadow_sweep(void);
 
-/* The record of @pfn, or NULL. The rest of its chunk follows it. Needs interrupts off. */
-static __always_inline u32 *mn_shadow_record(unsigned long pfn)
+/* Whether @pfn has a *@record. The rest of its chunk follows it. Needs a lane or the short cut. */
+static __always_inline bool mn_shadow_find(unsigned long pfn, u32 **record)
 {
 	const struct mn_shadow *shadow = rcu_dereference_sched(mn_shadow);
 	const unsigned long index = pfn >> MN_CHUNK_SHIFT;
 	u32 *chunk;
 
 	if (unlikely(index >= shadow->nr_chunks))
-		return NULL;
+		return false;
 	chunk = rcu_dereference_sched(shadow->chunks[index]);
-	return likely(chunk) ? chunk + pfn % MN_CHUNK_PAGES : NULL;
+	if (unlikely(!chunk))
+		return false;
+	*record = chunk + pfn % MN_CHUNK_PAGES;
+	return true;
+}
+
+static __always_inline u32 *mn_shadow_record(unsigned long pfn)
+{
+	u32 *record;
+
+	return mn_shadow_find(pfn, &record) ? record : NULL;
 }
 
 /* How many of @nr pages from @pfn are in the chunk of the first. */

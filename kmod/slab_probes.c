@@ -66,7 +66,8 @@ static __always_inline bool allocated_quickly(unsigned long ip, u64 type, gfp_t 
 	if (unlikely(!in_task()))
 		return false;
 	lane = mn_quick_enter(MN_QUICK_ALLOCS);
-	if (likely(lane && allocated_plainly(lane, ip, type, gfp, slack, object))) {
+	if (likely(lane && mn_names_are_current(lane) &&
+		   allocated_plainly(lane, ip, type, gfp, slack, object))) {
 		mn_quick_exit();
 		return true;
 	}
@@ -74,26 +75,16 @@ static __always_inline bool allocated_quickly(unsigned long ip, u64 type, gfp_t 
 	return false;
 }
 
-/* A comm or a cgroup can change at any time, so a hold that wants them allows no short cut. */
-static __always_inline void allocated(const struct mn_slab_call *call, const void *object)
+static void allocated(const struct mn_slab_call *call, const void *object)
 {
-	const u64 type = (unsigned long)call->cache ?: call->size;
 	unsigned long flags;
 	struct mn_lane *lane = mn_lane_enter(&flags, SLAB, 1);
-	bool done = false;
 
 	if (unlikely(!lane))
 		return;
-	if (call->context == MEMNODE_CONTEXT_TASK && !lane->write_through) {
-		mn_actor(lane, MEMNODE_CONTEXT_TASK);
-		if (lane->config.watch_task)
-			done = allocated_plainly(lane, call->ip, type, call->gfp, call->slack,
-						 object);
-		else
-			mn_quick_arm(MN_QUICK_ALLOCS, lane);
-	}
-	if (!done)
-		mn_slab_allocated(lane, call, object);
+	mn_slab_allocated(lane, call, object);
+	if (call->context == MEMNODE_CONTEXT_TASK && !lane->write_through)
+		mn_quick_arm(MN_QUICK_ALLOCS, lane);
 	mn_lane_exit(lane, flags);
 }
 
@@ -167,11 +158,9 @@ static noinline void freed(unsigned long ip, const void *object)
 
 	if (unlikely(!lane))
 		return;
-	if (context == MEMNODE_CONTEXT_TASK && !mn_may_be_deferred(context) &&
-	    !lane->write_through && !lane->config.watch_scope) {
-		mn_nameless_actor(lane, context);
+	mn_nameless_actor(lane, context);
+	if (context == MEMNODE_CONTEXT_TASK && mn_is_plain_freer(lane))
 		mn_quick_arm(MN_QUICK_FREES, lane);
-	}
 	mn_slab_freed(lane, (struct mn_free_call) { ip, SLAB, context }, object);
 	mn_lane_exit(lane, flags);
 }

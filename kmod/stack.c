@@ -102,35 +102,40 @@ static noinline union mn_stack unwind(struct mn_lane *lane, const unsigned long 
 }
 
 /**
- * mn_stack_capture() - the current stack
+ * mn_stack_capture_at() - the current stack
  * @lane: the current lane
+ * @base: the frame address of a function on it, from which the memo works
  * @first_ip: the return address at which the stack is to start
  * @context: the current one
  * @parts: enum mn_stack_part that the caller needs; it may get more
  * @claim: on room for frames that are new
  *
- * Never inlined, because the memo works from this function's own frame.
- *
  * Return: the stack. Its ref is MN_REF_FULL if the frames did not fit.
  */
-noinline union mn_stack mn_stack_capture(struct mn_lane *lane, unsigned long first_ip,
-					 enum memnode_context context, unsigned int parts,
-					 u32 claim)
+union mn_stack mn_stack_capture_at(struct mn_lane *lane, const unsigned long *base,
+				   unsigned long first_ip, enum memnode_context context,
+				   unsigned int parts, u32 claim)
 {
-	const unsigned long *base = __builtin_frame_address(0);
-	const bool in_interrupt = context != MEMNODE_CONTEXT_TASK;
-	const unsigned long *known;
 	union mn_stack stack;
 
-	known = likely(lane->memo) ? mn_memo_find(lane->memo, base, in_interrupt) : NULL;
-	if (likely(known)) {
-		stack.word = *known;
+	if (likely(lane->memo &&
+		   mn_memo_find(lane->memo, base, context != MEMNODE_CONTEXT_TASK, &stack.word))) {
 		if (likely(!(parts & ~stack.parts) &&
 			   (stack.ref != MN_REF_FULL || !(claim & ~stack.refused))))
 			return stack;
 		parts |= stack.parts;
 	}
-	stack = unwind(lane, base, first_ip, context, parts, claim);
+	return unwind(lane, base, first_ip, context, parts, claim);
+}
+
+/* Likewise, from this function's own frame. */
+noinline union mn_stack mn_stack_capture(struct mn_lane *lane, unsigned long first_ip,
+					 enum memnode_context context, unsigned int parts,
+					 u32 claim)
+{
+	const unsigned long *base = __builtin_frame_address(0);
+	union mn_stack stack = mn_stack_capture_at(lane, base, first_ip, context, parts, claim);
+
 	/* A tail call would take this frame away from under @base. */
 	barrier_data(base);
 	return stack;

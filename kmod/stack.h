@@ -25,6 +25,9 @@ union mn_stack {
 
 union mn_stack mn_stack_capture(struct mn_lane *lane, unsigned long first_ip,
 				enum memnode_context context, unsigned int parts, u32 claim);
+union mn_stack mn_stack_capture_at(struct mn_lane *lane, const unsigned long *base,
+				   unsigned long first_ip, enum memnode_context context,
+				   unsigned int parts, u32 claim);
 u32 mn_stack_of_site(struct mn_lane *lane, unsigned long ip, u32 claim);
 u8 mn_code_role(struct mn_lane *lane, unsigned long ip);
 

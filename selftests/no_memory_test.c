@@ -89,9 +89,9 @@ static int start_everything(void)
 	int error;
 
 	client_open(&client);
-	error = client_hold(&client, &hold) ?:
-		client_sample(&client, any_source(), NULL) ?:
-		client_command(&client, MEMNODE_CMD_WINDOW);
+	error = client_hold(&client, &hold)			   ?:
+			client_sample(&client, any_source(), NULL) ?:
+			client_command(&client, MEMNODE_CMD_WINDOW);
 	if (error && !client.message[0])
 		die("%s came without a reason", strerror(-error));
 	client_close(&client);

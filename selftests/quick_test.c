@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-/* With no key but the site, slab events take a short cut that must lose nothing. */
+/* Events that repeat take a short cut, which must lose nothing. */
 #include <sched.h>
+#include <sys/prctl.h>
 
 #include "lib/subject.h"
 #include "lib/task.h"
@@ -78,6 +79,25 @@ TEST_F(tracked, homes_alternate_at_one_site)
 		BATCH_ALLOC(batches[i % 2], EACH_TURN);
 	session_next(s);
 	EXPECT_EQ(TURNS * EACH_TURN, ITEMS(s, LIVE, .home = IS(far_node)));
+	session_end(s);
+}
+
+static const char *const names[] = { "memnode_a", "memnode_b" };
+
+/* Nothing but the name changes: no task switch or flush need come between. */
+TEST_F(tracked, comm_changes_at_one_site)
+{
+	struct session *s = SUBJECT_SESSION(.keys = MEMNODE_KEY_SITE |
+						    MEMNODE_KEY_PROCESS);
+
+	batch = SUBJECT_BATCH(.capacity = 2 * TURNS * EACH_TURN);
+	for (int i = 0; i < 2 * TURNS; i++) {
+		MUST(prctl(PR_SET_NAME, names[i % 2]));
+		BATCH_ALLOC(batch, EACH_TURN);
+	}
+	session_next(s);
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
+		EXPECT_EQ(TURNS * EACH_TURN, ITEMS(s, ALLOC, .comm = names[i]));
 	session_end(s);
 }
 

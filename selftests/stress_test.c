@@ -124,7 +124,8 @@ TEST(memory_is_compacted)
 	NEED_TOOLS("memnodectl jq");
 	books_open(&books);
 	for (unsigned int i = scaled(1, 10); i--;)
-		EXPECT_EQ(0, read_until_end_of(spawn(fragment_and_compact, 4096)));
+		EXPECT_EQ(0,
+			  read_until_end_of(spawn(fragment_and_compact, 4096)));
 	EXPECT_LT(moved, read_number("/proc/vmstat", "pgmigrate_success"));
 	expect_health(_metadata);
 }
@@ -151,15 +152,16 @@ static void die_in_a_dump(long cmd)
 
 TEST(clients_die_in_dumps)
 {
-	static const enum memnode_cmd dumps[] = {
-		MEMNODE_CMD_ROW_GET, MEMNODE_CMD_ORIGIN_GET,
-		MEMNODE_CMD_FRAME_GET, MEMNODE_CMD_ACCESS_GET
-	};
+	static const enum memnode_cmd dumps[] = { MEMNODE_CMD_ROW_GET,
+						  MEMNODE_CMD_ORIGIN_GET,
+						  MEMNODE_CMD_FRAME_GET,
+						  MEMNODE_CMD_ACCESS_GET };
 
 	NEED_TOOLS("memnodectl jq");
 	books_open(&books);
 	for (unsigned int i = scaled(4, 40); i--;) {
-		pid_t client = spawn(die_in_a_dump, dumps[i % ARRAY_SIZE(dumps)]);
+		pid_t client = spawn(die_in_a_dump,
+				     dumps[i % ARRAY_SIZE(dumps)]);
 
 		EXPECT_EQ(SIGKILL, read_until_end_of(client));
 	}
@@ -176,8 +178,9 @@ static void use_what_is_there(struct client *client)
 	client_command(client, MEMNODE_CMD_ROW_GET);
 	client->standing = false;
 
-	client_hold(client, &(const struct hold){
-		.trackers = TRACK_PAGES | TRACK_SLAB | TRACK_ACCESS });
+	client_hold(client,
+		    &(const struct hold){ .trackers = TRACK_PAGES | TRACK_SLAB |
+						      TRACK_ACCESS });
 	client_sample(client, any_source(), NULL);
 	client_command(client, MEMNODE_CMD_WINDOW);
 }

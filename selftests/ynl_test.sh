@@ -17,7 +17,8 @@ readonly JOIN='
 	($frames[0] | by_id) as $frame | ($origins[0] | by_id) as $origin |
 	def site: $frame[tostring] | if . and .flags % 2 == 1 then .parent | site else .name end;
 	map(select(.kind == "live") | .site = ($origin[.origin | tostring].frame | site))'
-readonly SUM='map(select(.site | IN("exerciser_alloc_pages", "exerciser_cache_alloc"))) |
+readonly SUM='map(select(.site == "exerciser_alloc_pages" or
+	(.site == "exerciser_cache_alloc" and .bytes < 1024 * .count))) |
 	group_by([.site, .home]) | map([.[0].site, .[0].home, (map(.count), map(.bytes) | add)])'
 
 test_starts_tracking_and_dumps_the_same_numbers()

@@ -131,7 +131,8 @@ static void send_datagrams(long count)
 	const int room = (int)(count * PAGE_BYTES);
 
 	fds[0] = (int)must(socket(AF_INET, SOCK_DGRAM, 0), "socket");
-	must(setsockopt(fds[0], SOL_SOCKET, SO_RCVBUFFORCE, &room, sizeof(room)),
+	must(setsockopt(fds[0], SOL_SOCKET, SO_RCVBUFFORCE, &room,
+			sizeof(room)),
 	     "SO_RCVBUFFORCE");
 	must(bind(fds[0], (struct sockaddr *)&address, length), "bind");
 	must(getsockname(fds[0], (struct sockaddr *)&address, &length),
@@ -144,7 +145,8 @@ static void send_datagrams(long count)
 static void receive_datagrams(long count)
 {
 	while (count--)
-		must(recv(fds[0], buffer, DATAGRAM_BYTES, MSG_DONTWAIT), "recv");
+		must(recv(fds[0], buffer, DATAGRAM_BYTES, MSG_DONTWAIT),
+		     "recv");
 	close(fds[0]);
 }
 

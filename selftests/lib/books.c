@@ -32,15 +32,17 @@ void books_turn(struct books *books)
 
 	sampling_next_all_live(books->sampling);
 	books->samples += SAMPLES(books->sampling, ANY);
-	for (enum memnode_tracker tracker = 0; tracker < NR_COUNTED; tracker++) {
+	for (enum memnode_tracker tracker = 0; tracker < NR_COUNTED;
+	     tracker++) {
 		struct account *account = &books->accounts[tracker];
 
 		account->allocated += COUNT(s, tracker, ALLOC, ANY);
 		account->freed += COUNT(s, tracker, FREE, ANY);
 		account->live = COUNT(s, tracker, LIVE, ANY);
-		account->overwritten +=
-			(int64_t)session_missed(s, tracker, "overwritten");
-		account->no_row += (int64_t)session_missed(s, tracker, "no_row");
+		account->overwritten += (int64_t)session_missed(s, tracker,
+								"overwritten");
+		account->no_row += (int64_t)session_missed(s, tracker,
+							   "no_row");
 	}
 }
 
@@ -85,9 +87,10 @@ void books_close(struct books *books)
 
 bool tool_works(void)
 {
-	return shell("memnodectl stat --pages --by site --json -- "
-		     "exercise pages=%d alloc=37 free=37 </dev/memnode_exerciser | "
-		     "jq -e '.pages.rows | map(select(.site == \"exerciser_alloc_pages\").count)"
-		     " == [37]' >/dev/null",
-		     near_node);
+	return shell(
+		"memnodectl stat --pages --by site --json -- "
+		"exercise pages=%d alloc=37 free=37 </dev/memnode_exerciser | "
+		"jq -e '.pages.rows | map(select(.site == \"exerciser_alloc_pages\").count)"
+		" == [37]' >/dev/null",
+		near_node);
 }

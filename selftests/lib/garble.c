@@ -18,7 +18,10 @@ struct habit {
 	uint64_t bound;
 };
 
-#define HABIT(cmd, type, ...) { MEMNODE_CMD_##cmd, MEMNODE_A_##type, __VA_ARGS__ }
+#define HABIT(cmd, type, ...)                                    \
+	{                                                        \
+		MEMNODE_CMD_##cmd, MEMNODE_A_##type, __VA_ARGS__ \
+	}
 
 static const struct habit habits[] = {
 	HABIT(HOLD, TRACKERS, 4, 95, 8),

@@ -47,13 +47,13 @@ static unsigned long digest(const unsigned long *ips, unsigned int depth, unsign
 static noinline unsigned long remembered(struct checker *checker, unsigned long first_ip)
 {
 	const unsigned long *base = __builtin_frame_address(0);
-	const unsigned long *known = mn_memo_find(&checker->memo, base, !in_task());
 	struct mn_trace *trace = &checker->trace;
 	unsigned long value;
+	const bool known = mn_memo_find(&checker->memo, base, !in_task(), &value);
 
 	atomic64_inc(&outcomes[!known ? UNWOUND : in_task() ? TASK_HITS : INTERRUPT_HITS]);
 	if (known)
-		return *known;
+		return value;
 	mn_unwind(trace, base, in_task() ? MN_WHOLE_STACK : 0);
 	value = digest(trace->ips, trace->depth, first_ip, MN_MAX_DEPTH);
 	mn_memo_learn(&checker->memo, trace, base, !in_task(), value);

@@ -8,18 +8,27 @@
 #define FAMILY 30
 #define PRINT(command, ...) print(MEMNODE_CMD_##command, ATTRS(__VA_ARGS__))
 
-#define A_PATH                                                       \
+#define A_PATH                                                           \
 	NEST(PATH, U32(TRACKER, 0), STR(NAME, "path"), U32(COVERAGE, 2), \
 	     STR(DETAIL, "Unseen."))
 
-enum id { ORIGIN = 1, SITE, CALLER, OWNER, USER_SITE, CGROUP, CACHE, ROWS };
+enum id {
+	ORIGIN = 1,
+	SITE,
+	CALLER,
+	OWNER,
+	USER_SITE,
+	CGROUP,
+	CACHE,
+	ROWS
+};
 
 static void print(enum memnode_cmd command, const struct fake_attr *attrs)
 {
 	uint64_t buffer[128];
 	struct nlmsghdr *message = mnl_nlmsg_put_header(buffer);
-	struct genlmsghdr *generic =
-		mnl_nlmsg_put_extra_header(message, GENL_HDRLEN);
+	struct genlmsghdr *generic = mnl_nlmsg_put_extra_header(message,
+								GENL_HDRLEN);
 
 	message->nlmsg_type = FAMILY;
 	message->nlmsg_seq = 1;
