@@ -42,7 +42,7 @@ bool mn_program_is_gone(u32 pid, u64 program)
 
 	rcu_read_lock();
 	task = find_task(pid);
-	gone = !task || task->start_time + READ_ONCE(task->self_exec_id) != program;
+	gone = !task || mn_program_of(task) != program;
 	rcu_read_unlock();
 	return gone;
 }

@@ -115,6 +115,21 @@ enum memnode_context mn_hook_context(void)
 	return in_nmi() ? mn_interrupted_context() : mn_context();
 }
 
+/* Whether @address is the entry of a function that is, or was, hooked. */
+bool mn_hook_is_at(unsigned long address)
+{
+	static const struct mn_hook *const hooks[] = {
+		&mn_page_bulk_hook, &mn_slab_bulk_alloc_hook, &mn_slab_bulk_free_hook,
+		&mn_rcu_sheaf_hook,
+	};
+	unsigned int i;
+
+	for (i = 0; i < ARRAY_SIZE(hooks); i++)
+		if (address && (unsigned long)READ_ONCE(hooks[i]->probe.kp.addr) == address)
+			return true;
+	return false;
+}
+
 static const char *register_or_explain(struct mn_hook *hook, u32 flags)
 {
 	if (READ_ONCE(mn_params.no_hooks))

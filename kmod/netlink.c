@@ -103,6 +103,7 @@ static int open_sampler(struct genl_info *info, struct mn_hold *hold,
 			struct mn_source_request *request)
 {
 	const unsigned int slot = mn_hold_slot(hold);
+	int err;
 
 	if (!(hold->trackers & BIT(MEMNODE_TRACKER_ACCESS))) {
 		GENL_SET_ERR_MSG(info, "this hold does not have the access tracker");
@@ -112,9 +113,13 @@ static int open_sampler(struct genl_info *info, struct mn_hold *hold,
 		GENL_SET_ERR_MSG(info, "this hold has a source already, or has started");
 		return -EEXIST;
 	}
-	return mn_parse_sample(info, request) ?:
-	       mn_sampler_open(slot, request, info->extack) ?:
-	       mn_reply_sample(info, hold);
+	err = mn_parse_sample(info, request) ?: mn_sampler_open(slot, request, info->extack);
+	if (err)
+		return err;
+	err = mn_reply_sample(info, hold);
+	if (err)
+		mn_sampler_close(slot);
+	return err;
 }
 
 static int sample_doit(struct sk_buff *skb, struct genl_info *info)

@@ -31,6 +31,12 @@ static __always_inline const struct task_struct *mn_current_leader(void)
 	return likely(pid_alive(current)) ? current->group_leader : current;
 }
 
+/* Tells what a process runs from what it ran before an exec, and from an earlier process. */
+static inline u64 mn_program_of(const struct task_struct *task)
+{
+	return task->group_leader->start_time + READ_ONCE(task->self_exec_id);
+}
+
 /* The start time tells a task from an earlier one at the same address. */
 static __always_inline bool mn_actor_is_current(const struct mn_lane *lane)
 {

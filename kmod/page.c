@@ -100,7 +100,9 @@ static noinline struct mn_slot *slot_for_alloc(struct mn_lane *lane, struct mn_p
 	struct mn_key key;
 
 	describe_further(lane, &call, &full.origin);
-	key = is_plain(lane, home) ? plain_key(call.stack, actor) : full.raw;
+	/* A bulk call may have taken its stack before a hold came that needs more of it. */
+	key = is_plain(lane, home) && !(stack_parts(lane) & ~call.stack.parts) ?
+	      plain_key(call.stack, actor) : full.raw;
 
 	slot = mn_slot_find(lane, MN_SLOTS_PAGE_ALLOC, key, 4);
 	if (!slot) {
@@ -182,11 +184,9 @@ static notrace void probe_alloc(void *data, struct page *page, unsigned int orde
 
 	if (unlikely(!page))
 		return;
-	lane = mn_lane_try_enter(&flags);
-	if (unlikely(!lane)) {
-		mn_miss(PAGES, MN_NO_STATE, BIT(order));
+	lane = mn_lane_enter(&flags, PAGES, BIT(order));
+	if (unlikely(!lane))
 		return;
-	}
 	if (unlikely(order || !in_task() || !allocated_plainly(lane, base, page)))
 		allocated(lane, base, _RET_IP_, page, (struct mn_page_call) {
 			.gfp = gfp, .named = NUMA_NO_NODE, .order = order,

@@ -178,8 +178,10 @@ static int reply(struct genl_info *info, struct mn_hold *hold,
 	struct sk_buff *skb = genlmsg_new(SZ_4K, GFP_KERNEL);
 	void *header;
 
-	if (!skb)
+	if (!skb) {
+		GENL_SET_ERR_MSG(info, "no memory for the reply; free some, and try again");
 		return -ENOMEM;
+	}
 	header = genlmsg_put_reply(skb, info, &mn_family, 0, info->genlhdr->cmd);
 	if (!header || fill(skb, info, hold)) {
 		nlmsg_free(skb);

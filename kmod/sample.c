@@ -76,7 +76,7 @@ static u64 nameable(struct mn_access_key *key, u64 address)
 		key->code_generation = mn_code_generation();
 	if (mn_is_user_address(address) && current->mm) {
 		key->pid = current->tgid;
-		key->program = current->group_leader->start_time + current->self_exec_id;
+		key->program = mn_program_of(current);
 	}
 	return address;
 }

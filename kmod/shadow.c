@@ -67,7 +67,7 @@ static int chunk_node(unsigned long index)
 	unsigned long pfn = index << MN_CHUNK_SHIFT;
 	const unsigned long end = pfn + MN_CHUNK_PAGES;
 
-	for (; pfn < end; pfn += MAX_ORDER_NR_PAGES) {
+	for (; pfn < end; pfn += min_t(unsigned long, MAX_ORDER_NR_PAGES, SZ_2M / PAGE_SIZE)) {
 		const struct page *page = pfn_to_online_page(pfn);
 
 		if (page)

@@ -100,11 +100,18 @@ static noinline void kmalloc_allocated(u16 slack, unsigned long ip, const void *
 /* Each kmalloc cache is at most twice the size of the one before. */
 static_assert(KMALLOC_MAX_CACHE_SIZE / 2 <= U16_MAX + 1);
 
+/* But red zones can triple an object. */
+static __always_inline u16 slack_of(size_t size, size_t requested)
+{
+	return 3 * KMALLOC_MAX_CACHE_SIZE <= U16_MAX ? size - requested :
+	       min_t(size_t, size - requested, U16_MAX);
+}
+
 /* A large kmalloc is pages, and counts there. */
 static notrace void probe_kmalloc(void *data, unsigned long ip, const void *object,
 				  size_t requested, size_t size, gfp_t gfp, int node)
 {
-	const u16 slack = size - requested;
+	const u16 slack = slack_of(size, requested);
 
 	if (unlikely(ZERO_OR_NULL_PTR(object) || requested > KMALLOC_MAX_CACHE_SIZE))
 		return;

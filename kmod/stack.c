@@ -2,6 +2,7 @@
 
 #include <linux/kallsyms.h>
 
+#include "hook.h"
 #include "stack.h"
 #include "symbol.h"
 
@@ -16,9 +17,9 @@ u8 mn_code_role(struct mn_lane *lane, unsigned long ip)
 {
 	struct mn_code_role *known = &lane->roles[hash_64(ip, MN_ROLE_BITS)];
 
-	if (mn_is_module_address(ip))
-		return 0;
 	if (known->ip != ip) {
+		if (mn_is_module_address(ip))
+			return 0;
 		sprint_symbol_no_offset(lane->symbol, ip - 1);
 		*known = (struct mn_code_role) { ip, mn_role_of(lane->symbol) };
 	}
@@ -64,14 +65,23 @@ static u8 roles_of_trace(struct mn_lane *lane, unsigned int first, bool all)
 	return roles;
 }
 
-/* Where the probe's own frames end; if that is not to be found, all are kept. */
-static unsigned int index_of(const struct mn_trace *trace, unsigned long ip)
+/*
+ * Where the probe's own frames end; if that is not to be found, all are kept. At a
+ * function's entry arm64 has its caller @ip only in a register, which no unwinder sees.
+ */
+static unsigned int find_first(struct mn_trace *trace, unsigned long ip)
 {
 	unsigned int i;
 
 	for (i = 0; i < trace->depth; i++)
 		if (trace->ips[i] == ip)
 			return i;
+	for (i = 0; IS_ENABLED(CONFIG_ARM64) && i < trace->depth; i++) {
+		if (mn_hook_is_at(trace->ips[i])) {
+			trace->ips[i] = ip;
+			return i;
+		}
+	}
 	return 0;
 }
 
@@ -85,7 +95,7 @@ static noinline union mn_stack unwind(struct mn_lane *lane, const unsigned long 
 	unsigned int first;
 
 	mn_unwind(&lane->trace, base, in_interrupt ? in_breakpoint : MN_WHOLE_STACK);
-	first = index_of(&lane->trace, first_ip);
+	first = find_first(&lane->trace, first_ip);
 
 	stack.parts = parts;
 	if (parts & MN_STACK_FRAMES)

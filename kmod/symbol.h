@@ -4,6 +4,7 @@
 #define MN_SYMBOL_H
 
 #include <linux/kallsyms.h>
+#include <linux/mm.h>
 #include <linux/pgtable.h>
 
 #include "store.h"
@@ -34,7 +35,17 @@ static inline bool mn_frame_is_unloaded(const struct mn_frame *frame)
 
 static inline bool mn_is_module_address(unsigned long address)
 {
+#ifdef CONFIG_ARM64
+	/* Modules lie around the kernel's image, which alone is mapped at a fixed offset. */
+	const struct page *page;
+
+	if (address < MODULES_VADDR || address >= VMALLOC_END)
+		return false;
+	page = vmalloc_to_page((const void *)address);
+	return !page || page_to_pfn(page) != PHYS_PFN(address - kimage_voffset);
+#else
 	return address >= MODULES_VADDR && address < MODULES_END;
+#endif
 }
 
 /* Whether a kernel address may be that of a variable with a name. */

@@ -41,8 +41,11 @@ int mn_trackers_start(u32 wanted)
 		if (!(wanted & ~running & BIT(tracker)))
 			continue;
 		err = start(mn_trackers[tracker]);
-		if (err)
+		if (err) {
+			/* Some of its probes may have run. */
+			mn_reclaim_tracker(tracker);
 			return err;
+		}
 		running |= BIT(tracker);
 	}
 	return 0;

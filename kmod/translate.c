@@ -60,20 +60,22 @@ static unsigned long walk(pgd_t *top, unsigned long address)
 {
 	pgd_t *pgdp = pgd_offset_pgd(top, address);
 	pgd_t pgd = READ_ONCE(*pgdp);
-	p4d_t p4d;
-	pud_t pud;
+	p4d_t *p4dp, p4d;
+	pud_t *pudp, pud;
 
 	if (!pgd_present(pgd))
 		return NO_PFN;
-	p4d = READ_ONCE(*p4d_offset_lockless(pgdp, pgd, address));
+	p4dp = p4d_offset_lockless(pgdp, pgd, address);
+	p4d = READ_ONCE(*p4dp);
 	if (!p4d_present(p4d))
 		return NO_PFN;
-	pud = READ_ONCE(*pud_offset(&p4d, address));
+	pudp = pud_offset_lockless(p4dp, p4d, address);
+	pud = READ_ONCE(*pudp);
 	if (!pud_present(pud))
 		return NO_PFN;
 	if (pud_leaf(pud))
 		return pfn_within(pud_pfn(pud), address, PUD_SIZE);
-	return walk_pmd(pmd_offset(&pud, address), address);
+	return walk_pmd(pmd_offset_lockless(pudp, pud, address), address);
 }
 
 /* The page at @address; -EFAULT if none is mapped, -ENXIO if it is not RAM. */

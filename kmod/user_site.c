@@ -12,6 +12,7 @@
 
 #include <asm/syscall.h>
 
+#include "owner.h"
 #include "translate.h"
 #include "user_site.h"
 
@@ -106,7 +107,7 @@ u32 mn_user_site_intern(struct mn_lane *lane, u32 claim)
 		return 0;
 	body.key.ip = instruction_pointer(regs);
 	body.key.pid = current->tgid;
-	body.key.program = current->group_leader->start_time + current->self_exec_id;
+	body.key.program = mn_program_of(current);
 	find_callers(regs, &body.key);
 
 	index = mn_table_find(&lane->store->tables[MN_USER_SITES], &body.key);

@@ -37,7 +37,7 @@ build_kernel()
 	options >>"$dir/build/.config"
 	"${make[@]}" olddefconfig 2>/dev/null
 	check_options "$dir/build/.config"
-	"${make[@]}" bzImage modules
+	"${make[@]}" KCFLAGS=-Wno-frame-larger-than bzImage modules
 	find "$dir/build" \( -name '*.o' -o -name '.tmp_vmlinux*' \) -delete
 }
 

@@ -163,8 +163,11 @@ TEST(throttling_is_counted)
 {
 	const char *page = pages_at_home(1, near_node);
 	uint64_t usual = read_number(MAX_RATE, ""), end = deadline();
-	struct sampling *s = sample_self(0);
+	struct sampling *s;
 
+	/* An idle CPU has no ticks, so at the usual limit it is soon throttled. */
+	write_file(MAX_RATE, "100000000");
+	s = sample_self(0);
 	for (int i = 0; i < 8; i++)
 		read_hard(page);
 	sampling_next(s);

@@ -212,6 +212,23 @@ CASE(tasks_and_cgroups_are_filters)
 	EXPECT_REFUSAL(1, "report --node 2", "has no node 2; it has 0, 1");
 }
 
+CASE(a_unit_is_found_by_its_name)
+{
+	struct tape tape;
+
+	tape_start(&tape, m, "memnode.data");
+	ROW(m, ALLOC, .count = 3,
+	    .origin = origin_of(m, "f", "system.slice/db.service", 10));
+	ROW(m, ALLOC, .count = 50,
+	    .origin = origin_of(m, "f", "system.slice/db2.service", 20));
+	tape_interval(&tape);
+	tape_finish(&tape);
+	RUN("report --json -G db");
+	EXPECT_JSON("/pages/summary/allocated/count", "3");
+	RUN("report --json -G db2.service");
+	EXPECT_JSON("/pages/summary/allocated/count", "50");
+}
+
 CASE(a_file_is_followed_from_node_to_node)
 {
 	record_two_tasks(m);

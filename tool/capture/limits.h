@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The most that a capture may hold. Documentation/captures.rst lists these. */
+/* The most that a capture may hold. Documentation/capture-format.rst lists it. */
 #ifndef MEMNODE_CAPTURE_LIMITS_H
 #define MEMNODE_CAPTURE_LIMITS_H
 

@@ -7,6 +7,7 @@
 #include "util/parse.h"
 
 #define CGROUP_MOUNT "/sys/fs/cgroup/"
+#define SERVICE ".service"
 
 bool time_range_parse(struct time_range *range, const char *text)
 {
@@ -67,11 +68,35 @@ static bool is_within(const char *path, const char *cgroup)
 			   (!path[length] || path[length] == '/'));
 }
 
+/* A unit's cgroup may lie under any slice, and ".service" may be left out. */
+static bool is_in_unit(const char *path, const char *unit)
+{
+	const size_t length = strlen(unit);
+
+	if (strchr(unit, '/'))
+		return false;
+	for (; (path = strchr(path, '/')); path++) {
+		const char *rest = path + 1;
+
+		if (strncmp(rest, unit, length) != 0)
+			continue;
+		rest += length;
+		if (!strncmp(rest, SERVICE, strlen(SERVICE)))
+			rest += strlen(SERVICE);
+		else if (!strchr(unit, '.'))
+			continue;
+		if (!*rest || *rest == '/')
+			return true;
+	}
+	return false;
+}
+
 static bool is_owner(const struct scope *owners, const struct owner *owner)
 {
 	if (owners->kind == SCOPE_CGROUP)
 		return owner->cgroup->path &&
-		       is_within(owner->cgroup->path, owners->cgroup);
+		       (is_within(owner->cgroup->path, owners->cgroup) ||
+			is_in_unit(owner->cgroup->path, owners->cgroup));
 	return is_listed(owners, owners->kind == SCOPE_THREADS ? owner->tid :
 								 owner->pid);
 }

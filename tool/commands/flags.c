@@ -355,7 +355,7 @@ const struct flag all_flags[] = {
 	{ "id", 0, OPTIONS_QUERY, "ID",
 	  "only accesses to the file MAJOR:MINOR:INODE[:GEN]", parse_file },
 	{ "by", 's', OPTIONS_QUERY, "KEYS",
-	  "group by these; the default is site, cache, symbol", parse_by },
+	  "group by these; reports default to site, cache, symbol", parse_by },
 	{ "columns", 0, OPTIONS_QUERY, "LIST",
 	  "add any of op, level, memory, snoop, dtlb, latency", parse_columns },
 	{ "top", 0, OPTIONS_QUERY, "N",

@@ -34,6 +34,8 @@ static const char *group_title(const struct command *command,
 {
 	switch (group) {
 	case OPTIONS_MEASURE:
+		if (command == &layout_command || command == &lines_command)
+			return "How to sample";
 		if (command->access_on_request)
 			return "What to measure (the default is pages and slab objects)";
 		return "What to measure (the default is pages, slab objects and accesses)";

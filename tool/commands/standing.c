@@ -138,8 +138,9 @@ const struct command start_command = {
 			 OPTIONS_OUTPUT,
 	.refused_flags = (const char *const[]){ "duration", "cross-node",
 						"remote", "node", "site",
-						"module", "cache", "columns",
-						"top", "json", "output", NULL },
+						"module", "cache", "id",
+						"columns", "top", "json",
+						"output", NULL },
 	.run = run_start,
 };
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <inttypes.h>
+#include <string.h>
 
 #include "model/access_table.h"
 #include "model/warnings.h"
@@ -11,8 +12,11 @@ static void advise_raising(struct report *report, char *trouble,
 			   const char *parameter)
 {
 	xappend(&trouble, " ",
-		"Raise the module parameter %s, in /sys/module/memnode/parameters/%s; it takes effect when tracking next starts from idle.",
-		parameter, parameter);
+		"Raise the module parameter %s, in /sys/module/memnode/parameters/%s; it takes effect %s.",
+		parameter, parameter,
+		strcmp(parameter, "access_rows") ?
+			"when tracking next starts from idle" :
+			"with the next client");
 	strings_add(&report->warnings, trouble);
 }
 

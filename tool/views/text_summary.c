@@ -135,7 +135,7 @@ static void add_samples(struct lines *lines, const struct report *report,
 
 	add_count(lines, "Samples", total, NULL);
 	add_share(lines, "  remote", summary->remote.count, total,
-		  only_remote ? "" : "; see --remote");
+		  only_remote || report->query->lines ? "" : "; see --remote");
 	if (source == MEMNODE_SOURCE_TIMER) {
 		add_share(lines, "  preceding", summary->preceding, total,
 			  ", from the instruction that had just run");
