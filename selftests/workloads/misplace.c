@@ -22,6 +22,7 @@
 #define MOVES 4
 #define SCAN_PAGES 256
 #define SCAN_TIME (NSEC_PER_SEC / 2)
+#define SCAN_TO_START 10
 
 struct message {
 	long type;
@@ -144,14 +145,16 @@ static __attribute__((noinline)) void scan(const char *memory, size_t size)
 		(void)*next;
 }
 
+/* The program's own start reads remote libraries, so the scan has to dwarf it. */
 static void first_touch(void)
 {
+	const uint64_t scan_time = SCAN_TIME + SCAN_TO_START * cpu_time();
 	char *memory;
 
 	run_on_cpu(healthy ? last_cpu : first_cpu);
 	memory = new_pages(SCAN_PAGES);
 	run_on_cpu(last_cpu);
-	for (uint64_t end = cpu_time() + SCAN_TIME; cpu_time() < end;)
+	for (uint64_t end = cpu_time() + scan_time; cpu_time() < end;)
 		scan(memory, SCAN_PAGES * page_bytes());
 }
 
