@@ -11,14 +11,14 @@ ynl()
 	python3 -B "$client" --spec "$installed/lib/memnode.yaml" --no-schema --output-json "$@"
 }
 
-# Live memory of the exerciser's sites, as [site, home, count, bytes].
+# The exerciser's live pages and 100-byte objects, as [site, home, count, bytes].
 readonly JOIN='
 	def by_id: map({key: (.id | tostring), value: .}) | from_entries;
 	($frames[0] | by_id) as $frame | ($origins[0] | by_id) as $origin |
 	def site: $frame[tostring] | if . and .flags % 2 == 1 then .parent | site else .name end;
 	map(select(.kind == "live") | .site = ($origin[.origin | tostring].frame | site))'
 readonly SUM='map(select(.site == "exerciser_alloc_pages" or
-	(.site == "exerciser_cache_alloc" and .bytes < 1024 * .count))) |
+	(.site == "exerciser_cache_alloc" and .bytes == 100 * .count))) |
 	group_by([.site, .home]) | map([.[0].site, .[0].home, (map(.count), map(.bytes) | add)])'
 
 test_starts_tracking_and_dumps_the_same_numbers()
@@ -36,7 +36,7 @@ test_starts_tracking_and_dumps_the_same_numbers()
 	exercise pages=1 alloc=300 <&8
 	exercise objects=1 alloc=900 free=100 <&9
 
-	memnodectl stat --live --by site --top all --json -o out
+	memnodectl stat --live --by site,cache --top all --json -o out
 	jq -c ".pages.rows + .slab.rows | $SUM" out >ours
 	ynl --dump row-get --json '{"standing": true, "all-live": true}' >rows
 	ynl --dump origin-get --json '{"standing": true}' >origins
