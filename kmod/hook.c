@@ -115,7 +115,7 @@ enum memnode_context mn_hook_context(void)
 	return in_nmi() ? mn_interrupted_context() : mn_context();
 }
 
-/* Whether @address is the entry of a function that is, or was, hooked. */
+/* Whether @address is the entry of a hooked function, or just past a breakpoint there. */
 bool mn_hook_is_at(unsigned long address)
 {
 	static const struct mn_hook *const hooks[] = {
@@ -124,9 +124,12 @@ bool mn_hook_is_at(unsigned long address)
 	};
 	unsigned int i;
 
-	for (i = 0; i < ARRAY_SIZE(hooks); i++)
-		if (address && (unsigned long)READ_ONCE(hooks[i]->probe.kp.addr) == address)
+	for (i = 0; i < ARRAY_SIZE(hooks); i++) {
+		const unsigned long entry = (unsigned long)READ_ONCE(hooks[i]->probe.kp.addr);
+
+		if (entry && address - entry <= 1)
 			return true;
+	}
 	return false;
 }
 

@@ -57,8 +57,9 @@ static const char *const allocators[] = {
 	"skb_release_*", "skb_free_head", "skb_kfree_head", "skb_free_datagram",
 	"skb_attempt_defer_free", "dev_kfree_skb_*", "napi_pp_put_page",
 
-	/* The way from a tracepoint to its probes, when there are several */
-	"traceiter_*",
+	/* The way from a tracepoint to its probes, where it is not inlined */
+	"traceiter_*", "trace_mm_page_*", "trace_kmalloc", "trace_kfree", "trace_kmem_cache_*",
+	"do_trace_mm_page_*", "do_trace_kmalloc", "do_trace_kfree", "do_trace_kmem_cache_*",
 	NULL
 };
 

@@ -66,23 +66,40 @@ static u8 roles_of_trace(struct mn_lane *lane, unsigned int first, bool all)
 }
 
 /*
- * Where the probe's own frames end; if that is not to be found, all are kept. At a
- * function's entry arm64 has its caller @ip only in a register, which no unwinder sees.
+ * The frame that returns to @ip, or the depth. At a function's entry, no frame pointer
+ * leads to its caller yet: that takes the entry's place, which the memo could not check.
  */
-static unsigned int find_first(struct mn_trace *trace, unsigned long ip)
+static unsigned int find_frame(struct mn_trace *trace, unsigned long ip)
 {
 	unsigned int i;
 
 	for (i = 0; i < trace->depth; i++)
 		if (trace->ips[i] == ip)
 			return i;
-	for (i = 0; IS_ENABLED(CONFIG_ARM64) && i < trace->depth; i++) {
+	for (i = 0; i < trace->depth; i++) {
 		if (mn_hook_is_at(trace->ips[i])) {
 			trace->ips[i] = ip;
-			return i;
+			trace->nr_checks = 0;
+			break;
 		}
 	}
-	return 0;
+	return i;
+}
+
+/* Returns where the probe's own frames end; if that is not to be found, all are kept. */
+static unsigned int unwind_to(struct mn_trace *trace, const unsigned long *base,
+			      unsigned long first_ip, bool in_interrupt)
+{
+	unsigned int first;
+
+	mn_unwind(trace, base, in_interrupt ? 0 : MN_WHOLE_STACK);
+	first = find_frame(trace, first_ip);
+	if (first == trace->depth && in_interrupt) {
+		/* A kprobe that ftrace does not serve looks like an entry to the kernel. */
+		mn_unwind(trace, base, 1);
+		first = find_frame(trace, first_ip);
+	}
+	return first == trace->depth ? 0 : first;
 }
 
 static noinline union mn_stack unwind(struct mn_lane *lane, const unsigned long *base,
@@ -90,14 +107,9 @@ static noinline union mn_stack unwind(struct mn_lane *lane, const unsigned long 
 				      unsigned int parts, u32 claim)
 {
 	const bool in_interrupt = context != MEMNODE_CONTEXT_TASK;
-	const bool in_breakpoint = in_nmi() && context != MEMNODE_CONTEXT_NMI;
-	union mn_stack stack = { .word = 0 };
-	unsigned int first;
+	const unsigned int first = unwind_to(&lane->trace, base, first_ip, in_interrupt);
+	union mn_stack stack = { .parts = parts };
 
-	mn_unwind(&lane->trace, base, in_interrupt ? in_breakpoint : MN_WHOLE_STACK);
-	first = find_first(&lane->trace, first_ip);
-
-	stack.parts = parts;
 	if (parts & MN_STACK_FRAMES)
 		stack.ref = intern_trace(lane, first, claim);
 	if (parts & (MN_STACK_INNER_ROLES | MN_STACK_ALL_ROLES))

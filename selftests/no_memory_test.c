@@ -47,7 +47,7 @@ static void aim_at_modules(void)
 	set_injectors("ignore-gfp-wait", 0);
 	set_injectors("verbose", 0);
 	set_injectors("task-filter", 1);
-	set_injectors("times", UINT64_MAX);
+	set_injectors("times", INT_MAX);
 	set_injectors("probability", 100);
 	write_file("/sys/kernel/debug/fail_page_alloc/min-order", "0");
 }
