@@ -179,7 +179,7 @@ static int reply(struct genl_info *info, struct mn_hold *hold,
 	void *header;
 
 	if (!skb) {
-		GENL_SET_ERR_MSG(info, "no memory for the reply; free some, and try again");
+		GENL_SET_ERR_MSG(info, "no memory for the answer; free some, and try again");
 		return -ENOMEM;
 	}
 	header = genlmsg_put_reply(skb, info, &mn_family, 0, info->genlhdr->cmd);

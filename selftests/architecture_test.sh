@@ -17,8 +17,8 @@ test_timer_source()
 		expect_json .access.source '"timer"'
 		return
 	fi
-	expect_refusal 1 "needs x86-64; use --access=faults" \
-		memnodectl stat --access=timer -- true
+	expect_status 1 memnodectl stat --access=timer -- true
+	expect_match err "needs x86-64; use --access=faults"
 	memnodectl status >out
 	expect_match out "timer.*needs x86-64"
 	memnodectl stat --access --json -o out -- true

@@ -235,8 +235,10 @@ TEST(without_hooks_unpaired_objects_are_counted)
 {
 	int single = BATCH(.source = FROM_CACHE, .size = 64,
 			   .capacity = AMOUNT);
-	struct session *s = start_without_hooks();
+	struct session *s;
 
+	NEED_REUSE();
+	s = start_without_hooks();
 	for (int i = 0; i < AMOUNT; i++) {
 		BATCH_ALLOC(single, 1);
 		BATCH_FREE(single, 1, .disposal = BY_BULK_FREE);

@@ -76,6 +76,7 @@ test_slab_handoff()
 
 test_slab_reuse()
 {
+	need_reuse
 	local ratio
 
 	begin slab_reuse --slab

@@ -55,6 +55,7 @@ run_recipe()
 test_remote_dentries_are_among_the_top_rows()
 {
 	need_two_nodes
+	need_reuse
 	run_recipe
 	((real > NEW_FILES / 2)) || fail "the recipe made few remote dentries"
 	expect_json '.slab.rows[:5] | any(.cache == "dentry" and .site == "__d_alloc" and

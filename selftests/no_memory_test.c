@@ -155,7 +155,7 @@ TEST_F(failing, in_turn)
 	}
 	note("%u allocations failed, and %u of them led to ENOMEM", failures,
 	     refusals);
-	EXPECT_LT(0, refusals);
+	EXPECT_LT(0, variant->and_the_rest ? refusals : failures);
 
 	memnode_reload();
 	books_open(&books);

@@ -14,12 +14,14 @@ TEST_F(nodes, exact_with_bytes_and_cache)
 {
 	static const struct shape {
 		enum exerciser_source source;
-		uint64_t requested, size;
-		const char *site, *cache;
+		uint64_t requested;
+		const char *site, *cache, *size_file;
 	} shapes[] = {
-		{ FROM_KMALLOC, 100, 128, KMALLOC_SITE, "kmalloc*-128" },
-		{ FROM_KMALLOC, 3000, 4096, KMALLOC_SITE, "kmalloc*-4k" },
-		{ FROM_CACHE, 200, 200, CACHE_SITE, EXERCISER_NAME },
+		{ FROM_KMALLOC, 100, KMALLOC_SITE, "kmalloc*-128",
+		  "/sys/kernel/slab/kmalloc-128/slab_size" },
+		{ FROM_KMALLOC, 3000, KMALLOC_SITE, "kmalloc*-4k",
+		  "/sys/kernel/slab/kmalloc-4k/slab_size" },
+		{ FROM_CACHE, 200, CACHE_SITE, EXERCISER_NAME, NULL },
 	};
 	const uint64_t freed = AMOUNT / 4;
 	struct session *s;
@@ -31,6 +33,10 @@ TEST_F(nodes, exact_with_bytes_and_cache)
 		int batch = BATCH(.source = shape->source,
 				  .size = shape->requested, AT_HOME(self->home),
 				  .capacity = AMOUNT);
+		/* Red zones, if any, count in what kmalloc gives. */
+		const uint64_t size =
+			shape->size_file ? read_number(shape->size_file, "") :
+					   shape->requested;
 		struct counters sum;
 
 		alloc_on(self->alloc, batch, AMOUNT);
@@ -43,7 +49,7 @@ TEST_F(nodes, exact_with_bytes_and_cache)
 		sum = QUERY(s, MEMNODE_TRACKER_SLAB, FREE, OF_SHAPE(shape),
 			    FREED_AS(self));
 		EXPECT_EQ(freed, sum.count);
-		EXPECT_EQ(freed * shape->size, sum.bytes);
+		EXPECT_EQ(freed * size, sum.bytes);
 		EXPECT_EQ(freed * shape->requested, sum.bytes_requested);
 		sum = QUERY(s, MEMNODE_TRACKER_SLAB, LIVE, OF_SHAPE(shape),
 			    ALLOCATED_AS(self));
@@ -191,6 +197,7 @@ TEST(remote_by_accident)
 	int64_t remote;
 
 	NEED_TWO_NODES();
+	NEED_REUSE();
 	close(riddle_slabs(far_node));
 	s = SLAB_SESSION();
 	BATCH_ALLOC(batch, AMOUNT);
@@ -229,6 +236,7 @@ TEST(foreign_predecessors)
 	int holes;
 
 	NEED_TWO_NODES();
+	NEED_REUSE();
 	s = SLAB_SESSION();
 	holes = riddle_slabs(near_node);
 	older = batch_list(holes);

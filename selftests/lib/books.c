@@ -88,9 +88,8 @@ void books_close(struct books *books)
 bool tool_works(void)
 {
 	return shell(
-		"memnodectl stat --pages --by site --json -- "
+		"test \"$(memnodectl stat --pages --by site --json -o /dev/stdout -- "
 		"exercise pages=%d alloc=37 free=37 </dev/memnode_exerciser | "
-		"jq -e '.pages.rows | map(select(.site == \"exerciser_alloc_pages\").count)"
-		" == [37]' >/dev/null",
+		"jq '.pages.rows[] | select(.site == \"exerciser_alloc_pages\").count')\" = 37",
 		near_node);
 }

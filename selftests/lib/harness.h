@@ -9,6 +9,7 @@
 #include "module.h"
 #include "nodes.h"
 #include "query.h"
+#include "task.h"
 #include "util.h"
 
 /* Emulated CPUs on a busy host need far more than the harness allows. */
@@ -26,6 +27,11 @@
 	} while (0)
 
 #define NEED_TWO_NODES() NEED(near_node != far_node, "needs two nodes")
+
+/* KASAN holds freed objects back. */
+#define NEED_REUSE()                                                 \
+	NEED(!shell("grep -qw kasan_quarantine_put /proc/kallsyms"), \
+	     "needs prompt reuse of objects")
 
 /* In place of TEST_HARNESS_MAIN. Tests start on a CPU of near_node. */
 #define MAIN_WITH_MODULES(...)                                              \

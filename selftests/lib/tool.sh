@@ -49,6 +49,12 @@ need_two_nodes()
 	done
 }
 
+# KASAN holds freed objects back.
+need_reuse()
+{
+	! grep -qw kasan_quarantine_put /proc/kallsyms || skip "needs prompt reuse of objects"
+}
+
 # expect_status STATUS COMMAND...
 expect_status()
 {
