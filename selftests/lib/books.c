@@ -88,7 +88,7 @@ void books_close(struct books *books)
 bool tool_works(void)
 {
 	return shell(
-		"test \"$(memnodectl stat --pages --by site --json -o /dev/stdout -- "
+		"test \"$(memnodectl stat --pages --by site --json -o - -- "
 		"exercise pages=%d alloc=37 free=37 </dev/memnode_exerciser | "
 		"jq '.pages.rows[] | select(.site == \"exerciser_alloc_pages\").count')\" = 37",
 		near_node);
