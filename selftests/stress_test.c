@@ -100,6 +100,8 @@ TEST(memory_runs_out)
 	NEED_TOOLS("memnodectl jq");
 	NEED(read_number("/proc/meminfo", "MemTotal:") * 1024 < 4096 * MIB,
 	     "needs a machine of under 4 GiB");
+	/* Or reclaim would evict and refault the test's code, and never give up. */
+	MUST(mlockall(MCL_CURRENT));
 	books_open(&books);
 	EXPECT_EQ(SIGKILL, read_until_end_of(spawn(eat_memory, GULP_BYTES)));
 	EXPECT_LT(kills, read_number("/proc/vmstat", "oom_kill"));

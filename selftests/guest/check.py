@@ -24,7 +24,7 @@ import tap
 HERE = Path(__file__).resolve().parent
 ONLY = os.environ.get("ONLY", "").replace(",", " ").split()
 LONG = os.environ.get("MEMNODE_LONG") == "1"
-TIME_LIMIT = "7200" if LONG else "1500"
+TIME_LIMIT = "7200" if LONG or any("-debug" in word for word in sys.argv) else "1500"
 FUZZ_SECONDS = "120" if LONG else "10"
 
 
