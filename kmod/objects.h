@@ -20,6 +20,7 @@
 #include <linux/types.h>
 
 #define MN_BUCKET_CELLS		16
+#define MN_GLANCE_CELLS		6
 #define MN_SEGMENT_CELLS	65536
 
 #define MN_MAX_WEIGHT		0x7ffe
@@ -97,20 +98,26 @@ static __always_inline bool mn_cell_ends_search(const struct mn_cell *cell, unio
 	return READ_ONCE(cell->address) == address ? found.rank != MN_RANK_BUSY : !found.word;
 }
 
-/* Like mn_objects_find(), but gives up after two cells. *@found may be busy. */
+/* Like mn_objects_find(), but gives up after a few cells. *@found may be busy. */
 static __always_inline bool mn_objects_glance(const struct mn_objects *objects,
 					      unsigned long address, struct mn_cell **cell,
 					      union mn_object *found)
 {
+	unsigned int left;
+
 	*cell = mn_objects_first(objects, address);
 	*found = mn_cell_read(*cell);
 	if (likely(READ_ONCE((*cell)->address) == address))
 		return true;
-	if (!found->word)
-		return true;
-	*cell = mn_cell_after(*cell, 1);
-	*found = mn_cell_read(*cell);
-	return READ_ONCE((*cell)->address) == address || !found->word;
+	for (left = MN_GLANCE_CELLS - 1; found->word; left--) {
+		if (!left)
+			return false;
+		*cell = mn_cell_after(*cell, 1);
+		*found = mn_cell_read(*cell);
+		if (READ_ONCE((*cell)->address) == address)
+			break;
+	}
+	return true;
 }
 
 /* The cell of @address or else an unused one, with its content in @found; or NULL. */

@@ -17,6 +17,7 @@
 
 enum mn_quick_use {
 	MN_QUICK_ALLOCS,
+	MN_QUICK_NAMED_ALLOCS,	/* each has to check the comm and the cgroup */
 	MN_QUICK_FREES,
 	MN_NR_QUICK_USES
 };
@@ -66,6 +67,7 @@ static __always_inline void mn_quick_arm(enum mn_quick_use use, struct mn_lane *
 static __always_inline void mn_quick_disarm(void)
 {
 	mn_quick_arm(MN_QUICK_ALLOCS, NULL);
+	mn_quick_arm(MN_QUICK_NAMED_ALLOCS, NULL);
 	mn_quick_arm(MN_QUICK_FREES, NULL);
 }
 

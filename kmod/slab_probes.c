@@ -58,15 +58,15 @@ static __always_inline bool allocated_plainly(struct mn_lane *lane, unsigned lon
 	return true;
 }
 
-static __always_inline bool allocated_quickly(unsigned long ip, u64 type, gfp_t gfp, u16 slack,
-					      const void *object)
+static __always_inline bool allocated_quickly(enum mn_quick_use use, unsigned long ip, u64 type,
+					      gfp_t gfp, u16 slack, const void *object)
 {
 	struct mn_lane *lane;
 
 	if (unlikely(!in_task()))
 		return false;
-	lane = mn_quick_enter(MN_QUICK_ALLOCS);
-	if (likely(lane && mn_names_are_current(lane) &&
+	lane = mn_quick_enter(use);
+	if (likely(lane && (use == MN_QUICK_ALLOCS || mn_names_are_current(lane)) &&
 		   allocated_plainly(lane, ip, type, gfp, slack, object))) {
 		mn_quick_exit();
 		return true;
@@ -84,13 +84,16 @@ static void allocated(const struct mn_slab_call *call, const void *object)
 		return;
 	mn_slab_allocated(lane, call, object);
 	if (call->context == MEMNODE_CONTEXT_TASK && !lane->write_through)
-		mn_quick_arm(MN_QUICK_ALLOCS, lane);
+		mn_quick_arm(lane->config.watch_task ? MN_QUICK_NAMED_ALLOCS : MN_QUICK_ALLOCS,
+			     lane);
 	mn_lane_exit(lane, flags);
 }
 
 static noinline void kmalloc_allocated(u16 slack, unsigned long ip, const void *object, u32 size,
 				       gfp_t gfp, int node)
 {
+	if (allocated_quickly(MN_QUICK_NAMED_ALLOCS, ip, size, gfp, slack, object))
+		return;
 	allocated(&(const struct mn_slab_call) {
 		.ip = ip, .size = size, .slack = slack, .gfp = gfp, .named = node,
 		.context = mn_context(),
@@ -115,13 +118,15 @@ static notrace void probe_kmalloc(void *data, unsigned long ip, const void *obje
 
 	if (unlikely(ZERO_OR_NULL_PTR(object) || requested > KMALLOC_MAX_CACHE_SIZE))
 		return;
-	if (unlikely(!allocated_quickly(ip, size, gfp, slack, object)))
+	if (unlikely(!allocated_quickly(MN_QUICK_ALLOCS, ip, size, gfp, slack, object)))
 		kmalloc_allocated(slack, ip, object, size, gfp, node);
 }
 
 static noinline void cache_allocated(unsigned long ip, const void *object, struct kmem_cache *cache,
 				     gfp_t gfp, int node)
 {
+	if (allocated_quickly(MN_QUICK_NAMED_ALLOCS, ip, (unsigned long)cache, gfp, 0, object))
+		return;
 	allocated(&(const struct mn_slab_call) {
 		.ip = ip, .cache = cache, .gfp = gfp, .named = node, .context = mn_context(),
 	}, object);
@@ -131,7 +136,7 @@ static notrace void probe_cache_alloc(void *data, unsigned long ip, const void *
 				      struct kmem_cache *cache, gfp_t gfp, int node)
 {
 	if (likely(object) &&
-	    unlikely(!allocated_quickly(ip, (unsigned long)cache, gfp, 0, object)))
+	    unlikely(!allocated_quickly(MN_QUICK_ALLOCS, ip, (unsigned long)cache, gfp, 0, object)))
 		cache_allocated(ip, object, cache, gfp, node);
 }
 

@@ -7,6 +7,7 @@
  * - A frame of variable size ends where its frame pointer says, so the word in
  *   which a callee saved that pointer is checked too. Without this, what an
  *   earlier call left in the frame could pass for a return address.
+ * - A function that realigns the stack ends where the pointer that it saved says.
  * - System calls start at a random offset. The few frames outside the
  *   outermost variable one are checked from the stack's end instead.
  * - An exception in the kernel continues at the saved stack pointer.
@@ -25,6 +26,9 @@
 
 /* The entry code makes only direct calls for at least this many frames. */
 #define ENTRY_FRAMES 3
+
+/* What a function can push after %rbp: five registers, and the caller's stack pointer. */
+#define MOST_PUSHES 6
 
 static unsigned long peek(const unsigned long *word)
 {
@@ -138,7 +142,7 @@ static bool may_vary(const struct mn_unwound *frame)
 
 /*
  * A function that realigns the stack before it sets %rbp copies its return
- * address next to it. The gap up to the real one cannot be checked.
+ * address next to it. The gap up to the real one varies.
  */
 static bool is_realigned(const struct mn_unwound *frame)
 {
@@ -173,6 +177,18 @@ static void add_check(struct mn_trace *trace, const unsigned long *base, enum mn
 	};
 }
 
+/* Which of the pushed words is the caller's stack pointer is not known: check all that may be. */
+static void check_realignment(struct mn_trace *trace, const unsigned long *base,
+			      const struct mn_unwound *frame)
+{
+	const unsigned long *word = (const unsigned long *)ALIGN_DOWN(peek(frame->link), 8);
+	unsigned int pushes;
+
+	for (pushes = 0; pushes < MOST_PUSHES && --word > frame->slot; pushes++)
+		if (peek(word) == (unsigned long)(frame[1].slot + 1))
+			add_check(trace, base, MN_CHECK_LINK, word);
+}
+
 static bool add_checks(struct mn_trace *trace, const unsigned long *base, unsigned int nr)
 {
 	unsigned int entry = first_entry_frame(trace, nr);
@@ -182,7 +198,7 @@ static bool add_checks(struct mn_trace *trace, const unsigned long *base, unsign
 		enum mn_check_kind kind = i < entry ? MN_CHECK_WORD : MN_CHECK_TOP;
 		const struct mn_unwound *frame = &trace->frames[i];
 
-		if (trace->nr_checks + 4 > MN_MAX_CHECKS)
+		if (trace->nr_checks + 4 + MOST_PUSHES > MN_MAX_CHECKS)
 			return false;
 		if (frame->regs)
 			add_check(trace, base, kind, (const void *)&frame->regs->cs);
@@ -193,9 +209,9 @@ static bool add_checks(struct mn_trace *trace, const unsigned long *base, unsign
 		if (frame->regs)
 			add_check(trace, base, MN_CHECK_LINK, &frame->regs->sp);
 		if (i + 1 < entry && may_vary(frame)) {
-			if (is_realigned(frame))
-				return false;
 			add_check(trace, base, MN_CHECK_LINK, frame->link);
+			if (is_realigned(frame))
+				check_realignment(trace, base, frame);
 		}
 	}
 	return true;

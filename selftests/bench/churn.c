@@ -150,14 +150,14 @@ static void receive_datagrams(long count)
 	close(fds[0]);
 }
 
-/* Each sender writes to each receiver, on any CPU. */
+/* On one CPU: emulated ones take turns, so that spinning for a lock would swamp the count. */
 static void run_hackbench(long messages)
 {
 	char command[128];
 
 	snprintf(command, sizeof(command),
-		 "taskset -c 0-3 hackbench -g 1 -f %d -l %ld >/dev/null",
-		 HACKBENCH_PAIRS, messages / HACKBENCH_PAIRS / HACKBENCH_PAIRS);
+		 "hackbench -g 1 -f %d -l %ld >/dev/null", HACKBENCH_PAIRS,
+		 messages / HACKBENCH_PAIRS / HACKBENCH_PAIRS);
 	if (system(command))
 		errx(1, "failed: %s", command);
 }
