@@ -58,6 +58,19 @@ test_mixed_load()
 	(($(<$COUNTS/task_hits) > $(<$COUNTS/unwound))) || fail "the memo hardly works"
 }
 
+# In Debian's kernels, udp_sendmsg() realigns its stack.
+test_realigned_frame_is_remembered()
+{
+	local before
+
+	start_checking
+	datagrams 100
+	before=$(<$COUNTS/unwound)
+	datagrams 500
+	expect_agreement task_hits 500
+	(($(<$COUNTS/unwound) - before < 500)) || fail "each datagram was unwound"
+}
+
 test_stale_return_address_in_a_variable_frame()
 {
 	local i
