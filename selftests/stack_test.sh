@@ -58,7 +58,7 @@ test_mixed_load()
 	(($(<$COUNTS/task_hits) > $(<$COUNTS/unwound))) || fail "the memo hardly works"
 }
 
-# In Debian's kernels, udp_sendmsg() realigns its stack, and allocates twice below it.
+# In Debian's kernels, udp_sendmsg() realigns its stack.
 test_realigned_frame_is_remembered()
 {
 	local before
@@ -67,8 +67,8 @@ test_realigned_frame_is_remembered()
 	datagrams 100
 	before=$(<$COUNTS/unwound)
 	datagrams 500
+	(($(<$COUNTS/unwound) - before < 500)) || fail "each datagram was unwound"
 	expect_agreement task_hits 500
-	(($(<$COUNTS/unwound) - before < 2 * 500)) || fail "each allocation was unwound"
 }
 
 test_stale_return_address_in_a_variable_frame()

@@ -21,7 +21,9 @@
 
 #define PAGE 4096
 #define LINE_ALIGNED __attribute__((aligned(64)))
-#define ROUNDS 15000000
+#define ROUNDS 1500000
+/* An emulated timer can pause for as long as one task would take in one go. */
+#define PASSES 10
 #define SAMPLES 100
 
 /* As Skylake reports them. */
@@ -131,8 +133,8 @@ static void run_on(const char *cpu)
 static void *work(void *second)
 {
 	run_on(cpus[!!second]);
-	for (size_t i = 0; i < 2 * 3; i++) {
-		const struct task *task = &tasks[!!second][i / 2];
+	for (int i = 0; i < 2 * 3 * (injecting ? 1 : PASSES); i++) {
+		const struct task *task = &tasks[!!second][i / 2 % 3];
 
 		if (injecting)
 			inject(task, objects[i % 2]);
