@@ -4,6 +4,9 @@
 #include "hold.h"
 #include "stack.h"
 
+/* In the key of a slot among those of frees: no actor looks like this. */
+#define NOT_A_FREER U64_MAX
+
 static u32 intern_cohort(struct mn_store *store, struct mn_cohort_key key, u32 claim)
 {
 	return key.origin == MN_REF_FULL ? MN_REF_FULL : mn_intern(store, MN_COHORTS, &key, claim);
@@ -205,6 +208,22 @@ struct mn_slot *mn_slot_for_free_slow(struct mn_lane *lane, struct mn_free_call 
 
 	return mn_slot_find(lane, MN_SLOTS_FREE, key.raw, 2) ?:
 	       mn_slot_open_free(lane, key.raw.words[0], key.raw.words[1]);
+}
+
+/* The slot that counts the weight which objects of @record gain, or lose, in merges. */
+struct mn_slot *mn_slot_for_weight(struct mn_lane *lane, u32 record)
+{
+	const struct mn_key key = mn_plain_free_key(record, NOT_A_FREER);
+	struct mn_slot *slot = mn_slot_find(lane, MN_SLOTS_FREE, key, 2);
+
+	if (slot)
+		return slot;
+	slot = mn_slot_take(lane, MN_SLOTS_FREE, key, 2);
+	slot->cohort = mn_cohort_of(record);
+	mn_origin_note_sampled(mn_origin_of(slot->cohort), READ_ONCE(slot->cohort->key.epoch));
+	if (!READ_ONCE(slot->cohort->reweighed))
+		WRITE_ONCE(slot->cohort->reweighed, true);
+	return slot;
 }
 
 /* Memory with a live @record turned up again, so its free went unseen. */

@@ -37,6 +37,7 @@ void mn_slot_open_alloc(struct mn_lane *lane, struct mn_slot *slot,
 			const struct mn_origin_key *origin);
 struct mn_slot *mn_slot_open_free(struct mn_lane *lane, u64 word0, u64 word1);
 struct mn_slot *mn_slot_for_free_slow(struct mn_lane *lane, struct mn_free_call call, u32 record);
+struct mn_slot *mn_slot_for_weight(struct mn_lane *lane, u32 record);
 
 void mn_count_overwritten(u32 record, u64 count, u64 slack);
 void mn_count_retracted(u32 record, u64 count);

@@ -169,15 +169,12 @@ struct mn_origin_key mn_fold_origin(const struct mn_fold *fold, struct mn_store 
 static u32 stand_in(u32 ref, struct mn_origin_key key)
 {
 	const struct mn_origin *origin = mn_deref(MN_ORIGINS, ref);
-	struct mn_origin *heir;
 
 	if (!origin->entry.unlinked && !memcmp(&key, &origin->key, sizeof(key)))
 		return ref;
 	key.audience = 0;
 	ref = intern_or(mn_stores[mn_ref_node(ref)], MN_ORIGINS, &key, ref);
-	heir = mn_deref(MN_ORIGINS, ref);
-	if (READ_ONCE(heir->sampled_epoch) < READ_ONCE(origin->sampled_epoch))
-		WRITE_ONCE(heir->sampled_epoch, READ_ONCE(origin->sampled_epoch));
+	mn_origin_note_sampled(mn_deref(MN_ORIGINS, ref), READ_ONCE(origin->sampled_epoch));
 	return ref;
 }
 

@@ -208,7 +208,7 @@ static void init_lane(struct mn_lane *lane, struct mn_slot *slots, unsigned int 
 		lane->slots[i] = &slots[i * slots_per_set];
 	lane->spare.key[0] = MN_SLOT_EMPTY;
 	lane->slot_mask = slots_per_set - 1;
-	lane->random = get_random_u64();
+	lane->merger.random = get_random_u64();
 }
 
 static void place_lane(struct mn_lane *lane, struct mn_store *store)

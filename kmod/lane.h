@@ -131,7 +131,7 @@ struct mn_lane {
 	u32 filled;			/* as in struct mn_slot; 0 ends the list */
 	struct mn_slot spare;		/* for when none can be evicted */
 	unsigned int evictions;
-	u64 random;
+	struct mn_merger merger;
 
 	struct mn_code_role roles[1 << MN_ROLE_BITS];
 	struct mn_trace trace;

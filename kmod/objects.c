@@ -52,15 +52,15 @@ static u32 random_below(u64 *state, u32 limit)
 	return (mixed >> 32) * limit >> 32;
 }
 
-/* Weight is credited before it can be freed, so that no cohort looks empty too soon. */
-static bool add_weight(struct party *winner, unsigned int weight)
+/* The user learns of the weight before anyone can free it. */
+static bool add_weight(struct mn_merger *merger, struct party *winner, unsigned int weight)
 {
 	union mn_object heavier = winner->object;
 
 	heavier.rank += weight;
-	mn_object_reweighed(winner->object, weight);
+	mn_object_reweighed(merger, winner->object, weight);
 	if (winner->cell && !mn_cell_swap(winner->cell, winner->object, heavier)) {
-		mn_object_reweighed(winner->object, -weight);
+		mn_object_reweighed(merger, winner->object, -weight);
 		return false;
 	}
 	winner->object = heavier;
@@ -71,19 +71,19 @@ static bool add_weight(struct party *winner, unsigned int weight)
  * Merge two parties, so that @new either has a cell or has given up its
  * weight. Returns false, with nothing changed, if one of them changed first.
  */
-static bool merge(struct party *winner, const struct party *loser, unsigned long address,
-		  union mn_object new)
+static bool merge(struct mn_merger *merger, struct party *winner, const struct party *loser,
+		  unsigned long address, union mn_object new)
 {
 	const unsigned int weight = mn_object_weight(loser->object);
 
 	if (loser->cell && !mn_cell_seize(loser->cell, loser->object))
 		return false;
-	if (!add_weight(winner, weight)) {
+	if (!add_weight(merger, winner, weight)) {
 		if (loser->cell)
 			mn_cell_fill(loser->cell, READ_ONCE(loser->cell->address), loser->object);
 		return false;
 	}
-	mn_object_reweighed(loser->object, -weight);
+	mn_object_reweighed(merger, loser->object, -weight);
 	if (loser->cell)
 		mn_cell_fill(loser->cell, address, winner->cell ? new : winner->object);
 	return true;
@@ -94,12 +94,12 @@ static bool merge(struct party *winner, const struct party *loser, unsigned long
  * @objects: the table
  * @address: the object's
  * @object: of weight 1
- * @random: the caller's own state for random numbers
+ * @merger: the caller's own
  *
  * Return: false if the bucket's weights are at their limit, and nothing was done.
  */
 bool mn_objects_insert(const struct mn_objects *objects, unsigned long address,
-		       union mn_object object, u64 *random)
+		       union mn_object object, struct mn_merger *merger)
 {
 	struct mn_cell *first = mn_objects_first(objects, address);
 
@@ -118,8 +118,8 @@ bool mn_objects_insert(const struct mn_objects *objects, unsigned long address,
 		total = mn_object_weight(two[0].object) + mn_object_weight(two[1].object);
 		if (total > MN_MAX_WEIGHT)
 			return false;
-		winner = random_below(random, total) >= mn_object_weight(two[0].object);
-		if (merge(&two[winner], &two[!winner], address, object))
+		winner = random_below(&merger->random, total) >= mn_object_weight(two[0].object);
+		if (merge(merger, &two[winner], &two[!winner], address, object))
 			return true;
 	}
 }

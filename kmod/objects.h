@@ -55,13 +55,18 @@ struct mn_objects {
 	struct mn_cell **segments;
 };
 
+/* What one caller needs to merge objects. No two may use it at once. */
+struct mn_merger {
+	u64 random;
+};
+
 /* Provided by the user: @object, in the table or not, now stands for @weight more. */
-void mn_object_reweighed(union mn_object object, int weight);
+void mn_object_reweighed(struct mn_merger *merger, union mn_object object, int weight);
 
 struct mn_cell *mn_objects_search(struct mn_cell *first, unsigned long address,
 				  union mn_object *found);
 bool mn_objects_insert(const struct mn_objects *objects, unsigned long address,
-		       union mn_object object, u64 *random);
+		       union mn_object object, struct mn_merger *merger);
 
 static __always_inline unsigned int mn_object_weight(union mn_object object)
 {

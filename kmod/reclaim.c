@@ -75,17 +75,44 @@ static void retire(struct pass *pass, struct mn_cohort *cohort)
 
 static void retire_if_empty(struct pass *pass, struct mn_cohort *cohort)
 {
-	if (is_settled(pass, cohort) && !atomic64_read(&cohort->live.count))
+	if (is_settled(pass, cohort) && !atomic64_read(&cohort->live.count)) {
+		/* The flush that follows brings in what lanes hold now. */
+		WRITE_ONCE(cohort->reweighed, false);
 		retire(pass, cohort);
+	}
+}
+
+/*
+ * Weight can be freed on one CPU while another's lane still holds it. That one marked the
+ * cohort before its cmpxchg() of the cell, and the free reached the count with a release.
+ */
+static bool is_empty(const struct mn_cohort *cohort)
+{
+	return !atomic64_read_acquire(&cohort->live.count) && !READ_ONCE(cohort->reweighed);
 }
 
 /* One that has filled again stays unlinked, which does no harm. */
-static void release_if_empty(struct pass *pass, struct mn_cohort *cohort)
+static void spare_unless_empty(struct pass *pass, struct mn_cohort *cohort)
 {
-	if (cohort->retired && !atomic64_read(&cohort->live.count))
-		mn_table_release(pass->table, pass->index);
-	else
+	if (cohort->retired && !is_empty(cohort))
 		cohort->retired = false;
+}
+
+static void release_retired(struct pass *pass, struct mn_cohort *cohort)
+{
+	if (cohort->retired)
+		mn_table_release(pass->table, pass->index);
+}
+
+static void release_empty(struct pass *pass)
+{
+	if (!visit_all(pass, retire_if_empty))
+		return;
+	mn_lanes_flush();
+	visit_all(pass, spare_unless_empty);
+	/* A merge or a sample may have read a record just before its last free. */
+	mn_lanes_flush();
+	visit_all(pass, release_retired);
 }
 
 static struct mn_cohort_key merged_key(const struct pass *pass, const struct mn_cohort *cohort)
@@ -225,10 +252,7 @@ void mn_reclaim(u64 epoch, const struct mn_fold *fold)
 	if ((!fold && !any_crowded()) || !sweep(&pass))
 		return;
 
-	if (visit_all(&pass, retire_if_empty)) {
-		mn_lanes_flush();
-		visit_all(&pass, release_if_empty);
-	}
+	release_empty(&pass);
 	if (merge_pays(&pass)) {
 		merge(&pass);
 		sweep(&pass);

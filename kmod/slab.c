@@ -167,8 +167,8 @@ static void store_object(struct mn_lane *lane, struct mn_cell *cell, union mn_ob
 
 	if (cell && mn_cell_seize(cell, old)) {
 		mn_cell_fill(cell, address, new);
-	} else if (!mn_objects_insert(&mn_slab_records, address, new, &lane->random)) {
-		mn_object_reweighed(new, -1);
+	} else if (!mn_objects_insert(&mn_slab_records, address, new, &lane->merger)) {
+		mn_object_reweighed(&lane->merger, new, -1);
 		mn_miss(SLAB, MN_NO_ROW, 1);
 	}
 }

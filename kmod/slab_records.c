@@ -5,7 +5,7 @@
 #include <linux/sizes.h>
 
 #include "budget.h"
-#include "lane.h"
+#include "count.h"
 #include "params.h"
 #include "slab_records.h"
 
@@ -109,13 +109,11 @@ bool mn_slab_records_sweep(void)
 }
 
 /* Runs in a lane. */
-void mn_object_reweighed(union mn_object object, int weight)
+void mn_object_reweighed(struct mn_merger *merger, union mn_object object, int weight)
 {
-	struct mn_cohort *cohort = mn_cohort_of(object.record);
-	struct mn_origin *origin = mn_origin_of(cohort);
-	const u64 epoch = READ_ONCE(cohort->key.epoch);
+	struct mn_lane *lane = container_of(merger, struct mn_lane, merger);
+	struct mn_slot *slot = mn_slot_for_weight(lane, object.record);
 
-	if (READ_ONCE(origin->sampled_epoch) < epoch)
-		WRITE_ONCE(origin->sampled_epoch, epoch);
-	mn_counts_add(&cohort->live, weight, (s64)weight * object.slack);
+	slot->count += weight;
+	slot->slack += (s64)weight * object.slack;
 }

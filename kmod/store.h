@@ -152,6 +152,7 @@ struct mn_origin {
  * @live: what is still allocated
  * @heir: once merged, the cohort that its records now stand for
  * @retired: reclaim has picked it, and waits for probes
+ * @reweighed: a lane may hold weight for it that is not in @live yet
  */
 struct mn_cohort {
 	struct mn_entry entry;
@@ -164,6 +165,7 @@ struct mn_cohort {
 	struct mn_counts live;
 	u32 heir;
 	bool retired;
+	bool reweighed;
 };
 
 /* What became of an origin's memory: a free on this table's node, or a move. */
@@ -265,6 +267,14 @@ static inline struct mn_cohort *mn_cohort_of(u32 record)
 static inline struct mn_origin *mn_origin_of(const struct mn_cohort *cohort)
 {
 	return mn_deref(MN_ORIGINS, READ_ONCE(cohort->key.origin));
+}
+
+static inline void mn_origin_note_sampled(struct mn_origin *origin, u64 epoch)
+{
+	u64 old = READ_ONCE(origin->sampled_epoch);
+
+	while (old < epoch && !try_cmpxchg(&origin->sampled_epoch, &old, epoch))
+		;
 }
 
 /* Whoever reads the count with acquire has at least its slack. */

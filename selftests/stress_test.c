@@ -65,11 +65,14 @@ FIXTURE_TEARDOWN(stressor)
 
 static const char *stressor_options;
 
+/* stress-ng exits with 3 if the time is up before a stressor has begun. */
 static void run_stressor(long seconds)
 {
 	run_anywhere();
-	_exit(!shell("stress-ng --quiet --temp-path /tmp --timeout %ld %s",
-		     seconds, stressor_options));
+	_exit(!shell(
+		"run() { stress-ng --quiet --temp-path /tmp %s --timeout $1; }; "
+		"run %ld || { test $? = 3 && run %ld; }",
+		stressor_options, seconds, 10 * seconds));
 }
 
 TEST_F(stressor, runs)
@@ -80,6 +83,28 @@ TEST_F(stressor, runs)
 	EXPECT_EQ(0, read_until_end_of(spawn(run_stressor, scaled(2, 30))));
 	EXPECT_LT(0, books.samples);
 	expect_health(_metadata);
+}
+
+/* Merges move weight between cohorts on all CPUs, while reclaim seeks empty ones. */
+TEST(tables_are_full)
+{
+	const int count = 100000;
+	int ballast;
+
+	NEED_TOOLS("memnodectl jq stress-ng");
+	memnode_reload();
+	memnode_set("object_mb", 1);
+	memnode_set("rows", 1024);
+	books_open(&books);
+	ballast = BATCH(.source = FROM_KMALLOC, .size = 32, .capacity = count);
+	BATCH_ALLOC(ballast, count);
+	stressor_options = "--dentry 2 --dentries 256 --fork 1";
+	EXPECT_EQ(0, read_until_end_of(spawn(run_stressor, scaled(4, 60))));
+	EXPECT_LT(0, OBJECTS(books.sampling->session, LIVE,
+			     .flags = MEMNODE_ROW_F_ESTIMATED));
+	close(ballast);
+	expect_health(_metadata);
+	memnode_reload();
 }
 
 static void eat_memory(long bytes_a_gulp)

@@ -18,7 +18,8 @@ static void add(int64_t *counter, int64_t addend)
 	__atomic_fetch_add(counter, addend, __ATOMIC_RELAXED);
 }
 
-void mn_object_reweighed(union mn_object object, int weight)
+void mn_object_reweighed(struct mn_merger *merger __attribute__((unused)),
+			 union mn_object object, int weight)
 {
 	add(&live[object.record], weight);
 	add(&reweighings, 1);
@@ -44,7 +45,7 @@ struct worker {
 	u32 held;
 	u32 churned;
 	u16 rank;
-	u64 random;
+	struct mn_merger merger;
 };
 
 static void allocate(struct worker *worker, unsigned long address)
@@ -62,7 +63,7 @@ static void allocate(struct worker *worker, unsigned long address)
 	add(&live[new.record], 1);
 	if (cell && mn_cell_seize(cell, old))
 		mn_cell_fill(cell, address, new);
-	else if (!mn_objects_insert(&objects, address, new, &worker->random))
+	else if (!mn_objects_insert(&objects, address, new, &worker->merger))
 		abort();
 }
 
@@ -103,7 +104,7 @@ TEST(with_room_every_object_is_paired)
 
 	create(MN_SEGMENT_CELLS);
 	for (u32 i = 0; i < NR_THREADS; i++)
-		workers[i] = (struct worker){ i + 1, 2000, 30000, 0, i };
+		workers[i] = (struct worker){ i + 1, 2000, 30000, 0, { i } };
 	RUN_THREADS(work, workers);
 
 	EXPECT_EQ(0, reweighings);
@@ -116,10 +117,10 @@ TEST(with_room_every_object_is_paired)
 TEST(when_full_no_weight_is_lost_and_estimates_hold)
 {
 	struct worker workers[NR_THREADS] = {
-		{ 1, 100000, 0, 0, 1 },
-		{ 2, 100000, 0, 0, 2 },
-		{ 3, 0, 100000, 0, 3 },
-		{ 4, 1000, 0, MN_RANK_SCOPED, 4 },
+		{ 1, 100000, 0, 0, { 1 } },
+		{ 2, 100000, 0, 0, { 2 } },
+		{ 3, 0, 100000, 0, { 3 } },
+		{ 4, 1000, 0, MN_RANK_SCOPED, { 4 } },
 	};
 	int64_t total = 0;
 
