@@ -115,22 +115,12 @@ enum memnode_context mn_hook_context(void)
 	return in_nmi() ? mn_interrupted_context() : mn_context();
 }
 
-/* Whether @address is the entry of a hooked function, or just past a breakpoint there. */
-bool mn_hook_is_at(unsigned long address)
+/* Whether @address is the entry of @hook's function, or just past a breakpoint there. */
+bool mn_hook_is_at(const struct mn_hook *hook, unsigned long address)
 {
-	static const struct mn_hook *const hooks[] = {
-		&mn_page_bulk_hook, &mn_slab_bulk_alloc_hook, &mn_slab_bulk_free_hook,
-		&mn_rcu_sheaf_hook,
-	};
-	unsigned int i;
+	const unsigned long entry = (unsigned long)READ_ONCE(hook->probe.kp.addr);
 
-	for (i = 0; i < ARRAY_SIZE(hooks); i++) {
-		const unsigned long entry = (unsigned long)READ_ONCE(hooks[i]->probe.kp.addr);
-
-		if (entry && address - entry <= 1)
-			return true;
-	}
-	return false;
+	return entry && address - entry <= 1;
 }
 
 static const char *register_or_explain(struct mn_hook *hook, u32 flags)

@@ -38,7 +38,7 @@ const char *mn_hook_try(struct mn_hook *hook);
 u64 mn_hook_missed(const struct mn_hook *hook);
 
 /* For the handlers. */
-bool mn_hook_is_at(unsigned long address);
+bool mn_hook_is_at(const struct mn_hook *hook, unsigned long address);
 enum memnode_context mn_hook_context(void);
 unsigned long mn_hook_argument(struct pt_regs *regs, unsigned int n);
 unsigned long mn_hook_caller(struct pt_regs *regs);

@@ -106,6 +106,7 @@ struct mn_hook mn_slab_bulk_free_hook = {
 struct sheaf_free {
 	struct mn_free_call call;
 	const void *object;
+	unsigned long rcu_state;
 };
 
 static bool sheaf_called(struct pt_regs *regs, void *data)
@@ -113,16 +114,20 @@ static bool sheaf_called(struct pt_regs *regs, void *data)
 	*(struct sheaf_free *)data = (struct sheaf_free) {
 		.call = { mn_hook_caller(regs), SLAB, mn_hook_context(), MEMNODE_ROW_F_DEFERRED },
 		.object = (void *)mn_hook_argument(regs, 1),
+		.rcu_state = get_state_synchronize_rcu(),
 	};
 	return true;
 }
 
-/* If the sheaf did not take it, the object goes on to a bulk free. */
+/*
+ * If the sheaf did not take it, the object goes on to a bulk free. If the task was
+ * preempted for a grace period, the address may be another object's by now.
+ */
 static void sheaf_returned(unsigned long queued, void *data)
 {
 	const struct sheaf_free *free = data;
 
-	if ((u8)queued)
+	if ((u8)queued && !poll_state_synchronize_rcu(free->rcu_state))
 		free_object(free->call, free->object);
 }
 

@@ -2,9 +2,9 @@
 
 #include <linux/kallsyms.h>
 
-#include "hook.h"
 #include "stack.h"
 #include "symbol.h"
+#include "tracker.h"
 
 u32 mn_frames_generation __read_mostly;
 
@@ -77,7 +77,7 @@ static unsigned int find_frame(struct mn_trace *trace, unsigned long ip)
 		if (trace->ips[i] == ip)
 			return i;
 	for (i = 0; i < trace->depth; i++) {
-		if (mn_hook_is_at(trace->ips[i])) {
+		if (mn_trackers_hook_is_at(trace->ips[i])) {
 			trace->ips[i] = ip;
 			trace->nr_checks = 0;
 			break;

@@ -88,6 +88,22 @@ u64 mn_tracker_hooks_missed(enum memnode_tracker tracker)
 	return missed;
 }
 
+/* In any context, without mn_lock. */
+bool mn_trackers_hook_is_at(unsigned long address)
+{
+	enum memnode_tracker tracker;
+	unsigned int i;
+
+	for (tracker = 0; tracker < MN_NR_TRACKERS; tracker++) {
+		const struct mn_path *paths = mn_trackers[tracker]->paths;
+
+		for (i = 0; i < mn_trackers[tracker]->nr_paths; i++)
+			if (paths[i].hook && mn_hook_is_at(paths[i].hook, address))
+				return true;
+	}
+	return false;
+}
+
 /* A path as it is covered now or, while the tracker is idle, as it would be. */
 struct mn_path mn_tracker_path(enum memnode_tracker tracker, unsigned int index)
 {

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The trackers, each of which runs while some hold wants it. All of this needs mn_lock. */
+/* The trackers, each of which runs while some hold wants it. Nearly all of this needs mn_lock. */
 #ifndef MN_TRACKER_H
 #define MN_TRACKER_H
 
@@ -45,6 +45,7 @@ int mn_trackers_start(u32 wanted);
 void mn_trackers_keep(u32 wanted);
 bool mn_trackers_sweep(void);
 u64 mn_tracker_hooks_missed(enum memnode_tracker tracker);
+bool mn_trackers_hook_is_at(unsigned long address);
 struct mn_path mn_tracker_path(enum memnode_tracker tracker, unsigned int index);
 
 #endif
