@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 
+#include <linux/cred.h>
 #include <linux/file.h>
 #include <linux/fs.h>
 #include <linux/pagemap.h>
@@ -42,19 +43,40 @@ static int count_pages(struct address_space *mapping, struct census *census)
 }
 
 /*
- * Not all file systems hash their inodes by number, so there may be a long list
- * to walk. A reference keeps our place in it while the lock is dropped.
+ * An overlay's inode has no pages of its own. d_real_inode() leads to the one that has,
+ * but warns if that cannot be found, where opening the file only fails.
  */
-static struct inode *search_inodes(struct super_block *super, u64 number)
+static int count_file(const struct path *path, struct census *census)
 {
-	struct inode *inode, *place = NULL, *found = NULL;
+	struct file *file;
+	int err;
+
+	if (!d_is_reg(path->dentry) || !(path->dentry->d_flags & DCACHE_OP_REAL))
+		return count_pages(d_inode(path->dentry)->i_mapping, census);
+
+	file = dentry_open(path, O_RDONLY | O_LARGEFILE | O_NONBLOCK, current_cred());
+	if (IS_ERR(file))
+		return -EIO;
+	err = count_pages(d_real_inode(path->dentry)->i_mapping, census);
+	fput(file);
+	return err;
+}
+
+/*
+ * Not all file systems hash their inodes by number, so there may be a long list
+ * to walk. A reference keeps our place in it while the lock is dropped. Btrfs's
+ * subvolumes and an overlay's layers share numbers, so this takes up to two.
+ */
+static void search_inodes(struct super_block *super, u64 number, struct inode *found[2])
+{
+	struct inode *inode, *place = NULL;
 	unsigned int in_one_go = 0;
 
 	spin_lock(&super->s_inode_list_lock);
 	list_for_each_entry(inode, &super->s_inodes, i_sb_list) {
 		if (inode->i_ino == number)
-			found = igrab(inode);
-		if (found || signal_pending(current))
+			found[!!found[0]] = igrab(inode);
+		if (found[1] || signal_pending(current))
 			break;
 		if (++in_one_go < INODES_IN_ONE_GO || !igrab(inode))
 			continue;
@@ -67,7 +89,6 @@ static struct inode *search_inodes(struct super_block *super, u64 number)
 	}
 	spin_unlock(&super->s_inode_list_lock);
 	iput(place);
-	return found;
 }
 
 static void identify(const struct inode *inode, struct census *census)
@@ -77,21 +98,42 @@ static void identify(const struct inode *inode, struct census *census)
 	};
 }
 
-/* An overlay's inode has no pages of its own; a name for it leads to the one that has. */
-static int survey_number(struct super_block *super, u64 number, struct census *census)
+static int survey_inode(struct vfsmount *mount, struct inode *inode, struct census *census)
 {
-	struct inode *inode = search_inodes(super, number);
-	struct dentry *name;
+	const struct path path = { mount, d_find_any_alias(inode) };
 	int err;
 
-	if (!inode)
-		return signal_pending(current) ? -ECANCELED : -ENOENT;
 	identify(inode, census);
-	name = d_find_any_alias(inode);
-	err = count_pages((name ? d_real_inode(name) ?: inode : inode)->i_mapping, census);
-	dput(name);
-	iput(inode);
+	err = path.dentry ? count_file(&path, census) : count_pages(inode->i_mapping, census);
+	dput(path.dentry);
 	return err;
+}
+
+static int survey_number(const struct file *neighbour, u64 number, struct census *census)
+{
+	struct inode *found[2] = {};
+	int err;
+
+	search_inodes(file_inode(neighbour)->i_sb, number, found);
+	if (signal_pending(current))
+		err = -ECANCELED;
+	else if (found[1])
+		err = -ENOTUNIQ;
+	else
+		err = found[0] ? survey_inode(neighbour->f_path.mnt, found[0], census) : -ENOENT;
+	iput(found[0]);
+	iput(found[1]);
+	return err;
+}
+
+static void explain(int err, struct netlink_ext_ack *extack)
+{
+	if (err == -ENOENT)
+		NL_SET_ERR_MSG(extack, "no inode with this number is in memory");
+	else if (err == -ENOTUNIQ)
+		NL_SET_ERR_MSG(extack, "several inodes have this number; give the file's path");
+	else if (err == -EIO)
+		NL_SET_ERR_MSG(extack, "the overlay cannot open this file; check its layers");
 }
 
 static int survey(const struct nlmsghdr *request, struct census *census,
@@ -107,14 +149,13 @@ static int survey(const struct nlmsghdr *request, struct census *census,
 		return fd ? -EBADF : -EINVAL;
 	}
 	if (number) {
-		err = survey_number(file_inode(file)->i_sb, nla_get_u64(number), census);
+		err = survey_number(file, nla_get_u64(number), census);
 	} else {
 		identify(file_inode(file), census);
-		err = count_pages(d_real_inode(file->f_path.dentry)->i_mapping, census);
+		err = count_file(&file->f_path, census);
 	}
 	fput(file);
-	if (err == -ENOENT)
-		NL_SET_ERR_MSG(extack, "no inode with this number is in memory");
+	explain(err, extack);
 	return err;
 }
 

@@ -1,0 +1,56 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# memnodectl where on overlayfs, whose inodes have no pages of their own.
+
+# shellcheck source=lib/tool.sh
+. "$(dirname "$0")/lib/tool.sh"
+
+# Each layer is a file system, with inode numbers of its own.
+make_layers()
+{
+	local layer
+
+	grep -qw overlay /proc/filesystems || modprobe -q overlay || skip "needs overlayfs"
+	mkdir one two both
+	for layer in one two; do
+		mount -t tmpfs none $layer
+		defer umount "$PWD/$layer"
+	done
+}
+
+test_pages_are_those_of_the_layer()
+{
+	make_layers
+	head -c $((5 * $(getconf PAGESIZE))) /dev/zero >two/file
+	mount -t overlay -o lowerdir=one:two none both
+	defer umount "$PWD/both"
+	memnodectl where both/file --json >out
+	expect_json '[.. | .nodes? // empty | total] | unique' '[5]'
+}
+
+test_a_number_that_two_files_have_is_refused()
+{
+	make_layers
+	touch one/a two/b
+	mount -t overlay -o lowerdir=one:two,xino=off none both
+	defer umount "$PWD/both"
+	expect_equal "the second inode" "$(stat -c %i both/b)" "$(stat -c %i both/a)"
+	expect_refusal 1 "several inodes.*path" \
+		memnodectl where --id "$(stat -c %Hd:%Ld both):$(stat -c %i both/a)"
+}
+
+# The kernel warns if it is asked for the real inode of such a file.
+test_a_file_whose_data_is_missing_is_refused()
+{
+	make_layers
+	truncate -s 4096 one/file
+	python3 -BS -c 'import os
+os.setxattr("one/file", "trusted.overlay.metacopy", b"")
+os.setxattr("one/file", "trusted.overlay.redirect", b"/missing")'
+	mount -t overlay -o lowerdir=one::two,metacopy=on none both ||
+		skip "needs overlayfs with data-only layers"
+	defer umount "$PWD/both"
+	expect_refusal 1 "overlay cannot open" memnodectl where both/file
+}
+
+run_tool_tests "$@"
