@@ -22,6 +22,7 @@ INSTALL_DATA = install -D -m 644
 UNIT = memnode-export.service
 RULESDIR = $(DATADIR)/memnode/prometheus
 RULES = $(filter-out %test.yml,$(wildcard contrib/prometheus/*.yml))
+MANUAL = $(wildcard Documentation/*.rst Documentation/images/*)
 MODULE_SOURCES = $(filter-out %.mod.c,$(wildcard kmod/*.[ch]))
 
 .PHONY: man install install-module install-tool install-dkms \
@@ -57,6 +58,7 @@ install-tool: tool man
 	install -D -t "$(DESTDIR)$(BINDIR)" $(TOOL_OUTPUT)/memnodectl
 	$(INSTALL_DATA) -t "$(DESTDIR)$(MANDIR)/man8" $(TOOL_OUTPUT)/memnodectl.8
 	$(INSTALL_DATA) -t "$(DESTDIR)$(DOCDIR)" Documentation/*.rst
+	$(INSTALL_DATA) -t "$(DESTDIR)$(DOCDIR)/images" Documentation/images/*
 	$(INSTALL_DATA) -t "$(DESTDIR)$(COMPLETIONDIR)" contrib/bash-completion/memnodectl
 	$(if $(RULES),$(INSTALL_DATA) -t "$(DESTDIR)$(RULESDIR)" $(RULES))
 	sed 's|@BINDIR@|$(BINDIR)|' contrib/systemd/$(UNIT).in | \
@@ -66,9 +68,10 @@ install-tool: tool man
 uninstall-tool:
 	rm -f "$(DESTDIR)$(BINDIR)/memnodectl" "$(DESTDIR)$(MANDIR)/man8/memnodectl.8" \
 		"$(DESTDIR)$(COMPLETIONDIR)/memnodectl" "$(DESTDIR)$(UNITDIR)/$(UNIT)"
-	@rm -f $(patsubst Documentation/%,"$(DESTDIR)$(DOCDIR)/%",$(wildcard Documentation/*.rst)) \
+	@rm -f $(patsubst Documentation/%,"$(DESTDIR)$(DOCDIR)/%",$(MANUAL)) \
 		$(patsubst contrib/prometheus/%,"$(DESTDIR)$(RULESDIR)/%",$(RULES))
-	@for dir in "$(DESTDIR)$(DOCDIR)" "$(DESTDIR)$(RULESDIR)" "$(DESTDIR)$(DATADIR)/memnode"; do \
+	@for dir in "$(DESTDIR)$(DOCDIR)/images" "$(DESTDIR)$(DOCDIR)" "$(DESTDIR)$(RULESDIR)" \
+		"$(DESTDIR)$(DATADIR)/memnode"; do \
 		[ ! -d "$$dir" ] || rmdir --ignore-fail-on-non-empty "$$dir"; \
 	done
 

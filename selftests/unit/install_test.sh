@@ -38,6 +38,9 @@ test_the_tool_comes_and_goes()
 		"$(groff -k -t -man -Tutf8 "$prefix/share/man/man8/memnodectl.8" 2>&1 >/dev/null)" ""
 	expect_match "$prefix/lib/systemd/system/memnode-export.service" \
 		'^ExecStart=/opt/m/bin/memnodectl export '
+	sed -n 's/^.. \(image\|figure\):: //p' "$prefix"/share/doc/memnode/*.rst >images
+	expect_match images png
+	(cd "$prefix/share/doc/memnode" && xargs ls) <images
 	expect_equal "what others cannot read" "$(list_files ! -perm -044)" ""
 
 	touch "$prefix/share/doc/memnode/notes"
@@ -135,6 +138,8 @@ test_completion_knows_where_it_is()
 	expect_equal "a flag" "$(offers watch --interv)" --interval
 	expect_equal "another command's flag" "$(offers status --interv)" ""
 	expect_equal "a list of keys" "$(offers stat -s site,free_si)" site,free_site
+	expect_equal "export's keys" "$(offers export --by '')" "cache cgroup site"
+	expect_equal "start's keys" "$(offers start --by s)" "site stack"
 	expect_equal "a source" "$(offers stat --access = '')" "auto faults hardware pmu: timer"
 	expect_equal "a column" "$(offers stat --columns op,l)" "op,latency op,level"
 	expect_equal "a file" "$(offers stat -o res)" result
