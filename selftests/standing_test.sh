@@ -28,6 +28,7 @@ test_start_and_stop()
 	expect_refusal 1 "already started with --pages --slab --by .*memnodectl stop" \
 		memnodectl start --by stack
 	expect_refusal 2 'no key symbol' memnodectl start --by symbol
+	expect_refusal 2 'no option --id' memnodectl start --id 1:2:3
 	expect_refusal 2 'runs no command' memnodectl start -- true
 
 	memnodectl stop

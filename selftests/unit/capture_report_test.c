@@ -349,6 +349,15 @@ CASE(bandwidth_adds_up_but_for_the_occupancy)
 	EXPECT_JSON("/bandwidth", "absent");
 }
 
+CASE(a_key_of_no_chosen_section_gets_a_warning)
+{
+	record_two_tasks(m);
+	RUN("report --pages --access --by symbol");
+	EXPECT_FALSE(strstr(complaints(), "the key"));
+	RUN("report --pages --by symbol");
+	EXPECT_TRUE(strstr(complaints(), "the key symbol is for --access"));
+}
+
 CASE(csv_has_all_sections_in_one_table)
 {
 	record_two_tasks(m);

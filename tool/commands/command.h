@@ -10,6 +10,9 @@
 #define EXIT_TRIPPED 3
 #define EXIT_SIGNAL(number) (128 + (number))
 
+#define ACCESS_ON_REQUEST \
+	"What to measure (the default is pages and slab objects)"
+
 struct options;
 
 /**
@@ -21,7 +24,7 @@ struct options;
  * @option_groups: the flags that it takes, of enum option_group
  * @operand: the name of a word that it needs before the command to run, or NULL
  * @refused_flags: those of its groups that it does not take, up to a NULL; or NULL
- * @access_on_request: it samples accesses only with --access
+ * @measure_title: in its help, if it does not measure everything by default
  * @run: returns the exit status
  */
 struct command {
@@ -32,7 +35,7 @@ struct command {
 	uint32_t option_groups;
 	const char *operand;
 	const char *const *refused_flags;
-	bool access_on_request;
+	const char *measure_title;
 	int (*run)(struct options *options);
 };
 

@@ -312,6 +312,6 @@ const struct command export_command = {
 	.option_groups = OPTIONS_MEASURE | OPTIONS_SCOPE | OPTIONS_EXPORT |
 			 OPTIONS_OUTPUT,
 	.refused_flags = (const char *const[]){ "json", NULL },
-	.access_on_request = true,
+	.measure_title = ACCESS_ON_REQUEST,
 	.run = run,
 };

@@ -35,7 +35,6 @@ SWITCH(html, options->html = true)
 SWITCH(folded, options->folded = true)
 SWITCH(input, options->input = argument)
 SWITCH(output, options->output = argument)
-SWITCH(id, options->file_id = argument)
 SWITCH(help, options->help = true)
 
 static int choose_scope(struct options *options, enum scope_kind kind,
@@ -320,6 +319,9 @@ const struct flag all_flags[] = {
 	{ "by", 's', OPTIONS_RECORD, "KEYS",
 	  "only these, with site, cache and symbol", parse_by },
 
+	{ "by", 's', OPTIONS_START, "KEYS",
+	  "these; the default is site,process,cgroup", parse_by },
+
 	{ "input", 'i', OPTIONS_INPUT, "FILE",
 	  "read this capture; '-' is standard input", parse_input },
 	{ "time", 0, OPTIONS_INPUT, "START,END",
@@ -369,7 +371,7 @@ const struct flag all_flags[] = {
 	{ "cgroup", 'G', OPTIONS_WHERE, "CGROUP",
 	  "the processes of this cgroup and those below it", parse_cgroup },
 	{ "id", 0, OPTIONS_WHERE, "ID",
-	  "the file MAJOR:MINOR:INODE[:GENERATION]", parse_id },
+	  "the file MAJOR:MINOR:INODE[:GENERATION]", parse_file },
 
 	{ "fail-above", 0, OPTIONS_DIFF, "PERCENT",
 	  "exit with 3 if a cross-node or remote rate grew more", parse_limit },

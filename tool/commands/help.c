@@ -34,25 +34,27 @@ static const char *group_title(const struct command *command,
 {
 	switch (group) {
 	case OPTIONS_MEASURE:
-		if (command == &layout_command || command == &lines_command)
-			return "How to sample";
-		if (command->access_on_request)
-			return "What to measure (the default is pages and slab objects)";
+		if (command->measure_title)
+			return command->measure_title;
 		return "What to measure (the default is pages, slab objects and accesses)";
 	case OPTIONS_BANDWIDTH:
 		return "From resctrl";
 	case OPTIONS_SCOPE:
+		if (!strstr(command->arguments, "COMMAND"))
+			return "Scope (the default is the whole system)";
 		return "Scope (the default is the command, or else the whole system)";
 	case OPTIONS_INTERVAL:
 		return "Intervals";
 	case OPTIONS_QUERY:
 		return "Rows";
 	case OPTIONS_LIVE:
-		return "After 'memnodectl start'";
+		return "Memory in use (older than the run only after 'memnodectl start')";
 	case OPTIONS_WHERE:
 		return "Whose memory";
 	case OPTIONS_RECORD:
 		return "Keys to collect (the default is all)";
+	case OPTIONS_START:
+		return "Keys to collect";
 	case OPTIONS_INPUT:
 		return "Capture";
 	case OPTIONS_PARTS:
@@ -102,7 +104,10 @@ void help_command(FILE *stream, const struct command *command)
 	if (!takes_keys)
 		return;
 	fputs("\nKeys:\n", stream);
-	for (const struct key *key = all_keys; key->name; key++)
-		fprintf(stream, "  %-*s %s\n", TERM_WIDTH, key->name,
-			key->help);
+	for (const struct key *key = all_keys; key->name; key++) {
+		if (!(command->option_groups & OPTIONS_START) ||
+		    (key->trackers & TRACK_ALLOC))
+			fprintf(stream, "  %-*s %s\n", TERM_WIDTH, key->name,
+				key->help);
+	}
 }

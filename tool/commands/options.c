@@ -222,6 +222,20 @@ static int check_combination(const struct options *options, struct error *error)
 	return check_sampling(options, error);
 }
 
+/* Its column would be empty, which is no error: a script may use one --by for all. */
+static void warn_of_idle_keys(const struct query *query)
+{
+	for (size_t i = 0; query->trackers && i < query->by.nr_keys; i++) {
+		const struct key *key = query->by.keys[i];
+
+		if (!(key->trackers & query->trackers))
+			complain(
+				"warning: the key %s is for --%s, so it has no value here",
+				key->name,
+				trackers[__builtin_ctz(key->trackers)].name);
+	}
+}
+
 int options_parse(struct options *options, const struct command *command,
 		  int argc, char **argv, struct error *error)
 {
@@ -264,7 +278,11 @@ int options_parse(struct options *options, const struct command *command,
 	    check_bandwidth(options, command->option_groups & OPTIONS_MEASURE,
 			    error))
 		return -1;
-	return check_combination(options, error);
+	if (check_combination(options, error))
+		return -1;
+	if (command->option_groups & OPTIONS_QUERY)
+		warn_of_idle_keys(&options->query);
+	return 0;
 }
 
 void options_free(struct options *options)

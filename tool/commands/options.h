@@ -24,6 +24,7 @@ enum option_group {
 	OPTIONS_LIVE = BIT(11),
 	OPTIONS_PAGE = BIT(12),
 	OPTIONS_EXPORT = BIT(13),
+	OPTIONS_START = BIT(14),
 	OPTIONS_BANDWIDTH = BIT(15),
 };
 
@@ -49,7 +50,6 @@ struct options {
 	bool time_given;
 	bool has_limit;
 	double limit; /* of --fail-above, in percent */
-	const char *file_id;
 	const char *operand;
 	char **command; /* or the operands of where or diff; ends with NULL */
 };

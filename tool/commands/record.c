@@ -85,17 +85,6 @@ static void take_note(struct recorder *recorder,
 	}
 }
 
-static void update_facts(struct session *session)
-{
-	session->facts.cgroup_removed =
-		scope_was_removed(&session->options->scope);
-	if (!session->monitor)
-		return;
-	bandwidth_free(&session->bandwidth);
-	monitor_next(session->monitor, &session->bandwidth);
-	session->facts.bandwidth = &session->bandwidth;
-}
-
 static int save_interval(struct recorder *recorder)
 {
 	struct session *session = recorder->session;
@@ -105,7 +94,7 @@ static int save_interval(struct recorder *recorder)
 
 	session->live.held = &held;
 	failed = live_next(&session->live, &interval, error);
-	update_facts(session);
+	session_update_facts(session);
 	failed = failed ||
 		 writer_add(&recorder->writer, &interval, &held,
 			    &session->facts, error) ||
@@ -148,8 +137,6 @@ static void warn_of_gaps(const struct recorder *recorder)
 		complain("warning: --bandwidth is unavailable: %s",
 			 facts->bandwidth->unavailable);
 	for (enum memnode_tracker i = 0; i < NR_TRACKERS; i++) {
-		const char *parameter = facts->scoped ? "scope_rows" : "rows";
-
 		if (facts->unavailable[i])
 			complain("warning: --%s is unavailable: %s",
 				 trackers[i].name, facts->unavailable[i]);
@@ -158,8 +145,9 @@ static void warn_of_gaps(const struct recorder *recorder)
 				"warning: tables were full, so %s counts of %s lack names; collect fewer keys with --by, or raise /sys/module/memnode/parameters/%s",
 				format_count(recorder->overflowed[i]).text,
 				trackers[i].unit,
-				i == MEMNODE_TRACKER_ACCESS ? "access_rows" :
-							      parameter);
+				i == MEMNODE_TRACKER_ACCESS ?
+					"access_rows" :
+					rows_parameter(facts));
 	}
 }
 

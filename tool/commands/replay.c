@@ -259,7 +259,8 @@ int replay_check_output(const char *capture, const char *output,
 }
 
 static int load_and_print(struct replay *replay, struct output *output,
-			  const struct options *options, struct error *error)
+			  const struct options *options, replay_printer *print,
+			  struct error *error)
 {
 	const char *path = options->input ?: DEFAULT_CAPTURE;
 	struct report *report;
@@ -271,28 +272,41 @@ static int load_and_print(struct replay *replay, struct output *output,
 		return -1;
 
 	report = replay_report(replay);
-	report_print(output->stream, report, options, true);
+	print(output->stream, report, replay, options);
 	report_free(report);
 	return output_close(output, error);
+}
+
+int replay_print(struct replay *replay, const struct options *options,
+		 replay_printer *print)
+{
+	struct names *names = replay->names;
+	struct output output = {};
+	struct error error;
+	int ret = load_and_print(replay, &output, options, print, &error);
+
+	if (ret)
+		complain("%s", error.text);
+	output_close(&output, &error);
+	replay_free(replay);
+	names_free(names);
+	return ret ? EXIT_FAILURE : EXIT_SUCCESS;
+}
+
+static void print_as_stat(FILE *stream, const struct report *report,
+			  __attribute__((unused)) const struct replay *replay,
+			  const struct options *options)
+{
+	report_print(stream, report, options, true);
 }
 
 int replay_run(struct options *options, size_t text_rows)
 {
 	struct names names = {};
 	struct replay replay = { .names = &names };
-	struct output output = {};
-	struct error error;
-	int ret;
 
 	if (!options->top_given)
 		options->query.top = prints_text(options) ? text_rows :
 							    ALL_ROWS;
-	ret = load_and_print(&replay, &output, options, &error);
-	if (ret)
-		complain("%s", error.text);
-
-	output_close(&output, &error);
-	replay_free(&replay);
-	names_free(&names);
-	return ret ? EXIT_FAILURE : EXIT_SUCCESS;
+	return replay_print(&replay, options, print_as_stat);
 }

@@ -37,6 +37,14 @@ struct report *replay_report(struct replay *replay);
 int replay_check_output(const char *capture, const char *output,
 			struct error *error);
 
+typedef void replay_printer(FILE *stream, const struct report *report,
+			    const struct replay *replay,
+			    const struct options *options);
+
+/* Has @print write the capture of -i, then frees @replay and its names. Returns the exit status. */
+int replay_print(struct replay *replay, const struct options *options,
+		 replay_printer *print);
+
 /*
  * Prints the report on the capture of -i. @text_rows is the default for --top
  * in text. Returns the exit status.

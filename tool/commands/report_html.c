@@ -2,7 +2,6 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "commands/output.h"
 #include "commands/replay.h"
 #include "commands/report_html.h"
 #include "util/alloc.h"
@@ -14,7 +13,6 @@ struct page {
 	struct names names;
 	struct replay replay;
 	struct timeline timeline;
-	struct output output;
 };
 
 static void add_interval(const struct snapshot *interval,
@@ -44,33 +42,20 @@ static int check_usage(const struct options *options, struct error *error)
 	return 0;
 }
 
-static int write_page(struct page *page, const struct options *options,
-		      struct error *error)
+static void print_page(FILE *stream, const struct report *report,
+		       const struct replay *replay,
+		       __attribute__((unused)) const struct options *options)
 {
-	const char *capture = options->input ? options->input : DEFAULT_CAPTURE;
-	struct replay *replay = &page->replay;
-	struct report *report;
+	const struct page *page = replay->visitor.context;
 
-	replay->names = &page->names;
-	replay->visitor = (struct interval_visitor){ add_interval, page };
-	replay->extra_keys = EVERY_KEY;
-	if (replay_check_output(capture, options->output, error) ||
-	    output_open(&page->output, options->output, stdout, error) ||
-	    replay_load(replay, capture, options, error) ||
-	    output_claim(&page->output, error))
-		return -1;
-
-	report = replay_report(replay);
-	html_report(page->output.stream, report, &page->timeline);
-	report_free(report);
-	return output_close(&page->output, error);
+	html_report(stream, report, &page->timeline);
 }
 
 int report_html(struct options *options)
 {
-	int status = EXIT_SUCCESS;
 	struct error error;
 	struct page *page;
+	int status;
 
 	if (!options->top_given)
 		options->query.top = DEFAULT_HTML_ROWS;
@@ -80,13 +65,10 @@ int report_html(struct options *options)
 	}
 
 	page = xzalloc(1, sizeof(*page));
-	if (write_page(page, options, &error)) {
-		complain("%s", error.text);
-		status = EXIT_FAILURE;
-	}
-	output_close(&page->output, &error);
-	replay_free(&page->replay);
-	names_free(&page->names);
+	page->replay.names = &page->names;
+	page->replay.visitor = (struct interval_visitor){ add_interval, page };
+	page->replay.extra_keys = EVERY_KEY;
+	status = replay_print(&page->replay, options, print_page);
 	free(page);
 	return status;
 }

@@ -234,13 +234,14 @@ uint64_t session_next_beat(const struct session *session, uint64_t interval)
 	return session->start + (beats + 1) * interval;
 }
 
-static void read_bandwidth(struct session *session)
+void session_update_facts(struct session *session)
 {
+	session->facts.cgroup_removed =
+		scope_was_removed(&session->options->scope);
 	if (!session->monitor)
 		return;
 	bandwidth_free(&session->bandwidth);
 	monitor_next(session->monitor, &session->bandwidth);
-	bandwidth_finish(&session->bandwidth, &session->options->query);
 	session->facts.bandwidth = &session->bandwidth;
 }
 
@@ -253,9 +254,9 @@ int session_report(struct session *session)
 	if (!ret && layout && session->live.types)
 		session->facts.layout_type = type_resolver_find(
 			session->live.types, &snapshot, layout);
-	read_bandwidth(session);
-	session->facts.cgroup_removed =
-		scope_was_removed(&session->options->scope);
+	session_update_facts(session);
+	if (session->monitor)
+		bandwidth_finish(&session->bandwidth, &session->options->query);
 	if (!ret) {
 		struct report *report = report_new(
 			&snapshot, &session->options->query, &session->facts);

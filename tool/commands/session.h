@@ -44,6 +44,9 @@ bool session_wait(struct session *session, uint64_t deadline);
 /* Keeps to the beat of the first interval, skipping beats that are past. */
 uint64_t session_next_beat(const struct session *session, uint64_t interval);
 
+/* Closes the window of the bandwidth, and looks whether the scope is still there. */
+void session_update_facts(struct session *session);
+
 /* Reports on the time since the start, or since the last report. */
 int session_report(struct session *session);
 

@@ -15,14 +15,6 @@ static sigset_t caught_set, old_mask;
 
 static volatile sig_atomic_t stop_signal, stop_was_typed, woken;
 
-uint64_t monotonic_now(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return (uint64_t)now.tv_sec * NSEC_PER_SEC + (uint64_t)now.tv_nsec;
-}
-
 static void on_signal(int number, siginfo_t *info, void *context)
 {
 	static uint64_t stop_time;

@@ -5,7 +5,8 @@
 
 #include <poll.h>
 #include <stdbool.h>
-#include <stdint.h>
+
+#include "util/clock.h"
 
 #define NO_DEADLINE UINT64_MAX
 
@@ -23,9 +24,6 @@ int signals_stop(void);
 
 /* Whether a terminal sent that signal, and so to the command as well. */
 bool signals_stop_was_typed(void);
-
-/* In nanoseconds. */
-uint64_t monotonic_now(void);
 
 /*
  * Waits for @fds or until @deadline, by monotonic_now(). Any signal since the

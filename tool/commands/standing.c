@@ -130,17 +130,14 @@ const struct command start_command = {
 	.name = "start",
 	.arguments = "[OPTIONS]",
 	.summary = "track from now on, without the tool",
-	.access_on_request = true,
+	.measure_title = ACCESS_ON_REQUEST,
 	.description =
 		"Leave the module tracking until 'memnodectl stop', for 'stat --live' and\n"
 		"'export' to read. The default is --pages --slab --by site,process,cgroup.",
-	.option_groups = OPTIONS_MEASURE | OPTIONS_SCOPE | OPTIONS_QUERY |
+	.option_groups = OPTIONS_MEASURE | OPTIONS_SCOPE | OPTIONS_START |
 			 OPTIONS_OUTPUT,
-	.refused_flags = (const char *const[]){ "duration", "cross-node",
-						"remote", "node", "site",
-						"module", "cache", "id",
-						"columns", "top", "json",
-						"output", NULL },
+	.refused_flags = (const char *const[]){ "duration", "json", "output",
+						NULL },
 	.run = run_start,
 };
 

@@ -7,6 +7,7 @@
 #include "sources/sysfs.h"
 
 #define TEXT_LINES 10
+#define MEASURE_TITLE "How to sample"
 #define STAT_ONLY_FLAGS "pages", "slab", "by", "columns"
 
 static int run_by_field(struct options *options, size_t text_rows,
@@ -62,6 +63,7 @@ const struct command layout_command = {
 		"Sample accesses as stat does, then lay out the struct or union TYPE, such as\n"
 		"'struct dentry' or 'dentry', with the samples of each member.",
 	.option_groups = SESSION_OPTIONS | OPTIONS_INPUT,
+	.measure_title = MEASURE_TITLE,
 	.operand = "TYPE",
 	.refused_flags = (const char *const[]){ STAT_ONLY_FLAGS, "top", NULL },
 	.run = run_layout,
@@ -75,6 +77,7 @@ const struct command lines_command = {
 		"Sample accesses as stat does, then rank the cache lines that one node writes\n"
 		"and another uses, each labelled as true or false sharing.",
 	.option_groups = SESSION_OPTIONS | OPTIONS_INPUT,
+	.measure_title = MEASURE_TITLE,
 	/* The home node is a party too, so local accesses must stay. */
 	.refused_flags = (const char *const[]){ STAT_ONLY_FLAGS, "remote",
 						"cross-node", NULL },

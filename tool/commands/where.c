@@ -3,7 +3,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/sysmacros.h>
 #include <unistd.h>
 
 #include "commands/options.h"
@@ -18,29 +17,11 @@
 /* The command line, beyond its scope. */
 struct question {
 	struct scope *scope;
-	const char *path, *id_text;
-	struct inode_id id;
-	bool has_generation, has_address;
+	const char *path;
+	const struct file_filter *id;
+	bool has_address;
 	uint64_t address;
 };
-
-static bool parse_id(const char *text, struct question *question)
-{
-	uint64_t major, minor, generation = 0;
-
-	if (!parse_digits(&text, UINT32_MAX, &major) || *text++ != ':' ||
-	    !parse_digits(&text, UINT32_MAX, &minor) || *text++ != ':' ||
-	    !parse_digits(&text, UINT64_MAX, &question->id.inode))
-		return false;
-	question->has_generation = *text == ':';
-	if (question->has_generation ?
-		    !parse_number(text + 1, UINT32_MAX, &generation) :
-		    *text)
-		return false;
-	question->id.device = makedev(major, minor);
-	question->id.generation = generation;
-	return true;
-}
 
 static bool parse_address(const char *text, uint64_t *address)
 {
@@ -59,11 +40,11 @@ static int parse_question(struct options *options, struct question *question,
 	const char *operand = options->command ? options->command[0] : NULL;
 
 	question->scope = options->scope_given ? &options->scope : NULL;
-	question->id_text = options->file_id;
+	question->id = &options->query.file;
 	question->has_address = operand && options->scope.nr_ids == 1;
 	question->path = question->has_address ? NULL : operand;
 
-	if (!!question->scope + !!question->id_text + !!question->path != 1 ||
+	if (!!question->scope + !!question->id->text + !!question->path != 1 ||
 	    (operand && options->command[1]))
 		return error_set(
 			error,
@@ -72,11 +53,6 @@ static int parse_question(struct options *options, struct question *question,
 	    !parse_address(operand, &question->address))
 		return error_set(error, "'%s' is not an address in hexadecimal",
 				 operand);
-	if (question->id_text && !parse_id(question->id_text, question))
-		return error_set(
-			error,
-			"--id takes MAJOR:MINOR:INODE[:GENERATION] in decimal, not '%s'",
-			question->id_text);
 	return 0;
 }
 
@@ -86,26 +62,26 @@ static int survey_file(const struct question *question, struct census *census,
 	struct placement *placement = census->placement;
 	struct holding *holding = array_push(placement->holdings,
 					     placement->nr_holdings);
-	const struct inode_id *id = &question->id;
+	const struct file_filter *id = question->id;
 
 	holding->kind = HOLDING_FILE;
-	placement->target = xformat("file %s",
-				    question->path ?: question->id_text);
+	placement->target = xformat("file %s", question->path ?: id->text);
 	if (question->path) {
 		holding->name = xstrcopy(question->path);
 		return page_cache_of_path(census->module, question->path,
 					  holding, error);
 	}
-	if (page_cache_of_inode(census->module, id->device, id->inode, holding,
-				error))
+	if (page_cache_of_inode(census->module, id->device_number, id->inode,
+				holding, error))
 		return -1;
-	if (!question->has_generation ||
-	    holding->file.generation == id->generation)
+	if (!id->generation.type ||
+	    holding->file.generation == id->generation.number)
 		return 0;
 	return error_set(error,
 			 "inode %" PRIu64 " has generation %" PRIu32
-			 ", not %" PRIu32 ": it is another file now",
-			 id->inode, holding->file.generation, id->generation);
+			 ", not %" PRIu64 ": it is another file now",
+			 id->inode, holding->file.generation,
+			 id->generation.number);
 }
 
 static int survey_cgroup(const struct scope *scope, struct census *census,

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <stdio.h>
 #include <string.h>
+#include <sys/sysmacros.h>
 
 #include "model/file_filter.h"
 #include "util/parse.h"
@@ -9,11 +10,13 @@ bool file_filter_parse(struct file_filter *filter, const char *text)
 {
 	uint64_t major, minor;
 
+	filter->text = text;
 	if (!parse_digits(&text, UINT32_MAX, &major) || *text++ != ':' ||
 	    !parse_digits(&text, UINT32_MAX, &minor) || *text++ != ':' ||
 	    !parse_digits(&text, UINT64_MAX, &filter->inode))
 		return false;
 
+	filter->device_number = makedev(major, minor);
 	snprintf(filter->device, sizeof(filter->device), "%u:%u",
 		 (uint32_t)major, (uint32_t)minor);
 	filter->generation.type = *text ? VALUE_NUMBER : VALUE_NULL;

@@ -3,11 +3,15 @@
 #ifndef MEMNODE_MODEL_FILE_FILTER_H
 #define MEMNODE_MODEL_FILE_FILTER_H
 
+#include <sys/types.h>
+
 #include "model/access.h"
 
 /* All zeros is none. */
 struct file_filter {
+	const char *text; /* as it was typed */
 	char device[sizeof("4294967295:4294967295")];
+	dev_t device_number;
 	uint64_t inode;
 	struct value generation;
 };

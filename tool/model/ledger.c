@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
@@ -13,26 +12,6 @@
 
 /* Else names of nearly equal rank would take turns, and break their series. */
 #define LISTED_BONUS 2
-
-/* Takes valid UTF-8, and returns a new string. */
-static char *spell_controls(const char *text)
-{
-	char *spelt = xzalloc(strlen(text) + 1, strlen("\\xNN")), *end = spelt;
-
-	while (*text) {
-		uint32_t code;
-		size_t length = utf8_decode(text, &code);
-		bool shown = length && !is_control_character(code);
-
-		for (size_t i = 0; i < MAX(length, 1); i++, text++) {
-			if (shown)
-				*end++ = *text;
-			else
-				end += sprintf(end, "\\x%02x", (uint8_t)*text);
-		}
-	}
-	return must_exist(realloc(spelt, (size_t)(end - spelt) + 1));
-}
 
 static uint64_t hash_name(const struct account *account)
 {
@@ -65,8 +44,8 @@ static void free_names(struct account *account)
 struct account *ledger_account(struct ledger *ledger, const char *name,
 			       const char *module)
 {
-	struct account key = { .name = spell_controls(name),
-			       .module = spell_controls(module ? module : "") };
+	struct account key = { .name = text_plain(name),
+			       .module = text_plain(module ? module : "") };
 	uint64_t hash = hash_name(&key);
 	struct account *account;
 

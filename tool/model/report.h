@@ -24,6 +24,12 @@ struct run_facts {
 	const struct recording *recording; /* if it was read from a capture */
 };
 
+/* The module's parameter that gives this run more rows. */
+static inline const char *rows_parameter(const struct run_facts *facts)
+{
+	return facts->scoped ? "scope_rows" : "rows";
+}
+
 /* The nodes that are online or have counts, by rising id. */
 struct axis {
 	int ids[MAX_NODES];

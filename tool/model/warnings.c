@@ -41,8 +41,7 @@ static void warn_of_full_tables(struct report *report,
 			"For want of room, %" PRIu64 " %s are in no row.",
 			dropped, unit);
 	if (trouble)
-		advise_raising(report, trouble,
-			       report->facts->scoped ? "scope_rows" : "rows");
+		advise_raising(report, trouble, rows_parameter(report->facts));
 
 	if (section->summary.estimated)
 		advise_raising(

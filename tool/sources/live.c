@@ -4,23 +4,12 @@
 #include <sys/epoll.h>
 #include <unistd.h>
 
-#include "sources/live.h"
+#include "sources/live_names.h"
 #include "sources/owners.h"
 #include "sources/resident.h"
 #include "sources/sysfs.h"
 #include "util/file.h"
 #include "util/parse.h"
-
-#define FRAME_KEYS                                                      \
-	(MEMNODE_KEY_SITE | MEMNODE_KEY_STACK | MEMNODE_KEY_FREE_SITE | \
-	 MEMNODE_KEY_FREE_STACK)
-#define OWNER_KEYS                                                       \
-	(MEMNODE_KEY_PROCESS | MEMNODE_KEY_THREAD | MEMNODE_KEY_CGROUP | \
-	 MEMNODE_KEY_FREE_PROCESS)
-
-/* So many origins are not worth pruning. */
-#define SPARE_ORIGINS 65536
-#define STANDING_ATTEMPTS 4
 
 static struct value read_parameter(const char *name)
 {
@@ -65,24 +54,6 @@ void live_close(struct live *live)
 	names_free(&live->names);
 	free(live->status.coverage.paths);
 	*live = (struct live){};
-}
-
-/* Other clients may have the module record far more than this hold needs. */
-static uint32_t choose_name_dumps(const struct hold *hold)
-{
-	uint32_t dumps = BIT(MEMNODE_CMD_ORIGIN_GET);
-
-	if (hold->keys & FRAME_KEYS)
-		dumps |= BIT(MEMNODE_CMD_FRAME_GET);
-	if (hold->keys & OWNER_KEYS)
-		dumps |= BIT(MEMNODE_CMD_OWNER_GET);
-	if (hold->keys & MEMNODE_KEY_USER_SITE)
-		dumps |= BIT(MEMNODE_CMD_USER_SITE_GET);
-	if (hold->keys & MEMNODE_KEY_CGROUP)
-		dumps |= BIT(MEMNODE_CMD_CGROUP_GET);
-	if ((hold->trackers & TRACK_SLAB) || (hold->keys & MEMNODE_KEY_DATUM))
-		dumps |= BIT(MEMNODE_CMD_CACHE_GET);
-	return dumps;
 }
 
 static int open_first_window(struct live *live, struct error *error)
@@ -158,7 +129,7 @@ int live_start(struct live *live, const struct hold *hold, struct error *error)
 			return -1;
 	}
 	live->hold = *hold;
-	live->name_dumps = choose_name_dumps(hold);
+	live->name_dumps = live_name_dumps(hold);
 	key_list_add_recorded(&live->backlog.by, hold->keys);
 
 	if (module_hold(&live->module, hold, error))
@@ -166,76 +137,6 @@ int live_start(struct live *live, const struct hold *hold, struct error *error)
 	if (hold->trackers & TRACK_ACCESS)
 		start_feed(live);
 	return watch_all(live, error) ? -1 : open_first_window(live, error);
-}
-
-static int ask_names(struct live *live, uint32_t dumps, uint64_t since,
-		     struct decoder *decoder, struct error *error)
-{
-	/* In the commands' order, a record refers only to those yet to come. */
-	for (enum memnode_cmd command = MEMNODE_CMD_ORIGIN_GET;
-	     command <= MEMNODE_CMD_CACHE_GET; command++) {
-		if ((dumps & BIT(command)) &&
-		    module_ask(&live->module, command, since, decoder, error))
-			return -1;
-	}
-	return 0;
-}
-
-static int fetch_names(struct live *live, struct decoder *decoder,
-		       struct error *error)
-{
-	if (ask_names(live, live->name_dumps, live->since, decoder, error))
-		return -1;
-	live->since = decoder->mark;
-	live->feed.needs_names = false;
-	return 0;
-}
-
-static void resolve_user_site(struct live *live, struct user_site *site)
-{
-	struct user_location *location = &site->location;
-	struct atoms *atoms = &live->names.atoms;
-
-	if (!site->record.described || site->record.resolved)
-		return;
-
-	user_symbols_resolve(live->symbols, &site->sample, location);
-	location->function = atom_text(atoms, location->function);
-	location->dso = atom_text(atoms, location->dso);
-	location->file = atom_text(atoms, location->file);
-	location->via = atom_text(atoms, location->via);
-	location->problem = atom_text(atoms, location->problem);
-	site->record.resolved = true;
-}
-
-static bool is_missing(const struct record *record, uint32_t dumps,
-		       enum memnode_cmd dump)
-{
-	return (dumps & BIT(dump)) && record->id && !record->described;
-}
-
-/* Reclaim may have taken a row's names before they were read. Returns how many. */
-static size_t mark_nameless_rows(struct snapshot *snapshot, uint32_t dumps)
-{
-	size_t count = 0;
-
-	for (size_t i = 0; i < snapshot->nr_rows; i++) {
-		struct row *row = &snapshot->rows[i];
-		const struct origin *origin = row->origin;
-
-		if (is_missing(&origin->record, dumps,
-			       MEMNODE_CMD_ORIGIN_GET) ||
-		    is_missing(&origin->frame->record, dumps,
-			       MEMNODE_CMD_FRAME_GET) ||
-		    is_missing(&origin->owner->record, dumps,
-			       MEMNODE_CMD_OWNER_GET) ||
-		    is_missing(&origin->owner->cgroup->record, dumps,
-			       MEMNODE_CMD_CGROUP_GET)) {
-			row->flags |= MEMNODE_ROW_F_OVERFLOW;
-			count++;
-		}
-	}
-	return count;
 }
 
 static int collect_samples(struct live *live, struct error *error)
@@ -306,19 +207,6 @@ static uint64_t lost_mappings(const struct live *live)
 	       (mappings ? data_mappings_lost(mappings) : 0);
 }
 
-static void resolve(struct live *live, struct snapshot *snapshot)
-{
-	snapshot_resolve(snapshot, &live->names);
-	sysfs_resolve_caches(SYSFS_ROOT, snapshot, &live->names);
-	for (size_t i = 0; live->symbols && i < snapshot->nr_rows; i++)
-		resolve_user_site(live, snapshot->rows[i].origin->user_site);
-	for (size_t i = 0; live->types && i < snapshot->nr_rows; i++) {
-		if (snapshot->rows[i].access)
-			type_resolver_resolve(live->types,
-					      snapshot->rows[i].access);
-	}
-}
-
 static int read_rows(struct live *live, struct decoder *decoder,
 		     struct error *error)
 {
@@ -346,25 +234,6 @@ static int confirm(struct live *live, struct error *error)
 	return 0;
 }
 
-/* What is pruned but still in the module has to be sent again. */
-static void prune_names(struct live *live)
-{
-	const struct access_table *samples = &live->feed.table;
-
-	if (!live->hold.prune_names ||
-	    live->names.origins.count < 2 * live->origins_kept + SPARE_ORIGINS)
-		return;
-
-	backlog_keep_names(&live->backlog);
-	for (size_t i = 0; i < samples->count; i++) {
-		names_keep_origin(samples->items[i]->origin);
-		names_keep_owner(samples->items[i]->owner);
-	}
-	names_prune(&live->names);
-	live->origins_kept = live->names.origins.count;
-	live->since = 0;
-}
-
 int live_next(struct live *live, struct snapshot *snapshot, struct error *error)
 {
 	struct decoder decoder = {
@@ -374,82 +243,29 @@ int live_next(struct live *live, struct snapshot *snapshot, struct error *error)
 
 	if (live->failure.text[0])
 		return error_set(error, "%s", live->failure.text);
-	prune_names(live);
+	live_prune_names(live);
 	if (module_ask(&live->module, MEMNODE_CMD_WINDOW, 0, &decoder, error) ||
 	    read_rows(live, &decoder, error) || collect_samples(live, error) ||
-	    fetch_names(live, &decoder, error) ||
+	    live_fetch_names(live, &decoder, error) ||
 	    sysfs_read_topology(SYSFS_ROOT, &snapshot->topology, error))
 		return -1;
 
 	follow_mappings(live);
 	snapshot->lost_mappings = lost_mappings(live);
 	snapshot_subtract(snapshot, &live->baseline);
-	mark_nameless_rows(snapshot, live->name_dumps);
+	live_mark_nameless_rows(snapshot, live->name_dumps);
 	backlog_move(&live->backlog, snapshot);
 	drop_hidden_rows(snapshot, live->hold.hidden);
 	if (live->hold.owners)
 		owners_filter(live->hold.owners, snapshot);
 	if (live->feed.running && add_accesses(live, snapshot, error))
 		return -1;
-	resolve(live, snapshot);
+	live_resolve(live, snapshot);
 	if (live->held) {
 		drop_hidden_rows(live->held, live->hold.hidden);
-		resolve(live, live->held);
+		live_resolve(live, live->held);
 	}
 	return confirm(live, error);
-}
-
-static int read_standing(struct live *live, struct decoder *decoder,
-			 struct error *error)
-{
-	const struct standing *standing = &live->status.standing;
-	const struct hold hold = { standing->trackers, .keys = standing->keys };
-	const uint32_t dumps = choose_name_dumps(&hold);
-	struct module *module = &live->module;
-	int attempts = STANDING_ATTEMPTS;
-
-	if (module_ask(module, MEMNODE_CMD_WINDOW, 0, decoder, error))
-		return -1;
-	do {
-		if (module_ask_with(module, MEMNODE_CMD_ROW_GET, ASK_ALL_LIVE,
-				    decoder, error) ||
-		    ask_names(live, dumps, 0, decoder, error))
-			return -1;
-	} while (mark_nameless_rows(decoder->snapshot, dumps) && --attempts);
-
-	if ((standing->trackers & TRACK_ACCESS) &&
-	    module_ask(module, MEMNODE_CMD_ACCESS_GET, 0, decoder, error))
-		return -1;
-	return module_tell(module, MEMNODE_CMD_CONFIRM, error);
-}
-
-int live_read_standing(struct live *live, struct snapshot *snapshot,
-		       struct error *error)
-{
-	struct access_table samples = {};
-	struct access_batch batch = {};
-	struct decoder decoder = {
-		.names = &live->names,
-		.snapshot = snapshot,
-		.batch = &batch,
-	};
-	int ret;
-
-	live->module.standing = true;
-	ret = read_standing(live, &decoder, error);
-	live->module.standing = false;
-
-	for (size_t i = 0; i < batch.count; i++)
-		access_table_add(&samples, &batch.items[i], &live->names);
-	access_table_move(&samples, snapshot, &live->names);
-	access_table_free(&samples);
-	free(batch.items);
-	if (ret)
-		return -1;
-
-	snapshot->start = live->status.standing.since;
-	resolve(live, snapshot);
-	return sysfs_read_topology(SYSFS_ROOT, &snapshot->topology, error);
 }
 
 int live_fd(const struct live *live)
@@ -461,15 +277,15 @@ int live_fd(const struct live *live)
 static int drain_rows(struct live *live, struct decoder *decoder,
 		      struct error *error)
 {
-	prune_names(live);
+	live_prune_names(live);
 	if (module_ask(&live->module, MEMNODE_CMD_ROW_GET, 0, decoder, error) ||
-	    fetch_names(live, decoder, error) || confirm(live, error))
+	    live_fetch_names(live, decoder, error) || confirm(live, error))
 		return -1;
 
 	snapshot_subtract_rows(decoder->snapshot, &live->baseline);
 	drop_hidden_rows(decoder->snapshot, live->hold.hidden);
 	follow_mappings(live);
-	resolve(live, decoder->snapshot);
+	live_resolve(live, decoder->snapshot);
 	backlog_add(&live->backlog, decoder->snapshot);
 	return 0;
 }
@@ -483,7 +299,8 @@ static void drain(struct live *live, struct error *error)
 	if (!module_ask_with(&live->module, MEMNODE_CMD_WINDOW, ASK_ACCESS_ONLY,
 			     &decoder, error) &&
 	    !collect_samples(live, error) &&
-	    !(live->feed.needs_names && fetch_names(live, &decoder, error)) &&
+	    !(live->feed.needs_names &&
+	      live_fetch_names(live, &decoder, error)) &&
 	    live->module.netlink.notified)
 		drain_rows(live, &decoder, error);
 	snapshot_free(&part);

@@ -5,318 +5,21 @@
  * each thread is to have a row. The whole system needs none: the control
  * groups' counters already cover it.
  */
-#include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
-#include <time.h>
 #include <unistd.h>
 
-#include "sources/monitor.h"
-#include "sources/resctrl_lease.h"
-#include "sources/resctrl_meter.h"
-#include "sources/resctrl_seats.h"
-#include "sources/roster.h"
+#include "sources/monitor_groups.h"
 #include "sources/sysfs.h"
 #include "util/alloc.h"
+#include "util/clock.h"
 #include "util/file.h"
 
 /* resctrl announces nothing, so it is polled, for at most 5% of the time. */
 #define SCAN_PERIOD (200 * NSEC_PER_MSEC)
 #define REST_PER_SCAN 19
-
-/* A task that forks just before it is moved leaves a child for another round. */
-#define MAX_ROUNDS 8
-
-struct watched {
-	char *directory;
-	char *control;
-	struct thread_name thread; /* blank if the group is shared */
-	struct meter meter;
-	struct strings parts; /* of a control group: its monitor groups */
-};
-
-struct monitor {
-	struct roster roster;
-	bool by_thread;
-	struct error failure; /* why nothing can be measured, ever */
-	struct cache_map caches;
-	struct lease lease;
-	struct watched *groups;
-	size_t nr_groups;
-	uint64_t next_scan;
-
-	/* Of the window. */
-	uint64_t start;
-	struct bandwidth window; /* the rows of groups that have been removed */
-	bool had_members;
-	struct id_set omitted[NR_OMISSIONS];
-	struct error reasons[NR_OMISSIONS];
-};
-
-/* One pass over the scope. */
-struct round {
-	struct id_set present; /* in our groups */
-	struct id_set wanted;
-	struct seats seats;
-	bool knows_all_seats;
-	int creation_failure; /* an errno value; no use in trying again */
-	bool moved_any;
-};
-
-static uint64_t clock_now(void)
-{
-	return clock_nanoseconds(CLOCK_MONOTONIC);
-}
-
-static bool is_scoped(const struct monitor *monitor)
-{
-	return monitor->roster.scope->kind != SCOPE_SYSTEM;
-}
-
-static struct watched *find_group(const struct monitor *monitor,
-				  const char *directory)
-{
-	for (size_t i = 0; i < monitor->nr_groups; i++) {
-		if (!strcmp(monitor->groups[i].directory, directory))
-			return &monitor->groups[i];
-	}
-	return NULL;
-}
-
-static struct watched *add_group(struct monitor *monitor, const char *directory)
-{
-	struct watched *group = array_push(monitor->groups, monitor->nr_groups);
-
-	group->directory = xstrcopy(directory);
-	group->control = resctrl_control_of(directory);
-	meter_start(&group->meter, directory, is_scoped(monitor),
-		    &monitor->caches);
-	return group;
-}
-
-static void free_group(struct watched *group)
-{
-	meter_free(&group->meter);
-	strings_free(&group->parts);
-	free(group->directory);
-	free(group->control);
-}
-
-/* A thread may have run another program, or renamed itself. */
-static void refresh_name(struct thread_name *thread)
-{
-	struct task task;
-
-	if (thread->tid && task_read(thread->tid, &task) &&
-	    task.name.pid == thread->pid)
-		*thread = task.name;
-}
-
-static void read_group(struct monitor *monitor, struct watched *group)
-{
-	refresh_name(&group->thread);
-	meter_read(&group->meter, group->directory, &group->thread,
-		   &monitor->caches, &monitor->window);
-	monitor->window.nr_ids += is_scoped(monitor);
-}
-
-/* What it has counted stays in the window. */
-static void retire(struct monitor *monitor, struct watched *group)
-{
-	read_group(monitor, group);
-	if (is_scoped(monitor))
-		lease_remove_group(&monitor->lease, group->directory);
-	free_group(group);
-	*group = monitor->groups[--monitor->nr_groups];
-}
-
-static void retire_removed(struct monitor *monitor)
-{
-	for (size_t i = monitor->nr_groups; i--;) {
-		if (access(monitor->groups[i].directory, F_OK))
-			retire(monitor, &monitor->groups[i]);
-	}
-}
-
-static void retire_departed(struct monitor *monitor,
-			    const struct id_set *wanted)
-{
-	for (size_t i = monitor->nr_groups; i--;) {
-		struct watched *group = &monitor->groups[i];
-		pid_t tid = group->thread.tid;
-
-		refresh_name(&group->thread);
-		if (tid && !id_set_has(wanted, tid))
-			retire(monitor, group);
-	}
-}
-
-static bool is_for(const struct watched *group, pid_t tid)
-{
-	return !group->thread.tid || group->thread.tid == tid;
-}
-
-static enum omission omission_for(int code)
-{
-	return code == ENOSPC || code == EBUSY ? OMITTED_NO_ID :
-						 OMITTED_REFUSED;
-}
-
-static struct watched *create_group(struct monitor *monitor,
-				    struct round *round, const char *control,
-				    pid_t tid)
-{
-	struct watched *group = NULL;
-	struct task task = {};
-	struct error error;
-	char *directory;
-	int code;
-
-	if (round->creation_failure ||
-	    (monitor->by_thread && !task_read(tid, &task)))
-		return NULL;
-
-	directory = lease_name_group(&monitor->lease, control);
-	code = resctrl_create(directory, &error);
-	if (code) {
-		round->creation_failure = code;
-		monitor->reasons[omission_for(code)] = error;
-	} else {
-		group = add_group(monitor, directory);
-		group->thread = task.name;
-	}
-	free(directory);
-	return group;
-}
-
-static struct watched *group_for(struct monitor *monitor, struct round *round,
-				 pid_t tid, const char *seat)
-{
-	char *control = resctrl_control_of(seat);
-	struct watched *group = NULL;
-
-	for (size_t i = 0; !group && i < monitor->nr_groups; i++) {
-		if (is_for(&monitor->groups[i], tid) &&
-		    !strcmp(monitor->groups[i].control, control))
-			group = &monitor->groups[i];
-	}
-	if (!group)
-		group = create_group(monitor, round, control, tid);
-	free(control);
-	return group;
-}
-
-/* Returns whether it is now in @group. */
-static bool move(struct monitor *monitor, const struct round *round, pid_t tid,
-		 const struct watched *group)
-{
-	struct error *reason = &monitor->reasons[OMITTED_REFUSED];
-	int code = 0;
-
-	if (!id_set_has(&round->present, tid))
-		code = lease_borrow(&monitor->lease, tid,
-				    seat_of(&round->seats, tid));
-	if (code) {
-		error_system(reason, code,
-			     "cannot note in /run where to put a task back");
-	} else {
-		code = resctrl_move(tid, group->directory);
-		if (!code || code == ESRCH)
-			return !code;
-		resctrl_explain(reason, code, "move a task to a resctrl group");
-	}
-	id_set_add(&monitor->omitted[OMITTED_REFUSED], tid);
-	return false;
-}
-
-static void admit(struct monitor *monitor, struct round *round, pid_t tid)
-{
-	const char *seat = seat_of(&round->seats, tid);
-	bool is_present = id_set_has(&round->present, tid);
-	const struct watched *group;
-
-	if (!is_present && is_leased(seat)) {
-		/* In a group of ours, it has just been born there. */
-		if (!find_group(monitor, seat))
-			id_set_add(&monitor->omitted[OMITTED_OTHER_RUN], tid);
-		return;
-	}
-
-	group = group_for(monitor, round, tid, seat);
-	if (group && move(monitor, round, tid, group)) {
-		round->moved_any = monitor->had_members = true;
-		return;
-	}
-	if (!group && round->creation_failure)
-		id_set_add(&monitor->omitted[omission_for(
-				   round->creation_failure)],
-			   tid);
-	/* Else it would count as the thread that made it. */
-	if (is_present)
-		lease_return(&monitor->lease, tid, seat);
-}
-
-static bool is_settled(const struct monitor *monitor, const struct round *round,
-		       pid_t tid)
-{
-	const struct watched *group;
-
-	if (!id_set_has(&round->present, tid))
-		return false;
-	group = find_group(monitor, seat_of(&round->seats, tid));
-	return group && is_for(group, tid);
-}
-
-static void admit_arrivals(struct monitor *monitor, struct round *round)
-{
-	for (size_t i = 0; i < round->wanted.count; i++) {
-		pid_t tid = round->wanted.ids[i];
-
-		if (is_settled(monitor, round, tid)) {
-			monitor->had_members = true;
-			continue;
-		}
-		if (!round->knows_all_seats)
-			seats_read_all(&round->seats);
-		round->knows_all_seats = true;
-		admit(monitor, round, tid);
-	}
-}
-
-static void return_departures(const struct monitor *monitor,
-			      const struct round *round)
-{
-	for (size_t i = 0; i < round->present.count; i++) {
-		pid_t tid = round->present.ids[i];
-
-		if (!id_set_has(&round->wanted, tid))
-			lease_return(&monitor->lease, tid,
-				     seat_of(&round->seats, tid));
-	}
-}
-
-/* Returns whether any task was moved in. */
-static bool run_round(struct monitor *monitor)
-{
-	struct round round = {};
-
-	/* In this order, a task that is born meanwhile is no departure. */
-	for (size_t i = 0; i < monitor->nr_groups; i++)
-		seats_read_group(&round.seats, monitor->groups[i].directory,
-				 &round.present);
-	roster_list(&monitor->roster, &round.present, &round.wanted);
-
-	return_departures(monitor, &round);
-	admit_arrivals(monitor, &round);
-	retire_departed(monitor, &round.wanted);
-
-	id_set_free(&round.present);
-	id_set_free(&round.wanted);
-	seats_free(&round.seats);
-	return round.moved_any;
-}
 
 /* A pseudo-locked region has neither tasks nor a monitoring id. */
 static bool is_pseudo_locked(const char *control)
@@ -348,9 +51,9 @@ static void watch_control_groups(struct monitor *monitor)
 
 	resctrl_control_groups(&controls);
 	for (size_t i = 0; i < controls.count; i++) {
-		if (!find_group(monitor, controls.items[i]) &&
+		if (!watched_find(monitor, controls.items[i]) &&
 		    !is_pseudo_locked(controls.items[i]))
-			add_group(monitor, controls.items[i]);
+			watched_add(monitor, controls.items[i]);
 	}
 	for (size_t i = 0; i < monitor->nr_groups; i++)
 		check_parts(monitor, &monitor->groups[i]);
@@ -360,16 +63,14 @@ static void watch_control_groups(struct monitor *monitor)
 
 static void scan(struct monitor *monitor)
 {
-	uint64_t start = clock_now(), end;
+	uint64_t start = monotonic_now(), end;
 
-	retire_removed(monitor);
-	if (is_scoped(monitor)) {
-		for (int i = 0; i < MAX_ROUNDS && run_round(monitor); i++)
-			continue;
-	} else {
+	watched_retire_removed(monitor);
+	if (monitor_is_scoped(monitor))
+		monitor_seat_tasks(monitor);
+	else
 		watch_control_groups(monitor);
-	}
-	end = clock_now();
+	end = monotonic_now();
 	monitor->next_scan = end +
 			     MAX(SCAN_PERIOD, REST_PER_SCAN * (end - start));
 }
@@ -384,12 +85,12 @@ struct monitor *monitor_open(const struct scope *scope, bool by_thread)
 		&monitor->reasons[OMITTED_OTHER_RUN],
 		"another memnodectl is measuring their bandwidth, and a thread can have only one monitoring id; wait for it to end");
 	if (resctrl_check(&monitor->failure) ||
-	    (is_scoped(monitor) &&
+	    (monitor_is_scoped(monitor) &&
 	     lease_begin(&monitor->lease, &monitor->failure)))
 		return monitor;
 
 	cache_map_read(&monitor->caches, SYSFS_ROOT);
-	monitor->start = clock_now();
+	monitor->start = monotonic_now();
 	scan(monitor);
 	/* A command is about to run its program, and so to change its name. */
 	monitor->next_scan = 0;
@@ -403,7 +104,7 @@ void monitor_close(struct monitor *monitor)
 
 	lease_end(&monitor->lease);
 	for (size_t i = 0; i < monitor->nr_groups; i++)
-		free_group(&monitor->groups[i]);
+		watched_free(&monitor->groups[i]);
 	for (enum omission i = 0; i < NR_OMISSIONS; i++)
 		id_set_free(&monitor->omitted[i]);
 	bandwidth_free(&monitor->window);
@@ -416,7 +117,7 @@ uint64_t monitor_follow(struct monitor *monitor)
 {
 	if (!monitor || monitor->failure.text[0])
 		return UINT64_MAX;
-	if (clock_now() >= monitor->next_scan)
+	if (monotonic_now() >= monitor->next_scan)
 		scan(monitor);
 	return monitor->next_scan;
 }
@@ -475,9 +176,9 @@ void monitor_next(struct monitor *monitor, struct bandwidth *bandwidth)
 
 	/* However short the window, it must say whom it leaves out. */
 	scan(monitor);
-	now = clock_now();
+	now = monotonic_now();
 	for (size_t i = 0; i < monitor->nr_groups; i++)
-		read_group(monitor, &monitor->groups[i]);
+		watched_read(monitor, &monitor->groups[i]);
 
 	*bandwidth = monitor->window;
 	bandwidth->by_thread = monitor->by_thread;

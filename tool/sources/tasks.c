@@ -11,6 +11,7 @@
 #include "sources/tasks.h"
 #include "symbols/proc_maps.h"
 #include "util/alloc.h"
+#include "util/clock.h"
 #include "util/file.h"
 #include "util/parse.h"
 
@@ -64,14 +65,6 @@ bool task_read(pid_t tid, struct task *task)
 	free(stat);
 	free(status);
 	return found;
-}
-
-uint64_t clock_nanoseconds(clockid_t clock)
-{
-	struct timespec now;
-
-	clock_gettime(clock, &now);
-	return (uint64_t)now.tv_sec * NSEC_PER_SEC + (uint64_t)now.tv_nsec;
 }
 
 uint64_t task_clock(void)

@@ -3,8 +3,6 @@
 #ifndef MEMNODE_SOURCES_TASKS_H
 #define MEMNODE_SOURCES_TASKS_H
 
-#include <time.h>
-
 #include "model/bandwidth.h"
 
 struct task {
@@ -23,8 +21,6 @@ struct id_set {
 
 /* Returns false if there is no such thread. */
 bool task_read(pid_t tid, struct task *task);
-
-uint64_t clock_nanoseconds(clockid_t clock);
 
 /* Clock ticks since boot. */
 uint64_t task_clock(void);

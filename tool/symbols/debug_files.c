@@ -8,11 +8,11 @@
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+#include <zlib.h>
 
 #include "util/alloc.h"
 
 #define SHARED_LINK_SECTION ".gnu_debugaltlink"
-#define CRC32_POLYNOMIAL 0xedb88320U
 
 struct search {
 	const struct root_list *roots;
@@ -25,24 +25,16 @@ struct search {
 
 static uint32_t file_checksum(int fd)
 {
-	uint32_t table[256], crc = UINT32_MAX;
 	uint8_t block[16384];
+	uLong crc = 0;
 	off_t offset = 0;
 	ssize_t size;
 
-	for (uint32_t byte = 0; byte < ARRAY_SIZE(table); byte++) {
-		uint32_t value = byte;
-
-		for (int bit = 0; bit < CHAR_BIT; bit++)
-			value = value >> 1 ^ (value & 1 ? CRC32_POLYNOMIAL : 0);
-		table[byte] = value;
-	}
 	while ((size = pread(fd, block, sizeof(block), offset)) > 0) {
-		for (ssize_t i = 0; i < size; i++)
-			crc = crc >> CHAR_BIT ^ table[(uint8_t)crc ^ block[i]];
+		crc = crc32_z(crc, block, (size_t)size);
 		offset += size;
 	}
-	return ~crc;
+	return (uint32_t)crc;
 }
 
 static bool belongs(const struct search *search)

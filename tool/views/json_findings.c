@@ -4,13 +4,6 @@
 #include "util/alloc.h"
 #include "views/findings.h"
 
-/* Takes over @text. */
-static void set_words(struct json_object *object, const char *name, char *text)
-{
-	json_set(object, name, json_text(text));
-	free(text);
-}
-
 static struct json_object *json_weight(double weight)
 {
 	char *text = xformat("%.2f", weight);
@@ -57,8 +50,8 @@ static struct json_object *json_finding(const struct finding *finding)
 	json_set(object, "total", json_number(finding->total));
 	json_set(object, "largest", json_culprit(&finding->culprit));
 	json_set(object, "title", json_text(terms->title));
-	set_words(object, "text", finding_sentence(finding));
-	set_words(object, "advice", finding_advice(finding));
+	json_set(object, "text", json_taking(finding_sentence(finding)));
+	json_set(object, "advice", json_taking(finding_advice(finding)));
 	return object;
 }
 

@@ -111,6 +111,14 @@ struct json_object *json_text(const char *raw)
 	return string;
 }
 
+struct json_object *json_taking(char *text)
+{
+	struct json_object *string = json_text(text);
+
+	free(text);
+	return string;
+}
+
 /* Spelt out, as a double loses nanoseconds after 104 days. */
 static struct json_object *json_seconds(uint64_t nanoseconds)
 {

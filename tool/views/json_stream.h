@@ -37,6 +37,7 @@ struct json_object *json_new_array(void);
 struct json_object *json_number(uint64_t number);
 struct json_object *json_flag(bool flag);
 struct json_object *json_text(const char *raw); /* NULL gives null */
+struct json_object *json_taking(char *text); /* the same, and frees it */
 struct json_object *json_value(struct value value);
 struct json_object *json_topology(const struct topology *topology);
 

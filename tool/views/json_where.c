@@ -7,14 +7,6 @@
 #include "views/json_stream.h"
 #include "views/where.h"
 
-static struct json_object *json_taking(char *text)
-{
-	struct json_object *string = json_text(text);
-
-	free(text);
-	return string;
-}
-
 static struct json_object *json_address(uint64_t address)
 {
 	return json_taking(xformat("0x%" PRIx64, address));
