@@ -39,6 +39,8 @@ struct load {
 static char *buffer;
 static char *region;
 static int *fds;
+/* Of a load that times itself, as it waits for the host's files to start. */
+static long own_time;
 
 static long must(long result, const char *what)
 {
@@ -150,15 +152,27 @@ static void receive_datagrams(long count)
 	close(fds[0]);
 }
 
-/* On one CPU: emulated ones take turns, so that spinning for a lock would swamp the count. */
+/*
+ * On one CPU, as emulated ones take turns and spinning for a lock would swamp the
+ * count. Each task runs until it blocks, so that all runs switch equally often.
+ */
 static void run_hackbench(long messages)
 {
-	char command[128];
+	const struct sched_param param = { .sched_priority = 1 };
+	char command[128], line[256];
+	FILE *output;
 
-	snprintf(command, sizeof(command),
-		 "hackbench -g 1 -f %d -l %ld >/dev/null", HACKBENCH_PAIRS,
-		 messages / HACKBENCH_PAIRS / HACKBENCH_PAIRS);
-	if (system(command))
+	must(sched_setscheduler(0, SCHED_FIFO, &param), "sched_setscheduler");
+	snprintf(command, sizeof(command), "hackbench -g 1 -f %d -l %ld",
+		 HACKBENCH_PAIRS, messages / HACKBENCH_PAIRS / HACKBENCH_PAIRS);
+	output = popen(command, "re");
+	while (output && fgets(line, sizeof(line), output)) {
+		if (!strncmp(line, "Time: ", strlen("Time: ")))
+			own_time +=
+				(long)(strtod(line + strlen("Time: "), NULL) *
+				       1e9);
+	}
+	if (!output || pclose(output) || !own_time)
 		errx(1, "failed: %s", command);
 }
 
@@ -245,6 +259,6 @@ int main(int argc, char **argv)
 		pin(RELEASE_CPU);
 		load->release(count);
 	}
-	printf("%ld\n", (nanoseconds() - start) / (count * rounds));
+	printf("%ld\n", (own_time ?: nanoseconds() - start) / (count * rounds));
 	return 0;
 }

@@ -33,7 +33,7 @@ STACKS = Load("stacks", 16384, 2, PAGES, "page", "bench_leaf", stacks=200)
 EVENTFDS = Load("eventfds", 4096, 4, SLAB, "eventfd", "do_eventfd")
 FORKS = Load("forks", 100, 4, PAGES + SLAB, "fork", "dup_task_struct|copy_process", noise=0.05)
 DATAGRAMS = Load("datagrams", 4096, 2, PAGES + SLAB, "datagram", "ip_append_data")
-HACKBENCH = Load("hackbench", 16000, 1, PAGES + SLAB, "message", "unix_stream_sendmsg", noise=0.05)
+HACKBENCH = Load("hackbench", 32000, 1, PAGES + SLAB, "message", "unix_stream_sendmsg", noise=0.05)
 
 START_KEYS = "site,process,cgroup"
 EVERY_KEY = ("site,stack,user_site,process,thread,cgroup,context,order,gfp,"
