@@ -25,14 +25,21 @@ static void wait_for(const char *condition)
 			die("timed out waiting for: %s", condition);
 }
 
-/* guest/run plugs it in when a line comes from the port. */
+/*
+ * guest/run plugs it in when a line comes from the port. QEMU can lose a close of the
+ * port meanwhile, for which the guest would spin for ever.
+ */
 static void plug(void)
 {
+	FILE *port = popen("cat >/dev/$(" FIND_PORT " | cut -d/ -f5)", "we");
+
 	write_file("/sys/devices/system/memory/auto_online_blocks",
 		   "online_movable");
-	shell("echo >/dev/$(" FIND_PORT " | cut -d/ -f5)");
+	if (!port || fputc('\n', port) == EOF || fflush(port))
+		die("cannot write to the port: %m");
 	wait_for(
 		"grep -qs 'MemTotal: *262144' /sys/devices/system/node/node2/meminfo");
+	pclose(port);
 }
 
 static void eject(void)

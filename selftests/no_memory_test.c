@@ -23,26 +23,37 @@ static void set_injectors(const char *knob, uint64_t value)
 	}
 }
 
-/* On x86-64 modules lie above the kernel's own code. */
-static uint64_t end_of_kernel_code(void)
+/*
+ * Only allocations with a module in their stack count: on x86-64, with an address above
+ * the kernel's own code. Linux 6.12 itself leaks a cache's name if sysfs_slab_add() fails.
+ */
+static void choose_stacks(void)
 {
 	FILE *symbols = fopen("/proc/kallsyms", "re");
+	bool is_next = false;
 	char line[512];
 
 	while (symbols && fgets(line, sizeof(line), symbols)) {
+		const uint64_t address = strtoull(line, NULL, 16);
+
+		if (is_next)
+			set_injectors("reject-end", address);
+		is_next = strstr(line, " sysfs_slab_add\n");
+		if (is_next)
+			set_injectors("reject-start", address);
 		if (strstr(line, " _einittext\n")) {
+			set_injectors("require-start", address);
+			set_injectors("require-end", UINT64_MAX);
 			fclose(symbols);
-			return strtoull(line, NULL, 16);
+			return;
 		}
 	}
 	die("/proc/kallsyms has no _einittext");
 }
 
-/* Only allocations with a module in their stack count. */
 static void aim_at_modules(void)
 {
-	set_injectors("require-start", end_of_kernel_code());
-	set_injectors("require-end", UINT64_MAX);
+	choose_stacks();
 	set_injectors("stacktrace-depth", 32);
 	set_injectors("ignore-gfp-wait", 0);
 	set_injectors("verbose", 0);
