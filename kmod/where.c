@@ -43,40 +43,55 @@ static int count_pages(struct address_space *mapping, struct census *census)
 }
 
 /*
- * An overlay's inode has no pages of its own. d_real_inode() leads to the one that has,
- * but warns if that cannot be found, where opening the file only fails.
+ * Whether d_real_inode() can be asked. It warns if an overlay cannot find a file's data,
+ * where opening only fails. A file with locks has been open, and may have a lease to break.
  */
-static int count_file(const struct path *path, struct census *census)
+static int find_overlay_data(const struct path *path)
 {
 	struct file *file;
-	int err;
 
-	if (!d_is_reg(path->dentry) || !(path->dentry->d_flags & DCACHE_OP_REAL))
-		return count_pages(d_inode(path->dentry)->i_mapping, census);
-
+	if (READ_ONCE(d_inode(path->dentry)->i_flctx))
+		return 0;
 	file = dentry_open(path, O_RDONLY | O_LARGEFILE | O_NONBLOCK, current_cred());
 	if (IS_ERR(file))
-		return -EIO;
-	err = count_pages(d_real_inode(path->dentry)->i_mapping, census);
+		return PTR_ERR(file) == -ENOMEM ? -ENOMEM : -EIO;
 	fput(file);
-	return err;
+	return 0;
+}
+
+/* The inode that has the pages of @inode, with a reference. An overlay's has none of its own. */
+static struct inode *get_data_inode(struct vfsmount *mount, struct inode *inode)
+{
+	const struct path path = { .mnt = mount, .dentry = d_find_any_alias(inode) };
+	int err = 0;
+
+	if (path.dentry && d_is_reg(path.dentry) && (path.dentry->d_flags & DCACHE_OP_REAL)) {
+		err = find_overlay_data(&path);
+		if (!err)
+			inode = d_real_inode(path.dentry);
+	}
+	if (!err)
+		ihold(inode);
+	dput(path.dentry);
+	return err ? ERR_PTR(err) : inode;
 }
 
 /*
- * Not all file systems hash their inodes by number, so there may be a long list
- * to walk. A reference keeps our place in it while the lock is dropped. Btrfs's
- * subvolumes and an overlay's layers share numbers, so this takes up to two.
+ * The next inode after @place, or the first, with @number. Not all file systems hash
+ * their inodes by number, so there may be a long list to walk. A reference keeps our
+ * place in it while the lock is dropped: this puts that of @place, and returns one.
  */
-static void search_inodes(struct super_block *super, u64 number, struct inode *found[2])
+static struct inode *next_inode(struct super_block *super, struct inode *place, u64 number)
 {
-	struct inode *inode, *place = NULL;
+	struct inode *inode = list_prepare_entry(place, &super->s_inodes, i_sb_list);
+	struct inode *found = NULL;
 	unsigned int in_one_go = 0;
 
 	spin_lock(&super->s_inode_list_lock);
-	list_for_each_entry(inode, &super->s_inodes, i_sb_list) {
+	list_for_each_entry_continue(inode, &super->s_inodes, i_sb_list) {
 		if (inode->i_ino == number)
-			found[!!found[0]] = igrab(inode);
-		if (found[1] || signal_pending(current))
+			found = igrab(inode);
+		if (found || signal_pending(current))
 			break;
 		if (++in_one_go < INODES_IN_ONE_GO || !igrab(inode))
 			continue;
@@ -89,41 +104,56 @@ static void search_inodes(struct super_block *super, u64 number, struct inode *f
 	}
 	spin_unlock(&super->s_inode_list_lock);
 	iput(place);
+	return found;
 }
 
-static void identify(const struct inode *inode, struct census *census)
+/*
+ * Btrfs's subvolumes and an overlay's layers share numbers between files. An overlay
+ * also makes an inode for each hard link, and those are one file.
+ */
+static int check_unique(struct vfsmount *mount, struct inode *first, const struct inode *data)
 {
+	struct inode *other = first;
+	int err = 0;
+
+	ihold(other);
+	while (!err && (other = next_inode(first->i_sb, other, first->i_ino))) {
+		struct inode *its_data = get_data_inode(mount, other);
+
+		if (its_data != data)
+			err = -ENOTUNIQ;
+		if (!IS_ERR(its_data))
+			iput(its_data);
+	}
+	iput(other);
+	return err;
+}
+
+static int survey_inode(struct vfsmount *mount, struct inode *inode, bool by_number,
+			struct census *census)
+{
+	struct inode *data = get_data_inode(mount, inode);
+	int err;
+
+	if (IS_ERR(data))
+		return PTR_ERR(data);
 	census->file = (struct mn_file_id) {
 		inode->i_ino, inode->i_sb->s_dev, inode->i_generation
 	};
-}
-
-static int survey_inode(struct vfsmount *mount, struct inode *inode, struct census *census)
-{
-	const struct path path = { mount, d_find_any_alias(inode) };
-	int err;
-
-	identify(inode, census);
-	err = path.dentry ? count_file(&path, census) : count_pages(inode->i_mapping, census);
-	dput(path.dentry);
+	err = by_number ? check_unique(mount, inode, data) : 0;
+	if (!err)
+		err = count_pages(data->i_mapping, census);
+	iput(data);
 	return err;
 }
 
 static int survey_number(const struct file *neighbour, u64 number, struct census *census)
 {
-	struct inode *found[2] = {};
-	int err;
+	struct inode *inode = next_inode(file_inode(neighbour)->i_sb, NULL, number);
+	const int err = inode ? survey_inode(neighbour->f_path.mnt, inode, true, census) : -ENOENT;
 
-	search_inodes(file_inode(neighbour)->i_sb, number, found);
-	if (signal_pending(current))
-		err = -ECANCELED;
-	else if (found[1])
-		err = -ENOTUNIQ;
-	else
-		err = found[0] ? survey_inode(neighbour->f_path.mnt, found[0], census) : -ENOENT;
-	iput(found[0]);
-	iput(found[1]);
-	return err;
+	iput(inode);
+	return signal_pending(current) ? -ECANCELED : err;
 }
 
 static void explain(int err, struct netlink_ext_ack *extack)
@@ -131,7 +161,7 @@ static void explain(int err, struct netlink_ext_ack *extack)
 	if (err == -ENOENT)
 		NL_SET_ERR_MSG(extack, "no inode with this number is in memory");
 	else if (err == -ENOTUNIQ)
-		NL_SET_ERR_MSG(extack, "several inodes have this number; give the file's path");
+		NL_SET_ERR_MSG(extack, "several files have this number; give the path");
 	else if (err == -EIO)
 		NL_SET_ERR_MSG(extack, "the overlay cannot open this file; check its layers");
 }
@@ -148,12 +178,10 @@ static int survey(const struct nlmsghdr *request, struct census *census,
 		NL_SET_ERR_MSG(extack, "FD must be an open descriptor of the sender");
 		return fd ? -EBADF : -EINVAL;
 	}
-	if (number) {
+	if (number)
 		err = survey_number(file, nla_get_u64(number), census);
-	} else {
-		identify(file_inode(file), census);
-		err = count_file(&file->f_path, census);
-	}
+	else
+		err = survey_inode(file->f_path.mnt, file_inode(file), false, census);
 	fput(file);
 	explain(err, extack);
 	return err;

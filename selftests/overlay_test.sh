@@ -35,8 +35,35 @@ test_a_number_that_two_files_have_is_refused()
 	mount -t overlay -o lowerdir=one:two,xino=off none both
 	defer umount "$PWD/both"
 	expect_equal "the second inode" "$(stat -c %i both/b)" "$(stat -c %i both/a)"
-	expect_refusal 1 "several inodes.*path" \
+	expect_refusal 1 "several files.*path" \
 		memnodectl where --id "$(stat -c %Hd:%Ld both):$(stat -c %i both/a)"
+}
+
+test_hard_links_are_one_file()
+{
+	make_layers
+	mkdir two/upper two/work
+	head -c $((5 * $(getconf PAGESIZE))) /dev/zero >one/a
+	ln one/a one/b
+	mount -t overlay -o lowerdir=one,upperdir=two/upper,workdir=two/work,index=off,xino=on \
+		none both
+	defer umount "$PWD/both"
+	cmp both/a both/b
+	memnodectl where --id "$(stat -c %Hd:%Ld:%i both/a)" --json >out
+	expect_json '[.. | .nodes? // empty | total] | unique' '[5]'
+}
+
+test_a_lease_is_not_broken()
+{
+	make_layers
+	touch two/file
+	mount -t overlay -o lowerdir=one:two none both
+	defer umount "$PWD/both"
+	python3 -BS -c 'import fcntl, os, sys
+file = os.open("both/file", os.O_RDONLY)
+fcntl.fcntl(file, fcntl.F_SETLEASE, fcntl.F_WRLCK)
+sys.exit(os.system("memnodectl where both/file >out") != 0 or
+	 fcntl.fcntl(file, fcntl.F_GETLEASE) != fcntl.F_WRLCK)'
 }
 
 # The kernel warns if it is asked for the real inode of such a file.

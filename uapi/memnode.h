@@ -86,7 +86,7 @@
  * WHERE_GET (dump): the nodes that hold a file's cached pages now
  *	request: FD, [INODE]
  *	reply:	HOME, COUNT, BYTES, DEVICE, INODE, GENERATION
- *	errors:	EBADF; ENOENT, if no such inode is in memory; ENOTUNIQ, if several are;
+ *	errors:	EBADF; ENOENT, if no such inode is in memory; ENOTUNIQ, if several files are;
  *		EIO, if the file is an overlay's and that cannot open it
  *
  *	The file is FD's or, with INODE, the one with that number on FD's file
