@@ -85,7 +85,10 @@ TEST_F(stressor, runs)
 	expect_health(_metadata);
 }
 
-/* Merges move weight between cohorts on all CPUs, while reclaim seeks empty ones. */
+/*
+ * Merges move weight between cohorts on all CPUs, while reclaim seeks empty ones. They
+ * also trade a little with what the module allocated before the hold's first window.
+ */
 TEST(tables_are_full)
 {
 	const int count = 100000;
@@ -103,6 +106,10 @@ TEST(tables_are_full)
 	EXPECT_LT(0, OBJECTS(books.sampling->session, LIVE,
 			     .flags = MEMNODE_ROW_F_ESTIMATED));
 	close(ballast);
+	books_turn(&books);
+	EXPECT_EQ(0,
+		  OBJECTS(books.sampling->session, LIVE, .site = KMALLOC_SITE));
+	books.accounts[MEMNODE_TRACKER_SLAB].leeway = count / 1000;
 	expect_health(_metadata);
 	memnode_reload();
 }
