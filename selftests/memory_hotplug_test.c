@@ -25,21 +25,14 @@ static void wait_for(const char *condition)
 			die("timed out waiting for: %s", condition);
 }
 
-/*
- * guest/run plugs it in when a line comes from the port. QEMU can lose a close of the
- * port meanwhile, for which the guest would spin for ever.
- */
+/* guest/run plugs it in when a line comes from the port. */
 static void plug(void)
 {
-	FILE *port = popen("cat >/dev/$(" FIND_PORT " | cut -d/ -f5)", "we");
-
 	write_file("/sys/devices/system/memory/auto_online_blocks",
 		   "online_movable");
-	if (!port || fputc('\n', port) == EOF || fflush(port))
-		die("cannot write to the port: %m");
+	shell("echo >/dev/$(" FIND_PORT " | cut -d/ -f5)");
 	wait_for(
 		"grep -qs 'MemTotal: *262144' /sys/devices/system/node/node2/meminfo");
-	pclose(port);
 }
 
 static void eject(void)

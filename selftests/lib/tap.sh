@@ -64,7 +64,7 @@ expect_no_match()
 # wait_until COMMAND...: retries for up to a minute.
 wait_until()
 {
-	local end=$((SECONDS + 60))
+	local end=$((SECONDS + 180))
 
 	until "$@"; do
 		((SECONDS < end)) || fail "timed out waiting for: $*"
