@@ -61,7 +61,8 @@ test_page_handoff()
 	observe misplace "$kind"
 	expect_finding '[.count >= 6000, .count < 6300, .hedged]' '[true,true,false]'
 	expect_finding '.largest | [.from.node,
-		(.from.function | test("^(do_anonymous_page|__handle_mm_fault)$")), .to.node]' '[0,true,1]'
+		(.from.function | test("^(do_anonymous_page|handle_pte_fault|__handle_mm_fault)$")),
+		.to.node]' '[0,true,1]'
 	expect_cleared_by_numactl
 }
 

@@ -15,7 +15,7 @@ readonly LINES='
 	def digest: lines | map([place, .sharing,
 		(ours | map([.type, .field, .symbol, role]) | sort)]) | sort;'
 # Debian's 6.1 inlines the first in the second.
-readonly FAULT='(do_anonymous_page|__handle_mm_fault)'
+readonly FAULT='(do_anonymous_page|handle_pte_fault|__handle_mm_fault)'
 readonly HITS='["struct shared","stats.hits","write_hits","0w"]'
 readonly LIMIT='["struct shared","stats.limit","read_limit","1r"]'
 readonly TURN='["struct shared","turn","read_turn","1r"],["struct shared","turn","write_turn","0w"]'
