@@ -235,11 +235,19 @@ static const char *names_gap(void)
 	return mn_slab_cache_has_names() ? NULL : "This kernel's caches have an unknown layout.";
 }
 
+static const char *starts_gap(void)
+{
+	return mn_slab_cache_has_starts() ? NULL :
+	       "This kernel's slabs have an unknown layout, so sampled objects have no site.";
+}
+
 static const struct mn_path paths[] = {
 	{ "slab_alloc", MEMNODE_COVERAGE_SEEN,
 	  "kmalloc and kmem_cache objects; a large kmalloc counts as pages instead." },
 	{ "cache_names", MEMNODE_COVERAGE_SEEN,
 	  "A merged cache has the name of the first of its kind.", .gap = names_gap },
+	{ "object_starts", MEMNODE_COVERAGE_SEEN,
+	  "A sample is traced to its object, unless KFENCE guards that.", .gap = starts_gap },
 	{ "slab_bulk_free", MEMNODE_COVERAGE_SEEN,
 	  "Bulk frees, as of network buffers and by kfree_rcu.", &mn_slab_bulk_free_hook },
 #if MN_HAS_RCU_SHEAVES

@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Three offsets are needed: of the name and the stride in a cache, and of the
- * cache in a slab's first page. They are measured at load, on a cache of our
- * own. A sample may race with the end of a slab and its cache, so nothing in a
- * cache is read in a way that could fault.
+ * Four offsets are needed: of the name, the stride and the left red zone in a
+ * cache, and of the cache in a slab's first page. They are measured at load, on
+ * a cache of our own. A sample may race with the end of a slab and its cache, so
+ * nothing in a cache is read in a way that could fault.
  */
 
+#include <linux/kfence.h>
 #include <linux/mm.h>
 #include <linux/uaccess.h>
 
@@ -22,6 +23,7 @@ const struct kmem_cache *mn_meta_cache __ro_after_init;
 static int name_word __ro_after_init = UNKNOWN;
 static int cache_word __ro_after_init = UNKNOWN;
 static int stride_u32 __ro_after_init = UNKNOWN;
+static int red_zone_u32 __ro_after_init = UNKNOWN;
 
 static bool __init points_to_name(const void *const *word)
 {
@@ -43,18 +45,45 @@ static void __init find_name(const struct kmem_cache *cache)
 			name_word = i;
 }
 
-/* The stride precedes the object size. With red zones, objects do not start on it. */
-static void __init find_stride(const struct kmem_cache *cache, const void *object)
+/* 0 if it cannot be read. */
+static u32 u32_of(const struct kmem_cache *cache, int index)
 {
-	const size_t offset = object - folio_address(virt_to_folio(object));
-	u32 pair[2];
+	u32 value;
+
+	return index < 0 || get_kernel_nofault(value, (const u32 *)cache + index) ? 0 : value;
+}
+
+/* The stride precedes the object size. KASAN and slab_debug make it longer. */
+static int __init find_stride(const struct kmem_cache *cache)
+{
 	int i;
 
-	for (i = 0; i < 2 * CACHE_SEARCH_WORDS && stride_u32 == UNKNOWN; i++)
-		if (!copy_from_kernel_nofault(pair, (const u32 *)cache + i, sizeof(pair)) &&
-		    pair[1] == SPECIMEN_BYTES && pair[0] == SPECIMEN_BYTES + sizeof(void *) &&
-		    offset % pair[0] == 0)
-			stride_u32 = i;
+	for (i = 0; i < 2 * CACHE_SEARCH_WORDS; i++)
+		if (u32_of(cache, i + 1) == SPECIMEN_BYTES && u32_of(cache, i) > SPECIMEN_BYTES &&
+		    u32_of(cache, i) < 4 * SPECIMEN_BYTES)
+			return i;
+	return UNKNOWN;
+}
+
+/* Before the name come the bytes in use, the alignment, the red zone and a hole. */
+static int __init find_red_zone(const struct kmem_cache *cache)
+{
+	const int i = 2 * name_word - 2;
+
+	if (u32_of(cache, i - 2) < SPECIMEN_BYTES || !is_power_of_2(u32_of(cache, i - 1)))
+		return UNKNOWN;
+	return i;
+}
+
+static void __init find_object_starts(const struct kmem_cache *cache, const void *object)
+{
+	const size_t offset = object - folio_address(virt_to_folio(object));
+	const int stride = find_stride(cache), red_zone = find_red_zone(cache);
+
+	if (stride == UNKNOWN || offset % u32_of(cache, stride) != u32_of(cache, red_zone))
+		return;
+	stride_u32 = stride;
+	red_zone_u32 = red_zone;
 }
 
 static void __init find_cache(struct kmem_cache *cache)
@@ -69,7 +98,7 @@ static void __init find_cache(struct kmem_cache *cache)
 	for (i = 0; i < sizeof(struct page) / sizeof(*words); i++)
 		if (words[i] == cache)
 			cache_word = i;
-	find_stride(cache, object);
+	find_object_starts(cache, object);
 	kmem_cache_free(cache, object);
 }
 
@@ -97,6 +126,11 @@ bool mn_slab_cache_has_names(void)
 	return name_word != UNKNOWN && cache_word != UNKNOWN;
 }
 
+bool mn_slab_cache_has_starts(void)
+{
+	return stride_u32 != UNKNOWN && cache_word != UNKNOWN;
+}
+
 static struct kmem_cache *cache_of_folio(struct folio *folio)
 {
 	struct kmem_cache *cache;
@@ -118,15 +152,23 @@ bool mn_slab_place_of(struct page *page, unsigned int offset, struct mn_slab_pla
 {
 	struct folio *folio = page_folio(page);
 	const void *byte = page_address(page) + offset;
-	u32 stride;
+	u32 stride, red_zone, in_stride;
 
 	place->cache = cache_of_folio(folio);
-	if (place->cache && stride_u32 != UNKNOWN &&
-	    !get_kernel_nofault(stride, (const u32 *)place->cache + stride_u32) && stride) {
-		place->offset = (u32)(byte - folio_address(folio)) % stride;
+	if (!place->cache)
+		return false;
+
+	/* KFENCE puts an object at either end of a page of its own. */
+	stride = u32_of(place->cache, stride_u32);
+	if (!stride || is_kfence_address(byte))
+		return true;
+	red_zone = u32_of(place->cache, red_zone_u32);
+	in_stride = (u32)(byte - folio_address(folio)) % stride;
+	if (in_stride >= red_zone) {
+		place->offset = in_stride - red_zone;
 		place->object = byte - place->offset;
 	}
-	return place->cache;
+	return true;
 }
 
 /* Caches go by name alone: another may be made at the address of one that is gone. */

@@ -267,6 +267,12 @@ TEST(file_of_the_page)
 	sampling_end(s);
 }
 
+static void sample_kernel(uint64_t address, uint32_t count)
+{
+	pmu_inject(&(struct pmu_sample){
+		.count = count, .address = address, .latency = LEAST_LATENCY });
+}
+
 /* Samples the kernel's own code, at an offset into a new item of a batch. */
 static void sample_new_item(int batch, uint64_t offset, uint32_t count)
 {
@@ -274,9 +280,7 @@ static void sample_new_item(int batch, uint64_t offset, uint32_t count)
 
 	BATCH_ALLOC(batch, 1);
 	item = batch_list(batch);
-	pmu_inject(&(struct pmu_sample){ .count = count,
-					 .address = item->address + offset,
-					 .latency = LEAST_LATENCY });
+	sample_kernel(item->address + offset, count);
 	free(item);
 }
 
@@ -304,6 +308,44 @@ TEST(kernel_memory_by_site_cache_and_offset)
 		  SAMPLES(s, .site = CACHE_SITE, .home = IS(far_node),
 			  .cache = "memnode_sampled", .datum_offset = IS(168)));
 	EXPECT_EQ(4, SAMPLES(s, .site = "exerciser_vmalloc"));
+	sampling_end(s);
+}
+
+/* KFENCE, where the kernel has it, takes the first object after each nap. */
+TEST(guarded_objects_get_no_wrong_offset)
+{
+	const char *const knob =
+		"/sys/module/kfence/parameters/sample_interval";
+	const bool has_kfence = !access(knob, W_OK);
+	const uint64_t interval = has_kfence ? read_number(knob, "") : 0;
+	const int count = 40;
+	struct sampling *s = SAMPLING(pebs_source(), .keys = EVERY_KEY,
+				      .trackers = TRACK_SLAB);
+	int batch = BATCH(.source = FROM_CACHE, .size = 200, .capacity = count,
+			  .cache = "memnode_guarded");
+	struct exerciser_item *items;
+	int64_t guarded;
+
+	if (has_kfence)
+		write_file(knob, "1");
+	for (int i = 0; i < count; i++) {
+		usleep(30000);
+		BATCH_ALLOC(batch, 1);
+	}
+	if (has_kfence)
+		write_file(knob, "%" PRIu64, interval);
+
+	items = batch_list(batch);
+	for (int i = 0; i < count; i++)
+		sample_kernel(items[i].address + 168, 1);
+	sampling_next(s);
+	guarded = SAMPLES(s, .cache = "memnode_guarded",
+			  .datum_offset = IS(ABSENT));
+	EXPECT_EQ(has_kfence, guarded > 0);
+	EXPECT_EQ(count - guarded,
+		  SAMPLES(s, .cache = "memnode_guarded", .site = CACHE_SITE,
+			  .datum_offset = IS(168)));
+	free(items);
 	sampling_end(s);
 }
 
