@@ -185,7 +185,7 @@ test_recycled_user_pool()
 	expect 'has("pages") or has("slab") | not'
 	expect '.access.rows | reads | total >= 50 and (max_by(.count) |
 		.home == 0 and .cpu_node == 1 and .comm == "reader" and
-		.user_site == "fill_region" and (.site | test("anon|handle_mm_fault")) and
+		.user_site == "fill_region" and (.site | test("anon|handle_(pte|mm)_fault")) and
 		(.untracked | not))'
 }
 

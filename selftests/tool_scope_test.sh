@@ -80,7 +80,8 @@ test_a_thread()
 	measure --pages -t $tid --by site,thread -- sh -c "$(release first)"
 	expect_json '.pages.rows | known | map([.count, .tid])' "[[1,$tid]]"
 
-	hold_back second exercise pages=0 thread=1 wait=second alloc=1
+	# On one node, as it is the first thread that frees the page.
+	hold_back second exercise pages=0 on=0 thread=1 wait=second alloc=1
 	wait_until has_two_threads
 	measure --pages -t "$held" -- sh -c "$(release second)"
 	expect_pages 0
