@@ -21,7 +21,10 @@ HERE = Path(__file__).resolve().parent
 OURS = ["unused", "memnode"]
 PEERS = ["bpftrace", "perf"]
 # The peers are slow to run, and large beside the noise.
-RUNS = {"alone": 5, "unused": 5, "memnode": 3, "bpftrace": 1, "perf": 1}
+RUNS = {"alone": 5, "unused": 5, "empty": 3, "memnode": 3, "bpftrace": 1, "perf": 1}
+# Where "empty" puts its probes.
+TRACEPOINTS = {"pages": "mm_page_alloc,mm_page_free",
+               "slab": "kmalloc,kmem_cache_alloc,kfree,kmem_cache_free"}
 # At ten times the size, an event may cost this much more.
 FLAT = 1.15
 
@@ -66,6 +69,10 @@ def command(workload, tool, run):
         return [BUILD / "tool/memnodectl", "stat", *(f"--{name}" for name in load.trackers),
                 "--by", workload.keys, "--top", "all", "--json", "-o", report_file(workload, run),
                 "--", *churn]
+    if tool == "empty":
+        names = ",".join(TRACEPOINTS[tracker] for tracker in load.trackers)
+        return ["sh", "-ec", 'insmod "$0" "$1"; shift; "$@"; rmmod memnode_empty',
+                BUILD / f"bench/{KERNEL}/memnode_empty.ko", f"tracepoints={names}", *churn]
     if tool == "bpftrace":
         # By default it drops keys past 4,096, and would look cheap.
         return ["env", "BPFTRACE_MAP_KEYS_MAX=131072", "BPFTRACE_MAX_MAP_KEYS=131072",
@@ -160,7 +167,7 @@ def judge(workload, alone, added):
 
 
 def report(workloads, tools):
-    layout = "{:12} {:8}" + " {:>8}" * 6 + " {:>7}  {}"
+    layout = "{:12} {:8}" + " {:>8}" * len(RUNS) + " {:>7}  {}"
     print(f"\nInstructions on Linux {KERNEL}: alone, and added by each tool\n")
     print(layout.format("workload", "per", *RUNS, "ratio", "target", "verdict"))
     failed = False
@@ -173,7 +180,7 @@ def report(workloads, tools):
         verdict = "met" if "-" not in (target, ratio) else "-"
         print(layout.format(
             workload.name, workload.load.unit, alone,
-            *(f"{added[tool]:+}" if tool in added else "-" for tool in OURS + PEERS),
+            *(f"{added[tool]:+}" if tool in added else "-" for tool in list(RUNS)[1:]),
             ratio, target,
             "MISSED: " + "; ".join(misses) if misses else verdict))
         failed |= bool(misses)
