@@ -11,9 +11,10 @@ static struct clue clue_of(const struct row *row, int from, int to)
 		.count = row->amount.count,
 		.bytes = row->amount.bytes,
 		.culprit = {
-			.from = { from, row_allocator(row),
-				  row->origin->owner->comm },
-			.to = { to },
+			.from = { .node = from,
+				  .function = row_allocator(row),
+				  .comm = row->origin->owner->comm },
+			.to = { .node = to },
 			.memory = row->origin->cache->name,
 		},
 		.names = { row->origin->cache->name, row->origin->frame->site },
