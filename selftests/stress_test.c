@@ -114,14 +114,21 @@ TEST(tables_are_full)
 	memnode_reload();
 }
 
+/*
+ * The OOM killer moves on to a bystander once its victim's memory is unmapped. By then
+ * the kernel has freed some only if it took over 10,000 pages, huge or not.
+ */
 static void eat_memory(long bytes_a_gulp)
 {
-	write_file("/proc/self/oom_score_adj", "1000");
-	for (;;) {
-		char *gulp = map_base_pages(bytes_a_gulp / page_bytes());
+	const long pages_a_gulp = bytes_a_gulp / page_bytes();
 
-		madvise(gulp, bytes_a_gulp, MADV_HUGEPAGE);
-		touch_pages(gulp, bytes_a_gulp / page_bytes());
+	write_file("/proc/self/oom_score_adj", "1000");
+	for (long eaten = 0;; eaten += pages_a_gulp) {
+		char *gulp = map_base_pages(pages_a_gulp);
+
+		if (eaten > 12000)
+			madvise(gulp, bytes_a_gulp, MADV_HUGEPAGE);
+		touch_pages(gulp, pages_a_gulp);
 	}
 }
 
