@@ -114,9 +114,11 @@ test_room_comes_back()
 
 test_modules_that_are_gone()
 {
-	local i
+	local i rows=512
 
-	set_parameter rows 512
+	# A slab that cannot reuse its objects takes pages, from many more stacks.
+	! has_quarantine || rows=2048
+	set_parameter rows $rows
 	start --pages --by stack
 	for ((i = 0; i < RELOADS; i++)); do
 		load memnode_twin_a count=3

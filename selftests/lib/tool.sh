@@ -50,9 +50,14 @@ need_two_nodes()
 }
 
 # KASAN holds freed objects back.
+has_quarantine()
+{
+	grep -qw kasan_quarantine_put /proc/kallsyms
+}
+
 need_reuse()
 {
-	! grep -qw kasan_quarantine_put /proc/kallsyms || skip "needs prompt reuse of objects"
+	! has_quarantine || skip "needs prompt reuse of objects"
 }
 
 # expect_status STATUS COMMAND...
