@@ -74,7 +74,8 @@ TEST_F(tracked, within_the_limits)
 TEST_F(tracked, status_agrees_with_the_kernel)
 {
 	const int64_t noise = MIB / 2;
-	int64_t before, taken, reported;
+	const bool has_kasan = HAS_KASAN();
+	int64_t before, taken, reported, shadow;
 	struct status status;
 	struct session *s;
 
@@ -88,11 +89,14 @@ TEST_F(tracked, status_agrees_with_the_kernel)
 	reported = status_bytes(&status);
 	note("KiB: %" PRId64 " reported, %" PRId64 " taken", reported >> 10,
 	     taken >> 10);
-	EXPECT_LT(llabs(taken - reported), noise + reported / 100);
+	/* KASAN shadows what is vmalloc'ed, and frees the shadow lazily. */
+	shadow = has_kasan ? reported / 8 : 0;
+	EXPECT_LT(reported - taken, noise + reported / 100);
+	EXPECT_LT(taken - reported, noise + reported / 100 + shadow);
 
 	session_end(s);
 	ASSERT_TRUE(memnode_settles_at(0));
-	EXPECT_LT(before - free_bytes(), 2 * noise);
+	EXPECT_LT(before - free_bytes(), 2 * noise + shadow);
 }
 
 static void status_with_rows(unsigned int rows, struct status *status)

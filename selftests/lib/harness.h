@@ -14,7 +14,7 @@
 
 /* Emulated CPUs on a busy host need far more than the harness allows. */
 #undef TEST_TIMEOUT_DEFAULT
-#define TEST_TIMEOUT_DEFAULT 900
+#define TEST_TIMEOUT_DEFAULT 1800
 
 /* Ends the test as skipped, or with MEMNODE_NO_SKIP=1 as failed. */
 #define NEED(condition, reason)                                     \
@@ -28,10 +28,10 @@
 
 #define NEED_TWO_NODES() NEED(near_node != far_node, "needs two nodes")
 
+#define HAS_KASAN() shell("grep -qw kasan_quarantine_put /proc/kallsyms")
+
 /* KASAN holds freed objects back. */
-#define NEED_REUSE()                                                 \
-	NEED(!shell("grep -qw kasan_quarantine_put /proc/kallsyms"), \
-	     "needs prompt reuse of objects")
+#define NEED_REUSE() NEED(!HAS_KASAN(), "needs prompt reuse of objects")
 
 /* In place of TEST_HARNESS_MAIN. Tests start on a CPU of near_node. */
 #define MAIN_WITH_MODULES(...)                                              \
