@@ -114,6 +114,8 @@ void veth_tcp_pair(int pair[2])
 	/* A veth skips GRO if its peer could have sent whole packets. */
 	set_offload("out", ETHTOOL_STSO, false);
 	configure("out", SENDER);
+	/* On a slow machine TCP would send two segments at a time. */
+	write_file("/proc/sys/net/ipv4/tcp_min_tso_segs", "16");
 
 	MUST(setns(receiver_namespace, CLONE_NEWNET));
 	set_offload("in", ETHTOOL_SGRO, true);
