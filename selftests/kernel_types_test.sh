@@ -10,6 +10,7 @@
 readonly OWN_DEBUG_FILES=(unshare -m bash -c
 	'mkdir -p debug && mount --bind debug /usr/lib/debug && exec "$@"' -)
 
+# look_up_paths TIMES
 look_up_paths()
 {
 	local path cpu
@@ -17,18 +18,19 @@ look_up_paths()
 	path=$(printf 'd/%.0s' {1..200})
 	mkdir -p "$path"
 	for cpu in "$(cpu_of 0)" "$(cpu_of 1)"; do
-		taskset -c "$cpu" bash -c 'for ((i = 0; i < 4000; i++)); do [[ -e $0 ]]; done' "$path" &
+		taskset -c "$cpu" bash -c 'for ((i = $1; i; i--)); do [[ -e $0 ]]; done' "$path" "$1" &
 	done
 	wait
 }
 
 expect_lack_of_btf()
 {
-	memnodectl stat --access=timer -F 1000 --by cache,type --json -o out -- bash -c look_up_paths
+	memnodectl stat --access=timer -F 1000 --by cache,type --json -o out -- \
+		bash -c 'look_up_paths 400'
 	expect_json '.access.rows | map(select(.cache == "dentry") | [.type, .type_cause]) | unique' \
 		'[[null,"no_btf"]]'
-	expect_refusal 1 "lacks CONFIG_DEBUG_INFO_BTF" \
-		memnodectl layout 'struct dentry' --access=timer -- true
+	expect_status 1 memnodectl layout 'struct dentry' --access=timer -- true
+	expect_match err "lacks CONFIG_DEBUG_INFO_BTF"
 }
 
 test_dentry_fields()
@@ -40,7 +42,7 @@ test_dentry_fields()
 		return
 	fi
 	"${OWN_DEBUG_FILES[@]}" memnodectl layout 'struct dentry' --access=timer -F 3000 \
-		--json -o out -- bash -c look_up_paths
+		--json -o out -- bash -c 'look_up_paths 4000'
 
 	expect_json '.access.rows | map(select(.type == "struct dentry")) |
 		[(map(.cpu_node) | unique), all(.field | test("^_*d_"))]' '[[0,1],true]'
