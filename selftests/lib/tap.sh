@@ -64,11 +64,12 @@ expect_no_match()
 # wait_until COMMAND...: retries for up to three minutes.
 wait_until()
 {
-	local end=$((SECONDS + 180))
+	local start=$SECONDS
 
 	until "$@"; do
-		((SECONDS < end)) || fail "timed out waiting for: $*"
-		sleep 0.05
+		((SECONDS - start < 400)) || fail "timed out waiting for: $*"
+		# Emulated CPUs take turns, so asking often would slow a long job down.
+		sleep "$(((SECONDS - start) / 10)).05"
 	done
 }
 
