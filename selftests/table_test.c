@@ -24,6 +24,16 @@ TEST_F(tracked, default_table_keeps_every_site_apart)
 	session_end(s);
 }
 
+/* kmemleak describes each slab object in another. */
+static int64_t with_descriptions(int64_t count)
+{
+	const bool is_described =
+		subject.tracker == MEMNODE_TRACKER_SLAB &&
+		shell("grep -qw kmemleak_alloc /proc/kallsyms");
+
+	return is_described ? 2 * count : count;
+}
+
 /* Overflow rows also take what the rest of the machine does meanwhile. */
 #define EXPECT_TOTAL(expected, s, kind, ...)                                  \
 	do {                                                                  \
@@ -32,7 +42,8 @@ TEST_F(tracked, default_table_keeps_every_site_apart)
 					  __VA_ARGS__);                       \
                                                                               \
 		EXPECT_GE(total, expected);                                   \
-		EXPECT_LE(total, (expected) + (expected) / 20);               \
+		EXPECT_LE(total,                                              \
+			  with_descriptions(expected) + (expected) / 20);     \
 	} while (0)
 
 TEST_F(tracked, full_table_keeps_the_totals)
