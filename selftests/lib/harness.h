@@ -14,7 +14,7 @@
 
 /* Emulated CPUs on a busy host need far more than the harness allows. */
 #undef TEST_TIMEOUT_DEFAULT
-#define TEST_TIMEOUT_DEFAULT 1800
+#define TEST_TIMEOUT_DEFAULT 3600
 
 /* Ends the test as skipped, or with MEMNODE_NO_SKIP=1 as failed. */
 #define NEED(condition, reason)                                     \
