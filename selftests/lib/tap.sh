@@ -61,7 +61,7 @@ expect_no_match()
 	! grep -Ea -- "$2" "$1" || fail "those lines of $1 match /$2/"
 }
 
-# wait_until COMMAND...: retries for up to three minutes.
+# wait_until COMMAND...: retries for up to 400 seconds.
 wait_until()
 {
 	local start=$SECONDS
