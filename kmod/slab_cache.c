@@ -14,7 +14,8 @@
 
 #define UNKNOWN			(-1)
 #define CACHE_SEARCH_WORDS	32
-#define SPECIMEN_BYTES		328
+/* Over a page, or KFENCE might take the object and put it at no multiple of the stride. */
+#define SPECIMEN_BYTES		(PAGE_SIZE + 328)
 
 static const char specimen_name[] = "memnode_specimen";
 

@@ -18,6 +18,8 @@
 #define OTHER_CODE (SOME_CODE + 7)
 #define DETAILS (MEMNODE_KEY_OP | MEMNODE_KEY_DATA_SRC | MEMNODE_KEY_LATENCY)
 #define OVERFLOW MEMNODE_ACCESS_F_OVERFLOW
+#define KFENCE_INTERVAL "/sys/module/kfence/parameters/sample_interval"
+#define KFENCE_BURST "/sys/module/kfence/parameters/burst"
 
 static char *shared_page;
 
@@ -311,29 +313,37 @@ TEST(kernel_memory_by_site_cache_and_offset)
 	sampling_end(s);
 }
 
+/* Returns the old value, or 0 if this kernel has no such knob. */
+static uint64_t swap_knob(const char *path, uint64_t value)
+{
+	uint64_t old;
+
+	if (access(path, W_OK))
+		return 0;
+	old = read_number(path, "");
+	write_file(path, "%" PRIu64, value);
+	return old;
+}
+
 /* KFENCE, where the kernel has it, takes the first object after each nap. */
 TEST(guarded_objects_get_no_wrong_offset)
 {
-	const char *const knob =
-		"/sys/module/kfence/parameters/sample_interval";
-	const bool has_kfence = !access(knob, W_OK);
-	const uint64_t interval = has_kfence ? read_number(knob, "") : 0;
+	const bool has_kfence = !access(KFENCE_INTERVAL, W_OK);
 	const int count = 40;
 	struct sampling *s = SAMPLING(pebs_source(), .keys = EVERY_KEY,
 				      .trackers = TRACK_SLAB);
 	int batch = BATCH(.source = FROM_CACHE, .size = 200, .capacity = count,
 			  .cache = "memnode_guarded");
 	struct exerciser_item *items;
+	uint64_t interval;
 	int64_t guarded;
 
-	if (has_kfence)
-		write_file(knob, "1");
+	interval = swap_knob(KFENCE_INTERVAL, 1);
 	for (int i = 0; i < count; i++) {
 		usleep(30000);
 		BATCH_ALLOC(batch, 1);
 	}
-	if (has_kfence)
-		write_file(knob, "%" PRIu64, interval);
+	swap_knob(KFENCE_INTERVAL, interval);
 
 	items = batch_list(batch);
 	for (int i = 0; i < count; i++)
@@ -346,6 +356,26 @@ TEST(guarded_objects_get_no_wrong_offset)
 		  SAMPLES(s, .cache = "memnode_guarded", .site = CACHE_SITE,
 			  .datum_offset = IS(168)));
 	free(items);
+	sampling_end(s);
+}
+
+/* In a burst, KFENCE takes every object that it can. */
+TEST(offsets_are_known_after_a_load_under_kfence)
+{
+	const uint64_t burst = swap_knob(KFENCE_BURST, 100000);
+	const uint64_t interval = swap_knob(KFENCE_INTERVAL, 1);
+	struct sampling *s;
+
+	memnode_reload();
+	swap_knob(KFENCE_INTERVAL, interval);
+	swap_knob(KFENCE_BURST, burst);
+
+	s = SAMPLING(pebs_source(), .keys = EVERY_KEY, .trackers = TRACK_SLAB);
+	sample_new_item(BATCH(.source = FROM_CACHE, .size = 200, .capacity = 1,
+			      .cache = "memnode_sampled"),
+			168, 1);
+	sampling_next(s);
+	EXPECT_EQ(1, SAMPLES(s, .site = CACHE_SITE, .datum_offset = IS(168)));
 	sampling_end(s);
 }
 
