@@ -174,6 +174,7 @@ test_refusals()
 	expect_refusal 2 'cgroup, cache and site only' memnodectl export --by process
 	expect_refusal 2 'at most 10000' memnodectl export --top all
 	expect_refusal 2 'needs --interval' memnodectl export -p 1
+	expect_refusal 2 'F is for accesses' memnodectl export -F 9 --interval 1
 	expect_equal files "$(echo * "$(<kept)")" 'err kept link out old'
 }
 

@@ -30,6 +30,7 @@ test_start_and_stop()
 	expect_refusal 2 'no key symbol' memnodectl start --by symbol
 	expect_refusal 2 'no option --id' memnodectl start --id 1:2:3
 	expect_refusal 2 'runs no command' memnodectl start -- true
+	expect_refusal 2 'ldlat is for accesses' memnodectl start --ldlat 9
 
 	memnodectl stop
 	memnodectl status --json >out

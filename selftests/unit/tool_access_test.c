@@ -274,7 +274,8 @@ TEST(flags)
 	EXPECT_REFUSAL("-F 20001", "from 1 to");
 	EXPECT_REFUSAL("--access=faults -F 9", "takes no -F");
 	EXPECT_REFUSAL("--access=timer --ldlat 9", "needs --access=hardware");
-	EXPECT_REFUSAL("--pages --columns op", "add --access");
+	EXPECT_REFUSAL("--pages --columns op", "--columns is for accesses");
+	EXPECT_REFUSAL("--pages -F 9", "-F is for accesses; add --access");
 	EXPECT_REFUSAL("--columns op,cache", "unknown column 'cache'");
 }
 

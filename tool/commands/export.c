@@ -51,10 +51,8 @@ static int check_usage(struct options *options, struct error *error)
 			MAX_METRIC_NAMES);
 	if (options->count && !options->interval)
 		return error_set(error, "--count needs --interval");
-	if ((sampling->frequency || sampling->load_latency) &&
-	    !(options->query.trackers & TRACK_ACCESS))
-		return error_set(
-			error, "-F and --ldlat are for accesses; add --access");
+	if (options_check_access_flags(options, error))
+		return -1;
 	if (!takes_a_hold(options) &&
 	    (options->scope.kind != SCOPE_SYSTEM || sampling->named ||
 	     sampling->frequency || sampling->load_latency))

@@ -110,17 +110,32 @@ static int parse_flags(struct options *options, const struct command *command,
 	return ret;
 }
 
+static const char *flag_for_accesses(const struct options *options)
+{
+	if (options->sampling.frequency)
+		return "-F";
+	if (options->sampling.load_latency)
+		return "--ldlat";
+	return options->query.columns ? "--columns" : NULL;
+}
+
+int options_check_access_flags(const struct options *options,
+			       struct error *error)
+{
+	const char *flag = flag_for_accesses(options);
+
+	if (!flag || (options->query.trackers & TRACK_ACCESS))
+		return 0;
+	return error_set(error, "%s is for accesses; add --access", flag);
+}
+
 static int check_sampling(const struct options *options, struct error *error)
 {
 	const struct sampling_request *request = &options->sampling;
 
 	if (options->trackers_given &&
-	    !(options->query.trackers & TRACK_ACCESS) &&
-	    (request->frequency || request->load_latency ||
-	     options->query.columns))
-		return error_set(
-			error,
-			"-F, --ldlat and --columns are for accesses; add --access");
+	    options_check_access_flags(options, error))
+		return -1;
 	if (!request->named)
 		return 0;
 	if (request->frequency && request->source == MEMNODE_SOURCE_FAULTS)

@@ -79,4 +79,8 @@ int options_parse(struct options *options, const struct command *command,
 		  int argc, char **argv, struct error *error);
 void options_free(struct options *options);
 
+/* Refuses the flags that are for accesses, unless those are tracked. */
+int options_check_access_flags(const struct options *options,
+			       struct error *error);
+
 #endif

@@ -24,11 +24,7 @@ static int check_usage(const struct options *options, struct error *error)
 				"start counts accesses by node alone, so it has no key %s; use watch, record or export",
 				by->keys[i]->name);
 	}
-	if (!(options->query.trackers & TRACK_ACCESS) &&
-	    (options->sampling.frequency || options->sampling.load_latency))
-		return error_set(
-			error, "-F and --ldlat are for accesses; add --access");
-	return 0;
+	return options_check_access_flags(options, error);
 }
 
 static struct hold hold_of(const struct options *options)
