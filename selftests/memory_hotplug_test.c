@@ -18,11 +18,14 @@
 /* The test's own pages, which no other task could have on the new node. */
 #define OURS .pid = IS(getpid()), .gfp = "GFP_HIGHUSER_MOVABLE*"
 
-static void wait_for(const char *condition)
+/* Without a shell, whose forks would take the time that the kernel needs. */
+static void wait_for(const char *path, const char *label, uint64_t number)
 {
-	for (uint64_t end = deadline(); !shell("%s", condition);)
+	const uint64_t end = deadline();
+
+	while (access(path, R_OK) || read_number(path, label) != number)
 		if (!nap_before(end))
-			die("timed out waiting for: %s", condition);
+			die("timed out waiting for %s", path);
 }
 
 /* guest/run plugs it in when a line comes from the port. */
@@ -31,14 +34,13 @@ static void plug(void)
 	write_file("/sys/devices/system/memory/auto_online_blocks",
 		   "online_movable");
 	shell("echo >/dev/$(" FIND_PORT " | cut -d/ -f5)");
-	wait_for(
-		"grep -qs 'MemTotal: *262144' /sys/devices/system/node/node2/meminfo");
+	wait_for("/sys/devices/system/node/node2/meminfo", "MemTotal:", 262144);
 }
 
 static void eject(void)
 {
 	write_file("/sys/bus/acpi/devices/PNP0C80:00/eject", "1");
-	wait_for("grep -qx 0 /sys/bus/acpi/devices/PNP0C80:00/status");
+	wait_for("/sys/bus/acpi/devices/PNP0C80:00/status", "", 0);
 }
 
 static char *use_new_node(void)
@@ -100,10 +102,10 @@ TEST(report_keeps_a_node_that_has_gone)
 	unlink("/tmp/started");
 	tool = popen(
 		"memnodectl stat -a --pages --by process --json -o /tmp/report "
-		"-- sh -c ': >/tmp/started; cat'",
+		"-- sh -c 'echo 1 >/tmp/one; mv /tmp/one /tmp/started; cat'",
 		"w");
 	ASSERT_NE(NULL, tool);
-	wait_for("test -e /tmp/started");
+	wait_for("/tmp/started", "", 1);
 	plug();
 	unmap(use_new_node(), COUNT_A_ROUND);
 	eject();

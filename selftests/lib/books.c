@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <inttypes.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "books.h"
 #include "nodes.h"
@@ -8,20 +9,30 @@
 #include "util.h"
 
 #define SLOW_HZ 97
+/* Emulated and under lockdep, an interrupt takes a millisecond or two. */
+#define LOCKDEP_HZ 19
 
-struct source any_source(void)
+static struct source source_at(uint32_t hz __attribute__((unused)))
 {
 #ifdef __x86_64__
-	return timer_source(SLOW_HZ);
+	return timer_source(hz);
 #else
 	return fault_source();
 #endif
 }
 
+struct source any_source(void)
+{
+	return source_at(SLOW_HZ);
+}
+
 void books_open(struct books *books)
 {
+	const uint32_t hz = access("/proc/lockdep", F_OK) ? SLOW_HZ :
+							    LOCKDEP_HZ;
+
 	*books = (struct books){
-		.sampling = SAMPLING(any_source(), .keys = EVERY_KEY,
+		.sampling = SAMPLING(source_at(hz), .keys = EVERY_KEY,
 				     .trackers = TRACK_PAGES | TRACK_SLAB),
 	};
 }
