@@ -77,10 +77,14 @@ test_a_stubborn_command_does_not_delay_it()
 }
 
 # Large tables take emulated CPUs seconds to set up. On a machine that is too
-# fast for that, the signal comes later and the status is the same.
+# fast for that, the signal comes later and the status is the same. A signal
+# waits for one node's tables, which take over ten times as long under KASAN.
 test_a_signal_while_tracking_starts()
 {
-	set_parameter rows 1048576
+	local rows=1048576
+
+	! has_quarantine || rows=131072
+	set_parameter rows $rows
 	memnodectl stat -o report -- sleep 600 &
 	defer kill_jobs
 	wait_until pgrep -P $!
