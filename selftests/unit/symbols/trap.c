@@ -27,8 +27,9 @@ static void report_and_wait(int signal, siginfo_t *info, void *context)
 	sigset_t all;
 
 	(void)info;
-	/* The timer is there to interrupt a read() that blocks. */
-	if (signal == SIGALRM && registers[REG_RAX] != -EINTR)
+	/* The timer is for a touch that blocks, not for a wait before it. */
+	if (signal == SIGALRM &&
+	    (!current_job->function || registers[REG_RAX] != -EINTR))
 		return;
 	sigfillset(&all);
 	sigprocmask(SIG_BLOCK, &all, NULL);

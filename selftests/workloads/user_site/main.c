@@ -91,8 +91,10 @@ static void touch_by_nested_read(struct job *job)
 		TOUCH(job, eventfd_read(job->input, (void *)&job->memory[at]));
 }
 
+/* Long enough that pthread_join() blocks, as it may on any busy machine. */
 static void *idle(void *unused)
 {
+	usleep(20000);
 	return unused;
 }
 
