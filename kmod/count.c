@@ -226,12 +226,15 @@ struct mn_slot *mn_slot_for_weight(struct mn_lane *lane, u32 record)
 	return slot;
 }
 
-/* Memory with a live @record turned up again, so its free went unseen. */
+/* Memory with a live @record turned up again, so its free went unseen. Later holds never had it. */
 void mn_count_overwritten(u32 record, u64 count, u64 slack)
 {
 	struct mn_cohort *cohort = mn_cohort_of(record);
+	const unsigned long saw_it = mn_holds_since(READ_ONCE(cohort->key.epoch));
+	unsigned int hold;
 
-	mn_miss(mn_origin_of(cohort)->key.tracker, MN_OVERWRITTEN, count);
+	for_each_set_bit(hold, &saw_it, MN_MAX_HOLDS)
+		mn_miss_overwritten(mn_origin_of(cohort)->key.tracker, hold, count);
 	mn_counts_add(&cohort->live, -count, -slack);
 }
 

@@ -284,7 +284,7 @@ void mn_hold_next_window(struct mn_hold *hold)
 	hold->closed_epoch = hold->open_epoch ?: epoch;
 	hold->open_epoch = epoch;
 	if (first) {
-		hold->first_epoch = epoch;
+		WRITE_ONCE(hold->first_epoch, epoch);
 		hold->started = ktime_get_ns();
 	}
 
@@ -307,9 +307,12 @@ u16 mn_holds_since(u64 of)
 	const struct mn_hold *hold;
 	u16 mask = 0;
 
-	mn_for_each_hold(hold)
-		if (hold->first_epoch && hold->first_epoch <= of)
+	mn_for_each_hold(hold) {
+		const u64 first = READ_ONCE(hold->first_epoch);
+
+		if (first && first <= of)
 			mask |= BIT(mn_hold_slot(hold));
+	}
 	return mask;
 }
 

@@ -76,13 +76,15 @@ void mn_hold_next_window(struct mn_hold *hold);
 u64 mn_hold_missed(const struct mn_hold *hold, enum memnode_tracker tracker, enum mn_cause cause);
 unsigned int mn_holds_count(void);
 u64 mn_holds_band(u64 epoch);
-u16 mn_holds_since(u64 epoch);
 u32 mn_holds_keys(enum memnode_tracker tracker);
 void mn_holds_flush(void);
 u64 mn_holds_mark(void);
 
 /* This takes it. */
 void mn_holds_release_closed(u32 portid);
+
+/* In any context. Without mn_lock, it may include a hold that is ending. */
+u16 mn_holds_since(u64 epoch);
 
 static inline unsigned int mn_hold_slot(const struct mn_hold *hold)
 {

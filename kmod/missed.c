@@ -38,6 +38,8 @@ u64 mn_missed_total(enum memnode_tracker tracker, enum mn_cause cause, unsigned 
 		total += READ_ONCE(missed->causes[tracker][cause]);
 		if (cause == MN_UNKNOWN_FREE)
 			total += READ_ONCE(missed->older[tracker][hold]);
+		if (cause == MN_OVERWRITTEN)
+			total += READ_ONCE(missed->overwritten[tracker][hold]);
 	}
 	return total;
 }

@@ -24,10 +24,12 @@ enum mn_cause {
  * struct mn_missed - one CPU's counters; they only grow
  * @causes: by tracker and cause
  * @older: frees of memory that is tracked, but older than the hold in each slot
+ * @overwritten: in place of that cause, for the hold in each slot that saw the allocation
  */
 struct mn_missed {
 	u64 causes[MN_NR_TRACKERS][MN_NR_CAUSES];
 	u64 older[MN_NR_TRACKERS][MN_MAX_HOLDS];
+	u64 overwritten[MN_NR_TRACKERS][MN_MAX_HOLDS];
 };
 
 extern struct mn_missed __percpu *mn_missed;
@@ -45,6 +47,11 @@ static inline void mn_miss(enum memnode_tracker tracker, enum mn_cause cause, u6
 static inline void mn_miss_older(enum memnode_tracker tracker, unsigned int hold, u64 count)
 {
 	this_cpu_add(mn_missed->older[tracker][hold], count);
+}
+
+static inline void mn_miss_overwritten(enum memnode_tracker tracker, unsigned int hold, u64 count)
+{
+	this_cpu_add(mn_missed->overwritten[tracker][hold], count);
 }
 
 #endif

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The calls that fire no tracepoint, and what is said when they are unseen. */
+#include <sched.h>
+
 #include "lib/batch.h"
 #include "lib/cgroup.h"
 #include "lib/combination.h"
@@ -251,6 +253,31 @@ TEST(without_hooks_unpaired_objects_are_counted)
 						  "overwritten"),
 		  AMOUNT);
 	session_end(s);
+}
+
+/* It is in none of a later hold's rows, so that hold's totals would not add up. */
+TEST(lost_object_counts_only_for_holds_that_saw_it)
+{
+	const uint64_t few = 200; /* so that the cache keeps their slabs */
+	int batch = BATCH(.source = FROM_CACHE, .size = 64,
+			  .capacity = 2 * few);
+	struct session *early, *late;
+
+	NEED_REUSE();
+	run_on_cpu(sched_getcpu());
+	early = start_without_hooks();
+	BATCH_ALLOC(batch, few);
+	BATCH_FREE(batch, few, .disposal = BY_BULK_FREE);
+	late = BOTH(MEMNODE_KEY_SITE);
+	BATCH_ALLOC(batch, few);
+	session_next(late);
+	session_next(early);
+	/* Not all addresses are reused, and both count what other tasks lose. */
+	EXPECT_GE(session_missed(early, MEMNODE_TRACKER_SLAB, "overwritten"),
+		  session_missed(late, MEMNODE_TRACKER_SLAB, "overwritten") +
+			  few / 4);
+	session_end(late);
+	session_end(early);
 }
 
 MAIN_WITH_MODULES("memnode", EXERCISER_NAME)

@@ -544,7 +544,8 @@ enum memnode_access_flag {
  *
  * unknown_free	freed, but allocated before the hold began or on an unseen path,
  *		or an object that sampling passed over
- * overwritten	allocated again with no free seen; taken out of the live rows
+ * overwritten	allocated since the hold began, then again with no free seen;
+ *		taken out of the live rows
  * table_full	counted under an overflow row; raise the parameter "rows"
  * no_row	not even an overflow row had room, so in no row
  * out_of_range	pages: in memory that has no records
