@@ -94,12 +94,16 @@ enter_tmpfs()
 
 test_hot_remote_region()
 {
+	local rows=.access.rows
+
 	need_timer
 	need_two_nodes
+	# The debug kernel spends much of the reader's time in its own memory, on any node.
+	! has_quarantine || rows+=' | map(select(.address))'
 	serve on=0 home=1 anon weight=100 anon home=0 anon ready $FOREVER
 	watch_until '.access.rows | total >= 1000' --access=timer --by page -p "$server"
 	expect '.access | .source == "timer" and .frequency == 997'
-	expect '.access.rows | remote | (within(1) | total) >= 0.95 * total and total >= 300'
+	expect "$rows"' | remote | (within(1) | total) >= 0.95 * total and total >= 300'
 	expect '.access.rows | within(2) | total >= 300 and remote == []'
 	expect '.access.rows | within(1) | all(.home == 1 and .cpu_node == 0 and .pfn)'
 
