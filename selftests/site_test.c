@@ -26,14 +26,24 @@ TEST_F(tracked, parts_and_clones_of_a_function)
 	session_end(s);
 }
 
+/* The function of a twin that allocates the subject, and outlives its init. */
+static const char *twin_site(char twin)
+{
+	static char site[32];
+
+	snprintf(site, sizeof(site), "twin_%c_%s", twin,
+		 subject.tracker == MEMNODE_TRACKER_PAGES ? "late" : "object");
+	return site;
+}
+
 static void expect_twin(struct __test_metadata *_metadata,
 			const struct session *s, char twin, int count)
 {
-	char module[32], early[32], late[32];
+	const char *late = twin_site(twin);
+	char module[32], early[32];
 
 	snprintf(module, sizeof(module), "memnode_twin_%c", twin);
 	snprintf(early, sizeof(early), "twin_%c_early", twin);
-	snprintf(late, sizeof(late), "twin_%c_late", twin);
 	EXPECT_EQ(count, ALL_ITEMS(s, ALLOC, .site = late, .module = module));
 	if (subject.tracker == MEMNODE_TRACKER_PAGES)
 		EXPECT_EQ(count,
@@ -66,9 +76,9 @@ TEST_F(tracked, unloaded_module_keeps_its_names)
 
 	expect_twin(_metadata, s, 'a', 5);
 	expect_twin(_metadata, s, 'b', 9);
-	EXPECT_EQ(5, ALL_ITEMS(s, FREE, .site = "twin_a_late"));
-	EXPECT_TRUE(site_is_unloaded(s, "twin_a_late"));
-	EXPECT_FALSE(site_is_unloaded(s, "twin_b_late"));
+	EXPECT_EQ(5, ALL_ITEMS(s, FREE, .site = twin_site('a')));
+	EXPECT_TRUE(site_is_unloaded(s, twin_site('a')));
+	EXPECT_FALSE(site_is_unloaded(s, twin_site('b')));
 	session_end(s);
 }
 

@@ -28,6 +28,11 @@ static noinline void __init TWIN(early)(struct holding *holding)
 static noinline void TWIN(late)(struct holding *holding)
 {
 	holding->late_page = __get_free_page(GFP_KERNEL);
+}
+
+/* A site of its own, as it may take pages too, for a new slab. */
+static noinline void TWIN(object)(struct holding *holding)
+{
 	holding->object = kmalloc(OBJECT_BYTES, GFP_KERNEL);
 }
 
@@ -38,6 +43,7 @@ static int __init twin_init(void)
 	for (unsigned int i = 0; i < count; i++) {
 		TWIN(early)(&holdings[i]);
 		TWIN(late)(&holdings[i]);
+		TWIN(object)(&holdings[i]);
 	}
 	return 0;
 }
