@@ -58,7 +58,8 @@ test_remote_dentries_are_among_the_top_rows()
 	need_reuse
 	run_recipe
 	((real > NEW_FILES / 2)) || fail "the recipe made few remote dentries"
-	expect_json '.slab.rows[:5] | any(.cache == "dentry" and .site == "__d_alloc" and
+	# Creating a file takes objects from many caches, whose rows all but tie.
+	expect_json '.slab.rows[:10] | any(.cache == "dentry" and .site == "__d_alloc" and
 		.home == 1 and .alloc_node == 0)' true
 	expect_json ".slab.summary | .remote.reasons.accident >= $real" true
 }
