@@ -33,6 +33,21 @@ use_up_local_holes()
 	seq -f filler/%g $((total - active + 500)) | numactl -N 0 xargs touch
 }
 
+# Each open() reuses one object of these caches. If that happens to be remote, so
+# are all of them, and their rows outrank those of the holes.
+keep_open_files_local()
+{
+	local cache ratio
+
+	for cache in /sys/kernel/slab/{names_cache,filp,lsm_file_cache}; do
+		[[ -d $cache ]] || continue
+		ratio=$cache/remote_node_defrag_ratio
+		defer write_file "$ratio" "$(<"$ratio")"
+		write_file "$ratio" 0
+		write_file "$cache/shrink" 1
+	done
+}
+
 # Sets "real" from the dentries' own pages, and "reported" from memnode.
 run_recipe()
 {
@@ -56,10 +71,10 @@ test_remote_dentries_are_among_the_top_rows()
 {
 	need_two_nodes
 	need_reuse
+	keep_open_files_local
 	run_recipe
 	((real > NEW_FILES / 2)) || fail "the recipe made few remote dentries"
-	# Creating a file takes objects from many caches, whose rows all but tie.
-	expect_json '.slab.rows[:10] | any(.cache == "dentry" and .site == "__d_alloc" and
+	expect_json '.slab.rows[:5] | any(.cache == "dentry" and .site == "__d_alloc" and
 		.home == 1 and .alloc_node == 0)' true
 	expect_json ".slab.summary | .remote.reasons.accident >= $real" true
 }
