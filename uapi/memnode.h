@@ -162,8 +162,10 @@
  *		[BYTES_REQUESTED] (slab), and by KIND:
  *		alloc	ID
  *		free	ID, FREE_NODE, and if that is not ALLOC_NODE:
- *			[FRAME], [OWNER], [CONTEXT], which describe the freer
- *		move	ID, TO_NODE; HOME is the node that the pages left
+ *			[FRAME], [OWNER], [CONTEXT], which describe the freer,
+ *			and for pages [FIRST_TIME, LAST_TIME]
+ *		move	ID, TO_NODE, [MOVE_CAUSE], [OWNER]; HOME is the node
+ *			that the pages left
  *		live	nothing more
  *
  *	Rows with an ID only grow. Live rows are levels: memory allocated in the
@@ -172,9 +174,15 @@
  *	live rows: those of all the hold's closed windows, or those of ALL_LIVE.
  *	Several may have the same ORIGIN and HOME; add them up. Rows that count
  *	nothing are left out.
- *	ORIGIN is absent from rows with MEMNODE_ROW_F_OVERFLOW. A move of pages
- *	older than the hold has neither ORIGIN nor ALLOC_NODE, and is in scope
- *	if the task that moved them is.
+ *	ORIGIN is absent from rows with MEMNODE_ROW_F_OVERFLOW.
+ *
+ *	FIRST_TIME and LAST_TIME bound the row's latest series of frees, to a
+ *	timer tick. A pause of MEMNODE_SERIES_PAUSE_MS begins a new series.
+ *
+ *	A move is in scope if the scope allocated the pages, maps them or moves
+ *	them. It has ORIGIN and ALLOC_NODE if any hold saw the allocation. Unless
+ *	this hold counted that, OWNER is a process that maps the pages. TO_NODE
+ *	equals HOME only for a hold with MEMNODE_KEY_MOVE_CAUSE.
  *
  * ACCESS_GET (dump): the samples between the last two WINDOWs
  *	request: [STANDING]
@@ -186,8 +194,9 @@
  *		DATUM		page, and for user memory [ADDRESS, PID, TIME]
  *		MAPPING		[ADDRESS, PID, TIME], [DEVICE, INODE, GENERATION]
  *		DATUM		[DATUM], [CACHE]
+ *		LINE, DATUM	[FIRST_TIME, LAST_TIME], of the row's samples
  *		SITE, STACK,	[ORIGIN], [CACHE]: the allocation of the memory,
- *		USER_SITE,	if the hold also has the tracker for it
+ *		USER_SITE,	if any hold saw it; with ORIGIN, ALLOC_NODE
  *		CACHE
  *		OP		[OP], [SIZE]
  *		DATA_SRC	[DATA_SRC]
@@ -250,6 +259,7 @@
 #define MEMNODE_MAX_CALLERS	4
 #define MEMNODE_MAX_EVENTS	8
 #define MEMNODE_MAX_FREQUENCY	20000
+#define MEMNODE_SERIES_PAUSE_MS	2000
 
 enum memnode_cmd {
 	MEMNODE_CMD_STATUS_GET = 1,
@@ -370,6 +380,10 @@ enum memnode_attr {
 	MEMNODE_A_SCOPED,		/* flag */
 	MEMNODE_A_HOLD_LIVE,		/* flag */
 
+	MEMNODE_A_MOVE_CAUSE,		/* u32: enum memnode_move_cause */
+	MEMNODE_A_FIRST_TIME,		/* u64: as TIME */
+	MEMNODE_A_LAST_TIME,		/* u64: as TIME */
+
 	__MEMNODE_A_MAX,
 	MEMNODE_A_MAX = __MEMNODE_A_MAX - 1
 };
@@ -410,6 +424,9 @@ enum memnode_key {
 	MEMNODE_KEY_OP			= 1 << 19,
 	MEMNODE_KEY_DATA_SRC		= 1 << 20,
 	MEMNODE_KEY_LATENCY		= 1 << 21,
+
+	/* Moves within a node too; see ROW_GET. */
+	MEMNODE_KEY_MOVE_CAUSE		= 1 << 22,
 };
 
 enum memnode_row_kind {
@@ -426,12 +443,44 @@ enum memnode_row_kind {
  *	from a weighted sample; never set on an alloc row
  * @MEMNODE_ROW_F_DEFERRED: freed through RCU, so there is no freeing task
  * @MEMNODE_ROW_F_POOL_FLUSH: freed by a pool that recycles memory unseen
+ * @MEMNODE_ROW_F_TEARDOWN: freed as a process gave up its address space, by
+ *	exit, exec or unmapping
+ * @MEMNODE_ROW_F_UNMAPPED: with TEARDOWN: by munmap(), madvise() or the like
+ * @MEMNODE_ROW_F_RECLAIMED: the kernel took it back, by reclaim or KSM
+ * @MEMNODE_ROW_F_EVICTED: pages of a file, freed as it was truncated, removed
+ *	or dropped from the page cache
+ * @MEMNODE_ROW_F_OBSERVER: allocated by a process that had a hold
  */
 enum memnode_row_flag {
 	MEMNODE_ROW_F_OVERFLOW		= 1 << 0,
 	MEMNODE_ROW_F_ESTIMATED		= 1 << 1,
 	MEMNODE_ROW_F_DEFERRED		= 1 << 2,
 	MEMNODE_ROW_F_POOL_FLUSH	= 1 << 3,
+	MEMNODE_ROW_F_TEARDOWN		= 1 << 4,
+	MEMNODE_ROW_F_UNMAPPED		= 1 << 5,
+	MEMNODE_ROW_F_RECLAIMED		= 1 << 6,
+	MEMNODE_ROW_F_EVICTED		= 1 << 7,
+	MEMNODE_ROW_F_OBSERVER		= 1 << 8,
+};
+
+/**
+ * enum memnode_move_cause - why pages were moved
+ * @MEMNODE_MOVE_OTHER: memory hotplug, a contiguous allocation, pinning...
+ * @MEMNODE_MOVE_BALANCING: NUMA balancing
+ * @MEMNODE_MOVE_REQUEST: move_pages(), migrate_pages(), mbind() or a cpuset
+ * @MEMNODE_MOVE_COMPACTION: to make large free blocks, within a node
+ * @MEMNODE_MOVE_DEMOTION: reclaim, to a slower tier
+ * @MEMNODE_MOVE_PROMOTION: NUMA balancing, from a node without CPUs
+ * @MEMNODE_MOVE_COLLAPSE: copied into a transparent huge page
+ */
+enum memnode_move_cause {
+	MEMNODE_MOVE_OTHER = 1,
+	MEMNODE_MOVE_BALANCING,
+	MEMNODE_MOVE_REQUEST,
+	MEMNODE_MOVE_COMPACTION,
+	MEMNODE_MOVE_DEMOTION,
+	MEMNODE_MOVE_PROMOTION,
+	MEMNODE_MOVE_COLLAPSE,
 };
 
 /**
@@ -526,8 +575,10 @@ enum memnode_op {
  * @MEMNODE_ACCESS_F_INTERRUPTED: timer: from the one that was about to
  * @MEMNODE_ACCESS_F_KERNEL_MEMORY: the address is the kernel's
  * @MEMNODE_ACCESS_F_UNTRACKED: there is no ORIGIN because the memory is older
- *	than the hold, or came by an unseen path
+ *	than every hold, or came by an unseen path
  * @MEMNODE_ACCESS_F_MAJOR_FAULT: faults: the page had to be read in
+ * @MEMNODE_ACCESS_F_OBSERVER: made by a process that had a hold, or to memory
+ *	that one allocated
  */
 enum memnode_access_flag {
 	MEMNODE_ACCESS_F_OVERFLOW	= 1 << 0,
@@ -537,6 +588,7 @@ enum memnode_access_flag {
 	MEMNODE_ACCESS_F_KERNEL_MEMORY	= 1 << 4,
 	MEMNODE_ACCESS_F_UNTRACKED	= 1 << 5,
 	MEMNODE_ACCESS_F_MAJOR_FAULT	= 1 << 6,
+	MEMNODE_ACCESS_F_OBSERVER	= 1 << 7,
 };
 
 /*

@@ -14,6 +14,7 @@ definitions:
   - {name: max-callers, type: const, value: 4}
   - {name: max-events, type: const, value: 8}
   - {name: max-frequency, type: const, value: 20000}
+  - {name: series-pause-ms, type: const, value: 2000}
   -
     name: tracker
     type: enum
@@ -47,6 +48,7 @@ definitions:
       - op
       - data-src
       - latency
+      - move-cause
   -
     name: row-kind
     type: enum
@@ -65,6 +67,24 @@ definitions:
       - estimated
       - deferred
       - pool-flush
+      - teardown
+      - unmapped
+      - reclaimed
+      - evicted
+      - observer
+  -
+    name: move-cause
+    type: enum
+    name-prefix: memnode-move-
+    value-start: 1
+    entries:
+      - other
+      - balancing
+      - request
+      - compaction
+      - demotion
+      - promotion
+      - collapse
   -
     name: origin-flag
     type: flags
@@ -143,6 +163,7 @@ definitions:
       - kernel-memory
       - untracked
       - major-fault
+      - observer
 
 attribute-sets:
   -
@@ -234,6 +255,9 @@ attribute-sets:
       - {name: standing-hold, type: nest, nested-attributes: standing-hold}
       - {name: scoped, type: flag}
       - {name: hold-live, type: flag}
+      - {name: move-cause, type: u32, enum: move-cause}
+      - {name: first-time, type: u64}
+      - {name: last-time, type: u64}
   -
     name: path
     subset-of: memnode
@@ -342,7 +366,7 @@ operations:
         reply:
           attributes: [id, kind, tracker, flags, home, alloc-node, free-node,
                        to-node, count, bytes, bytes-requested, origin, frame,
-                       owner, context]
+                       owner, context, move-cause, first-time, last-time]
     -
       name: origin-get
       doc: The circumstances of allocations. Their flags are origin-flag.
@@ -417,7 +441,8 @@ operations:
         reply:
           attributes: [cpu-node, count, flags, home, period, owner, code, pid,
                        time, pfn, offset, address, device, inode, generation,
-                       datum, cache, origin, op, size, data-src, latency]
+                       datum, cache, origin, op, size, data-src, latency,
+                       alloc-node, first-time, last-time]
     -
       name: where-get
       doc: The nodes that hold a file's cached pages.

@@ -18,7 +18,7 @@
 #include "source.h"
 
 #define TRACK_ACCESS (1U << MEMNODE_TRACKER_ACCESS)
-#define EVERY_KEY (2U * MEMNODE_KEY_LATENCY - 1)
+#define EVERY_KEY (2U * MEMNODE_KEY_MOVE_CAUSE - 1)
 
 /* CODE or DATUM. */
 struct place {
