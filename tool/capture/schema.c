@@ -194,6 +194,7 @@ static const struct slot access_slots[] = {
 	[32] = STRING(typing.problem),
 	[33] = STRING(typing.file),
 	[34] = INTEGER(typing.line),
+	[35] = NODE(alloc_node),
 };
 #undef OF
 

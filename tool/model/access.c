@@ -17,6 +17,7 @@ struct access access_blank(struct names *names)
 
 	return (struct access){
 		.cpu_node = NO_NODE,
+		.alloc_node = NO_NODE,
 		.home = NO_NODE,
 		.code = &no_code,
 		.region = &no_region,

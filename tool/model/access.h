@@ -46,8 +46,11 @@ struct access {
 	uint64_t count;
 	uint64_t period; /* hardware events that the samples stand for */
 	uint64_t latency; /* cycles, summed; 0 if not measured */
+	/* Of the samples, if the hold has a key for lines or fields; else 0. */
+	uint64_t first_time, last_time;
 
 	int cpu_node;
+	int alloc_node; /* where the allocator of @origin ran, or NO_NODE */
 	int home; /* NO_NODE if the address was lost */
 	uint32_t flags; /* enum memnode_access_flag */
 	uint32_t op; /* enum memnode_op, or 0 */
@@ -78,6 +81,12 @@ struct access_batch {
 	struct access *items;
 	size_t count;
 };
+
+/* Of two times, either of which may be 0 for unknown. */
+static inline uint64_t earlier_time(uint64_t a, uint64_t b)
+{
+	return !a || (b && b < a) ? b : a;
+}
 
 /* An access of which nothing is known, not even the nodes. */
 struct access access_blank(struct names *names);

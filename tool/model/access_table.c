@@ -1,16 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "model/access_table.h"
 #include "util/alloc.h"
 
-#define IDENTITY_WORDS 19
+#define IDENTITY_WORDS 20
 
 /* What the summary counts, and so must outlive a fold. */
-#define SUMMARY_FLAGS                                                 \
-	(MEMNODE_ACCESS_F_ADDRESS_LOST | MEMNODE_ACCESS_F_PRECEDING | \
-	 MEMNODE_ACCESS_F_INTERRUPTED | MEMNODE_ACCESS_F_MAJOR_FAULT)
+#define SUMMARY_FLAGS                                                  \
+	(MEMNODE_ACCESS_F_ADDRESS_LOST | MEMNODE_ACCESS_F_PRECEDING |  \
+	 MEMNODE_ACCESS_F_INTERRUPTED | MEMNODE_ACCESS_F_MAJOR_FAULT | \
+	 MEMNODE_ACCESS_F_OBSERVER)
 
 /* All that keeps two accesses apart. */
 struct identity {
@@ -27,6 +29,7 @@ static struct identity identify(const struct access *access)
 {
 	return (struct identity){ {
 		(uint64_t)access->cpu_node,
+		(uint64_t)access->alloc_node,
 		(uint64_t)access->home,
 		access->flags,
 		access->op,
@@ -75,6 +78,9 @@ static void merge(struct access_table *table, const struct access *access)
 		known->count += access->count;
 		known->period += access->period;
 		known->latency += access->latency;
+		known->first_time = earlier_time(known->first_time,
+						 access->first_time);
+		known->last_time = MAX(known->last_time, access->last_time);
 		return;
 	}
 	known = xzalloc(1, sizeof(*known));
@@ -134,15 +140,24 @@ void access_table_add(struct access_table *table, const struct access *access,
 		fold_colder_half(table, names);
 }
 
+static uint32_t row_flags(const struct access *access)
+{
+	uint32_t flags = 0;
+
+	if (access->flags & MEMNODE_ACCESS_F_OVERFLOW)
+		flags |= MEMNODE_ROW_F_OVERFLOW;
+	if (access->flags & MEMNODE_ACCESS_F_OBSERVER)
+		flags |= MEMNODE_ROW_F_OBSERVER;
+	return flags;
+}
+
 void snapshot_add_access(struct snapshot *snapshot, struct access *access,
 			 struct names *names)
 {
-	bool overflow = access->flags & MEMNODE_ACCESS_F_OVERFLOW;
-
 	*array_push(snapshot->rows, snapshot->nr_rows) = (struct row){
 		.amount.count = access->count,
 		.tracker = MEMNODE_TRACKER_ACCESS,
-		.flags = overflow ? MEMNODE_ROW_F_OVERFLOW : 0,
+		.flags = row_flags(access),
 		.home = access->home,
 		.cpu_node = access->cpu_node,
 		.free_node = NO_NODE,

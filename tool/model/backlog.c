@@ -28,7 +28,7 @@ static void add_row(struct backlog *backlog, const struct row *row)
 	struct row *twin = hash_find(&backlog->index, hash, is_twin, &lookup);
 
 	if (twin) {
-		amount_add(&twin->amount, &row->amount);
+		row_add(twin, row);
 		return;
 	}
 	twin = xzalloc(1, sizeof(*twin));
@@ -52,6 +52,8 @@ void backlog_keep_names(const struct backlog *backlog)
 		names_keep_origin(backlog->rows[i]->origin);
 		names_keep_frame(backlog->rows[i]->free_frame);
 		names_keep_owner(backlog->rows[i]->free_owner);
+		if (backlog->rows[i]->mapper)
+			names_keep_owner(backlog->rows[i]->mapper);
 	}
 }
 

@@ -87,6 +87,8 @@ void snapshot_detach(struct snapshot *snapshot, struct copies *copies)
 		detach_origin(copies, &row->origin);
 		detach_frame(copies, &row->free_frame);
 		detach_owner(copies, &row->free_owner);
+		if (row->mapper)
+			detach_owner(copies, &row->mapper);
 		if (row->access)
 			detach_access(copies, row->access);
 	}

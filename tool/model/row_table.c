@@ -17,7 +17,8 @@ static bool is_alike(const void *item, const void *key)
 	       a->to_node == b->to_node && a->origin == b->origin &&
 	       a->free_frame == b->free_frame &&
 	       a->free_owner == b->free_owner &&
-	       a->free_context == b->free_context;
+	       a->free_context == b->free_context &&
+	       a->move_cause == b->move_cause && a->mapper == b->mapper;
 }
 
 static uint64_t hash_row(const struct row *row)
@@ -31,6 +32,8 @@ static uint64_t hash_row(const struct row *row)
 		(uintptr_t)row->free_frame,
 		(uintptr_t)row->free_owner,
 		(uintptr_t)row->free_context,
+		row->move_cause,
+		(uintptr_t)row->mapper,
 	};
 	uint64_t hash = 0;
 
@@ -67,7 +70,7 @@ void row_table_add(struct row_table *table, const struct row *row)
 {
 	struct row *known = find_or_add(table, row);
 
-	amount_add(&known->amount, &row->amount);
+	row_add(known, row);
 	known->flags |= row->flags;
 }
 

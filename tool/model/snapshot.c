@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "model/snapshot.h"
 #include "util/alloc.h"
@@ -24,6 +25,13 @@ void amount_add(struct amount *sum, const struct amount *amount)
 	sum->count += amount->count;
 	sum->bytes += amount->bytes;
 	sum->bytes_requested += amount->bytes_requested;
+}
+
+void row_add(struct row *sum, const struct row *row)
+{
+	amount_add(&sum->amount, &row->amount);
+	sum->first_time = earlier_time(sum->first_time, row->first_time);
+	sum->last_time = MAX(sum->last_time, row->last_time);
 }
 
 static uint64_t growth(uint64_t now, uint64_t before)

@@ -31,6 +31,12 @@ struct row {
 	struct frame *free_frame;
 	struct owner *free_owner;
 	const char *free_context;
+	/* Bounds of the latest series of such frees of pages; 0 if unknown. */
+	uint64_t first_time, last_time;
+
+	/* Only for moves. */
+	enum memnode_move_cause move_cause; /* or 0 */
+	struct owner *mapper; /* of pages older than the hold, or NULL */
 
 	struct access *access; /* its own; NULL for pages and slab */
 };
@@ -80,10 +86,28 @@ static inline bool row_is_cross_node(const struct row *row)
 	       row->free_node != row->alloc_node;
 }
 
-/* Who made an access, or else who allocated. */
+/* By compaction or collapse. Only a hold with the key move_cause has these. */
+static inline bool row_is_local_move(const struct row *row)
+{
+	return row->kind == MEMNODE_ROW_MOVE && row->to_node == row->home;
+}
+
+/* Whether the freer may have been handed the memory, to use it. */
+static inline bool row_is_consumer_free(const struct row *row)
+{
+	return row_is_cross_node(row) &&
+	       !(row->flags &
+		 (MEMNODE_ROW_F_DEFERRED | MEMNODE_ROW_F_POOL_FLUSH |
+		  MEMNODE_ROW_F_TEARDOWN | MEMNODE_ROW_F_RECLAIMED |
+		  MEMNODE_ROW_F_EVICTED | MEMNODE_ROW_F_OBSERVER));
+}
+
+/* Who made an access, who maps older pages that moved, or who allocated. */
 static inline struct owner *row_owner(const struct row *row)
 {
-	return row->access ? row->access->owner : row->origin->owner;
+	if (row->access)
+		return row->access->owner;
+	return row->mapper ? row->mapper : row->origin->owner;
 }
 
 /* An object that is older than the hold has a cache, but no origin. */
@@ -98,6 +122,9 @@ static inline struct cache *row_cache(const struct row *row)
 enum memnode_reason row_reason(const struct row *row);
 
 void amount_add(struct amount *sum, const struct amount *amount);
+
+/* Adds the amount of @row to that of @sum, and widens its times. */
+void row_add(struct row *sum, const struct row *row);
 
 /*
  * Turns the running totals in @snapshot into what happened since @baseline,

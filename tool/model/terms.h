@@ -35,6 +35,7 @@
 
 #define FIRST_REASON MEMNODE_REASON_REQUESTED
 #define NR_REASONS (MEMNODE_REASON_UNKNOWN + 1)
+#define NR_MOVE_CAUSES (MEMNODE_MOVE_COLLAPSE + 1)
 
 struct tracker_terms {
 	const char *name; /* the flag, and the member in JSON */

@@ -69,6 +69,9 @@ static const enum mnl_attr_data_type types[] = {
 	[MEMNODE_A_SOURCE] = MNL_TYPE_U32,
 	[MEMNODE_A_FREQUENCY] = MNL_TYPE_U32,
 	[MEMNODE_A_SCOPED] = MNL_TYPE_FLAG,
+	[MEMNODE_A_MOVE_CAUSE] = MNL_TYPE_U32,
+	[MEMNODE_A_FIRST_TIME] = MNL_TYPE_U64,
+	[MEMNODE_A_LAST_TIME] = MNL_TYPE_U64,
 };
 
 static const struct attr_policy policy = { types, ARRAY_SIZE(types) };
@@ -210,6 +213,15 @@ static bool decode_nodes(const struct attrs *attrs, struct row *row)
 	return decode_node(attrs, MEMNODE_A_HOME, &row->home);
 }
 
+static void decode_move(struct names *names, const struct attrs *attrs,
+			struct row *row)
+{
+	row->move_cause = U32(MOVE_CAUSE) < NR_MOVE_CAUSES ? U32(MOVE_CAUSE) :
+							     MEMNODE_MOVE_OTHER;
+	if (U64(OWNER))
+		row->mapper = names_owner(names, U64(OWNER));
+}
+
 static bool decode_row(struct decoder *decoder, const struct attrs *attrs)
 {
 	struct snapshot *snapshot = decoder->snapshot;
@@ -239,6 +251,10 @@ static bool decode_row(struct decoder *decoder, const struct attrs *attrs)
 	row.free_frame = names_frame(names, crossed ? U64(FRAME) : 0);
 	row.free_owner = names_owner(names, crossed ? U64(OWNER) : 0);
 	row.free_context = crossed ? optional_context(attrs) : NULL;
+	row.first_time = crossed ? U64(FIRST_TIME) : 0;
+	row.last_time = crossed ? U64(LAST_TIME) : 0;
+	if (row.kind == MEMNODE_ROW_MOVE)
+		decode_move(names, attrs, &row);
 	*array_push(snapshot->rows, snapshot->nr_rows) = row;
 	return true;
 }
@@ -310,7 +326,9 @@ static bool decode_access(struct decoder *decoder, const struct attrs *attrs)
 
 	if (!HAS(COUNT) ||
 	    !decode_node(attrs, MEMNODE_A_CPU_NODE, &access.cpu_node) ||
-	    (!lost && !decode_node(attrs, MEMNODE_A_HOME, &access.home)))
+	    (!lost && !decode_node(attrs, MEMNODE_A_HOME, &access.home)) ||
+	    (HAS(ALLOC_NODE) &&
+	     !decode_node(attrs, MEMNODE_A_ALLOC_NODE, &access.alloc_node)))
 		return false;
 	if (!U64(COUNT))
 		return true;
@@ -318,6 +336,8 @@ static bool decode_access(struct decoder *decoder, const struct attrs *attrs)
 	access.count = U64(COUNT);
 	access.period = U64(PERIOD);
 	access.latency = U64(LATENCY);
+	access.first_time = U64(FIRST_TIME);
+	access.last_time = U64(LAST_TIME);
 	access.flags = U32(FLAGS);
 	access.op = U32(OP);
 	access.size = OPTIONAL(SIZE);
