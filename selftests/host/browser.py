@@ -13,6 +13,7 @@ FLAGS = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run",
          "--remote-debugging-pipe"]
 COMPLAINTS = {"Log.entryAdded", "Runtime.consoleAPICalled",
               "Runtime.exceptionThrown", "Page.javascriptDialogOpening"}
+KEY_CODES = {"Tab": 9, "Enter": 13, "End": 35, "ArrowRight": 39}
 
 
 class Browser:
@@ -33,6 +34,7 @@ class Browser:
         self.session = self.call("Target.attachToTarget", flatten=True, **target)
         for domain in "Log", "Network", "Page", "Runtime":
             self.call(f"{domain}.enable")
+        self.call("Emulation.setFocusEmulationEnabled", enabled=True)
 
     def close(self):
         """Chromium exits when its pipe closes."""
@@ -93,9 +95,27 @@ class Browser:
         return self.evaluate(
             f"[...document.querySelectorAll({json.dumps(selector)})].map(e => {expression})")
 
-    def click(self, selector, text):
+    def act_on(self, selector, text, action):
         self.evaluate(f"[...document.querySelectorAll({json.dumps(selector)})]"
-                      f".find(e => e.textContent.trim() === {json.dumps(text)}).click()")
+                      f".find(e => e.textContent.trim() === {json.dumps(text)}).{action}()")
+
+    def click(self, selector, text):
+        self.act_on(selector, text, "click")
+
+    def focus(self, selector, text=""):
+        self.act_on(selector, text, "focus")
+
+    def press(self, key):
+        """As a keyboard would, to whatever has the focus."""
+        for kind in "keyDown", "keyUp":
+            self.call("Input.dispatchKeyEvent", type=kind, key=key,
+                      windowsVirtualKeyCode=KEY_CODES[key], text="\r" if key == "Enter" else "")
+
+    def print(self):
+        """The text that a printer would put on its paper, in the page's order."""
+        pdf = base64.b64decode(self.call("Page.printToPDF")["data"])
+        return subprocess.run(["pdftotext", "-raw", "-", "-"], input=pdf, check=True,
+                              stdout=subprocess.PIPE).stdout.decode()
 
     def screenshot(self, path):
         size = self.call("Page.getLayoutMetrics")["cssContentSize"]

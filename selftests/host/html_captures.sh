@@ -18,3 +18,11 @@ memnodectl record --pages --slab --access=faults --interval 0.2 -o "$OUT/pages.d
 	reader on=1 home=3 "file=$1" >/dev/null' "$2" "$4" </dev/memnode_exerciser
 memnodectl record --access=pmu:memnode_pebs -o "$OUT/structs.data" -- \
 	sharing_gcc_5 inject 0 6
+# The C library is in the page cache of other nodes, and nothing else is remote.
+numactl --cpunodebind 4 memnodectl record --pages --access=faults --by process \
+	-o "$OUT/accesses.data" -- true
+
+while :; do /bin/true; done &
+memnodectl record --pages --slab --access=faults --by process --interval 0.05 --count 12 \
+	-o "$OUT/steps.data"
+kill $!

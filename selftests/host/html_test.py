@@ -3,6 +3,9 @@
 """html_test.py INSTALLED KERNEL: report --html in Chromium, on captures that a
 guest with eight nodes makes of known workloads."""
 
+import json
+import re
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -15,6 +18,9 @@ HERE = Path(__file__).resolve().parent
 COMM = b"<!--<script \x1b\xff"
 CGROUP = b"</script><img src=x onerror=alert(1)>\xe2\x80\xae\xe2\x82"
 FILE = b"<b>\"'&amp;"
+FIXTURE = HERE.parent / "unit/capture/version-1.data"
+SECTIONS = {"pages": "Pages", "slab": "Slab objects", "access": "Accesses"}
+CROSSING_ONLY = "Only what crosses nodes"
 KNOWN = ["--pages", "--site", "exerciser_alloc_pages"]
 CELLS = "[...e.children].map(cell => cell.textContent)"
 
@@ -38,15 +44,45 @@ def expect(actual, expected):
     assert actual == expected, f"got {actual!r}, not {expected!r}"
 
 
+def report(capture, *flags, **how):
+    return subprocess.run([installed / "memnodectl", "report", "-i", work / f"{capture}.data",
+                           *flags], stdout=subprocess.PIPE, **{"check": True, **how})
+
+
+def as_json(capture, *flags):
+    return json.loads(report(capture, "--json", *flags).stdout)
+
+
 def show(capture, *flags, width=1220):
-    page = work / "report.html"
-    subprocess.run([installed / "memnodectl", "report", "--html", "-o", page,
-                    "-i", work / f"{capture}.data", *flags], check=True)
-    browser.open(page, width)
+    report(capture, "--html", "-o", work / "report.html", *flags)
+    browser.open(work / "report.html", width)
 
 
 def rows():
     return browser.each("#rows tbody tr", CELLS)
+
+
+def numbers(text):
+    return [int(digits.replace(",", "")) for digits in re.findall(r"\d[\d,]*", text)]
+
+
+def search(part, text):
+    browser.focus(f"#{part} input[type=search]")
+    browser.call("Input.insertText", text=text)
+
+
+def show_every_row():
+    browser.each("#rows input:checked", "e.click()")
+    browser.each("#rows p.choice button", "e.click()")
+
+
+def focused():
+    return browser.evaluate("[document.activeElement.tagName, document.activeElement.textContent]")
+
+
+def help_lists(heading, pattern):
+    text = report("fixture", "--help").stdout.decode()
+    return re.findall(pattern, text[text.index(heading):], re.MULTILINE)
 
 
 def test_findings_come_first():
@@ -61,6 +97,92 @@ def test_the_timeline_adds_up():
     expect(browser.each("#pages_freed > span"), ["600", " of 700, or 85.7%"])
     expect(browser.each("#pages_allocated > span"), ["900", " of 900, or 100%"])
     expect(sum(browser.each("#pages_freed .target", "parseInt(tips.get(e)[0])")), 600)
+
+
+def test_each_steps_time_selects_its_counts():
+    members = {"pages_freed": ("pages", "cross_node", "freed"),
+               "pages_allocated": ("pages", "remote", "allocated"),
+               "pages_moved": ("pages", "moved", "moved"),
+               "slab_freed": ("slab", "cross_node", "freed"),
+               "slab_allocated": ("slab", "remote", "allocated"),
+               "access_samples": ("access", "remote", "samples")}
+
+    for capture in "fixture", "steps":
+        show(capture)
+        steps = browser.each("#timeline .target", "[e.closest('.card').id, ...tips.get(e)]")
+        reports = {flag: as_json(capture, *flag.split()) for flag in {step[-1] for step in steps}}
+        for chart, counts, *_, flag in steps:
+            section, *parts = members[chart]
+            summary = reports[flag][section]["summary"]
+            expect((chart, flag, numbers(counts)),
+                   (chart, flag, [summary[part]["count"] for part in parts]))
+    assert len(reports) >= 11, reports.keys()
+
+
+def test_the_keyboard_reaches_each_steps_time():
+    show("steps")
+    flags = browser.each("#pages_freed .target", "tips.get(e).at(-1)")
+    browser.focus("nav a", "Nodes")
+    for key, flag in ("Tab", flags[0]), ("ArrowRight", flags[1]), ("End", flags[-1]):
+        browser.press(key)
+        expect(browser.each("#pages_freed code"), [flag])
+    browser.press("Tab")
+    expect(browser.each("#pages_allocated code"), flags[:1])
+
+
+def expect_rows_of(expected):
+    """The tables add up to the rows of a report in JSON, and so does what they leave out."""
+    for name, title in SECTIONS.items():
+        expect(title in browser.each("#rows button"), name in expected)
+        if name in expected:
+            browser.click("#rows button", title)
+            show_every_row()
+            listed = sum(numbers(row[0])[0] for row in rows())
+            omitted = sum(numbers(note)[1] for note in browser.each("#rows p.faint"))
+            expect((name, listed + omitted),
+                   (name, sum(row["count"] for row in expected[name]["rows"])))
+
+
+def test_each_option_gives_a_page_or_a_reason():
+    row = next(row for row in as_json("fixture", "--by", "process,thread,cgroup,mapping")["access"]["rows"]
+               if row["inode"] and row["tid"])
+    arguments = {
+        "input": work / "fixture.data", "output": work / "report.html", "time": "7,9",
+        "pid": row["pid"], "tid": row["tid"], "cgroup": row["cgroup"], "node": 1,
+        "site": "do_*", "module": "memnode_*", "cache": "kmalloc-*", "top": 1, "columns": "op",
+        "id": f"{row['dev']}:{row['inode']}", "by": "stack,process",
+    }
+    refused = {"bandwidth", "columns", "csv", "folded", "json"}
+    options = dict(help_lists("Usage:", r"^  (?:-\w,|   ) --([\w-]+)( [A-Z])?"))
+
+    assert options.keys() > refused | arguments.keys(), options
+    for name in sorted(options.keys() - {"help"}):
+        print(f"# --{name}")
+        flags = [f"--{name}={arguments[name]}" if options[name] else f"--{name}"]
+        if name in refused:
+            result = report("fixture", "--html", *flags, check=False, stderr=subprocess.PIPE)
+            expect((result.returncode, result.stdout, result.stderr.count(b"\n")), (2, b"", 1))
+            continue
+        show("fixture", *flags)
+        assert rows()
+        assert not re.search(r"NaN|undefined|\bnull\b", browser.evaluate("document.body.innerText"))
+        expect_rows_of(as_json("fixture", *([] if name in ("html", "output", "top") else flags)))
+        expect(browser.complaints(), [])
+
+
+def test_a_live_page_shows_what_is_in_use():
+    show("pages", *KNOWN, "--live")
+    expect(browser.each("section", "e.id"),
+           ["findings", "live", "flow", "stacks", "rows", "coverage", "nodes"])
+    expect(browser.each("#findings .finding"), [])
+    expect(browser.each("#live .card > span"), ["800.0 KiB", " in 200 pages"])
+    expect([line[:2] for line in browser.each("#live tr", CELLS) if line[1] != "0 B"],
+           [["Home", "Tracked"], ["5", "800.0 KiB"]])
+    expect(browser.each("#flow .ribbon", "tips.get(e).join('; ')"),
+           ["200 pages, 100%; Allocated on: node 2; Home: node 5"])
+    assert ["exerciser_alloc_pages", "200 pages, 100%"] in browser.each("#stacks .flame button",
+                                                                        "tips.get(e)")
+    expect([(row[0], *row[3:5]) for row in rows()], [("200", "2", "5")])
 
 
 def test_the_flow_and_its_matrices():
@@ -116,16 +238,78 @@ def test_rows_sort_and_say_what_is_left_out():
     expect([row[0] for row in rows()], ["100", "600", "200"])
 
     show("pages", *KNOWN, "--top", "1")
-    expect(browser.each("#rows p"),
+    expect(browser.each("#rows p.faint"),
            ["Not in this page: 2 smaller rows, with 300 pages; see --top."])
 
 
 def test_rows_can_be_searched():
     show("pages", "--pages")
     assert len(rows()) > 3
-    browser.evaluate("document.querySelector('#rows input[type=search]').focus()")
-    browser.call("Input.insertText", text="EXERCISER_ALLOC_P")
+    search("rows", "EXERCISER_ALLOC_P ")
     expect([row[0] for row in rows()], ["600", "200", "100"])
+
+
+def test_a_search_says_that_local_rows_are_hidden():
+    local = [row for row in as_json("fixture")["access"]["rows"]
+             if row["symbol"] == "write_hits" and row["home"] == row["cpu_node"]]
+
+    show("fixture")
+    browser.click("#rows button", "Accesses")
+    search("rows", "write_hits")
+    status, = browser.each("#rows .status")
+    assert f"{len(local)} matching local row hidden" in status, status
+    before = len(rows())
+    browser.click("#rows label", CROSSING_ONLY)
+    expect(len(rows()), before + len(local))
+    assert "hidden" not in browser.each("#rows .status")[0]
+
+
+def test_the_page_opens_on_what_crosses_nodes():
+    show("accesses")
+    expect(browser.each("#flow [aria-pressed=true]"), ["Accesses"])
+    expect(browser.each("#rows [aria-pressed=true]")[0], "Accesses")
+    assert rows() and all(row[2] != row[3] for row in rows()), rows()
+    browser.click("#rows button", "Pages")
+    assert rows() and all(row[3:5] == ["4", "4"] for row in rows()), rows()
+
+
+def test_sorting_and_zooming_keep_the_focus():
+    show("fixture", "--slab")
+    browser.focus("#rows th button", "Home")
+    for order in "descending", "ascending":
+        browser.press("Enter")
+        expect(focused(), ["BUTTON", "Home"])
+        expect(browser.evaluate("document.activeElement.parentNode.ariaSort"), order)
+
+    browser.focus("#rows p button", *browser.each("#rows p button"))
+    browser.press("Enter")
+    expect(focused(), ["TR", "".join(rows()[20])])
+
+    show("pages", *KNOWN)
+    browser.focus("#stacks .flame button", "exerciser_alloc_pages")
+    browser.press("Enter")
+    expect(focused(), ["BUTTON", "exerciser_alloc_pages"])
+    assert "Widened to exerciser_alloc_pages" in browser.each("#stacks")[0]
+
+
+def expect_printed(*texts):
+    paper = "".join(browser.print().split())
+    expect([text for text in texts if "".join(text.split()) not in paper], [])
+
+
+def test_paper_has_every_column():
+    for keys in ["process", "site", "free_process", "free_site"], help_lists("Keys:", r"^  (\w+)"):
+        show("fixture", "--top", "2", "--by", ",".join(keys))
+        expect_printed(*("".join(row) for row in rows()))
+
+
+def test_paper_says_what_narrows_it():
+    show("pages", *KNOWN, "--remote")
+    search("stacks", "exerciser")
+    search("rows", "Alloc_Pages")
+    expect_printed("site exerciser_alloc_pages", "narrowed by --remote, --site",
+                   'Frames that match "exerciser" are purple, and have 600 of 600 pages.',
+                   '3 rows across nodes and matching "Alloc_Pages"')
 
 
 def test_hostile_names_are_text():
@@ -143,8 +327,8 @@ def test_a_report_with_no_rows():
 
 
 def test_every_control_works_and_fits_a_phone():
-    for capture in "pages", "structs":
-        show(capture, width=400)
+    for arguments in ["pages"], ["pages", "--live"], ["structs"]:
+        show(*arguments, width=400)
         expect(sum(browser.each("section", TRY_CONTROLS), []), [])
         assert browser.evaluate("document.documentElement.scrollWidth") <= 400
         expect(browser.complaints(), [])
@@ -182,6 +366,7 @@ with tempfile.TemporaryDirectory() as directory:
     subprocess.run([HERE.parent / "guest/run", "--kernel", sys.argv[2], "--topology", "eight",
                     "--out", work, "--", HERE / "html_captures.sh", installed,
                     COMM, CGROUP, FILE], check=True)
+    shutil.copy(FIXTURE, work / "fixture.data")
     browser = Browser()
     try:
         sys.exit(run_tests())

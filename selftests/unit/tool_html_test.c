@@ -70,11 +70,32 @@ CASE(a_long_run_has_few_steps_and_loses_nothing)
 	render(m, &timeline);
 
 	EXPECT_JSON("/1/timeline/0/pages_freed", "[4,12]");
-	EXPECT_JSON("/1/timeline/100/start", "400.000000000");
-	EXPECT_JSON("/1/timeline/100/end", "404.000000000");
+	EXPECT_JSON("/1/timeline/100/start", "'400.000000000'");
+	EXPECT_JSON("/1/timeline/100/end", "'404.000000000'");
 	EXPECT_JSON("/1/timeline/249/pages_freed", "[4,12]");
 	EXPECT_JSON("/1/timeline/250/pages_freed", "[1,3]");
 	EXPECT_JSON("/1/timeline/251", "absent");
+}
+
+CASE(a_step_has_every_sample_and_its_exact_times)
+{
+	const struct query query = { .trackers = TRACK_ALL };
+	struct access access = access_blank(&m->names);
+	static struct timeline timeline;
+
+	access.count = 3;
+	access.cpu_node = 0;
+	access.flags = MEMNODE_ACCESS_F_ADDRESS_LOST;
+	access_table_add(&m->accesses, &access, &m->names);
+	access_table_move(&m->accesses, &m->snapshot, &m->names);
+	m->snapshot.start = 31536000 * NSEC_PER_SEC + 1;
+	m->snapshot.end = m->snapshot.start + NSEC_PER_SEC;
+	timeline_add(&timeline, &m->snapshot, &query);
+	render(m, &timeline);
+
+	EXPECT_JSON("/0/access/summary/samples/count", "3");
+	EXPECT_JSON("/1/timeline/0/access_samples", "[3,0]");
+	EXPECT_JSON("/1/timeline/0/start", "'31536000.000000001'");
 }
 
 CASE(a_large_mapping_has_few_columns)

@@ -141,7 +141,7 @@ static int choose_bandwidth(struct replay *replay,
 			"--bandwidth is of the scope that was recorded, so it takes no -p, -t or -G");
 	if (options->bandwidth ||
 	    (recorded && !options->trackers_given && !options->scope_given &&
-	     !options->query.live && !options->query.layout &&
+	     !options->html && !options->query.live && !options->query.layout &&
 	     !options->query.lines && !query_filters_names(&options->query)))
 		selection->bandwidth = &replay->bandwidth;
 	return 0;

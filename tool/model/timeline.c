@@ -36,9 +36,14 @@ void timeline_add(struct timeline *timeline, const struct snapshot *snapshot,
 		const struct row *row = &snapshot->rows[i];
 		struct portion portion;
 
-		if (portion_of(row, &portion) &&
-		    !quantity_is_level(portion.quantity) &&
-		    query_counts(query, row))
+		if (!query_counts(query, row))
+			continue;
+		/* A report's total has the samples without a home too. */
+		if (row->access && row->home == NO_NODE)
+			step->counts[ACCESS_SAMPLES][false] +=
+				row->amount.count;
+		else if (portion_of(row, &portion) &&
+			 !quantity_is_level(portion.quantity))
 			step->counts[portion.quantity]
 				    [portion.from != portion.to] +=
 				portion.value;

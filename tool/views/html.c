@@ -7,6 +7,7 @@
 #include "views/html.h"
 #include "views/html_parts.h"
 #include "views/json.h"
+#include "views/text.h"
 
 #define MAX_NAME_BYTES 256
 
@@ -57,6 +58,13 @@ bool html_lists(const struct report *report, const struct row *row)
 	       (row->kind == MEMNODE_ROW_MOVE || query_lists(query, row));
 }
 
+/* As text, for --time: after 97 days, a script's numbers lose nanoseconds. */
+static struct json_object *json_moment(uint64_t nanoseconds)
+{
+	return json_taking(xformat("%llu.%09llu", nanoseconds / NSEC_PER_SEC,
+				   nanoseconds % NSEC_PER_SEC));
+}
+
 static struct json_object *json_steps(const struct timeline *timeline)
 {
 	static const char *const names[NR_QUANTITIES] = {
@@ -73,8 +81,8 @@ static struct json_object *json_steps(const struct timeline *timeline)
 		const struct timeline_step *step = &timeline->steps[i];
 		struct json_object *object = json_new_object();
 
-		json_set(object, "start", json_value(time_value(step->start)));
-		json_set(object, "end", json_value(time_value(step->end)));
+		json_set(object, "start", json_moment(step->start));
+		json_set(object, "end", json_moment(step->end));
 		for (enum quantity q = 0; q < NR_QUANTITIES; q++) {
 			struct json_object *pair;
 
@@ -127,10 +135,12 @@ static void write_pictures(FILE *file, const struct report *report,
 {
 	const struct recording *recording = report->facts->recording;
 	char *unmeasured = findings_unmeasured(&report->findings);
+	char *subject = text_subject(report->query, report->facts);
 	struct json_stream stream;
 
 	json_begin(&stream, file);
-	json_put(&stream, "subject", html_name(report->facts->subject));
+	json_put(&stream, "subject", html_name(subject));
+	json_put(&stream, "live", json_flag(report->query->live));
 	json_put(&stream, "host", html_name(recording->host));
 	json_put(&stream, "kernel", html_name(recording->kernel));
 	json_put(&stream, "date", json_value(recording->wall_time));
@@ -145,6 +155,7 @@ static void write_pictures(FILE *file, const struct report *report,
 	json_put(&stream, "tables", html_tables(report, recording->keys));
 	json_end(&stream);
 	free(unmeasured);
+	free(subject);
 }
 
 /* The page has tables of its own, which are bounded. */

@@ -12,6 +12,7 @@ enum flame_kind {
 	CROSS_NODE_ALLOCATOR,
 	CROSS_NODE_FREER,
 	REMOTE_ALLOCATOR,
+	LIVE_ALLOCATOR,
 	NR_FLAME_KINDS
 };
 
@@ -31,9 +32,14 @@ struct flame {
 
 static bool is_in(enum flame_kind kind, const struct row *row)
 {
-	if (kind != REMOTE_ALLOCATOR)
+	switch (kind) {
+	case REMOTE_ALLOCATOR:
+		return row->kind == MEMNODE_ROW_ALLOC && row_is_remote(row);
+	case LIVE_ALLOCATOR:
+		return row->kind == MEMNODE_ROW_LIVE;
+	default:
 		return row_is_cross_node(row);
-	return row->kind == MEMNODE_ROW_ALLOC && row_is_remote(row);
+	}
 }
 
 static struct branch branch_of(enum flame_kind kind, const struct row *row)
@@ -108,6 +114,7 @@ static struct json_object *json_flame(struct flame *flame,
 		[CROSS_NODE_ALLOCATOR] = "allocator",
 		[CROSS_NODE_FREER] = "freer",
 		[REMOTE_ALLOCATOR] = "remote",
+		[LIVE_ALLOCATOR] = "live",
 	};
 	struct json_object *object = json_new_object();
 	struct json_object *branches = json_new_array();
@@ -150,8 +157,10 @@ struct json_object *html_flames(const struct report *report)
 	struct json_object *flames = json_new_array();
 
 	for (enum memnode_tracker i = 0; i < MEMNODE_TRACKER_ACCESS; i++) {
-		for (enum flame_kind kind = 0; kind < NR_FLAME_KINDS; kind++)
-			push_flame(flames, report, i, kind);
+		for (enum flame_kind kind = 0; kind < NR_FLAME_KINDS; kind++) {
+			if (report->query->live == (kind == LIVE_ALLOCATOR))
+				push_flame(flames, report, i, kind);
+		}
 	}
 	return flames;
 }

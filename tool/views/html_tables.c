@@ -40,15 +40,22 @@ static struct json_object *json_node(int node)
 	return node == NO_NODE ? NULL : json_number((uint64_t)node);
 }
 
+static bool has_frees(const struct listing *listing)
+{
+	return listing->tracker != MEMNODE_TRACKER_ACCESS &&
+	       !listing->of_moves && !listing->report->query->live;
+}
+
 /* The CPU's node, the home and the freeing node; for a move, from and to. */
-static struct json_object *json_path(const struct row *row)
+static struct json_object *json_path(const struct listing *listing,
+				     const struct row *row)
 {
 	struct json_object *path = json_new_array();
 	bool moved = row->kind == MEMNODE_ROW_MOVE;
 
 	json_push(path, json_node(moved ? row->home : row->alloc_node));
 	json_push(path, json_node(moved ? row->to_node : row->home));
-	if (!moved && !row->access)
+	if (has_frees(listing))
 		json_push(path, json_node(row->free_node));
 	return path;
 }
@@ -120,7 +127,8 @@ static struct json_object *json_cell(const struct field *field,
 	return cell;
 }
 
-static void push_groups(struct json_object *rows, const struct groups *groups)
+static void push_groups(struct json_object *rows, const struct listing *listing,
+			const struct groups *groups)
 {
 	for (size_t i = 0; i < groups->count; i++) {
 		const struct group *group = &groups->items[i];
@@ -135,7 +143,7 @@ static void push_groups(struct json_object *rows, const struct groups *groups)
 		}
 		json_set(object, "count", json_number(group->amount.count));
 		json_set(object, "bytes", json_number(group->amount.bytes));
-		json_set(object, "path", json_path(group->row));
+		json_set(object, "path", json_path(listing, group->row));
 		json_set(object, "notes", json_notes(group->labels));
 		json_set(object, "cells", cells);
 		json_push(rows, object);
@@ -162,7 +170,7 @@ static struct json_object *json_half(const struct listing *listing,
 			groups_add(&groups, row, &snapshot->topology);
 	}
 	groups_rank(&groups, top);
-	push_groups(rows, &groups);
+	push_groups(rows, listing, &groups);
 	json_set(object, "rows", rows);
 	json_set(object, "omitted", json_number(groups.omitted));
 	json_set(object, "total", json_number(groups.total));
@@ -191,6 +199,7 @@ static struct json_object *json_listing(
 				   trackers[listing->tracker].name));
 	json_set(object, "keys", json_text(keys));
 	json_set(object, "headings", headings);
+	json_set(object, "stages", json_number(has_frees(listing) ? 3 : 2));
 	json_set(object, "crossing", json_half(listing, true, top, passes));
 	json_set(object, "local", json_half(listing, false, top, passes));
 	free(keys);
@@ -199,7 +208,8 @@ static struct json_object *json_listing(
 
 static bool is_in_summary(const struct report *report, const struct row *row)
 {
-	return query_counts(report->query, row);
+	return query_counts(report->query, row) &&
+	       (!report->query->live || row->kind == MEMNODE_ROW_LIVE);
 }
 
 struct json_object *html_flows(const struct report *report)
@@ -259,7 +269,8 @@ static void push_tables(struct json_object *tables, struct listing *listing,
 		key_list_parse(by, groupings[i].keys, &unused);
 		if ((groupings[i].trackers & tracker) &&
 		    !(by->needs & ~recorded) && !are_same(by, own) &&
-		    !(listing->of_moves && (by->needs & MEMNODE_KEY_FREE_SITE)))
+		    (has_frees(listing) ||
+		     !(by->needs & MEMNODE_KEY_FREE_SITE)))
 			push_table(tables, listing);
 	}
 }

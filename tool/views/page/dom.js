@@ -4,6 +4,7 @@
 
 const SVG = "http://www.w3.org/2000/svg";
 const tips = new WeakMap();
+const keys = new WeakMap();
 
 // Spells out, as the text report does, what could hide or reorder a name.
 function inert(text) {
@@ -20,9 +21,9 @@ function append(element, children) {
 	return element;
 }
 
-// Beside attributes, "style" is an object, "tip" a list of lines, and "on" an
-// object of event handlers.
-function build(element, { style = {}, on = {}, tip, ...attributes }, children) {
+// Beside attributes, "style" is an object, "tip" a list of lines, "on" an
+// object of event handlers, and "key" any value that names the element to fill().
+function build(element, { style = {}, on = {}, tip, key, ...attributes }, children) {
 	for (const [name, value] of Object.entries(attributes))
 		element.setAttribute(name, value);
 	for (const [name, value] of Object.entries(style))
@@ -31,6 +32,8 @@ function build(element, { style = {}, on = {}, tip, ...attributes }, children) {
 		element.addEventListener(name, handler);
 	if (tip)
 		tips.set(element, tip);
+	if (key)
+		keys.set(element, key);
 	return append(element, children);
 }
 
@@ -42,9 +45,14 @@ function svg(tag, attributes, ...children) {
 	return build(document.createElementNS(SVG, tag), attributes, children);
 }
 
+// The keyboard's focus passes to the new element that has the old one's key.
 function fill(element, ...children) {
+	const key = element.contains(document.activeElement) && keys.get(document.activeElement);
+
 	element.replaceChildren();
 	append(element, children);
+	if (key)
+		[...element.querySelectorAll("*")].find(other => keys.get(other) === key)?.focus();
 }
 
 function card(...children) {
@@ -55,13 +63,18 @@ function note(...children) {
 	return html("p", { class: "faint" }, children);
 }
 
+// How to work the page, which is of no use on paper.
+function hint(text) {
+	return html("p", { class: "faint hint" }, text);
+}
+
 function legend(entries) {
 	return html("span", { class: "legend" },
 		Object.entries(entries).map(([hue, text]) => html("span", { class: hue }, text)));
 }
 
-// A row of buttons, of which the first is pressed at once.
-function choice(items, label, choose) {
+// A row of buttons, of which that for @first is pressed at once.
+function choice(items, label, choose, first = items[0]) {
 	const buttons = items.map(item =>
 		html("button", { on: { click: () => press(item) } }, label(item)));
 
@@ -70,7 +83,7 @@ function choice(items, label, choose) {
 		choose(item);
 	}
 
-	press(items[0]);
+	press(first);
 	return html("span", { class: "choice" }, buttons);
 }
 
@@ -84,27 +97,46 @@ function checkbox(text, checked, change) {
 function searchBox(change) {
 	return html("input", {
 		type: "search", placeholder: "Search", "aria-label": "Search",
-		on: { input: event => change(event.target.value.toLowerCase()) },
+		on: { input: event => change(event.target.value.trim()) },
 	});
 }
 
 function matches(text, search) {
-	return inert(text).toLowerCase().includes(search);
+	return inert(text).toLowerCase().includes(search.toLowerCase());
 }
 
-function followPointerWithTips() {
+// Shows the tip of what the pointer is on, or of what the keyboard has reached.
+function showTips() {
 	const tip = html("div", { id: "tip", hidden: "" });
-
-	document.body.append(tip);
-	document.addEventListener("pointermove", event => {
-		const lines = tips.get(event.target);
+	const show = (element, x, y) => {
+		const lines = tips.get(element);
 
 		tip.hidden = !lines;
 		if (!lines)
 			return;
 		tip.textContent = lines.map(inert).join("\n");
 		tip.style.left = "0";
-		tip.style.left = Math.max(0, Math.min(event.clientX + 14, innerWidth - tip.offsetWidth - 20)) + "px";
-		tip.style.top = Math.min(event.clientY + 16, innerHeight - tip.offsetHeight) + "px";
-	});
+		tip.style.left = Math.max(0, Math.min(x, innerWidth - tip.offsetWidth - 20)) + "px";
+		tip.style.top = Math.min(y, innerHeight - tip.offsetHeight) + "px";
+	};
+	const showAtFocus = () => {
+		const element = document.querySelector(":focus-visible");
+		const { left, bottom } = element?.getBoundingClientRect() ?? {};
+
+		show(bottom > 0 && bottom <= innerHeight ? element : null, left, bottom + 4);
+	};
+
+	document.body.append(tip);
+	document.addEventListener("pointermove", event => show(event.target, event.clientX + 14, event.clientY + 16));
+	for (const type of ["focusin", "focusout", "scroll"])
+		document.addEventListener(type, showAtFocus);
+}
+
+// Paper does not scroll, so the style shrinks a table that would not fit on it.
+function measureTables() {
+	for (const table of document.querySelectorAll(".scroll > table")) {
+		table.classList.add("narrowest");
+		table.style.setProperty("--ems", table.offsetWidth / parseFloat(getComputedStyle(table).fontSize));
+		table.classList.remove("narrowest");
+	}
 }

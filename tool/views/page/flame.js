@@ -5,6 +5,7 @@ const FLAME_KINDS = {
 	allocator: { hue: "cross", title: "Cross-node frees: who allocated" },
 	freer: { hue: "cross", title: "Cross-node frees: who freed" },
 	remote: { hue: "remote", title: "Remote allocations" },
+	live: { hue: "good", title: "Memory in use: who allocated" },
 };
 
 const FRAME_HEIGHT = 19;
@@ -79,8 +80,22 @@ function drawFlame({ flame, focus, search }, zoom) {
 				"--heat": frame.heat,
 			},
 			tip: [frame.name, `${formatCount(frame.count)} ${SECTIONS[flame.section].unit}, ${formatShare(frame.count, flame.total)}`],
-			on: { click: () => zoom(frame) },
+			key: frame, on: { click: () => zoom(frame) },
 		}, frame.name)));
+}
+
+// A stack counts once, however many of its frames match.
+function countMatches(frame, search) {
+	return matches(frame.name, search) ? frame.count : sum([...frame.children.values()], child => countMatches(child, search));
+}
+
+function describeFlame({ flame, root, focus, search }) {
+	const part = count => `${formatCount(count)} of ${formatCount(flame.total)} ${SECTIONS[flame.section].unit}`;
+
+	return [
+		focus !== root && note(`Widened to ${focus.name}, which has ${part(focus.count)}.`),
+		search !== "" && note(`Frames that match "${search}" are purple, and have ${part(countMatches(root, search))}.`),
+	];
 }
 
 function drawFlames(report, { flames }) {
@@ -88,13 +103,18 @@ function drawFlames(report, { flames }) {
 	const state = { search: "" };
 	const update = change => {
 		Object.assign(state, change);
-		fill(view, drawFlame(state, focus => update({ focus })));
+		fill(view, drawFlame(state, focus => update({ focus })), describeFlame(state));
+	};
+	const showFlame = flame => {
+		const root = flameTree(flame);
+
+		update({ flame, root, focus: root });
 	};
 	const showSection = section => fill(kinds, choice(flames.filter(flame => flame.section === section),
-		flame => FLAME_KINDS[flame.kind].title, flame => update({ flame, focus: flameTree(flame) })));
+		flame => FLAME_KINDS[flame.kind].title, showFlame));
 
 	return flames.length > 0 && card(html("div", { class: "controls" },
 		choice([...new Set(flames.map(flame => flame.section))], section => SECTIONS[section].title, showSection),
 		kinds, searchBox(search => update({ search }))),
-		view, note("Callers are above. Click a frame to widen it, and the top one to go back."));
+		view, hint("Callers are above. Click a frame to widen it, and the top one to go back."));
 }

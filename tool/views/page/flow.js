@@ -53,7 +53,7 @@ function ribbonOutline(xs, tops, thickness) {
 function nodeName(node, stage) {
 	if (node !== null)
 		return `node ${node}`;
-	return stage === 1 ? "unknown" : "still live";
+	return stage === 2 ? "still live" : "unknown";
 }
 
 function drawPost(post, stage, xs) {
@@ -120,32 +120,33 @@ function matricesOf(summary) {
 	];
 }
 
-function drawFlow(report, flow, crossingOnly) {
+function drawFlow(report, { flow, crossingOnly }, live) {
 	const halves = crossingOnly ? [flow.crossing] : [flow.crossing, flow.local];
 	const ribbons = ribbonsOf(halves.flatMap(half => half.rows));
 	const rest = sum(halves, half => half.total) - sum(ribbons, ribbon => ribbon.count);
-	const terms = SECTIONS[flow.section];
+	const terms = { unit: SECTIONS[flow.section].unit, path: stagesOf(flow) };
 
 	return [
 		html("div", {},
 			ribbons.length ? drawRibbons(ribbons, terms, flow.crossing.total + flow.local.total) :
 				note(`No ${crossingOnly ? "such " : ""}${terms.unit} were seen.`),
-			rest > 0 && note(`${formatCount(rest)} ${terms.unit} took paths too thin to draw.`)),
-		html("div", { class: "stack" },
+			rest > 0 && note(`${formatCount(rest)} ${terms.unit} took paths too thin to draw.`),
+			crossingOnly && flow.local.total > 0 && note(`Hidden: ${formatCount(flow.local.total)} local ${terms.unit}.`)),
+		!live && html("div", { class: "stack" },
 			matricesOf(report[flow.section].summary).map(matrix => drawMatrix(report, matrix))),
 	];
 }
 
-function drawFlows(report, { flows }) {
+function drawFlows(report, { flows, live }) {
 	const view = html("div", { class: "flow" });
 	const state = { flow: null, crossingOnly: false };
 	const update = change => {
 		Object.assign(state, change);
-		fill(view, drawFlow(report, state.flow, state.crossingOnly));
+		fill(view, drawFlow(report, state, live));
 	};
 
 	return flows.length > 0 && card(html("div", { class: "controls" },
-		choice(flows, flow => SECTIONS[flow.section].title, flow => update({ flow })),
-		checkbox("Only what crosses nodes", false, crossingOnly => update({ crossingOnly })),
-		legend({ cross: "freed across nodes", remote: "remote", local: "local" })), view);
+		choice(flows, flow => SECTIONS[flow.section].title, flow => update({ flow }), mostTelling(report, flows)),
+		checkbox(CROSSING_ONLY, false, crossingOnly => update({ crossingOnly })),
+		legend({ ...!live && { cross: "freed across nodes" }, remote: "remote", local: "local" })), view);
 }

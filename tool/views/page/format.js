@@ -8,6 +8,7 @@ const SECTIONS = {
 	access: { title: "Accesses", unit: "samples", path: ["Accessed from", "Home"] },
 };
 
+const CROSSING_ONLY = "Only what crosses nodes";
 const SHORT = new Intl.NumberFormat("en-US", { notation: "compact", maximumSignificantDigits: 3 });
 
 function formatCount(count) {
@@ -51,8 +52,27 @@ function distinctNodes(nodes) {
 	return [...new Set(nodes)].sort((a, b) => (a === null) - (b === null) || a - b);
 }
 
+function isMeasured(report, section) {
+	return Boolean(report[section]?.summary);
+}
+
+// The headings for the nodes in the paths of a table's or a flow's rows.
+function stagesOf(listing) {
+	return SECTIONS[listing.section].path.slice(0, listing.stages);
+}
+
+// The one to open on: that of the first finding, or else the first with rows that cross nodes, or with any.
+function mostTelling(report, listings) {
+	const crossing = listings.filter(listing => listing.crossing.total);
+
+	return crossing.find(listing => listing.section === report.findings?.[0]?.section) ??
+		crossing[0] ?? listings.find(listing => listing.local.total) ?? listings[0];
+}
+
 // A path is the CPU's node, the home, and perhaps the freeing node.
 function hueOfPath([from, home, to = null]) {
+	if (from === null)
+		return "local";
 	if (to !== null && to !== from)
 		return "cross";
 	return home !== null && home !== from ? "remote" : "local";

@@ -20,7 +20,7 @@ function drawMember(member, nodes, most) {
 	return html("tr", { class: member.count ? "" : "faint" },
 		html("td", { class: "number" }, formatBits(member.bit_offset, inBits)),
 		html("td", { class: "number" }, formatBits(member.bit_size, inBits)),
-		html("td", { class: "name", style: { "padding-left": `${9 + 14 * member.depth}px` } }, name),
+		html("td", { class: "name", style: { "padding-left": `${0.65 + 1.1 * member.depth}em` } }, name),
 		html("td", { class: "name" }, member.type),
 		nodes.map(node => drawTraffic(member, node, most)),
 		html("td", { class: "number opening" }, member.count > 0 && formatShare(member.remote, member.count)));

@@ -13,17 +13,41 @@ function drawFinding(finding) {
 		html("p", {}, html("b", {}, "Try: "), markCommands(finding.advice)));
 }
 
-function drawFindings(report, pictures) {
-	const measured = Object.keys(SECTIONS).some(section => report[section] && report[section].summary);
+function drawVerdict(report) {
+	if (!report.findings)
+		return note("None are looked for under --live.");
+	if (report.findings.length)
+		return report.findings.map(drawFinding);
+	return Object.keys(SECTIONS).some(section => isMeasured(report, section)) &&
+		html("div", { class: "card finding good" }, "Nothing stands out in what was measured.");
+}
 
+function drawFindings(report, pictures) {
 	return html("div", { class: "stack" },
-		report.findings.map(drawFinding),
-		measured && !report.findings.length &&
-			html("div", { class: "card finding good" }, "Nothing stands out in what was measured."),
+		drawVerdict(report),
 		report.findings_omitted > 0 && note(`Not shown: ${plural(report.findings_omitted, "lighter finding")}.`),
 		report.nodes.length === 1 && note("This machine has only one node, so nothing can cross."),
 		pictures.unmeasured && note(pictures.unmeasured),
 		report.warnings.map(text => html("p", {}, html("b", {}, "Warning: "), text)));
+}
+
+function drawLiveNodes(name, section) {
+	const { count, bytes } = section.summary.live;
+	const line = (tag, texts) => html("tr", {}, texts.map(text => html(tag, { class: "number" }, text)));
+
+	return card(html("h3", {}, SECTIONS[name].title),
+		html("span", { class: "figure" }, formatBytes(bytes)),
+		html("span", { class: "faint" }, ` in ${formatCount(count)} ${SECTIONS[name].unit}`,
+			section.summary.estimated && ", estimated"),
+		html("table", {}, line("th", ["Home", "Tracked", "Node uses", "Covered"]),
+			section.live.map(node => line("td", [node.home, formatBytes(node.bytes), formatBytes(node.used_bytes),
+				node.used_bytes ? formatShare(node.bytes, node.used_bytes) : "-"]))));
+}
+
+function drawLive(report) {
+	const names = Object.keys(SECTIONS).filter(name => report[name]?.live);
+
+	return names.length > 0 && html("div", { class: "grid" }, names.map(name => drawLiveNodes(name, report[name])));
 }
 
 function drawMissed(name, section, causes) {
@@ -62,19 +86,32 @@ function drawHeader(report, pictures, parts) {
 		pictures.kernel && `Linux ${pictures.kernel}`,
 		plural(report.nodes.length, "node"),
 		pictures.date && date.toJSON() && `recorded ${date.toJSON().slice(0, 16).replace("T", " ")} UTC`,
+		`${report.time.toFixed(3)} to ${(report.time + report.seconds).toFixed(3)} s on CLOCK_MONOTONIC`,
 		pictures.filters.length && `narrowed by ${pictures.filters.join(", ")}`,
 	];
 
 	return html("header", {},
-		html("h1", {}, `memnode: ${report.seconds.toFixed(1)} seconds of ${pictures.subject}`),
+		html("h1", {}, "memnode: ", pictures.live && "memory in use after ",
+			`${report.seconds.toFixed(2)} seconds of ${pictures.subject}`),
 		note(facts.filter(Boolean).join(" \u00b7 ")),
 		html("nav", {}, parts.map(({ id, title }) => html("a", { href: `#${id}` }, title))));
+}
+
+// A fault in one part must not blank the others.
+function drawPart(draw, report, pictures) {
+	try {
+		return draw(report, pictures);
+	} catch (error) {
+		console.error(error);
+		return card(`This part could not be drawn, which is a bug in memnodectl (${error}). The text report has its numbers.`);
+	}
 }
 
 function main() {
 	const [report, pictures] = JSON.parse(document.getElementById("data").textContent);
 	const parts = [
 		["findings", "Findings", drawFindings],
+		["live", "Memory in use", drawLive],
 		["timeline", "Timeline", drawTimeline],
 		["flow", "Flow between nodes", drawFlows],
 		["stacks", "Stacks", drawFlames],
@@ -83,12 +120,13 @@ function main() {
 		["rows", "Rows", drawTables],
 		["coverage", "What was missed", drawCoverage],
 		["nodes", "Nodes", drawNodes],
-	].map(([id, title, draw]) => ({ id, title, content: draw(report, pictures) })).filter(part => part.content);
+	].map(([id, title, draw]) => ({ id, title, content: drawPart(draw, report, pictures) })).filter(part => part.content);
 
 	document.title = inert(`memnode: ${pictures.subject}`);
 	append(document.body, [
 		drawHeader(report, pictures, parts),
 		parts.map(({ id, title, content }) => html("section", { id }, html("h2", {}, title), content)),
 	]);
-	followPointerWithTips();
+	showTips();
+	addEventListener("beforeprint", measureTables);
 }

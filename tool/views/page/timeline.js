@@ -12,6 +12,7 @@ const MEASURES = [
 
 const CHART = { width: 340, top: 16, bottom: 76, height: 92 };
 
+// Times stay text, to the nanosecond: rounded, they would select the neighbours too.
 function chartSteps(timeline, measure) {
 	const steps = timeline.map(step => {
 		const [local, crossed] = step[measure.name];
@@ -29,8 +30,36 @@ function chartSteps(timeline, measure) {
 	return steps.filter(step => step.seconds > 0);
 }
 
-function drawChart(steps, measure) {
-	const start = steps[0].start, end = steps[steps.length - 1].end;
+// A chart is one stop for the Tab key, and the arrow keys move within it.
+function moveAlongSteps(event) {
+	const { target, currentTarget: { firstChild, lastChild } } = event;
+	const next = { ArrowLeft: target.previousSibling, ArrowRight: target.nextSibling, Home: firstChild, End: lastChild };
+
+	if (!(event.key in next) || event.altKey || event.ctrlKey || event.metaKey)
+		return;
+	event.preventDefault();
+	next[event.key]?.focus();
+}
+
+// A tip cannot be copied, so the step that has the focus is spelled out in @readout.
+function drawStep(step, measure, readout, attributes) {
+	const counts = `${formatCount(step.crossed)} of ${formatCount(step.all)} ${SECTIONS[measure.section].unit}`;
+	const flag = `--time ${step.start},${step.end}`;
+	const focus = ({ target }) => {
+		for (const other of target.parentNode.children) {
+			other.tabIndex = other === target ? 0 : -1;
+			other.classList.toggle("chosen", other === target);
+		}
+		fill(readout, html("div", {}, counts), html("code", { class: "name" }, flag));
+	};
+
+	return svg("rect", {
+		class: "target", role: "img", "aria-label": `${counts}, ${flag}`, tip: [counts, flag], on: { focus }, ...attributes,
+	});
+}
+
+function drawChart(steps, measure, readout) {
+	const start = Number(steps[0].start), end = Number(steps[steps.length - 1].end);
 	const peak = largest(steps, step => step.all / step.seconds);
 	const x = time => (time - start) / (end - start) * CHART.width;
 	const y = rate => CHART.bottom - rate / (peak || 1) * (CHART.bottom - CHART.top);
@@ -41,16 +70,15 @@ function drawChart(steps, measure) {
 			steps.map(step => `V${y(step[member] / step.seconds)}H${x(step.end)}`).join("") +
 			`V${CHART.bottom}Z`,
 	});
-	const target = step => svg("rect", {
-		class: "target", x: x(step.start), width: x(step.end) - x(step.start),
-		y: CHART.top, height: CHART.bottom - CHART.top,
-		tip: [`${formatCount(step.crossed)} of ${formatCount(step.all)} ${SECTIONS[measure.section].unit}`,
-			`--time ${step.start.toFixed(3)},${step.end.toFixed(3)}`],
+	const target = (step, i) => drawStep(step, measure, readout, {
+		x: x(step.start), width: x(step.end) - x(step.start),
+		y: CHART.top, height: CHART.bottom - CHART.top, tabindex: i ? -1 : 0,
 	});
 
-	return svg("svg", { viewBox: `0 0 ${CHART.width} ${CHART.height}`, role: "img", "aria-label": measure.title },
+	return svg("svg", { viewBox: `0 0 ${CHART.width} ${CHART.height}`, role: "group", "aria-label": measure.title },
 		[CHART.top, CHART.bottom].map(level => svg("path", { class: "rule", d: `M0 ${level}H${CHART.width}` })),
-		area("local", "all"), area(measure.hue, "crossed"), steps.map(target),
+		area("local", "all"), area(measure.hue, "crossed"),
+		svg("g", { on: { keydown: moveAlongSteps } }, steps.map(target)),
 		peak > 0 && svg("text", { x: CHART.width, y: CHART.top - 4, "text-anchor": "end" }, `${formatShort(peak)}/s`),
 		svg("text", { y: CHART.height - 2 }, `${start.toFixed(1)} s`),
 		svg("text", { x: CHART.width, y: CHART.height - 2, "text-anchor": "end" }, `${end.toFixed(1)} s`));
@@ -60,18 +88,21 @@ function drawMeasure(timeline, measure) {
 	const steps = chartSteps(timeline, measure);
 	const crossed = sum(timeline, step => step[measure.name][1]);
 	const all = crossed + sum(timeline, step => step[measure.name][0]);
+	const readout = html("div", { class: "readout faint" });
 
 	return html("div", { class: "card", id: measure.name },
 		html("h3", {}, measure.title),
 		html("span", { class: `figure ${crossed ? measure.hue : "local"}` }, formatCount(crossed)),
 		measure.hue !== "moved" && all > 0 &&
 			html("span", { class: "faint" }, ` of ${formatCount(all)}, or ${formatShare(crossed, all)}`),
-		steps.length > 0 && drawChart(steps, measure));
+		steps.length > 0 && drawChart(steps, measure, readout), readout);
 }
 
 function drawTimeline(report, pictures) {
-	const measured = MEASURES.filter(({ section }) => report[section] && report[section].summary);
+	const measured = MEASURES.filter(({ section }) => isMeasured(report, section));
 
-	return measured.length > 0 && html("div", { class: "grid" },
-		measured.map(measure => drawMeasure(pictures.timeline, measure)));
+	return !pictures.live && measured.length > 0 && [
+		html("div", { class: "grid" }, measured.map(measure => drawMeasure(pictures.timeline, measure))),
+		hint("Click a step, or reach it with Tab and the arrow keys, for a --time to copy."),
+	];
 }
