@@ -20,8 +20,9 @@ TOOL_CPPFLAGS := -D_GNU_SOURCE= -I$(TOOL_DIR) -I$(TOP_DIR) \
 TOOL_LIBS := $(shell $(PKG_CONFIG) --libs $(PACKAGES) 2>/dev/null) -liberty -lZydis -lm -pthread
 WARNINGS := -Wall -Wextra -Wshadow -Wmissing-prototypes -Wstrict-prototypes
 
+# Without -MT, ccache may name the target by another path than make does.
 COMPILE = $(CC) -std=gnu11 $(TOOL_CPPFLAGS) $(CPPFLAGS) $(WARNINGS) \
-	$(CFLAGS) $(EXTRA_CFLAGS) -MMD -MP
+	$(CFLAGS) $(EXTRA_CFLAGS) -MMD -MP -MT $@
 
 MISSING = $(strip \
 	$(foreach package,$(PACKAGES), \
@@ -36,7 +37,7 @@ libraries:
 	@$(if $(shell command -v $(PKG_CONFIG)),:,$(error memnodectl needs $(PKG_CONFIG) to build))
 	@$(if $(MISSING),$(error memnodectl needs the development files of: $(MISSING)),:)
 
-$(O)/%.o: $(TOOL_DIR)/%.c $(TOP_DIR)/VERSION | libraries
+$(O)/%.o: $(TOOL_DIR)/%.c $(TOP_DIR)/VERSION $(TOOL_DIR)/build.mk | libraries
 	@mkdir -p $(@D)
 	$(COMPILE) -c -o $@ $<
 
