@@ -92,7 +92,7 @@ test_views()
 	press '?'
 	see 'Enter +open the row' 'Esc, q +go back'
 	press End
-	see 'l lost: a load'
+	see 'l lost: a load' 'm observer'
 	press q 1
 	see "$PIPE_ROW"
 	quit
@@ -104,6 +104,17 @@ test_only_the_views_that_were_asked_for()
 	see '^ 3 Accesses +5 Findings' 'copy_page.* Load 100%'
 	press 1 Tab
 	see 'Not measured: pages \(needs --pages\)'
+	quit
+}
+
+test_moves_within_a_node()
+{
+	start 100 24 2 --pages
+	press 4
+	see 'Moved +77' '77 .* 0 +1 .* do_wp_page'
+	expect_no_match screen 555
+	press g End Enter
+	see 'Moved +77' 'In a node +555' '555 .* 0 +0 .* compaction'
 	quit
 }
 

@@ -38,6 +38,7 @@ static struct row arrival(const struct row *move)
 	row.kind = MEMNODE_ROW_LIVE;
 	row.home = move->to_node;
 	row.to_node = NO_NODE;
+	row.move_cause = 0;
 	return row;
 }
 
@@ -50,7 +51,8 @@ void live_rows_add(struct live_rows *live, const struct interval *interval)
 
 		if (row.kind == MEMNODE_ROW_LIVE)
 			row_table_add(&live->last, &row);
-		else if (row.kind == MEMNODE_ROW_MOVE)
+		else if (row.kind == MEMNODE_ROW_MOVE && !row.mapper &&
+			 !row_is_local_move(&row))
 			row = arrival(&row);
 		else
 			continue;

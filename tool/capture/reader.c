@@ -6,6 +6,7 @@
 #include "capture/chunk.h"
 #include "capture/limits.h"
 #include "capture/reader.h"
+#include "capture/times.h"
 #include "model/access_table.h"
 #include "util/alloc.h"
 
@@ -45,6 +46,7 @@ static bool take_row(struct reader *reader, struct interval *interval,
 		     enum record_kind kind, struct span fields)
 {
 	struct snapshot *snapshot = &interval->snapshot;
+	bool is_level = kind == RECORD_LEVEL;
 	struct row row = {};
 
 	if (!dictionary_decode(&reader->dictionary, kind, fields, &row))
@@ -52,15 +54,19 @@ static bool take_row(struct reader *reader, struct interval *interval,
 	if (row.kind > MEMNODE_ROW_MOVE || row.tracker > MEMNODE_TRACKER_SLAB)
 		return true;
 	if (!has_its_nodes(&row) ||
-	    !admit_row(reader, interval,
-		       kind == RECORD_ROW ? row.amount.count : 0))
+	    !times_unpack(&row.first_time, &row.last_time, snapshot->end) ||
+	    !admit_row(reader, interval, is_level ? 0 : row.amount.count))
 		return false;
+	if (row.move_cause >= NR_MOVE_CAUSES)
+		row.move_cause = MEMNODE_MOVE_OTHER;
+	if (!row.mapper->record.id)
+		row.mapper = NULL;
 
-	if (kind == RECORD_ROW)
-		*array_push(snapshot->rows, snapshot->nr_rows) = row;
-	else
+	if (is_level)
 		*array_push(interval->levels, interval->nr_levels) = row;
-	return kind == RECORD_ROW || row.kind == MEMNODE_ROW_LIVE;
+	else
+		*array_push(snapshot->rows, snapshot->nr_rows) = row;
+	return !is_level || row.kind == MEMNODE_ROW_LIVE;
 }
 
 static bool is_sound_access(const struct access *access)
@@ -80,6 +86,8 @@ static bool take_access(struct reader *reader, struct interval *interval,
 	if (!dictionary_decode(&reader->dictionary, RECORD_ACCESS, fields,
 			       &access) ||
 	    !is_sound_access(&access) ||
+	    !times_unpack(&access.first_time, &access.last_time,
+			  interval->snapshot.end) ||
 	    !admit_row(reader, interval, access.count))
 		return false;
 
@@ -178,6 +186,7 @@ static bool take_record(struct reader *reader, struct interval *interval,
 	switch (kind) {
 	case RECORD_ROW:
 	case RECORD_LEVEL:
+	case RECORD_LOCAL_MOVE:
 		return take_row(reader, interval, kind, fields);
 	case RECORD_ACCESS:
 		return take_access(reader, interval, fields);

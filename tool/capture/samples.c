@@ -3,9 +3,6 @@
 
 #include "capture/samples.h"
 
-#define OWNER_KEYS \
-	(MEMNODE_KEY_PROCESS | MEMNODE_KEY_THREAD | MEMNODE_KEY_CGROUP)
-
 /* Rounds down as the module does for a hold that has only @keys. */
 static void thin_place(struct access *access, uint32_t keys)
 {
@@ -40,8 +37,10 @@ static void thin(struct access *access, uint32_t keys, struct names *names)
 		access->region = blank.region;
 	if (!(keys & OWNER_KEYS))
 		access->owner = blank.owner;
-	if (!(keys & JOIN_KEYS))
+	if (!(keys & JOIN_KEYS)) {
 		access->origin = blank.origin;
+		access->alloc_node = blank.alloc_node;
+	}
 	if (!(keys & (JOIN_KEYS | MEMNODE_KEY_DATUM)))
 		access->cache = blank.cache;
 	if (!(keys & (MEMNODE_KEY_OP | MEMNODE_KEY_DATA_SRC)))

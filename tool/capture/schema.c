@@ -155,6 +155,10 @@ static const struct slot row_slots[] = {
 	[12] = NAME(free_frame, STACK),
 	[13] = NAME(free_owner, OWNER),
 	[14] = STRING(free_context),
+	[15] = INTEGER(last_time), /* both as times_pack() leaves them */
+	[16] = INTEGER(first_time),
+	[17] = INTEGER(move_cause),
+	[18] = NAME(mapper, OWNER),
 };
 #undef OF
 
@@ -195,6 +199,8 @@ static const struct slot access_slots[] = {
 	[33] = STRING(typing.file),
 	[34] = INTEGER(typing.line),
 	[35] = NODE(alloc_node),
+	[36] = INTEGER(last_time), /* both as times_pack() leaves them */
+	[37] = INTEGER(first_time),
 };
 #undef OF
 
@@ -211,6 +217,7 @@ static const struct slot origin_slots[] = {
 	[10] = NAME(owner, OWNER),
 	[11] = NAME(user_site, USER_SITE),
 	[12] = NAME(cache, CACHE),
+	[13] = INTEGER(uncollected),
 };
 #undef OF
 
@@ -331,6 +338,7 @@ const struct schema schemas[NR_RECORD_KINDS] = {
 	[RECORD_BANDWIDTH]	= { SCHEMA("bandwidth", bandwidth, bandwidth_slots) },
 	[RECORD_METER]		= { SCHEMA("meter", meter, meter_slots) },
 	[RECORD_CAVEAT]		= { SCHEMA("caveat", caveat, caveat_slots) },
+	[RECORD_LOCAL_MOVE]	= { SCHEMA("local move", row, row_slots) },
 };
 /* clang-format on */
 

@@ -37,6 +37,8 @@ enum record_kind {
 	RECORD_BANDWIDTH = 22,
 	RECORD_METER = 23,
 	RECORD_CAVEAT = 24,
+	/* A kind of its own, or the first release would count it as moved. */
+	RECORD_LOCAL_MOVE = 25,
 	NR_RECORD_KINDS
 };
 

@@ -109,8 +109,8 @@ bool owners_include(const struct scope *owners, const struct row *row)
 	     !row->origin->record.described))
 		return true;
 	return is_owner(owners, row->origin->owner) ||
-	       is_owner(owners,
-			row->access ? row->access->owner : row->free_owner);
+	       is_owner(owners, row_owner(row)) ||
+	       is_owner(owners, row->free_owner);
 }
 
 uint32_t owners_need(const struct scope *owners)

@@ -3,6 +3,7 @@
 
 #include "capture/chunk.h"
 #include "capture/limits.h"
+#include "capture/times.h"
 #include "capture/writer.h"
 
 /* What does not compress grows a little. */
@@ -22,6 +23,21 @@ void writer_start(struct writer *writer, FILE *stream, const struct run *run)
 	write_chunk(writer, CHUNK_RUN);
 }
 
+static void put_access(struct encoder *encoder, struct access access,
+		       uint64_t end)
+{
+	times_pack(&access.first_time, &access.last_time, end);
+	encoder_put(encoder, RECORD_ACCESS, &access);
+}
+
+static void put_row(struct encoder *encoder, struct row row, uint64_t end)
+{
+	times_pack(&row.first_time, &row.last_time, end);
+	encoder_put(encoder,
+		    row_is_local_move(&row) ? RECORD_LOCAL_MOVE : RECORD_ROW,
+		    &row);
+}
+
 static void put_snapshot(struct encoder *encoder,
 			 const struct snapshot *snapshot)
 {
@@ -37,9 +53,9 @@ static void put_snapshot(struct encoder *encoder,
 		const struct row *row = &snapshot->rows[i];
 
 		if (row->access)
-			encoder_put(encoder, RECORD_ACCESS, row->access);
+			put_access(encoder, *row->access, snapshot->end);
 		else
-			encoder_put(encoder, RECORD_ROW, row);
+			put_row(encoder, *row, snapshot->end);
 	}
 }
 

@@ -15,7 +15,12 @@ static bool is_twin(const void *item, const void *key)
 	const struct lookup *lookup = key;
 	const struct row *a = item, *b = lookup->row;
 
-	return a->tracker == b->tracker && a->flags == b->flags &&
+	/* Such a move is in its allocator's scope too, which no key shows. */
+	if ((a->mapper || b->mapper) &&
+	    (a->mapper != b->mapper || a->origin->owner != b->origin->owner))
+		return false;
+	return a->kind == b->kind && a->tracker == b->tracker &&
+	       a->flags == b->flags && a->move_cause == b->move_cause &&
 	       a->alloc_node == b->alloc_node &&
 	       a->origin->flags == b->origin->flags &&
 	       !groups_compare_rows(lookup->by, a, b);

@@ -121,7 +121,7 @@ void detect_unexplained(struct evidence *evidence, const struct report *report,
 static bool is_move(const struct report *report, const struct section *section,
 		    const struct row *row)
 {
-	return row->kind == MEMNODE_ROW_MOVE &&
+	return row->kind == MEMNODE_ROW_MOVE && !row_is_local_move(row) &&
 	       section_counts(report, section, row);
 }
 

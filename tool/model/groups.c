@@ -16,9 +16,10 @@ char *labels_describe(uint32_t labels, const char *separator)
 {
 	/* In the order of the bits. */
 	static const char *const words[] = {
-		"overflow",   "estimated",   "deferred",  "pool_refill",
-		"pool_flush", "unavoidable", "untracked", "address_lost",
-		"exited",     "cgroup_gone",
+		"overflow",   "estimated",   "deferred",    "pool_refill",
+		"pool_flush", "unavoidable", "untracked",   "address_lost",
+		"exited",     "cgroup_gone", "teardown",    "reclaimed",
+		"evicted",    "observer",    "uncollected",
 	};
 	char *text = NULL;
 
@@ -62,13 +63,11 @@ static uint32_t owner_labels(const struct key_list *by,
 	return labels;
 }
 
-/* The labels that keep rows apart. */
-static uint32_t row_labels(const struct key_list *by, const struct row *row)
+static uint32_t allocation_labels(const struct key_list *by,
+				  const struct row *row)
 {
 	uint32_t labels = owner_labels(by, row_owner(row));
 
-	if (row->access)
-		return access_labels(by, row);
 	if (row->flags & MEMNODE_ROW_F_OVERFLOW)
 		labels |= LABEL_OVERFLOW;
 	else if (row->alloc_node == NO_NODE)
@@ -79,8 +78,29 @@ static uint32_t row_labels(const struct key_list *by, const struct row *row)
 		labels |= LABEL_POOL_FLUSH;
 	else if (row->origin->flags & MEMNODE_ORIGIN_F_POOL_REFILL)
 		labels |= LABEL_POOL_REFILL;
+	if (row->flags & MEMNODE_ROW_F_TEARDOWN)
+		labels |= LABEL_TEARDOWN;
+	if (row->flags & MEMNODE_ROW_F_RECLAIMED)
+		labels |= LABEL_RECLAIMED;
+	if (row->flags & MEMNODE_ROW_F_EVICTED)
+		labels |= LABEL_EVICTED;
 	return labels;
 }
+
+/* The labels that keep rows apart. */
+static uint32_t row_labels(const struct key_list *by, const struct row *row)
+{
+	uint32_t labels = row->access ? access_labels(by, row) :
+					allocation_labels(by, row);
+
+	if (row->flags & MEMNODE_ROW_F_OBSERVER)
+		labels |= LABEL_OBSERVER;
+	if (by->needs & row_uncollected(row))
+		labels |= LABEL_UNCOLLECTED;
+	return labels;
+}
+
+_Static_assert(LABEL_UNCOLLECTED <= UINT16_MAX, "widen row_shape()");
 
 /* The nodes and labels in one word. A move shows no allocating node. */
 static uint64_t row_shape(const struct key_list *by, const struct row *row)

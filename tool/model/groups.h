@@ -17,6 +17,11 @@ enum label {
 	LABEL_ADDRESS_LOST = BIT(7),
 	LABEL_EXITED = BIT(8), /* of any processes of this name that are gone */
 	LABEL_CGROUP_GONE = BIT(9), /* the cgroup shown is an ancestor */
+	LABEL_TEARDOWN = BIT(10),
+	LABEL_RECLAIMED = BIT(11),
+	LABEL_EVICTED = BIT(12),
+	LABEL_OBSERVER = BIT(13),
+	LABEL_UNCOLLECTED = BIT(14), /* see row_uncollected() */
 };
 
 struct group {

@@ -16,6 +16,11 @@
 #define ALLOC_GETTER(name, expression) \
 	GETTER(name, row->access ? (struct value){} : (expression))
 
+/* The module cannot tell these from 0 where they were not collected. */
+#define REQUEST_GETTER(name, key, expression)                                \
+	ALLOC_GETTER(name, row_uncollected(row) & (key) ? (struct value){} : \
+							  (expression))
+
 static const struct user_location *user_code(const struct row *row)
 {
 	return &row->origin->user_site->location;
@@ -41,11 +46,13 @@ GETTER(free_comm, text_value(row->free_owner->comm))
 GETTER(cgroup, text_value(row_owner(row)->cgroup->path))
 ALLOC_GETTER(context, text_value(row->origin->context))
 GETTER(free_context, text_value(row->free_context))
-ALLOC_GETTER(order, row->origin->order)
-ALLOC_GETTER(gfp, text_value(row->origin->gfp))
-ALLOC_GETTER(migratetype, text_value(row->origin->migratetype))
+REQUEST_GETTER(order, MEMNODE_KEY_ORDER, row->origin->order)
+REQUEST_GETTER(gfp, MEMNODE_KEY_GFP, text_value(row->origin->gfp))
+REQUEST_GETTER(migratetype, MEMNODE_KEY_MIGRATETYPE,
+	       text_value(row->origin->migratetype))
 GETTER(cache, text_value(row_cache(row)->name))
 GETTER(merged_with, list_value(row_cache(row)->merged_with))
+GETTER(move_cause, text_value(move_cause_name(row->move_cause)))
 GETTER(symbol_problem, text_value(access_code_problem(row)))
 GETTER(mapping_problem, text_value(access_mapping_problem(row)))
 
@@ -243,6 +250,10 @@ const struct key all_keys[] = {
 		"reason", "why an allocation is remote",
 		MEMNODE_KEY_REASON, TRACK_ALLOC,
 		.fields = { { "reason", get_reason, .heading = "REASON" } },
+	}, {
+		"move_cause", "why pages moved, also within a node",
+		MEMNODE_KEY_MOVE_CAUSE, TRACK_PAGES,
+		.fields = { { "move_cause", get_move_cause, .heading = "CAUSE" } },
 	}, {
 		"symbol", "the function that made an access",
 		MEMNODE_KEY_CODE, TRACK_ACCESS,

@@ -74,6 +74,22 @@ static inline bool key_has_field(const struct key *key,
 	return (uintptr_t)field - (uintptr_t)key->fields < sizeof(key->fields);
 }
 
+/* Whether it can have a value in a table of a tracker's rows, or of moves. */
+static inline bool key_applies(const struct key *key,
+			       enum memnode_tracker tracker, bool of_moves)
+{
+	return (key->trackers & BIT(tracker)) &&
+	       (of_moves || key->needs != MEMNODE_KEY_MOVE_CAUSE);
+}
+
+/* Moves within a node are shown only beside their cause. */
+static inline bool key_list_shows(const struct key_list *list,
+				  const struct row *row)
+{
+	return !row_is_local_move(row) ||
+	       (list->needs & MEMNODE_KEY_MOVE_CAUSE);
+}
+
 void key_list_add(struct key_list *list, const struct key *key);
 bool key_list_has(const struct key_list *list, const struct key *key);
 

@@ -70,6 +70,8 @@ struct origin {
 	struct record record;
 	uint32_t flags; /* enum memnode_origin_flag */
 	enum memnode_reason reason; /* or 0 */
+	uint32_t
+		uncollected; /* keys that an earlier hold recorded it without */
 	struct value order;
 	const char *context, *gfp, *migratetype;
 	struct frame *frame;

@@ -32,7 +32,7 @@ bool portion_of(const struct row *row, struct portion *portion)
 		portion->quantity = PAGES_MOVED;
 		portion->from = row->home;
 		portion->to = row->to_node;
-		return !slab;
+		return !slab && !row_is_local_move(row);
 	}
 	return false;
 }

@@ -119,7 +119,10 @@ static void add_row(const struct report *report, struct section *section,
 		count_allocation(report, summary, row);
 		return;
 	case MEMNODE_ROW_MOVE:
-		amount_add(&summary->moved, &row->amount);
+		amount_add(row_is_local_move(row) ?
+				   &summary->moved_within_node :
+				   &summary->moved,
+			   &row->amount);
 		groups_add(&section->moves, row, topology);
 		return;
 	case MEMNODE_ROW_FREE:
@@ -202,7 +205,8 @@ static void fill_section(const struct report *report, struct section *section)
 		const struct row *row = &snapshot->rows[i];
 
 		if (row->tracker == section->tracker &&
-		    query_counts(query, row))
+		    query_counts(query, row) &&
+		    key_list_shows(&section->moves.by, row))
 			add_row(report, section, row);
 	}
 	groups_rank(&section->rows, query->top);

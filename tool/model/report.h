@@ -60,6 +60,7 @@ struct access_summary {
 
 struct summary {
 	struct amount allocated, remote, freed, cross_node, live, moved;
+	struct amount moved_within_node; /* only by the key move_cause */
 	uint64_t remote_by_reason[NR_REASONS];
 	uint64_t foreign_predecessors;
 	bool overflowed;

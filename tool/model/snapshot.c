@@ -20,6 +20,18 @@ enum memnode_reason row_reason(const struct row *row)
 				     MEMNODE_REASON_UNKNOWN;
 }
 
+uint32_t row_uncollected(const struct row *row)
+{
+	uint32_t keys = row->origin->uncollected;
+
+	if (row->access)
+		return keys & JOIN_KEYS;
+	if (row->kind != MEMNODE_ROW_MOVE)
+		return 0;
+	/* This hold's own pages of order 0 share the earlier hold's origins. */
+	return keys & ~(row->mapper ? OWNER_KEYS : MEMNODE_KEY_ORDER);
+}
+
 void amount_add(struct amount *sum, const struct amount *amount)
 {
 	sum->count += amount->count;
@@ -27,10 +39,21 @@ void amount_add(struct amount *sum, const struct amount *amount)
 	sum->bytes_requested += amount->bytes_requested;
 }
 
+static bool follows_a_pause(const struct row *later, const struct row *earlier)
+{
+	return later->first_time >=
+	       earlier->last_time + MEMNODE_SERIES_PAUSE_MS * NSEC_PER_MSEC;
+}
+
+/* As in the module, or two lone frees would look like a long series. */
 void row_add(struct row *sum, const struct row *row)
 {
 	amount_add(&sum->amount, &row->amount);
-	sum->first_time = earlier_time(sum->first_time, row->first_time);
+	if (follows_a_pause(row, sum))
+		sum->first_time = row->first_time;
+	else if (!follows_a_pause(sum, row))
+		sum->first_time = earlier_time(sum->first_time,
+					       row->first_time);
 	sum->last_time = MAX(sum->last_time, row->last_time);
 }
 

@@ -121,9 +121,12 @@ static inline struct cache *row_cache(const struct row *row)
 /* Why a remote row is so, or 0 for a local one. */
 enum memnode_reason row_reason(const struct row *row);
 
+/* The keys that a row lacks because an earlier hold did without them. */
+uint32_t row_uncollected(const struct row *row);
+
 void amount_add(struct amount *sum, const struct amount *amount);
 
-/* Adds the amount of @row to that of @sum, and widens its times. */
+/* Adds the amount of @row to that of @sum, and keeps their latest series. */
 void row_add(struct row *sum, const struct row *row);
 
 /*

@@ -74,6 +74,21 @@ const char *reason_name(uint32_t reason)
 	return NAME_OF(names, reason);
 }
 
+const char *move_cause_name(uint32_t cause)
+{
+	static const char *const names[NR_MOVE_CAUSES] = {
+		[MEMNODE_MOVE_OTHER] = "other",
+		[MEMNODE_MOVE_BALANCING] = "balancing",
+		[MEMNODE_MOVE_REQUEST] = "request",
+		[MEMNODE_MOVE_COMPACTION] = "compaction",
+		[MEMNODE_MOVE_DEMOTION] = "demotion",
+		[MEMNODE_MOVE_PROMOTION] = "promotion",
+		[MEMNODE_MOVE_COLLAPSE] = "collapse",
+	};
+
+	return NAME_OF(names, cause);
+}
+
 const char *coverage_name(uint32_t coverage)
 {
 	static const char *const names[] = {

@@ -23,6 +23,8 @@
 #define JOIN_KEYS                                                       \
 	(MEMNODE_KEY_SITE | MEMNODE_KEY_STACK | MEMNODE_KEY_USER_SITE | \
 	 MEMNODE_KEY_CACHE)
+#define OWNER_KEYS \
+	(MEMNODE_KEY_PROCESS | MEMNODE_KEY_THREAD | MEMNODE_KEY_CGROUP)
 #define TYPE_KEYS (MEMNODE_KEY_DATUM | MEMNODE_KEY_CODE | MEMNODE_KEY_OP)
 #define PLACE_KEYS (MEMNODE_KEY_PAGE | MEMNODE_KEY_LINE | MEMNODE_KEY_DATUM)
 /* For these, user code is looked up in DWARF. */
@@ -63,6 +65,7 @@ bool cause_is_outage(const char *name);
 const char *cause_meaning(const char *name);
 const char *context_name(uint32_t context);
 const char *reason_name(uint32_t reason);
+const char *move_cause_name(uint32_t cause);
 const char *coverage_name(uint32_t coverage);
 
 #endif

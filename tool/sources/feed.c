@@ -73,7 +73,8 @@ void feed_start(struct feed *feed, struct module *module,
 	}
 	feed->running = true;
 	feed->sampling.joined = (hold->keys & JOIN_KEYS) &&
-				(hold->trackers & TRACK_PAGES);
+				((hold->trackers | status->standing.trackers) &
+				 TRACK_PAGES);
 
 	if (!(hold->keys & MEMNODE_KEY_MAPPING))
 		return;

@@ -66,6 +66,7 @@ static int open_first_window(struct live *live, struct error *error)
 	int ret = module_ask(&live->module, MEMNODE_CMD_WINDOW, 0, &decoder,
 			     error);
 
+	live->older.mark = decoder.mark;
 	snapshot_subtract(&snapshot, &live->baseline);
 	snapshot_free(&snapshot);
 	return ret;
@@ -129,10 +130,11 @@ int live_start(struct live *live, const struct hold *hold, struct error *error)
 			return -1;
 	}
 	live->hold = *hold;
-	live->name_dumps = live_name_dumps(hold);
-	key_list_add_recorded(&live->backlog.by, hold->keys);
+	older_plan(&live->older, &live->status, &live->hold);
+	live->name_dumps = live_name_dumps(&live->hold);
+	key_list_add_recorded(&live->backlog.by, live->hold.keys);
 
-	if (module_hold(&live->module, hold, error))
+	if (module_hold(&live->module, &live->hold, error))
 		return -1;
 	if (hold->trackers & TRACK_ACCESS)
 		start_feed(live);
@@ -148,25 +150,76 @@ static int collect_samples(struct live *live, struct error *error)
 }
 
 /* The snapshot's own live rows are only those of its window. */
+static int read_all_live(struct live *live, struct snapshot *all,
+			 struct error *error)
+{
+	struct decoder decoder = { .names = &live->names, .snapshot = all };
+
+	return module_ask_with(&live->module, MEMNODE_CMD_ROW_GET,
+			       ASK_ALL_LIVE | ASK_HOLD_LIVE, &decoder, error);
+}
+
+/* Leaves out the rows with any of @unwanted flags. */
+static struct value page_bytes(const struct snapshot *all, uint32_t unwanted)
+{
+	struct value bytes = number_value(0);
+
+	for (size_t i = 0; i < all->nr_rows; i++) {
+		const struct row *row = &all->rows[i];
+
+		if (row->kind == MEMNODE_ROW_LIVE &&
+		    row->tracker == MEMNODE_TRACKER_PAGES &&
+		    !(row->flags & unwanted))
+			bytes.number += row->amount.bytes;
+	}
+	return bytes;
+}
+
 static int count_tracked(struct live *live, struct value *bytes,
 			 struct error *error)
 {
 	struct snapshot all = {};
-	struct decoder decoder = { .names = &live->names, .snapshot = &all };
-	int ret = module_ask_with(&live->module, MEMNODE_CMD_ROW_GET,
-				  ASK_ALL_LIVE | ASK_HOLD_LIVE, &decoder,
-				  error);
+	int ret = read_all_live(live, &all, error);
 
-	*bytes = number_value(0);
-	for (size_t i = 0; i < all.nr_rows; i++) {
-		const struct row *row = &all.rows[i];
-
-		if (row->kind == MEMNODE_ROW_LIVE &&
-		    row->tracker == MEMNODE_TRACKER_PAGES)
-			bytes->number += row->amount.bytes;
-	}
+	*bytes = page_bytes(&all, 0);
 	snapshot_free(&all);
 	return ret;
+}
+
+/* Null if start cannot tell whose the pages are, or has been stopped. */
+static struct value count_started(struct live *live)
+{
+	const struct scope *scope = live->hold.scope;
+	bool whole = scope->kind == SCOPE_SYSTEM;
+	struct value bytes = {};
+	struct snapshot all = {};
+	struct error ignored;
+
+	if (!older_knows_members(&live->status.standing, scope))
+		return bytes;
+
+	live->module.standing = true;
+	if (!read_all_live(live, &all, &ignored) &&
+	    !module_tell(&live->module, MEMNODE_CMD_CONFIRM, &ignored)) {
+		owners_filter(scope, &all);
+		bytes = page_bytes(&all, whole ? 0 : MEMNODE_ROW_F_OVERFLOW);
+	}
+	live->module.standing = false;
+	snapshot_free(&all);
+	return bytes;
+}
+
+/* In a scope, a hold's own live rows have nothing that is older than it. */
+static bool start_tracks_more(const struct live *live)
+{
+	enum scope_kind kind = live->hold.scope->kind;
+
+	if (!(live->status.standing.trackers & TRACK_PAGES) ||
+	    live->hold.all_live)
+		return false;
+	if (!(live->hold.trackers & TRACK_PAGES))
+		return live->feed.sampling.joined;
+	return kind != SCOPE_SYSTEM && kind != SCOPE_COMMAND;
 }
 
 static void drop_hidden_rows(struct snapshot *snapshot, uint32_t hidden)
@@ -186,9 +239,11 @@ static int add_accesses(struct live *live, struct snapshot *snapshot,
 	access_table_move(&live->feed.table, snapshot, &live->names);
 	snapshot->resident_bytes = resident_bytes(live->hold.scope,
 						  &snapshot->topology);
-	if (!(live->hold.trackers & TRACK_PAGES))
-		return 0;
-	return count_tracked(live, &snapshot->tracked_bytes, error);
+	if (start_tracks_more(live))
+		snapshot->tracked_bytes = count_started(live);
+	else if (live->hold.trackers & TRACK_PAGES)
+		return count_tracked(live, &snapshot->tracked_bytes, error);
+	return 0;
 }
 
 static void follow_mappings(struct live *live)

@@ -5,6 +5,7 @@
 
 #include "model/backlog.h"
 #include "sources/feed.h"
+#include "sources/older.h"
 #include "types/resolver.h"
 
 /* All zeros is a closed one. */
@@ -18,6 +19,7 @@ struct live {
 	uint32_t name_dumps; /* a bit for each dump that the hold needs */
 	uint64_t since; /* all records with lesser ids are known */
 	struct hold hold;
+	struct older older;
 	struct feed feed;
 	struct backlog backlog;
 	size_t origins_kept; /* by the last pruning */

@@ -5,9 +5,6 @@
 #define FRAME_KEYS                                                      \
 	(MEMNODE_KEY_SITE | MEMNODE_KEY_STACK | MEMNODE_KEY_FREE_SITE | \
 	 MEMNODE_KEY_FREE_STACK)
-#define OWNER_KEYS                                                       \
-	(MEMNODE_KEY_PROCESS | MEMNODE_KEY_THREAD | MEMNODE_KEY_CGROUP | \
-	 MEMNODE_KEY_FREE_PROCESS)
 
 /* So many origins are not worth pruning. */
 #define SPARE_ORIGINS 65536
@@ -19,7 +16,7 @@ uint32_t live_name_dumps(const struct hold *hold)
 
 	if (hold->keys & FRAME_KEYS)
 		dumps |= BIT(MEMNODE_CMD_FRAME_GET);
-	if (hold->keys & OWNER_KEYS)
+	if (hold->keys & (OWNER_KEYS | MEMNODE_KEY_FREE_PROCESS))
 		dumps |= BIT(MEMNODE_CMD_OWNER_GET);
 	if (hold->keys & MEMNODE_KEY_USER_SITE)
 		dumps |= BIT(MEMNODE_CMD_USER_SITE_GET);
@@ -46,7 +43,10 @@ int live_ask_names(struct live *live, uint32_t dumps, uint64_t since,
 int live_fetch_names(struct live *live, struct decoder *decoder,
 		     struct error *error)
 {
-	if (live_ask_names(live, live->name_dumps, live->since, decoder, error))
+	const struct hold borrowed = { .keys = live->older.borrowed };
+
+	if (live_ask_names(live, live->name_dumps | live_name_dumps(&borrowed),
+			   live->since, decoder, error))
 		return -1;
 	live->since = decoder->mark;
 	live->feed.needs_names = false;
@@ -89,9 +89,9 @@ size_t live_mark_nameless_rows(struct snapshot *snapshot, uint32_t dumps)
 			       MEMNODE_CMD_ORIGIN_GET) ||
 		    is_missing(&origin->frame->record, dumps,
 			       MEMNODE_CMD_FRAME_GET) ||
-		    is_missing(&origin->owner->record, dumps,
+		    is_missing(&row_owner(row)->record, dumps,
 			       MEMNODE_CMD_OWNER_GET) ||
-		    is_missing(&origin->owner->cgroup->record, dumps,
+		    is_missing(&row_owner(row)->cgroup->record, dumps,
 			       MEMNODE_CMD_CGROUP_GET)) {
 			row->flags |= MEMNODE_ROW_F_OVERFLOW;
 			count++;
@@ -100,12 +100,27 @@ size_t live_mark_nameless_rows(struct snapshot *snapshot, uint32_t dumps)
 	return count;
 }
 
+/* Naming a site may read a program, so borrow only those that findings use. */
+static bool needs_user_site(const struct live *live, const struct row *row)
+{
+	if (!live->symbols)
+		return false;
+	return (live->hold.keys & MEMNODE_KEY_USER_SITE) || row->access ||
+	       row->kind == MEMNODE_ROW_MOVE || row_is_remote(row) ||
+	       row_is_cross_node(row);
+}
+
 void live_resolve(struct live *live, struct snapshot *snapshot)
 {
 	snapshot_resolve(snapshot, &live->names);
 	sysfs_resolve_caches(SYSFS_ROOT, snapshot, &live->names);
-	for (size_t i = 0; live->symbols && i < snapshot->nr_rows; i++)
-		resolve_user_site(live, snapshot->rows[i].origin->user_site);
+	for (size_t i = 0; i < snapshot->nr_rows; i++) {
+		const struct row *row = &snapshot->rows[i];
+
+		older_mark_origin(&live->older, row->origin);
+		if (needs_user_site(live, row))
+			resolve_user_site(live, row->origin->user_site);
+	}
 	for (size_t i = 0; live->types && i < snapshot->nr_rows; i++) {
 		if (snapshot->rows[i].access)
 			type_resolver_resolve(live->types,

@@ -21,7 +21,8 @@ static bool includes(const struct scope *scope, const struct row *row)
 	if (scope->kind != SCOPE_CGROUP ||
 	    (row->flags & MEMNODE_ROW_F_OVERFLOW))
 		return owners_include(scope, row);
-	return is_within(row_owner(row)->cgroup, scope->cgroup_id);
+	return is_within(row_owner(row)->cgroup, scope->cgroup_id) ||
+	       is_within(row->origin->owner->cgroup, scope->cgroup_id);
 }
 
 void owners_filter(const struct scope *scope, struct snapshot *snapshot)

@@ -6,7 +6,7 @@
 #include "model/snapshot.h"
 #include "sources/scope.h"
 
-/* Drops the rows that no present member of @scope allocated. */
+/* Drops the rows that no present member of @scope allocated, or maps. */
 void owners_filter(const struct scope *scope, struct snapshot *snapshot);
 
 #endif

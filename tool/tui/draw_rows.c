@@ -112,8 +112,9 @@ static void fit(struct grid *grid, int width)
 
 static bool crosses(const struct sheet_column *column, const struct row *row)
 {
-	bool moved = row->kind == MEMNODE_ROW_MOVE;
-	bool remote = !moved && row_is_remote(row);
+	bool is_move = row->kind == MEMNODE_ROW_MOVE;
+	bool moved = is_move && !row_is_local_move(row);
+	bool remote = !is_move && row_is_remote(row);
 
 	switch (column->id.kind) {
 	case SHEET_HOME:

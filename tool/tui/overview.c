@@ -78,18 +78,25 @@ static uint64_t count_missed(const struct section *section)
 static void survey_moves(struct overview *overview, const struct groups *moves)
 {
 	const struct axis *axis = &overview->report->axis;
+	uint64_t within_node = 0;
 
 	overview->moves = xzalloc(axis->count * axis->count, sizeof(uint64_t));
 	for (size_t i = 0; i < moves->count; i++) {
 		const struct row *row = moves->items[i].row;
 
+		if (row_is_local_move(row)) {
+			within_node += moves->items[i].amount.count;
+			continue;
+		}
 		overview->moves[axis->index[row->home] * axis->count +
 				axis->index[row->to_node]] +=
 			moves->items[i].amount.count;
 	}
 	add_map(overview, (struct map){ "Moves/s to", "from", overview->moves,
 					false, false });
-	add_total(overview, "Moved", moves->total, 0);
+	add_total(overview, "Moved", moves->total - within_node, 0);
+	if (moves->by.needs & MEMNODE_KEY_MOVE_CAUSE)
+		add_total(overview, "In a node", within_node, 0);
 }
 
 static void survey(struct overview *overview, const struct tui *tui)

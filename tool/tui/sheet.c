@@ -32,7 +32,8 @@ bool sheet_lists(const struct sheet *sheet, const struct row *row)
 	    !query_counts(sheet->filters, row))
 		return false;
 	if (choice->of_moves || row->kind == MEMNODE_ROW_MOVE)
-		return choice->of_moves && row->kind == MEMNODE_ROW_MOVE;
+		return choice->of_moves && row->kind == MEMNODE_ROW_MOVE &&
+		       key_list_shows(&choice->by, row);
 	return (row->access || row->kind != MEMNODE_ROW_ALLOC) &&
 	       query_lists(sheet->filters, row);
 }

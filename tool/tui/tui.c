@@ -34,7 +34,8 @@ static void choose_keys(struct sheet_choice *choice, const struct query *query)
 	else
 		query_keys(query, choice->tracker, &asked);
 	for (size_t i = 0; i < asked.nr_keys; i++) {
-		if (asked.keys[i]->trackers & BIT(choice->tracker))
+		if (key_applies(asked.keys[i], choice->tracker,
+				choice->of_moves))
 			key_list_add(&choice->by, asked.keys[i]);
 	}
 }
@@ -88,7 +89,9 @@ const struct group *tui_selected(const struct tui *tui)
 const struct key *tui_key_at(const struct tui *tui, size_t index)
 {
 	for (const struct key *key = all_keys; key->name; key++) {
-		if ((key->trackers & BIT(tracker_of(tui->view))) && !index--)
+		if (key_applies(key, tracker_of(tui->view),
+				tui->view == VIEW_MOVES) &&
+		    !index--)
 			return key;
 	}
 	return NULL;

@@ -89,8 +89,8 @@ void folded_report(FILE *file, const struct report *report)
 		const struct group *group = &groups->items[i];
 
 		for (size_t k = 0; k < groups->by.nr_keys; k++) {
-			if (groups->by.keys[k]->trackers &
-			    BIT(section->tracker))
+			if (key_applies(groups->by.keys[k], section->tracker,
+					false))
 				put_key(file, groups->by.keys[k], group);
 		}
 		put_nodes(file, group);

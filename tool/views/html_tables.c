@@ -67,13 +67,15 @@ static bool is_in(const struct listing *listing, const struct row *row)
 	if (row->access)
 		return true;
 	return row->kind != MEMNODE_ROW_ALLOC &&
+	       key_list_shows(&listing->by, row) &&
 	       listing->of_moves == (row->kind == MEMNODE_ROW_MOVE);
 }
 
 static bool crosses(const struct row *row)
 {
-	return row->kind == MEMNODE_ROW_MOVE || row_is_remote(row) ||
-	       row_is_cross_node(row);
+	if (row->kind == MEMNODE_ROW_MOVE)
+		return !row_is_local_move(row);
+	return row_is_remote(row) || row_is_cross_node(row);
 }
 
 static struct json_object *json_notes(uint32_t labels)
@@ -92,6 +94,11 @@ static struct json_object *json_notes(uint32_t labels)
 		{ LABEL_ADDRESS_LOST, "address lost" },
 		{ LABEL_EXITED, "exited" },
 		{ LABEL_CGROUP_GONE, "in a removed cgroup below" },
+		{ LABEL_TEARDOWN, "teardown" },
+		{ LABEL_RECLAIMED, "reclaimed" },
+		{ LABEL_EVICTED, "evicted" },
+		{ LABEL_OBSERVER, "memnodectl's own" },
+		{ LABEL_UNCOLLECTED, "key not collected" },
 	};
 	struct json_object *list = json_new_array();
 
@@ -257,7 +264,8 @@ static void push_tables(struct json_object *tables, struct listing *listing,
 		recorded |= MEMNODE_KEY_CACHE;
 
 	for (size_t i = 0; i < own->nr_keys; i++) {
-		if (own->keys[i]->trackers & tracker)
+		if (key_applies(own->keys[i], listing->tracker,
+				listing->of_moves))
 			key_list_add(&listing->by, own->keys[i]);
 	}
 	push_table(tables, listing);
@@ -288,7 +296,7 @@ struct json_object *html_tables(const struct report *report, uint32_t keys)
 		moves.of_moves = true;
 		if (!section->unavailable)
 			push_tables(tables, &rows, &section->rows.by, keys);
-		if (section->summary.moved.count)
+		if (section->moves.total)
 			push_tables(tables, &moves, &section->moves.by, keys);
 	}
 	return tables;

@@ -56,6 +56,11 @@ void json_set_labels(struct json_object *object, uint32_t labels)
 		{ LABEL_ADDRESS_LOST, "address_lost", NULL },
 		{ LABEL_EXITED, "exited", NULL },
 		{ LABEL_CGROUP_GONE, "cgroup_gone", NULL },
+		{ LABEL_TEARDOWN, "teardown", NULL },
+		{ LABEL_RECLAIMED, "reclaimed", NULL },
+		{ LABEL_EVICTED, "evicted", NULL },
+		{ LABEL_OBSERVER, "observer", NULL },
+		{ LABEL_UNCOLLECTED, "uncollected", NULL },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(members); i++) {
@@ -152,6 +157,18 @@ static struct json_object *json_matrix(const struct section *section,
 	return cells;
 }
 
+static void add_moved(struct json_object *object, const struct section *section)
+{
+	const struct summary *summary = &section->summary;
+
+	add_amount(object, "moved", &summary->moved, section->tracker);
+	if (section->moves.by.needs & MEMNODE_KEY_MOVE_CAUSE)
+		add_amount(object, "moved_within_node",
+			   &summary->moved_within_node, section->tracker);
+	else
+		json_set(object, "moved_within_node", NULL);
+}
+
 static struct json_object *json_summary(const struct section *section,
 					const struct axis *axis)
 {
@@ -169,7 +186,7 @@ static struct json_object *json_summary(const struct section *section,
 	add_amount(object, "live", &summary->live, tracker);
 
 	if (tracker == MEMNODE_TRACKER_PAGES)
-		add_amount(object, "moved", &summary->moved, tracker);
+		add_moved(object, section);
 	else
 		json_set(object, "foreign_predecessors",
 			 json_number(summary->foreign_predecessors));

@@ -24,8 +24,7 @@ void text_summary(const struct screen *screen, const struct report *report,
 		  const struct section *section);
 void text_sampling(const struct screen *screen,
 		   const struct sampling *sampling);
-void text_residency(const struct screen *screen,
-		    const struct snapshot *snapshot);
+void text_residency(const struct screen *screen, const struct report *report);
 void text_rows(const struct screen *screen, const struct section *section);
 void text_moves(const struct screen *screen, const struct section *section);
 

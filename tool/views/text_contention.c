@@ -52,6 +52,8 @@ static char *describe_allocation(const struct access *access)
 		xappend(&text, ", ", "allocation unknown");
 	if (user->function)
 		xappend(&text, " ", "for %s", user->function);
+	else if (origin->uncollected & MEMNODE_KEY_USER_SITE)
+		xappend(&text, ", ", "user site not collected");
 	if (user->file)
 		xappend(&text, " ", "(%s:%u)", basename(user->file),
 			user->line);

@@ -111,7 +111,7 @@ void text_section_totals(const struct screen *screen,
 		text_matrices(screen, report, section);
 	text_summary(screen, report, section);
 	if (sampled) {
-		text_residency(screen, report->snapshot);
+		text_residency(screen, report);
 		text_breakdowns(screen, report, section);
 		text_type_summary(screen, &report->types);
 	}

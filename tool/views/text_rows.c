@@ -28,6 +28,14 @@ static const struct {
 	{ LABEL_EXITED, 'x', "exited: processes of this name that are gone" },
 	{ LABEL_CGROUP_GONE, 'g',
 	  "gone: in a cgroup below this one that has been removed" },
+	{ LABEL_TEARDOWN, 't', "teardown: freed by exit, exec or unmapping" },
+	{ LABEL_RECLAIMED, 'k', "reclaimed: the kernel took the pages back" },
+	{ LABEL_EVICTED, 'v',
+	  "evicted: their file was truncated, removed or dropped from the cache" },
+	{ LABEL_OBSERVER, 'm',
+	  "observer: memnodectl's own, or another client's" },
+	{ LABEL_UNCOLLECTED, 'n',
+	  "not collected: earlier tracking saw the allocation, but without this key; give it to 'memnodectl start --by'" },
 };
 
 /* One table of groups. */
@@ -48,7 +56,8 @@ static void survey(struct listing *listing)
 	const struct groups *groups = listing->groups;
 
 	for (size_t i = 0; i < groups->by.nr_keys; i++) {
-		if (groups->by.keys[i]->trackers & BIT(listing->tracker))
+		if (key_applies(groups->by.keys[i], listing->tracker,
+				listing->of_moves))
 			key_list_add(&listing->shown, groups->by.keys[i]);
 	}
 	for (size_t i = 0; i < groups->count; i++) {
@@ -181,6 +190,8 @@ static const char *placeholder(const struct key *key, const struct field *field,
 	if (group->row->access && (group->labels & LABEL_UNTRACKED) &&
 	    (key->needs & JOIN_KEYS) && field == key->fields)
 		return "allocated before tracking";
+	if ((key->needs & row_uncollected(group->row)) && field == key->fields)
+		return "not collected";
 	return NULL;
 }
 

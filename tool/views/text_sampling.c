@@ -29,9 +29,9 @@ void text_sampling(const struct screen *screen, const struct sampling *sampling)
 	free(text);
 }
 
-void text_residency(const struct screen *screen,
-		    const struct snapshot *snapshot)
+void text_residency(const struct screen *screen, const struct report *report)
 {
+	const struct snapshot *snapshot = report->snapshot;
 	struct value resident = snapshot->resident_bytes;
 	struct value tracked = snapshot->tracked_bytes;
 	char *text = NULL;
@@ -42,7 +42,7 @@ void text_residency(const struct screen *screen,
 	if (tracked.type)
 		xappend(&text, "; ", "%s tracked since it was allocated",
 			format_bytes(tracked.number).text);
-	else if (text)
+	else if (text && !report->facts->sampling.joined)
 		xappend(&text, "; ", "allocations were not tracked");
 	if (text)
 		screen_paragraph(screen, INDENT, SUBINDENT, "Memory: %s.",

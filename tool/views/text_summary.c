@@ -115,6 +115,9 @@ static void add_totals(struct lines *lines, const struct report *report,
 	add_amount(lines, "Live", &summary->live, remark_if_estimated(summary));
 	if (summary->moved.count)
 		add_amount(lines, "Moved", &summary->moved, NULL);
+	if (summary->moved_within_node.count)
+		add_amount(lines, "Moved in a node",
+			   &summary->moved_within_node, NULL);
 }
 
 static void add_share(struct lines *lines, const char *label, uint64_t count,

@@ -128,6 +128,10 @@ static void make_up(struct machine *m)
 	if (nodes > 1)
 		ROW(m, MOVE, .other = 1, .count = 77,
 		    .origin = machine_site(m, "do_wp_page"));
+	DESCRIBE(m, ROW_GET, U32(KIND, MEMNODE_ROW_MOVE),
+		 U32(TRACKER, MEMNODE_TRACKER_PAGES), U32(HOME, 0),
+		 U32(TO_NODE, 0), U32(MOVE_CAUSE, MEMNODE_MOVE_COMPACTION),
+		 U64(COUNT, 555), U64(BYTES, 555 << 12));
 	if (is("odd")) {
 		machine_add_node(m, 5, "4", 0);
 		machine_add_node(m, 33, "", 1 << 30);
