@@ -7,13 +7,17 @@
 #include "views/html.h"
 
 #define DATA_TAG "id=\"data\">"
+#define CROSSING_ROW(index, member) \
+	"/1/tables/0/crossing/rows/" #index "/" member
 
 /* The pictures' data is then at "/1" for json_at(). */
 static void render(struct machine *m, const struct timeline *timeline)
 {
 	const struct query query = { .trackers = TRACK_ALL,
 				     .top = DEFAULT_HTML_ROWS };
-	static const struct recording recording = { .keys = MEMNODE_KEY_SITE };
+	static const struct recording recording = {
+		.keys = MEMNODE_KEY_SITE | MEMNODE_KEY_MOVE_CAUSE,
+	};
 	struct report *report;
 	FILE *stream;
 	size_t size;
@@ -69,11 +73,11 @@ CASE(a_long_run_has_few_steps_and_loses_nothing)
 	}
 	render(m, &timeline);
 
-	EXPECT_JSON("/1/timeline/0/pages_freed", "[4,12]");
+	EXPECT_JSON("/1/timeline/0/pages_freed", "[4,12,0]");
 	EXPECT_JSON("/1/timeline/100/start", "'400.000000000'");
 	EXPECT_JSON("/1/timeline/100/end", "'404.000000000'");
-	EXPECT_JSON("/1/timeline/249/pages_freed", "[4,12]");
-	EXPECT_JSON("/1/timeline/250/pages_freed", "[1,3]");
+	EXPECT_JSON("/1/timeline/249/pages_freed", "[4,12,0]");
+	EXPECT_JSON("/1/timeline/250/pages_freed", "[1,3,0]");
 	EXPECT_JSON("/1/timeline/251", "absent");
 }
 
@@ -94,8 +98,76 @@ CASE(a_step_has_every_sample_and_its_exact_times)
 	render(m, &timeline);
 
 	EXPECT_JSON("/0/access/summary/samples/count", "3");
-	EXPECT_JSON("/1/timeline/0/access_samples", "[3,0]");
+	EXPECT_JSON("/1/timeline/0/access_samples", "[3,0,0]");
 	EXPECT_JSON("/1/timeline/0/start", "'31536000.000000001'");
+}
+
+CASE(only_a_consumers_frees_are_drawn_as_such)
+{
+	static const uint32_t marks[] = {
+		0,
+		MEMNODE_ROW_F_TEARDOWN,
+		MEMNODE_ROW_F_RECLAIMED,
+		MEMNODE_ROW_F_EVICTED,
+		MEMNODE_ROW_F_OBSERVER,
+	};
+	const struct query query = { .trackers = TRACK_ALL };
+	static struct timeline timeline;
+
+	for (size_t i = 0; i < ARRAY_SIZE(marks); i++)
+		ROW(m, FREE, .other = 1, .count = 16 >> i, .flags = marks[i]);
+	timeline_add(&timeline, &m->snapshot, &query);
+	render(m, &timeline);
+
+	EXPECT_JSON("/1/timeline/0/pages_freed", "[0,16,15]");
+	EXPECT_JSON("/1/flames/0/kind", "'allocator'");
+	EXPECT_JSON("/1/flames/0/total", "16");
+	EXPECT_JSON("/1/flames/2/kind", "'incidental_allocator'");
+	EXPECT_JSON("/1/flames/2/total", "15");
+	EXPECT_JSON("/1/tables/0/crossing/total", "31");
+	EXPECT_JSON(CROSSING_ROW(0, "consumed"), "true");
+	EXPECT_JSON(CROSSING_ROW(1, "consumed"), "absent");
+	EXPECT_JSON(CROSSING_ROW(1, "notes"), "['teardown']");
+	EXPECT_JSON(CROSSING_ROW(2, "notes"), "['reclaimed']");
+	EXPECT_JSON(CROSSING_ROW(3, "notes"), "['evicted']");
+	EXPECT_JSON(CROSSING_ROW(4, "observer"), "true");
+}
+
+CASE(moves_within_a_node_have_a_table_by_cause)
+{
+	REPLY(m, ROW_GET, U32(TRACKER, MEMNODE_TRACKER_PAGES),
+	      U32(KIND, MEMNODE_ROW_MOVE), U64(ID, 1), U64(COUNT, 512),
+	      U64(BYTES, 2 << 20), U32(HOME, 1), U32(TO_NODE, 1),
+	      U32(MOVE_CAUSE, MEMNODE_MOVE_COLLAPSE));
+	render(m, &no_intervals);
+
+	EXPECT_JSON("/1/tables/1/section", "'moves'");
+	EXPECT_JSON("/1/tables/1/keys", "'move_cause'");
+	EXPECT_JSON("/1/tables/1/local/rows/0/cells", "['collapse']");
+	EXPECT_JSON("/1/tables/2/section", "'slab'");
+}
+
+CASE(the_tools_own_mappings_are_not_hot)
+{
+	const struct region heap = { .name = "[heap]" };
+
+	for (pid_t pid = 7; pid <= 8; pid++) {
+		struct access access = access_blank(&m->names);
+
+		access.count = pid == 7 ? 2 : 900;
+		access.flags = pid == 7 ? 0 : MEMNODE_ACCESS_F_OBSERVER;
+		access.cpu_node = 0;
+		access.home = 1;
+		access.pid = pid;
+		access.address = hex_value(0x1000);
+		access.region = &heap;
+		access_table_add(&m->accesses, &access, &m->names);
+	}
+	render(m, &no_intervals);
+
+	EXPECT_JSON("/1/mappings/items/0/pid", "7");
+	EXPECT_JSON("/1/mappings/items/1", "absent");
+	EXPECT_JSON("/1/mappings/observer", "900");
 }
 
 CASE(a_large_mapping_has_few_columns)

@@ -12,11 +12,35 @@ static void join_pairs(struct timeline *timeline)
 
 		both.end = second->end;
 		for (enum quantity q = 0; q < NR_QUANTITIES; q++) {
-			both.counts[q][false] += second->counts[q][false];
-			both.counts[q][true] += second->counts[q][true];
+			for (enum crossing c = 0; c < NR_CROSSINGS; c++)
+				both.counts[q][c] += second->counts[q][c];
 		}
 		timeline->steps[i] = both;
 	}
+}
+
+static enum crossing crossing_of(const struct row *row,
+				 const struct portion *portion)
+{
+	if (portion->from == portion->to)
+		return NOT_CROSSED;
+	if ((row->flags & MEMNODE_ROW_F_OBSERVER) ||
+	    (row_is_cross_node(row) && !row_is_consumer_free(row)))
+		return CROSSED_INCIDENTALLY;
+	return CROSSED;
+}
+
+static void add_row(struct timeline_step *step, const struct row *row)
+{
+	struct portion portion;
+
+	/* A report's total has the samples without a home too. */
+	if (row->access && row->home == NO_NODE)
+		step->counts[ACCESS_SAMPLES][NOT_CROSSED] += row->amount.count;
+	else if (portion_of(row, &portion) &&
+		 !quantity_is_level(portion.quantity))
+		step->counts[portion.quantity][crossing_of(row, &portion)] +=
+			portion.value;
 }
 
 void timeline_add(struct timeline *timeline, const struct snapshot *snapshot,
@@ -33,19 +57,7 @@ void timeline_add(struct timeline *timeline, const struct snapshot *snapshot,
 	step->end = snapshot->end;
 
 	for (size_t i = 0; i < snapshot->nr_rows; i++) {
-		const struct row *row = &snapshot->rows[i];
-		struct portion portion;
-
-		if (!query_counts(query, row))
-			continue;
-		/* A report's total has the samples without a home too. */
-		if (row->access && row->home == NO_NODE)
-			step->counts[ACCESS_SAMPLES][false] +=
-				row->amount.count;
-		else if (portion_of(row, &portion) &&
-			 !quantity_is_level(portion.quantity))
-			step->counts[portion.quantity]
-				    [portion.from != portion.to] +=
-				portion.value;
+		if (query_counts(query, &snapshot->rows[i]))
+			add_row(step, &snapshot->rows[i]);
 	}
 }

@@ -8,9 +8,16 @@
 
 #define MAX_TIMELINE_STEPS 256
 
+enum crossing {
+	NOT_CROSSED,
+	CROSSED,
+	CROSSED_INCIDENTALLY, /* freed by no consumer, or the observer's own */
+	NR_CROSSINGS
+};
+
 struct timeline_step {
 	uint64_t start, end;
-	uint64_t counts[NR_QUANTITIES][2]; /* by whether they crossed nodes */
+	uint64_t counts[NR_QUANTITIES][NR_CROSSINGS];
 };
 
 /* All zeros is an empty one. */

@@ -84,14 +84,15 @@ static struct json_object *json_steps(const struct timeline *timeline)
 		json_set(object, "start", json_moment(step->start));
 		json_set(object, "end", json_moment(step->end));
 		for (enum quantity q = 0; q < NR_QUANTITIES; q++) {
-			struct json_object *pair;
+			struct json_object *counts;
 
 			if (!names[q])
 				continue;
-			pair = json_new_array();
-			json_push(pair, json_number(step->counts[q][false]));
-			json_push(pair, json_number(step->counts[q][true]));
-			json_set(object, names[q], pair);
+			counts = json_new_array();
+			for (enum crossing c = 0; c < NR_CROSSINGS; c++)
+				json_push(counts,
+					  json_number(step->counts[q][c]));
+			json_set(object, names[q], counts);
 		}
 		json_push(steps, object);
 	}

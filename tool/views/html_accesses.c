@@ -34,6 +34,7 @@ struct survey {
 	size_t nr_spots;
 	struct run_of_spots *runs; /* the hottest first */
 	size_t nr_runs;
+	uint64_t observers_samples; /* which are not among the spots */
 };
 
 typedef bool locate_fn(const struct access *access, struct spot *spot);
@@ -108,8 +109,12 @@ static struct survey take_survey(const struct report *report, locate_fn *locate)
 		const struct row *row = &snapshot->rows[i];
 		struct spot spot = { .access = row->access };
 
-		if (row->access && row->home != NO_NODE &&
-		    html_lists(report, row) && locate(row->access, &spot))
+		if (!row->access || row->home == NO_NODE ||
+		    !html_lists(report, row) || !locate(row->access, &spot))
+			continue;
+		if (row->flags & MEMNODE_ROW_F_OBSERVER)
+			survey.observers_samples += row->amount.count;
+		else
 			*array_push(survey.spots, survey.nr_spots) = spot;
 	}
 	if (!survey.nr_spots)
@@ -204,12 +209,15 @@ static struct json_object *json_mapping(const struct run_of_spots *run)
 	return object;
 }
 
-static struct json_object *json_ranking(struct json_object *items, size_t total)
+static struct json_object *json_ranking(struct json_object *items,
+					const struct survey *survey)
 {
 	struct json_object *object = json_new_object();
 
 	json_set(object, "omitted",
-		 json_number(total - json_object_array_length(items)));
+		 json_number(survey->nr_runs -
+			     json_object_array_length(items)));
+	json_set(object, "observer", json_number(survey->observers_samples));
 	json_set(object, "items", items);
 	return object;
 }
@@ -222,7 +230,7 @@ struct json_object *html_mappings(const struct report *report)
 	for (size_t i = 0; i < MIN(survey.nr_runs, MAX_MAPPINGS); i++)
 		json_push(mappings, json_mapping(&survey.runs[i]));
 	survey_free(&survey);
-	return json_ranking(mappings, survey.nr_runs);
+	return json_ranking(mappings, &survey);
 }
 
 /* As for "layout", samples count also where the type is part of another. */
@@ -249,5 +257,5 @@ struct json_object *html_layouts(const struct report *report)
 			    survey.runs[i].first->access->typing.place.type,
 			    &survey);
 	survey_free(&survey);
-	return json_ranking(layouts, survey.nr_runs);
+	return json_ranking(layouts, &survey);
 }

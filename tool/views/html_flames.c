@@ -12,6 +12,8 @@ enum flame_kind {
 	CROSS_NODE_ALLOCATOR,
 	CROSS_NODE_FREER,
 	REMOTE_ALLOCATOR,
+	INCIDENTAL_ALLOCATOR,
+	INCIDENTAL_FREER,
 	LIVE_ALLOCATOR,
 	NR_FLAME_KINDS
 };
@@ -37,8 +39,11 @@ static bool is_in(enum flame_kind kind, const struct row *row)
 		return row->kind == MEMNODE_ROW_ALLOC && row_is_remote(row);
 	case LIVE_ALLOCATOR:
 		return row->kind == MEMNODE_ROW_LIVE;
+	case CROSS_NODE_ALLOCATOR:
+	case CROSS_NODE_FREER:
+		return row_is_consumer_free(row);
 	default:
-		return row_is_cross_node(row);
+		return row_is_cross_node(row) && !row_is_consumer_free(row);
 	}
 }
 
@@ -46,7 +51,7 @@ static struct branch branch_of(enum flame_kind kind, const struct row *row)
 {
 	const struct origin *origin = row->origin;
 
-	if (kind == CROSS_NODE_FREER)
+	if (kind == CROSS_NODE_FREER || kind == INCIDENTAL_FREER)
 		return (struct branch){ .comm = row->free_owner->comm,
 					.stack = row->free_frame->stack };
 	return (struct branch){
@@ -114,6 +119,8 @@ static struct json_object *json_flame(struct flame *flame,
 		[CROSS_NODE_ALLOCATOR] = "allocator",
 		[CROSS_NODE_FREER] = "freer",
 		[REMOTE_ALLOCATOR] = "remote",
+		[INCIDENTAL_ALLOCATOR] = "incidental_allocator",
+		[INCIDENTAL_FREER] = "incidental_freer",
 		[LIVE_ALLOCATOR] = "live",
 	};
 	struct json_object *object = json_new_object();

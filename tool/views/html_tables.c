@@ -16,6 +16,8 @@ static const struct {
 	const char *keys;
 } groupings[] = {
 	{ TRACK_PAGES, "site" },
+	{ TRACK_PAGES, "move_cause" },
+	{ TRACK_PAGES, "process,move_cause" },
 	{ TRACK_SLAB, "cache,site" },
 	{ TRACK_ALLOC, "user_site" },
 	{ TRACK_ACCESS, "symbol" },
@@ -153,6 +155,10 @@ static void push_groups(struct json_object *rows, const struct listing *listing,
 		json_set(object, "path", json_path(listing, group->row));
 		json_set(object, "notes", json_notes(group->labels));
 		json_set(object, "cells", cells);
+		if (row_is_consumer_free(group->row))
+			json_set(object, "consumed", json_flag(true));
+		if (group->row->flags & MEMNODE_ROW_F_OBSERVER)
+			json_set(object, "observer", json_flag(true));
 		json_push(rows, object);
 	}
 }
@@ -235,12 +241,25 @@ struct json_object *html_flows(const struct report *report)
 	return flows;
 }
 
+static bool has_rows(const struct listing *listing)
+{
+	const struct snapshot *snapshot = listing->report->snapshot;
+
+	for (size_t i = 0; i < snapshot->nr_rows; i++) {
+		if (is_in(listing, &snapshot->rows[i]) &&
+		    html_lists(listing->report, &snapshot->rows[i]))
+			return true;
+	}
+	return false;
+}
+
 static void push_table(struct json_object *tables,
 		       const struct listing *listing)
 {
 	size_t top = MIN(listing->report->query->top, MAX_HTML_ROWS);
 
-	json_push(tables, json_listing(listing, top, html_lists));
+	if (!listing->of_moves || has_rows(listing))
+		json_push(tables, json_listing(listing, top, html_lists));
 }
 
 static bool are_same(const struct key_list *a, const struct key_list *b)
@@ -262,6 +281,10 @@ static void push_tables(struct json_object *tables, struct listing *listing,
 	/* A slab object always has its cache. */
 	if (tracker != TRACK_ACCESS)
 		recorded |= MEMNODE_KEY_CACHE;
+	if (!has_frees(listing))
+		recorded &= ~MEMNODE_KEY_FREE_SITE;
+	if (!listing->of_moves)
+		recorded &= ~MEMNODE_KEY_MOVE_CAUSE;
 
 	for (size_t i = 0; i < own->nr_keys; i++) {
 		if (key_applies(own->keys[i], listing->tracker,
@@ -276,9 +299,7 @@ static void push_tables(struct json_object *tables, struct listing *listing,
 		*by = (struct key_list){};
 		key_list_parse(by, groupings[i].keys, &unused);
 		if ((groupings[i].trackers & tracker) &&
-		    !(by->needs & ~recorded) && !are_same(by, own) &&
-		    (has_frees(listing) ||
-		     !(by->needs & MEMNODE_KEY_FREE_SITE)))
+		    !(by->needs & ~recorded) && !are_same(by, own))
 			push_table(tables, listing);
 	}
 }
@@ -294,9 +315,10 @@ struct json_object *html_tables(const struct report *report, uint32_t keys)
 		struct listing moves = rows;
 
 		moves.of_moves = true;
-		if (!section->unavailable)
-			push_tables(tables, &rows, &section->rows.by, keys);
-		if (section->moves.total)
+		if (section->unavailable)
+			continue;
+		push_tables(tables, &rows, &section->rows.by, keys);
+		if (section->tracker == MEMNODE_TRACKER_PAGES)
 			push_tables(tables, &moves, &section->moves.by, keys);
 	}
 	return tables;

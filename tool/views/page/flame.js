@@ -5,6 +5,8 @@ const FLAME_KINDS = {
 	allocator: { hue: "cross", title: "Cross-node frees: who allocated" },
 	freer: { hue: "cross", title: "Cross-node frees: who freed" },
 	remote: { hue: "remote", title: "Remote allocations" },
+	incidental_allocator: { hue: "incidental", title: "Teardown, RCU, etc.: who allocated" },
+	incidental_freer: { hue: "incidental", title: "Teardown, RCU, etc.: who freed" },
 	live: { hue: "good", title: "Memory in use: who allocated" },
 };
 

@@ -5,15 +5,16 @@
 const FLOW = { width: 680, margin: 92, top: 28, post: 6, gap: 10, slot: 16, ribbons: 200 };
 const MAX_MATRIX_NODES = 32;
 
-// Rows that differ only in their notes make one ribbon.
-function ribbonsOf(rows) {
+// Rows of one path and hue make one ribbon.
+function ribbonsOf(flow, rows) {
 	const byPath = new Map();
 
-	for (const { path, count } of rows) {
-		const key = JSON.stringify(path);
+	for (const row of rows) {
+		const { path, count } = row, hue = hueOfRow(flow, row);
+		const key = JSON.stringify([path, hue]);
 
 		if (!byPath.has(key))
-			byPath.set(key, { path, count: 0, tops: [] });
+			byPath.set(key, { path, hue, count: 0, tops: [] });
 		byPath.get(key).count += count;
 	}
 	return [...byPath.values()].sort((a, b) => b.count - a.count).slice(0, FLOW.ribbons);
@@ -73,20 +74,34 @@ function drawRibbons(ribbons, terms, total) {
 	const xs = terms.path.map((_, i) => FLOW.margin + span * i / (terms.path.length - 1));
 	const stages = xs.map((_, i) => placeStage(ribbons, i, thickness));
 	const height = largest(stages.flat(), post => post.top + post.height) + FLOW.slot;
-	const isLocal = ribbon => hueOfPath(ribbon.path) === "local";
+	const isLocal = ribbon => ribbon.hue === "local";
 
 	return svg("svg", { viewBox: `0 0 ${FLOW.width} ${height}`, role: "img", "aria-label": "Flow between nodes" },
 		terms.path.map((text, i) => svg("text", { x: xs[i], y: 14, "text-anchor": "middle" }, text)),
 		ribbons.sort((a, b) => isLocal(b) - isLocal(a)).map(ribbon => svg("path", {
-			class: `ribbon ${hueOfPath(ribbon.path)} ${thickness(ribbon) < 1 ? "thin" : ""}`,
+			class: `ribbon ${ribbon.hue} ${thickness(ribbon) < 1 ? "thin" : ""}`,
 			d: ribbonOutline(xs, ribbon.tops, thickness(ribbon)),
 			tip: [`${formatCount(ribbon.count)} ${terms.unit}, ${formatShare(ribbon.count, total)}`,
-				...ribbon.path.map((node, i) => `${terms.path[i]}: ${nodeName(node, i)}`)],
+				...ribbon.path.map((node, i) => `${terms.path[i]}: ${nodeName(node, i)}`),
+				...ribbon.hue === "incidental" ? [terms.incidental] : []],
 		})),
 		stages.map((posts, i) => posts.map(post => drawPost(post, i, xs))));
 }
 
-function drawMatrix(report, { caption, cells, from, to, hue }) {
+// The pairs of nodes between which most of what crossed, at @stage, was incidental.
+function incidentalPairs(flow, stage) {
+	const leads = new Map();
+
+	for (const row of flow.crossing.rows) {
+		const pair = `${row.path[0]} ${row.path[stage]}`;
+
+		leads.set(pair, (leads.get(pair) || 0) + (hueOfStage(flow, row, stage) === "incidental" ? row.count : -row.count));
+	}
+	return new Set([...leads.keys()].filter(pair => leads.get(pair) > 0));
+}
+
+function drawMatrix(report, flow, { caption, cells, from, to, hue, stage }) {
+	const incidental = incidentalPairs(flow, stage);
 	const counts = new Map(cells.map(cell => [`${cell[from]} ${cell[to]}`, cell.count]));
 	const counted = cells.flatMap(cell => [cell[from], cell[to]]);
 	const nodes = distinctNodes(report.nodes.length > 8 ? counted :
@@ -95,9 +110,10 @@ function drawMatrix(report, { caption, cells, from, to, hue }) {
 	const format = nodes.length > 4 ? formatShort : formatCount;
 	const drawCell = (row, column) => {
 		const count = counts.get(`${row} ${column}`) || 0;
+		const crossed = incidental.has(`${row} ${column}`) ? "incidental" : hue;
 
 		return html("td", {
-			class: `number heat ${row === column ? "local" : hue} ${count ? "" : "faint"}`,
+			class: `number heat ${row === column ? "local" : crossed} ${count ? "" : "faint"}`,
 			style: { "--heat": Math.sqrt(count / most) },
 			tip: [`${from} ${row}, ${to} ${column}: ${formatCount(count)}`],
 		}, format(count));
@@ -113,18 +129,29 @@ function drawMatrix(report, { caption, cells, from, to, hue }) {
 
 function matricesOf(summary) {
 	if (summary.samples)
-		return [{ caption: "Accessed from \u2193, home \u2192", cells: summary.samples.matrix, from: "cpu_node", to: "home", hue: "remote" }];
+		return [{ caption: "Accessed from \u2193, home \u2192", cells: summary.samples.matrix, from: "cpu_node", to: "home", hue: "remote", stage: 1 }];
 	return [
-		{ caption: "Allocated on \u2193, freed on \u2192", cells: summary.freed.matrix, from: "alloc_node", to: "free_node", hue: "cross" },
-		{ caption: "Allocated on \u2193, home \u2192", cells: summary.allocated.matrix, from: "alloc_node", to: "home", hue: "remote" },
+		{ caption: "Allocated on \u2193, freed on \u2192", cells: summary.freed.matrix, from: "alloc_node", to: "free_node", hue: "cross", stage: 2 },
+		{ caption: "Allocated on \u2193, home \u2192", cells: summary.allocated.matrix, from: "alloc_node", to: "home", hue: "remote", stage: 1 },
 	];
+}
+
+function incidentalIn(flow) {
+	return flow.stages > 2 ? INCIDENTAL_FREES : INCIDENTAL_USE;
+}
+
+function legendOf(flow) {
+	return legend({
+		...flow.stages > 2 && { cross: "freed across nodes" },
+		remote: "remote", incidental: incidentalIn(flow), local: "local",
+	});
 }
 
 function drawFlow(report, { flow, crossingOnly }, live) {
 	const halves = crossingOnly ? [flow.crossing] : [flow.crossing, flow.local];
-	const ribbons = ribbonsOf(halves.flatMap(half => half.rows));
+	const ribbons = ribbonsOf(flow, halves.flatMap(half => half.rows));
 	const rest = sum(halves, half => half.total) - sum(ribbons, ribbon => ribbon.count);
-	const terms = { unit: SECTIONS[flow.section].unit, path: stagesOf(flow) };
+	const terms = { unit: SECTIONS[flow.section].unit, path: stagesOf(flow), incidental: incidentalIn(flow) };
 
 	return [
 		html("div", {},
@@ -133,20 +160,20 @@ function drawFlow(report, { flow, crossingOnly }, live) {
 			rest > 0 && note(`${formatCount(rest)} ${terms.unit} took paths too thin to draw.`),
 			crossingOnly && flow.local.total > 0 && note(`Hidden: ${formatCount(flow.local.total)} local ${terms.unit}.`)),
 		!live && html("div", { class: "stack" },
-			matricesOf(report[flow.section].summary).map(matrix => drawMatrix(report, matrix))),
+			matricesOf(report[flow.section].summary).map(matrix => drawMatrix(report, flow, matrix))),
 	];
 }
 
 function drawFlows(report, { flows, live }) {
-	const view = html("div", { class: "flow" });
+	const view = html("div", { class: "flow" }), key = html("span", { class: "key" });
 	const state = { flow: null, crossingOnly: false };
 	const update = change => {
 		Object.assign(state, change);
 		fill(view, drawFlow(report, state, live));
+		fill(key, legendOf(state.flow));
 	};
 
 	return flows.length > 0 && card(html("div", { class: "controls" },
 		choice(flows, flow => SECTIONS[flow.section].title, flow => update({ flow }), mostTelling(report, flows)),
-		checkbox(CROSSING_ONLY, false, crossingOnly => update({ crossingOnly })),
-		legend({ ...!live && { cross: "freed across nodes" }, remote: "remote", local: "local" })), view);
+		checkbox(CROSSING_ONLY, false, crossingOnly => update({ crossingOnly })), key), view);
 }

@@ -9,6 +9,8 @@ const SECTIONS = {
 };
 
 const CROSSING_ONLY = "Only what crosses nodes";
+const INCIDENTAL_FREES = "freed by teardown, reclaim, RCU or the like";
+const INCIDENTAL_USE = "of memnodectl itself";
 const SHORT = new Intl.NumberFormat("en-US", { notation: "compact", maximumSignificantDigits: 3 });
 
 function formatCount(count) {
@@ -61,19 +63,29 @@ function stagesOf(listing) {
 	return SECTIONS[listing.section].path.slice(0, listing.stages);
 }
 
-// The one to open on: that of the first finding, or else the first with rows that cross nodes, or with any.
+// A path is the CPU's node, the home, and perhaps the freeing node; or, for a
+// move, the two homes. Only a consumer's free is drawn as a cross-node one.
+function hueOfStage(listing, { path, consumed, observer }, stage) {
+	if (path[0] === null || path[stage] === null || path[stage] === path[0])
+		return "local";
+	if (observer || (stage === 2 && !consumed))
+		return "incidental";
+	if (listing.section === "moves")
+		return "moved";
+	return stage === 2 ? "cross" : "remote";
+}
+
+function hueOfRow(listing, row) {
+	const hues = row.path.map((_, stage) => hueOfStage(listing, row, stage));
+
+	return ["cross", "remote", "moved", "incidental"].find(hue => hues.includes(hue)) ?? "local";
+}
+
+// The table or flow to open on.
 function mostTelling(report, listings) {
 	const crossing = listings.filter(listing => listing.crossing.total);
 
 	return crossing.find(listing => listing.section === report.findings?.[0]?.section) ??
+		crossing.find(listing => listing.crossing.rows.some(row => hueOfRow(listing, row) !== "incidental")) ??
 		crossing[0] ?? listings.find(listing => listing.local.total) ?? listings[0];
-}
-
-// A path is the CPU's node, the home, and perhaps the freeing node.
-function hueOfPath([from, home, to = null]) {
-	if (from === null)
-		return "local";
-	if (to !== null && to !== from)
-		return "cross";
-	return home !== null && home !== from ? "remote" : "local";
 }

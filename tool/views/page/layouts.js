@@ -62,5 +62,6 @@ function drawLayouts(report, { layouts }) {
 		choice(layouts.items, layout => layout.type, layout => update({ layout })),
 		checkbox("Only sampled members", true, sampledOnly => update({ sampledOnly }))),
 		view,
-		layouts.omitted > 0 && note(`Not shown: ${plural(layouts.omitted, "more type")}; see memnodectl layout.`));
+		layouts.omitted > 0 && note(`Not shown: ${plural(layouts.omitted, "more type")}; see memnodectl layout.`),
+		observersNote(layouts));
 }

@@ -60,11 +60,16 @@ function drawMapping(mapping) {
 			mapping.pages > 1 && html("span", {}, columns[columns.length - 1].last)));
 }
 
+function observersNote({ observer }) {
+	return observer > 0 && note(`Left out: ${plural(observer, "sample")} ${INCIDENTAL_USE}.`);
+}
+
 function drawMappings(report, { mappings }) {
 	return mappings.items.length > 0 && card(
 		html("div", { class: "controls faint" },
 			"Sampled pages in order, the most remote mapping first. Stronger colour is more samples.",
 			legend({ remote: "mostly remote", local: "mostly local" })),
 		html("div", { class: "stack", style: { gap: "16px" } }, mappings.items.map(drawMapping)),
-		mappings.omitted > 0 && note(`Not shown: ${plural(mappings.omitted, "more mapping")}.`));
+		mappings.omitted > 0 && note(`Not shown: ${plural(mappings.omitted, "more mapping")}.`),
+		observersNote(mappings));
 }

@@ -80,19 +80,18 @@ function drawNodes(report) {
 }
 
 function drawHeader(report, pictures, parts) {
-	const date = new Date(1000 * pictures.date);
+	const date = new Date(1000 * pictures.date), end = report.time + report.seconds;
 	const facts = [
 		pictures.host,
 		pictures.kernel && `Linux ${pictures.kernel}`,
 		plural(report.nodes.length, "node"),
 		pictures.date && date.toJSON() && `recorded ${date.toJSON().slice(0, 16).replace("T", " ")} UTC`,
-		`${report.time.toFixed(3)} to ${(report.time + report.seconds).toFixed(3)} s on CLOCK_MONOTONIC`,
+		`${pictures.live ? "at" : `${report.time.toFixed(3)} to`} ${end.toFixed(3)} s on CLOCK_MONOTONIC`,
 		pictures.filters.length && `narrowed by ${pictures.filters.join(", ")}`,
 	];
 
 	return html("header", {},
-		html("h1", {}, "memnode: ", pictures.live && "memory in use after ",
-			`${report.seconds.toFixed(2)} seconds of ${pictures.subject}`),
+		html("h1", {}, `memnode: ${pictures.live ? "live memory" : `${report.seconds.toFixed(2)} seconds`} of ${pictures.subject}`),
 		note(facts.filter(Boolean).join(" \u00b7 ")),
 		html("nav", {}, parts.map(({ id, title }) => html("a", { href: `#${id}` }, title))));
 }

@@ -3,20 +3,17 @@
 
 const FIRST_ROWS = 20;
 
-function hueOfRow(table, row) {
-	return table.section === "moves" ? "moved" : hueOfPath(row.path);
-}
-
 // A node is marked if it is not the one that the path starts from.
 function nodeColumn(table, heading, stage) {
-	const hue = table.section === "moves" ? "moved" : ["", "remote", "cross"][stage];
+	const value = row => row.path[stage];
+	const draw = row => {
+		const hue = hueOfStage(table, row, stage);
 
-	return {
-		heading, numeric: true, value: row => row.path[stage],
-		draw: ({ path }) => html("td", {
-			class: `number ${path[0] === null || path[stage] === null || path[stage] === path[0] ? "" : `marked ${hue}`}`,
-		}, path[stage] === null ? ["-", "-", "live"][stage] : path[stage]),
+		return html("td", { class: `number ${hue === "local" ? "" : `marked ${hue}`}` },
+			value(row) ?? ["-", "-", "live"][stage]);
 	};
+
+	return { heading, numeric: true, value, draw };
 }
 
 function cellText(cell) {

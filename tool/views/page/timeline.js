@@ -12,19 +12,30 @@ const MEASURES = [
 
 const CHART = { width: 340, top: 16, bottom: 76, height: 92 };
 
+// As in the report's totals, what crossed nodes includes the incidental.
+function countsOf(step, measure) {
+	const [local, notable, incidental] = step[measure.name];
+
+	return { notable, crossed: notable + incidental, all: local + notable + incidental };
+}
+
+function describeIncidental({ notable, crossed }, measure) {
+	return `${formatCount(crossed - notable)} ${measure.hue === "cross" ? INCIDENTAL_FREES : INCIDENTAL_USE}`;
+}
+
 // Times stay text, to the nanosecond: rounded, they would select the neighbours too.
 function chartSteps(timeline, measure) {
 	const steps = timeline.map(step => {
-		const [local, crossed] = step[measure.name];
+		const { start, end } = step;
 
-		return { start: step.start, end: step.end, seconds: step.end - step.start, crossed, all: local + crossed };
+		return { start, end, seconds: end - start, ...countsOf(step, measure) };
 	});
 	const last = steps[steps.length - 1], before = steps[steps.length - 2];
 
 	// A run ends with a sliver of an interval, whose rate would set the scale.
 	if (before && last.seconds < before.seconds / 2) {
 		before.end = steps.pop().end;
-		for (const member of ["seconds", "crossed", "all"])
+		for (const member of ["seconds", "notable", "crossed", "all"])
 			before[member] += last[member];
 	}
 	return steps.filter(step => step.seconds > 0);
@@ -45,6 +56,7 @@ function moveAlongSteps(event) {
 function drawStep(step, measure, readout, attributes) {
 	const counts = `${formatCount(step.crossed)} of ${formatCount(step.all)} ${SECTIONS[measure.section].unit}`;
 	const flag = `--time ${step.start},${step.end}`;
+	const tip = [counts, step.crossed > step.notable && describeIncidental(step, measure), flag].filter(Boolean);
 	const focus = ({ target }) => {
 		for (const other of target.parentNode.children) {
 			other.tabIndex = other === target ? 0 : -1;
@@ -53,9 +65,7 @@ function drawStep(step, measure, readout, attributes) {
 		fill(readout, html("div", {}, counts), html("code", { class: "name" }, flag));
 	};
 
-	return svg("rect", {
-		class: "target", role: "img", "aria-label": `${counts}, ${flag}`, tip: [counts, flag], on: { focus }, ...attributes,
-	});
+	return svg("rect", { class: "target", role: "img", "aria-label": tip.join(", "), tip, on: { focus }, ...attributes });
 }
 
 function drawChart(steps, measure, readout) {
@@ -77,7 +87,7 @@ function drawChart(steps, measure, readout) {
 
 	return svg("svg", { viewBox: `0 0 ${CHART.width} ${CHART.height}`, role: "group", "aria-label": measure.title },
 		[CHART.top, CHART.bottom].map(level => svg("path", { class: "rule", d: `M0 ${level}H${CHART.width}` })),
-		area("local", "all"), area(measure.hue, "crossed"),
+		area("local", "all"), area("incidental", "crossed"), area(measure.hue, "notable"),
 		svg("g", { on: { keydown: moveAlongSteps } }, steps.map(target)),
 		peak > 0 && svg("text", { x: CHART.width, y: CHART.top - 4, "text-anchor": "end" }, `${formatShort(peak)}/s`),
 		svg("text", { y: CHART.height - 2 }, `${start.toFixed(1)} s`),
@@ -86,16 +96,19 @@ function drawChart(steps, measure, readout) {
 
 function drawMeasure(timeline, measure) {
 	const steps = chartSteps(timeline, measure);
-	const crossed = sum(timeline, step => step[measure.name][1]);
-	const all = crossed + sum(timeline, step => step[measure.name][0]);
+	const [notable, crossed, all] = ["notable", "crossed", "all"]
+		.map(member => sum(timeline, step => countsOf(step, measure)[member]));
+	const hue = 2 * notable < crossed ? "incidental" : measure.hue;
 	const readout = html("div", { class: "readout faint" });
 
 	return html("div", { class: "card", id: measure.name },
 		html("h3", {}, measure.title),
-		html("span", { class: `figure ${crossed ? measure.hue : "local"}` }, formatCount(crossed)),
+		html("span", { class: `figure ${crossed ? hue : "local"}` }, formatCount(crossed)),
 		measure.hue !== "moved" && all > 0 &&
 			html("span", { class: "faint" }, ` of ${formatCount(all)}, or ${formatShare(crossed, all)}`),
-		steps.length > 0 && drawChart(steps, measure, readout), readout);
+		steps.length > 0 && drawChart(steps, measure, readout),
+		crossed > notable && html("div", {}, legend({ incidental: describeIncidental({ notable, crossed }, measure) })),
+		readout);
 }
 
 function drawTimeline(report, pictures) {
