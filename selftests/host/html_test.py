@@ -80,9 +80,10 @@ def focused():
     return browser.evaluate("[document.activeElement.tagName, document.activeElement.textContent]")
 
 
-def help_lists(heading, pattern):
+def options_of_report():
+    """Each long option's name, and whether it takes an argument."""
     text = report("fixture", "--help").stdout.decode()
-    return re.findall(pattern, text[text.index(heading):], re.MULTILINE)
+    return dict(re.findall(r"^  (?:-\w,|   ) --([\w-]+)( [A-Z])?", text, re.MULTILINE))
 
 
 def test_findings_come_first():
@@ -153,7 +154,7 @@ def test_each_option_gives_a_page_or_a_reason():
         "id": f"{row['dev']}:{row['inode']}", "by": "stack,process",
     }
     refused = {"bandwidth", "columns", "csv", "folded", "json"}
-    options = dict(help_lists("Usage:", r"^  (?:-\w,|   ) --([\w-]+)( [A-Z])?"))
+    options = options_of_report()
 
     assert options.keys() > refused | arguments.keys(), options
     for name in sorted(options.keys() - {"help"}):
@@ -298,8 +299,10 @@ def expect_printed(*texts):
 
 
 def test_paper_has_every_column():
-    for keys in ["process", "site", "free_process", "free_site"], help_lists("Keys:", r"^  (\w+)"):
-        show("fixture", "--top", "2", "--by", ",".join(keys))
+    offered = "process,site,free_process,free_site"
+
+    for keys in offered, f"{offered},user_site,stack,free_stack,thread,cgroup,context,gfp,reason":
+        show("fixture", "--pages", "--top", "2", "--by", keys)
         expect_printed(*("".join(row) for row in rows()))
 
 
