@@ -174,16 +174,67 @@ test_the_file_is_private_and_the_old_one_is_kept()
 	expect_json .capture.intervals 3
 }
 
-test_a_full_disk_leaves_the_complete_intervals()
+# make_small_disk SIZE: in the directory "small", until the case ends.
+make_small_disk()
 {
 	mkdir small
-	mount -t tmpfs -o size=8k tmpfs small
+	mount -t tmpfs -o "size=$1" tmpfs small
 	defer umount small
+}
+
+test_a_full_disk_leaves_the_complete_intervals()
+{
+	make_small_disk 8k
 	expect_refusal 1 'No space left.*can be read' \
 		memnodectl record --pages --by site --interval 0.01 -o small/capture
 	show -i small/capture
 	expect_json '[.capture.cut_short, .capture.intervals > 0, (.warnings[0] | test("cut short"))]' \
 		'[true,true,true]'
+}
+
+test_a_full_disk_costs_no_good_file()
+{
+	local record=(memnodectl record --pages --by site --interval 0.01 --count 1) name
+
+	make_small_disk 1m
+	"${record[@]}" -o small/capture
+	"${record[@]}" -o small/capture
+	echo precious | tee small/report >small/linked
+	ln -s linked small/link
+	cp -a small before
+	cp /dev/zero small/filler || true
+
+	for name in capture capture new; do
+		expect_refusal 1 'No space left on device$' "${record[@]}" -o small/$name
+	done
+	for name in report new; do
+		expect_refusal 1 'No space left' memnodectl stat --pages -o small/$name -- true
+		expect_refusal 1 'No space left' memnodectl status -o small/$name
+	done
+	# This one is written in place, and needs more than its one page.
+	expect_refusal 1 'No space left' memnodectl report -i small/capture --html -o small/link
+	expect_refusal 1 'No space left' memnodectl export --duration 0.01 -o small/report
+	diff -r -x filler before small
+}
+
+test_a_run_that_is_killed_costs_no_good_file()
+{
+	local run=(--pages --by site -o) signal
+
+	mkdir files
+	echo precious | tee files/capture files/capture.old >files/report
+	printf '#!/absent\n' >script
+	chmod +x script
+	cp -a files before
+	for signal in HUP KILL; do
+		expect_status $((128 + $(kill -l $signal))) \
+			memnodectl record --interval 999 "${run[@]}" files/capture -- \
+			sh -c "kill -$signal \$PPID"
+		expect_status $((128 + $(kill -l $signal))) \
+			memnodectl stat "${run[@]}" files/report -- sh -c "kill -$signal \$PPID"
+	done
+	expect_refusal 1 'interpreter is missing' memnodectl record "${run[@]}" files/capture -- ./script
+	diff -r before files
 }
 
 run_tool_tests "$@"

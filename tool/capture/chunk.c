@@ -101,6 +101,14 @@ static const char *identify(const char *start, size_t size)
 	return "not a capture; 'memnodectl record' makes those";
 }
 
+bool chunk_is_capture(FILE *stream)
+{
+	char magic[sizeof(MAGIC) - 1];
+
+	return fread(magic, sizeof(magic), 1, stream) == 1 &&
+	       !memcmp(magic, MAGIC, sizeof(magic));
+}
+
 int chunk_read_file_header(FILE *stream, const char *name, struct error *error)
 {
 	struct file_header header;

@@ -30,6 +30,9 @@ void chunk_write_file_header(FILE *stream);
 void chunk_write(FILE *stream, enum chunk_kind kind,
 		 const struct buffer *records);
 
+/* Whether @stream begins as a capture of any version does. */
+bool chunk_is_capture(FILE *stream);
+
 /* Says what else the file is, if it is no capture that this release reads. */
 int chunk_read_file_header(FILE *stream, const char *name, struct error *error);
 

@@ -58,8 +58,7 @@ static int compare(struct diff *diff)
 		const char *path = options->command[side];
 
 		replay->names = &diff->names;
-		if (replay_check_output(path, options->output, &diff->error) ||
-		    replay_load(replay, path, options, &diff->error))
+		if (replay_load(replay, path, options, &diff->error))
 			return -1;
 		diff->reports[side] = replay_report(replay);
 		comparison->reports[side] = diff->reports[side];
@@ -147,8 +146,9 @@ static int compare_and_print(struct diff *diff)
 {
 	if (output_open(&diff->output, diff->options->output, stdout,
 			&diff->error) ||
-	    compare(diff) || output_claim(&diff->output, &diff->error))
+	    compare(diff))
 		return -1;
+	output_claim(&diff->output);
 	print(diff);
 	return output_close(&diff->output, &diff->error);
 }

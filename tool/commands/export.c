@@ -70,7 +70,8 @@ static int choose_output(struct options *options, struct error *error)
 
 	if (!path || !strcmp(path, "-") || !is_replaceable(path))
 		return 0;
-	if (replacement_begin(&trial, path, error))
+	if (output_spare_capture(path, error) ||
+	    replacement_begin(&trial, path, REPLACE_ALIKE, error))
 		return -1;
 	replacement_abandon(&trial);
 	export.path = path;
@@ -88,7 +89,7 @@ static int publish(struct output *output, const struct status *status,
 				 source);
 		return output_flush(output, error);
 	}
-	if (replacement_begin(&file, export.path, error))
+	if (replacement_begin(&file, export.path, REPLACE_ALIKE, error))
 		return -1;
 	prometheus_write(file.stream, &export.metrics, status, source);
 	return replacement_commit(&file, error);
@@ -162,7 +163,6 @@ static int export_standing(const struct options *options, bool keys_given,
 	      live_open(&live, error) ||
 	      fit_to_standing(options, keys_given, &live.status, error) ||
 	      add_standing(&live, false, error) ||
-	      output_claim(&output, error) ||
 	      publish(&output, &live.status, NULL, error);
 	output_close(&output, &ignored);
 	live_close(&live);

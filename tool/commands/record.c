@@ -72,6 +72,13 @@ static int flush(struct recorder *recorder)
 				 "");
 }
 
+/* Only a capture that holds an interval takes the place of the last one. */
+static int flush_interval(struct recorder *recorder)
+{
+	output_claim(&recorder->session->output);
+	return flush(recorder);
+}
+
 static void take_note(struct recorder *recorder,
 		      const struct snapshot *interval)
 {
@@ -98,7 +105,7 @@ static int save_interval(struct recorder *recorder)
 	failed = failed ||
 		 writer_add(&recorder->writer, &interval, &held,
 			    &session->facts, error) ||
-		 flush(recorder);
+		 flush_interval(recorder);
 	session->live.held = NULL;
 	if (!failed)
 		take_note(recorder, &interval);

@@ -2,7 +2,6 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "commands/live_view.h"
@@ -247,17 +246,6 @@ struct report *replay_report(struct replay *replay)
 			  &replay->reader.run.facts);
 }
 
-int replay_check_output(const char *capture, const char *output,
-			struct error *error)
-{
-	struct stat a, b;
-
-	if (!output || stat(capture, &a) || stat(output, &b) ||
-	    a.st_dev != b.st_dev || a.st_ino != b.st_ino)
-		return 0;
-	return error_set(error, "-o %s would overwrite the capture", output);
-}
-
 static int load_and_print(struct replay *replay, struct output *output,
 			  const struct options *options, replay_printer *print,
 			  struct error *error)
@@ -265,13 +253,12 @@ static int load_and_print(struct replay *replay, struct output *output,
 	const char *path = options->input ?: DEFAULT_CAPTURE;
 	struct report *report;
 
-	if (replay_check_output(path, options->output, error) ||
-	    output_open(output, options->output, stdout, error) ||
-	    replay_load(replay, path, options, error) ||
-	    output_claim(output, error))
+	if (output_open(output, options->output, stdout, error) ||
+	    replay_load(replay, path, options, error))
 		return -1;
 
 	report = replay_report(replay);
+	output_claim(output);
 	print(output->stream, report, replay, options);
 	report_free(report);
 	return output_close(output, error);

@@ -33,10 +33,6 @@ void replay_free(struct replay *replay);
 /* Free it before @replay. */
 struct report *replay_report(struct replay *replay);
 
-/* Whether @output names the same file as @capture, which is then an error. */
-int replay_check_output(const char *capture, const char *output,
-			struct error *error);
-
 typedef void replay_printer(FILE *stream, const struct report *report,
 			    const struct replay *replay,
 			    const struct options *options);

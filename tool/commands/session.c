@@ -2,7 +2,6 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "commands/capture_file.h"
 #include "commands/live_view.h"
 #include "commands/print.h"
 #include "commands/session.h"
@@ -96,20 +95,10 @@ static int open_output(struct session *session)
 	const struct options *options = session->options;
 
 	if (options->records)
-		return capture_file_open(&session->output, options->output,
-					 &session->error);
+		return output_open_capture(&session->output, options->output,
+					   &session->error);
 	return output_open(&session->output, options->output,
 			   options->command ? stderr : stdout, &session->error);
-}
-
-static int claim_output(struct session *session)
-{
-	const struct options *options = session->options;
-
-	if (options->records)
-		return capture_file_claim(&session->output, options->output,
-					  &session->error);
-	return output_claim(&session->output, &session->error);
 }
 
 /* Everything that can be found wrong without starting anything. */
@@ -150,7 +139,7 @@ static int check_feed(struct session *session)
 	    session->options->bandwidth)
 		return 0;
 	if (!session->options->records && !session->options->exports &&
-	    (claim_output(session) || session_report(session)))
+	    session_report(session))
 		return -1;
 	return error_set(&session->error, "accesses are unavailable: %s",
 			 feed->unavailable);
@@ -193,7 +182,7 @@ static int start(struct session *session)
 	    (signals_stop() || child_release(&session->child, error)))
 		return -1;
 	monitor_follow(session->monitor);
-	return claim_output(session);
+	return 0;
 }
 
 static bool is_over(struct session *session)
@@ -261,6 +250,7 @@ int session_report(struct session *session)
 		struct report *report = report_new(
 			&snapshot, &session->options->query, &session->facts);
 
+		output_claim(&session->output);
 		report_print(session->output.stream, report, session->options,
 			     !session->nr_reports);
 		ret = output_flush(&session->output, &session->error);

@@ -29,9 +29,8 @@ static int show(const struct options *options, const struct topology *topology,
 
 	sampler_survey(SYSFS_ROOT, &live.status, &live.names.atoms);
 	survey_bandwidth(&live.status, &live.names.atoms);
-	if (output_claim(output, error)) {
-		ret = -1;
-	} else if (options->json) {
+	output_claim(output);
+	if (options->json) {
 		json_status(output->stream, topology, status, error->text);
 	} else {
 		screen_init(&screen, output->stream);

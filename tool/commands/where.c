@@ -122,9 +122,9 @@ static int show(const struct options *options, const struct census *census,
 {
 	struct output output = {};
 	struct screen screen;
-	int ret = output_open(&output, options->output, stdout, error) ?:
-			  output_claim(&output, error);
+	int ret = output_open(&output, options->output, stdout, error);
 
+	output_claim(&output);
 	if (!ret && options->json) {
 		json_where(output.stream, census->placement);
 	} else if (!ret) {
