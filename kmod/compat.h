@@ -57,6 +57,17 @@ static inline u64 mn_read_msr(u32 msr)
 #define mn_clone_flags unsigned long
 #endif
 
+/* How a mount maps the ids of its files' owners. */
+#ifdef MN_HAVE_MNT_IDMAP
+#define mn_idmap	mnt_idmap
+#define mn_idmap_of	mnt_idmap
+#define MN_NO_IDMAP	(&nop_mnt_idmap)
+#else
+#define mn_idmap	user_namespace
+#define mn_idmap_of	mnt_user_ns
+#define MN_NO_IDMAP	(&init_user_ns)
+#endif
+
 #ifdef MN_HAVE_BULK_NOPROF
 #define MN_PAGE_BULK_SYMBOL	"alloc_pages_bulk_noprof"
 #define MN_SLAB_BULK_SYMBOL	"kmem_cache_alloc_bulk_noprof"

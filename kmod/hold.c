@@ -187,7 +187,7 @@ static void put_socket(struct sock *socket)
 	module_put(THIS_MODULE);
 }
 
-int mn_hold_detach(struct mn_hold *hold, struct netlink_ext_ack *extack)
+int mn_hold_detach(struct mn_hold *hold, kuid_t starter, struct netlink_ext_ack *extack)
 {
 	if (mn_hold_standing() || hold->first_epoch) {
 		NL_SET_ERR_MSG(extack, "there is a standing hold already, or this one has started");
@@ -198,6 +198,7 @@ int mn_hold_detach(struct mn_hold *hold, struct netlink_ext_ack *extack)
 	WRITE_ONCE(hold->portid, 0);
 	hold->notify = false;
 	hold->standing = true;
+	hold->starter = starter;
 	mn_hold_next_window(hold);
 	return 0;
 }
@@ -210,6 +211,7 @@ int mn_hold_stand(const struct mn_hold_request *request)
 	if (err)
 		return err;
 	mn_holds->standing = true;
+	mn_holds->starter = GLOBAL_ROOT_UID;
 	mn_hold_next_window(mn_holds);
 	return 0;
 }

@@ -4,6 +4,7 @@
 #define MN_HOLD_H
 
 #include <linux/mutex.h>
+#include <linux/uidgid.h>
 
 #include "missed.h"
 #include "scope.h"
@@ -15,6 +16,7 @@
  * struct mn_hold - one client's hold; its index is its slot, and its bit in every audience
  * @taken: else the slot is free, or about to be
  * @standing: it has no socket and no windows
+ * @starter: the user who made it the standing one
  * @socket: the client's, with a reference
  * @portid: the socket's
  * @notify: the client wants to hear of crowded tables
@@ -33,6 +35,7 @@
 struct mn_hold {
 	bool taken;
 	bool standing;
+	kuid_t starter;
 	struct sock *socket;
 	u32 portid;
 	bool notify;
@@ -69,7 +72,7 @@ int mn_hold_take(struct sock *socket, const struct mn_hold_request *request,
 		 struct netlink_ext_ack *extack);
 void mn_hold_release(struct mn_hold *hold);
 struct mn_hold *mn_hold_of(const struct sock *socket);
-int mn_hold_detach(struct mn_hold *hold, struct netlink_ext_ack *extack);
+int mn_hold_detach(struct mn_hold *hold, kuid_t starter, struct netlink_ext_ack *extack);
 int mn_hold_stand(const struct mn_hold_request *request);
 struct mn_hold *mn_hold_standing(void);
 void mn_hold_next_window(struct mn_hold *hold);

@@ -137,19 +137,35 @@ static int sample_doit(struct sk_buff *skb, struct genl_info *info)
 	return explain(err, info->extack);
 }
 
-static int act_on_hold(struct genl_info *info, struct mn_hold *hold)
+/* The sender's real user id, which a set-user-ID program does not lend to its caller. */
+static kuid_t sender_of(const struct sk_buff *request)
+{
+	return NETLINK_CB(request).creds.uid;
+}
+
+static int release(const struct sk_buff *request, struct genl_info *info, struct mn_hold *hold)
+{
+	if (hold->standing && !uid_eq(hold->starter, sender_of(request)) &&
+	    !netlink_capable(request, CAP_SYS_ADMIN)) {
+		GENL_SET_ERR_MSG(info, "another user started it; stopping it needs CAP_SYS_ADMIN");
+		return -EPERM;
+	}
+	mn_hold_release(hold);
+	return 0;
+}
+
+static int act_on_hold(const struct sk_buff *request, struct genl_info *info, struct mn_hold *hold)
 {
 	switch (info->genlhdr->cmd) {
 	case MEMNODE_CMD_WINDOW:
 		return mn_reply_window(info, hold);
 	case MEMNODE_CMD_DETACH:
-		return mn_hold_detach(hold, info->extack);
+		return mn_hold_detach(hold, sender_of(request), info->extack);
 	case MEMNODE_CMD_CONFIRM:
 		mn_tidy_confirm(hold);
 		return 0;
 	case MEMNODE_CMD_RELEASE:
-		mn_hold_release(hold);
-		return 0;
+		return release(request, info, hold);
 	}
 	return -EOPNOTSUPP;
 }
@@ -161,7 +177,7 @@ static int on_hold_doit(struct sk_buff *skb, struct genl_info *info)
 
 	if (IS_ERR(hold))
 		return PTR_ERR(hold);
-	err = act_on_hold(info, hold);
+	err = act_on_hold(skb, info, hold);
 	mutex_unlock(&mn_lock);
 	return err;
 }

@@ -3,6 +3,7 @@
 #include <linux/cred.h>
 #include <linux/file.h>
 #include <linux/fs.h>
+#include <linux/mount.h>
 #include <linux/pagemap.h>
 
 #include "compat.h"
@@ -40,6 +41,44 @@ static int count_pages(struct address_space *mapping, struct census *census)
 		cond_resched();
 	}
 	return 0;
+}
+
+/*
+ * The rule of mincore(). Which pages of a file are cached tells what others do with it,
+ * so the right to read it is not enough.
+ */
+static bool may_count(struct mn_idmap *idmap, struct inode *inode)
+{
+	return inode_owner_or_capable(idmap, inode) || !inode_permission(idmap, inode, MAY_WRITE);
+}
+
+/* Whether the caller could look @inode up, starting from the root of @mount. */
+static bool is_within_reach(struct vfsmount *mount, struct inode *inode)
+{
+	struct dentry *dentry = d_find_alias(inode);
+	bool reached = dentry;
+
+	while (reached && dentry != mount->mnt_root) {
+		struct dentry *parent = dget_parent(dentry);
+
+		reached = parent != dentry &&
+			  !inode_permission(mn_idmap_of(mount), d_inode(parent), MAY_EXEC);
+		dput(dentry);
+		dentry = parent;
+	}
+	dput(dentry);
+	return reached;
+}
+
+/*
+ * A number passes by the directories that guard a file, and may lead out of the mount and
+ * its mapping of ids. The mode means nothing then: that of every memfd and segment is 0777.
+ */
+static bool may_ask(struct vfsmount *mount, struct inode *inode, bool by_number)
+{
+	if (by_number && !is_within_reach(mount, inode))
+		return inode_owner_or_capable(MN_NO_IDMAP, inode);
+	return may_count(mn_idmap_of(mount), inode);
 }
 
 /*
@@ -132,15 +171,22 @@ static int check_unique(struct vfsmount *mount, struct inode *first, const struc
 static int survey_inode(struct vfsmount *mount, struct inode *inode, bool by_number,
 			struct census *census)
 {
-	struct inode *data = get_data_inode(mount, inode);
-	int err;
+	struct inode *data;
+	int err = 0;
 
+	if (!may_ask(mount, inode, by_number))
+		return -EPERM;
+	data = get_data_inode(mount, inode);
 	if (IS_ERR(data))
 		return PTR_ERR(data);
 	census->file = (struct mn_file_id) {
 		inode->i_ino, inode->i_sb->s_dev, inode->i_generation
 	};
-	err = by_number ? check_unique(mount, inode, data) : 0;
+	/* An overlay's file may have another owner than the layer's, whose pages others share. */
+	if (data != inode && !may_count(MN_NO_IDMAP, data))
+		err = -EPERM;
+	else if (by_number)
+		err = check_unique(mount, inode, data);
 	if (!err)
 		err = count_pages(data->i_mapping, census);
 	iput(data);
@@ -150,8 +196,12 @@ static int survey_inode(struct vfsmount *mount, struct inode *inode, bool by_num
 static int survey_number(const struct file *neighbour, u64 number, struct census *census)
 {
 	struct inode *inode = next_inode(file_inode(neighbour)->i_sb, NULL, number);
-	const int err = inode ? survey_inode(neighbour->f_path.mnt, inode, true, census) : -ENOENT;
+	int err;
 
+	if (inode)
+		err = survey_inode(neighbour->f_path.mnt, inode, true, census);
+	else	/* Whoever's file it is, ENOENT says that none of its pages is cached. */
+		err = capable(CAP_FOWNER) ? -ENOENT : -EPERM;
 	iput(inode);
 	return signal_pending(current) ? -ECANCELED : err;
 }
@@ -160,6 +210,8 @@ static void explain(int err, struct netlink_ext_ack *extack)
 {
 	if (err == -ENOENT)
 		NL_SET_ERR_MSG(extack, "no inode with this number is in memory");
+	else if (err == -EPERM)
+		NL_SET_ERR_MSG(extack, "needs to own the file, to be able to write it, or CAP_FOWNER");
 	else if (err == -ENOTUNIQ)
 		NL_SET_ERR_MSG(extack, "several files have this number; give the path");
 	else if (err == -EIO)

@@ -66,6 +66,22 @@ sys.exit(os.system("memnodectl where both/file >out") != 0 or
 	 fcntl.fcntl(file, fcntl.F_GETLEASE) != fcntl.F_WRLCK)'
 }
 
+# A change of owner copies up only the metadata. The pages stay those of all who use the layer.
+test_the_layers_file_must_be_ones_own_too()
+{
+	make_layers
+	mkdir two/upper two/work
+	head -c 1 /dev/zero >one/file
+	mount -t overlay -o lowerdir=one,upperdir=two/upper,workdir=two/work,metacopy=on none both
+	defer umount "$PWD/both"
+	expect_refusal 1 'no permission to count' as_nobody +perfmon where both/file
+	chown 65534 both/file
+	expect_refusal 1 'no permission to count' as_nobody +perfmon where both/file
+	echo >>both/file
+	as_nobody +perfmon where both/file --json >out
+	expect_json .total.count 1
+}
+
 # The kernel warns if it is asked for the real inode of such a file.
 test_a_file_whose_data_is_missing_is_refused()
 {

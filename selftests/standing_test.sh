@@ -109,6 +109,13 @@ test_from_a_pid_namespace()
 	holds_are 1
 }
 
+test_only_its_starter_stops_it()
+{
+	start --pages
+	expect_refusal 1 'another user started.*CAP_SYS_ADMIN' as_nobody +perfmon stop
+	holds_are 1
+}
+
 test_from_load()
 {
 	unload memnode

@@ -183,6 +183,23 @@ test_says_what_it_cannot_know()
 	expect_json '[.rows[] | .kind, .count] + [.warnings[] | test("map_files")]' '["mapped",1,true]'
 }
 
+test_files_of_other_users()
+{
+	start_resident
+	chmod 644 "a mount/$NAME"
+	expect_refusal 1 'no permission to count.*mincore' as_nobody +perfmon where "a mount/$NAME"
+	expect_refusal 1 'no permission to count.*mincore' as_nobody +perfmon where --id "${file[3]}"
+	expect_refusal 1 'no permission to count.*mincore' as_nobody +perfmon where --id "${memfd[3]}"
+	as_nobody +perfmon,+fowner where --id "${file[3]}" --json >out
+	expect_json .total.count 29
+
+	as_nobody +perfmon,+sys_ptrace,+checkpoint_restore,+dac_read_search \
+		where -p "$pid" --json >out
+	expect_json '[.rows[] | select(.mapping // "" | test("a mount|libc")) | .kind] |
+		[any(. == "mapped"), any(. == "whole")]' '[true,false]'
+	expect_json '.warnings | any(test("CAP_FOWNER"))' true
+}
+
 test_nothing_is_faulted_in_or_moved()
 {
 	start_resident

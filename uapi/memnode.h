@@ -87,11 +87,17 @@
  *	request: FD, [INODE]
  *	reply:	HOME, COUNT, BYTES, DEVICE, INODE, GENERATION
  *	errors:	EBADF; ENOENT, if no such inode is in memory; ENOTUNIQ, if several files are;
- *		EIO, if the file is an overlay's and that cannot open it
+ *		EIO, if the file is an overlay's and that cannot open it; EPERM
  *
  *	The file is FD's or, with INODE, the one with that number on FD's file
  *	system. FD may be an O_PATH descriptor. One with no pages gives one
  *	message, without HOME. This needs no hold, and touches no page.
+ *
+ *	As for mincore(), the sender must own the file, be allowed to write it,
+ *	or have CAP_FOWNER; on an overlay, also the layer's file that has the
+ *	pages. With INODE, write permission and the mount's mapping of ids count
+ *	only if the sender could look the file up from the root of FD's mount,
+ *	and without CAP_FOWNER, EPERM takes the place of ENOENT.
  *
  * HOLD
  *	request: TRACKERS, [KEYS], [NOTIFY], and at most one kind of scope:
@@ -111,6 +117,8 @@
  *
  * RELEASE
  *	request: [STANDING]
+ *	errors:	EPERM		the standing hold is another user's, and the
+ *				sender lacks CAP_SYS_ADMIN
  *
  *	Ends the hold. This and all commands below fail with ENOENT on a socket
  *	that has none.
@@ -133,6 +141,7 @@
  *	errors:	EEXIST		there is one already, or this hold has started
  *
  *	Its samples are counted by CPU_NODE and HOME alone, and never drained.
+ *	It belongs to the sender's real user id; that of a module parameter, to root.
  *
  * CONFIRM
  *	request: [STANDING]

@@ -7,9 +7,7 @@
 #include "credentials.h"
 #include "util.h"
 
-#define NOBODY 65534
-
-void become_nobody_with(int capability)
+void become_user_with(uid_t user, int capability)
 {
 	struct __user_cap_header_struct header = {
 		.version = _LINUX_CAPABILITY_VERSION_3
@@ -23,6 +21,6 @@ void become_nobody_with(int capability)
 			CAP_TO_MASK(capability);
 	}
 	MUST(prctl(PR_SET_KEEPCAPS, 1));
-	MUST(setresuid(NOBODY, NOBODY, NOBODY));
+	MUST(setresuid(user, user, user));
 	MUST(syscall(SYS_capset, &header, sets));
 }

@@ -129,6 +129,15 @@ make_cgroup()
 # shellcheck disable=SC2016,SC2034 # for the inner shell; for the scripts
 readonly IN_CGROUP=(sh -c 'echo $$ >"/sys/fs/cgroup/$0/cgroup.procs" && exec "$@"')
 
+# as_nobody CAPABILITIES ARGUMENT...: memnodectl with only those, such as +perfmon.
+as_nobody()
+{
+	cp "$installed/memnodectl" .
+	chmod 755 .
+	setpriv --reuid=65534 --regid=65534 --clear-groups --inh-caps="$1" --ambient-caps="$1" \
+		./memnodectl "${@:2}"
+}
+
 # Ends what the case left in the background.
 kill_jobs()
 {

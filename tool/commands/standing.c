@@ -143,7 +143,7 @@ const struct command stop_command = {
 	.summary = "end what start began",
 	.description =
 		"End the tracking that 'memnodectl start' or a module parameter began, and drop\n"
-		"its counts. Other clients go on.",
+		"its counts. Other clients go on. To end another user's needs CAP_SYS_ADMIN.",
 	.option_groups = OPTIONS_OUTPUT,
 	.refused_flags = (const char *const[]){ "json", "output", NULL },
 	.run = run_stop,

@@ -29,6 +29,11 @@ struct file_key {
 	uint64_t device, inode, ipc_namespace;
 };
 
+struct known_file {
+	struct file_key key;
+	bool is_whole; /* else only the pages that are mapped can be counted */
+};
+
 struct page_count {
 	struct census *census;
 	bool files_too;
@@ -105,12 +110,10 @@ static bool same_file(const void *item, const void *key)
 	return !memcmp(item, key, sizeof(struct file_key));
 }
 
-static bool is_new_file(const struct subject *subject, const struct area *area,
-			const struct stat *file)
+static struct file_key key_of(const struct subject *subject,
+			      const struct area *area, const struct stat *file)
 {
 	struct file_key key = { file->st_dev, file->st_ino, 0 };
-	uint64_t hash = hash_mix(hash_mix(0, key.device), key.inode);
-	struct hash_table *files = &subject->census->files;
 
 	if (!strncmp(area->name, "/SYSV", strlen("/SYSV"))) {
 		char *path = xformat("/proc/%d/ns/ipc", subject->areas.tid);
@@ -119,11 +122,44 @@ static bool is_new_file(const struct subject *subject, const struct area *area,
 		key.ipc_namespace = stat(path, &link) ? 1 : link.st_ino;
 		free(path);
 	}
-	if (hash_find(files, hash, same_file, &key))
-		return false;
-	hash_add(files, hash,
-		 memcpy(xzalloc(1, sizeof(key)), &key, sizeof(key)));
-	return true;
+	return key;
+}
+
+/* Returns as page_cache_of_fd() does. */
+static int count_whole(const struct subject *subject, const struct area *area,
+		       int fd)
+{
+	struct holding found = {}, *holding;
+	int ret = page_cache_of_fd(subject->census->module, fd, &found,
+				   subject->error);
+
+	if (ret == FILE_FORBIDDEN) {
+		warn(subject->census,
+		     "Files and segments that you neither own nor may write count only as far as they are mapped, and perhaps more than once: counting them whole needs CAP_FOWNER.");
+		return ret;
+	}
+	holding = add_holding(subject, area, HOLDING_FILE);
+	holding->file = found.file;
+	holding->spread = found.spread;
+	return ret;
+}
+
+static int count_once(const struct subject *subject, const struct area *area,
+		      int fd, struct file_key key, bool *is_whole)
+{
+	uint64_t hash = hash_mix(hash_mix(0, key.device), key.inode);
+	struct hash_table *files = &subject->census->files;
+	struct known_file *known = hash_find(files, hash, same_file, &key);
+	int ret = 0;
+
+	if (!known) {
+		ret = count_whole(subject, area, fd);
+		known = xzalloc(1, sizeof(*known));
+		*known = (struct known_file){ key, ret != FILE_FORBIDDEN };
+		hash_add(files, hash, known);
+	}
+	*is_whole = known->is_whole;
+	return ret < 0 ? -1 : 0;
 }
 
 static int open_area(const struct subject *subject, const struct area *area)
@@ -147,11 +183,10 @@ static int count_file(const struct subject *subject, const struct area *area,
 	struct stat file;
 	int ret = 0;
 
-	*is_whole = fd >= 0 && !fstat(fd, &file) && S_ISREG(file.st_mode);
-	if (*is_whole && is_new_file(subject, area, &file))
-		ret = page_cache_of_fd(subject->census->module, fd,
-				       add_holding(subject, area, HOLDING_FILE),
-				       subject->error);
+	*is_whole = false;
+	if (fd >= 0 && !fstat(fd, &file) && S_ISREG(file.st_mode))
+		ret = count_once(subject, area, fd,
+				 key_of(subject, area, &file), is_whole);
 	if (fd >= 0)
 		close(fd);
 	return ret;

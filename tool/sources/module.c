@@ -147,13 +147,28 @@ static struct nlmsghdr *start_request(struct module *module,
 	return request;
 }
 
+bool module_forbids(struct module *module, const struct exchange *exchange)
+{
+	if (exchange->error != EPERM)
+		return false;
+	netlink_request(&module->netlink, module->family,
+			MEMNODE_CMD_STATUS_GET, MEMNODE_FAMILY_VERSION,
+			NLM_F_ACK);
+	return !netlink_exchange(&module->netlink, &(struct exchange){});
+}
+
 int module_tell(struct module *module, enum memnode_cmd command,
 		struct error *error)
 {
 	struct exchange exchange = {};
 
 	start_request(module, command);
-	if (netlink_exchange(&module->netlink, &exchange))
+	netlink_exchange(&module->netlink, &exchange);
+	if (command == MEMNODE_CMD_RELEASE && module_forbids(module, &exchange))
+		return error_set(
+			error,
+			"another user started the tracking; stop it as that user, or with CAP_SYS_ADMIN");
+	if (exchange.error)
 		return module_refusal(&exchange, "go on", error);
 	if (command != MEMNODE_CMD_CONFIRM && !module->standing)
 		module->held = false;

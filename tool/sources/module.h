@@ -38,6 +38,9 @@ void module_close(struct module *module);
 int module_refusal(const struct exchange *exchange, const char *action,
 		   struct error *error);
 
+/* Whether it failed for what it asked about, though the module serves this process. */
+bool module_forbids(struct module *module, const struct exchange *exchange);
+
 int module_hold(struct module *module, const struct hold *hold,
 		struct error *error);
 

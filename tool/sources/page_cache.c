@@ -55,6 +55,8 @@ static int ask(struct module *module, int fd, const uint64_t *inode,
 		mnl_attr_put_u64(request, MEMNODE_A_INODE, *inode);
 	if (!netlink_exchange(&module->netlink, &exchange))
 		return 0;
+	if (module_forbids(module, &exchange))
+		return FILE_FORBIDDEN;
 	if (inode && exchange.error == ENOENT)
 		return error_set(
 			error,
@@ -104,7 +106,12 @@ int page_cache_of_path(struct module *module, const char *path,
 		ret = ask(module, fd, NULL, holding, error);
 	if (fd >= 0)
 		close(fd);
-	return ret;
+	if (ret != FILE_FORBIDDEN)
+		return ret;
+	return error_set(
+		error,
+		"no permission to count the cached pages of '%s'; as for mincore(), you must own it or be allowed to write it, or have CAP_FOWNER",
+		path);
 }
 
 int page_cache_of_inode(struct module *module, dev_t device, uint64_t inode,
@@ -120,5 +127,11 @@ int page_cache_of_inode(struct module *module, dev_t device, uint64_t inode,
 			major(device), minor(device));
 	ret = ask(module, fd, &inode, holding, error);
 	close(fd);
-	return ret;
+	if (ret != FILE_FORBIDDEN)
+		return ret;
+	return error_set(
+		error,
+		"no permission to count the cached pages of inode %" PRIu64
+		", or it is not in memory; as for mincore(), you must own the file or be able to open it for writing, or have CAP_FOWNER",
+		inode);
 }

@@ -6,6 +6,9 @@
 #include "model/placement.h"
 #include "sources/module.h"
 
+/* From page_cache_of_fd(), with no error set: the caller may not see into this file. */
+#define FILE_FORBIDDEN 1
+
 /* All three fill in the file and the spread of @holding. */
 int page_cache_of_fd(struct module *module, int fd, struct holding *holding,
 		     struct error *error);
