@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# Groups as scopes: systemd's units by name, and crowds of threads.
+# Groups as scopes: systemd's units, containers, lists of pids and crowds of threads.
 # shellcheck disable=SC2016 # the variables of inner shells
 
 # shellcheck source=lib/tool.sh
@@ -42,6 +42,49 @@ test_a_unit_by_its_name()
 	expect_refusal 1 "2 units are named 'memnode-twin'.* /$user/memnode-twin.service" \
 		memnodectl stat -G memnode-twin
 	expect_refusal 1 'nor a running systemd unit' memnodectl stat -G memnode-web
+}
+
+test_a_container_by_its_id()
+{
+	local id twin scope
+
+	printf -v id 'c0ffee123456%052d' 1
+	printf -v twin 'c0ffee123456%052d' 2
+	scope=memnode.slice/libpod-$id.scope
+	make_cgroups memnode.slice "$scope"{,/container} "memnode.slice/libpod-conmon-$id.scope"
+
+	expect_unit "${id:0:12}" "$scope/container"
+	memnodectl record --pages -a -o capture -- "${IN_CGROUP[@]}" "$scope/container" exercise alloc=1
+	memnodectl report -i capture -G "${id:0:12}" --by site,cgroup --json >out
+	expect_json '.pages.rows | known | map([.count, .cgroup])' "[[1,\"/$scope/container\"]]"
+
+	make_cgroup "memnode.slice/$twin"
+	memnodectl where -G "$id" >out
+	rm out
+	expect_refusal 1 '2 containers have an id that begins' memnodectl stat -G "${id:0:12}"
+	expect_refusal 1 'no running container has the id' memnodectl where -G c0ffee654321
+}
+
+test_pids_as_pidof_and_pgrep_give_them()
+{
+	local first second target
+
+	defer wait
+	defer kill_jobs
+	cp "$(command -v sleep)" memnode-sleep
+	./memnode-sleep 600 &
+	first=$!
+	./memnode-sleep 600 &
+	second=$!
+	wait_until grep -qx memnode-sleep "/proc/$first/comm"
+	wait_until grep -qx memnode-sleep "/proc/$second/comm"
+	target="processes ($first, $second|$second, $first)"
+
+	# shellcheck disable=SC2046 # as people type it
+	memnodectl where -p $(pidof memnode-sleep) -o out
+	expect_match out "$target"
+	memnodectl stat --pages -p "$(pgrep -x memnode-sleep)" --duration 50ms -o out
+	expect_match out "$target"
 }
 
 test_a_restarted_unit_is_not_taken_for_an_idle_one()

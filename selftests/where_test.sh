@@ -105,7 +105,7 @@ expect_page()
 	local start
 
 	printf -v start %#x $(($1 / PAGE * PAGE))
-	where -p "$pid" "$(printf %x $(($1)))"
+	where -p "$pid" "$(printf %#x $(($1)))"
 	expect_json '[.page[], (.rows | total)]' "[\"$start\",\"$2\",$3,$4]"
 }
 
@@ -207,8 +207,8 @@ test_nothing_is_faulted_in_or_moved()
 	snapshot >before
 	where -p "$pid"
 	where -p "$pid,$child"
-	where -p "$pid" "$(printf %x $((file + 40 * PAGE)))"
-	where -p "$pid" "$(printf %x $((anonymous + 40 * PAGE)))"
+	where -p "$pid" "$(printf %#x $((file + 40 * PAGE)))"
+	where -p "$pid" "$(printf %#x $((anonymous + 40 * PAGE)))"
 	where "a mount/$NAME"
 	snapshot | diff before -
 }
@@ -222,14 +222,16 @@ test_refusals()
 	expect_refusal 1 'no process 4194304' memnodectl where -p 4194304
 	expect_refusal 1 'no process 4194304' memnodectl where -p 1,4194304
 	expect_refusal 1 'kernel thread' memnodectl where -p 2
-	expect_refusal 1 'nothing mapped at 0x10$' memnodectl where -p 1 10
+	expect_refusal 1 'nothing mapped at 0x10$' memnodectl where -p 1 0x10
+	expect_refusal 1 'nothing mapped at 0x1a$' memnodectl where -p 1 1a
+	expect_refusal 1 'no process 4194304; an address needs 0x' memnodectl where -p 1 4194304
 	expect_refusal 1 'no cgroup' memnodectl where -G absent
 	expect_refusal 1 'no file system of device 4000:1' memnodectl where --id 4000:1:1
 	expect_refusal 1 'no inode 4000000000' \
 		memnodectl where --id "$(stat -c %Hd:%Ld /dev/shm):4000000000"
 	expect_refusal 1 CAP_PERFMON setpriv --bounding-set -sys_admin,-perfmon memnodectl where err
 	expect_refusal 2 'takes one of' memnodectl where
-	expect_refusal 2 'takes one of' memnodectl where -p 1,2 10
+	expect_refusal 2 'of one process' memnodectl where -p 1,2 0x10
 	expect_refusal 2 'not an address' memnodectl where -p 1 0x
 	expect_refusal 2 'in decimal' memnodectl where --id 0:1:2:
 }

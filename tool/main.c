@@ -9,22 +9,6 @@
 #include "commands/help.h"
 #include "commands/options.h"
 
-static const struct command *const commands[] = {
-	&status_command,
-	&stat_command,
-	&watch_command,
-	&where_command,
-	&layout_command,
-	&lines_command,
-	&record_command,
-	&report_command,
-	&diff_command,
-	&start_command,
-	&stop_command,
-	&export_command,
-	NULL,
-};
-
 /* Else a socket could take the place of a closed one, and get the report. */
 static void occupy_standard_descriptors(void)
 {
@@ -44,12 +28,12 @@ static int finish_printing(void)
 
 static const struct command *find_command(const char *name)
 {
-	for (size_t i = 0; commands[i]; i++) {
-		if (!strcmp(commands[i]->name, name))
-			return commands[i];
-	}
-	complain("'%s' is not a command; see 'memnodectl --help'", name);
-	return NULL;
+	struct error error;
+	const struct command *command = command_find(name, &error);
+
+	if (!command)
+		complain("%s", error.text);
+	return command;
 }
 
 static int help(const char *name)
@@ -61,7 +45,7 @@ static int help(const char *name)
 	if (command)
 		help_command(stdout, command);
 	else
-		help_overview(stdout, commands);
+		help_overview(stdout);
 	return finish_printing();
 }
 

@@ -120,12 +120,12 @@ test_completion_offers_all_of_the_tools_tables()
 	local commands command keys
 
 	install_completion
-	commands=$(sed -n '/^const struct command /,/^};/s/^\t\.name = "\(.*\)",/\1/p' \
+	commands=$(sed -n '/^const struct command /,/^};/s/^\t\.\(name\|alias\) = "\(.*\)",/\2/p' \
 		"$top"/tool/commands/*.c | sort | xargs)
 	expect_equal "the commands" "$(offers '')" "$commands"
 	expect_equal "the flags" \
 		"$(for command in $commands; do offers "$command" -; done | xargs -n 1 -- echo '' | sort -u | xargs)" \
-		"$(sed -En 's/^\t\{ "([a-z-]+)", .*/--\1/p' "$top/tool/commands/flags.c" | sort -u | xargs)"
+		"$(sed -En 's/^\t\{ "([a-z-]+)", .*/--\1/p' "$top/tool/commands/flags.c" | sed '/^--by$/a --sort' | sort -u | xargs)"
 	keys=$("$TOOL_OUTPUT/memnodectl" stat --by '?' 2>&1 | sed 's/.* keys are //; s/, /\n/g' | sort | xargs)
 	expect_equal "the keys" "$(offers stat --by '')" "$keys"
 }
@@ -139,6 +139,10 @@ test_completion_knows_where_it_is()
 	expect_equal "another command's flag" "$(offers status --interv)" ""
 	expect_equal "a list of keys" "$(offers stat -s site,free_si)" site,free_site
 	expect_equal "export's keys" "$(offers export --by '')" "cache cgroup site"
+	expect_equal "export's keys, by perf's flag" "$(offers export --sort c)" "cache cgroup"
+	expect_equal "top's keys, by perf's flag" "$(offers top --sort thr)" thread
+	expect_equal "all nodes" "$(offers stat --node a)" all
+	expect_match <(offers where -p 1 $$) "\\<$$\\>"
 	expect_equal "start's keys" "$(offers start --by s)" "site stack"
 	expect_equal "a source" "$(offers stat --access = '')" "auto faults hardware pmu: timer"
 	expect_equal "a column" "$(offers stat --columns op,l)" "op,latency op,level"

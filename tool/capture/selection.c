@@ -2,7 +2,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "capture/reader.h"
 #include "capture/selection.h"
+#include "sources/container.h"
 #include "util/alloc.h"
 #include "util/parse.h"
 
@@ -91,12 +93,51 @@ static bool is_in_unit(const char *path, const char *unit)
 	return false;
 }
 
+static bool is_in_cgroup(const char *path, const char *name)
+{
+	const char *id = container_id(name);
+
+	return path && (is_within(path, name) || is_in_unit(path, name) ||
+			(id && container_in_path(path, id)));
+}
+
+int owners_check(const struct scope *owners, const struct reader *reader,
+		 struct error *error)
+{
+	const char *id = owners->cgroup ? container_id(owners->cgroup) : NULL;
+	const struct dictionary *dictionary = &reader->dictionary;
+	struct strings containers = {};
+	bool found = false;
+	int ret = 0;
+
+	if (!id)
+		return 0;
+	for (size_t i = 0; i < dictionary->kinds[RECORD_CGROUP].count; i++) {
+		const struct cgroup *cgroup =
+			dictionary->kinds[RECORD_CGROUP].items[i];
+		const char *path = cgroup->path;
+		size_t length = path ? container_in_path(path, id) : 0;
+
+		found |= is_in_cgroup(path, owners->cgroup);
+		if (length)
+			strings_add_once(&containers,
+					 must_exist(strndup(path, length)));
+	}
+	if (containers.count > 1)
+		ret = container_is_ambiguous(id, &containers, error);
+	else if (!found)
+		ret = error_set(
+			error,
+			"%s has nothing of a container with the id %s; 'memnodectl report --by cgroup' lists what it has",
+			reader->name, id);
+	strings_free(&containers);
+	return ret;
+}
+
 static bool is_owner(const struct scope *owners, const struct owner *owner)
 {
 	if (owners->kind == SCOPE_CGROUP)
-		return owner->cgroup->path &&
-		       (is_within(owner->cgroup->path, owners->cgroup) ||
-			is_in_unit(owner->cgroup->path, owners->cgroup));
+		return is_in_cgroup(owner->cgroup->path, owners->cgroup);
 	return is_listed(owners, owners->kind == SCOPE_THREADS ? owner->tid :
 								 owner->pid);
 }

@@ -6,6 +6,8 @@
 #include "model/bandwidth.h"
 #include "sources/scope.h"
 
+struct reader;
+
 /* On CLOCK_MONOTONIC, in nanoseconds. All zeros is all time. */
 struct time_range {
 	uint64_t start, end;
@@ -32,6 +34,10 @@ bool time_range_ends_in(const struct time_range *range,
 
 /* Whether @owners allocated the row, freed it across nodes or accessed it. */
 bool owners_include(const struct scope *owners, const struct row *row);
+
+/* Once @reader is done: fails unless a container's id is that of exactly one. */
+int owners_check(const struct scope *owners, const struct reader *reader,
+		 struct error *error);
 
 /* What a capture must have to tell that, of enum memnode_key. */
 uint32_t owners_need(const struct scope *owners);

@@ -6,6 +6,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "util/error.h"
+
 #define EXIT_USAGE 2
 #define EXIT_TRIPPED 3
 #define EXIT_SIGNAL(number) (128 + (number))
@@ -18,6 +20,7 @@ struct options;
 /**
  * struct command - a word that may follow "memnodectl"
  * @name: the word
+ * @alias: another word for it, or NULL
  * @arguments: for its usage line
  * @summary: what it does, in one line
  * @description: more on that, for its own help
@@ -29,6 +32,7 @@ struct options;
  */
 struct command {
 	const char *name;
+	const char *alias;
 	const char *arguments;
 	const char *summary;
 	const char *description;
@@ -43,5 +47,11 @@ extern const struct command status_command, stat_command, watch_command;
 extern const struct command where_command, layout_command, lines_command;
 extern const struct command record_command, report_command, diff_command;
 extern const struct command start_command, stop_command, export_command;
+
+/* It ends with NULL. */
+extern const struct command *const all_commands[];
+
+/* Returns NULL if @name is no command's name or alias. */
+const struct command *command_find(const char *name, struct error *error);
 
 #endif

@@ -47,31 +47,76 @@ static int choose_scope(struct options *options, enum scope_kind kind,
 	return 0;
 }
 
+static int add_task(struct scope *scope, pid_t id, struct error *error)
+{
+	for (size_t i = 0; i < scope->nr_ids; i++) {
+		if (scope->ids[i] == id)
+			return 0;
+	}
+	if (scope->nr_ids == MEMNODE_MAX_SCOPE_IDS)
+		return error_set(error,
+				 "a scope has at most %d ids; use -G for more",
+				 MEMNODE_MAX_SCOPE_IDS);
+	*array_push(scope->ids, scope->nr_ids) = id;
+	return 0;
+}
+
+static int bad_task(enum scope_kind kind, const char *list, const char *word,
+		    struct error *error)
+{
+	const char *flag = kind == SCOPE_THREADS ? "-t" : "-p";
+	int length = (int)strcspn(word, "," BLANKS);
+
+	/* Where $(pidof NAME) is empty, the next flag takes its place. */
+	if (!list[strspn(list, BLANKS)] || list[0] == '-')
+		return error_set(error, NO_IDS, flag);
+	if (kind == SCOPE_THREADS &&
+	    (!strncmp(list, "load", 4) || !strncmp(list, "store", 5)))
+		return error_set(
+			error,
+			"-t takes thread ids; for perf mem's -t, --by op tells loads from stores");
+	if (!length)
+		return error_set(
+			error,
+			"'%.64s' is not a list of ids: a comma has none beside it",
+			list);
+	if (strspn(word, "0123456789") == (size_t)length)
+		return error_set(
+			error,
+			"'%.64s' is not a list of ids: %.*s is out of range%s",
+			list, length, word,
+			word[0] == '0' && length == 1 ?
+				"" :
+				", and an address needs 0x");
+	return error_set(
+		error,
+		"'%.64s' is not a list of ids, such as 12,34 or the output of pidof NAME",
+		list);
+}
+
 static int add_tasks(struct options *options, enum scope_kind kind,
 		     const char *list, struct error *error)
 {
-	struct scope *scope = &options->scope;
 	const char *next = list;
-	uint64_t id;
 
 	if (choose_scope(options, kind, error))
 		return -1;
 
-	do {
+	for (;;) {
+		const char *word = next + strspn(next, BLANKS);
+		uint64_t id;
+
+		next = word;
 		if (!parse_digits(&next, INT_MAX, &id) || !id ||
-		    (*next && *next != ','))
-			return error_set(
-				error,
-				"'%s' is not a list of ids, such as 12,34",
-				list);
-		if (scope->nr_ids == MEMNODE_MAX_SCOPE_IDS)
-			return error_set(
-				error,
-				"a scope has at most %d ids; use -G for more",
-				MEMNODE_MAX_SCOPE_IDS);
-		*array_push(scope->ids, scope->nr_ids) = (pid_t)id;
-	} while (*next++);
-	return 0;
+		    !strchr("," BLANKS, *next))
+			return bad_task(kind, list, word, error);
+		if (add_task(&options->scope, (pid_t)id, error))
+			return -1;
+		next += strspn(next, BLANKS);
+		if (!*next)
+			return 0;
+		next += *next == ',';
+	}
 }
 
 PARSER(pid)
@@ -86,8 +131,12 @@ PARSER(tid)
 
 PARSER(cgroup)
 {
-	if (options->scope.cgroup || !argument[0])
-		return error_set(error, "-G takes one cgroup");
+	if (options->scope.cgroup || strchr(argument, '\n'))
+		return error_set(error, ONE_CGROUP);
+	if (!argument[0] || !strncmp(argument, "--", 2))
+		return error_set(
+			error,
+			"-G takes one cgroup, unit or container id, and got none");
 	options->scope.cgroup = argument;
 	return choose_scope(options, SCOPE_CGROUP, error);
 }
@@ -138,8 +187,10 @@ PARSER(duration)
 {
 	if (parse_seconds(argument, &options->duration) && options->duration)
 		return 0;
-	return error_set(error, "--duration takes seconds above 0, not '%s'",
-			 argument);
+	return error_set(
+		error,
+		"--duration takes a time above 0, such as 5, 5s, 500ms or 2m, not '%s'",
+		argument);
 }
 
 PARSER(interval)
@@ -147,8 +198,10 @@ PARSER(interval)
 	if (parse_seconds(argument, &options->interval) &&
 	    options->interval >= MIN_INTERVAL)
 		return 0;
-	return error_set(error, "--interval takes seconds from 0.01, not '%s'",
-			 argument);
+	return error_set(
+		error,
+		"--interval takes a time from 10ms, such as 5, 5s, 500ms or 2m, not '%s'",
+		argument);
 }
 
 PARSER(count)
@@ -162,12 +215,16 @@ PARSER(count)
 
 PARSER(node)
 {
+	if (!strcasecmp(argument, "all")) {
+		options->all_nodes = true;
+		return 0;
+	}
 	options->query.by_node = true;
 	if (node_set_parse(&options->query.nodes, argument))
 		return 0;
 	return error_set(
 		error,
-		"--node takes a list of nodes below %d, such as 0,2-3, not '%s'",
+		"--node takes 'all' or a list of nodes below %d, such as 0,2-3, not '%s'",
 		MAX_NODES, argument);
 }
 
@@ -224,7 +281,7 @@ PARSER(top)
 {
 	uint64_t top = ALL_ROWS;
 
-	if (strcmp(argument, "all") != 0 &&
+	if (strcasecmp(argument, "all") != 0 &&
 	    !parse_number(argument, ALL_ROWS, &top))
 		return error_set(error,
 				 "--top takes a number or 'all', not '%s'",
@@ -263,7 +320,7 @@ PARSER(limit)
 
 	if (length && number[length - 1] == '%')
 		number[length - 1] = '\0';
-	options->has_limit = parse_seconds(number, &billionths);
+	options->has_limit = parse_decimal(number, &billionths);
 	options->limit = (double)billionths / NSEC_PER_SEC;
 	free(number);
 	if (options->has_limit)
@@ -285,13 +342,13 @@ const struct flag all_flags[] = {
 	  "samples a second on each CPU; the default is 997", parse_frequency },
 	{ "ldlat", 0, OPTIONS_MEASURE, "CYCLES",
 	  "the least load latency to sample; the default is 30", parse_load_latency },
-	{ "duration", 0, OPTIONS_MEASURE, "SECONDS",
-	  "end after this long", parse_duration },
+	{ "duration", 0, OPTIONS_MEASURE, "TIME",
+	  "end after this long, such as 10, 500ms or 2m", parse_duration },
 
 	{ "bandwidth", 0, OPTIONS_BANDWIDTH, NULL,
 	  "add cache occupancy and memory bandwidth", parse_bandwidth },
 
-	{ "interval", 0, OPTIONS_EXPORT, "SECONDS",
+	{ "interval", 0, OPTIONS_EXPORT, "TIME",
 	  "keep tracking, and write this often", parse_interval },
 	{ "count", 0, OPTIONS_EXPORT, "N",
 	  "end after N intervals", parse_count },
@@ -301,18 +358,18 @@ const struct flag all_flags[] = {
 	  "the most names for each key; the default is 50", parse_top },
 
 	{ "pid", 'p', OPTIONS_SCOPE, "PIDS",
-	  "these processes and their descendants", parse_pid },
+	  "these processes, as from pidof, and their descendants", parse_pid },
 	{ "tid", 't', OPTIONS_SCOPE, "TIDS",
 	  "these threads", parse_tid },
 	{ "cgroup", 'G', OPTIONS_SCOPE, "CGROUP",
-	  "this cgroup or systemd unit, and those below it", parse_cgroup },
+	  "this cgroup, unit or container id, and those below", parse_cgroup },
 	{ "all-cpus", 'a', OPTIONS_SCOPE, NULL,
 	  "the whole system, even with a command", parse_all },
 	{ "no-children", 0, OPTIONS_SCOPE, NULL,
 	  "leave out the descendants of -p or the command", parse_no_children },
 
-	{ "interval", 0, OPTIONS_INTERVAL, "SECONDS",
-	  "the length of each; the default is 1", parse_interval },
+	{ "interval", 0, OPTIONS_INTERVAL, "TIME",
+	  "the length of each; the default is 1s", parse_interval },
 	{ "count", 0, OPTIONS_INTERVAL, "N",
 	  "end after N of them", parse_count },
 
@@ -340,14 +397,14 @@ const struct flag all_flags[] = {
 	{ "tid", 't', OPTIONS_PARTS, "TIDS",
 	  "only of these threads", parse_tid },
 	{ "cgroup", 'G', OPTIONS_PARTS, "CGROUP",
-	  "only of this cgroup and those below it", parse_cgroup },
+	  "only of this cgroup, unit or container id", parse_cgroup },
 
 	{ "cross-node", 0, OPTIONS_QUERY, NULL,
 	  "only frees across nodes, and remote accesses", parse_cross_node },
 	{ "remote", 0, OPTIONS_QUERY, NULL,
 	  "only remote allocations and accesses", parse_remote },
 	{ "node", 0, OPTIONS_QUERY, "LIST",
-	  "only what involves these nodes, such as 0,2-3", parse_node },
+	  "only what involves these nodes, such as 0,2-3 or all", parse_node },
 	{ "site", 0, OPTIONS_QUERY, "GLOBS",
 	  "only what these functions allocated", parse_site },
 	{ "module", 0, OPTIONS_QUERY, "GLOBS",
@@ -369,7 +426,7 @@ const struct flag all_flags[] = {
 	{ "pid", 'p', OPTIONS_WHERE, "PIDS",
 	  "these processes, without their descendants", parse_pid },
 	{ "cgroup", 'G', OPTIONS_WHERE, "CGROUP",
-	  "the processes of this cgroup and those below it", parse_cgroup },
+	  "the processes of this cgroup, unit or container id", parse_cgroup },
 	{ "id", 0, OPTIONS_WHERE, "ID",
 	  "the file MAJOR:MINOR:INODE[:GENERATION]", parse_file },
 

@@ -8,22 +8,27 @@
 
 #define TERM_WIDTH 24
 
-void help_overview(FILE *stream, const struct command *const *commands)
+void help_overview(FILE *stream)
 {
 	fputs("Usage: memnodectl [COMMAND] [OPTIONS]\n\n"
 	      "Show which code allocates memory on one NUMA node and frees it on another,\n"
 	      "and which gets or uses memory on a node that is not its own.\n\n"
 	      "Commands:\n",
 	      stream);
-	for (; *commands; commands++)
-		fprintf(stream, "  %-8s %s\n", (*commands)->name,
-			(*commands)->summary);
+	for (size_t i = 0; all_commands[i]; i++) {
+		const struct command *command = all_commands[i];
+
+		fprintf(stream, "  %-8s %s\n", command->name, command->summary);
+		if (command->alias)
+			fprintf(stream, "  %-8s the same as %s\n",
+				command->alias, command->name);
+	}
 	fputs("\nExamples:\n"
 	      "  memnodectl watch --cross-node\n"
-	      "  memnodectl stat --slab --remote --duration 10\n"
-	      "  memnodectl stat --access --remote --by symbol,mapping -p PID\n"
+	      "  memnodectl stat --slab --remote --duration 10s\n"
+	      "  memnodectl stat --access --remote --by symbol,mapping -p $(pidof postgres)\n"
 	      "  memnodectl stat --pages --by user_site -- ./server\n"
-	      "  memnodectl record --duration 10 && memnodectl report --cross-node\n\n"
+	      "  memnodectl record --duration 2m && memnodectl report --cross-node\n\n"
 	      "'memnodectl COMMAND --help' lists a command's options, and\n"
 	      "'memnodectl --version' prints the release.\n",
 	      stream);
@@ -79,6 +84,13 @@ static void print_flag(FILE *stream, const struct flag *flag)
 			flag->argument);
 	fprintf(stream, "  %-*s %s\n", TERM_WIDTH, term, flag->help);
 	free(term);
+
+	if (!flag_alias(flag))
+		return;
+	term = xformat("    --%s %s", flag_alias(flag), flag->argument);
+	fprintf(stream, "  %-*s the same as --%s\n", TERM_WIDTH, term,
+		flag->name);
+	free(term);
 }
 
 void help_command(FILE *stream, const struct command *command)
@@ -110,4 +122,8 @@ void help_command(FILE *stream, const struct command *command)
 			fprintf(stream, "  %-*s %s\n", TERM_WIDTH, key->name,
 				key->help);
 	}
+	fprintf(stream,
+		"\nKeys may be in any case. As in perf, comm and pid mean process, and tid thread%s.\n",
+		command->option_groups & OPTIONS_START ? "" :
+							 ";\nsym means symbol");
 }

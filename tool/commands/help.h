@@ -7,8 +7,7 @@
 
 #include "commands/command.h"
 
-/* @commands ends with NULL. */
-void help_overview(FILE *stream, const struct command *const *commands);
+void help_overview(FILE *stream);
 void help_command(FILE *stream, const struct command *command);
 
 #endif

@@ -5,6 +5,8 @@
 #include <string.h>
 
 #include "commands/options.h"
+#include "commands/unknown_flag.h"
+#include "sources/container.h"
 #include "util/alloc.h"
 
 /* getopt_long() returns this plus the index in all_flags for a long flag. */
@@ -26,6 +28,16 @@ static int argument_kind(const struct flag *flag)
 	return flag->argument ? required_argument : no_argument;
 }
 
+const char *flag_alias(const struct flag *flag)
+{
+	return strcmp(flag->name, "by") ? NULL : "sort";
+}
+
+static bool takes_ids(const struct flag *flag)
+{
+	return flag->letter == 'p' || flag->letter == 't';
+}
+
 bool command_takes(const struct command *command, const struct flag *flag)
 {
 	const char *const *refused = command->refused_flags;
@@ -35,6 +47,16 @@ bool command_takes(const struct command *command, const struct flag *flag)
 			return false;
 	}
 	return flag->group & command->option_groups;
+}
+
+static void add_name(struct getopt_tables *tables, const char *name,
+		     const struct flag *flag)
+{
+	*array_push(tables->names, tables->nr_names) = (struct option){
+		.name = name,
+		.has_arg = argument_kind(flag),
+		.val = FIRST_LONG + (int)(flag - all_flags),
+	};
 }
 
 static void build_tables(struct getopt_tables *tables,
@@ -47,11 +69,9 @@ static void build_tables(struct getopt_tables *tables,
 	for (const struct flag *flag = all_flags; flag->name; flag++) {
 		if (!command_takes(command, flag))
 			continue;
-		*array_push(tables->names, tables->nr_names) = (struct option){
-			.name = flag->name,
-			.has_arg = argument_kind(flag),
-			.val = FIRST_LONG + (int)(flag - all_flags),
-		};
+		add_name(tables, flag->name, flag);
+		if (flag_alias(flag))
+			add_name(tables, flag_alias(flag), flag);
 		if (flag->letter)
 			xappend(&tables->letters, "", "%c%s", flag->letter,
 				flag->argument ? ":" : "");
@@ -75,20 +95,48 @@ static int bad_flag(const struct command *command, int code, const char *word,
 {
 	const char letter[] = { '-', (char)optopt, '\0' };
 
+	if (code == ':' && takes_ids(flag_of(optopt)))
+		return error_set(error, NO_IDS, word);
 	if (code == ':')
 		return error_set(error, "%s needs %s", word,
 				 flag_of(optopt)->argument);
 	if (optopt >= FIRST_LONG)
 		return error_set(error, "--%s takes no argument",
 				 flag_of(optopt)->name);
-	return error_set(error,
-			 "%s has no option %s; see 'memnodectl %s --help'",
-			 command->name, optopt ? letter : word, command->name);
+	return unknown_flag(command, optopt ? letter : word, error);
+}
+
+static bool has_only_ids(const char *word)
+{
+	return word && !word[strspn(word, "0123456789," BLANKS)];
+}
+
+/*
+ * The shell makes several words of $(pidof NAME). Gives @flag those that come
+ * next, as one list with @first, which may be NULL.
+ */
+static int parse_ids(struct options *options, const struct flag *flag,
+		     const char *first, char **argv, struct error *error)
+{
+	char *list = first ? xstrcopy(first) : NULL;
+	bool has_empty = first && !first[0];
+	int ret = 0;
+
+	for (; has_only_ids(argv[optind]); optind++) {
+		has_empty |= !argv[optind][0];
+		xappend(&list, " ", "%s", argv[optind]);
+	}
+	if (list)
+		ret = flag->parse(options, has_empty ? "" : list, error);
+	free(list);
+	return ret;
 }
 
 static int parse_flags(struct options *options, const struct command *command,
 		       int argc, char **argv, struct error *error)
 {
+	/* The last flag with an argument, if that was -p or -t. */
+	const struct flag *listing = NULL;
 	struct getopt_tables tables = {};
 	int ret = 0;
 
@@ -97,17 +145,42 @@ static int parse_flags(struct options *options, const struct command *command,
 	while (!ret) {
 		int code = getopt_long(argc, argv, tables.letters, tables.names,
 				       NULL);
+		const struct flag *flag;
 
 		if (code == -1)
 			break;
-		if (code == '?' || code == ':')
+		if (code == '?' || code == ':') {
 			ret = bad_flag(command, code, argv[optind - 1], error);
-		else
-			ret = flag_of(code)->parse(options, optarg, error);
+			break;
+		}
+
+		flag = flag_of(code);
+		if (flag->argument)
+			listing = takes_ids(flag) ? flag : NULL;
+		if (flag != listing)
+			ret = flag->parse(options, optarg, error);
+		if (!ret && listing)
+			ret = parse_ids(options, listing,
+					flag == listing ? optarg : NULL, argv,
+					error);
 	}
 	free(tables.letters);
 	free(tables.names);
 	return ret;
+}
+
+/* More of a scope would be taken for the command to run, or for an address. */
+static int check_first_word(const struct scope *scope, const char *word,
+			    struct error *error)
+{
+	if (scope->nr_ids && word[0] && has_only_ids(word))
+		return error_set(
+			error,
+			"'%.64s' is out of place: ids go right after -p or -t, and an address needs 0x",
+			word);
+	if (scope->cgroup && container_id(scope->cgroup) && container_id(word))
+		return error_set(error, ONE_CGROUP);
+	return 0;
 }
 
 static const char *flag_for_accesses(const struct options *options)
@@ -278,9 +351,19 @@ int options_parse(struct options *options, const struct command *command,
 			return error_set(error,
 					 "%s takes no argument such as '%s'",
 					 command->name, argv[optind]);
+		/* After "--" any word may be a command. */
+		if ((command->option_groups & OPTIONS_WHERE ||
+		     (command->option_groups & OPTIONS_SCOPE &&
+		      strcmp(argv[optind - 1], "--") != 0)) &&
+		    check_first_word(&options->scope, argv[optind], error))
+			return -1;
 		options->command = &argv[optind];
 		if (!options->scope_given)
 			options->scope.kind = SCOPE_COMMAND;
+	}
+	if (options->all_nodes) {
+		options->query.by_node = false;
+		options->query.nodes = (struct node_set){};
 	}
 	if (check_input(options, command, error) ||
 	    settle_file_filter(&options->query, error) ||

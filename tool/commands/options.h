@@ -9,6 +9,12 @@
 #include "model/sampling.h"
 #include "sources/scope.h"
 
+#define BLANKS " \t\r\n"
+
+#define NO_IDS \
+	"%s got no ids; if pidof or pgrep was to give them, it found no such process"
+#define ONE_CGROUP "-G takes one cgroup, unit or container id"
+
 enum option_group {
 	OPTIONS_MEASURE = BIT(0),
 	OPTIONS_SCOPE = BIT(1),
@@ -33,6 +39,7 @@ struct options {
 	struct query query;
 	bool top_given;
 	bool trackers_given;
+	bool all_nodes; /* --node all, which outweighs any list */
 	struct sampling_request sampling;
 	bool bandwidth;
 	struct scope scope;
@@ -71,6 +78,9 @@ static inline bool flag_argument_is_optional(const struct flag *flag)
 
 /* It ends with a NULL name. */
 extern const struct flag all_flags[];
+
+/* Returns its other long name, or NULL. */
+const char *flag_alias(const struct flag *flag);
 
 bool command_takes(const struct command *command, const struct flag *flag);
 

@@ -187,6 +187,7 @@ int replay_load_stream(struct replay *replay, FILE *stream, const char *name,
 				  (recording->keys & MEMNODE_KEY_PROCESS);
 	if (capture_merge(&replay->reader, &selection, replay->visitor,
 			  &replay->snapshot, error) ||
+	    owners_check(selection.owners, &replay->reader, error) ||
 	    check_nodes(replay, error))
 		return -1;
 

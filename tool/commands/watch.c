@@ -33,6 +33,7 @@ static int run(struct options *options)
 
 const struct command watch_command = {
 	.name = "watch",
+	.alias = "top",
 	.arguments = "[OPTIONS] [-- COMMAND [ARGUMENT...]]",
 	.summary = "a live screen, or a report for each interval",
 	.description =

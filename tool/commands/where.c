@@ -41,7 +41,7 @@ static int parse_question(struct options *options, struct question *question,
 
 	question->scope = options->scope_given ? &options->scope : NULL;
 	question->id = &options->query.file;
-	question->has_address = operand && options->scope.nr_ids == 1;
+	question->has_address = operand && options->scope.nr_ids;
 	question->path = question->has_address ? NULL : operand;
 
 	if (!!question->scope + !!question->id->text + !!question->path != 1 ||
@@ -51,8 +51,15 @@ static int parse_question(struct options *options, struct question *question,
 			"where takes one of -p PIDS, -p PID ADDRESS, -G CGROUP, FILE and --id ID");
 	if (question->has_address &&
 	    !parse_address(operand, &question->address))
-		return error_set(error, "'%s' is not an address in hexadecimal",
-				 operand);
+		return error_set(
+			error,
+			"'%s' is not an address in hexadecimal, nor a pid",
+			operand);
+	if (question->has_address && options->scope.nr_ids > 1)
+		return error_set(
+			error,
+			"an address is of one process, and -p has %zu; give the pid of one",
+			options->scope.nr_ids);
 	return 0;
 }
 
@@ -94,6 +101,21 @@ static int survey_cgroup(const struct scope *scope, struct census *census,
 	return ret;
 }
 
+/* The second of two may have been meant as an address. */
+static int check_processes(struct scope *scope, struct error *error)
+{
+	struct scope first = *scope;
+	struct error cause;
+
+	first.nr_ids = 1;
+	if (scope_resolve(&first, error))
+		return -1;
+	if (!scope_resolve(scope, &cause))
+		return 0;
+	return error_set(error, "%s%s", cause.text,
+			 scope->nr_ids == 2 ? "; an address needs 0x" : "");
+}
+
 static int survey(const struct question *question, struct census *census,
 		  struct error *error)
 {
@@ -111,7 +133,7 @@ static int survey(const struct question *question, struct census *census,
 		return census_address(census, scope->ids[0], question->address,
 				      error);
 
-	ret = census->of_many ? scope_resolve(scope, error) : 0;
+	ret = census->of_many ? check_processes(scope, error) : 0;
 	for (size_t i = 0; !ret && i < scope->nr_ids; i++)
 		ret = census_process(census, scope->ids[i], error);
 	return ret;
@@ -171,7 +193,8 @@ static int run(struct options *options)
 
 const struct command where_command = {
 	.name = "where",
-	.arguments = "[OPTIONS] -p PID [ADDRESS] | -G CGROUP | FILE | --id ID",
+	.arguments =
+		"[OPTIONS] -p PIDS [0xADDRESS] | -G CGROUP | FILE | --id ID",
 	.summary =
 		"which nodes hold a process's memory, an address or a file now",
 	.description =

@@ -79,7 +79,7 @@ uint32_t aspects_need(uint32_t aspects)
 static int add_aspect(uint32_t *aspects, const char *name, struct error *error)
 {
 	for (enum aspect i = 0; i < NR_ASPECTS; i++) {
-		if (!strcmp(terms[i].name, name)) {
+		if (!strcasecmp(terms[i].name, name)) {
 			*aspects |= BIT(i);
 			return 0;
 		}

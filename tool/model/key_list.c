@@ -6,6 +6,21 @@
 #include "util/alloc.h"
 #include "util/strings.h"
 
+/* perf's sort keys. Those that are only near one of ours are pointed to it. */
+static const struct perf_key {
+	const char *name, *ours;
+	bool accepted;
+} perf_keys[] = {
+	{ "comm", "process", true },	   { "pid", "process", true },
+	{ "tgid", "process", true },	   { "tid", "thread", true },
+	{ "sym", "symbol", true },	   { "callsite", "site", false },
+	{ "dcacheline", "line", false },   { "dso_daddr", "mapping", false },
+	{ "iaddr", "symbol", false },	   { "mem", "level", false },
+	{ "phys_daddr", "page", false },   { "srcfile", "user_site", false },
+	{ "srcline", "user_site", false }, { "symbol_daddr", "field", false },
+	{ "tlb", "dtlb", false },	   { "typeoff", "field", false },
+};
+
 const struct key *key_find(const char *name)
 {
 	for (const struct key *key = all_keys; key->name; key++) {
@@ -46,6 +61,54 @@ static int unknown_key(const char *name, struct error *error)
 	return -1;
 }
 
+static const struct perf_key *perf_key_find(const char *name)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(perf_keys); i++) {
+		if (!strcmp(perf_keys[i].name, name))
+			return &perf_keys[i];
+	}
+	return NULL;
+}
+
+/* Returns a new string: in lower case, without blanks, and with "_" for "-". */
+static char *normalize(const char *word)
+{
+	char *name = xstrcopy(word), *end = name;
+
+	for (; *word; word++) {
+		/* Not tolower(): in a Turkish locale it leaves "I" alone. */
+		if (*word >= 'A' && *word <= 'Z')
+			*end++ = (char)(*word - 'A' + 'a');
+		else if (*word == '-')
+			*end++ = '_';
+		else if (*word != ' ')
+			*end++ = *word;
+	}
+	*end = '\0';
+	return name;
+}
+
+static int add_word(struct key_list *list, const char *word,
+		    struct error *error)
+{
+	char *name = normalize(word);
+	const struct perf_key *perf = perf_key_find(name);
+	const struct key *key = key_find(perf && perf->accepted ? perf->ours :
+								  name);
+
+	free(name);
+	if (key) {
+		key_list_add(list, key);
+		return 0;
+	}
+	if (perf)
+		return error_set(
+			error,
+			"unknown key '%.64s'; the nearest to perf's is %s",
+			word, perf->ours);
+	return unknown_key(word, error);
+}
+
 int key_list_parse(struct key_list *list, const char *names,
 		   struct error *error)
 {
@@ -53,14 +116,8 @@ int key_list_parse(struct key_list *list, const char *names,
 	int ret = 0;
 
 	strings_split(&parts, names);
-	for (size_t i = 0; !ret && i < parts.count; i++) {
-		const struct key *key = key_find(parts.items[i]);
-
-		if (key)
-			key_list_add(list, key);
-		else
-			ret = unknown_key(parts.items[i], error);
-	}
+	for (size_t i = 0; !ret && i < parts.count; i++)
+		ret = add_word(list, parts.items[i], error);
 	strings_free(&parts);
 	return ret;
 }

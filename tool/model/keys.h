@@ -99,7 +99,7 @@ void key_list_add_recorded(struct key_list *list, uint32_t recorded);
 /* Returns a new string: those of them that are recorded only on request. */
 char *recorded_key_names(uint32_t recorded);
 
-/* Adds the keys of a comma-separated list. */
+/* Adds the keys of a comma-separated list, in any case or by perf's names. */
 int key_list_parse(struct key_list *list, const char *names,
 		   struct error *error);
 

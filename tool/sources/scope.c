@@ -9,6 +9,7 @@
 #include <sys/stat.h>
 #include <sys/vfs.h>
 
+#include "sources/container.h"
 #include "sources/namespaces.h"
 #include "sources/scope.h"
 #include "sources/unit.h"
@@ -111,13 +112,34 @@ static char *find_unit(const char *root, const char *name, struct error *error)
 	else
 		error_set(
 			error,
-			"there is no cgroup '%s' in the hierarchy at %s, nor a running systemd unit of that name; 'systemd-cgls' lists both",
+			"there is no cgroup '%s' in the hierarchy at %s, nor a running systemd unit of that name; 'systemd-cgls' lists both, and a container goes by 12 or more digits of its id",
 			name, root);
 	strings_free(&paths);
 	return directory;
 }
 
-/* Returns a new string. A path goes before a unit of the same name. */
+/* Returns a new string: the directory of the container's cgroup. */
+static char *find_container(const char *root, const char *id,
+			    struct error *error)
+{
+	struct strings paths = {};
+	char *directory = NULL;
+
+	container_find_cgroups(root, id, &paths);
+	if (paths.count == 1)
+		directory = xformat("%s%s", root, paths.items[0]);
+	else if (paths.count)
+		container_is_ambiguous(id, &paths, error);
+	else
+		error_set(
+			error,
+			"no running container has the id %s in the hierarchy at %s; 'docker ps', 'podman ps' or 'crictl ps' lists the ids",
+			id, root);
+	strings_free(&paths);
+	return directory;
+}
+
+/* Returns a new string. A path goes before a container or a unit of its name. */
 static char *find_below(const char *root, const char *name, struct error *error)
 {
 	char *path = xformat("%s/%s", root, name);
@@ -125,6 +147,8 @@ static char *find_below(const char *root, const char *name, struct error *error)
 	if (cgroup_id_of(path))
 		return path;
 	free(path);
+	if (container_id(name))
+		return find_container(root, container_id(name), error);
 	if (!strchr(name, '/'))
 		return find_unit(root, name, error);
 

@@ -12,7 +12,10 @@ bool parse_digits(const char **text, uint64_t max, uint64_t *number);
 /* The same for a whole string. */
 bool parse_number(const char *text, uint64_t max, uint64_t *number);
 
-/* Reads seconds, such as "2" or "0.25". */
+/* Reads a number such as "2" or "0.25". */
+bool parse_decimal(const char *text, uint64_t *billionths);
+
+/* Reads such a number of seconds, or a time with units: "500ms", "1m30s". */
 bool parse_seconds(const char *text, uint64_t *nanoseconds);
 
 #endif
