@@ -198,6 +198,8 @@ TEST(perfs_words_point_to_ours)
 		{ "stat --c", "short for --cgroup, --cross-node" },
 		{ "stat --bogus", "see 'memnodectl stat --help'" },
 		{ "stat --sort dcacheline", "the nearest to perf's is line" },
+		{ "record -s -- true", "use --by thread" },
+		{ "record -F max", "perf_event_max_sample_rate" },
 		{ "c2c", "use 'memnodectl lines'" },
 		{},
 	};
@@ -241,7 +243,7 @@ TEST(no_flag_of_perfs_is_the_start_of_one_of_ours)
 		for (size_t length = strlen(flag->name) - 1; length; length--) {
 			char *start = strndup(flag->name, length);
 
-			EXPECT_TRUE(is_ours(start) ||
+			EXPECT_TRUE(is_ours(start) || !strcmp(start, "page") ||
 				    !perf_flag_find(start, NULL))
 			TH_LOG("--%s would mean --%s", start, flag->name);
 			free(start);

@@ -158,6 +158,11 @@ PARSER(frequency)
 {
 	uint64_t hertz;
 
+	if (!strcmp(argument, "max"))
+		return error_set(
+			error,
+			"for perf's -F max, give the sysctl kernel.perf_event_max_sample_rate, up to %d",
+			MEMNODE_MAX_FREQUENCY);
 	if (!parse_number(argument, MEMNODE_MAX_FREQUENCY, &hertz) || !hertz)
 		return error_set(error,
 				 "-F takes a number from 1 to %d, not '%s'",
@@ -274,6 +279,10 @@ PARSER(module)
 
 PARSER(by)
 {
+	if (argument[0] == '-')
+		return error_set(
+			error,
+			"-s and --by need KEYS; for perf record's -s, use --by thread");
 	return key_list_parse(&options->query.by, argument, error);
 }
 
@@ -414,7 +423,7 @@ const struct flag all_flags[] = {
 	{ "id", 0, OPTIONS_QUERY, "ID",
 	  "only accesses to the file MAJOR:MINOR:INODE[:GEN]", parse_file },
 	{ "by", 's', OPTIONS_QUERY, "KEYS",
-	  "group by these; reports default to site, cache, symbol", parse_by },
+	  "group by these; the default is site, cache, symbol", parse_by },
 	{ "columns", 0, OPTIONS_QUERY, "LIST",
 	  "add any of op, level, memory, snoop, dtlb, latency", parse_columns },
 	{ "top", 0, OPTIONS_QUERY, "N",

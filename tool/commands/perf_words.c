@@ -15,7 +15,7 @@ static const struct {
 	const char *letters;
 } tools[] = {
 	{ "stat", "stat",
-	  "A=no-aggr B=big-num C=cpu D=delay d=detailed e=event g=group "
+	  "A=no-aggr B=big-num C=cpu D=delay d=detailed e=event "
 	  "I=interval-print i=no-inherit j=json-output M=metrics n=null "
 	  "r=repeat S=sync T=transaction v=verbose x=field-separator" },
 	{ "record", "record",
@@ -48,6 +48,7 @@ static const struct {
 static const struct perf_flags flags[] = {
 	/* What to measure, and for how long */
 	{ "event", "access", "use --pages, --slab or --access=SOURCE", NULL },
+	{ "page", "pages", "use --pages", NULL },
 	{ "count", "freq", "use -F HZ, which is a rate and not a period", NULL },
 	{ "ldlat", "ldlat", "use --ldlat CYCLES", NULL },
 	{ "delay", "interval", "use --interval TIME", "top" },
@@ -98,7 +99,7 @@ static const struct perf_flags flags[] = {
 	{ "field-separator", "csv", "use --csv", NULL },
 	{ "dump-raw-trace dump-raw-samples raw-trace", "json", "use --json, which has every row", NULL },
 	{ "log-fd append", "output", "use -o FILE, or '-o -' and the shell's >>", NULL },
-	{ "stdio", "output", "use '-o -', which always gives plain text", NULL },
+	{ "stdio", NULL, "nothing is needed: only watch has a screen, and not with '-o -'", NULL },
 	{ "tui interval-clear", NULL, "use 'memnodectl watch', which has a full screen", NULL },
 	{ "gtk", "html", "use --html", NULL },
 	{ "stdio-color", NULL, "set NO_COLOR in the environment", NULL },
@@ -127,7 +128,8 @@ static const struct perf_flags flags[] = {
 	  "prefix-strip pretty proc-map-timeout quiet raw-ip raw-samples "
 	  "realtime record-tpebs running-time sample-cpu sample-identifier "
 	  "samples scale setup-filter show-cpu-utilization show-info "
-	  "show-on-off-events show-ref-call-graph skip-empty smi-cost snapshot "
+	  "show-on-off-events show-ref-call-graph showcpuutilization "
+	  "skip-empty smi-cost snapshot "
 	  "source stats stitch-lbr strict-freq summary switch-events "
 	  "switch-max-files switch-off switch-on switch-output "
 	  "switch-output-event sym-annotate symfs sync synth table "

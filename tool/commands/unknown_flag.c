@@ -140,7 +140,7 @@ static char *explain_name(const struct command *command, const char *name)
 int unknown_flag(const struct command *command, const char *word,
 		 struct error *error)
 {
-	bool is_long = word[1] == '-' && word[2];
+	bool is_long = word[1] == '-' && word[2] && word[2] != '=';
 	char *flag =
 		must_exist(strndup(word, is_long ? strcspn(word, "=") : 2));
 	char *remedy = is_long ? explain_name(command, flag + 2) :
