@@ -54,7 +54,8 @@ test_a_container_by_its_id()
 	make_cgroups memnode.slice "$scope"{,/container} "memnode.slice/libpod-conmon-$id.scope"
 
 	expect_unit "${id:0:12}" "$scope/container"
-	memnodectl record --pages -a -o capture -- "${IN_CGROUP[@]}" "$scope/container" exercise alloc=1
+	memnodectl record --pages -a -o capture -- "${IN_CGROUP[@]}" "$scope/container" \
+		exercise pages=0 alloc=1 <$BATCH
 	memnodectl report -i capture -G "${id:0:12}" --by site,cgroup --json >out
 	expect_json '.pages.rows | known | map([.count, .cgroup])' "[[1,\"/$scope/container\"]]"
 
