@@ -22,6 +22,7 @@ mn-features := \
 	$(call mn-have,BULK_NOPROF,linux/gfp.h,alloc_pages_bulk_noprof) \
 	$(call mn-have,FOLIO_BATCH_H,linux/folio_batch.h,struct folio_batch) \
 	$(call mn-have,FREE_HIGHATOMIC,linux/mmzone.h,nr_free_highatomic;) \
+	$(call mn-have,INODE_GET_MTIME,linux/fs.h,inode_get_mtime) \
 	$(call mn-have,MNT_IDMAP,linux/fs.h,inode_permission\(struct mnt_idmap.*\)) \
 	$(call mn-have,PAGE_BULK_LIST,linux/gfp.h,struct list_head \*page_list) \
 	$(call mn-have,RCU_KERNFS_NAME,linux/kernfs.h,__rcu[[:space:]]+\*name;) \

@@ -102,6 +102,12 @@ static inline const char *mn_kernfs_name(const struct kernfs_node *node)
 #endif
 }
 
+#ifdef MN_HAVE_INODE_GET_MTIME
+#define mn_inode_mtime(inode)	inode_get_mtime(inode)
+#else
+#define mn_inode_mtime(inode)	((inode)->i_mtime)
+#endif
+
 /* Free pages that ordinary allocations may not take. */
 static inline unsigned long mn_zone_highatomic(const struct zone *zone)
 {

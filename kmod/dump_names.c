@@ -1,7 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The messages for all that rows refer to. */
 
+#include <linux/ktime.h>
+
 #include "dump.h"
+#include "gone.h"
 #include "symbol.h"
 
 static int put_id(const struct mn_dump *dump, const void *entry)
@@ -99,12 +102,19 @@ int mn_put_owner(const struct mn_dump *dump, void *entry)
 	       mn_put_ref(skb, MEMNODE_A_CGROUP, MN_CGROUPS, key->cgroup);
 }
 
-static int put_caller(struct sk_buff *skb, u64 address, u32 offset)
+static int put_code(struct sk_buff *skb, u64 address, u32 stamp)
+{
+	if (stamp && nla_put_u32(skb, MEMNODE_A_STAMP, stamp))
+		return -EMSGSIZE;
+	return mn_put_u64(skb, MEMNODE_A_ADDRESS, address);
+}
+
+static int put_caller(struct sk_buff *skb, const struct mn_user_site_key *key, unsigned int i)
 {
 	struct nlattr *nest = nla_nest_start(skb, MEMNODE_A_CALLER);
 
-	if (!nest || mn_put_u64(skb, MEMNODE_A_ADDRESS, address) ||
-	    nla_put_u32(skb, MEMNODE_A_OFFSET, offset))
+	if (!nest || put_code(skb, key->callers[i], key->caller_stamps[i]) ||
+	    nla_put_u32(skb, MEMNODE_A_OFFSET, key->caller_words[i] * sizeof(long)))
 		return -EMSGSIZE;
 	nla_nest_end(skb, nest);
 	return 0;
@@ -113,16 +123,20 @@ static int put_caller(struct sk_buff *skb, u64 address, u32 offset)
 int mn_put_user_site(const struct mn_dump *dump, void *entry)
 {
 	const struct mn_user_site_body *site = &((const struct mn_user_site *)entry)->body;
+	const u64 now = ktime_get_mono_fast_ns();
 	struct sk_buff *skb = dump->skb;
 	unsigned int i;
 
 	for (i = 0; i < MEMNODE_MAX_CALLERS && site->key.callers[i]; i++)
-		if (put_caller(skb, site->key.callers[i], site->key.caller_words[i] * sizeof(long)))
+		if (put_caller(skb, &site->key, i))
 			return -EMSGSIZE;
+	if (!mn_program_is_gone(site->key.pid, site->key.program) &&
+	    mn_put_u64(skb, MEMNODE_A_LAST_TIME, now))
+		return -EMSGSIZE;
 	return put_id(dump, entry) ?:
 	       nla_put_u32(skb, MEMNODE_A_PID, site->key.pid) ?:
 	       mn_put_u64(skb, MEMNODE_A_TIME, site->first_seen) ?:
-	       mn_put_u64(skb, MEMNODE_A_ADDRESS, site->key.ip);
+	       put_code(skb, site->key.ip, site->key.stamp);
 }
 
 int mn_put_cgroup(const struct mn_dump *dump, void *entry)

@@ -101,6 +101,9 @@ struct mn_user_site {
 			u8 caller_words[MEMNODE_MAX_CALLERS];
 			u32 pid;
 			u64 program;	/* tells apart pid reuse and exec */
+			u32 stamp;	/* and this, libraries at one address */
+			u32 caller_stamps[MEMNODE_MAX_CALLERS];
+			u32 spare;
 		} key;
 		u64 first_seen;
 	} body;

@@ -7,6 +7,8 @@
 #include <linux/pgtable.h>
 #include <linux/uaccess.h>
 
+#include "../uapi/memnode.h"
+#include "compat.h"
 #include "translate.h"
 
 #define NO_PFN ULONG_MAX
@@ -136,19 +138,46 @@ static bool read_nofault(void *to, const void *from, size_t size)
 #define read_field(to, from) read_nofault(&(to), &(from), sizeof(to))
 
 /* Other kinds of page keep other things in ->mapping; only a file's leads back to itself. */
-bool mn_file_of_page(struct page *page, struct mn_file_id *id)
+static const struct inode *host_of(const struct address_space *mapping)
 {
-	struct folio *folio = page_folio(page);
-	const struct address_space *mapping = READ_ONCE(folio->mapping), *back;
-	const struct super_block *super;
+	const struct address_space *back;
 	const struct inode *inode;
 
 	if (!IS_ALIGNED((unsigned long)mapping, sizeof(long)) ||
-	    !read_field(inode, mapping->host) || !read_field(back, inode->i_mapping) ||
-	    back != mapping)
-		return false;
-	return read_field(super, inode->i_sb) && read_field(id->device, super->s_dev) &&
+	    !read_field(inode, mapping->host) || !read_field(back, inode->i_mapping))
+		return NULL;
+	return back == mapping ? inode : NULL;
+}
+
+bool mn_file_of_page(struct page *page, struct mn_file_id *id)
+{
+	struct folio *folio = page_folio(page);
+	const struct address_space *mapping = READ_ONCE(folio->mapping);
+	const struct inode *inode = host_of(mapping);
+	const struct super_block *super;
+
+	return inode && read_field(super, inode->i_sb) && read_field(id->device, super->s_dev) &&
 	       read_field(id->inode, inode->i_ino) &&
 	       read_field(id->generation, inode->i_generation) &&
 	       READ_ONCE(folio->mapping) == mapping;
+}
+
+/* USER_SITE_GET's STAMP for @address, or 0. Once found, an inode is kept by RCU. */
+u32 mn_file_stamp(unsigned long address)
+{
+	struct page *page = mn_translate(address);
+	const struct inode *inode;
+	struct timespec64 mtime;
+	struct folio *folio;
+	u64 offset;
+
+	if (IS_ERR(page))
+		return 0;
+	folio = page_folio(page);
+	inode = host_of(READ_ONCE(folio->mapping));
+	if (!inode)
+		return 0;
+	mtime = mn_inode_mtime(inode);
+	offset = (folio->index + folio_page_idx(folio, page)) * PAGE_SIZE + offset_in_page(address);
+	return (inode->i_ino + timespec64_to_ns(&mtime) + offset) << 1 | 1;
 }

@@ -18,6 +18,7 @@ struct mn_file_id {
 struct page *mn_translate(unsigned long address);
 bool mn_read_memory(void *to, u64 from, unsigned int size);
 bool mn_file_of_page(struct page *page, struct mn_file_id *id);
+u32 mn_file_stamp(unsigned long address);
 
 static inline bool mn_is_user_address(unsigned long address)
 {

@@ -16,6 +16,16 @@
 #include "translate.h"
 #include "user_site.h"
 
+/* The program's own code stays until an exec, so it needs no page walk. */
+static u32 stamp_of(unsigned long address)
+{
+	const struct mm_struct *mm = current->mm;
+
+	if (address >= mm->start_code && address < mm->end_code)
+		return MEMNODE_STAMP_PROGRAM;
+	return mn_file_stamp(address);
+}
+
 #ifdef CONFIG_X86_64
 
 /* A system call's wrapper may have a small frame; a leaf that faults has none. */
@@ -74,6 +84,7 @@ static void find_callers(struct pt_regs *regs, struct mn_user_site_key *key)
 		if (!may_be_code(words[i], regs->sp) || !follows_call(words[i]))
 			continue;
 		key->callers[found] = words[i];
+		key->caller_stamps[found] = stamp_of(words[i] - 1);
 		key->caller_words[found++] = i;
 	}
 }
@@ -106,6 +117,7 @@ u32 mn_user_site_intern(struct mn_lane *lane, u32 claim)
 	if (!regs)
 		return 0;
 	body.key.ip = instruction_pointer(regs);
+	body.key.stamp = stamp_of(body.key.ip);
 	body.key.pid = current->tgid;
 	body.key.program = mn_program_of(current);
 	find_callers(regs, &body.key);

@@ -208,6 +208,106 @@ test_reused_pid()
 	expect_named 3
 }
 
+# serve COMMAND...: runs it until it is ready, and adds to "expected".
+serve()
+{
+	[[ -p go ]] || mkfifo go result
+	THEN=${THEN-true} "$@" <>go >result &
+	defer kill_jobs
+	exec {output}<result
+	await_ready
+}
+
+await_ready()
+{
+	local line
+
+	while read -r line <&"$output"; do
+		[[ $line != ready ]] || return 0
+		echo "$line" >>expected
+	done
+	fail "the workload has ended"
+}
+
+# As observe, of the memory that "start" has seen.
+observe_live()
+{
+	mv expected earlier
+	observe true --live
+	mv earlier expected
+}
+
+start_sites()
+{
+	start --pages --by user_site,process,migratetype
+}
+
+test_recorded_before_the_run()
+{
+	start_sites
+	for name in leaf memset nested-read library; do
+		serve "${workload}_pie" $name
+	done
+	cp "${workload}_library.so" deleted.so
+	serve "${workload}_fixed" dlopen ./deleted.so
+	rm deleted.so
+	observe_live
+	expect_named 5
+}
+
+# Both programs have code at the same addresses.
+test_exec_before_the_run()
+{
+	start_sites
+	truncate -s 1M kept
+	THEN="THEN=true exec ${workload}_stripped leaf" KEEP=kept \
+		serve "${workload}_fixed" memset
+	echo >go
+	await_ready
+	observe_live
+	sed -i '1h; 1d; $G' expected
+	expect_unnamed "gone on to another program"
+	sed -i '$d' expected
+	expect_named 1
+}
+
+# reload COMMAND...: it replaces plugin.so, between a dlclose() and a dlopen().
+reload()
+{
+	cp "${workload}_library.so" plugin.so
+	serve "${workload}_fixed" reload ./plugin.so
+	"$@"
+	echo >go
+	await_ready
+}
+
+test_library_replaced_before_the_run()
+{
+	start_sites
+	for way in --force --remove-destination; do
+		rm -f expected plugin.so
+		reload cp $way "${workload}_twin.so" plugin.so
+		observe_live
+		expect_unnamed "library was unloaded"
+		sed -i 1d expected
+		expect_named 1
+		kill_jobs
+	done
+}
+
+test_library_replaced_in_the_run()
+{
+	cp "${workload}_library.so" plugin.so
+	mkfifo go
+	observe '"$workload"_fixed reload ./plugin.so <>go | while read -r line; do
+			[[ $line == ready ]] || { echo "$line"; continue; }
+			until_held plugin.so
+			install "$workload"_twin.so plugin.so
+			echo >go
+		done'
+	expect_named 2
+}
+
 test_cpu_that_comes_online()
 {
 	export online=/sys/devices/system/cpu/cpu1/online

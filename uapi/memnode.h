@@ -244,11 +244,18 @@
  *	NAME and TIME are the comm and start time of the thread group's leader.
  *
  * USER_SITE_GET (dump): user code that was running
- *	reply:	ID, PID, TIME, ADDRESS, CALLER...
+ *	reply:	ID, PID, TIME, [LAST_TIME], ADDRESS, [STAMP], CALLER...
  *
  *	ADDRESS is the instruction pointer and TIME is when it was first seen.
  *	Each CALLER is a word near the stack pointer that points just behind a
  *	call instruction. It may be stale: check it against the program's CFI.
+ *
+ *	LAST_TIME is the present, if the process still runs the same program.
+ *	STAMP tells whether the code that is then at ADDRESS, or just before a
+ *	CALLER's, is the same. It is MEMNODE_STAMP_PROGRAM in the program's own
+ *	text. In another file it is the low 32 bits of 2 * (inode number + mtime
+ *	in nanoseconds + offset in the file) + 1. It is absent if the page was
+ *	not present or not a file's.
  *
  * CGROUP_GET (dump): cgroup v2, as a tree
  *	reply:	ID, CGROUP_ID, NAME, [PARENT]; the root has no PARENT
@@ -269,6 +276,7 @@
 #define MEMNODE_MAX_EVENTS	8
 #define MEMNODE_MAX_FREQUENCY	20000
 #define MEMNODE_SERIES_PAUSE_MS	2000
+#define MEMNODE_STAMP_PROGRAM	2
 
 enum memnode_cmd {
 	MEMNODE_CMD_STATUS_GET = 1,
@@ -392,6 +400,7 @@ enum memnode_attr {
 	MEMNODE_A_MOVE_CAUSE,		/* u32: enum memnode_move_cause */
 	MEMNODE_A_FIRST_TIME,		/* u64: as TIME */
 	MEMNODE_A_LAST_TIME,		/* u64: as TIME */
+	MEMNODE_A_STAMP,		/* u32 */
 
 	__MEMNODE_A_MAX,
 	MEMNODE_A_MAX = __MEMNODE_A_MAX - 1

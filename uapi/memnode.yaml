@@ -15,6 +15,7 @@ definitions:
   - {name: max-events, type: const, value: 8}
   - {name: max-frequency, type: const, value: 20000}
   - {name: series-pause-ms, type: const, value: 2000}
+  - {name: stamp-program, type: const, value: 2}
   -
     name: tracker
     type: enum
@@ -258,6 +259,7 @@ attribute-sets:
       - {name: move-cause, type: u32, enum: move-cause}
       - {name: first-time, type: u64}
       - {name: last-time, type: u64}
+      - {name: stamp, type: u32}
   -
     name: path
     subset-of: memnode
@@ -281,6 +283,7 @@ attribute-sets:
       - name: pad
       - name: offset
       - name: address
+      - name: stamp
   -
     name: event
     subset-of: memnode
@@ -403,7 +406,7 @@ operations:
         request:
           attributes: [since, standing]
         reply:
-          attributes: [id, pid, time, address, caller]
+          attributes: [id, pid, time, last-time, address, stamp, caller]
     -
       name: cgroup-get
       doc: Control groups, as a tree.

@@ -156,8 +156,8 @@ TEST(stale_words_are_not_callers)
 	sample = probe.sample;
 	EXPECT_TRUE(sample.nr_callers >= 2 && sample.callers[0].offset > 0);
 	stale = sample.callers[sample.nr_callers - 1].address;
-	sample.callers[sample.nr_callers - 1] = (struct user_caller){ stale,
-								      0 };
+	sample.callers[sample.nr_callers - 1] =
+		(struct user_caller){ .address = stale };
 	location = observer_resolve(&observer, &sample);
 	EXPECT_TRUE(probe_matches(&probe, &location));
 }

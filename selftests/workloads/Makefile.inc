@@ -9,7 +9,7 @@ USER_SITE_FLAGS := -D_GNU_SOURCE= -O2 -g -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2 \
 USER_SITE_LINK = $(CC) $(USER_SITE_FLAGS) -o $@ $(filter %.c %.o,$^) -ldl
 
 WORKLOADS += $(addprefix $(USER_SITE)_,pie fixed no_id stripped stripped.debug \
-	library.so stripped.so)
+	library.so twin.so stripped.so)
 
 # The test skips what the toolchain cannot build.
 ifneq ($(wildcard $(shell $(CC) -print-file-name=libc.a)),)
@@ -22,6 +22,11 @@ endif
 $(USER_SITE)_library.so: workloads/user_site/library.c workloads/user_site/job.h
 	@mkdir -p $(@D)
 	$(USER_SITE_LINK) -shared -fPIC -Wl,-soname,$(@F)
+
+# The same code under another name.
+$(USER_SITE)_twin.so: workloads/user_site/library.c workloads/user_site/job.h
+	@mkdir -p $(@D)
+	$(USER_SITE_LINK) -shared -fPIC -Dtouch_in_library=touch_in_twin
 
 $(USER_SITE)_pie: $(USER_SITE_SOURCES) $(USER_SITE)_library.so
 	$(USER_SITE_LINK) -fPIE -pie -Wl,--no-as-needed $(USER_SITE)_library.so \

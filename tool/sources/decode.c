@@ -52,6 +52,7 @@ static const enum mnl_attr_data_type types[] = {
 	[MEMNODE_A_MODULE] = MNL_TYPE_NUL_STRING,
 	[MEMNODE_A_OFFSET] = MNL_TYPE_U32,
 	[MEMNODE_A_ADDRESS] = MNL_TYPE_U64,
+	[MEMNODE_A_STAMP] = MNL_TYPE_U32,
 	[MEMNODE_A_ACCESS_ROWS] = MNL_TYPE_U32,
 	[MEMNODE_A_ACCESS_BYTES] = MNL_TYPE_U64,
 	[MEMNODE_A_SOURCES] = MNL_TYPE_U32,
@@ -424,8 +425,9 @@ static bool decode_caller(const struct attrs *attrs, void *data)
 	if (!HAS(ADDRESS) || !HAS(OFFSET))
 		return false;
 	if (sample->nr_callers < ARRAY_SIZE(sample->callers))
-		sample->callers[sample->nr_callers++] =
-			(struct user_caller){ U64(ADDRESS), U32(OFFSET) };
+		sample->callers[sample->nr_callers++] = (struct user_caller){
+			U64(ADDRESS), U32(OFFSET), U32(STAMP)
+		};
 	return true;
 }
 
@@ -440,7 +442,9 @@ static bool decode_user_site(struct decoder *decoder, const struct attrs *attrs)
 
 	site->sample.pid = (pid_t)U32(PID);
 	site->sample.time = U64(TIME);
+	site->sample.running_at = U64(LAST_TIME);
 	site->sample.address = U64(ADDRESS);
+	site->sample.stamp = U32(STAMP);
 	return attrs_each_nest(attrs, MEMNODE_A_CALLER, decode_caller,
 			       &site->sample);
 }

@@ -57,6 +57,7 @@ struct address_spaces {
 	size_t max_history;
 	struct gap gaps[MAX_GAPS];
 	size_t nr_gaps;
+	uint64_t first_scan;
 };
 
 struct scan {
@@ -259,6 +260,8 @@ static bool scan_one(void *spaces, pid_t pid)
 
 void address_spaces_scan_all(struct address_spaces *spaces)
 {
+	if (!spaces->first_scan)
+		spaces->first_scan = kernel_clock_now();
 	proc_for_each_id("/proc", scan_one, spaces);
 }
 
@@ -410,7 +413,8 @@ enum mapping_status address_spaces_find(const struct address_spaces *spaces,
 	if (in_doubt(spaces, pid, time, address, mapping))
 		return MAPPING_LOST;
 	if (!space)
-		return MAPPING_NO_PROCESS;
+		return time < spaces->first_scan ? MAPPING_TOO_EARLY :
+						   MAPPING_NO_PROCESS;
 	if (!mapping)
 		return space->forbidden ? MAPPING_FORBIDDEN : MAPPING_UNMAPPED;
 	*found = (struct found_mapping){
@@ -442,6 +446,8 @@ const char *mapping_problem(enum mapping_status status)
 	static const char *const problems[] = {
 		[MAPPING_NO_PROCESS] =
 			"the process ended too long ago for its mappings to be known; report at shorter intervals",
+		[MAPPING_TOO_EARLY] =
+			"the process had ended, or gone on to another program, before this run began; use record to keep the names of such processes",
 		[MAPPING_FORBIDDEN] =
 			"the process was already running, and its maps in /proc are not readable; run as root or with CAP_SYS_PTRACE",
 		[MAPPING_UNMAPPED] =

@@ -12,6 +12,7 @@ struct address_spaces;
 enum mapping_status {
 	MAPPING_FOUND,
 	MAPPING_NO_PROCESS,
+	MAPPING_TOO_EARLY, /* before the first scan */
 	MAPPING_FORBIDDEN, /* it ran before us, and /proc would not tell */
 	MAPPING_UNMAPPED,
 	MAPPING_LOST, /* events that might have changed the answer were lost */

@@ -227,6 +227,15 @@ bool binary_equal(const struct binary *a, const struct binary *b)
 			  elf_file_same_contents(&a->file, &b->file));
 }
 
+uint32_t binary_stamp(const struct binary *binary, uint64_t offset)
+{
+	const struct stat *status = &binary->file.status;
+	uint64_t mtime = (uint64_t)status->st_mtim.tv_sec * NSEC_PER_SEC +
+			 status->st_mtim.tv_nsec;
+
+	return (uint32_t)(2 * (status->st_ino + mtime + offset) + 1);
+}
+
 struct image *binary_image(struct binary *binary, const struct mapper *mapper)
 {
 	if (!ensure_open(binary, mapper))

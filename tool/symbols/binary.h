@@ -34,6 +34,9 @@ char *binary_problem(const struct binary *binary);
 /* Whether both are one build, even if they were seen by different means. */
 bool binary_equal(const struct binary *a, const struct binary *b);
 
+/* The module's stamp of the byte at @offset, once binary_image() has succeeded. */
+uint32_t binary_stamp(const struct binary *binary, uint64_t offset);
+
 /* Valid as long as the result of binary_image() is. */
 const struct debug_files *binary_debug_files(const struct binary *binary);
 

@@ -13,7 +13,8 @@ struct locator {
 
 struct frame {
 	struct user_location location;
-	bool mapped;
+	uint32_t stamp; /* 0 if the file cannot be read */
+	enum mapping_status status;
 	bool in_libc;
 	bool has_layout;
 	struct frame_layout layout;
@@ -23,6 +24,16 @@ static const struct user_location anonymous_code = {
 	.dso = "[anon]",
 	.problem =
 		"code in anonymous memory, such as a JIT compiler's, has no names",
+};
+
+static const struct user_location unloaded_code = {
+	.problem =
+		"the library was unloaded or changed before this run began; use record to keep the names of such code",
+};
+
+static const struct user_location unconfirmed_code = {
+	.problem =
+		"the code was not yet paged in, or was in no file, when it was recorded before this run, so its library is not known",
 };
 
 struct locator *locator_new(const struct address_spaces *spaces)
@@ -72,6 +83,8 @@ static void describe_binary(struct locator *locator,
 		location->symbol = keep(locator, place->symbol);
 		location->file = keep(locator, place->file);
 		location->line = place->line;
+		frame->stamp = binary_stamp(found->binary,
+					    location->dso_offset);
 		frame->in_libc = place->in_libc;
 		frame->has_layout = place->has_layout;
 		frame->layout = place->layout;
@@ -84,15 +97,15 @@ static void describe_binary(struct locator *locator,
 	}
 }
 
-static struct frame describe(struct locator *locator,
-			     const struct user_sample *sample, uint64_t address)
+static struct frame describe_at(struct locator *locator, pid_t pid,
+				uint64_t time, uint64_t address)
 {
 	struct found_mapping found;
-	enum mapping_status status = address_spaces_find(
-		locator->spaces, sample->pid, sample->time, address, &found);
-	struct frame frame = { .mapped = status == MAPPING_FOUND };
+	enum mapping_status status = address_spaces_find(locator->spaces, pid,
+							 time, address, &found);
+	struct frame frame = { .status = status };
 
-	if (!frame.mapped)
+	if (status != MAPPING_FOUND)
 		frame.location.problem = mapping_problem(status);
 	else if (!found.binary)
 		frame.location = anonymous_code;
@@ -101,32 +114,78 @@ static struct frame describe(struct locator *locator,
 	return frame;
 }
 
+/* Whether @later is the code that had @stamp. Nobody unloads libc. */
+static bool is_same_code(const struct frame *later, uint32_t stamp)
+{
+	if (later->status != MAPPING_FOUND)
+		return false;
+	if (!stamp)
+		return later->in_libc ||
+		       later->location.dso == anonymous_code.dso;
+	return stamp == MEMNODE_STAMP_PROGRAM || stamp == later->stamp;
+}
+
+/* Whether it says truly why there is no name, whatever was there before. */
+static bool is_out_of_reach(const struct frame *later)
+{
+	if (later->status != MAPPING_FOUND)
+		return later->status != MAPPING_UNMAPPED;
+	return !later->stamp && later->location.dso != anonymous_code.dso;
+}
+
+/* Where the mappings of its time are not known, later ones may stand in. */
+static struct frame describe(struct locator *locator,
+			     const struct user_sample *sample, uint64_t address,
+			     uint32_t stamp)
+{
+	struct frame frame = describe_at(locator, sample->pid, sample->time,
+					 address);
+	struct frame later;
+
+	if (frame.status == MAPPING_FOUND || !sample->running_at)
+		return frame;
+
+	later = describe_at(locator, sample->pid, sample->running_at, address);
+	if (is_same_code(&later, stamp))
+		return later;
+	if (frame.status != MAPPING_TOO_EARLY)
+		return frame;
+	if (is_out_of_reach(&later))
+		frame.location.problem = later.location.problem;
+	else
+		frame.location = stamp ? unloaded_code : unconfirmed_code;
+	return frame;
+}
+
 /* Any other word on the stack may be left over from an earlier call. */
-static uint64_t word_at(const struct user_sample *sample, uint64_t offset)
+static const struct user_caller *word_at(const struct user_sample *sample,
+					 uint64_t offset)
 {
 	for (size_t i = 0; i < sample->nr_callers; i++)
 		if (sample->callers[i].offset == offset)
-			return sample->callers[i].address;
-	return 0;
+			return &sample->callers[i];
+	return NULL;
 }
 
 void locator_resolve(struct locator *locator, const struct user_sample *sample,
 		     struct user_location *location)
 {
-	struct frame frame = describe(locator, sample, sample->address);
+	struct frame frame = describe(locator, sample, sample->address,
+				      sample->stamp);
 	uint64_t stack_pointer = 0;
 
 	*location = frame.location;
 	while (frame.in_libc && frame.has_layout) {
-		uint64_t return_address = word_at(
+		const struct user_caller *caller = word_at(
 			sample, stack_pointer + frame.layout.return_address);
 
-		if (!return_address)
+		if (!caller)
 			break;
 		stack_pointer += frame.layout.caller_stack_pointer;
 		/* The call lies before it, perhaps on another line. */
-		frame = describe(locator, sample, return_address - 1);
-		if (!frame.mapped)
+		frame = describe(locator, sample, caller->address - 1,
+				 caller->stamp);
+		if (frame.status != MAPPING_FOUND)
 			break;
 		/* A named part of libc tells more than a nameless one. */
 		if (frame.in_libc && !frame.location.function)

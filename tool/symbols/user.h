@@ -16,13 +16,16 @@ struct user_symbols;
 struct user_caller {
 	uint64_t address;
 	uint32_t offset; /* bytes above the stack pointer */
+	uint32_t stamp;
 };
 
-/* Where a process was, as the module saw it. */
+/* Where a process was, as the module saw it. USER_SITE_GET defines stamps. */
 struct user_sample {
 	pid_t pid;
 	uint64_t time; /* CLOCK_MONOTONIC, nanoseconds */
+	uint64_t running_at; /* a later time in the same program, or 0 */
 	uint64_t address;
+	uint32_t stamp;
 	struct user_caller callers[MEMNODE_MAX_CALLERS];
 	size_t nr_callers;
 };

@@ -110,7 +110,7 @@ static void parse_stack(struct user_sample *sample,
 
 		if (is_code(observer, sample, word))
 			sample->callers[sample->nr_callers++] =
-				(struct user_caller){ word, offset };
+				(struct user_caller){ word, offset, 0 };
 	}
 }
 

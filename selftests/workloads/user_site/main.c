@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* usage: user_site CASE [LIBRARY] */
+/* usage: [THEN=COMMAND] user_site CASE [LIBRARY] */
 #include <dlfcn.h>
 #include <err.h>
 #include <pthread.h>
@@ -115,7 +115,7 @@ static void touch_by_vdso(struct job *job)
 		TOUCH(job, time((time_t *)(job->memory + at)));
 }
 
-static void call_exported(struct job *job, const char *name)
+static void *call_exported(struct job *job, const char *name)
 {
 	void *library = dlopen(library_path, RTLD_NOW);
 	void (*const *touch)(struct job *) = library ? dlsym(library, name) :
@@ -124,6 +124,7 @@ static void call_exported(struct job *job, const char *name)
 	if (!touch)
 		errx(1, "%s", dlerror());
 	(*touch)(job);
+	return library;
 }
 
 static void call_public(struct job *job)
@@ -134,6 +135,25 @@ static void call_public(struct job *job)
 static void call_private(struct job *job)
 {
 	call_exported(job, "library_private");
+}
+
+static void wait_for_input(void)
+{
+	puts("ready");
+	fflush(stdout);
+	getchar();
+}
+
+/* In between, the test replaces the library. The loader reuses its address. */
+static void call_and_reload(struct job *job)
+{
+	void *library = call_exported(job, "library_public");
+
+	stage_finish(job);
+	dlclose(library);
+	wait_for_input();
+	stage_prepare(job);
+	call_public(job);
 }
 
 /* A copy of a function that refers to nothing stands in for generated code. */
@@ -169,13 +189,6 @@ static void go_on_in_child(void)
 	exit(status != 0);
 }
 
-static void wait_for_input(void)
-{
-	puts("ready");
-	fflush(stdout);
-	getchar();
-}
-
 static const struct {
 	const char *name;
 	void (*touch)(struct job *job);
@@ -195,10 +208,19 @@ static const struct {
 	{ "library", touch_in_library, NULL },
 	{ "dlopen", call_public, NULL },
 	{ "dlopen-private", call_private, NULL },
+	{ "reload", call_and_reload, NULL },
 	{ "jit", touch_by_jit, NULL },
 	{ "method", touch_in_method, NULL },
 	{ "template", touch_in_template, NULL },
 };
+
+/* The memory stays in use until there is input; then the shell runs @command. */
+static void linger(const char *command)
+{
+	wait_for_input();
+	execl("/bin/sh", "sh", "-c", command, NULL);
+	err(1, "exec");
+}
 
 int main(int argc, char **argv)
 {
@@ -215,6 +237,8 @@ int main(int argc, char **argv)
 		stage_prepare(&job);
 		cases[i].touch(&job);
 		stage_finish(&job);
+		if (getenv("THEN"))
+			linger(getenv("THEN"));
 		return 0;
 	}
 	errx(2, "this build has no case %s", argv[1]);

@@ -4,12 +4,24 @@
 #include <fcntl.h>
 #include <stdint.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include "job.h"
 
 #define PAGES 100
+
+/* Pages of a file in tmpfs outlast an exec. */
+static void keep_in_file(const struct job *job, const char *path)
+{
+	int fd = open(path, O_RDWR | O_CLOEXEC);
+
+	if (fd < 0 || unsetenv("KEEP") ||
+	    mmap(job->memory, job->size, PROT_READ | PROT_WRITE,
+		 MAP_SHARED | MAP_FIXED, fd, 0) == MAP_FAILED)
+		err(1, "%s", path);
+}
 
 void stage_prepare(struct job *job)
 {
@@ -28,6 +40,8 @@ void stage_prepare(struct job *job)
 	job->size = PAGES * page_size;
 	job->page_size = page_size;
 	job->input = open("/dev/zero", O_RDONLY | O_CLOEXEC);
+	if (getenv("KEEP"))
+		keep_in_file(job, getenv("KEEP"));
 }
 
 void stage_finish(const struct job *job)
