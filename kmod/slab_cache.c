@@ -6,6 +6,7 @@
  * nothing in a cache is read in a way that could fault.
  */
 
+#include <linux/ctype.h>
 #include <linux/kfence.h>
 #include <linux/mm.h>
 #include <linux/uaccess.h>
@@ -172,6 +173,30 @@ bool mn_slab_place_of(struct page *page, unsigned int offset, struct mn_slab_pla
 	return true;
 }
 
+/*
+ * A hardened kernel has 16 copies of each plain kmalloc cache, and one site may
+ * use several. As one cache, they are again fixed by a slot's site, size and gfp.
+ */
+static void drop_copy_number(struct mn_cache_key *key)
+{
+	static const char * const prefixes[] = { "kmalloc-rnd-", "kmalloc-part-" };
+	char *const size = key->name + strlen("kmalloc-");
+	unsigned int i;
+
+	for (i = 0; i < ARRAY_SIZE(prefixes); i++) {
+		const size_t length = str_has_prefix(key->name, prefixes[i]);
+		const char *number = key->name + length;
+
+		if (length && isdigit(number[0]) && isdigit(number[1]) && number[2] == '-') {
+			const size_t kept = strlen(number + 3);
+
+			memmove(size, number + 3, kept);
+			memset(size + kept, 0, number + 3 - size);
+			return;
+		}
+	}
+}
+
 /* Caches go by name alone: another may be made at the address of one that is gone. */
 u32 mn_slab_cache_intern(struct mn_store *store, const struct kmem_cache *cache, u32 claim)
 {
@@ -185,5 +210,6 @@ u32 mn_slab_cache_intern(struct mn_store *store, const struct kmem_cache *cache,
 	for (i = 0; i < sizeof(key.name) - 1; i++)
 		if (get_kernel_nofault(key.name[i], name + i) || !key.name[i])
 			break;
+	drop_copy_number(&key);
 	return i ? mn_intern(store, MN_CACHES, &key, claim) : 0;
 }

@@ -50,6 +50,18 @@ test_slab()
 		'["memnode_exerciser",[],"exerciser_cache_alloc",5000,true]'
 }
 
+# Debian's kernels have no such copies, so the exerciser makes their namesakes.
+test_copies_of_a_kmalloc_cache_are_one()
+{
+	measure --slab --site exerciser_cache_alloc -- sh -ec "for name; do
+			exercise cache=kmalloc-\$name objects=0 alloc=10 free=10 <$BATCH
+		done" - rnd-01-100 rnd-15-100 part-07-100 rnd-1-100
+	expect_json '.slab.rows | group_by(.cache) | map([.[0].cache, total])' \
+		'[["kmalloc-100",30],["kmalloc-rnd-1-100",10]]'
+	measure --cache kmalloc-rnd-02-100 -- exercise cache=kmalloc-rnd-02-100 objects=0 alloc=5
+	expect_json '.slab.rows | map([.cache, .count])' '[["kmalloc-100",5]]'
+}
+
 test_frees_through_rcu_are_labelled()
 {
 	# Closing the batch waits for RCU.

@@ -7,6 +7,7 @@
  *
  *	pages=HOME, objects=HOME, sites=HOME	what to allocate, and where;
  *						the first step on a descriptor
+ *	cache=NAME				before that, the objects' cache
  *	on=NODE					move to that node's CPUs
  *	alloc=N, free=N, rcu_free=N
  *	name=COMM
@@ -17,6 +18,7 @@
 #include <fcntl.h>
 #include <numa.h>
 #include <pthread.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -27,6 +29,8 @@
 
 #define CAPACITY 20000
 #define OBJECT_SIZE 100
+
+static const char *cache = "";
 
 static void *run_steps(void *steps);
 
@@ -40,6 +44,7 @@ static int create(enum exerciser_source source, unsigned int home)
 		.size = source == FROM_CACHE ? OBJECT_SIZE : 0,
 	};
 
+	snprintf(spec.cache, sizeof(spec.cache), "%s", cache);
 	return ioctl(STDIN_FILENO, EXERCISER_CREATE, &spec);
 }
 
@@ -71,6 +76,10 @@ static int run_step(const char *name, const char *value, char **rest)
 		return create(FROM_CACHE, number);
 	if (!strcmp(name, "sites"))
 		return create(FROM_NUMBERED_SITES, number);
+	if (!strcmp(name, "cache")) {
+		cache = value;
+		return 0;
+	}
 	if (!strcmp(name, "on"))
 		return numa_run_on_node((int)number);
 	if (!strcmp(name, "alloc"))
