@@ -52,6 +52,13 @@ static int put_datum(struct sk_buff *skb, const struct mn_access_key *key)
 	return 0;
 }
 
+static int put_anon(struct sk_buff *skb, const struct mn_access_key *key)
+{
+	if (key->anon == MEMNODE_ANON_COPY && mn_put_u64(skb, MEMNODE_A_COPY_OF, key->inode))
+		return -EMSGSIZE;
+	return key->anon ? nla_put_u32(skb, MEMNODE_A_ANON, key->anon) : 0;
+}
+
 static int put_memory(struct sk_buff *skb, const struct mn_access_key *key, bool with_pfn)
 {
 	const struct mn_file_id file = { key->inode, key->device, key->generation };
@@ -59,7 +66,7 @@ static int put_memory(struct sk_buff *skb, const struct mn_access_key *key, bool
 	if (key->pfn && ((with_pfn && mn_put_u64(skb, MEMNODE_A_PFN, key->pfn - 1)) ||
 			 nla_put_u32(skb, MEMNODE_A_OFFSET, key->offset)))
 		return -EMSGSIZE;
-	if (key->device && mn_put_file_id(skb, &file))
+	if (key->device ? mn_put_file_id(skb, &file) : put_anon(skb, key))
 		return -EMSGSIZE;
 	return put_datum(skb, key) ?:
 	       mn_put_ref(skb, MEMNODE_A_ORIGIN, MN_ORIGINS, key->origin) ?:

@@ -24,6 +24,7 @@
  * @inode: with @device and @generation, the page's file
  * @device: see @inode
  * @generation: see @inode
+ * @anon: without @device: enum memnode_anon; @inode is then what a copy is of
  * @owner: ref of the accessor
  * @origin: ref of the memory's allocation
  * @cache: ref of its slab cache
@@ -45,7 +46,10 @@ struct mn_access_key {
 	u64 data_src;
 	u64 inode;
 	u32 device;
-	u32 generation;
+	union {
+		u32 generation;
+		u32 anon;
+	};
 	u32 owner;
 	u32 origin;
 	u32 cache;

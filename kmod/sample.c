@@ -104,6 +104,8 @@ static void key_address(struct mn_access_key *key, u32 keys, u64 address,
 		key->inode = file.inode;
 		key->device = file.device;
 		key->generation = file.generation;
+	} else if ((keys & MEMNODE_KEY_MAPPING) && is_user) {
+		key->anon = mn_anon_of_page(target->page, address, &key->inode);
 	}
 }
 

@@ -5,9 +5,9 @@
 #include <linux/memory_hotplug.h>
 #include <linux/mm.h>
 #include <linux/pgtable.h>
+#include <linux/rmap.h>
 #include <linux/uaccess.h>
 
-#include "../uapi/memnode.h"
 #include "compat.h"
 #include "translate.h"
 
@@ -137,6 +137,11 @@ static bool read_nofault(void *to, const void *from, size_t size)
 
 #define read_field(to, from) read_nofault(&(to), &(from), sizeof(to))
 
+static pgoff_t index_of(struct folio *folio, struct page *page)
+{
+	return READ_ONCE(folio->index) + folio_page_idx(folio, page);
+}
+
 /* Other kinds of page keep other things in ->mapping; only a file's leads back to itself. */
 static const struct inode *host_of(const struct address_space *mapping)
 {
@@ -162,6 +167,50 @@ bool mn_file_of_page(struct page *page, struct mn_file_id *id)
 	       READ_ONCE(folio->mapping) == mapping;
 }
 
+/* All the areas that share an anon_vma map the same file, or none, so any will do. */
+static bool file_of_anon_vma(const struct anon_vma *anon_vma, u64 *number)
+{
+	const struct anon_vma_chain *chain;
+	const struct vm_area_struct *vma;
+	const struct anon_vma *back;
+	const struct rb_node *node;
+	const struct inode *inode;
+	const struct file *file;
+
+	if (!read_field(node, anon_vma->rb_root.rb_leftmost) || !node)
+		return false;
+	chain = rb_entry(node, struct anon_vma_chain, rb);
+	return read_field(vma, chain->vma) && read_field(file, vma->vm_file) && file &&
+	       read_field(inode, file->f_inode) && read_field(*number, inode->i_ino) &&
+	       read_field(back, chain->anon_vma) && back == anon_vma;
+}
+
+/* The huge one is not exported, but it alone is that large and has no owner. */
+static bool is_zero(struct folio *folio)
+{
+	return is_zero_pfn(folio_pfn(folio)) ||
+	       (!READ_ONCE(folio->mapping) && folio_order(folio) == PMD_SHIFT - PAGE_SHIFT);
+}
+
+/* 0 unless @page, at @address in user space, is anonymous. @copy_of is set for a copy. */
+enum memnode_anon mn_anon_of_page(struct page *page, unsigned long address, u64 *copy_of)
+{
+	struct folio *folio = page_folio(page);
+	const unsigned long mapping = (unsigned long)READ_ONCE(folio->mapping);
+	u64 inode;
+
+	if (is_zero(folio) || folio_test_ksm(folio))
+		return MEMNODE_ANON_PLAIN;
+	if (!folio_test_anon(folio))
+		return 0;
+	if (file_of_anon_vma((const void *)ALIGN_DOWN(mapping, sizeof(long)), &inode)) {
+		*copy_of = inode;
+		return MEMNODE_ANON_COPY;
+	}
+	return index_of(folio, page) == address >> PAGE_SHIFT ? MEMNODE_ANON_PLAIN :
+								MEMNODE_ANON_MOVED;
+}
+
 /* USER_SITE_GET's STAMP for @address, or 0. Once found, an inode is kept by RCU. */
 u32 mn_file_stamp(unsigned long address)
 {
@@ -178,6 +227,6 @@ u32 mn_file_stamp(unsigned long address)
 	if (!inode)
 		return 0;
 	mtime = mn_inode_mtime(inode);
-	offset = (folio->index + folio_page_idx(folio, page)) * PAGE_SIZE + offset_in_page(address);
+	offset = index_of(folio, page) * PAGE_SIZE + offset_in_page(address);
 	return (inode->i_ino + timespec64_to_ns(&mtime) + offset) << 1 | 1;
 }

@@ -170,6 +170,18 @@ test_huge_and_moved_mappings()
 		all((.mapping | endswith("/files/a")) and .generation == $regions[2].generation)'
 }
 
+# The kernel reports neither mremap() nor munmap().
+test_memory_where_another_mapping_was()
+{
+	enter_tmpfs
+	sample --json --access=faults --by symbol,mapping,page -- onto=files/a \
+		into=files/b blank=files/c onto-heap moved-copy=files/d copy=files/e heap
+	expect '[range(7) as $n | .access.rows | within($n) |
+		map(select(.symbol // "" | endswith("_region")).mapping) | unique[]] ==
+		["[anon]", "[anon]", "[anon]", "[anon]", "'"$PWD"'/files/d",
+		 "'"$PWD"'/files/e", "[heap]"]'
+}
+
 test_faults_are_first_touches()
 {
 	need_two_nodes

@@ -201,7 +201,8 @@
  *		CODE		[CODE], [PID, TIME]
  *		PAGE, LINE,	[PFN] (only with CAP_SYS_ADMIN), OFFSET in the
  *		DATUM		page, and for user memory [ADDRESS, PID, TIME]
- *		MAPPING		[ADDRESS, PID, TIME], [DEVICE, INODE, GENERATION]
+ *		MAPPING		[ADDRESS, PID, TIME], [DEVICE, INODE, GENERATION],
+ *				[ANON, [COPY_OF]]
  *		DATUM		[DATUM], [CACHE]
  *		LINE, DATUM	[FIRST_TIME, LAST_TIME], of the row's samples
  *		SITE, STACK,	[ORIGIN], [CACHE]: the allocation of the memory,
@@ -216,7 +217,8 @@
  *	absent only with MEMNODE_ACCESS_F_ADDRESS_LOST. TIME is that of the
  *	row's first sample. PAGE and MAPPING round addresses down to the page,
  *	LINE to the cache line, and DATUM not at all; the finest holds. DEVICE
- *	and INODE are those of the page itself, so a private copy has none.
+ *	and INODE are those of the page itself, so a private copy has none. It has
+ *	ANON instead, as all anonymous memory does.
  *
  *	CODE is ADDRESS in user space, or [NAME, OFFSET], [MODULE] in the kernel,
  *	of the instruction that made the access. DATUM is [NAME, [MODULE]] for a
@@ -401,6 +403,8 @@ enum memnode_attr {
 	MEMNODE_A_FIRST_TIME,		/* u64: as TIME */
 	MEMNODE_A_LAST_TIME,		/* u64: as TIME */
 	MEMNODE_A_STAMP,		/* u32 */
+	MEMNODE_A_ANON,			/* u32: enum memnode_anon */
+	MEMNODE_A_COPY_OF,		/* u64: an inode number */
 
 	__MEMNODE_A_MAX,
 	MEMNODE_A_MAX = __MEMNODE_A_MAX - 1
@@ -479,6 +483,19 @@ enum memnode_row_flag {
 	MEMNODE_ROW_F_RECLAIMED		= 1 << 6,
 	MEMNODE_ROW_F_EVICTED		= 1 << 7,
 	MEMNODE_ROW_F_OBSERVER		= 1 << 8,
+};
+
+/**
+ * enum memnode_anon - what an anonymous page tells of its mapping
+ * @MEMNODE_ANON_PLAIN: it has no file
+ * @MEMNODE_ANON_MOVED: nor is it where it was made, after mremap() or as the
+ *	first stack
+ * @MEMNODE_ANON_COPY: it is a private mapping of the file COPY_OF
+ */
+enum memnode_anon {
+	MEMNODE_ANON_PLAIN = 1,
+	MEMNODE_ANON_MOVED,
+	MEMNODE_ANON_COPY,
 };
 
 /**

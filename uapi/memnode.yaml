@@ -74,6 +74,15 @@ definitions:
       - evicted
       - observer
   -
+    name: anon
+    type: enum
+    name-prefix: memnode-anon-
+    value-start: 1
+    entries:
+      - plain
+      - moved
+      - copy
+  -
     name: move-cause
     type: enum
     name-prefix: memnode-move-
@@ -260,6 +269,8 @@ attribute-sets:
       - {name: first-time, type: u64}
       - {name: last-time, type: u64}
       - {name: stamp, type: u32}
+      - {name: anon, type: u32, enum: anon}
+      - {name: copy-of, type: u64}
   -
     name: path
     subset-of: memnode
@@ -445,7 +456,7 @@ operations:
           attributes: [cpu-node, count, flags, home, period, owner, code, pid,
                        time, pfn, offset, address, device, inode, generation,
                        datum, cache, origin, op, size, data-src, latency,
-                       alloc-node, first-time, last-time]
+                       alloc-node, first-time, last-time, anon, copy-of]
     -
       name: where-get
       doc: The nodes that hold a file's cached pages.

@@ -9,6 +9,11 @@
  *	weight=N		how often later regions are read in a round
  *	anon, heap, stack, shmem, sysv, memfd, hugetlb, moved[=PATH],
  *	file=PATH, copy=PATH	a region; a path is of a file to create
+ *	onto=PATH, into=PATH	anonymous memory that has moved, or grown, to
+ *				where the file was
+ *	blank=PATH		as onto, but it is never written
+ *	onto-heap		it has moved to where the heap was
+ *	moved-copy=PATH		a copy has moved to where shared memory was
  *	fork			go on in a child, and wait for it
  *	ready			print an empty line
  *	read=MS			read all regions for that long
@@ -93,6 +98,38 @@ static void *map_and_move(int fd)
 			      MREMAP_MAYMOVE | MREMAP_FIXED, target));
 }
 
+/* Only memory that has been written keeps a trace of its first address. */
+static void *move_onto(void *former, int fd)
+{
+	char *memory = map(MAP_PRIVATE, fd);
+
+	memory[0] = 1;
+	return checked(mremap(memory, REGION_BYTES, REGION_BYTES,
+			      MREMAP_MAYMOVE | MREMAP_FIXED, former));
+}
+
+static void *grow_into(int fd)
+{
+	const int protection = PROT_READ | PROT_WRITE;
+	char *memory = checked(mmap(NULL, 2 * REGION_BYTES, protection,
+				    MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+	char *former = checked(mmap(memory + REGION_BYTES, REGION_BYTES,
+				    protection, MAP_PRIVATE | MAP_FIXED, fd,
+				    0));
+
+	MUST(munmap(former, REGION_BYTES));
+	checked(mremap(memory, REGION_BYTES, 2 * REGION_BYTES, 0));
+	return former;
+}
+
+/* The heap goes on above it, so that malloc() is not disturbed. */
+static void *piece_of_heap(void)
+{
+	char *piece = checked(sbrk(2 * REGION_BYTES));
+
+	return piece + -(uintptr_t)piece % page_bytes();
+}
+
 static void *attach_segment(void)
 {
 	int id = (int)MUST(shmget(IPC_PRIVATE, REGION_BYTES, 0600));
@@ -106,6 +143,14 @@ static void *map_kind(const char *kind, int fd, long *stack)
 {
 	if (!strcmp(kind, "moved"))
 		return map_and_move(fd);
+	if (!strcmp(kind, "onto") || !strcmp(kind, "blank"))
+		return move_onto(map(MAP_PRIVATE, fd), NO_FILE);
+	if (!strcmp(kind, "onto-heap"))
+		return move_onto(piece_of_heap(), NO_FILE);
+	if (!strcmp(kind, "moved-copy"))
+		return move_onto(map(MAP_SHARED, NO_FILE), fd);
+	if (!strcmp(kind, "into"))
+		return grow_into(fd);
 	if (!strcmp(kind, "anon") || !strcmp(kind, "copy"))
 		return map(MAP_PRIVATE, fd);
 	if (!strcmp(kind, "shmem") || fd != NO_FILE)
@@ -173,7 +218,10 @@ static void add_region(const char *kind, const char *path, long *stack)
 		die("too many regions");
 	words = map_kind(kind, fd, stack);
 	regions[nr_regions++] = (struct region){ words, weight };
-	fill_region(words);
+	if (strcmp(kind, "blank"))
+		fill_region(words);
+	else
+		read_region(words);
 
 	printf("{\"kind\":\"%s\",\"start\":%" PRIuPTR ",\"end\":%" PRIuPTR,
 	       kind, (uintptr_t)words, (uintptr_t)words + REGION_BYTES);

@@ -74,6 +74,8 @@ struct access {
 	uint64_t time;
 	struct value instruction; /* in user space */
 	struct file_id page_file;
+	uint32_t anon; /* enum memnode_anon, or 0 */
+	uint64_t copy_of; /* an inode number */
 };
 
 /* The rows of one dump, not yet named or merged. */

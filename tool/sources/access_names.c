@@ -45,6 +45,15 @@ static struct file_id file_of(const struct backing *backing,
 	return file;
 }
 
+static enum page_kind page_kind(const struct access *access)
+{
+	if (access->page_file.device || access->anon == MEMNODE_ANON_COPY)
+		return PAGE_OF_FILE;
+	if (access->anon == MEMNODE_ANON_MOVED)
+		return PAGE_MOVED_ANONYMOUS;
+	return access->anon ? PAGE_ANONYMOUS : PAGE_UNKNOWN;
+}
+
 static struct region user_region(struct access *access,
 				 const struct data_mappings *mappings,
 				 struct names *names)
@@ -53,8 +62,9 @@ static struct region user_region(struct access *access,
 		.pid = access->pid,
 		.time = access->time,
 		.address = access->address.number,
-		.in_file = access->page_file.device,
-		.inode = access->page_file.inode,
+		.page = page_kind(access),
+		.inode = access->page_file.device ? access->page_file.inode :
+						    access->copy_of,
 	};
 	struct region region = { .file = access->page_file };
 	struct data_location location;

@@ -53,6 +53,8 @@ static const enum mnl_attr_data_type types[] = {
 	[MEMNODE_A_OFFSET] = MNL_TYPE_U32,
 	[MEMNODE_A_ADDRESS] = MNL_TYPE_U64,
 	[MEMNODE_A_STAMP] = MNL_TYPE_U32,
+	[MEMNODE_A_ANON] = MNL_TYPE_U32,
+	[MEMNODE_A_COPY_OF] = MNL_TYPE_U64,
 	[MEMNODE_A_ACCESS_ROWS] = MNL_TYPE_U32,
 	[MEMNODE_A_ACCESS_BYTES] = MNL_TYPE_U64,
 	[MEMNODE_A_SOURCES] = MNL_TYPE_U32,
@@ -306,6 +308,8 @@ static void decode_place(struct decoder *decoder, const struct attrs *attrs,
 			 struct access *access)
 {
 	access->page_offset = OPTIONAL(OFFSET);
+	access->anon = U32(ANON);
+	access->copy_of = U64(COPY_OF);
 	if (HAS(PFN))
 		access->pfn = hex_value(U64(PFN));
 	if (HAS(ADDRESS))

@@ -7,6 +7,7 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "sources/namespaces.h"
 #include "symbols/address_spaces.h"
@@ -91,6 +92,18 @@ static void check_against_page(const struct data_mappings *mappings,
 		};
 }
 
+/*
+ * Whether @found is stale, and anonymous memory has moved or grown into its
+ * place. The first stack always has moved, in the exec.
+ */
+static bool was_replaced(const struct backing *found, enum page_kind page)
+{
+	if (page != PAGE_ANONYMOUS && page != PAGE_MOVED_ANONYMOUS)
+		return false;
+	return found->device || (page == PAGE_MOVED_ANONYMOUS &&
+				 strcmp(found->name, "[stack]") != 0);
+}
+
 void data_mappings_resolve(const struct data_mappings *mappings,
 			   const struct data_sample *sample,
 			   struct data_location *location)
@@ -103,6 +116,10 @@ void data_mappings_resolve(const struct data_mappings *mappings,
 		address_spaces_find(mappings->spaces, sample->pid, sample->time,
 				    sample->address, &found);
 
+	if (status == MAPPING_FOUND &&
+	    was_replaced(found.backing, sample->page))
+		status = MAPPING_UNMAPPED;
+
 	if (status == MAPPING_FOUND)
 		*location = (struct data_location){
 			.backing = found.backing,
@@ -110,7 +127,7 @@ void data_mappings_resolve(const struct data_mappings *mappings,
 			.offset = sample->address - found.mapper.range.start +
 				  found.mapper.range.offset,
 		};
-	else if (status == MAPPING_UNMAPPED && !sample->in_file)
+	else if (status == MAPPING_UNMAPPED && sample->page != PAGE_OF_FILE)
 		*location =
 			(struct data_location){ .backing = &moved_anonymous };
 	else
@@ -118,6 +135,6 @@ void data_mappings_resolve(const struct data_mappings *mappings,
 			.problem = mapping_problem(status),
 		};
 
-	if (sample->in_file)
+	if (sample->page == PAGE_OF_FILE)
 		check_against_page(mappings, sample, location);
 }

@@ -8,13 +8,21 @@
 
 struct data_mappings;
 
+/* What the page itself says of its mapping. */
+enum page_kind {
+	PAGE_UNKNOWN, /* such as a driver's */
+	PAGE_OF_FILE, /* or a private copy of one */
+	PAGE_ANONYMOUS,
+	PAGE_MOVED_ANONYMOUS,
+};
+
 /* An access, as the module saw it. */
 struct data_sample {
 	pid_t pid;
 	uint64_t time; /* CLOCK_MONOTONIC, nanoseconds */
 	uint64_t address;
-	bool in_file; /* the page belongs to @inode, and is no private copy */
-	uint64_t inode;
+	enum page_kind page;
+	uint64_t inode; /* for PAGE_OF_FILE */
 };
 
 /* It is valid until the next update. */
