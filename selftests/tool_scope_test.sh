@@ -109,6 +109,67 @@ test_a_container_is_seen_by_the_hosts_names()
 	expect_json '.pages.rows | known | map([.count, .pid > 1, .cgroup])' '[[5,true,"/memnode"]]'
 }
 
+# The hierarchy "v1" with the group "job", until the case ends.
+make_v1_group()
+{
+	mkdir v1
+	mount -t cgroup -o none,name=memnode none v1 || skip "needs cgroup v1"
+	defer umount "$PWD/v1"
+	mkdir v1/job
+	defer rmdir "$PWD/v1/job"
+}
+
+readonly IN_V1=(sh -c 'echo $$ >v1/job/cgroup.procs && exec "$@"' -)
+readonly CGROUPS='.pages.rows | known | map([.count, .cgroup, (.cgroup_problem | values | test("v1"))])'
+
+test_workloads_only_in_cgroup_v1()
+{
+	local name
+
+	make_v1_group
+	[[ -z $(find /sys/fs/cgroup -mindepth 1 -type d) ]] || skip "cgroup v2 is in use"
+	measure --pages --by site,cgroup -- "${IN_V1[@]}" exercise pages=0 alloc=5
+	expect_json "$CGROUPS" '[[5,null,true]]'
+	expect_json '.warnings | map(test("only in cgroup v1"))' '[true]'
+
+	memnodectl record --pages -o capture -- "${IN_V1[@]}" exercise pages=0 alloc=5 <$BATCH
+	memnodectl report -i capture --json --by site,cgroup >out
+	expect_json "$CGROUPS" '[[5,null,true]]'
+	memnodectl report -i capture --by cgroup >out 2>&1
+	expect_match out '\[cgroup v1\]'
+	expect_match out 'only in cgroup v1'
+	memnodectl export --pages -o metrics -- "${IN_V1[@]}" exercise pages=0 alloc=5 <$BATCH 2>err
+	expect_match err 'warning: .*only in cgroup v1'
+	expect_no_match metrics 'cgroup="/"'
+
+	for name in job /job "$PWD/v1/job"; do
+		expect_refusal 1 "only in cgroup v1.*$PWD/v1/job/cgroup.procs" memnodectl stat -G "$name"
+	done
+	expect_refusal 1 'only in cgroup v1' memnodectl where -G nginx.service
+
+	start --pages
+	unshare --mount sh -ec 'umount /sys/fs/cgroup; memnodectl export >metrics 2>err'
+	expect_match err 'warning: .*only in cgroup v1'
+}
+
+test_cgroup_v1_beside_v2()
+{
+	make_v1_group
+	make_cgroup memnode
+	hold_back both "${IN_V1[@]}" "${IN_CGROUP[@]}" memnode exercise wait=both
+	wait_until grep -q . /sys/fs/cgroup/memnode/cgroup.procs
+	measure --pages --by site,cgroup -- exercise pages=0 alloc=5
+	expect_json "$CGROUPS" '[[5,"/"]]'
+
+	echo "$held" >/sys/fs/cgroup/cgroup.procs
+	measure --pages --by site,cgroup -- sh -c 'exercise pages=0 alloc=5; "$@"' - \
+		"${IN_CGROUP[@]}" memnode exercise alloc=2
+	expect_json "$CGROUPS" '[[5,null,true],[2,"/memnode"]]'
+	expect_refusal 1 'there is no cgroup' memnodectl stat -G absent
+	sh -c "$(release both)"
+	wait "$held"
+}
+
 test_from_a_network_or_pid_namespace()
 {
 	expect_refusal 1 'network namespace' unshare --net memnodectl stat -- touch ran

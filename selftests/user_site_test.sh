@@ -233,7 +233,7 @@ await_ready()
 observe_live()
 {
 	mv expected earlier
-	observe true --live
+	observe true --live -a
 	mv earlier expected
 }
 

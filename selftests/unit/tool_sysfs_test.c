@@ -3,6 +3,7 @@
 #include "sources/sysfs.h"
 #include "tool/harness.h"
 #include "tool/sysfs_root.h"
+#include "types/slab_aliases.h"
 #include "util/alloc.h"
 
 static int read_topology(struct machine *m, struct error *error)
@@ -82,7 +83,88 @@ CASE(merged_caches)
 	EXPECT_JSON("/slab/rows/3/merged_with", "null");
 
 	machine_text(m, "--cache c", 80);
-	EXPECT_TEXT("live b* - * b is merged with a, c");
+	EXPECT_TEXT("live :64* - * :64 is one cache for b, a, c");
+}
+
+static uint64_t origin_in(struct machine *m, uint64_t cache, const char *site)
+{
+	uint64_t frame = DESCRIBE(m, FRAME_GET, STR(NAME, site));
+
+	return DESCRIBE(m, ORIGIN_GET, U64(CACHE, cache), U64(FRAME, frame),
+			U32(REASON, MEMNODE_REASON_ACCIDENT));
+}
+
+static void resolve_merged(struct machine *m)
+{
+	make_root(
+		"mkdir -p kernel/slab && cd kernel/slab && mkdir :40 && for name in "
+		"Acpi-Namespace lsm_file_cache ext4_io_end_cache io_end; do ln -s :40 $name; done");
+	access_table_move(&m->accesses, &m->snapshot, &m->names);
+	snapshot_resolve(&m->snapshot, &m->names);
+	sysfs_resolve_caches(root, &m->snapshot, &m->names);
+	slab_aliases_resolve(&m->snapshot, &m->names);
+	remove_root();
+}
+
+CASE(the_site_chooses_among_a_merged_caches_names)
+{
+	static const char *const sites[] = {
+		"security_file_alloc", "new_io_end",	  "acpi_ns_create_node",
+		"ext4_init_io_end",    "new_io_endpoint",
+	};
+	uint64_t cache = DESCRIBE(m, CACHE_GET, STR(NAME, "Acpi-Namespace"));
+
+	for (size_t i = 0; i < ARRAY_SIZE(sites); i++)
+		ROW(m, LIVE, SLAB, .count = (100 >> 2 * i) ?: 1,
+		    .origin = origin_in(m, cache, sites[i]));
+	resolve_merged(m);
+
+	machine_json(m, "--by cache");
+	EXPECT_JSON("/slab/rows/0/cache", "'lsm_file_cache'");
+	EXPECT_JSON("/slab/rows/0/merged_with",
+		    "['Acpi-Namespace','ext4_io_end_cache','io_end']");
+	EXPECT_JSON("/slab/rows/0/merged_as", "absent");
+	EXPECT_JSON("/slab/rows/1/cache", "'io_end'");
+	EXPECT_JSON("/slab/rows/2/cache", "'Acpi-Namespace'");
+	EXPECT_JSON("/slab/rows/2/merged_as", "absent");
+	/* Two names fit the one, and none the other. */
+	EXPECT_JSON("/slab/rows/3/count", "2");
+	EXPECT_JSON("/slab/rows/3/cache", "'Acpi-Namespace'");
+	EXPECT_JSON("/slab/rows/3/merged_as", "':40'");
+
+	machine_text(m, "--cache Acpi-*", 100);
+	EXPECT_TEXT("lsm_file_cache* security_file_alloc");
+	EXPECT_TEXT(":40* new_io_endpoint");
+	machine_json(m, "--cache :40 --site new_io_endpoint");
+	EXPECT_JSON("/slab/rows/0/count", "1");
+}
+
+CASE(samples_and_findings_name_what_the_site_means)
+{
+	uint64_t cache = DESCRIBE(m, CACHE_GET, STR(NAME, "Acpi-Namespace"));
+	uint64_t origin = origin_in(m, cache, "security_file_alloc");
+
+	SAMPLES(m, 9, 0, U32(HOME, 0), U64(ORIGIN, origin), U64(CACHE, cache));
+	SAMPLES(m, 4, 0, U32(HOME, 0), U64(CACHE, cache));
+	ROW(m, ALLOC, SLAB, .home = 1, .count = 2000, .origin = origin);
+	resolve_merged(m);
+
+	machine_json(m, "--access --by cache");
+	EXPECT_JSON("/access/rows/0/cache", "'lsm_file_cache'");
+	EXPECT_JSON("/access/rows/1/merged_as", "':40'");
+	machine_text(m, "", 100);
+	EXPECT_TEXT("/sys/kernel/slab/lsm_file_cache/");
+}
+
+CASE(a_finding_claims_no_name_that_the_site_does_not_tell)
+{
+	uint64_t cache = DESCRIBE(m, CACHE_GET, STR(NAME, "Acpi-Namespace"));
+
+	ROW(m, ALLOC, SLAB, .home = 1, .count = 2000,
+	    .origin = origin_in(m, cache, "mempool_alloc_slab"));
+	resolve_merged(m);
+	machine_text(m, "", 100);
+	EXPECT_TEXT("in cache :40");
 }
 
 TEST_HARNESS_MAIN

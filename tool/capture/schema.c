@@ -243,6 +243,7 @@ static const struct slot owner_slots[] = {
 #define OF struct cgroup
 static const struct slot cgroup_slots[] = {
 	[2] = STRING(path),
+	[3] = STRING(problem),
 };
 #undef OF
 
@@ -262,6 +263,7 @@ static const struct slot user_site_slots[] = {
 static const struct slot cache_slots[] = {
 	[2] = STRING(name),
 	[3] = NAME(merged_with, LIST),
+	[4] = STRING(merged_as),
 };
 #undef OF
 

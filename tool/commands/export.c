@@ -4,6 +4,7 @@
 
 #include "commands/session.h"
 #include "commands/signals.h"
+#include "sources/cgroup_v1.h"
 #include "sources/removed_cgroups.h"
 #include "util/replacement.h"
 #include "views/prometheus.h"
@@ -264,6 +265,16 @@ static int fail(const struct error *error, int status)
 	return status;
 }
 
+static void warn_of_cgroup_v1(void)
+{
+	const char *problem = export.metrics.dimensions & BIT(BY_CGROUP) ?
+				      cgroup_v1_problem() :
+				      NULL;
+
+	if (problem)
+		complain("warning: %s", problem);
+}
+
 static int dispatch(struct options *options)
 {
 	bool keys_given = options->query.by.nr_keys;
@@ -273,6 +284,7 @@ static int dispatch(struct options *options)
 		return fail(&error, EXIT_USAGE);
 	if (choose_output(options, &error))
 		return fail(&error, EXIT_FAILURE);
+	warn_of_cgroup_v1();
 	if (!takes_a_hold(options))
 		return export_standing(options, keys_given, &error) ?
 			       fail(&error, EXIT_FAILURE) :

@@ -97,7 +97,7 @@ static void add_first_touch(struct evidence *evidence, const struct row *row)
 			.to = { .node = row->cpu_node,
 				.function = access->code->function,
 				.comm = access->owner->comm },
-			.memory = row_cache(row)->name ?: access->region->name,
+			.memory = cache_heading(row_cache(row)) ?: access->region->name,
 		},
 		.names = { access->code->function, row_allocator(row) },
 	};

@@ -15,7 +15,7 @@ static struct clue clue_of(const struct row *row, int from, int to)
 				  .function = row_allocator(row),
 				  .comm = row->origin->owner->comm },
 			.to = { .node = to },
-			.memory = row->origin->cache->name,
+			.memory = cache_heading(row->origin->cache),
 		},
 		.names = { row->origin->cache->name, row->origin->frame->site },
 	};

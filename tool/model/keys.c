@@ -44,6 +44,7 @@ GETTER(tid, row_owner(row)->tid)
 GETTER(free_pid, row->free_owner->pid)
 GETTER(free_comm, text_value(row->free_owner->comm))
 GETTER(cgroup, text_value(row_owner(row)->cgroup->path))
+GETTER(cgroup_problem, text_value(row_owner(row)->cgroup->problem))
 ALLOC_GETTER(context, text_value(row->origin->context))
 GETTER(free_context, text_value(row->free_context))
 REQUEST_GETTER(order, MEMNODE_KEY_ORDER, row->origin->order)
@@ -53,6 +54,7 @@ REQUEST_GETTER(migratetype, MEMNODE_KEY_MIGRATETYPE,
 GETTER(cache, text_value(row_cache(row)->name))
 GETTER(merged_with, list_value(row_cache(row)->merged_with))
 GETTER(move_cause, text_value(move_cause_name(row->move_cause)))
+GETTER(merged_as, text_value(row_cache(row)->merged_as))
 GETTER(symbol_problem, text_value(access_code_problem(row)))
 GETTER(mapping_problem, text_value(access_mapping_problem(row)))
 
@@ -129,6 +131,20 @@ static const char *user_problem(const struct row *row)
 	return user_code(row)->problem;
 }
 
+static const char *cgroup_problem(const struct row *row)
+{
+	return row_owner(row)->cgroup->problem;
+}
+
+static char *describe_cgroup(const struct row *row)
+{
+	const struct cgroup *cgroup = row_owner(row)->cgroup;
+
+	if (cgroup->problem)
+		return xstrcopy("[cgroup v1]");
+	return cgroup->path ? xstrcopy(cgroup->path) : NULL;
+}
+
 static bool is_merged(const struct cache *cache)
 {
 	return cache->merged_with && cache->merged_with[0];
@@ -140,7 +156,8 @@ static char *describe_cache(const struct row *row)
 
 	if (!cache->name)
 		return NULL;
-	return xformat("%s%s", cache->name, is_merged(cache) ? "*" : "");
+	return xformat("%s%s", cache_heading(cache),
+		       is_merged(cache) ? "*" : "");
 }
 
 static char *cache_footnote(const struct row *row)
@@ -151,8 +168,12 @@ static char *cache_footnote(const struct row *row)
 	if (!is_merged(cache))
 		return NULL;
 
-	text = xformat("* %s is merged with %s", cache->name,
-		       cache->merged_with[0]);
+	if (cache->merged_as)
+		text = xformat("* %s is one cache for %s, %s", cache->merged_as,
+			       cache->name, cache->merged_with[0]);
+	else
+		text = xformat("* %s is merged with %s", cache->name,
+			       cache->merged_with[0]);
 	for (size_t i = 1; cache->merged_with[i]; i++)
 		xappend(&text, ", ", "%s", cache->merged_with[i]);
 	return text;
@@ -164,22 +185,22 @@ const struct key all_keys[] = {
 		"site", "the kernel function that allocated",
 		MEMNODE_KEY_SITE, TRACK_ALL,
 		.fields = {
-			{ "site", get_site, "SITE", FIELD_NAME, describe_site },
+			{ "site", get_site, "SITE", FIELD_NAME, .describe = describe_site },
 			{ "module", .get = get_module },
 		},
 	}, {
 		"free_site", "the kernel function that freed across nodes",
 		MEMNODE_KEY_FREE_SITE, TRACK_ALLOC,
 		.fields = {
-			{ "free_site", get_free_site, "FREE SITE", FIELD_NAME, describe_free_site },
+			{ "free_site", get_free_site, "FREE SITE", FIELD_NAME, .describe = describe_free_site },
 			{ "free_module", .get = get_free_module },
 		},
 	}, {
 		"user_site", "the user code that was running",
 		MEMNODE_KEY_USER_SITE, TRACK_ALL,
 		.fields = {
-			{ "user_site", get_user_site, "USER SITE", FIELD_NAME, describe_user_site },
-			{ "user_file", get_user_file, "SOURCE", FIELD_NAME, describe_source },
+			{ "user_site", get_user_site, "USER SITE", FIELD_NAME, .describe = describe_user_site },
+			{ "user_file", get_user_file, "SOURCE", FIELD_NAME, .describe = describe_source },
 			{ "user_line", .get = get_user_line },
 			{ "user_dso", .get = get_user_dso },
 			{ "user_offset", .get = get_user_offset },
@@ -217,7 +238,11 @@ const struct key all_keys[] = {
 	}, {
 		"cgroup", "the cgroup of that task",
 		MEMNODE_KEY_CGROUP, TRACK_ALL,
-		.fields = { { "cgroup", get_cgroup, .heading = "CGROUP" } },
+		.fields = {
+			{ "cgroup", get_cgroup, "CGROUP", FIELD_WHOLE, .describe = describe_cgroup },
+			{ "cgroup_problem", .get = get_cgroup_problem, .rare = true },
+		},
+		.problem = cgroup_problem,
 	}, {
 		"context", "task, softirq, hardirq or nmi, when allocated",
 		0, TRACK_ALLOC,
@@ -242,8 +267,9 @@ const struct key all_keys[] = {
 		"cache", "the slab cache",
 		MEMNODE_KEY_CACHE, TRACK_SLAB | TRACK_ACCESS,
 		.fields = {
-			{ "cache", get_cache, "CACHE", FIELD_NAME, describe_cache },
+			{ "cache", get_cache, "CACHE", FIELD_NAME, .describe = describe_cache },
 			{ "merged_with", .get = get_merged_with },
+			{ "merged_as", .get = get_merged_as, .rare = true },
 		},
 		.footnote = cache_footnote,
 	}, {
@@ -258,7 +284,7 @@ const struct key all_keys[] = {
 		"symbol", "the function that made an access",
 		MEMNODE_KEY_CODE, TRACK_ACCESS,
 		.fields = {
-			{ "symbol", access_symbol, "SYMBOL", FIELD_NAME, access_describe_symbol },
+			{ "symbol", access_symbol, "SYMBOL", FIELD_NAME, .describe = access_describe_symbol },
 			{ "symbol_dso", .get = access_dso },
 			{ "symbol_offset", .get = access_code_offset },
 			{ "symbol_problem", .get = get_symbol_problem },
@@ -290,7 +316,7 @@ const struct key all_keys[] = {
 		MEMNODE_KEY_MAPPING, TRACK_ACCESS,
 		.fields = {
 			{ "mapping", access_mapping, "MAPPING", .style = FIELD_NAME },
-			{ "dev", access_device, "ID", FIELD_WHOLE, access_describe_file },
+			{ "dev", access_device, "ID", FIELD_WHOLE, .describe = access_describe_file },
 			{ "inode", .get = access_inode },
 			{ "generation", .get = access_generation },
 			{ "mapping_problem", .get = get_mapping_problem },
@@ -300,7 +326,7 @@ const struct key all_keys[] = {
 		"type", "the data type that was accessed",
 		TYPE_KEYS, TRACK_ACCESS,
 		.fields = {
-			{ "type", typing_type, "TYPE", FIELD_NAME, typing_describe_type },
+			{ "type", typing_type, "TYPE", FIELD_NAME, .describe = typing_describe_type },
 			{ "type_cause", .get = typing_cause },
 		},
 	}, {
@@ -308,7 +334,7 @@ const struct key all_keys[] = {
 		TYPE_KEYS, TRACK_ACCESS,
 		.fields = {
 			{ "offset", typing_offset, "OFFSET", .style = FIELD_NUMBER },
-			{ "field", typing_field, "FIELD", FIELD_NAME, typing_describe_field },
+			{ "field", typing_field, "FIELD", FIELD_NAME, .describe = typing_describe_field },
 			{ "variable", .get = typing_variable },
 		},
 	}, {

@@ -24,6 +24,7 @@ enum field_style {
  * @style: how its column is laid out
  * @describe: returns a new string for the column, or NULL for no value; if
  *	absent, the value is shown
+ * @rare: it is in JSON only where it has a value, and never in CSV
  */
 struct field {
 	const char *name;
@@ -31,6 +32,7 @@ struct field {
 	const char *heading;
 	enum field_style style;
 	char *(*describe)(const struct row *row);
+	bool rare;
 };
 
 /**

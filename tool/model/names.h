@@ -42,6 +42,8 @@ struct cgroup {
 	uint64_t kernel_id; /* the inode number of its directory */
 
 	const char *path;
+	const char *problem; /* why the root has no @path, and the remedy */
+	bool checked; /* for that */
 };
 
 struct owner {
@@ -64,7 +66,15 @@ struct cache {
 	const char *name;
 
 	const char *const *merged_with;
+	/* Its directory in sysfs, if it is not known which name is meant. */
+	const char *merged_as;
 };
+
+/* What to call it in words, where the kernel's name might mislead. */
+static inline const char *cache_heading(const struct cache *cache)
+{
+	return cache->merged_as ?: cache->name;
+}
 
 struct origin {
 	struct record record;

@@ -1,8 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <fnmatch.h>
+#include <stdio.h>
+#include <string.h>
 
 #include "model/breakdown.h"
 #include "model/query.h"
+
+#define KMALLOC_COPIES 15
 
 void query_keys(const struct query *query, enum memnode_tracker tracker,
 		struct key_list *list)
@@ -107,10 +111,31 @@ static bool name_passes(const struct strings *globs, const char *name)
 	return !globs->count;
 }
 
+/* The module counts kmalloc-rnd-NN-SIZE and kmalloc-part-NN-SIZE as kmalloc-SIZE. */
+static bool copy_passes(const struct strings *globs, const char *name)
+{
+	static const char *const kinds[] = { "rnd", "part" };
+	const size_t prefix = strlen("kmalloc-");
+	char copy[64];
+
+	if (!name || fnmatch("kmalloc-[0-9]*", name, 0))
+		return false;
+	for (size_t i = 0; i < ARRAY_SIZE(kinds) * KMALLOC_COPIES; i++) {
+		snprintf(copy, sizeof(copy), "kmalloc-%s-%02zu-%s",
+			 kinds[i / KMALLOC_COPIES], 1 + i % KMALLOC_COPIES,
+			 name + prefix);
+		if (name_passes(globs, copy))
+			return true;
+	}
+	return false;
+}
+
 /* Objects of a merged cache go by one of its names, whichever they came by. */
 static bool cache_passes(const struct strings *globs, const struct cache *cache)
 {
-	if (name_passes(globs, cache->name))
+	if (name_passes(globs, cache->name) ||
+	    name_passes(globs, cache->merged_as) ||
+	    copy_passes(globs, cache->name))
 		return true;
 
 	for (size_t i = 0; cache->merged_with && cache->merged_with[i]; i++) {

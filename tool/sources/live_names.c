@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "sources/cgroup_v1.h"
 #include "sources/live_names.h"
 #include "sources/sysfs.h"
+#include "types/slab_aliases.h"
 
 #define FRAME_KEYS                                                      \
 	(MEMNODE_KEY_SITE | MEMNODE_KEY_STACK | MEMNODE_KEY_FREE_SITE | \
@@ -114,10 +116,12 @@ void live_resolve(struct live *live, struct snapshot *snapshot)
 {
 	snapshot_resolve(snapshot, &live->names);
 	sysfs_resolve_caches(SYSFS_ROOT, snapshot, &live->names);
+	slab_aliases_resolve(snapshot, &live->names);
 	for (size_t i = 0; i < snapshot->nr_rows; i++) {
 		const struct row *row = &snapshot->rows[i];
 
 		older_mark_origin(&live->older, row->origin);
+		cgroup_v1_check_root(row_owner(row)->cgroup);
 		if (needs_user_site(live, row))
 			resolve_user_site(live, row->origin->user_site);
 	}

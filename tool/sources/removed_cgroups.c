@@ -38,6 +38,15 @@ static void list_paths(char *root, struct atoms *atoms,
 	fts_close(tree);
 }
 
+static bool has_paths(const struct snapshot *snapshot)
+{
+	for (size_t i = 0; i < snapshot->nr_rows; i++) {
+		if (row_owner(&snapshot->rows[i])->cgroup->path)
+			return true;
+	}
+	return false;
+}
+
 int mark_removed_cgroups(const struct snapshot *snapshot, struct names *names,
 			 struct error *error)
 {
@@ -45,6 +54,9 @@ int mark_removed_cgroups(const struct snapshot *snapshot, struct names *names,
 	char *root = scope_cgroup_directory(&everything, error);
 	struct hash_table paths = {};
 
+	/* Where workloads are only in cgroup v1, v2 need not be mounted. */
+	if (!root && !has_paths(snapshot))
+		return 0;
 	if (!root)
 		return error_set(
 			error,

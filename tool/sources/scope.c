@@ -9,6 +9,7 @@
 #include <sys/stat.h>
 #include <sys/vfs.h>
 
+#include "sources/cgroup_v1.h"
 #include "sources/container.h"
 #include "sources/namespaces.h"
 #include "sources/scope.h"
@@ -175,9 +176,9 @@ char *scope_cgroup_directory(const struct scope *scope, struct error *error)
 	}
 
 	root = find_cgroup_root(error);
-	if (!root)
-		return NULL;
-	path = find_below(root, name, error);
+	path = root ? find_below(root, name, error) : NULL;
+	if (!path)
+		cgroup_v1_explain(name, error);
 	free(root);
 	return path;
 }

@@ -64,11 +64,10 @@ static void list_caches(const char *root, struct listing *listing,
 		      sizeof(*listing->entries), compare_entries);
 }
 
-static const char *const *find_aliases(const struct listing *listing,
-				       const char *name, struct atoms *atoms)
+static void find_aliases(const struct listing *listing, struct cache *cache,
+			 struct atoms *atoms)
 {
-	const char *target = NULL, **aliases;
-	const char *const *list;
+	const char *name = cache->name, *target = NULL, **aliases;
 	size_t count = 0;
 
 	for (size_t i = 0; i < listing->count; i++) {
@@ -76,7 +75,7 @@ static const char *const *find_aliases(const struct listing *listing,
 			target = listing->entries[i].target;
 	}
 	if (!target)
-		return NULL;
+		return;
 
 	aliases = xzalloc(listing->count, sizeof(*aliases));
 	for (size_t i = 0; i < listing->count; i++) {
@@ -85,9 +84,9 @@ static const char *const *find_aliases(const struct listing *listing,
 		if (entry->target == target && entry->name != name)
 			aliases[count++] = entry->name;
 	}
-	list = atom_list(atoms, aliases, count);
+	cache->merged_with = atom_list(atoms, aliases, count);
+	cache->merged_as = count ? target : NULL;
 	free(aliases);
-	return list;
 }
 
 void sysfs_resolve_caches(const char *root, const struct snapshot *snapshot,
@@ -104,8 +103,7 @@ void sysfs_resolve_caches(const char *root, const struct snapshot *snapshot,
 		if (!listed)
 			list_caches(root, &listing, &names->atoms);
 		listed = true;
-		cache->merged_with = find_aliases(&listing, cache->name,
-						  &names->atoms);
+		find_aliases(&listing, cache, &names->atoms);
 		cache->record.resolved = true;
 	}
 	free(listing.entries);

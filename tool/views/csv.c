@@ -22,7 +22,8 @@ static const struct field *find_field(const struct key_list *list,
 void csv_add_fields(struct key_list *all, const struct key_list *some)
 {
 	for (size_t i = 0; i < some->nr_fields; i++) {
-		if (!find_field(all, some->fields[i]->name))
+		if (!some->fields[i]->rare &&
+		    !find_field(all, some->fields[i]->name))
 			all->fields[all->nr_fields++] = some->fields[i];
 	}
 }

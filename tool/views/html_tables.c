@@ -136,6 +136,20 @@ static struct json_object *json_cell(const struct field *field,
 	return cell;
 }
 
+/* The page has no footnotes, and such a heading alone says nothing. */
+static void add_cache_note(struct json_object *notes, const struct key_list *by,
+			   const struct row *row)
+{
+	const struct key *key = key_find("cache");
+	char *text;
+
+	if (!row_cache(row)->merged_as || !key_list_has(by, key))
+		return;
+	text = key->footnote(row);
+	json_push(notes, html_name(text));
+	free(text);
+}
+
 static void push_groups(struct json_object *rows, const struct listing *listing,
 			const struct groups *groups)
 {
@@ -143,6 +157,7 @@ static void push_groups(struct json_object *rows, const struct listing *listing,
 		const struct group *group = &groups->items[i];
 		struct json_object *object = json_new_object();
 		struct json_object *cells = json_new_array();
+		struct json_object *notes = json_notes(group->labels);
 
 		for (size_t f = 0; f < groups->by.nr_fields; f++) {
 			const struct field *field = groups->by.fields[f];
@@ -153,7 +168,8 @@ static void push_groups(struct json_object *rows, const struct listing *listing,
 		json_set(object, "count", json_number(group->amount.count));
 		json_set(object, "bytes", json_number(group->amount.bytes));
 		json_set(object, "path", json_path(listing, group->row));
-		json_set(object, "notes", json_notes(group->labels));
+		add_cache_note(notes, &groups->by, group->row);
+		json_set(object, "notes", notes);
 		json_set(object, "cells", cells);
 		if (row_is_consumer_free(group->row))
 			json_set(object, "consumed", json_flag(true));

@@ -13,6 +13,8 @@ void json_report(FILE *file, const struct report *report);
 
 /* Members that each row has. @labels are of enum label. */
 void json_set_nodes(struct json_object *object, const struct row *row);
+void json_set_fields(struct json_object *object, const struct key_list *by,
+		     const struct row *row);
 void json_set_labels(struct json_object *object, uint32_t labels);
 
 /* If the module could not be reached, @status is NULL and @reason says why. */

@@ -75,9 +75,7 @@ static struct json_object *json_row(const struct row_change *row,
 
 	json_set_nodes(object, row->row);
 	set_change(object, &row->change);
-	for (size_t i = 0; i < by->nr_fields; i++)
-		json_set(object, by->fields[i]->name,
-			 json_value(by->fields[i]->get(row->row)));
+	json_set_fields(object, by, row->row);
 	json_set_labels(object, row->labels);
 	return object;
 }

@@ -39,6 +39,18 @@ void json_set_nodes(struct json_object *object, const struct row *row)
 	json_set(object, "free_node", json_node(row->free_node));
 }
 
+void json_set_fields(struct json_object *object, const struct key_list *by,
+		     const struct row *row)
+{
+	for (size_t i = 0; i < by->nr_fields; i++) {
+		const struct field *field = by->fields[i];
+		struct value value = field->get(row);
+
+		if (value.type || !field->rare)
+			json_set(object, field->name, json_value(value));
+	}
+}
+
 void json_set_labels(struct json_object *object, uint32_t labels)
 {
 	static const struct {
@@ -85,9 +97,7 @@ static struct json_object *json_group(const struct group *group,
 			 row->origin->record.described ?
 				 json_number(group->foreign_predecessors) :
 				 NULL);
-	for (size_t i = 0; i < by->nr_fields; i++)
-		json_set(object, by->fields[i]->name,
-			 json_value(by->fields[i]->get(row)));
+	json_set_fields(object, by, row);
 	json_set_labels(object, group->labels);
 	if (groups->columns)
 		json_set(object, "columns",

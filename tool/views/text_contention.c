@@ -43,7 +43,7 @@ static char *describe_allocation(const struct access *access)
 	char *text = NULL;
 
 	if (access->cache->name)
-		text = xformat("cache %s", access->cache->name);
+		text = xformat("cache %s", cache_heading(access->cache));
 	if (origin->frame->site)
 		xappend(&text, ", ", "allocated by %s", origin->frame->site);
 	else if (access->flags & MEMNODE_ACCESS_F_UNTRACKED)
