@@ -212,20 +212,23 @@ enum memnode_anon mn_anon_of_page(struct page *page, unsigned long address, u64 
 }
 
 /* USER_SITE_GET's STAMP for @address, or 0. Once found, an inode is kept by RCU. */
-u32 mn_file_stamp(unsigned long address)
+u32 mn_code_stamp(unsigned long address)
 {
 	struct page *page = mn_translate(address);
 	const struct inode *inode;
 	struct timespec64 mtime;
 	struct folio *folio;
-	u64 offset;
+	u64 offset, copy_of;
 
 	if (IS_ERR(page))
 		return 0;
 	folio = page_folio(page);
 	inode = host_of(READ_ONCE(folio->mapping));
-	if (!inode)
-		return 0;
+	if (!inode) {
+		const enum memnode_anon anon = mn_anon_of_page(page, address, &copy_of);
+
+		return anon && anon != MEMNODE_ANON_COPY ? MEMNODE_STAMP_ANONYMOUS : 0;
+	}
 	mtime = mn_inode_mtime(inode);
 	offset = index_of(folio, page) * PAGE_SIZE + offset_in_page(address);
 	return (inode->i_ino + timespec64_to_ns(&mtime) + offset) << 1 | 1;

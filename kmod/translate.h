@@ -21,7 +21,7 @@ struct page *mn_translate(unsigned long address);
 bool mn_read_memory(void *to, u64 from, unsigned int size);
 bool mn_file_of_page(struct page *page, struct mn_file_id *id);
 enum memnode_anon mn_anon_of_page(struct page *page, unsigned long address, u64 *copy_of);
-u32 mn_file_stamp(unsigned long address);
+u32 mn_code_stamp(unsigned long address);
 
 static inline bool mn_is_user_address(unsigned long address)
 {

@@ -23,7 +23,7 @@ static u32 stamp_of(unsigned long address)
 
 	if (address >= mm->start_code && address < mm->end_code)
 		return MEMNODE_STAMP_PROGRAM;
-	return mn_file_stamp(address);
+	return mn_code_stamp(address);
 }
 
 #ifdef CONFIG_X86_64

@@ -117,6 +117,8 @@ test_generated_code()
 {
 	observe '"$workload"_pie jit'
 	expect_unnamed "anonymous memory"
+	observe '"$workload"_fixed moved-jit "$workload"_library.so'
+	expect_unnamed "anonymous memory"
 }
 
 test_debug_link()
@@ -285,7 +287,7 @@ test_library_replaced_before_the_run()
 {
 	start_sites
 	for way in --force --remove-destination; do
-		rm -f expected plugin.so
+		rm -f expected plugin.so go result
 		reload cp $way "${workload}_twin.so" plugin.so
 		observe_live
 		expect_unnamed "library was unloaded"

@@ -255,9 +255,10 @@
  *	LAST_TIME is the present, if the process still runs the same program.
  *	STAMP tells whether the code that is then at ADDRESS, or just before a
  *	CALLER's, is the same. It is MEMNODE_STAMP_PROGRAM in the program's own
- *	text. In another file it is the low 32 bits of 2 * (inode number + mtime
- *	in nanoseconds + offset in the file) + 1. It is absent if the page was
- *	not present or not a file's.
+ *	text, and MEMNODE_STAMP_ANONYMOUS where no file is mapped. In a library
+ *	it is the low 32 bits of 2 * (inode number + mtime in nanoseconds +
+ *	offset in the file) + 1. It is absent if the page was not present, or
+ *	was a private copy.
  *
  * CGROUP_GET (dump): cgroup v2, as a tree
  *	reply:	ID, CGROUP_ID, NAME, [PARENT]; the root has no PARENT
@@ -279,6 +280,7 @@
 #define MEMNODE_MAX_FREQUENCY	20000
 #define MEMNODE_SERIES_PAUSE_MS	2000
 #define MEMNODE_STAMP_PROGRAM	2
+#define MEMNODE_STAMP_ANONYMOUS	4
 
 enum memnode_cmd {
 	MEMNODE_CMD_STATUS_GET = 1,

@@ -16,6 +16,7 @@ definitions:
   - {name: max-frequency, type: const, value: 20000}
   - {name: series-pause-ms, type: const, value: 2000}
   - {name: stamp-program, type: const, value: 2}
+  - {name: stamp-anonymous, type: const, value: 4}
   -
     name: tracker
     type: enum

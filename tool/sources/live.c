@@ -69,10 +69,10 @@ static int open_first_window(struct live *live, struct error *error)
 	live->older.mark = decoder.mark;
 
 	/* Older sites are named only if their programs are seen to be running. */
-	if (!ret)
-		ret = live_ask_names(
-			live, live->name_dumps & BIT(MEMNODE_CMD_USER_SITE_GET),
-			0, &decoder, error);
+	if (!ret && live->symbols &&
+	    ((live->hold.keys | live->older.borrowed) & MEMNODE_KEY_USER_SITE))
+		ret = live_ask_names(live, BIT(MEMNODE_CMD_USER_SITE_GET), 0,
+				     &decoder, error);
 	snapshot_subtract(&snapshot, &live->baseline);
 	snapshot_free(&snapshot);
 	return ret;

@@ -33,7 +33,7 @@ static const struct user_location unloaded_code = {
 
 static const struct user_location unconfirmed_code = {
 	.problem =
-		"the code was not yet paged in, or was in no file, when it was recorded before this run, so its library is not known",
+		"the code was not yet paged in, or had been patched, when it was recorded before this run, so its library is not known",
 };
 
 struct locator *locator_new(const struct address_spaces *spaces)
@@ -120,8 +120,7 @@ static bool is_same_code(const struct frame *later, uint32_t stamp)
 	if (later->status != MAPPING_FOUND)
 		return false;
 	if (!stamp)
-		return later->in_libc ||
-		       later->location.dso == anonymous_code.dso;
+		return later->in_libc;
 	return stamp == MEMNODE_STAMP_PROGRAM || stamp == later->stamp;
 }
 
@@ -138,10 +137,14 @@ static struct frame describe(struct locator *locator,
 			     const struct user_sample *sample, uint64_t address,
 			     uint32_t stamp)
 {
-	struct frame frame = describe_at(locator, sample->pid, sample->time,
-					 address);
-	struct frame later;
+	struct frame frame, later;
 
+	/* It may have moved to where a library was, which nothing reports. */
+	if (stamp == MEMNODE_STAMP_ANONYMOUS)
+		return (struct frame){ .location = anonymous_code,
+				       .status = MAPPING_FOUND };
+
+	frame = describe_at(locator, sample->pid, sample->time, address);
 	if (frame.status == MAPPING_FOUND || !sample->running_at)
 		return frame;
 

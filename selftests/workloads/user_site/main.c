@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <err.h>
 #include <pthread.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -162,19 +163,45 @@ static NOINLINE __attribute__((section("copied"))) void poke(char *byte)
 	*byte = 6;
 }
 
-static void touch_by_jit(struct job *job)
+/* The code is moved to @place, unless that is NULL. */
+static void touch_by_jit_at(struct job *job, char *place)
 {
 	extern const char __start_copied[], __stop_copied[];
 	size_t size = __stop_copied - __start_copied;
-	char *code = mmap(NULL, size, PROT_READ | PROT_WRITE | PROT_EXEC,
+	size_t offset = (uintptr_t)place % job->page_size;
+	char *code = mmap(NULL, offset + size,
+			  PROT_READ | PROT_WRITE | PROT_EXEC,
 			  MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
+	if (place && code != MAP_FAILED)
+		code = mremap(code, offset + size, offset + size,
+			      MREMAP_MAYMOVE | MREMAP_FIXED, place - offset);
 	if (code == MAP_FAILED)
-		err(1, "mmap");
+		err(1, "cannot map code");
+	code += offset;
 	memcpy(code, (const void *)poke, size);
 	__builtin___clear_cache(code, code + size);
 	for (size_t at = 0; at < job->size; at += job->page_size)
 		TOUCH(job, ((void (*)(char *))code)(job->memory + at));
+}
+
+static void touch_by_jit(struct job *job)
+{
+	touch_by_jit_at(job, NULL);
+}
+
+static void touch_by_moved_jit(struct job *job)
+{
+	void *library = dlopen(library_path, RTLD_NOW);
+	char *function = library ? dlsym(library, "touch_in_library") : NULL;
+
+	if (!function)
+		errx(1, "%s", dlerror());
+	touch_by_jit_at(job, function);
+	stage_finish(job);
+	fflush(stdout);
+	/* The library's destructors are gone. */
+	_exit(0);
 }
 
 static void go_on_in_child(void)
@@ -210,6 +237,7 @@ static const struct {
 	{ "dlopen-private", call_private, NULL },
 	{ "reload", call_and_reload, NULL },
 	{ "jit", touch_by_jit, NULL },
+	{ "moved-jit", touch_by_moved_jit, NULL },
 	{ "method", touch_in_method, NULL },
 	{ "template", touch_in_template, NULL },
 };
