@@ -22,6 +22,7 @@ static enum mnl_attr_data_type data_type(enum memnode_attr type)
 	case MEMNODE_A_GFP ... MEMNODE_A_MODULE:
 		return MNL_TYPE_NUL_STRING;
 	case MEMNODE_A_CGROUP_ID:
+	case MEMNODE_A_COPY_OF:
 	case MEMNODE_A_RECORD_BYTES ... MEMNODE_A_OTHER_BYTES:
 	case MEMNODE_A_TIME:
 	case MEMNODE_A_MARK:
@@ -32,6 +33,7 @@ static enum mnl_attr_data_type data_type(enum memnode_attr type)
 	case MEMNODE_A_PERIOD:
 	case MEMNODE_A_PFN:
 	case MEMNODE_A_DATA_SRC ... MEMNODE_A_INODE:
+	case MEMNODE_A_FIRST_TIME ... MEMNODE_A_LAST_TIME:
 		return MNL_TYPE_U64;
 	default:
 		return MNL_TYPE_U32;
