@@ -9,7 +9,7 @@ const SECTIONS = {
 };
 
 const CROSSING_ONLY = "Only what crosses nodes";
-const INCIDENTAL_FREES = "freed by teardown, reclaim, RCU or the like";
+const INCIDENTAL_FREES = "freed by teardown, reclaim, RCU, etc.";
 const INCIDENTAL_USE = "of memnodectl itself";
 const SHORT = new Intl.NumberFormat("en-US", { notation: "compact", maximumSignificantDigits: 3 });
 
