@@ -151,7 +151,7 @@ def test_each_option_gives_a_page_or_a_reason():
         "input": work / "fixture.data", "output": work / "report.html", "time": "7,9",
         "pid": row["pid"], "tid": row["tid"], "cgroup": row["cgroup"], "node": 1,
         "site": "do_*", "module": "memnode_*", "cache": "kmalloc-*", "top": 1, "columns": "op",
-        "id": f"{row['dev']}:{row['inode']}", "by": "stack,process",
+        "id": f"{row['dev']}:{row['inode']}", "by": "stack,process", "sort": "comm",
     }
     refused = {"bandwidth", "columns", "csv", "folded", "json"}
     options = options_of_report()
