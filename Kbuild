@@ -22,7 +22,13 @@ mn-features := \
 	$(call mn-have,BULK_NOPROF,linux/gfp.h,alloc_pages_bulk_noprof) \
 	$(call mn-have,FOLIO_BATCH_H,linux/folio_batch.h,struct folio_batch) \
 	$(call mn-have,FREE_HIGHATOMIC,linux/mmzone.h,nr_free_highatomic;) \
+	$(call mn-have,FROZEN_CONTIG,linux/gfp.h,alloc_contig_frozen_range_noprof) \
+	$(call mn-have,HUGETLB_FOLIO_ALLOC,linux/hugetlb.h,folio \*alloc_hugetlb_folio\b) \
+	$(call mn-have,HUGETLB_FOLIO_FREE,linux/hugetlb.h,^void free_huge_folio) \
 	$(call mn-have,INODE_GET_MTIME,linux/fs.h,inode_get_mtime) \
+	$(call mn-have,ISOLATE_FOLIO,trace/events/huge_memory.h,folio.+int none_or_zero.$$) \
+	$(call mn-have,ISOLATE_ORDER,trace/events/huge_memory.h,int referenced. int status. unsigned) \
+	$(call mn-have,ISOLATE_WRITABLE,trace/events/huge_memory.h,writable. int status) \
 	$(call mn-have,MNT_IDMAP,linux/fs.h,inode_permission\(struct mnt_idmap.*\)) \
 	$(call mn-have,PAGE_BULK_LIST,linux/gfp.h,struct list_head \*page_list) \
 	$(call mn-have,RCU_KERNFS_NAME,linux/kernfs.h,__rcu[[:space:]]+\*name;) \

@@ -35,6 +35,7 @@ static const struct word keys[] __initconst = {
 	{ "free_site", MEMNODE_KEY_FREE_SITE },
 	{ "free_stack", MEMNODE_KEY_FREE_SITE | MEMNODE_KEY_FREE_STACK },
 	{ "free_process", MEMNODE_KEY_FREE_PROCESS },
+	{ "move_cause", MEMNODE_KEY_MOVE_CAUSE },
 	{ "cache" }, { "context" }, { "free_context" },
 	{}
 };

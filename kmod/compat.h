@@ -76,6 +76,41 @@ static inline u64 mn_read_msr(u32 msr)
 #define MN_SLAB_BULK_SYMBOL	"kmem_cache_alloc_bulk"
 #endif
 
+#if defined(MN_HAVE_FROZEN_CONTIG)
+#define MN_CONTIG_SYMBOL	"alloc_contig_frozen_range_noprof"
+#elif defined(MN_HAVE_BULK_NOPROF)
+#define MN_CONTIG_SYMBOL	"alloc_contig_range_noprof"
+#else
+#define MN_CONTIG_SYMBOL	"alloc_contig_range"
+#endif
+
+#ifdef MN_HAVE_HUGETLB_FOLIO_ALLOC
+#define MN_HUGETLB_ALLOC_SYMBOL	"alloc_hugetlb_folio"
+#else
+#define MN_HUGETLB_ALLOC_SYMBOL	"alloc_huge_page"
+#endif
+
+#ifdef MN_HAVE_HUGETLB_FOLIO_FREE
+#define MN_HUGETLB_FREE_SYMBOL	"free_huge_folio"
+#else
+#define MN_HUGETLB_FREE_SYMBOL	"free_huge_page"
+#endif
+
+/* The parameters of the tracepoint mm_collapse_huge_page_isolate. */
+#ifdef MN_HAVE_ISOLATE_FOLIO
+#define MN_ISOLATE_HEAD struct folio *last, int none_or_zero, int referenced
+#else
+#define MN_ISOLATE_HEAD struct page *last, int none_or_zero, int referenced
+#endif
+
+#if defined(MN_HAVE_ISOLATE_ORDER)
+#define MN_ISOLATE_PARAMETERS MN_ISOLATE_HEAD, int status, unsigned int order
+#elif defined(MN_HAVE_ISOLATE_WRITABLE)
+#define MN_ISOLATE_PARAMETERS MN_ISOLATE_HEAD, bool writable, int status
+#else
+#define MN_ISOLATE_PARAMETERS MN_ISOLATE_HEAD, int status
+#endif
+
 /* Whether the page bulk call takes a list, before its array. */
 #define MN_PAGE_BULK_HAS_LIST	__is_defined(MN_HAVE_PAGE_BULK_LIST)
 

@@ -81,7 +81,9 @@ static struct mn_counts *outcome_counts(struct mn_lane *lane, struct mn_outcome_
 		key->stack = 0;
 		key->owner = 0;
 		key->context = 0;
-		key->flags = MEMNODE_ROW_F_OVERFLOW;
+		/* Objects have too many sizes for a row of each cause. */
+		key->flags &= key->tracker == MEMNODE_TRACKER_PAGES ? MN_FREE_CAUSES : 0;
+		key->flags |= MEMNODE_ROW_F_OVERFLOW;
 		ref = mn_intern(lane->store, MN_OUTCOMES, key, MN_CLAIM_OVERFLOW);
 	}
 	if (ref == MN_REF_FULL) {
@@ -102,7 +104,7 @@ static struct mn_outcome_key outcome_of(const struct mn_cohort *cohort, enum mem
 		.alloc_node = mn_ref_node(cohort->key.origin),
 		.kind = kind,
 		.tracker = origin->tracker,
-		.flags = origin->flags & MN_ORIGIN_F_OVERFLOW ? MEMNODE_ROW_F_OVERFLOW : 0,
+		.flags = mn_origin_row_flags(origin),
 	};
 }
 
@@ -172,13 +174,12 @@ static u32 freer_site(struct mn_lane *lane, const struct mn_free_call *call, u32
 }
 
 static void describe_freer(struct mn_lane *lane, const struct mn_free_call *call,
-			   union mn_free_key *key, bool deferred)
+			   union mn_free_key *key)
 {
 	u32 claim;
 
 	key->freer = mn_actor(lane, call->context);
-	if (deferred) {
-		/* Whichever task runs the callback, it did not ask for this free. */
+	if (!mn_has_freer(*call)) {
 		key->freer.owner = 0;
 		key->freer.audience = 0;
 	}
@@ -188,8 +189,29 @@ static void describe_freer(struct mn_lane *lane, const struct mn_free_call *call
 	/* The allocator's scope has room for the freer, even if the freer has none. */
 	claim = mn_claim(lane, key->freer.audience | mn_cohort_of(key->record)->key.audience);
 	if (key->freer.owner == MN_REF_FULL && claim)
-		key->freer.owner = mn_owner_intern(lane, claim);
-	key->stack = freer_site(lane, call, claim);
+		key->freer.owner = mn_owner_intern(lane, current, claim);
+	key->stack = call->ip ? freer_site(lane, call, claim) : 0;
+}
+
+/* The flags of a free in a softirq or a kernel thread, whose stack says more than the task. */
+static u8 flags_by_stack(struct mn_lane *lane, const struct mn_free_call *call)
+{
+	const union mn_stack stack = mn_stack_capture(lane, call->ip, call->context,
+						      MN_STACK_ALL_ROLES, 0);
+	const u8 others = call->flags & ~MN_FREE_CAUSES;
+
+	if (stack.roles & MN_ROLE_RCU)
+		return others | MEMNODE_ROW_F_DEFERRED;
+
+	switch (mn_stack_activity(stack)) {
+	case MN_ACTIVITY_EXIT:
+		return others | MEMNODE_ROW_F_TEARDOWN;
+	case MN_ACTIVITY_KSM:
+	case MN_ACTIVITY_COLLAPSE:
+		return others | MEMNODE_ROW_F_RECLAIMED;
+	default:
+		return call->flags;
+	}
 }
 
 /* mn_slot_for_free(), for a free that needs a look at the stack or the task. */
@@ -197,23 +219,41 @@ struct mn_slot *mn_slot_for_free_slow(struct mn_lane *lane, struct mn_free_call 
 {
 	union mn_free_key key = { .record = record };
 
-	if (mn_may_be_deferred(call.context) &&
-	    (mn_stack_capture(lane, call.ip, call.context, MN_STACK_ALL_ROLES, 0).roles &
-	     MN_ROLE_RCU))
-		call.flags |= MEMNODE_ROW_F_DEFERRED;
+	if (mn_may_be_deferred(call.context))
+		call.flags = flags_by_stack(lane, &call);
 
 	if (mn_ref_node(record) != lane->node)
-		describe_freer(lane, &call, &key, call.flags & MEMNODE_ROW_F_DEFERRED);
+		describe_freer(lane, &call, &key);
 	key.freer.spare = call.flags;
 
 	return mn_slot_find(lane, MN_SLOTS_FREE, key.raw, 2) ?:
 	       mn_slot_open_free(lane, key.raw.words[0], key.raw.words[1]);
 }
 
+/* Note that @slot counts a free now. CPUs may race here, but all write nearly the same time. */
+void mn_slot_stamp(const struct mn_lane *lane, struct mn_slot *slot)
+{
+	struct mn_outcome *outcome;
+	u32 now, last;
+
+	slot->stamped = jiffies;
+	if (!slot->counts)
+		return;
+	outcome = container_of(slot->counts, struct mn_outcome, tally.counts);
+	if (outcome->key.alloc_node == lane->node)
+		return;
+
+	now = (u32)slot->stamped ?: U32_MAX;
+	last = READ_ONCE(outcome->series.last);
+	if (!last || abs((s32)(now - last)) > msecs_to_jiffies(MEMNODE_SERIES_PAUSE_MS))
+		WRITE_ONCE(outcome->series.first, now);
+	WRITE_ONCE(outcome->series.last, now);
+}
+
 /* The slot that counts the weight which objects of @record gain, or lose, in merges. */
 struct mn_slot *mn_slot_for_weight(struct mn_lane *lane, u32 record)
 {
-	const struct mn_key key = mn_plain_free_key(record, NOT_A_FREER);
+	const struct mn_key key = mn_plain_free_key(record, NOT_A_FREER, 0);
 	struct mn_slot *slot = mn_slot_find(lane, MN_SLOTS_FREE, key, 2);
 
 	if (slot)
@@ -247,15 +287,14 @@ void mn_count_retracted(u32 record, u64 count)
 	mn_counts_add(&cohort->live, -count, 0);
 }
 
-static void add_move(struct mn_lane *lane, struct mn_outcome_key *key, u16 to, u64 count)
+static void add_move(struct mn_lane *lane, struct mn_outcome_key key, u64 count)
 {
 	struct mn_counts *counts;
 	u8 cause;
 
-	if (!key->audience)
+	if (!key.audience)
 		return;
-	key->to_node = to;
-	counts = outcome_counts(lane, key, &cause);
+	counts = outcome_counts(lane, &key, &cause);
 	if (counts)
 		mn_counts_add(counts, count, 0);
 	if (cause != MN_NOT_MISSED)
@@ -286,42 +325,44 @@ static u32 rehome(struct mn_lane *lane, struct mn_cohort *cohort, u16 home, u64 
 }
 
 /**
- * mn_count_move() - count pages that migration has copied
+ * mn_count_move() - count pages that the kernel has copied
  * @lane: the current lane
+ * @move: the circumstances
  * @record: theirs, or 0 if they are not tracked
- * @from: the node that they leave
- * @to: their new home, which may be the same
  * @count: base pages
  *
- * To a hold that did not see them allocated they have no origin, and are in
- * its scope if the task that moves them is.
+ * A hold that counted their allocation has them under that origin alone. For
+ * the other holds of the mapper and the mover, the row names the mapper too.
  *
  * Return: the record for the copies.
  */
-u32 mn_count_move(struct mn_lane *lane, u32 record, u16 from, u16 to, u64 count)
+u32 mn_count_move(struct mn_lane *lane, const struct mn_move *move, u32 record, u64 count)
 {
+	const u16 holds = lane->config.holds[MEMNODE_TRACKER_PAGES] &
+			  (move->from == move->to ? lane->config.all_moves : U16_MAX);
 	struct mn_cohort *cohort = record ? mn_cohort_of(record) : NULL;
-	struct mn_outcome_key key;
-	u16 saw_it = 0;
-
-	if (from == to)
-		return cohort ? mn_record_heir(record) : 0;
+	struct mn_outcome_key key = {
+		.size = PAGE_SIZE, .alloc_node = MN_NO_NODE, .kind = MEMNODE_ROW_MOVE,
+	};
 
 	if (cohort) {
-		saw_it = witnesses(lane, cohort, MEMNODE_TRACKER_PAGES);
 		key = outcome_of(cohort, MEMNODE_ROW_MOVE);
-		key.audience = saw_it & cohort->key.audience;
-		add_move(lane, &key, to, count);
+		key.audience = holds & cohort->key.audience &
+			       witnesses(lane, cohort, MEMNODE_TRACKER_PAGES);
 	}
-	key = (struct mn_outcome_key) {
-		.size = PAGE_SIZE,
-		.audience = mn_actor(lane, MEMNODE_CONTEXT_TASK).audience & ~saw_it &
-			    lane->config.holds[MEMNODE_TRACKER_PAGES],
-		.home = from,
-		.alloc_node = MN_NO_NODE,
-		.kind = MEMNODE_ROW_MOVE,
-	};
-	add_move(lane, &key, to, count);
+	key.home = move->from;
+	key.to_node = move->to;
+	key.move_cause = move->cause;
+	add_move(lane, key, count);
 
-	return cohort ? rehome(lane, cohort, to, count) : 0;
+	key.audience = holds & ~key.audience &
+		       (mn_actor(lane, MEMNODE_CONTEXT_TASK).audience | move->mapper.scopes);
+	if (key.audience)
+		key.owner = mn_owner_of_pid(lane, move->mapper.pid, mn_claim(lane, key.audience));
+	add_move(lane, key, count);
+
+	if (!cohort)
+		return 0;
+	return move->from == move->to ? mn_record_heir(record) :
+					rehome(lane, cohort, move->to, count);
 }

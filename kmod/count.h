@@ -3,6 +3,7 @@
 #ifndef MN_COUNT_H
 #define MN_COUNT_H
 
+#include "free_cause.h"
 #include "lane.h"
 #include "owner.h"
 
@@ -11,7 +12,7 @@
 
 /**
  * struct mn_free_call - one call that frees memory
- * @ip: a return address on the stack; the freer's stack starts there
+ * @ip: a return address on the stack; the freer's stack starts there. 0 if nobody frees.
  * @tracker: enum memnode_tracker
  * @context: enum memnode_context
  * @flags: enum memnode_row_flag that the caller already knows
@@ -21,6 +22,29 @@ struct mn_free_call {
 	u8 tracker;
 	u8 context;
 	u8 flags;
+};
+
+/**
+ * struct mn_mapper - the processes that map some pages
+ * @pid: one of them, or 0
+ * @scopes: the scoped holds that any of them is in
+ */
+struct mn_mapper {
+	pid_t pid;
+	u16 scopes;
+};
+
+/**
+ * struct mn_move - a copy of pages that takes their place
+ * @mapper: whose they are
+ * @cause: why
+ * @from: the node that they leave
+ * @to: their new home, which may be the same
+ */
+struct mn_move {
+	struct mn_mapper mapper;
+	enum memnode_move_cause cause;
+	u16 from, to;
 };
 
 /* The key of a slot of frees. */
@@ -39,13 +63,31 @@ struct mn_slot *mn_slot_open_free(struct mn_lane *lane, u64 word0, u64 word1);
 struct mn_slot *mn_slot_for_free_slow(struct mn_lane *lane, struct mn_free_call call, u32 record);
 struct mn_slot *mn_slot_for_weight(struct mn_lane *lane, u32 record);
 
+void mn_slot_stamp(const struct mn_lane *lane, struct mn_slot *slot);
+
 void mn_count_overwritten(u32 record, u64 count, u64 slack);
 void mn_count_retracted(u32 record, u64 count);
-u32 mn_count_move(struct mn_lane *lane, u32 record, u16 from, u16 to, u64 count);
+u32 mn_count_move(struct mn_lane *lane, const struct mn_move *move, u32 record, u64 count);
 
 static __always_inline u32 mn_claim(const struct mn_lane *lane, u16 audience)
 {
 	return audience & lane->config.scoped;
+}
+
+/* A call that returns to @ip, with the cause that the current task shows. */
+static __always_inline struct mn_free_call mn_free_call(unsigned long ip,
+							enum memnode_tracker tracker,
+							enum memnode_context context)
+{
+	return (struct mn_free_call) {
+		ip, tracker, context, context == MEMNODE_CONTEXT_TASK ? mn_task_free_cause() : 0
+	};
+}
+
+/* Whichever task runs an RCU callback, it did not ask for that free. */
+static __always_inline bool mn_has_freer(struct mn_free_call call)
+{
+	return call.ip && !(call.flags & MEMNODE_ROW_F_DEFERRED);
 }
 
 /* RCU callbacks run in softirqs and kernel threads; only the stack tells. */
@@ -56,10 +98,11 @@ static __always_inline bool mn_may_be_deferred(enum memnode_context context)
 }
 
 /* A union mn_free_key with no stack, made so that it stays in registers. */
-static __always_inline struct mn_key mn_plain_free_key(u32 record, u64 freer)
+static __always_inline struct mn_key mn_plain_free_key(u32 record, u64 freer, u8 flags)
 {
-	return (struct mn_key) { { IS_ENABLED(CONFIG_CPU_BIG_ENDIAN) ? (u64)record << 32 : record,
-				   freer } };
+	if (IS_ENABLED(CONFIG_CPU_BIG_ENDIAN))
+		return (struct mn_key) { { (u64)record << 32, freer | flags } };
+	return (struct mn_key) { { record, freer | (u64)flags << 56 } };
 }
 
 /* The slot that counts frees of @record by @call. */
@@ -68,14 +111,14 @@ static __always_inline struct mn_slot *mn_slot_for_free(struct mn_lane *lane,
 {
 	struct mn_key key;
 
-	if (unlikely(call.flags || mn_may_be_deferred(call.context)))
+	if (unlikely(!mn_has_freer(call) || mn_may_be_deferred(call.context)))
 		return mn_slot_for_free_slow(lane, call, record);
 
 	if (unlikely(lane->config.keys[call.tracker] & MN_FREER_KEYS) &&
 	    mn_ref_node(record) != lane->node)
 		return mn_slot_for_free_slow(lane, call, record);
 
-	key = mn_plain_free_key(record, mn_nameless_actor(lane, call.context).word);
+	key = mn_plain_free_key(record, mn_nameless_actor(lane, call.context).word, call.flags);
 	return mn_slot_find(lane, MN_SLOTS_FREE, key, 2) ?:
 	       mn_slot_open_free(lane, key.words[0], key.words[1]);
 }

@@ -68,6 +68,8 @@ static int put_memory(struct sk_buff *skb, const struct mn_access_key *key, bool
 		return -EMSGSIZE;
 	if (key->device ? mn_put_file_id(skb, &file) : put_anon(skb, key))
 		return -EMSGSIZE;
+	if (key->origin && nla_put_u32(skb, MEMNODE_A_ALLOC_NODE, mn_ref_node(key->origin)))
+		return -EMSGSIZE;
 	return put_datum(skb, key) ?:
 	       mn_put_ref(skb, MEMNODE_A_ORIGIN, MN_ORIGINS, key->origin) ?:
 	       mn_put_ref(skb, MEMNODE_A_CACHE, MN_CACHES, key->cache);
@@ -83,7 +85,10 @@ static int put_measures(struct sk_buff *skb, const struct mn_access_row *row)
 	    (key->latency_bits && mn_put_u64(skb, MEMNODE_A_LATENCY, row->latency)) ||
 	    (row->period && mn_put_u64(skb, MEMNODE_A_PERIOD, row->period)))
 		return -EMSGSIZE;
-	return 0;
+	if (!row->last_time)
+		return 0;
+	return mn_put_u64(skb, MEMNODE_A_FIRST_TIME, row->first_time) ?:
+	       mn_put_u64(skb, MEMNODE_A_LAST_TIME, row->last_time);
 }
 
 static int put_row(struct sk_buff *skb, const struct mn_access_row *row, int cpu_node,

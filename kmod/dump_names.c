@@ -62,7 +62,7 @@ int mn_put_origin(const struct mn_dump *dump, void *entry)
 	if (key->reason && nla_put_u32(skb, MEMNODE_A_REASON, key->reason))
 		return -EMSGSIZE;
 	return put_id(dump, entry) ?:
-	       nla_put_u32(skb, MEMNODE_A_FLAGS, key->flags) ?:
+	       nla_put_u32(skb, MEMNODE_A_FLAGS, key->flags & ~MN_ORIGIN_F_OBSERVER) ?:
 	       nla_put_u32(skb, MEMNODE_A_CONTEXT, key->context) ?:
 	       mn_put_ref(skb, MEMNODE_A_FRAME, MN_FRAMES, key->stack) ?:
 	       mn_put_ref(skb, MEMNODE_A_OWNER, MN_OWNERS, key->owner) ?:

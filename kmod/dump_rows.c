@@ -52,7 +52,7 @@ static struct row row_of_origin(const struct mn_dump *dump, const struct mn_orig
 
 	return (struct row) {
 		.tracker = origin->key.tracker,
-		.flags = overflow ? MEMNODE_ROW_F_OVERFLOW : 0,
+		.flags = mn_origin_row_flags(&origin->key),
 		.origin = overflow ? 0 : ref,
 		.alloc_node = dump->store->node,
 		.size = origin->key.size,
@@ -147,6 +147,25 @@ static int put_freer(const struct mn_dump *dump, const struct mn_outcome_key *ke
 	       nla_put_u32(skb, MEMNODE_A_CONTEXT, key->context);
 }
 
+static int put_series(struct sk_buff *skb, const struct mn_series *series)
+{
+	const u32 first = READ_ONCE(series->first), last = READ_ONCE(series->last);
+	const u64 time = ktime_get_coarse_ns();
+	const u32 now = jiffies;
+
+	if (!first || !last)
+		return 0;
+	return mn_put_u64(skb, MEMNODE_A_FIRST_TIME, time - jiffies64_to_nsecs(now - first)) ?:
+	       mn_put_u64(skb, MEMNODE_A_LAST_TIME, time - jiffies64_to_nsecs(now - last));
+}
+
+static int put_move(struct sk_buff *skb, const struct mn_outcome_key *key)
+{
+	return nla_put_u32(skb, MEMNODE_A_TO_NODE, key->to_node) ?:
+	       nla_put_u32(skb, MEMNODE_A_MOVE_CAUSE, key->move_cause) ?:
+	       mn_put_ref(skb, MEMNODE_A_OWNER, MN_OWNERS, key->owner);
+}
+
 int mn_put_outcome_row(const struct mn_dump *dump, void *entry)
 {
 	struct mn_outcome *outcome = entry;
@@ -172,6 +191,6 @@ int mn_put_outcome_row(const struct mn_dump *dump, void *entry)
 	if (result)
 		return result;
 	if (key->kind == MEMNODE_ROW_MOVE)
-		return nla_put_u32(dump->skb, MEMNODE_A_TO_NODE, key->to_node);
-	return put_freer(dump, key);
+		return put_move(dump->skb, key);
+	return put_freer(dump, key) ?: put_series(dump->skb, &outcome->series);
 }

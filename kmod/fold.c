@@ -197,12 +197,13 @@ struct mn_outcome_key mn_fold_outcome(const struct mn_fold *fold, struct mn_stor
 				      struct mn_outcome_key key)
 {
 	const u32 keys = fold->keys[key.tracker];
+	const u32 freer_keys = keys & MEMNODE_KEY_FREE_PROCESS ? MEMNODE_KEY_PROCESS : 0;
 
 	if (key.origin)
 		key.origin = fold_origin_at(fold, key.origin, false);
 	key.stack = fold_stack(store, key.stack, keys & MEMNODE_KEY_FREE_STACK,
 			       keys & MEMNODE_KEY_FREE_SITE);
 	key.owner = fold_owner(fold, store, key.owner,
-			       keys & MEMNODE_KEY_FREE_PROCESS ? MEMNODE_KEY_PROCESS : 0, false);
+			       key.kind == MEMNODE_ROW_MOVE ? keys : freer_keys, false);
 	return key;
 }

@@ -72,6 +72,9 @@ static void add_to_config(struct mn_config *config, const struct mn_hold *hold)
 	config->all_holds |= BIT(slot);
 	if (mn_scope_kind(slot) != MN_SCOPE_SYSTEM)
 		config->scoped |= BIT(slot);
+	if (hold->keys & MEMNODE_KEY_MOVE_CAUSE)
+		config->all_moves |= BIT(slot);
+	config->clients[slot] = hold->client;
 
 	config->owner_keys |= hold->keys & MN_OWNER_KEYS;
 	if (hold->keys & MEMNODE_KEY_FREE_PROCESS)
@@ -175,6 +178,7 @@ int mn_hold_take(struct sock *socket, const struct mn_hold_request *request,
 	}
 	sock_hold(socket);
 	hold->socket = socket;
+	hold->client = current->tgid;
 	return 0;
 }
 
@@ -195,6 +199,7 @@ int mn_hold_detach(struct mn_hold *hold, kuid_t starter, struct netlink_ext_ack 
 	}
 	put_socket(hold->socket);
 	hold->socket = NULL;
+	hold->client = 0;
 	WRITE_ONCE(hold->portid, 0);
 	hold->notify = false;
 	hold->standing = true;

@@ -19,6 +19,7 @@
  * @starter: the user who made it the standing one
  * @socket: the client's, with a reference
  * @portid: the socket's
+ * @client: the process that took it; 0 once it is standing
  * @notify: the client wants to hear of crowded tables
  * @notified: it has, and has not confirmed a dump since
  * @unconfirmed: it has been sent rows that it may yet discard
@@ -38,6 +39,7 @@ struct mn_hold {
 	kuid_t starter;
 	struct sock *socket;
 	u32 portid;
+	pid_t client;
 	bool notify;
 	bool notified;
 	bool unconfirmed;

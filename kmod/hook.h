@@ -29,7 +29,9 @@ struct mn_hook {
 	struct kretprobe probe;
 };
 
-extern struct mn_hook mn_page_bulk_hook, mn_migrate_hook;
+extern struct mn_hook mn_page_bulk_hook, mn_contig_hook;
+extern struct mn_hook mn_hugetlb_alloc_hook, mn_hugetlb_free_hook;
+extern struct mn_hook mn_mapper_hook, mn_migrate_hook, mn_collapse_hook;
 extern struct mn_hook mn_slab_bulk_alloc_hook, mn_slab_bulk_free_hook, mn_rcu_sheaf_hook;
 
 void mn_hook_attach(struct mn_hook *hook);

@@ -72,6 +72,7 @@ struct mn_access_row {
 	u64 latency;
 	u64 period;
 	u64 first_time;
+	u64 last_time;	/* 0 unless the hold tells cache lines apart */
 };
 
 struct mn_hot {

@@ -38,7 +38,8 @@ static DEFINE_PER_CPU(struct cpu_state *, cpu_states);
 static struct mn_config current_config;
 static enum cpuhp_state hotplug_state;
 
-static void flush_slot(struct mn_slot *slot)
+/* Add the counts of @slot to the store. */
+void mn_slot_flush(const struct mn_slot *slot)
 {
 	const s64 sign = slot->is_free ? -1 : 1;
 	unsigned long older = slot->older;
@@ -71,7 +72,7 @@ struct mn_slot *mn_slot_evict(struct mn_lane *lane, struct mn_slot *one, struct 
 		lane->filled = (void *)slot - (void *)lane;
 	} else {
 		next = slot->next;
-		flush_slot(slot);
+		mn_slot_flush(slot);
 	}
 	*slot = (struct mn_slot) { .next = next, .cause = MN_NOT_MISSED };
 	return slot;
@@ -83,7 +84,7 @@ static bool flush_slots(struct mn_lane *lane, unsigned int limit)
 	while (lane->filled && limit--) {
 		struct mn_slot *slot = (void *)lane + lane->filled;
 
-		flush_slot(slot);
+		mn_slot_flush(slot);
 		slot->key[0] = MN_SLOT_EMPTY;
 		lane->filled = slot->next;
 	}
@@ -140,6 +141,8 @@ static void flush_this_cpu(void *data)
 		return;
 	}
 	state->flushed = true;
+	if (!(state->main.lane.config.keys[MEMNODE_TRACKER_PAGES] & MEMNODE_KEY_REASON))
+		mn_numa_events_read(&state->main.lane.numa_events);
 	apply_config(&state->main.lane);
 	if (flush->forget_stacks)
 		mn_memo_reset(state->main.lane.memo);

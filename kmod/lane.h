@@ -19,6 +19,7 @@
 #include "memo.h"
 #include "missed.h"
 #include "objects.h"
+#include "reason.h"
 #include "store.h"
 
 #define MN_SLOT_BITS	11
@@ -31,6 +32,8 @@
  * @holds: by tracker, the slots of the holds that have started
  * @all_holds: those of any tracker, accesses too
  * @scoped: those of them that have a scope
+ * @all_moves: those that want moves within a node too
+ * @clients: by slot, the process that took the hold, or 0
  * @owner_keys: the keys that an owner is recorded with
  * @watch_scope: some scope is a cgroup, which a task can leave at any time
  * @watch_task: that, or a task's comm or cgroup is recorded
@@ -41,6 +44,8 @@ struct mn_config {
 	u16 holds[MN_NR_TRACKERS];
 	u16 all_holds;
 	u16 scoped;
+	u16 all_moves;
+	pid_t clients[MN_MAX_HOLDS];
 	u32 owner_keys;
 	bool watch_scope;
 	bool watch_task;
@@ -51,7 +56,8 @@ union mn_actor {
 	struct {
 		u32 owner;
 		u16 audience;	/* the holds that would report it */
-		u8 context;
+		u8 context : 7;
+		u8 observer : 1;	/* it has a hold */
 		u8 spare;
 	};
 	u64 word;
@@ -76,6 +82,7 @@ struct mn_task_cache {
  * @counts: the origin's or outcome's counters, if any hold wants them
  * @cohort: whose live memory they add to, or take from if @is_free
  * @object: for allocations, what to record of each; its record is the ref of @cohort
+ * @stamped: for frees, the jiffies at which the outcome's series was last extended
  * @next: in the list of the lane's filled slots, in bytes from the lane
  * @older: for frees, the holds that began after the allocation
  * @cause: enum mn_cause under which they count as well
@@ -94,7 +101,10 @@ struct mn_slot {
 	};
 	struct mn_counts *counts;
 	struct mn_cohort *cohort;
-	union mn_object object;
+	union {
+		union mn_object object;
+		unsigned long stamped;
+	};
 	u32 next;
 	u16 older;
 	u8 cause;
@@ -134,6 +144,7 @@ struct mn_lane {
 	struct mn_merger merger;
 
 	struct mn_code_role roles[1 << MN_ROLE_BITS];
+	struct mn_numa_events numa_events;
 	struct mn_trace trace;
 	char symbol[KSYM_SYMBOL_LEN];
 };
@@ -152,6 +163,7 @@ void mn_lanes_configure(const struct mn_config *config);
 void mn_lanes_flush(void);
 void mn_lanes_forget_stacks(void);
 void mn_lane_flush(struct mn_lane *lane);
+void mn_slot_flush(const struct mn_slot *slot);
 struct mn_slot *mn_slot_evict(struct mn_lane *lane, struct mn_slot *one, struct mn_slot *other);
 
 /* Returns NULL if no lane is to be had. */

@@ -8,11 +8,13 @@
 #include <linux/hugetlb.h>
 #include <linux/mm.h>
 
-#include "count.h"
 #include "hook.h"
+#include "mapper.h"
+#include "page.h"
 #include "shadow.h"
 
-static void retract(const u32 *records, unsigned long nr)
+/* These pages were allocated only to receive others: undo their count. */
+void mn_records_retract(const u32 *records, unsigned long nr)
 {
 	while (nr) {
 		const u32 record = READ_ONCE(*records);
@@ -26,20 +28,56 @@ static void retract(const u32 *records, unsigned long nr)
 }
 
 /* Give the copies at @to the records at @from. */
-static void move_records(struct mn_lane *lane, u32 *to, u32 *from, unsigned long nr, int to_node,
-			 int from_node)
+void mn_records_move(struct mn_lane *lane, const struct mn_move *move, u32 *to, u32 *from,
+		     unsigned long nr)
 {
-	retract(to, nr);
+	mn_records_retract(to, nr);
 	while (nr) {
 		const u32 old = READ_ONCE(*from);
 		unsigned long run = mn_record_run(from, nr, old);
-		const u32 new = mn_count_move(lane, mn_record_is_live(old) ? old : 0, from_node,
-					      to_node, run);
+		const u32 new = mn_count_move(lane, move, mn_record_is_live(old) ? old : 0, run);
 
 		for (nr -= run; run; run--) {
 			WRITE_ONCE(*to++, new);
-			WRITE_ONCE(*from++, MN_RECORD_MOVED);
+			WRITE_ONCE(*from++, MN_RECORD_COUNTED);
 		}
+	}
+}
+
+static enum memnode_move_cause cause_of(struct mn_lane *lane, struct pt_regs *regs, int from)
+{
+	switch (mn_stack_activity(mn_stack_capture(lane, mn_hook_caller(regs), MEMNODE_CONTEXT_TASK,
+						   MN_STACK_ALL_ROLES, 0))) {
+	case MN_ACTIVITY_BALANCING:
+		/* The tiers are not exported, but a node with CPUs is always in the top one. */
+		return node_state(from, N_CPU) ? MEMNODE_MOVE_BALANCING : MEMNODE_MOVE_PROMOTION;
+	case MN_ACTIVITY_REQUEST:
+		return MEMNODE_MOVE_REQUEST;
+	case MN_ACTIVITY_COMPACTION:
+		return MEMNODE_MOVE_COMPACTION;
+	case MN_ACTIVITY_RECLAIM:
+		return MEMNODE_MOVE_DEMOTION;
+	default:
+		return MEMNODE_MOVE_OTHER;
+	}
+}
+
+/* A gigantic page spans chunks, and device memory has no records. */
+static void move_folio(struct mn_lane *lane, const struct mn_move *move, struct folio *new,
+		       struct folio *old)
+{
+	const unsigned long nr = folio_nr_pages(old);
+	unsigned long done, span;
+
+	for (done = 0; done < nr; done += span) {
+		u32 *to = mn_shadow_record(folio_pfn(new) + done);
+		u32 *from = mn_shadow_record(folio_pfn(old) + done);
+
+		span = mn_shadow_span(folio_pfn(old) + done, nr - done);
+		if (to && from && folio_nr_pages(new) == nr)
+			mn_records_move(lane, move, to, from, span);
+		else
+			mn_count_move(lane, move, 0, span);
 	}
 }
 
@@ -47,22 +85,18 @@ static bool on_call(struct pt_regs *regs, void *data)
 {
 	struct folio *new = (void *)mn_hook_argument(regs, 0);
 	struct folio *old = (void *)mn_hook_argument(regs, 1);
-	const unsigned long nr = folio_nr_pages(old);
-	struct mn_lane *lane;
+	struct mn_move move = { .from = folio_nid(old), .to = folio_nid(new) };
 	unsigned long flags;
-	u32 *to, *from;
+	struct mn_lane *lane = mn_lane_enter(&flags, MEMNODE_TRACKER_PAGES, folio_nr_pages(old));
 
-	lane = mn_lane_enter(&flags, MEMNODE_TRACKER_PAGES, nr);
 	if (!lane)
 		return false;
-	to = mn_shadow_record(folio_pfn(new));
-	from = mn_shadow_record(folio_pfn(old));
-
-	/* A hugetlb page stays its pool's, and device memory has no records. */
-	if (folio_test_hugetlb(old) || !to || !from || folio_nr_pages(new) != nr)
-		mn_count_move(lane, 0, folio_nid(old), folio_nid(new), nr);
-	else
-		move_records(lane, to, from, nr, folio_nid(new), folio_nid(old));
+	move.mapper = mn_mapper_take(old);
+	if (move.from != move.to || lane->config.all_moves)
+		move.cause = cause_of(lane, regs, move.from);
+	if (IS_ENABLED(CONFIG_HUGETLB_PAGE) && folio_test_hugetlb(new))
+		mn_hugetlb_leave_pool(lane, new);
+	move_folio(lane, &move, new, old);
 	mn_lane_exit(lane, flags);
 	return true;
 }

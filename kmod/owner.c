@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A lane has interrupts off, which is all the RCU protection that this needs. */
 
+#include <linux/pid_namespace.h>
+
 #include "compat.h"
 #include "count.h"
 #include "owner.h"
@@ -37,40 +39,54 @@ u32 mn_cgroup_intern(struct mn_store *store, const struct cgroup *cgroup, u32 cl
 	return ref;
 }
 
-static u32 intern_cgroup(struct mn_store *store, u32 claim)
+static u32 intern_cgroup(struct mn_store *store, struct task_struct *task, u32 claim)
 {
-	return mn_cgroup_intern(store, task_dfl_cgroup(current), claim);
+	return mn_cgroup_intern(store, task_dfl_cgroup(task), claim);
 }
 
 #else
 
-static u32 intern_cgroup(struct mn_store *store, u32 claim)
+static u32 intern_cgroup(struct mn_store *store, struct task_struct *task, u32 claim)
 {
 	return 0;
 }
 
 #endif
 
-/* The ref of the current task's owner entry; 0 if no hold wants one. */
-u32 mn_owner_intern(struct mn_lane *lane, u32 claim)
+/* The ref of @task's owner entry; 0 if no hold wants one. */
+u32 mn_owner_intern(struct mn_lane *lane, struct task_struct *task, u32 claim)
 {
+	const struct task_struct *leader = mn_leader_of(task);
 	struct mn_owner_key key = { .keys = lane->config.owner_keys };
 
 	if (!key.keys)
 		return 0;
 	if (key.keys & MEMNODE_KEY_PROCESS) {
-		key.pid = current->tgid;
-		key.start_time = mn_current_leader()->start_time;
-		strscpy_pad(key.comm, lane->seen.comm, sizeof(key.comm));
+		key.pid = task->tgid;
+		key.start_time = leader->start_time;
+		strscpy_pad(key.comm, leader->comm, sizeof(key.comm));
 	}
 	if (key.keys & MEMNODE_KEY_THREAD)
-		key.tid = current->pid;
+		key.tid = task->pid;
 	if (key.keys & MEMNODE_KEY_CGROUP)
-		key.cgroup = intern_cgroup(lane->store, claim);
+		key.cgroup = intern_cgroup(lane->store, task, claim);
 
 	if (key.cgroup == MN_REF_FULL)
 		return MN_REF_FULL;
 	return mn_intern(lane->store, MN_OWNERS, &key, claim);
+}
+
+/* Likewise for a task by its id; 0 also if it is gone. */
+u32 mn_owner_of_pid(struct mn_lane *lane, pid_t pid, u32 claim)
+{
+	struct task_struct *task;
+	u32 ref;
+
+	rcu_read_lock();
+	task = pid_task(find_pid_ns(pid, &init_pid_ns), PIDTYPE_PID);
+	ref = task ? mn_owner_intern(lane, task, claim) : 0;
+	rcu_read_unlock();
+	return ref;
 }
 
 static bool frees_plainly(const struct mn_lane *lane)
@@ -79,21 +95,31 @@ static bool frees_plainly(const struct mn_lane *lane)
 	       !mn_may_be_deferred(MEMNODE_CONTEXT_TASK);
 }
 
+static bool is_client(const struct mn_config *config)
+{
+	const unsigned long holds = config->all_holds;
+	unsigned int hold;
+
+	for_each_set_bit(hold, &holds, MN_MAX_HOLDS)
+		if (config->clients[hold] && config->clients[hold] == current->tgid)
+			return true;
+	return false;
+}
+
 /* Bring the lane's actor for task context up to date. */
 void mn_actor_learn(struct mn_lane *lane)
 {
 	union mn_actor *actor = &lane->actors[MEMNODE_CONTEXT_TASK];
-	const u16 unscoped = lane->actors[MEMNODE_CONTEXT_HARDIRQ].audience;
 	struct mn_task_cache *seen = &lane->seen;
 
 	seen->task = current;
 	seen->plain_freer = frees_plainly(lane) ? current : NULL;
 	seen->start_time = current->start_time;
 	seen->cgroup_id = mn_current_cgroup_id();
-	memcpy(seen->comm, mn_current_leader()->comm, sizeof(seen->comm));
+	memcpy(seen->comm, mn_leader_of(current)->comm, sizeof(seen->comm));
 
-	actor->audience = unscoped | mn_scopes_of_current(lane->config.scoped);
-	lane->nameless = *actor;
-	lane->nameless.owner = 0;
-	actor->owner = mn_owner_intern(lane, mn_claim(lane, actor->audience));
+	actor->audience = mn_unscoped_holds(lane) | mn_scopes_of(current, lane->config.scoped);
+	lane->nameless = (union mn_actor) { .audience = actor->audience };
+	actor->observer = is_client(&lane->config);
+	actor->owner = mn_owner_intern(lane, current, mn_claim(lane, actor->audience));
 }

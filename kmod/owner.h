@@ -11,7 +11,8 @@
 #define MN_OWNER_KEYS (MEMNODE_KEY_PROCESS | MEMNODE_KEY_THREAD | MEMNODE_KEY_CGROUP)
 
 void mn_actor_learn(struct mn_lane *lane);
-u32 mn_owner_intern(struct mn_lane *lane, u32 claim);
+u32 mn_owner_intern(struct mn_lane *lane, struct task_struct *task, u32 claim);
+u32 mn_owner_of_pid(struct mn_lane *lane, pid_t pid, u32 claim);
 
 /* This needs no lane, only RCU. */
 u32 mn_cgroup_intern(struct mn_store *store, const struct cgroup *cgroup, u32 claim);
@@ -26,9 +27,9 @@ static __always_inline u64 mn_current_cgroup_id(void)
 }
 
 /* A thread that has been reaped still frees memory, and its leader may be gone. */
-static __always_inline const struct task_struct *mn_current_leader(void)
+static __always_inline const struct task_struct *mn_leader_of(const struct task_struct *task)
 {
-	return likely(pid_alive(current)) ? current->group_leader : current;
+	return likely(pid_alive(task)) ? task->group_leader : task;
 }
 
 /* Tells what a process runs from what it ran before an exec, and from an earlier process. */
@@ -53,7 +54,7 @@ static __always_inline bool mn_names_are_current(const struct mn_lane *lane)
 {
 	return !lane->config.watch_task ||
 	       (lane->seen.cgroup_id == mn_current_cgroup_id() &&
-		!memcmp(lane->seen.comm, mn_current_leader()->comm, TASK_COMM_LEN));
+		!memcmp(lane->seen.comm, mn_leader_of(current)->comm, TASK_COMM_LEN));
 }
 
 static __always_inline union mn_actor mn_actor(struct mn_lane *lane, enum memnode_context context)
@@ -62,6 +63,17 @@ static __always_inline union mn_actor mn_actor(struct mn_lane *lane, enum memnod
 	    unlikely(!mn_actor_is_current(lane) || !mn_names_are_current(lane)))
 		mn_actor_learn(lane);
 	return lane->actors[context];
+}
+
+/* The holds that report every task. */
+static inline u16 mn_unscoped_holds(const struct mn_lane *lane)
+{
+	return lane->actors[MEMNODE_CONTEXT_HARDIRQ].audience;
+}
+
+static inline u8 mn_origin_flags_of(union mn_actor actor)
+{
+	return actor.observer ? MN_ORIGIN_F_OBSERVER : 0;
 }
 
 /* mn_actor() without its owner, for less. */

@@ -6,10 +6,12 @@
 
 #include <linux/mm.h>
 
+#include <trace/events/huge_memory.h>
 #include <trace/events/kmem.h>
 
+#include "collapse.h"
 #include "compat.h"
-#include "count.h"
+#include "mapper.h"
 #include "page.h"
 #include "quick.h"
 #include "reason.h"
@@ -41,15 +43,8 @@ static unsigned int stack_parts(const struct mn_lane *lane)
 	return MN_STACK_INNER_ROLES | (wants_frames(lane) ? MN_STACK_FRAMES : 0);
 }
 
-union mn_stack mn_page_stack(struct mn_lane *lane, unsigned long first_ip,
-			     enum memnode_context context)
-{
-	return mn_stack_capture(lane, first_ip, context, stack_parts(lane),
-				mn_claim(lane, mn_actor(lane, context).audience));
-}
-
 static void describe_further(struct mn_lane *lane, const struct mn_page_call *call,
-			     struct mn_origin_key *origin)
+			     const struct page *page, struct mn_origin_key *origin)
 {
 	const u32 keys = lane->config.keys[PAGES];
 	const struct mn_placement placement = {
@@ -68,7 +63,8 @@ static void describe_further(struct mn_lane *lane, const struct mn_page_call *ca
 	if ((keys & MEMNODE_KEY_USER_SITE) && placement.in_task)
 		origin->user_site = mn_user_site_intern(lane, mn_claim(lane, origin->audience));
 	if ((keys & MEMNODE_KEY_REASON) && placement.home != placement.local)
-		origin->reason = mn_page_reason(&placement, call->order, call->named);
+		origin->reason = mn_page_reason(&lane->numa_events, &placement, page, call->order,
+						call->named);
 }
 
 /* In the common case, the stack and the actor tell all about an allocation. */
@@ -84,8 +80,10 @@ static __always_inline struct mn_key plain_key(union mn_stack stack, union mn_ac
 }
 
 static noinline struct mn_slot *slot_for_alloc(struct mn_lane *lane, struct mn_page_call call,
-					       union mn_actor actor, int home)
+					       const struct page *page)
 {
+	const union mn_actor actor = mn_actor(lane, call.context);
+	const int home = page_to_nid(page);
 	union page_key full = { .origin = {
 		.stack = wants_frames(lane) ? call.stack.ref : 0,
 		.owner = lane->config.keys[PAGES] & MN_OWNER_KEYS ? actor.owner : 0,
@@ -94,12 +92,13 @@ static noinline struct mn_slot *slot_for_alloc(struct mn_lane *lane, struct mn_p
 		.home = home,
 		.tracker = PAGES,
 		.context = call.context,
-		.flags = call.stack.roles & MN_ROLE_PAGE_POOL ? MEMNODE_ORIGIN_F_POOL_REFILL : 0,
+		.flags = mn_origin_flags_of(actor) |
+			 (call.stack.roles & MN_ROLE_PAGE_POOL ? MEMNODE_ORIGIN_F_POOL_REFILL : 0),
 	} };
 	struct mn_slot *slot;
 	struct mn_key key;
 
-	describe_further(lane, &call, &full.origin);
+	describe_further(lane, &call, page, &full.origin);
 	/* A bulk call may have taken its stack before a hold came that needs more of it. */
 	key = is_plain(lane, home) && !(stack_parts(lane) & ~call.stack.parts) ?
 	      plain_key(call.stack, actor) : full.raw;
@@ -127,15 +126,67 @@ static __always_inline void record_pages(struct mn_slot *slot, u32 *records, uns
 	} while (--nr);
 }
 
-void mn_page_allocated(struct mn_lane *lane, struct mn_page_call call, const struct page *page)
+/* @nr pages, all within one chunk. */
+static void count_allocated(struct mn_lane *lane, struct mn_page_call call,
+			    const struct page *page, unsigned long nr)
 {
 	u32 *records = mn_shadow_record(page_to_pfn(page));
 
 	if (records)
-		record_pages(slot_for_alloc(lane, call, mn_actor(lane, call.context),
-					    page_to_nid(page)), records, BIT(call.order));
+		record_pages(slot_for_alloc(lane, call, page), records, nr);
 	else
-		mn_miss(PAGES, MN_OUT_OF_RANGE, BIT(call.order));
+		mn_miss(PAGES, MN_OUT_OF_RANGE, nr);
+}
+
+/* The allocator's own function for this warns, and reads a variable that is not exported. */
+static int migratetype_of(gfp_t gfp)
+{
+	if (gfp & __GFP_MOVABLE)
+		return MIGRATE_MOVABLE;
+	return gfp & __GFP_RECLAIMABLE ? MIGRATE_RECLAIMABLE : MIGRATE_UNMOVABLE;
+}
+
+/*
+ * At the entry of a call for @nr pages; the stack is taken now, before the return probe
+ * replaces its first frame. The caller fills in the order and the node that was named.
+ */
+bool mn_hooked_call_begin(struct mn_hooked_call *hooked, struct pt_regs *regs, gfp_t gfp,
+			  unsigned long nr)
+{
+	const enum memnode_context context = mn_hook_context();
+	unsigned long flags;
+	struct mn_lane *lane = mn_lane_enter(&flags, PAGES, nr);
+
+	if (!lane)
+		return false;
+	hooked->call = (struct mn_page_call) {
+		.stack = mn_stack_capture(lane, mn_hook_caller(regs), context, stack_parts(lane),
+					  mn_claim(lane, mn_actor(lane, context).audience)),
+		.gfp = gfp,
+		.migratetype = migratetype_of(gfp),
+		.context = context,
+	};
+	hooked->frames_generation = READ_ONCE(mn_frames_generation);
+	mn_lane_exit(lane, flags);
+	return true;
+}
+
+/* Count a range that the call gave. Interrupts come on again after each chunk. */
+void mn_hooked_call_end(const struct mn_hooked_call *hooked, unsigned long pfn, unsigned long nr)
+{
+	struct mn_page_call call = hooked->call;
+	unsigned long flags, span;
+	struct mn_lane *lane;
+
+	for (; nr; pfn += span, nr -= span) {
+		span = mn_shadow_span(pfn, nr);
+		lane = mn_lane_enter(&flags, PAGES, span);
+		if (!lane)
+			continue;
+		call.stack.ref = mn_stack_if_kept(call.stack.ref, hooked->frames_generation);
+		count_allocated(lane, call, pfn_to_page(pfn), span);
+		mn_lane_exit(lane, flags);
+	}
 }
 
 /*
@@ -172,7 +223,9 @@ static noinline void allocated(struct mn_lane *lane, const unsigned long *base, 
 	call.context = mn_context();
 	call.stack = mn_stack_capture_at(lane, base, ip, call.context, stack_parts(lane),
 					 mn_claim(lane, mn_actor(lane, call.context).audience));
-	mn_page_allocated(lane, call, page);
+	count_allocated(lane, call, page, BIT(call.order));
+	if (unlikely(mn_stack_activity(call.stack) == MN_ACTIVITY_COLLAPSE) && call.order)
+		mn_collapse_begin(page, call.order);
 }
 
 static notrace void probe_alloc(void *data, struct page *page, unsigned int order, gfp_t gfp,
@@ -197,10 +250,11 @@ static notrace void probe_alloc(void *data, struct page *page, unsigned int orde
 
 /* Count the free of the first run of equal records among @nr. Returns its length. */
 static unsigned long free_run(struct mn_lane *lane, struct mn_free_call call, unsigned long pfn,
-			      unsigned long nr)
+			      unsigned long nr, u32 afterwards)
 {
 	unsigned long run = mn_shadow_span(pfn, nr), i;
 	u32 *records = mn_shadow_record(pfn);
+	struct mn_slot *slot;
 	u32 record;
 
 	if (unlikely(!records)) {
@@ -209,43 +263,60 @@ static unsigned long free_run(struct mn_lane *lane, struct mn_free_call call, un
 	}
 	record = READ_ONCE(*records);
 	run = mn_record_run(records, run, record);
+	for (i = 0; record != afterwards && i < run; i++)
+		WRITE_ONCE(records[i], afterwards);
+
 	if (!record) {
 		mn_miss(PAGES, MN_UNKNOWN_FREE, run);
-		return run;
+	} else if (likely(record != MN_RECORD_COUNTED)) {
+		slot = mn_slot_for_free(lane, call, record);
+		slot->count += run;
+		if ((call.flags & MN_TIMED_CAUSES) && slot->stamped != jiffies)
+			mn_slot_stamp(lane, slot);
 	}
-	for (i = 0; i < run; i++)
-		WRITE_ONCE(records[i], 0);
-	if (likely(record != MN_RECORD_MOVED))
-		mn_slot_for_free(lane, call, record)->count += run;
 	return run;
 }
 
-/* Unlike an allocation, a free can be of any order: a gigantic page, say. */
-static noinline void freed(unsigned long ip, const struct page *page, unsigned int order)
+/* Count the free of any range, and leave its records at @afterwards: 0 or MN_RECORD_COUNTED. */
+void mn_pages_freed(struct mn_lane *lane, struct mn_free_call call, unsigned long pfn,
+		    unsigned long nr, u32 afterwards)
 {
-	const struct mn_free_call call = { ip, PAGES, mn_context() };
-	unsigned long pfn = page_to_pfn(page), flags;
-	const unsigned long end = pfn + BIT(order);
+	const unsigned long end = pfn + nr;
+
+	while (pfn < end)
+		pfn += free_run(lane, call, pfn, end - pfn, afterwards);
+}
+
+/* Unlike an allocation, a free can be of any order: a gigantic page, say. */
+static noinline void freed(unsigned long ip, struct page *page, unsigned int order)
+{
+	struct mn_free_call call = mn_free_call(ip, PAGES, mn_context());
+	unsigned long flags;
 	struct mn_lane *lane = mn_lane_enter(&flags, PAGES, BIT(order));
 
 	if (unlikely(!lane))
 		return;
-	while (pfn < end)
-		pfn += free_run(lane, call, pfn, end - pfn);
+	if (unlikely(mn_may_be_collapse(call)))
+		mn_collapse_note_free(lane, ip, page, order);
+	call.flags = call.flags ?: mn_page_free_cause(page);
+	mn_pages_freed(lane, call, page_to_pfn(page), BIT(order), 0);
 	mn_lane_exit(lane, flags);
 }
 
 /* No slot has the key of a record that is not live, or whose freer is to be named. */
-static __always_inline bool freed_plainly(struct mn_lane *lane, const struct page *page)
+static __always_inline bool freed_plainly(struct mn_lane *lane, struct page *page)
 {
+	const u8 cause = mn_task_free_cause() ?: mn_page_free_cause(page);
 	struct mn_slot *slot;
+	struct mn_key key;
 	u32 *record;
 
-	if (unlikely(!lane || !mn_is_plain_freer(lane) ||
-		     !mn_shadow_find(page_to_pfn(page), &record) ||
-		     !mn_main_slot_find(lane, MN_SLOTS_FREE,
-					mn_plain_free_key(READ_ONCE(*record), lane->nameless.word),
-					2, &slot)))
+	if (unlikely(!lane || !mn_is_plain_freer(lane) || cause == MEMNODE_ROW_F_RECLAIMED ||
+		     !mn_shadow_find(page_to_pfn(page), &record)))
+		return false;
+	key = mn_plain_free_key(READ_ONCE(*record), lane->nameless.word, cause);
+	if (unlikely(!mn_main_slot_find(lane, MN_SLOTS_FREE, key, 2, &slot) ||
+		     ((cause & MN_TIMED_CAUSES) && slot->stamped != jiffies)))
 		return false;
 
 	WRITE_ONCE(*record, 0);
@@ -269,6 +340,9 @@ static notrace void probe_free(void *data, struct page *page, unsigned int order
 static struct mn_tracepoint tracepoints[] = {
 	MN_TRACEPOINT(mm_page_free, probe_free),
 	MN_TRACEPOINT(mm_page_alloc, probe_alloc),
+#ifdef CONFIG_TRANSPARENT_HUGEPAGE
+	MN_TRACEPOINT(mm_collapse_huge_page_isolate, mn_collapse_probe_isolate),
+#endif
 };
 
 static int start(void)
@@ -277,6 +351,8 @@ static int start(void)
 
 	if (err)
 		return err;
+	mn_mappers_forget();
+	mn_collapses_forget();
 	err = mn_tracepoints_attach(tracepoints, ARRAY_SIZE(tracepoints));
 	if (err)
 		mn_shadow_stop();
@@ -294,15 +370,30 @@ static const struct mn_path paths[] = {
 	  "Single allocations of any order, huge pages too, and all frees." },
 	{ "page_bulk", MEMNODE_COVERAGE_SEEN,
 	  "Bulk allocation, as in vmalloc and page_pool.", &mn_page_bulk_hook },
+	{ "move_owners", MEMNODE_COVERAGE_SEEN,
+	  "Moved pages are in the scope of the processes that map them.",
+	  &mn_mapper_hook, mn_mappers_gap },
 	{ "migration", MEMNODE_COVERAGE_SEEN,
 	  "Moved pages keep their allocator, except balloon and zsmalloc pages.",
 	  &mn_migrate_hook },
+#ifdef CONFIG_TRANSPARENT_HUGEPAGE
+	{ "collapse", MEMNODE_COVERAGE_SEEN,
+	  "Pages that become a huge page keep their allocator; its rest is the process's.",
+	  &mn_collapse_hook },
+#endif
 	{ "page_pool", MEMNODE_COVERAGE_POOLED,
 	  "Only refills and flushes; reuse within the pool is not seen." },
-	{ "hugetlb", MEMNODE_COVERAGE_POOLED,
-	  "Only the pool's growth and shrinking; its pages belong to whoever grew it." },
-	{ "contiguous", MEMNODE_COVERAGE_GAP,
-	  "CMA and gigantic pages are allocated unseen; their frees count as unknown_free." },
+#ifdef CONFIG_HUGETLB_PAGE
+	{ "hugetlb_free", MEMNODE_COVERAGE_SEEN,
+	  "A page is freed when it goes back to the pool.", &mn_hugetlb_free_hook },
+	{ "hugetlb", MEMNODE_COVERAGE_SEEN,
+	  "A page belongs to whoever faults it; until then it counts as the pool's.",
+	  &mn_hugetlb_alloc_hook },
+#endif
+#ifdef CONFIG_CONTIG_ALLOC
+	{ "contiguous", MEMNODE_COVERAGE_SEEN,
+	  "CMA, gigantic pages and other large ranges.", &mn_contig_hook },
+#endif
 };
 
 const struct mn_tracker mn_page_tracker = {

@@ -1,15 +1,16 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What the page tracker shares with its hooks. Runs in a lane. */
+/* What the page tracker shares with its hooks. */
 #ifndef MN_PAGE_H
 #define MN_PAGE_H
 
+#include "count.h"
 #include "stack.h"
 
 /**
  * struct mn_page_call - one call that allocated pages
- * @stack: from mn_page_stack()
+ * @stack: the caller's
  * @gfp: the request's flags
- * @named: the node that was asked for, or NUMA_NO_NODE if that is not known
+ * @named: the node that was asked for, NUMA_NO_NODE if that is not known, or MN_FROM_POOL
  * @order: of each allocation
  * @migratetype: the kernel's number for it
  * @context: the enum memnode_context in which it was made
@@ -25,8 +26,23 @@ struct mn_page_call {
 	u8 context : 4;
 };
 
-union mn_stack mn_page_stack(struct mn_lane *lane, unsigned long first_ip,
-			     enum memnode_context context);
-void mn_page_allocated(struct mn_lane *lane, struct mn_page_call call, const struct page *page);
+/* A call whose pages are known only when it returns. */
+struct mn_hooked_call {
+	struct mn_page_call call;
+	u32 frames_generation;
+};
+
+/* These enter a lane themselves. */
+bool mn_hooked_call_begin(struct mn_hooked_call *hooked, struct pt_regs *regs, gfp_t gfp,
+			  unsigned long nr);
+void mn_hooked_call_end(const struct mn_hooked_call *hooked, unsigned long pfn, unsigned long nr);
+
+/* These run in one. */
+void mn_pages_freed(struct mn_lane *lane, struct mn_free_call call, unsigned long pfn,
+		    unsigned long nr, u32 afterwards);
+void mn_hugetlb_leave_pool(struct mn_lane *lane, struct folio *folio);
+void mn_records_retract(const u32 *records, unsigned long nr);
+void mn_records_move(struct mn_lane *lane, const struct mn_move *move, u32 *to, u32 *from,
+		     unsigned long nr);
 
 #endif

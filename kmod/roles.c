@@ -5,6 +5,7 @@
  * A wrapper belongs here if its caller decides what the memory is for.
  */
 
+#include <linux/kernel.h>
 #include <linux/string.h>
 
 #include "roles.h"
@@ -20,7 +21,7 @@ static const char *const allocators[] = {
 	"free_compound_page", "free_transhuge_page", "free_contig_*", "free_prepared_contig_range",
 	"destroy_large_folio", "folio_put*", "folios_put*", "put_page", "put_pages_list",
 	"release_pages", "pagevec_release", "folio_batch_release", "free_page_and_swap_cache",
-	"free_folio_and_swap_cache",
+	"free_folio_and_swap_cache", "cma_alloc*", "cma_range_alloc", "cma_release*",
 
 	/* Slab */
 	"kmalloc*", "do_kmalloc_node", "kzalloc*", "krealloc*", "do_krealloc", "kvmalloc*",
@@ -69,6 +70,14 @@ static const char *const page_pool[] = {
 	NULL
 };
 
+/* These are the site: their callers are the same for every size and source of huge page. */
+static const char *const hugetlb_pool[] = {
+	"alloc_buddy_huge*", "alloc_buddy_frozen_folio", "alloc_gigantic_*", "hugetlb_cma_alloc*",
+	"alloc_fresh_huge*", "only_alloc_fresh_huge*", "alloc_pool_huge*", "alloc_surplus_huge*",
+	"alloc_migrate_huge*", "alloc_and_dissolve_huge*",
+	NULL
+};
+
 /* The NAPI cache's two functions, and those that they get inlined into. */
 static const char *const skb_pool[] = {
 	"napi_skb_cache_*", "alloc_skb", "napi_alloc_skb", "napi_build_skb", "napi_consume_skb",
@@ -81,6 +90,43 @@ static const char *const rcu[] = {
 	"kfree_rcu_monitor", "kvfree_rcu_*", "srcu_invoke_callbacks", "rcu_tasks_invoke_cbs*",
 	"rcu_work_rcufn",
 	NULL
+};
+
+static const char *const exits[] = { "exit_mmap", "oom_reaper", "oom_reap_task*", NULL };
+static const char *const ksm[] = { "ksm_scan_thread", NULL };
+static const char *const balancing[] = { "migrate_misplaced_*", NULL };
+static const char *const compaction[] = { "compact_zone", NULL };
+static const char *const reclaim[] = { "shrink_folio_list", NULL };
+
+/* Static functions come with each of the callers that they may be inlined into. */
+static const char *const collapse[] = {
+	"collapse_*", "hpage_collapse_*", "alloc_charge_*", "khugepaged*", "madvise_collapse",
+	NULL
+};
+
+static const char *const requests[] = {
+	"do_migrate_pages", "kernel_migrate_pages", "migrate_to_node",
+	"do_move_pages_to_node", "move_pages_and_store_status", "do_pages_move",
+	"kernel_move_pages", "do_mbind", "kernel_mbind",
+	NULL
+};
+
+static const struct {
+	const char *const *patterns;
+	u8 role;
+} roles[] = {
+	{ allocators, MN_ROLE_ALLOCATOR },
+	{ page_pool, MN_ROLE_ALLOCATOR | MN_ROLE_PAGE_POOL },
+	{ hugetlb_pool, MN_ROLE_PAGE_POOL },
+	{ skb_pool, MN_ROLE_ALLOCATOR | MN_ROLE_SKB_POOL },
+	{ rcu, MN_ROLE_RCU },
+	{ exits, MN_ACTIVITY_EXIT },
+	{ ksm, MN_ACTIVITY_KSM },
+	{ collapse, MN_ACTIVITY_COLLAPSE },
+	{ balancing, MN_ACTIVITY_BALANCING },
+	{ requests, MN_ACTIVITY_REQUEST },
+	{ compaction, MN_ACTIVITY_COMPACTION },
+	{ reclaim, MN_ACTIVITY_RECLAIM },
 };
 
 static bool matches(const char *pattern, const char *name, size_t length)
@@ -104,22 +150,20 @@ static bool listed(const char *const *patterns, const char *name, size_t length)
 	return false;
 }
 
-/* The enum mn_role of a symbol of the core kernel. Safe in any context. */
+/* The enum mn_role and mn_activity of a symbol of the core kernel. Safe in any context. */
 u8 mn_role_of(const char *symbol)
 {
 	static const char noprof[] = "_noprof";
 	const size_t noprof_length = sizeof(noprof) - 1;
 	const char *name = symbol + strspn(symbol, "_");
 	size_t length = strcspn(name, ".");
+	unsigned int i;
 
 	if (length > noprof_length && !memcmp(name + length - noprof_length, noprof, noprof_length))
 		length -= noprof_length;
 
-	if (listed(allocators, name, length))
-		return MN_ROLE_ALLOCATOR;
-	if (listed(page_pool, name, length))
-		return MN_ROLE_ALLOCATOR | MN_ROLE_PAGE_POOL;
-	if (listed(skb_pool, name, length))
-		return MN_ROLE_ALLOCATOR | MN_ROLE_SKB_POOL;
-	return listed(rcu, name, length) ? MN_ROLE_RCU : 0;
+	for (i = 0; i < ARRAY_SIZE(roles); i++)
+		if (listed(roles[i].patterns, name, length))
+			return roles[i].role;
+	return 0;
 }

@@ -92,6 +92,17 @@ static bool can_close(const struct mn_fold *fold, const struct mn_walk *walk, st
 	return memcmp(&key, row.entry + 1, sizeof(key));
 }
 
+static void carry_series(struct mn_outcome *heir, const struct mn_outcome *outcome)
+{
+	const struct mn_series series = outcome->series;
+	const u32 last = READ_ONCE(heir->series.last);
+
+	if (series.last && (!last || time_after32(series.last, last))) {
+		WRITE_ONCE(heir->series.first, series.first);
+		WRITE_ONCE(heir->series.last, series.last);
+	}
+}
+
 /* Returns false if there is no room for the folded row. */
 static bool carry(const struct mn_fold *fold, const struct mn_walk *walk, struct row row, u16 holds)
 {
@@ -101,6 +112,8 @@ static bool carry(const struct mn_fold *fold, const struct mn_walk *walk, struct
 
 	if (ref == MN_REF_FULL)
 		return false;
+	if (walk->type == MN_OUTCOMES)
+		carry_series(mn_deref(MN_OUTCOMES, ref), (const void *)row.entry);
 	heir = row_of(walk->type, mn_deref(walk->type, ref)).tally;
 	mn_counts_add(&heir->counts, count_of(row), atomic64_read(&row.tally->counts.slack));
 	return true;

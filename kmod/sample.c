@@ -14,6 +14,7 @@
 #include "translate.h"
 
 #define JOIN_KEYS	(MEMNODE_KEY_SITE | MEMNODE_KEY_STACK | MEMNODE_KEY_USER_SITE)
+#define TIMED_KEYS	(MEMNODE_KEY_LINE | MEMNODE_KEY_DATUM)
 
 /* What a sample touched; looked up once for all holds. */
 struct target {
@@ -60,13 +61,11 @@ static void identify(const struct mn_lane *lane, unsigned long address, struct t
 		target->cohort = mn_cohort_of(record);
 }
 
-static const struct mn_cohort *cohort_for(const struct mn_hold *hold, const struct target *target)
+/* An older cohort's audience may have the bit of an earlier hold in the same slot. */
+static bool scope_allocated(const struct mn_hold *hold, const struct mn_cohort *cohort)
 {
-	const struct mn_cohort *cohort = target->cohort;
-
-	if (!cohort || !(hold->trackers & BIT(target->tracker)))
-		return NULL;
-	return READ_ONCE(cohort->key.epoch) >= hold->first_epoch ? cohort : NULL;
+	return cohort && (cohort->key.audience & BIT(mn_hold_slot(hold))) &&
+	       READ_ONCE(cohort->key.epoch) >= hold->first_epoch;
 }
 
 /* Note what it takes to name @address later. */
@@ -112,8 +111,10 @@ static void key_address(struct mn_access_key *key, u32 keys, u64 address,
 static void key_allocation(struct mn_lane *lane, struct mn_access_key *key,
 			   const struct mn_hold *hold, const struct target *target)
 {
-	const struct mn_cohort *cohort = cohort_for(hold, target);
+	const struct mn_cohort *cohort = target->cohort;
 
+	if (cohort && (mn_origin_of(cohort)->key.flags & MN_ORIGIN_F_OBSERVER))
+		key->flags |= MEMNODE_ACCESS_F_OBSERVER;
 	if (hold->keys & (JOIN_KEYS | MEMNODE_KEY_CACHE | MEMNODE_KEY_DATUM))
 		key->cache = mn_slab_cache_intern(lane->store, target->slab.cache,
 						  lane->config.scoped & BIT(mn_hold_slot(hold)));
@@ -130,12 +131,16 @@ static void key_allocation(struct mn_lane *lane, struct mn_access_key *key,
 static struct mn_access_key key_of(struct mn_lane *lane, const struct mn_hold *hold,
 				   const struct mn_sample *sample, const struct target *target)
 {
+	const union mn_actor actor = mn_actor(lane, sample->context);
 	struct mn_access_key key = { .home = MN_NO_NODE, .flags = sample->flags };
 
+	if (actor.observer)
+		key.flags |= MEMNODE_ACCESS_F_OBSERVER;
 	if (hold->keys & MN_OWNER_KEYS)
-		key.owner = mn_actor(lane, sample->context).owner;
+		key.owner = actor.owner;
 	if (key.owner == MN_REF_FULL)
-		key.owner = mn_owner_intern(lane, lane->config.scoped & BIT(mn_hold_slot(hold)));
+		key.owner = mn_owner_intern(lane, current,
+					    lane->config.scoped & BIT(mn_hold_slot(hold)));
 	if (hold->keys & MEMNODE_KEY_CODE)
 		key.ip = nameable(&key, sample->ip);
 	if (hold->keys & MEMNODE_KEY_OP) {
@@ -159,7 +164,7 @@ static struct mn_access_key key_of(struct mn_lane *lane, const struct mn_hold *h
 
 /* Returns how many samples went to an overflow row. */
 static u64 add_sample(struct mn_hot *hot, const struct mn_access_key *key,
-		      const struct mn_sample *sample)
+		      const struct mn_sample *sample, bool timed)
 {
 	struct mn_access_row *row;
 	u64 pushed_out;
@@ -169,8 +174,10 @@ static u64 add_sample(struct mn_hot *hot, const struct mn_access_key *key,
 		return 1;
 	}
 	row = mn_hot_count(hot, key, &pushed_out);
+	if (timed)
+		row->last_time = ktime_get_mono_fast_ns();
 	if (row->count == 1)
-		row->first_time = ktime_get_mono_fast_ns();
+		row->first_time = row->last_time ?: ktime_get_mono_fast_ns();
 	row->latency += sample->latency;
 	row->period += sample->period;
 	return pushed_out;
@@ -180,14 +187,12 @@ static void count_for_hold(struct mn_lane *lane, unsigned int slot, const struct
 			   const struct target *target)
 {
 	struct mn_sampler_cpu *cpu = this_cpu_ptr(mn_samplers[slot].cpus);
-	const struct mn_cohort *cohort = cohort_for(&mn_holds[slot], target);
-	u16 audience = mn_actor(lane, sample->context).audience;
+	const struct mn_hold *hold = &mn_holds[slot];
 	struct mn_hot *hot = mn_sampler_open_rows(&mn_samplers[slot], cpu);
 	struct mn_access_key key;
 
-	if (cohort)
-		audience |= cohort->key.audience;
-	if (!(audience & BIT(slot)))
+	if (!(mn_actor(lane, sample->context).audience & BIT(slot)) &&
+	    !scope_allocated(hold, target->cohort))
 		return;
 	/* A driver may deliver from a task or an interrupt, and then again from an NMI. */
 	if (!hot || cpu->busy) {
@@ -196,11 +201,12 @@ static void count_for_hold(struct mn_lane *lane, unsigned int slot, const struct
 	}
 	cpu->busy = true;
 	barrier();
-	if (mn_holds[slot].standing) {
+	if (hold->standing) {
 		mn_hot_overflow(hot, target->page ? page_to_nid(target->page) : MN_NO_NODE, 1);
 	} else {
-		key = key_of(lane, &mn_holds[slot], sample, target);
-		cpu->missed[MN_ACCESS_TABLE_FULL] += add_sample(hot, &key, sample);
+		key = key_of(lane, hold, sample, target);
+		cpu->missed[MN_ACCESS_TABLE_FULL] +=
+			add_sample(hot, &key, sample, hold->keys & TIMED_KEYS);
 	}
 	barrier();
 	cpu->busy = false;

@@ -30,21 +30,50 @@ static struct scope {
 /* The scopes that have a bitmap. Read with interrupts off. */
 static unsigned long following;
 
+#ifdef CONFIG_CGROUPS
+
+/*
+ * A service that restarts gets a new cgroup at its old path, so a scope goes by the path.
+ * The scope's reference keeps the names of a removed cgroup and of its ancestors.
+ */
+static bool is_under_path_of(struct task_struct *task, const struct cgroup *wanted)
+{
+	const struct cgroup *cgroup = task_dfl_cgroup(task);
+	int level = wanted->level;
+
+	if (cgroup->level < level)
+		return false;
+	for (; cgroup->ancestors[level] != wanted->ancestors[level]; level--)
+		if (strcmp(mn_kernfs_name(cgroup->ancestors[level]->kn),
+			   mn_kernfs_name(wanted->ancestors[level]->kn)))
+			return false;
+	return true;
+}
+
+#else
+
+static bool is_under_path_of(struct task_struct *task, const struct cgroup *wanted)
+{
+	return false;
+}
+
+#endif
+
 static bool has_task(const struct scope *scope, struct task_struct *task)
 {
 	if (scope->kind == MN_SCOPE_CGROUP)
-		return task_under_cgroup_hierarchy(task, scope->cgroup);
+		return is_under_path_of(task, scope->cgroup);
 	return test_bit(scope->kind == MN_SCOPE_THREADS ? task->pid : task->tgid, scope->pids);
 }
 
-/* Those of the scoped @holds that the current task is in. */
-u16 mn_scopes_of_current(unsigned long holds)
+/* Those of the scoped @holds that @task is in. */
+u16 mn_scopes_of(struct task_struct *task, unsigned long holds)
 {
 	unsigned int hold;
 	u16 mask = 0;
 
 	for_each_set_bit(hold, &holds, MN_MAX_HOLDS)
-		if (has_task(&scopes[hold], current))
+		if (has_task(&scopes[hold], task))
 			mask |= BIT(hold);
 	return mask;
 }

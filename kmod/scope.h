@@ -27,6 +27,6 @@ void mn_scope_close(unsigned int hold);
 enum mn_scope_kind mn_scope_kind(unsigned int hold);
 
 /* This one runs in a lane instead. */
-u16 mn_scopes_of_current(unsigned long holds);
+u16 mn_scopes_of(struct task_struct *task, unsigned long holds);
 
 #endif

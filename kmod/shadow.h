@@ -11,8 +11,8 @@
 #define MN_CHUNK_SHIFT	15
 #define MN_CHUNK_PAGES	BIT(MN_CHUNK_SHIFT)
 
-/* No cohort: migration has copied the page, so its coming free is no event. */
-#define MN_RECORD_MOVED	MN_REF_FULL
+/* No cohort: the page has been copied, or has gone back to a pool, so its free is no event. */
+#define MN_RECORD_COUNTED MN_REF_FULL
 
 struct mn_shadow {
 	unsigned long nr_chunks;

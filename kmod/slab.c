@@ -90,7 +90,7 @@ static struct mn_origin_key origin_of(struct mn_lane *lane, const struct mn_slab
 		.tracker = SLAB,
 		.context = call->context,
 		.reason = traits.reason,
-		.flags = traits.flags,
+		.flags = traits.flags | mn_origin_flags_of(actor),
 	};
 }
 

@@ -88,7 +88,8 @@ static void free_object(struct mn_free_call call, const void *object)
 
 static bool free_called(struct pt_regs *regs, void *data)
 {
-	const struct mn_free_call call = { mn_hook_caller(regs), SLAB, mn_hook_context() };
+	const struct mn_free_call call = mn_free_call(mn_hook_caller(regs), SLAB,
+						      mn_hook_context());
 	const size_t nr = mn_hook_argument(regs, 1);
 	void *const *objects = (void *)mn_hook_argument(regs, 2);
 	size_t i;

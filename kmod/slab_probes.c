@@ -143,6 +143,7 @@ static notrace void probe_cache_alloc(void *data, unsigned long ip, const void *
 /* Where the freer is to be named, no slot has this key. */
 static __always_inline bool freed_plainly(struct mn_lane *lane, unsigned long address)
 {
+	const u8 cause = mn_task_free_cause();
 	union mn_object found;
 	struct mn_cell *cell;
 	struct mn_slot *slot;
@@ -151,8 +152,8 @@ static __always_inline bool freed_plainly(struct mn_lane *lane, unsigned long ad
 		     mn_object_weight(found) != 1))
 		return false;
 	if (unlikely(!mn_main_slot_find(lane, MN_SLOTS_FREE,
-					mn_plain_free_key(found.record, lane->nameless.word), 2,
-					&slot) ||
+					mn_plain_free_key(found.record, lane->nameless.word, cause),
+					2, &slot) ||
 		     !mn_cell_vacate(cell, found)))
 		return false;
 
@@ -173,7 +174,7 @@ static noinline void freed(unsigned long ip, const void *object)
 	mn_nameless_actor(lane, context);
 	if (context == MEMNODE_CONTEXT_TASK && mn_is_plain_freer(lane))
 		mn_quick_arm(MN_QUICK_FREES, lane);
-	mn_slab_freed(lane, (struct mn_free_call) { ip, SLAB, context }, object);
+	mn_slab_freed(lane, mn_free_call(ip, SLAB, context), object);
 	mn_lane_exit(lane, flags);
 }
 

@@ -58,7 +58,7 @@ static u8 roles_of_trace(struct mn_lane *lane, unsigned int first, bool all)
 	for (i = first; i < lane->trace.depth; i++) {
 		u8 role = mn_code_role(lane, lane->trace.ips[i]);
 
-		roles |= role;
+		roles |= roles & MN_ACTIVITY_MASK ? role & ~MN_ACTIVITY_MASK : role;
 		if (!all && !(role & MN_ROLE_ALLOCATOR))
 			break;
 	}

@@ -36,6 +36,11 @@ static inline bool mn_code_is_allocator(struct mn_lane *lane, unsigned long ip)
 	return mn_code_role(lane, ip) & MN_ROLE_ALLOCATOR;
 }
 
+static inline enum mn_activity mn_stack_activity(union mn_stack stack)
+{
+	return stack.roles & MN_ACTIVITY_MASK;
+}
+
 /* Steps when frames are about to be freed. */
 extern u32 mn_frames_generation;
 

@@ -117,6 +117,7 @@ struct mn_cache {
 };
 
 /* In an origin's flags, beside enum memnode_origin_flag. */
+#define MN_ORIGIN_F_OBSERVER BIT(6)
 #define MN_ORIGIN_F_OVERFLOW BIT(7)
 
 /**
@@ -171,13 +172,18 @@ struct mn_cohort {
 	bool reweighed;
 };
 
+/* The latest series of a row's frees, in the low bits of jiffies; all 0 for none. */
+struct mn_series {
+	u32 first, last;
+};
+
 /* What became of an origin's memory: a free on this table's node, or a move. */
 struct mn_outcome {
 	struct mn_entry entry;
 	struct mn_outcome_key {
 		u32 origin;
 		u32 stack;
-		u32 owner;
+		u32 owner;	/* the freer, or who maps the pages that moved */
 		u32 size;
 		u16 audience;
 		u16 home;
@@ -185,10 +191,12 @@ struct mn_outcome {
 		u16 to_node;
 		u16 kind;	/* enum memnode_row_kind */
 		u16 tracker;
-		u16 context;
+		u8 context;
+		u8 move_cause;	/* enum memnode_move_cause */
 		u16 flags;	/* enum memnode_row_flag */
 	} key __aligned(8);
 	struct mn_tally tally;
+	struct mn_series series;
 };
 
 struct mn_store {
@@ -270,6 +278,13 @@ static inline struct mn_cohort *mn_cohort_of(u32 record)
 static inline struct mn_origin *mn_origin_of(const struct mn_cohort *cohort)
 {
 	return mn_deref(MN_ORIGINS, READ_ONCE(cohort->key.origin));
+}
+
+/* The enum memnode_row_flag of every row of an origin. */
+static inline u16 mn_origin_row_flags(const struct mn_origin_key *key)
+{
+	return (key->flags & MN_ORIGIN_F_OVERFLOW ? MEMNODE_ROW_F_OVERFLOW : 0) |
+	       (key->flags & MN_ORIGIN_F_OBSERVER ? MEMNODE_ROW_F_OBSERVER : 0);
 }
 
 static inline void mn_origin_note_sampled(struct mn_origin *origin, u64 epoch)

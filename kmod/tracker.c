@@ -110,7 +110,7 @@ struct mn_path mn_tracker_path(enum memnode_tracker tracker, unsigned int index)
 	struct mn_path path = mn_trackers[tracker]->paths[index];
 	const char *gap = path.gap ? path.gap() : NULL;
 
-	if (path.hook)
+	if (path.hook && !gap)
 		gap = running & BIT(tracker) ? path.hook->gap : mn_hook_try(path.hook);
 	if (gap) {
 		path.coverage = MEMNODE_COVERAGE_GAP;

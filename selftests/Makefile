@@ -32,7 +32,7 @@ CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra
 TEST_CPPFLAGS := -D_GNU_SOURCE= -I. -I.. -I../uapi -isystem $(KSELFTEST)
 TEST_LIBS := -lmnl -lnuma -lelf -pthread
-COMPILE = $(CC) $(TEST_CPPFLAGS) $(CPPFLAGS) $(WARNINGS) $(CFLAGS) -MD -MP
+COMPILE = $(CC) $(TEST_CPPFLAGS) $(CPPFLAGS) $(WARNINGS) $(CFLAGS) -MD -MP -MT $@
 
 LIB_OBJECTS := $(patsubst %.c,$(OUTPUT)/%.o,$(wildcard lib/*.c))
 PROGRAMS := $(patsubst %.c,$(OUTPUT)/%,$(wildcard *_test.c))

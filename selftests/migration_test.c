@@ -4,7 +4,9 @@
 #include <limits.h>
 #include <numa.h>
 #include <numaif.h>
+#include <signal.h>
 
+#include "lib/cgroup.h"
 #include "lib/harness.h"
 #include "lib/memory.h"
 #include "lib/task.h"
@@ -36,13 +38,15 @@ static struct session *track_new_pages(size_t count)
 	/* The next thread inherits this one's stack, and touches nothing else. */
 	run_thread(touch, 0);
 	memory = map_base_pages(count);
-	s = SESSION(.trackers = TRACK_PAGES, .keys = ALL_KEYS, .pid = getpid());
+	s = SESSION(.trackers = TRACK_PAGES,
+		    .keys = ALL_KEYS | MEMNODE_KEY_MOVE_CAUSE, .pid = getpid());
 	toucher = run_thread(touch, count);
 	drain_lru_batches();
 	return s;
 }
 
-static void expect_moved(struct __test_metadata *_metadata, struct session *s)
+static void expect_moved(struct __test_metadata *_metadata, struct session *s,
+			 enum memnode_move_cause cause)
 {
 	int64_t moved = pages_on_node(memory, AMOUNT, far_node);
 
@@ -50,8 +54,9 @@ static void expect_moved(struct __test_metadata *_metadata, struct session *s)
 	session_next(s);
 	EXPECT_EQ(AMOUNT, TOUCHED(s, ALLOC, ANY));
 	EXPECT_EQ(0, TOUCHED(s, FREE, ANY));
-	EXPECT_EQ(moved, TOUCHED(s, MOVE, .home = IS(near_node),
-				 .to_node = IS(far_node)));
+	EXPECT_EQ(moved,
+		  TOUCHED(s, MOVE, .home = IS(near_node),
+			  .to_node = IS(far_node), .move_cause = IS(cause)));
 	EXPECT_EQ(moved, TOUCHED(s, LIVE, .home = IS(far_node)));
 	EXPECT_EQ(AMOUNT - moved, TOUCHED(s, LIVE, .home = IS(near_node)));
 	/* The pages that they moved into are not the mover's. */
@@ -79,7 +84,7 @@ TEST(move_pages_from_the_other_node)
 	run_on_node(far_node);
 	move_pages_to(memory, AMOUNT / 2, far_node);
 	run_on_node(near_node);
-	expect_moved(_metadata, s);
+	expect_moved(_metadata, s, MEMNODE_MOVE_REQUEST);
 }
 
 static void migrate_process(long pid)
@@ -103,7 +108,33 @@ TEST(migrate_pages_by_another_process)
 	s = track_new_pages(AMOUNT);
 	resume(mover);
 	join(mover);
-	expect_moved(_metadata, s);
+	expect_moved(_metadata, s, MEMNODE_MOVE_REQUEST);
+}
+
+TEST(mbind_and_a_cpuset_are_requests)
+{
+	struct bitmask *far = numa_allocate_nodemask();
+	struct session *s;
+
+	NEED_TWO_NODES();
+	NEED(cgroup2_mounted(), "needs cgroup2");
+	s = track_new_pages(AMOUNT);
+	numa_bitmask_setbit(far, far_node);
+	MUST(mbind(memory, AMOUNT * page_bytes(), MPOL_BIND, far->maskp,
+		   far->size + 1, MPOL_MF_MOVE));
+	session_next(s);
+	EXPECT_EQ(AMOUNT, TOUCHED(s, MOVE, MOVED_FOR(REQUEST)));
+
+	cpuset_enter(near_node);
+	for (uint64_t end = deadline();
+	     pages_on_node(memory, AMOUNT, near_node) < AMOUNT &&
+	     nap_before(end);)
+		;
+	session_next(s);
+	EXPECT_EQ(AMOUNT, TOUCHED(s, MOVE, MOVED_FOR(REQUEST),
+				  .to_node = IS(near_node)));
+	cpuset_leave();
+	session_end(s);
 }
 
 TEST(there_and_back)
@@ -140,6 +171,84 @@ TEST(pages_older_than_the_hold)
 	session_end(s);
 }
 
+static void idle(long unused __attribute__((unused)))
+{
+}
+
+/* Neither the mover nor a hold's start has to do with whose the pages are. */
+TEST(older_pages_are_their_mappers)
+{
+	struct session *own, *others, *all, *earlier;
+	pid_t mover, other;
+
+	NEED_TWO_NODES();
+	mover = spawn_stopped(migrate_process, getpid());
+	other = spawn_stopped(idle, 0);
+	set_policy(MPOL_PREFERRED, near_node);
+	touch_pages(map_base_pages(2 * AMOUNT), 2 * AMOUNT);
+	earlier = track_new_pages(AMOUNT);
+	own = SESSION(.trackers = TRACK_PAGES, .keys = ALL_KEYS,
+		      .tid = getpid());
+	all = SESSION(.trackers = TRACK_PAGES, .keys = ALL_KEYS);
+	others = SESSION(.trackers = TRACK_PAGES, .keys = ALL_KEYS,
+			 .pid = other);
+	resume(mover);
+	join(mover);
+
+	for (struct session *s = own; s; s = s == own ? all : NULL) {
+		session_next(s);
+		EXPECT_GE(PAGES(s, MOVE, .alloc_node = IS(ABSENT),
+				.mapper = IS(getpid()), MOVED_FOR(REQUEST)),
+			  2 * AMOUNT);
+		/* These are known from the earlier hold, and counted only there. */
+		EXPECT_EQ(AMOUNT, TOUCHED(s, MOVE, .mapper = IS(getpid())));
+		EXPECT_EQ(0, TOUCHED(s, ALLOC, ANY) + TOUCHED(s, LIVE, ANY));
+		EXPECT_EQ(0U, session_missed(s, MEMNODE_TRACKER_PAGES,
+					     "hook_missed"));
+		session_end(s);
+	}
+	/* It shares only what it had when it was forked. */
+	session_next(others);
+	EXPECT_EQ(0, TOUCHED(others, MOVE, ANY));
+	EXPECT_LT(PAGES(others, MOVE, ANY), 2 * AMOUNT);
+	session_end(others);
+	session_end(earlier);
+	kill_and_reap(other);
+}
+
+static void touch_and_stop(long count)
+{
+	touch(count);
+	raise(SIGSTOP);
+}
+
+TEST(shared_pages_are_in_each_mappers_scope)
+{
+	struct session *sessions[2];
+	pid_t children[2];
+
+	NEED_TWO_NODES();
+	set_policy(MPOL_PREFERRED, near_node);
+	memory = mmap(NULL, AMOUNT * page_bytes(), PROT_READ | PROT_WRITE,
+		      MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	for (int i = 0; i < 2; i++) {
+		children[i] = spawn(touch_and_stop, AMOUNT);
+		MUST(waitpid(children[i], NULL, WUNTRACED));
+	}
+	for (int i = 0; i < 2; i++)
+		sessions[i] = SESSION(.trackers = TRACK_PAGES, .keys = ALL_KEYS,
+				      .pid = children[i]);
+	migrate_process(children[0]);
+	for (int i = 0; i < 2; i++) {
+		session_next(sessions[i]);
+		EXPECT_GE(PAGES(sessions[i], MOVE, .to_node = IS(far_node)),
+			  AMOUNT);
+		EXPECT_EQ(0, PAGES(sessions[i], MOVE, .mapper = IS(getpid())));
+		session_end(sessions[i]);
+		kill_and_reap(children[i]);
+	}
+}
+
 TEST(numa_balancing)
 {
 	uint64_t setting, end;
@@ -159,7 +268,7 @@ TEST(numa_balancing)
 	/* A page that awaits a hinting fault has no node to report. */
 	write_file(BALANCING, "0");
 	touch(AMOUNT);
-	expect_moved(_metadata, s);
+	expect_moved(_metadata, s, MEMNODE_MOVE_BALANCING);
 	write_file(BALANCING, "%" PRIu64, setting);
 }
 
@@ -197,6 +306,7 @@ static int64_t compact(size_t count)
 static int64_t check_compaction(struct __test_metadata *_metadata, int count)
 {
 	struct session *s = track_new_pages(count);
+	struct session *plain = SESSION(.trackers = TRACK_PAGES);
 	const int kept = count / 2;
 	int64_t moved;
 
@@ -211,6 +321,15 @@ static int64_t check_compaction(struct __test_metadata *_metadata, int count)
 	session_next_all_live(s);
 	EXPECT_EQ(0, TOUCHED(s, FREE, ANY));
 	EXPECT_EQ(kept, TOUCHED(s, LIVE, .home = IS(near_node)));
+	/* A page may move twice. Only a hold that asks sees moves within a node. */
+	EXPECT_GE(TOUCHED(s, MOVE, MOVED_FOR(COMPACTION),
+			  .to_node = IS(near_node)),
+		  moved);
+	EXPECT_EQ(TOUCHED(s, MOVE, ANY),
+		  TOUCHED(s, MOVE, MOVED_FOR(COMPACTION)));
+	session_next(plain);
+	EXPECT_EQ(0, PAGES(plain, MOVE, ANY));
+	session_end(plain);
 
 	drain_lru_batches();
 	MUST(munmap(memory, count * page_bytes()));

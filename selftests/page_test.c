@@ -179,31 +179,18 @@ TEST(huge_page_is_split_and_freed_in_parts)
 	session_end(s);
 }
 
-#define POOL_SIZE "/proc/sys/vm/nr_hugepages"
-
-TEST(hugetlb_pool_grows_and_shrinks)
+TEST(contiguous_range)
 {
-	const uint64_t added = 4;
-	uint64_t before, size;
-	struct session *s;
-	int order;
+	int batch = BATCH(.source = FROM_CONTIGUOUS, .order = 9, .capacity = 2);
+	struct session *s = PAGE_SESSION();
 
-	NEED(!access(POOL_SIZE, W_OK), "needs hugetlb");
-	before = read_number(POOL_SIZE, "");
-	size = read_number("/proc/meminfo", "Hugepagesize:") * 1024;
-	order = __builtin_ctzll(size / page_bytes());
-
-	s = PAGE_SESSION();
-	write_file(POOL_SIZE, "%" PRIu64, before + added);
-	EXPECT_EQ(before + added, read_number(POOL_SIZE, ""));
+	BATCH_ALLOC(batch, 2);
 	session_next(s);
-	EXPECT_EQ((int64_t)added << order,
-		  PAGES(s, LIVE, .pid = IS(getpid()), .order = IS(order)));
-
-	write_file(POOL_SIZE, "%" PRIu64, before);
+	EXPECT_EQ(2 << 9, PAGES(s, LIVE, .site = "exerciser_alloc_range",
+				.pid = IS(getpid()), .order = IS(9)));
+	BATCH_FREE(batch, 1);
 	session_next(s);
-	EXPECT_EQ((int64_t)added << order,
-		  PAGES(s, FREE, .pid = IS(getpid()), .order = IS(order)));
+	EXPECT_EQ(1 << 9, PAGES(s, FREE, .site = "exerciser_alloc_range"));
 	session_end(s);
 }
 

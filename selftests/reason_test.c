@@ -9,6 +9,7 @@
 
 #define AMOUNT 2000
 #define KEYS (MEMNODE_KEY_SITE | MEMNODE_KEY_REASON)
+#define NUMA_STAT "/proc/sys/vm/numa_stat"
 #define BECAUSE(why) .reason = IS(MEMNODE_REASON_##why)
 
 /* Allocates, and expects @reason on just those items that are on far_node. */
@@ -48,16 +49,13 @@ TEST_F(tracked, thisnode_is_a_request)
 		      MEMNODE_REASON_REQUESTED);
 }
 
-/* The page tracepoint does not pass the node that the caller named. */
-TEST_F(tracked, named_node_is_a_request_if_it_is_seen)
+TEST_F(tracked, named_node_is_a_request)
 {
 	NEED_TWO_NODES();
 	expect_reason(_metadata,
 		      SUBJECT_BATCH(.flags = ON_NODE, .node = far_node,
 				    .capacity = AMOUNT),
-		      subject.tracker == MEMNODE_TRACKER_SLAB ?
-			      MEMNODE_REASON_REQUESTED :
-			      MEMNODE_REASON_UNKNOWN);
+		      MEMNODE_REASON_REQUESTED);
 }
 
 TEST_F(tracked, cpuset_is_a_request)
@@ -90,20 +88,50 @@ TEST(task_policy_is_a_request)
 	session_end(s);
 }
 
-/* Nor does it pass the mapping, whose policy this is. */
-TEST(mbind_is_unknown)
+static char *memory;
+
+static void touch(long count)
 {
-	char *memory = map_base_pages(AMOUNT);
+	touch_pages(memory, count);
+}
+
+static void expect_mbind(struct __test_metadata *_metadata, struct session *s,
+			 enum memnode_reason reason)
+{
+	pid_t toucher;
+
+	/* The next thread inherits this one's stack, and touches nothing else. */
+	run_thread(touch, 0);
+	memory = map_base_pages(AMOUNT);
+	numa_tonode_memory(memory, AMOUNT * page_bytes(), far_node);
+	session_next(s);
+	toucher = run_thread(touch, AMOUNT);
+	session_next(s);
+	ASSERT_EQ(AMOUNT, pages_on_node(memory, AMOUNT, far_node));
+	EXPECT_EQ(AMOUNT,
+		  PAGES(s, ALLOC, .tid = IS(toucher), .migratetype = "movable",
+			.home = IS(far_node), .reason = IS(reason)));
+}
+
+TEST(mbind_is_a_request)
+{
 	struct session *s;
 
 	NEED_TWO_NODES();
-	numa_tonode_memory(memory, AMOUNT * page_bytes(), far_node);
 	s = SESSION(.trackers = TRACK_PAGES, .keys = ALL_KEYS, .pid = getpid());
-	touch_pages(memory, AMOUNT);
-	session_next(s);
-	ASSERT_EQ(AMOUNT, pages_on_node(memory, AMOUNT, far_node));
-	EXPECT_EQ(AMOUNT, PAGES(s, ALLOC, .migratetype = "movable",
-				.home = IS(far_node), BECAUSE(UNKNOWN)));
+	expect_mbind(_metadata, s, MEMNODE_REASON_REQUESTED);
+	session_end(s);
+}
+
+TEST(without_numa_statistics_it_is_unknown)
+{
+	struct session *s;
+
+	NEED_TWO_NODES();
+	s = SESSION(.trackers = TRACK_PAGES, .keys = ALL_KEYS, .pid = getpid());
+	write_file(NUMA_STAT, "0");
+	expect_mbind(_metadata, s, MEMNODE_REASON_UNKNOWN);
+	write_file(NUMA_STAT, "1");
 	session_end(s);
 }
 
@@ -148,6 +176,36 @@ TEST(full_local_node_is_an_accident)
 		  PAGES(s, ALLOC, .site = NUMBERED_SITES, BECAUSE(ACCIDENT)) +
 			  PAGES(s, ALLOC, .site = NUMBERED_SITES,
 				BECAUSE(UNKNOWN)));
+	session_end(s);
+}
+
+/* In turn with allocations that spill over, and with readers of the statistics. */
+TEST(request_while_the_local_node_is_full)
+{
+	int spilling = BATCH(.source = FROM_NUMBERED_SITES, .capacity = AMOUNT);
+	int named = BATCH(.source = FROM_SPLIT_PAGES, .flags = ON_NODE,
+			  .node = far_node, .capacity = AMOUNT);
+	struct session *s;
+
+	NEED_TWO_NODES();
+	s = SESSION(.trackers = TRACK_PAGES, .keys = ALL_KEYS, .pid = getpid());
+	run_on_cpu(node_next_cpu(near_node, -1));
+	fill_near_node(6);
+	fill_near_node(0);
+	session_next(s);
+	for (int i = 0; i < AMOUNT; i++) {
+		BATCH_ALLOC(spilling, 1);
+		BATCH_ALLOC(named, 1);
+		if (i % 100 == 0)
+			read_number("/proc/vmstat", "numa_miss");
+	}
+	session_next(s);
+	ASSERT_GT(batch_live_on(spilling, far_node), 0);
+	EXPECT_EQ(0,
+		  PAGES(s, ALLOC, .site = NUMBERED_SITES, BECAUSE(REQUESTED)));
+	EXPECT_EQ(AMOUNT,
+		  PAGES(s, ALLOC, .site = PAGE_SITE, BECAUSE(REQUESTED)));
+	expect_mbind(_metadata, s, MEMNODE_REASON_REQUESTED);
 	session_end(s);
 }
 

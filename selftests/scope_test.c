@@ -210,6 +210,30 @@ TEST_F(tracked, cgroup_subtree)
 	EXPECT_EQ(1 + 2, allocated_at_end(s));
 }
 
+/* As a service's do when it restarts. A namesake elsewhere stays out. */
+TEST_F(tracked, cgroup_that_is_made_again)
+{
+	static const char *const groups[] = { "memnode_slice",
+					      "memnode_slice/unit",
+					      "memnode_other",
+					      "memnode_other/unit" };
+	struct session *s;
+
+	NEED(cgroup2_mounted(), "needs cgroup2");
+	cgroup_create(groups[0]);
+	s = SCOPED(.cgroup_id = cgroup_create(groups[1]));
+	cgroup_remove(groups[1]);
+	cgroup_remove(groups[0]);
+	for (size_t i = 0; i < ARRAY_SIZE(groups); i++) {
+		cgroup_create(groups[i]);
+		cgroup_enter(groups[i]);
+		churn(1 << i);
+	}
+	for (size_t i = ARRAY_SIZE(groups); i--;)
+		cgroup_remove(groups[i]);
+	EXPECT_EQ(2, allocated_at_end(s));
+}
+
 static void free_here_and_far(long batch)
 {
 	free_on(near_node, batch, 1);

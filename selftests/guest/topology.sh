@@ -7,10 +7,10 @@ next_node=0
 total_mib=0
 slots=
 
-# node CPUS MIB: adds the next node. CPUS may be empty and MIB may be 0.
+# node CPUS MIB [OPTIONS]: adds the next node. CPUS may be empty and MIB may be 0.
 node()
 {
-	local spec=node,nodeid=$next_node${1:+,cpus=$1} mib=$2
+	local spec=node,nodeid=$next_node${1:+,cpus=$1}${3-} mib=$2
 
 	if ((mib)); then
 		mib=${node_mib:-$mib}
@@ -56,6 +56,24 @@ topology_odd()
 	node 2 768
 	node 3 0
 	node "" 512
+}
+
+# As "two", and node 2 has slow memory and no CPU.
+topology_tiers()
+{
+	local from to spec
+
+	qemu+=(-smp "4,sockets=4" -machine hmat=on)
+	node 0-1 256
+	node 2-3 256
+	node "" 512 ,initiator=0
+	for from in 0 1; do
+		for to in 0 1 2; do
+			spec=hmat-lb,initiator=$from,target=$to,hierarchy=memory,data-type=access
+			qemu+=(-numa "$spec-latency,latency=$((to == 2 ? 400 : 100))"
+			       -numa "$spec-bandwidth,bandwidth=$((to == 2 ? 10 : 40))G")
+		done
+	done
 }
 
 # Nodes 0 and 33 are online.

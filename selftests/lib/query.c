@@ -77,6 +77,10 @@ bool row_matches(const struct row *row, const struct filter *filter)
 	};
 
 	return (row->flags & filter->flags) == filter->flags &&
+	       !(row->flags & filter->without) &&
+	       number_matches(filter->move_cause, row->move_cause) &&
+	       number_matches(filter->mapper,
+			      or_nobody(row->free_owner)->pid) &&
 	       number_matches(filter->home, row->home) &&
 	       number_matches(filter->alloc_node, row->alloc_node) &&
 	       number_matches(filter->free_node, row->free_node) &&

@@ -20,12 +20,13 @@ struct match {
 struct filter {
 	struct match home, alloc_node, free_node, to_node;
 	struct match context, reason, order, pid, tid, cgroup;
-	struct match free_context, free_pid;
+	struct match free_context, free_pid, mapper, move_cause;
 	const char *site, *module, *comm, *cache, *gfp, *migratetype;
 	const char *free_site, *free_comm;
 	/* Any frame of the stack. */
 	const char *through, *free_through;
 	uint32_t flags, origin_flags;
+	uint32_t without; /* flags that the row must lack */
 };
 
 bool number_matches(struct match match, int64_t number);
@@ -42,6 +43,7 @@ struct counters query(const struct session *session,
 #define COUNT(...) ((int64_t)QUERY(__VA_ARGS__).count)
 #define PAGES(session, ...) COUNT(session, MEMNODE_TRACKER_PAGES, __VA_ARGS__)
 #define OBJECTS(session, ...) COUNT(session, MEMNODE_TRACKER_SLAB, __VA_ARGS__)
+#define MOVED_FOR(cause) .move_cause = IS(MEMNODE_MOVE_##cause)
 /* The filter that matches all rows. */
 #define ANY .flags = 0
 

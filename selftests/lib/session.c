@@ -23,7 +23,10 @@ static void check_row(const struct row *row)
 	if (!row->origin && row->alloc_node != ABSENT &&
 	    !(row->flags & MEMNODE_ROW_F_OVERFLOW))
 		die("a row has no origin and is not an overflow row");
-	if (!crossed && (row->free_stack || row->free_owner))
+	if ((row->move_cause != ABSENT) != (row->kind == MEMNODE_ROW_MOVE))
+		die("move rows, and no others, must have MOVE_CAUSE");
+	if (!crossed && row->kind != MEMNODE_ROW_MOVE &&
+	    (row->free_stack || row->free_owner))
 		die("a row names a freer and is not a cross-node free");
 	if (row->kind == MEMNODE_ROW_ALLOC &&
 	    row->flags & MEMNODE_ROW_F_ESTIMATED)
@@ -49,6 +52,9 @@ static void read_row(const struct reply *reply, void *data)
 		.counters.count = reply_number(reply, MEMNODE_A_COUNT),
 		.counters.bytes = reply_number(reply, MEMNODE_A_BYTES),
 		.free_context = reply_optional(reply, MEMNODE_A_CONTEXT),
+		.move_cause = reply_optional(reply, MEMNODE_A_MOVE_CAUSE),
+		.first_time = reply_optional(reply, MEMNODE_A_FIRST_TIME),
+		.last_time = reply_optional(reply, MEMNODE_A_LAST_TIME),
 	};
 
 	if (reply->last[MEMNODE_A_BYTES_REQUESTED])

@@ -28,8 +28,8 @@ struct row {
 	struct counters counters;
 	const struct origin *origin;
 	const struct frame *free_stack;
-	const struct owner *free_owner;
-	int64_t free_context;
+	const struct owner *free_owner; /* or, of a move, the mapper */
+	int64_t free_context, move_cause, first_time, last_time;
 };
 
 struct session {

@@ -24,6 +24,7 @@ static const struct source *const sources[NR_SOURCES] = {
 	[FROM_SPLIT_PAGES]	= &split_source,
 	[FROM_EXACT_PAGES]	= &exact_source,
 	[FROM_BULK_PAGES]	= &bulk_page_source,
+	[FROM_CONTIGUOUS]	= &contiguous_source,
 	[FROM_VMALLOC]		= &vmalloc_source,
 	[FROM_KMALLOC]		= &kmalloc_source,
 	[FROM_KSTRDUP]		= &kstrdup_source,

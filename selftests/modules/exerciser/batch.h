@@ -45,7 +45,7 @@ struct source {
 };
 
 extern const struct source page_source, split_source, exact_source;
-extern const struct source bulk_page_source, vmalloc_source;
+extern const struct source bulk_page_source, contiguous_source, vmalloc_source;
 extern const struct source kmalloc_source, kstrdup_source, kvmalloc_source;
 extern const struct source cache_source, bulk_cache_source;
 extern const struct source page_pool_source, napi_source;

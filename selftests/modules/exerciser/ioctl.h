@@ -19,6 +19,7 @@ enum exerciser_source {
 	FROM_SPLIT_PAGES,	/* the same; each base page is then an item */
 	FROM_EXACT_PAGES,	/* exerciser_alloc_exact */
 	FROM_BULK_PAGES,	/* exerciser_bulk_pages */
+	FROM_CONTIGUOUS,	/* exerciser_alloc_range */
 	FROM_VMALLOC,		/* exerciser_vmalloc */
 	FROM_KMALLOC,		/* exerciser_kmalloc */
 	FROM_KSTRDUP,		/* exerciser_kstrdup */

@@ -107,6 +107,53 @@ const struct source bulk_page_source = {
 	.free = exerciser_free_pages,
 };
 
+#ifdef CONFIG_CONTIG_ALLOC
+
+#ifndef ACR_FLAGS_NONE
+#define ACR_FLAGS_NONE MIGRATE_MOVABLE
+#endif
+
+static noinline int exerciser_alloc_range(unsigned long pfn, unsigned long nr)
+{
+	return alloc_contig_range(pfn, pfn + nr, ACR_FLAGS_NONE, GFP_KERNEL);
+}
+
+/* A block that was just freed is likely to be free still. */
+static void *alloc_contiguous(const struct batch *batch)
+{
+	for (int tries = 0; tries < 100; tries++) {
+		struct page *page = alloc_pages(GFP_HIGHUSER_MOVABLE, batch->spec.order);
+
+		if (!page)
+			break;
+		__free_pages(page, batch->spec.order);
+		if (!exerciser_alloc_range(page_to_pfn(page), BIT(batch->spec.order)))
+			return page_address(page);
+	}
+	return NULL;
+}
+
+static void free_contiguous(const struct batch *batch, void *item)
+{
+	free_contig_range(page_to_pfn(virt_to_page(item)), BIT(batch->spec.order));
+}
+
+#else
+
+static void *alloc_contiguous(const struct batch *batch)
+{
+	return NULL;
+}
+
+#define free_contiguous NULL
+
+#endif
+
+const struct source contiguous_source = {
+	.alloc = alloc_contiguous,
+	.free = free_contiguous,
+};
+
 static noinline void *exerciser_vmalloc(const struct batch *batch)
 {
 	return vmalloc(batch->spec.size);

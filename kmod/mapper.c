@@ -1,0 +1,132 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A folio has no mappings left when it is copied, and a probe could not take the locks
+ * to find them. So they are noted as migration removes them, which it may do for
+ * hundreds of folios before it copies the first.
+ *
+ * Each set of the table is a ring, so that notes of failed migrations are overwritten in
+ * time. The task that migrates a folio has it locked, and alone touches that note.
+ */
+
+#include <linux/hash.h>
+#include <linux/mm.h>
+
+#include "hook.h"
+#include "mapper.h"
+#include "scope.h"
+
+#define SET_BITS	10
+#define WAYS		7
+#define PID_BITS	22
+#define TAG_BITS	(64 - PID_BITS - MN_MAX_HOLDS)
+
+static_assert(PID_MAX_LIMIT <= 1 << PID_BITS);
+
+union note {
+	struct {
+		u64 tag : TAG_BITS;	/* never 0 */
+		u64 pid : PID_BITS;
+		u64 scopes : MN_MAX_HOLDS;
+	};
+	u64 word;
+};
+
+static struct note_set {
+	u64 notes[WAYS];
+	atomic_t next;
+} sets[1 << SET_BITS] __cacheline_aligned;
+
+/* Where a folio's note is, or would be. */
+struct place {
+	struct note_set *set;
+	u64 *word;	/* NULL if it has none */
+	union note note;
+};
+
+/* A stale note must not pass for that of other contents in the same page. */
+static struct place find(struct folio *folio)
+{
+	const u64 identity = folio_pfn(folio) * GOLDEN_RATIO_64 + (unsigned long)folio->mapping;
+	struct place place = {
+		.set = &sets[hash_64(folio_pfn(folio), SET_BITS)],
+		.note.tag = hash_64(identity + folio->index, TAG_BITS) ?: 1,
+	};
+	unsigned int way;
+
+	for (way = 0; way < WAYS && !place.word; way++) {
+		const union note note = { .word = READ_ONCE(place.set->notes[way]) };
+
+		if (note.tag == place.note.tag) {
+			place.word = &place.set->notes[way];
+			place.note = note;
+		}
+	}
+	return place;
+}
+
+/* Add the process of @vma, which the caller keeps from going away. */
+void mn_mapper_add(struct mn_mapper *mapper, const struct mn_lane *lane,
+		   const struct vm_area_struct *vma)
+{
+#ifdef CONFIG_MEMCG
+	struct task_struct *task;
+	u16 scopes;
+
+	rcu_read_lock();
+	task = rcu_dereference(vma->vm_mm->owner);
+	scopes = task ? mn_scopes_of(task, lane->config.scoped) : 0;
+	/* Of those that share the pages, one in a scope is the one to name. */
+	if (task && (!mapper->pid || (scopes && !mapper->scopes)))
+		mapper->pid = task->pid;
+	mapper->scopes |= scopes;
+	rcu_read_unlock();
+#endif
+}
+
+static bool on_unmap(struct pt_regs *regs, void *data)
+{
+	struct place place = find((void *)mn_hook_argument(regs, 0));
+	struct mn_mapper mapper = { place.note.pid, place.note.scopes };
+	unsigned long flags;
+	struct mn_lane *lane = mn_lane_try_enter(&flags);
+
+	if (!lane)
+		return false;
+	mn_mapper_add(&mapper, lane, (void *)mn_hook_argument(regs, 1));
+	place.note.pid = mapper.pid;
+	place.note.scopes = mapper.scopes;
+	if (!place.word)
+		place.word = &place.set->notes[(u32)atomic_inc_return(&place.set->next) % WAYS];
+	WRITE_ONCE(*place.word, place.note.word);
+	mn_lane_exit(lane, flags);
+	return true;
+}
+
+struct mn_hook mn_mapper_hook = {
+	.symbol = "try_to_migrate_one",
+	.on_call = on_unmap,
+};
+
+/* For a folio that has just been copied. All 0 if nobody mapped it. */
+struct mn_mapper mn_mapper_take(struct folio *folio)
+{
+	const struct place place = find(folio);
+
+	if (place.word)
+		cmpxchg(place.word, place.note.word, 0);
+	else if (folio_test_anon(folio) && !folio_test_swapcache(folio) && !mn_mapper_hook.gap)
+		mn_miss(MEMNODE_TRACKER_PAGES, MN_HOOK_MISSED, 1);
+	return (struct mn_mapper) { place.note.pid, place.note.scopes };
+}
+
+/* No probe may be running. */
+void mn_mappers_forget(void)
+{
+	memset(sets, 0, sizeof(sets));
+}
+
+const char *mn_mappers_gap(void)
+{
+	return IS_ENABLED(CONFIG_MEMCG) ? NULL :
+	       "Without CONFIG_MEMCG, an address space does not name its process.";
+}

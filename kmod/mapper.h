@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Whose pages a migration moves. */
+#ifndef MN_MAPPER_H
+#define MN_MAPPER_H
+
+#include "count.h"
+
+void mn_mappers_forget(void);
+const char *mn_mappers_gap(void);
+
+/* These run in a lane. */
+void mn_mapper_add(struct mn_mapper *mapper, const struct mn_lane *lane,
+		   const struct vm_area_struct *vma);
+struct mn_mapper mn_mapper_take(struct folio *folio);
+
+#endif

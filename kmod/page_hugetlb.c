@@ -1,0 +1,122 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The tracepoints see only the hugetlb pool grow and shrink. A fault takes a page from
+ * it unseen, which counts here as a flush of the pool and an allocation by the task.
+ */
+
+#include <linux/hugetlb.h>
+#include <linux/mempolicy.h>
+#include <linux/mm.h>
+
+#include "compat.h"
+#include "hook.h"
+#include "page.h"
+#include "shadow.h"
+
+#ifdef CONFIG_HUGETLB_PAGE
+
+#define PAGES MEMNODE_TRACKER_PAGES
+
+struct fault {
+	struct mn_hooked_call hooked;
+	struct vm_area_struct *vma;
+};
+
+static bool alloc_called(struct pt_regs *regs, void *data)
+{
+	struct fault *fault = data;
+	struct hstate *hstate;
+
+	fault->vma = (void *)mn_hook_argument(regs, 0);
+	hstate = hstate_vma(fault->vma);
+	if (!mn_hooked_call_begin(&fault->hooked, regs, htlb_alloc_mask(hstate),
+				  pages_per_huge_page(hstate)))
+		return false;
+	fault->hooked.call.order = huge_page_order(hstate);
+	return true;
+}
+
+/* The caller still holds the lock that keeps the mapping and its policy. */
+static int named_node(const struct fault *fault, int home)
+{
+#ifdef CONFIG_NUMA
+	if (mn_policy_chose(fault->vma->vm_policy, numa_node_id(), home))
+		return home;
+#endif
+	return MN_FROM_POOL;
+}
+
+static void alloc_returned(unsigned long result, void *data)
+{
+	struct folio *folio = (void *)result;
+	struct fault *fault = data;
+	struct mn_lane *lane;
+	unsigned long flags;
+
+	if (IS_ERR_OR_NULL(folio))
+		return;
+	lane = mn_lane_try_enter(&flags);
+	if (lane) {
+		mn_hugetlb_leave_pool(lane, folio);
+		mn_lane_exit(lane, flags);
+	}
+	fault->hooked.call.named = named_node(fault, folio_nid(folio));
+	mn_hooked_call_end(&fault->hooked, folio_pfn(folio), folio_nr_pages(folio));
+}
+
+struct mn_hook mn_hugetlb_alloc_hook = {
+	.symbol = MN_HUGETLB_ALLOC_SYMBOL,
+	.on_call = alloc_called,
+	.on_return = alloc_returned,
+	.data_size = sizeof(struct fault),
+};
+
+/* All of a huge page's records are alike. */
+static u32 record_of(struct folio *folio)
+{
+	const u32 *record = mn_shadow_record(folio_pfn(folio));
+
+	return record ? READ_ONCE(*record) : 0;
+}
+
+static bool is_the_pools(u32 record)
+{
+	return mn_record_is_live(record) &&
+	       (mn_origin_of(mn_cohort_of(record))->key.flags & MEMNODE_ORIGIN_F_POOL_REFILL);
+}
+
+/* A new page comes here too, on its way into the pool. */
+static bool free_called(struct pt_regs *regs, void *data)
+{
+	struct mn_free_call call = mn_free_call(mn_hook_caller(regs), PAGES, mn_hook_context());
+	struct folio *folio = (void *)mn_hook_argument(regs, 0);
+	unsigned long flags;
+	struct mn_lane *lane = mn_lane_enter(&flags, PAGES, folio_nr_pages(folio));
+
+	if (!lane)
+		return false;
+	call.flags = call.flags ?: mn_page_free_cause(&folio->page);
+	if (!is_the_pools(record_of(folio)))
+		mn_pages_freed(lane, call, folio_pfn(folio), folio_nr_pages(folio),
+			       MN_RECORD_COUNTED);
+	mn_lane_exit(lane, flags);
+	return true;
+}
+
+struct mn_hook mn_hugetlb_free_hook = {
+	.symbol = MN_HUGETLB_FREE_SYMBOL,
+	.on_call = free_called,
+};
+
+/* @folio is about to be someone's. If the pool's growth was seen, that ends here. */
+void mn_hugetlb_leave_pool(struct mn_lane *lane, struct folio *folio)
+{
+	const struct mn_free_call call = {
+		0, PAGES, MEMNODE_CONTEXT_TASK, MEMNODE_ROW_F_POOL_FLUSH
+	};
+
+	if (mn_record_is_live(record_of(folio)))
+		mn_pages_freed(lane, call, folio_pfn(folio), folio_nr_pages(folio), 0);
+}
+
+#endif
