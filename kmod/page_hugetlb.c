@@ -22,6 +22,12 @@ struct fault {
 	struct vm_area_struct *vma;
 };
 
+/* The kernel's own function for this needs symbols that are not exported. */
+static gfp_t gfp_of(struct hstate *hstate)
+{
+	return __GFP_COMP | (hstate_is_gigantic(hstate) ? GFP_HIGHUSER : GFP_HIGHUSER_MOVABLE);
+}
+
 static bool alloc_called(struct pt_regs *regs, void *data)
 {
 	struct fault *fault = data;
@@ -29,8 +35,7 @@ static bool alloc_called(struct pt_regs *regs, void *data)
 
 	fault->vma = (void *)mn_hook_argument(regs, 0);
 	hstate = hstate_vma(fault->vma);
-	if (!mn_hooked_call_begin(&fault->hooked, regs, htlb_alloc_mask(hstate),
-				  pages_per_huge_page(hstate)))
+	if (!mn_hooked_call_begin(&fault->hooked, regs, gfp_of(hstate), pages_per_huge_page(hstate)))
 		return false;
 	fault->hooked.call.order = huge_page_order(hstate);
 	return true;
