@@ -327,11 +327,12 @@ CASE(a_key_that_start_lacks_is_said_to_be_uncollected)
 	const struct scope system = { .kind = SCOPE_SYSTEM };
 	struct hold hold = { TRACK_ALL,
 			     MEMNODE_KEY_SITE | MEMNODE_KEY_USER_SITE |
-				     MEMNODE_KEY_GFP,
+				     MEMNODE_KEY_GFP | MEMNODE_KEY_ORDER,
 			     .scope = &system };
 	uint64_t frame = DESCRIBE(m, FRAME_GET, STR(NAME, "f"));
 	uint64_t old = DESCRIBE(m, ORIGIN_GET, U64(FRAME, frame),
-				STR(GFP, "none"));
+				STR(GFP, "none"), U32(ORDER, 0));
+	uint64_t reused = DESCRIBE(m, ORIGIN_GET, U32(ORDER, 0));
 	uint64_t own = machine_site(m, "f");
 	struct older older = { .mark = own };
 
@@ -339,12 +340,14 @@ CASE(a_key_that_start_lacks_is_said_to_be_uncollected)
 						.trackers = TRACK_PAGES,
 						.keys = MEMNODE_KEY_SITE };
 	older_plan(&older, &m->status, &hold);
-	older_mark_origin(&older, names_origin(&m->names, old));
-	older_mark_origin(&older, names_origin(&m->names, own));
 	SAMPLES(m, 9, 0, U32(HOME, 1), U64(ORIGIN, old));
 	SAMPLES(m, 4, 0, U32(HOME, 1), U64(ORIGIN, own));
 	MOVE(m, 5, 1, 0, REQUEST, U64(ORIGIN, old), U32(ALLOC_NODE, 0));
+	MOVE(m, 2, 1, 0, REQUEST, U64(ORIGIN, reused), U32(ALLOC_NODE, 0));
+	ROW(m, ALLOC, .count = 2, .origin = reused);
 	ROW(m, LIVE, .count = 1, .origin = old);
+	for (size_t i = 0; i < m->snapshot.nr_rows; i++)
+		older_mark_origin(&older, &m->snapshot.rows[i]);
 	record(m);
 
 	RUN("report --json --by user_site,gfp");
@@ -354,6 +357,9 @@ CASE(a_key_that_start_lacks_is_said_to_be_uncollected)
 	EXPECT_JSON("/pages/moves/0/gfp", "null");
 	EXPECT_JSON("/pages/moves/0/uncollected", "true");
 	EXPECT_JSON("/pages/rows/0/uncollected", "absent");
+	RUN("report --pages --json --by order");
+	EXPECT_JSON("/pages/moves/0/order", "null");
+	EXPECT_JSON("/pages/moves/1/order", "0");
 	RUN("report --access --by user_site");
 	EXPECT_TEXT("0 1 n not collected");
 

@@ -28,8 +28,7 @@ uint32_t row_uncollected(const struct row *row)
 		return keys & JOIN_KEYS;
 	if (row->kind != MEMNODE_ROW_MOVE)
 		return 0;
-	/* This hold's own pages of order 0 share the earlier hold's origins. */
-	return keys & ~(row->mapper ? OWNER_KEYS : MEMNODE_KEY_ORDER);
+	return row->mapper ? keys & ~OWNER_KEYS : keys;
 }
 
 void amount_add(struct amount *sum, const struct amount *amount)

@@ -58,9 +58,18 @@ static uint32_t evident_keys(const struct origin *origin)
 			0);
 }
 
-void older_mark_origin(const struct older *older, struct origin *origin)
+void older_mark_origin(const struct older *older, const struct row *row)
 {
-	if (origin->record.described && origin->record.id < older->mark)
+	struct origin *origin = row->origin;
+
+	if (!origin->record.described || origin->record.id >= older->mark)
+		return;
+	if (!origin->record.resolved)
 		origin->uncollected = older->uncollected &
 				      ~evident_keys(origin);
+	origin->record.resolved = true;
+
+	/* This run's own pages of order 0 share an origin that has no order. */
+	if (!row->access && row->kind == MEMNODE_ROW_ALLOC)
+		origin->uncollected &= ~MEMNODE_KEY_ORDER;
 }

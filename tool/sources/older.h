@@ -20,7 +20,7 @@ void older_plan(struct older *older, const struct status *status,
 bool older_knows_members(const struct standing *standing,
 			 const struct scope *scope);
 
-/* Notes in an older @origin which keys it lacks, once its names are known. */
-void older_mark_origin(const struct older *older, struct origin *origin);
+/* Notes in the origin of @row, if that is older, which keys it lacks. */
+void older_mark_origin(const struct older *older, const struct row *row);
 
 #endif
