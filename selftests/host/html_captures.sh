@@ -21,6 +21,8 @@ memnodectl record --access=pmu:memnode_pebs -o "$OUT/structs.data" -- \
 # The C library is in the page cache of other nodes, and nothing else is remote.
 numactl --cpunodebind 4 memnodectl record --pages --access=faults --by process \
 	-o "$OUT/accesses.data" -- true
+memnodectl record --pages --by stack,free_stack -o "$OUT/exit.data" -- \
+	reader on=1 anon on=6 >/dev/null
 
 while :; do /bin/true; done &
 memnodectl record --pages --slab --access=faults --by process --interval 0.05 --count 12 \

@@ -212,6 +212,17 @@ def test_the_flame_graph_has_both_ends_and_zooms():
     assert "reader" not in browser.each(frames)
 
 
+def test_an_exit_is_not_drawn_as_a_fault():
+    show("exit", "--site", "do_anonymous_page")
+    row = rows()[0]
+    expect((row[3], row[5], row[-1]), ("1", "6", "teardown"))
+    # Of the 64 pages, the first CPU's LRU batch may still hold some.
+    assert int(row[0]) >= 64 - 31, row
+    expect(browser.each(".cross:not(.legend *, .faint, .area)", "e.outerHTML"), [])
+    for part in "timeline", "flow", "stacks", "rows":
+        assert browser.each(f"#{part} .incidental:not(.legend *, .area)"), part
+
+
 def test_a_mapping_shows_each_page():
     show("pages", "--access")
     mappings = browser.each("#mappings .mapping", """[e.querySelector("h3").textContent,
