@@ -60,10 +60,19 @@ test_page_handoff()
 	begin page_handoff --pages
 	observe misplace "$kind"
 	expect_finding '[.count >= 6000, .count < 6300, .hedged]' '[true,true,false]'
-	expect_finding '.largest | [.from.node,
-		(.from.function | test("^(do_anonymous_page|handle_pte_fault|__handle_mm_fault)$")),
+	expect_finding '.largest | [.from.node, (.from.function | endswith("pipe_write")),
 		.to.node]' '[0,true,1]'
 	expect_cleared_by_numactl
+}
+
+# Unmapped once, so it is the samples that tell the consumer from a tidy exit.
+test_one_handoff()
+{
+	local kind=page_handoff
+
+	need_two_nodes
+	memnodectl stat --json -o out -- misplace one_handoff
+	expect_finding '[.count >= 3000, .largest.from.node, .largest.to.node]' '[true,0,1]'
 }
 
 test_slab_handoff()
@@ -99,6 +108,16 @@ test_first_touch()
 	expect_cleared_by_numactl
 }
 
+test_first_toucher_is_where_it_ran()
+{
+	local kind=first_touch
+
+	need_two_nodes
+	memnodectl stat --json -o out -- misplace moved_away
+	expect_finding '[.hedged, (.largest | .from.node, .home, .to.node)]' '[false,1,0,1]'
+	expect_equal advice "$(advice 'migratepages PID . .')" "migratepages PID 0 1"
+}
+
 test_ping_pong()
 {
 	begin ping_pong --pages
@@ -118,13 +137,19 @@ test_node_full()
 	expect_cleared_by_numactl
 }
 
-# The twin asks for the same remote pages, in a way that the module can see.
+# Only the other node has a pool, and the twin asks for its pages.
 test_unexplained_remote()
 {
+	local far_pool=${POOL/node0/node1}
+
+	need_two_nodes
+	[[ -e $far_pool ]] || skip "needs hugetlb pages of 2 MiB"
+	defer write_file "$far_pool" "$(<"$far_pool")"
+	write_file "$far_pool" 12
 	begin unexplained_remote --pages
 	expect_json '[.findings, .pages.summary.remote.reasons.requested >= 6000]' '[[],true]'
 	observe misplace "$kind"
-	expect_finding '[.largest.count, .hedged]' '[6000,true]'
+	expect_finding '[.largest.count, .hedged]' '[6144,true]'
 	expect_cleared_by numactl --cpunodebind=1 misplace "$kind"
 }
 

@@ -12,6 +12,11 @@
 #define LOAD U32(OP, MEMNODE_OP_LOAD)
 #define STORE U32(OP, MEMNODE_OP_STORE)
 
+#define DURING(from, to) U64(FIRST_TIME, at(from)), U64(LAST_TIME, at(to))
+#define TOUCHED_ON(node) U32(ALLOC_NODE, node)
+#define IN_A_HOLE U32(FLAGS, MEMNODE_ORIGIN_F_FOREIGN_PREDECESSOR)
+#define UNMAPPED (MEMNODE_ROW_F_TEARDOWN | MEMNODE_ROW_F_UNMAPPED)
+
 #define EXPECT_KINDS(flags, expected) EXPECT_STREQ(expected, kinds(m, flags))
 
 /* The findings' kinds in order, each with a "?" if it is hedged. */
@@ -53,6 +58,43 @@ static uint64_t task(struct machine *m, const char *comm, uint32_t pid)
 static uint64_t because(struct machine *m, enum memnode_reason reason)
 {
 	return DESCRIBE(m, ORIGIN_GET, U32(REASON, reason));
+}
+
+/* The time at which @percent of the window have passed. */
+static uint64_t at(uint64_t percent)
+{
+	return 5 * NSEC_PER_SEC + percent * (2 * NSEC_PER_SEC / 100);
+}
+
+static struct row *last_row(struct machine *m)
+{
+	return &m->snapshot.rows[m->snapshot.nr_rows - 1];
+}
+
+/* Node 1 frees pages of node 0, in a series from and to these percentages. */
+static void release(struct machine *m, uint32_t flags, uint64_t origin,
+		    uint64_t count, uint64_t from, uint64_t to)
+{
+	ROW(m, ALLOC, .count = count, .origin = origin);
+	ROW(m, FREE, .other = 1, .count = count, .origin = origin,
+	    .flags = flags);
+	last_row(m)->first_time = at(from);
+	last_row(m)->last_time = at(to);
+}
+
+static void round_trips(struct machine *m, uint64_t origin, uint64_t count,
+			enum memnode_move_cause there,
+			enum memnode_move_cause back)
+{
+	ROW(m, MOVE, .other = 1, .count = count, .origin = origin);
+	last_row(m)->move_cause = there;
+	ROW(m, MOVE, .home = 1, .count = count, .origin = origin);
+	last_row(m)->move_cause = back;
+}
+
+static uint64_t thread(struct machine *m, uint32_t tid)
+{
+	return DESCRIBE(m, OWNER_GET, U32(PID, 7), U32(TID, tid));
 }
 
 static void use_timer(struct machine *m)
@@ -148,6 +190,137 @@ CASE(frees_without_a_distant_consumer_are_no_handoff)
 	EXPECT_KINDS("", "slab_handoff");
 }
 
+CASE(exit_and_reclaim_are_no_handoff_however_often)
+{
+	release(m, MEMNODE_ROW_F_TEARDOWN, 0, 9000, 0, 100);
+	release(m, MEMNODE_ROW_F_RECLAIMED, 0, 9000, 0, 100);
+	release(m, MEMNODE_ROW_F_RECLAIMED | MEMNODE_ROW_F_EVICTED, 0, 9000, 0,
+		100);
+	ROW(m, FREE, SLAB, .other = 1, .count = 9000, .flags = UNMAPPED);
+	ROW(m, FREE, SLAB, .other = 1, .count = 9000,
+	    .flags = MEMNODE_ROW_F_RECLAIMED);
+	EXPECT_KINDS("", "");
+	EXPECT_JSON("/pages/summary/cross_node/count", "27000");
+}
+
+CASE(unmapping_is_a_handoff_only_if_it_recurs)
+{
+	release(m, UNMAPPED, 0, 9000, 2, 3);
+	release(m, UNMAPPED, 0, 30000, 80, 100);
+	EXPECT_KINDS("", "");
+	release(m, UNMAPPED, 0, 9000, 20, 90);
+	EXPECT_KINDS("", "page_handoff");
+	EXPECT_JSON("/findings/0/count", "9000");
+}
+
+CASE(eviction_is_a_handoff_only_if_it_recurs)
+{
+	release(m, MEMNODE_ROW_F_EVICTED, 0, 9000, 95, 96);
+	ROW(m, FREE, SLAB, .other = 1, .count = 9000,
+	    .origin = machine_site(m, "alloc_buffer_head"));
+	EXPECT_KINDS("", "");
+	release(m, MEMNODE_ROW_F_EVICTED, 0, 5000, 0, 100);
+	EXPECT_KINDS("", "page_handoff");
+	EXPECT_JSON("/findings/0/count", "5000");
+}
+
+CASE(brief_consumers_recur_together)
+{
+	for (uint64_t time = 5; time < 100; time += 10)
+		release(m, UNMAPPED, machine_site(m, "fault"), 300, time, time);
+	EXPECT_KINDS("", "page_handoff");
+	EXPECT_JSON("/findings/0/count", "3000");
+}
+
+/* A capture of a minute adds up the intervals of one row. */
+CASE(a_slow_consumer_recurs_in_a_capture)
+{
+	struct row burst;
+
+	m->snapshot.end = at(3000);
+	ROW(m, ALLOC, .count = 30000);
+	release(m, UNMAPPED, 0, 5000, 100, 100);
+	burst = *last_row(m);
+	burst.first_time = burst.last_time = at(2000);
+	row_add(last_row(m), &burst);
+	EXPECT_KINDS("", "");
+
+	for (uint64_t time = 2200; time < 3000; time += 200) {
+		burst.first_time = burst.last_time = at(time);
+		row_add(last_row(m), &burst);
+	}
+	EXPECT_KINDS("", "page_handoff");
+}
+
+CASE(a_trickle_does_not_make_a_burst_recur)
+{
+	release(m, UNMAPPED, 0, 200, 0, 100);
+	release(m, UNMAPPED, 0, 9000, 99, 99);
+	EXPECT_KINDS("", "");
+}
+
+CASE(one_munmap_that_outlasts_the_window_does_not_recur)
+{
+	release(m, UNMAPPED, 0, 900000, 0, 100);
+	m->snapshot.rows[0].amount.count = 50;
+	EXPECT_KINDS("", "");
+}
+
+CASE(unmapping_is_a_handoff_if_the_freer_used_the_memory)
+{
+	uint64_t origin = machine_site(m, "fill");
+
+	use_timer(m);
+	release(m, UNMAPPED, origin, 9000, 99, 99);
+	release(m, MEMNODE_ROW_F_TEARDOWN, origin, 5000, 100, 100);
+	SAMPLES(m, 1000, 0, HOME(0), IN("use"), FROM(origin), TOUCHED_ON(0));
+	/* Its own half, another buffer, and a checksum at the end. */
+	SAMPLES(m, 9000, 1, HOME(1), IN("use"), FROM(origin), TOUCHED_ON(1));
+	SAMPLES(m, 500, 1, HOME(0), IN("use"), FROM(machine_site(m, "other")),
+		TOUCHED_ON(0));
+	SAMPLES(m, 100, 1, HOME(0), IN("use"), FROM(origin), TOUCHED_ON(0));
+	EXPECT_KINDS("--pages", "");
+
+	SAMPLES(m, 200, 1, HOME(0), IN("use"), FROM(origin), TOUCHED_ON(0));
+	EXPECT_KINDS("--pages", "page_handoff");
+	EXPECT_JSON("/findings/0/count", "9000");
+}
+
+CASE(the_tool_is_not_its_own_finding)
+{
+	const uint32_t own = MEMNODE_ROW_F_OBSERVER;
+	uint64_t accident = because(m, MEMNODE_REASON_ACCIDENT);
+
+	use_timer(m);
+	release(m, own, 0, 9000, 0, 100);
+	release(m, own | UNMAPPED, 0, 9000, 0, 100);
+	ROW(m, FREE, SLAB, .other = 1, .count = 9000, .flags = own);
+	ROW(m, ALLOC, .home = 1, .count = 9000, .origin = accident,
+	    .flags = own);
+	ROW(m, ALLOC, SLAB, .home = 1, .count = 9000, .origin = accident,
+	    .flags = own);
+	ROW(m, LIVE, SLAB, .home = 1, .count = 9000, .origin = accident,
+	    .flags = own);
+	ROW(m, MOVE, .other = 1, .count = 9000, .flags = own);
+	ROW(m, MOVE, .home = 1, .count = 9000, .flags = own);
+	SAMPLES(m, 900, 1, HOME(0), U32(FLAGS, MEMNODE_ACCESS_F_OBSERVER));
+	EXPECT_KINDS("", "");
+	EXPECT_JSON("/findings_unmeasured/first_touch", "'too few samples'");
+}
+
+CASE(the_tool_does_not_dilute_a_finding)
+{
+	use_timer(m);
+	ROW(m, FREE, .count = 90000, .flags = MEMNODE_ROW_F_OBSERVER);
+	ROW(m, FREE, .other = 1, .count = 2000);
+	SAMPLES(m, 9000, 1, HOME(1), IN("memcpy"),
+		U32(FLAGS, MEMNODE_ACCESS_F_OBSERVER));
+	SAMPLES(m, 100, 1, HOME(0), IN("memcpy"));
+	EXPECT_KINDS("", "page_handoff first_touch?");
+	EXPECT_JSON("/findings/0/total", "2000");
+	EXPECT_JSON("/findings/1/total", "100");
+}
+
 CASE(little_evidence_is_no_finding)
 {
 	ROW(m, FREE, .other = 1, .count = 999);
@@ -192,7 +365,8 @@ CASE(slab_reuse_names_the_setting)
 
 	ROW(m, ALLOC, SLAB, .home = 1, .count = 2000,
 	    .origin = DESCRIBE(m, ORIGIN_GET, U64(CACHE, cache),
-			       U32(REASON, MEMNODE_REASON_ACCIDENT)));
+			       U32(REASON, MEMNODE_REASON_ACCIDENT),
+			       IN_A_HOLE));
 	EXPECT_KINDS("", "slab_reuse");
 	machine_text(m, "", 80);
 	EXPECT_TEXT("/sys/kernel/slab/dentry/remote_node_defrag_ratio");
@@ -200,6 +374,19 @@ CASE(slab_reuse_names_the_setting)
 	ROW(m, ALLOC, .home = 1, .count = 10,
 	    .origin = because(m, MEMNODE_REASON_ACCIDENT));
 	EXPECT_KINDS("", "slab_reuse?");
+}
+
+CASE(recycling_a_few_remote_objects_is_no_slab_reuse)
+{
+	uint64_t accident = because(m, MEMNODE_REASON_ACCIDENT);
+
+	ROW(m, ALLOC, SLAB, .home = 1, .count = 20000, .origin = accident);
+	ROW(m, FREE, SLAB, .home = 1, .count = 18000, .origin = accident);
+	ROW(m, LIVE, SLAB, .home = 1, .count = 30, .origin = accident);
+	EXPECT_KINDS("", "");
+	ROW(m, LIVE, SLAB, .home = 1, .count = 1970, .origin = accident);
+	EXPECT_KINDS("", "slab_reuse");
+	EXPECT_JSON("/findings/0/count", "2000");
 }
 
 CASE(ping_pong_needs_the_same_pages_both_ways)
@@ -219,6 +406,67 @@ CASE(ping_pong_of_older_pages_is_hedged)
 	ROW(m, MOVE, .other = 1, .count = 5000);
 	ROW(m, MOVE, .home = 1, .count = 5000);
 	EXPECT_KINDS("", "ping_pong?");
+}
+
+CASE(only_moves_that_chase_threads_are_ping_pong)
+{
+	uint64_t origin = machine_site(m, "fill");
+
+	round_trips(m, origin, 2000, MEMNODE_MOVE_DEMOTION,
+		    MEMNODE_MOVE_PROMOTION);
+	round_trips(m, origin, 2000, MEMNODE_MOVE_COLLAPSE,
+		    MEMNODE_MOVE_COLLAPSE);
+	round_trips(m, origin, 2000, MEMNODE_MOVE_OTHER, MEMNODE_MOVE_OTHER);
+	ROW(m, MOVE, .count = 900000, .origin = origin);
+	last_row(m)->move_cause = MEMNODE_MOVE_COMPACTION;
+	EXPECT_KINDS("", "");
+	round_trips(m, origin, 2000, MEMNODE_MOVE_BALANCING,
+		    MEMNODE_MOVE_BALANCING);
+	EXPECT_KINDS("", "ping_pong");
+	EXPECT_JSON("/findings/0/total", "16000");
+}
+
+CASE(balancing_that_undoes_a_request_is_no_ping_pong)
+{
+	round_trips(m, machine_site(m, "fill"), 2000, MEMNODE_MOVE_REQUEST,
+		    MEMNODE_MOVE_BALANCING);
+	EXPECT_KINDS("", "");
+}
+
+CASE(requested_moves_are_ping_pong_from_the_second_round_trip)
+{
+	const enum memnode_move_cause asked = MEMNODE_MOVE_REQUEST;
+	uint64_t origin = machine_site(m, "fill");
+
+	round_trips(m, 0, 5000, asked, asked);
+	ROW(m, ALLOC, .count = 5000, .origin = origin);
+	round_trips(m, origin, 5000, asked, asked);
+	EXPECT_KINDS("", "");
+	round_trips(m, origin, 5000, asked, asked);
+	EXPECT_KINDS("", "ping_pong");
+	machine_text(m, "", 80);
+	EXPECT_TEXT("asks for these moves");
+}
+
+CASE(processes_that_swap_nodes_are_no_ping_pong)
+{
+	ROW(m, MOVE, .other = 1, .count = 5000, .owner = task(m, "one", 7));
+	ROW(m, MOVE, .home = 1, .count = 5000, .owner = task(m, "other", 8));
+	EXPECT_KINDS("", "");
+}
+
+CASE(a_first_toucher_is_where_it_ran)
+{
+	use_timer(m);
+	SAMPLES(m, 400, 1, HOME(0), IN("scan"), FROM(machine_site(m, "fill")),
+		TOUCHED_ON(1));
+	EXPECT_KINDS("--access", "first_touch");
+	EXPECT_JSON("/findings/0/largest/from/node", "1");
+	EXPECT_JSON("/findings/0/largest/home", "0");
+	machine_text(m, "--access", 80);
+	EXPECT_TEXT("1. Memory was moved away from its user");
+	EXPECT_TEXT(
+		"first touched by fill on node 1, and since moved to node 0. Try: Move the memory to its user, as with 'migratepages PID 0 1'");
 }
 
 CASE(first_touch)
@@ -262,6 +510,57 @@ CASE(chosen_or_unavoidable_homes_are_no_first_touch)
 	EXPECT_KINDS("--node 0", "");
 }
 
+CASE(kernel_memory_is_a_first_touch_only_where_one_site_stands_out)
+{
+	static const char *const sites[] = { "d_alloc", "mm_alloc", "dup_fd" };
+	const uint32_t kernel = MEMNODE_ACCESS_F_KERNEL_MEMORY;
+
+	use_timer(m);
+	SAMPLES(m, 1000, 1, HOME(1), IN("work"));
+	SAMPLES(m, 300, 1, HOME(0), IN("schedule"), U32(FLAGS, kernel),
+		FROM(machine_site(m, "copy_process")));
+	SAMPLES(m, 300, 1, HOME(0), IN("xxh64"), U32(FLAGS, kernel),
+		FROM(machine_site(m, "do_anonymous_page")));
+	for (size_t i = 0; i < ARRAY_SIZE(sites); i++)
+		SAMPLES(m, 50, 1, HOME(0), IN("call"), U32(FLAGS, kernel),
+			FROM(machine_site(m, sites[i])));
+	EXPECT_KINDS("", "");
+	SAMPLES(m, 200, 1, HOME(0), IN("poll"), U32(FLAGS, kernel),
+		FROM(machine_site(m, "make_ring")));
+	EXPECT_KINDS("", "first_touch");
+	EXPECT_JSON("/findings/0/count", "200");
+}
+
+CASE(a_programs_constants_are_no_first_touch)
+{
+	static const char *const readers[] = { "lex", "parse", "fold", "emit" };
+
+	use_timer(m);
+	SAMPLES(m, 1000, 1, HOME(1), IN("work"));
+	for (size_t i = 0; i < ARRAY_SIZE(readers); i++)
+		SAMPLES(m, 40, 1, HOME(0), IN(readers[i]));
+	EXPECT_KINDS("", "");
+	SAMPLES(m, 100, 1, HOME(0), IN("scan"));
+	EXPECT_KINDS("", "first_touch?");
+	EXPECT_JSON("/findings/0/count", "100");
+}
+
+CASE(memory_that_many_functions_use_is_a_first_touch)
+{
+	uint64_t heap = machine_site(m, "do_anonymous_page");
+	char name[] = "a";
+
+	use_timer(m);
+	SAMPLES(m, 1000, 1, HOME(1), IN("work"));
+	for (; name[0] < 'e'; name[0]++)
+		SAMPLES(m, 40, 1, HOME(0), IN(name), FROM(heap));
+	EXPECT_KINDS("", "first_touch");
+	for (; name[0] < 'o'; name[0]++)
+		SAMPLES(m, 40, 1, HOME(0), IN(name));
+	EXPECT_KINDS("", "first_touch?");
+	EXPECT_JSON("/findings/0/count", "560");
+}
+
 CASE(false_sharing_needs_other_bytes_of_one_line)
 {
 	use_timer(m);
@@ -289,6 +588,46 @@ CASE(false_sharing)
 		    "'--node hides one side'");
 }
 
+CASE(false_sharing_needs_both_nodes_at_once)
+{
+	use_timer(m);
+	SAMPLES(m, 300, 0, HOME(0), IN("count"), AT(5, 0), STORE,
+		DURING(0, 49));
+	SAMPLES(m, 300, 1, HOME(0), IN("check"), AT(5, 8), LOAD,
+		DURING(50, 100));
+	/* One is still finishing as the other begins. */
+	SAMPLES(m, 300, 0, HOME(0), IN("count"), AT(6, 0), STORE,
+		DURING(0, 51));
+	SAMPLES(m, 300, 1, HOME(0), IN("check"), AT(6, 8), LOAD,
+		DURING(50, 100));
+	give_types(m);
+	EXPECT_KINDS("", "");
+
+	SAMPLES(m, 300, 0, HOME(0), IN("count"), AT(7, 0), STORE,
+		DURING(0, 99));
+	SAMPLES(m, 300, 1, HOME(0), IN("check"), AT(7, 8), LOAD,
+		DURING(1, 100));
+	give_types(m);
+	EXPECT_KINDS("", "false_sharing");
+}
+
+CASE(false_sharing_needs_two_threads)
+{
+	uint64_t hopper = thread(m, 7);
+
+	use_timer(m);
+	SAMPLES(m, 300, 0, HOME(0), IN("count"), AT(5, 0), STORE, DURING(0, 90),
+		U64(OWNER, hopper));
+	SAMPLES(m, 300, 1, HOME(0), IN("check"), AT(5, 8), LOAD,
+		DURING(10, 100), U64(OWNER, hopper));
+	give_types(m);
+	EXPECT_KINDS("", "");
+	SAMPLES(m, 300, 1, HOME(0), IN("check"), AT(5, 8), LOAD,
+		DURING(10, 100), U64(OWNER, thread(m, 8)));
+	give_types(m);
+	EXPECT_KINDS("", "false_sharing");
+}
+
 CASE(the_five_heaviest_are_kept)
 {
 	uint64_t accident = because(m, MEMNODE_REASON_ACCIDENT);
@@ -299,6 +638,7 @@ CASE(the_five_heaviest_are_kept)
 	ROW(m, ALLOC, .home = 1, .count = 10000,
 	    .origin = because(m, MEMNODE_REASON_UNKNOWN));
 	ROW(m, ALLOC, SLAB, .alloc = 1, .count = 6000, .origin = accident);
+	ROW(m, LIVE, SLAB, .alloc = 1, .count = 6000, .origin = accident);
 	ROW(m, MOVE, .other = 1, .count = 3000);
 	ROW(m, MOVE, .home = 1, .count = 3000);
 	EXPECT_KINDS(

@@ -5,19 +5,23 @@
  * The work is divided between the first and the last CPU that the program may
  * use, so "numactl --cpunodebind" has the effect that it has on any other.
  */
+#include <fcntl.h>
 #include <numa.h>
 #include <numaif.h>
 #include <sched.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/msg.h>
-#include <time.h>
+#include <unistd.h>
 
 #include "lib/memory.h"
 #include "lib/nodes.h"
+#include "lib/scan.h"
 #include "lib/util.h"
 
 #define PAGES 6000
+#define BUFFER_PAGES 256
 #define MESSAGES 4000
 #define MOVES 4
 #define SCAN_PAGES 256
@@ -31,6 +35,7 @@ struct message {
 
 static int first_cpu = -1, last_cpu;
 static bool healthy;
+static uint64_t start_time; /* CPU time spent before main() */
 
 static void find_cpus(void)
 {
@@ -64,14 +69,31 @@ static void free_pages(char *memory, size_t count)
 static void page_handoff(void)
 {
 	const int cpus[] = { first_cpu, last_cpu };
+	const size_t size = BUFFER_PAGES * page_bytes();
+	char *buffer = zalloc(size);
+	int ends[2];
 
-	for (size_t i = 0; i < ARRAY_SIZE(cpus); i++) {
+	MUST(pipe(ends));
+	MUST(fcntl(ends[0], F_SETPIPE_SZ, size));
+	for (int i = 0; i < PAGES / BUFFER_PAGES + 1; i++) {
+		run_on_cpu(cpus[healthy ? i % 2 : 0]);
+		MUST(write(ends[1], buffer, size));
+		run_on_cpu(cpus[healthy ? i % 2 : 1]);
+		MUST(read(ends[0], buffer, size));
+	}
+	free(buffer);
+}
+
+/* The consumer only unmaps each buffer. This goes on until it is killed. */
+static void endless_unmapping(void)
+{
+	for (;;) {
 		char *memory;
 
-		run_on_cpu(cpus[healthy ? i : 0]);
-		memory = new_pages(PAGES / 2);
-		run_on_cpu(cpus[healthy ? i : 1]);
-		free_pages(memory, PAGES / 2);
+		run_on_cpu(first_cpu);
+		memory = new_pages(PAGES / 4);
+		run_on_cpu(last_cpu);
+		free_pages(memory, PAGES / 4);
 	}
 }
 
@@ -130,32 +152,40 @@ static void slab_reuse(void)
 	remove_queue(kept);
 }
 
-static uint64_t cpu_time(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-	return now.tv_sec * NSEC_PER_SEC + now.tv_nsec;
-}
-
-/* An emulator interrupts only at jump targets, so the loop starts with a load. */
-static __attribute__((noinline)) void scan(const char *memory, size_t size)
-{
-	for (const volatile char *next = memory; next < memory + size; next++)
-		(void)*next;
-}
-
 /* The program's own start reads remote libraries, so the scan has to dwarf it. */
+static void use_on_last_cpu(const char *memory, size_t pages)
+{
+	run_on_cpu(last_cpu);
+	scan_for(memory, pages * page_bytes(),
+		 SCAN_TIME + SCAN_TO_START * start_time);
+}
+
 static void first_touch(void)
 {
-	const uint64_t scan_time = SCAN_TIME + SCAN_TO_START * cpu_time();
+	run_on_cpu(healthy ? last_cpu : first_cpu);
+	use_on_last_cpu(new_pages(SCAN_PAGES), SCAN_PAGES);
+}
+
+/* The first touch was right, and a migration has undone it. */
+static void moved_away(void)
+{
 	char *memory;
 
-	run_on_cpu(healthy ? last_cpu : first_cpu);
-	memory = new_pages(SCAN_PAGES);
 	run_on_cpu(last_cpu);
-	for (uint64_t end = cpu_time() + scan_time; cpu_time() < end;)
-		scan(memory, SCAN_PAGES * page_bytes());
+	memory = new_pages(SCAN_PAGES);
+	move_pages_to(memory, SCAN_PAGES, numa_node_of_cpu(first_cpu));
+	use_on_last_cpu(memory, SCAN_PAGES);
+}
+
+/* One buffer, which the consumer reads and then unmaps. */
+static void one_handoff(void)
+{
+	char *memory;
+
+	run_on_cpu(first_cpu);
+	memory = new_pages(PAGES / 2);
+	use_on_last_cpu(memory, PAGES / 2);
+	free_pages(memory, PAGES / 2);
 }
 
 /* The pages follow the thread, as under NUMA balancing. Once is healthy. */
@@ -187,17 +217,18 @@ static void node_full(void)
 	free_pages(new_pages(count), count);
 }
 
-/* The module sees a task's policy, but not a mapping's. */
+/* Huge pages come from whichever pool has some. The twin asks for that one. */
 static void unexplained_remote(void)
 {
-	int node = numa_node_of_cpu(last_cpu);
-	char *memory = map_base_pages(PAGES);
+	const size_t size = PAGES * page_bytes();
+	char *memory = mmap(NULL, size, PROT_READ | PROT_WRITE,
+			    MAP_PRIVATE | MAP_ANONYMOUS | MAP_HUGETLB, -1, 0);
 
+	if (memory == MAP_FAILED)
+		die("cannot map huge pages: %m");
 	run_on_cpu(first_cpu);
 	if (healthy)
-		set_policy(MPOL_BIND, node);
-	else
-		numa_tonode_memory(memory, PAGES * page_bytes(), node);
+		set_policy(MPOL_BIND, numa_node_of_cpu(last_cpu));
 	touch_pages(memory, PAGES);
 }
 
@@ -208,15 +239,19 @@ int main(int argc, char **argv)
 		void (*run)(void);
 	} patterns[] = {
 		{ "page_handoff", page_handoff },
+		{ "endless_unmapping", endless_unmapping },
 		{ "slab_handoff", slab_handoff },
 		{ "slab_reuse", slab_reuse },
 		{ "first_touch", first_touch },
+		{ "moved_away", moved_away },
+		{ "one_handoff", one_handoff },
 		{ "ping_pong", ping_pong },
 		{ "node_full", node_full },
 		{ "unexplained_remote", unexplained_remote },
 	};
 
 	healthy = argc > 2 && !strcmp(argv[2], "healthy");
+	start_time = cpu_time();
 	find_cpus();
 	for (size_t i = 0; argc > 1 && i < ARRAY_SIZE(patterns); i++) {
 		if (!strcmp(argv[1], patterns[i].name)) {

@@ -181,7 +181,8 @@ int replay_load_stream(struct replay *replay, FILE *stream, const char *name,
 		       error))
 		return -1;
 
-	selection.keys = query_needs(query) | replay->extra_keys;
+	selection.keys = query_needs(query) | query_wants(query) |
+			 replay->extra_keys;
 	query->moves_by_process = prints_text(options) && !query->live &&
 				  !query->by.nr_keys && recording->of_tasks &&
 				  (recording->keys & MEMNODE_KEY_PROCESS);

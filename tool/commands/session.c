@@ -61,7 +61,8 @@ static int choose_keys(struct session *session, struct hold *hold)
 {
 	const struct status *status = &session->live.status;
 
-	hold->keys |= query_needs(&session->options->query);
+	hold->keys |= query_needs(&session->options->query) |
+		      query_wants(&session->options->query);
 	if (!(hold->trackers & TRACK_ACCESS))
 		hold->keys &= ~ACCESS_KEYS;
 	for (const struct key *key = all_keys; key->name; key++) {

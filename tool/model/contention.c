@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <math.h>
 #include <stdlib.h>
 #include <sys/param.h>
 
@@ -91,7 +92,36 @@ static bool overlap(const struct line_spot *a, const struct line_spot *b)
 	       b->offset < a->offset + MAX(a->size, 1);
 }
 
-/* Other nodes' writes conflict with anything, their reads only with a write. */
+/* How many of @count samples of @own fall in the time of @rival, if even. */
+static uint64_t while_active(const struct node_traffic *own,
+			     const struct node_traffic *rival, uint64_t count)
+{
+	uint64_t from = MAX(own->first_time, rival->first_time);
+	uint64_t to = MIN(own->last_time, rival->last_time);
+
+	if (from > to)
+		return 0;
+	return (uint64_t)ceil((double)count * (double)(to - from + 1) /
+			      (double)(own->last_time - own->first_time + 1));
+}
+
+/*
+ * Another node's writes conflict with anything, its reads only with a write.
+ * A thread that changes nodes does not contend with itself.
+ */
+static uint64_t conflicts_between(const struct node_traffic *own,
+				  const struct node_traffic *rival)
+{
+	uint64_t hostile = own->writes ? rival->samples : rival->writes;
+
+	if (!own->first_time || !rival->first_time)
+		return hostile;
+	if (own->thread && own->thread == rival->thread)
+		return 0;
+	return MIN(while_active(own, rival, own->samples),
+		   while_active(rival, own, hostile));
+}
+
 static uint64_t conflicts_with(const struct node_traffic *own,
 			       const struct traffic *other)
 {
@@ -101,7 +131,7 @@ static uint64_t conflicts_with(const struct node_traffic *own,
 		const struct node_traffic *rival = &other->nodes[i];
 
 		if (rival->node != own->node)
-			count += own->writes ? rival->samples : rival->writes;
+			count += conflicts_between(own, rival);
 	}
 	return count;
 }
@@ -131,6 +161,15 @@ static void judge_spot(struct cache_line *line, struct line_spot *spot,
 static uint64_t conflicts_in(const struct cache_line *line)
 {
 	return line->true_conflicts + line->false_conflicts;
+}
+
+static bool is_written(const struct cache_line *line)
+{
+	for (size_t i = 0; i < line->traffic.nr_nodes; i++) {
+		if (line->traffic.nodes[i].writes)
+			return true;
+	}
+	return false;
 }
 
 static int order_of(uint64_t a, uint64_t b)
@@ -188,7 +227,10 @@ void contention_rank(struct contention *contention, size_t top)
 			lines[kept++] = lines[i];
 			continue;
 		}
-		contention->read_shared += lines[i]->traffic.nr_nodes > 1;
+		if (lines[i]->traffic.nr_nodes > 1 && is_written(lines[i]))
+			contention->used_in_turn++;
+		else if (lines[i]->traffic.nr_nodes > 1)
+			contention->read_shared++;
 		free_line(lines[i]);
 	}
 	if (kept)

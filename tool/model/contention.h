@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The cache lines that one node writes and another uses. */
+/* The cache lines that one node writes and another uses at the same time. */
 #ifndef MEMNODE_MODEL_CONTENTION_H
 #define MEMNODE_MODEL_CONTENTION_H
 
@@ -30,6 +30,7 @@ struct contention {
 	size_t omitted; /* contended, but ranked too low */
 	size_t sampled,
 		read_shared; /* lines in all; read by several nodes only */
+	size_t used_in_turn; /* written, but by one node or thread at a time */
 	uint64_t unplaced; /* samples whose line or operation is not known */
 	struct hash_table index;
 };

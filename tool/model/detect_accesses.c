@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The evidence in samples of accesses. */
+#include "model/background.h"
 #include "model/evidence.h"
 #include "util/tally.h"
 
@@ -10,6 +11,7 @@ struct usage {
 	struct hash_table by_use; /* samples, by use_key() */
 	struct hash_table by_page; /* samples, by page_key() */
 	struct hash_table requested; /* samples of such memory, by use_key() */
+	struct background background;
 };
 
 /* What one function does to one kind of memory, from one node. */
@@ -44,6 +46,7 @@ static void survey(struct usage *usage, const struct row *row)
 	tally_add(&usage->by_use, use_key(row, ANY_NODE), count);
 	if (row->origin->reason == MEMNODE_REASON_REQUESTED)
 		tally_add(&usage->requested, use_key(row, ANY_NODE), count);
+	background_add(&usage->background, row);
 	if (has_page(row->access))
 		tally_add(&usage->by_page, page_key(row->access, row->cpu_node),
 			  count);
@@ -57,10 +60,7 @@ static bool may_be_first_touch(const struct topology *topology,
 	    topology_lacks_cpus(topology, row->home) ||
 	    (row->flags & MEMNODE_ROW_F_OVERFLOW))
 		return false;
-	if (row->origin->record.described)
-		return !row->origin->reason;
-	/* Much of that is the kernel's own data, which nobody can move. */
-	return !(row->access->flags & MEMNODE_ACCESS_F_KERNEL_MEMORY);
+	return !row->origin->reason;
 }
 
 /* An interleaved range has its share of pages that were allocated locally. */
@@ -87,17 +87,19 @@ static bool is_used_at_home(const struct usage *usage, const struct row *row)
 static void add_first_touch(struct evidence *evidence, const struct row *row)
 {
 	const struct access *access = row->access;
+	int toucher = access->alloc_node;
 	const struct clue clue = {
 		.count = access->count,
 		.hedged = !row->origin->record.described,
 		.culprit = {
-			.from = { .node = row->home,
+			.from = { .node = toucher == NO_NODE ? row->home : toucher,
 				  .function = row_allocator(row),
 				  .comm = row->origin->owner->comm },
 			.to = { .node = row->cpu_node,
 				.function = access->code->function,
 				.comm = access->owner->comm },
 			.memory = cache_heading(row_cache(row)) ?: access->region->name,
+			.home = row->home,
 		},
 		.names = { access->code->function, row_allocator(row) },
 	};
@@ -112,24 +114,27 @@ void detect_first_touch(struct evidence *evidence, const struct report *report,
 	const struct snapshot *snapshot = report->snapshot;
 	struct usage usage = {};
 
-	evidence->total = summary->all.count - summary->address_lost;
+	evidence->total = count_addressed(report, section);
 	if (!summary->remote.count)
 		return;
 
 	for_each_row(row, snapshot) {
-		if (row->access && row->home != NO_NODE)
+		if (row->access && row->home != NO_NODE &&
+		    !(row->flags & MEMNODE_ROW_F_OBSERVER))
 			survey(&usage, row);
 	}
 	for_each_row(row, snapshot) {
 		if (row->access && row_is_remote(row) &&
 		    section_counts(report, section, row) &&
 		    may_be_first_touch(&snapshot->topology, row) &&
+		    !background_has(&usage.background, row, evidence->total) &&
 		    !is_spread(&usage, row) && !is_used_at_home(&usage, row))
 			add_first_touch(evidence, row);
 	}
 	tally_free(&usage.by_use);
 	tally_free(&usage.by_page);
 	tally_free(&usage.requested);
+	background_free(&usage.background);
 }
 
 /* One node's use of one place in a line. */
@@ -199,7 +204,7 @@ void detect_false_sharing(struct evidence *evidence,
 	const struct access_summary *summary = &section->summary.access;
 	struct contention contention = {};
 
-	evidence->total = summary->all.count - summary->address_lost;
+	evidence->total = count_addressed(report, section);
 	if (!summary->remote.count)
 		return;
 

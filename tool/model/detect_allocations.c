@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 #include "model/evidence.h"
+#include "model/handoff.h"
 #include "util/tally.h"
 
 static struct clue clue_of(const struct row *row, int from, int to)
@@ -21,17 +22,6 @@ static struct clue clue_of(const struct row *row, int from, int to)
 	};
 }
 
-/*
- * RCU and pools free for no consumer. Memory that is at home where it is freed
- * was placed for its consumer, or has followed it.
- */
-static bool is_handoff(const struct row *row)
-{
-	return row_is_cross_node(row) && row->home != row->free_node &&
-	       !(row->flags &
-		 (MEMNODE_ROW_F_DEFERRED | MEMNODE_ROW_F_POOL_FLUSH));
-}
-
 static bool is_same_process(const struct owner *a, const struct owner *b)
 {
 	return a->pid.type && values_equal(a->pid, b->pid) &&
@@ -41,11 +31,13 @@ static bool is_same_process(const struct owner *a, const struct owner *b)
 void detect_handoff(struct evidence *evidence, const struct report *report,
 		    const struct section *section)
 {
-	evidence->total = section->summary.freed.count;
+	struct handoffs handoffs = handoffs_survey(report->snapshot);
+
+	evidence->total = count_events(report, section, MEMNODE_ROW_FREE);
 	for_each_row(row, report->snapshot) {
 		struct clue clue;
 
-		if (row->access || !is_handoff(row) ||
+		if (!handoffs_include(&handoffs, row) ||
 		    !section_counts(report, section, row))
 			continue;
 		clue = clue_of(row, row->alloc_node, row->free_node);
@@ -57,16 +49,30 @@ void detect_handoff(struct evidence *evidence, const struct report *report,
 							    row->free_owner);
 		evidence_add(evidence, &clue);
 	}
+	handoffs_free(&handoffs);
 }
 
 /* An overflow row has lost its reason, which is not to have an unknown one. */
 static bool is_remote_because(const struct report *report,
 			      const struct row *row, enum memnode_reason reason)
 {
-	return !row->access && row->kind == MEMNODE_ROW_ALLOC &&
-	       row_is_remote(row) && row->origin->reason == reason &&
+	return !row->access && row_is_remote(row) &&
+	       row->origin->reason == reason &&
 	       !topology_lacks_memory(&report->snapshot->topology,
 				      row->alloc_node);
+}
+
+/*
+ * A CPU that has come by one remote slab may recycle its few objects for ever, and
+ * they stay in its cache. So an object counts if it filled a hole that another node
+ * left, or else if it lasts.
+ */
+static bool takes_up_memory(const struct row *row)
+{
+	if (row->tracker == MEMNODE_TRACKER_PAGES ||
+	    (row->origin->flags & MEMNODE_ORIGIN_F_FOREIGN_PREDECESSOR))
+		return row->kind == MEMNODE_ROW_ALLOC;
+	return row->kind == MEMNODE_ROW_LIVE;
 }
 
 static struct node_set full_nodes(const struct report *report)
@@ -75,6 +81,7 @@ static struct node_set full_nodes(const struct report *report)
 
 	for_each_row(row, report->snapshot) {
 		if (row->tracker == MEMNODE_TRACKER_PAGES &&
+		    takes_up_memory(row) &&
 		    is_remote_because(report, row, MEMNODE_REASON_ACCIDENT))
 			node_set_add(&full, row->alloc_node);
 	}
@@ -92,11 +99,12 @@ static void detect_remote(struct evidence *evidence,
 	if (section->tracker == MEMNODE_TRACKER_SLAB)
 		full = full_nodes(report);
 
-	evidence->total = section->summary.allocated.count;
+	evidence->total = count_events(report, section, MEMNODE_ROW_ALLOC);
 	for_each_row(row, report->snapshot) {
 		struct clue clue;
 
 		if (!is_remote_because(report, row, reason) ||
+		    !takes_up_memory(row) ||
 		    !section_counts(report, section, row))
 			continue;
 		clue = clue_of(row, row->alloc_node, row->home);
@@ -118,18 +126,30 @@ void detect_unexplained(struct evidence *evidence, const struct report *report,
 	detect_remote(evidence, report, section, MEMNODE_REASON_UNKNOWN);
 }
 
-static bool is_move(const struct report *report, const struct section *section,
-		    const struct row *row)
+/* Tiering, compaction and collapse do not chase the threads. */
+static bool follows_threads(const struct row *row)
 {
 	return row->kind == MEMNODE_ROW_MOVE && !row_is_local_move(row) &&
-	       section_counts(report, section, row);
+	       (!row->move_cause || row->move_cause == MEMNODE_MOVE_BALANCING ||
+		row->move_cause == MEMNODE_MOVE_REQUEST);
 }
 
-/* Pages of another origin or allocating node are other pages. */
+struct migrations {
+	struct hash_table moved; /* by route() */
+	struct hash_table allocated; /* by birth() */
+};
+
+/* Pages of another origin, allocating node or process are other pages. */
 static struct tally_key route(const struct row *row, int from, int to)
 {
 	return TALLY_KEY((uintptr_t)row->origin, (uint64_t)row->alloc_node,
-			 (uint64_t)from, (uint64_t)to);
+			 row->mapper ? row->mapper->pid.number : 0,
+			 row->move_cause, (uint64_t)from, (uint64_t)to);
+}
+
+static struct tally_key birth(const struct row *row)
+{
+	return TALLY_KEY((uintptr_t)row->origin, (uint64_t)row->alloc_node);
 }
 
 /* Local pages cannot move to the node that allocated them unless they left. */
@@ -140,14 +160,30 @@ static bool must_have_returned(const struct row *row)
 		row->alloc_node == row->to_node);
 }
 
+/*
+ * To move a program away and bring it back is a choice. That it happened again
+ * shows only in more round trips than there are pages.
+ */
+static bool is_repeated(const struct migrations *migrations,
+			const struct row *row, uint64_t round_trips)
+{
+	uint64_t pages = tally_get(&migrations->allocated, birth(row));
+
+	return !row->mapper && pages && round_trips * 2 >= pages * 3;
+}
+
 static void add_round_trips(struct evidence *evidence, const struct row *row,
-			    const struct hash_table *routes)
+			    const struct migrations *migrations)
 {
 	int from = row->home, to = row->to_node;
-	uint64_t there = tally_get(routes, route(row, from, to));
-	uint64_t back = tally_get(routes, route(row, to, from));
+	uint64_t there = tally_get(&migrations->moved, route(row, from, to));
+	uint64_t back = tally_get(&migrations->moved, route(row, to, from));
 	struct clue clue = clue_of(row, MIN(from, to), MAX(from, to));
 
+	clue.culprit.requested = row->move_cause == MEMNODE_MOVE_REQUEST;
+	if (clue.culprit.requested &&
+	    !is_repeated(migrations, row, MIN(there, back)))
+		return;
 	if (there > back) {
 		double undone = (double)back / (double)there;
 
@@ -162,17 +198,28 @@ static void add_round_trips(struct evidence *evidence, const struct row *row,
 void detect_ping_pong(struct evidence *evidence, const struct report *report,
 		      const struct section *section)
 {
-	struct hash_table routes = {};
+	struct migrations migrations = {};
 
-	evidence->total = section->summary.moved.count;
+	evidence->total = count_events(report, section, MEMNODE_ROW_MOVE);
+	if (!evidence->total)
+		return;
+
 	for_each_row(row, report->snapshot) {
-		if (is_move(report, section, row))
-			tally_add(&routes, route(row, row->home, row->to_node),
+		if (!section_counts(report, section, row))
+			continue;
+		if (follows_threads(row))
+			tally_add(&migrations.moved,
+				  route(row, row->home, row->to_node),
+				  row->amount.count);
+		else if (row->kind == MEMNODE_ROW_ALLOC)
+			tally_add(&migrations.allocated, birth(row),
 				  row->amount.count);
 	}
 	for_each_row(row, report->snapshot) {
-		if (is_move(report, section, row))
-			add_round_trips(evidence, row, &routes);
+		if (follows_threads(row) &&
+		    section_counts(report, section, row))
+			add_round_trips(evidence, row, &migrations);
 	}
-	tally_free(&routes);
+	tally_free(&migrations.moved);
+	tally_free(&migrations.allocated);
 }

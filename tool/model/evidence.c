@@ -44,6 +44,10 @@ static int compare_clues(const void *first, const void *second)
 
 	if (!order)
 		order = a->culprit.to.node - b->culprit.to.node;
+	if (!order)
+		order = a->culprit.home - b->culprit.home;
+	if (!order)
+		order = a->culprit.requested - b->culprit.requested;
 	for (size_t i = 0; !order && i < ARRAY_SIZE(a->names); i++)
 		order = compare_names(a->names[i], b->names[i]);
 	return order;
@@ -117,4 +121,30 @@ struct culprit evidence_culprit(struct evidence *evidence)
 void evidence_free(struct evidence *evidence)
 {
 	free(evidence->clues);
+}
+
+uint64_t count_events(const struct report *report,
+		      const struct section *section, enum memnode_row_kind kind)
+{
+	uint64_t count = 0;
+
+	for_each_row(row, report->snapshot) {
+		if (row->kind == kind && !row_is_local_move(row) &&
+		    section_counts(report, section, row))
+			count += row->amount.count;
+	}
+	return count;
+}
+
+uint64_t count_addressed(const struct report *report,
+			 const struct section *section)
+{
+	uint64_t count = 0;
+
+	for_each_row(row, report->snapshot) {
+		if (row->home != NO_NODE &&
+		    section_counts(report, section, row))
+			count += row->amount.count;
+	}
+	return count;
 }

@@ -36,13 +36,22 @@ void evidence_free(struct evidence *evidence);
 	     (row)++)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
+/* The tool's own rows are neither evidence nor a part of its total. */
 static inline bool section_counts(const struct report *report,
 				  const struct section *section,
 				  const struct row *row)
 {
 	return row->tracker == section->tracker &&
+	       !(row->flags & MEMNODE_ROW_F_OBSERVER) &&
 	       query_counts(report->query, row);
 }
+
+/* What a finding is a share of: pages or objects of one kind, or samples. */
+uint64_t count_events(const struct report *report,
+		      const struct section *section,
+		      enum memnode_row_kind kind);
+uint64_t count_addressed(const struct report *report,
+			 const struct section *section);
 
 /* The user code that allocated, which says more than the kernel's site. */
 static inline const char *row_allocator(const struct row *row)

@@ -4,10 +4,6 @@
 
 #include "model/evidence.h"
 
-#define LEAST_PAGES 1000
-#define LEAST_OBJECTS 1000
-#define LEAST_SAMPLES 50
-
 /* Evidence has its full weight from this many times its least count. */
 #define AMPLE 10
 
@@ -69,8 +65,6 @@ static enum blind_spot find_blind_spot(const struct report *report,
 				       const struct section *section,
 				       enum finding_kind kind)
 {
-	const struct access_summary *samples;
-
 	if (!section)
 		return BLIND_NOT_ASKED;
 	if (section->unavailable)
@@ -78,10 +72,9 @@ static enum blind_spot find_blind_spot(const struct report *report,
 	if (section->tracker != MEMNODE_TRACKER_ACCESS)
 		return BLIND_NOT;
 
-	samples = &section->summary.access;
 	if (report->facts->sampling.source == MEMNODE_SOURCE_FAULTS)
 		return BLIND_FAULTS;
-	if (samples->all.count - samples->address_lost < LEAST_SAMPLES)
+	if (count_addressed(report, section) < LEAST_SAMPLES)
 		return BLIND_FEW_SAMPLES;
 	if (kind != FINDING_FALSE_SHARING)
 		return BLIND_NOT;

@@ -7,6 +7,11 @@
 
 #define MAX_FINDINGS 5
 
+/* The least evidence that counts. */
+#define LEAST_PAGES 1000
+#define LEAST_OBJECTS 1000
+#define LEAST_SAMPLES 50
+
 struct report;
 
 enum finding_kind {
@@ -42,7 +47,9 @@ struct culprit {
 	uint64_t count;
 	struct party from, to;
 	const char *memory; /* the cache, mapping or type, or NULL */
+	int home; /* for a first touch: where the memory is now */
 	bool same_process; /* at both ends */
+	bool requested; /* for moves: by a system call or a cpuset */
 };
 
 struct finding {
@@ -53,6 +60,13 @@ struct finding {
 	uint64_t total; /* what @count is a share of */
 	struct culprit culprit;
 };
+
+/* Whether the memory has left the node on which it was first touched. */
+static inline bool finding_is_of_moved_memory(const struct finding *finding)
+{
+	return finding->kind == FINDING_FIRST_TOUCH &&
+	       finding->culprit.home != finding->culprit.from.node;
+}
 
 /* Why a kind of finding could not be looked for. */
 enum blind_spot {

@@ -173,6 +173,15 @@ void names_resolve_cgroup(struct names *names, struct cgroup *cgroup)
 	free(path);
 }
 
+bool frame_site_is_among(const struct frame *frame, const char *const *sites)
+{
+	for (; frame->site && *sites; sites++) {
+		if (!strcmp(frame->site, *sites))
+			return true;
+	}
+	return false;
+}
+
 void names_keep_frame(struct frame *frame)
 {
 	for (; frame && !frame->record.kept; frame = frame->parent)

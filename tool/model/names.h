@@ -109,6 +109,9 @@ struct cache *names_cache(struct names *names, uint64_t id);
 /* The function that a symbol such as "f.isra.0.cold" was made from. */
 const char *names_function(struct names *names, const char *symbol);
 
+/* Whether @frame's site is one of @sites, which ends with NULL. */
+bool frame_site_is_among(const struct frame *frame, const char *const *sites);
+
 /* Call these once the parents have been described. */
 void names_resolve_frame(struct names *names, struct frame *frame);
 void names_resolve_cgroup(struct names *names, struct cgroup *cgroup);

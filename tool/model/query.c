@@ -88,6 +88,12 @@ uint32_t query_needs(const struct query *query)
 	       (query->trackers & TRACK_ACCESS ? accesses_need(query) : 0);
 }
 
+/* False sharing takes two threads. */
+uint32_t query_wants(const struct query *query)
+{
+	return query_needs(query) & MEMNODE_KEY_DATUM ? MEMNODE_KEY_THREAD : 0;
+}
+
 uint32_t query_tracks(const struct query *query)
 {
 	if ((query->trackers & TRACK_ACCESS) &&

@@ -36,6 +36,9 @@ struct query {
 /* What the module must record to answer it, of enum memnode_key. */
 uint32_t query_needs(const struct query *query);
 
+/* What sharpens its findings. A capture that lacks these can still answer. */
+uint32_t query_wants(const struct query *query);
+
 /* What it must track: accesses may need to know who allocated. */
 uint32_t query_tracks(const struct query *query);
 

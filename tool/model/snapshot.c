@@ -47,6 +47,9 @@ static bool follows_a_pause(const struct row *later, const struct row *earlier)
 /* As in the module, or two lone frees would look like a long series. */
 void row_add(struct row *sum, const struct row *row)
 {
+	sum->since = earlier_time(sum->since ?: sum->first_time,
+				  row->first_time);
+	sum->peak = MAX(sum->peak ?: sum->amount.count, row->amount.count);
 	amount_add(&sum->amount, &row->amount);
 	if (follows_a_pause(row, sum))
 		sum->first_time = row->first_time;

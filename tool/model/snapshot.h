@@ -33,6 +33,8 @@ struct row {
 	const char *free_context;
 	/* Bounds of the latest series of such frees of pages; 0 if unknown. */
 	uint64_t first_time, last_time;
+	/* Of a sum of rows: when its first series began, and the largest count. */
+	uint64_t since, peak;
 
 	/* Only for moves. */
 	enum memnode_move_cause move_cause; /* or 0 */

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "model/breakdown.h"
 #include "model/data_source.h"
@@ -39,6 +40,12 @@ void traffic_add(struct traffic *traffic, const struct access *access)
 	struct node_traffic *entry = entry_for(traffic, access->cpu_node);
 	unsigned int op = access_class(access, ASPECT_OP);
 
+	if (!entry->samples)
+		entry->thread = access->owner->tid.number;
+	else if (entry->thread != access->owner->tid.number)
+		entry->thread = 0;
+	entry->first_time = earlier_time(entry->first_time, access->first_time);
+	entry->last_time = MAX(entry->last_time, access->last_time);
 	entry->samples += access->count;
 	if (op == OP_LOAD || op == OP_LOAD_STORE)
 		entry->reads += access->count;

@@ -9,6 +9,8 @@
 struct node_traffic {
 	int node;
 	uint64_t samples, reads, writes;
+	uint64_t first_time, last_time; /* 0 if unknown */
+	uint64_t thread; /* the tid that all the samples have, or 0 */
 };
 
 /* All zeros is an empty one. */

@@ -105,7 +105,7 @@ static void draw_verdict(const struct tui *tui, int y)
 		return;
 	}
 	x = put_raw(y, 1, STYLE_ALERT,
-		    xformat("%s%s", finding_terms[first->kind].title,
+		    xformat("%s%s", finding_title(first),
 			    first->hedged ? " (may be harmless)" : ""));
 	if (findings->count > 1)
 		x = put_raw(y, x, STYLE_PLAIN,

@@ -77,18 +77,20 @@ static char *tell_first_touch(const struct finding *finding)
 	const struct culprit *culprit = &finding->culprit;
 	char *text = begin(finding, "samples", "those with an address");
 
-	xappend(&text, " ", "used memory that %s on another node",
-		finding->hedged ? "lies" : "was first touched");
+	xappend(&text, " ", "used memory that lies on another node");
 	add_part(&text, finding);
 	xappend(&text, " ", "were");
 	add_memory(&text, "in", culprit->memory);
 	add_deed(&text, "made", &culprit->to);
-	if (finding->hedged)
+	if (finding->hedged && !finding_is_of_moved_memory(finding))
 		xappend(&text, " ",
 			"to memory on node %d. Its allocation was not seen, so it may have been put there on purpose",
-			culprit->from.node);
+			culprit->home);
 	else
 		add_deed(&text, "to memory first touched", &culprit->from);
+	if (finding_is_of_moved_memory(finding))
+		xappend(&text, ", ", "and since moved to node %d",
+			culprit->home);
 	return text;
 }
 
@@ -130,7 +132,7 @@ static char *tell_unexplained(const struct finding *finding)
 		finding, "went to another node although their own had room");
 
 	xappend(&text, ". ",
-		"This may have been asked for, with mbind() or by a driver, which memnode cannot see");
+		"It may have been asked for in a way that memnode cannot see");
 	return text;
 }
 
@@ -186,6 +188,13 @@ static char *advise_on_first_touch(const struct culprit *culprit)
 		culprit->from.node);
 }
 
+static char *advise_on_moved_memory(const struct culprit *culprit)
+{
+	return xformat(
+		"Move the memory to its user, as with 'migratepages PID %d %d', or the user to it, as with 'numactl --cpunodebind=%d'. 'memnodectl stat --by move_cause' shows what moves pages.",
+		culprit->home, culprit->to.node, culprit->home);
+}
+
 static char *advise_on_slab_reuse(const struct culprit *culprit)
 {
 	return xformat(
@@ -203,12 +212,16 @@ static char *advise_on_node_full(const struct culprit *culprit)
 static char *advise_on_unexplained(const struct culprit *culprit)
 {
 	return xformat(
-		"If it was meant, nothing is wrong. Otherwise look for a policy in /proc/PID/numa_maps, and in /proc/buddyinfo for a lack of large blocks on node %d.",
+		"If it was meant, nothing is wrong. Otherwise see whether node %d lacks huge pages in its pool, with 'numastat -m', or large blocks, in /proc/buddyinfo.",
 		culprit->from.node);
 }
 
 static char *advise_on_ping_pong(const struct culprit *culprit)
 {
+	if (culprit->requested)
+		return xformat(
+			"The program, a daemon such as numad or a changing cpuset asks for these moves. Keep the work on one node, as with 'numactl --cpunodebind=%d'.",
+			culprit->from.node);
 	return xformat(
 		"Keep the threads that use these pages on one node, as with 'numactl --cpunodebind=%d'. If both nodes need them, give them a policy such as --interleave, which NUMA balancing leaves alone.",
 		culprit->from.node);
@@ -236,6 +249,13 @@ static const struct {
 				    advise_on_false_sharing },
 };
 
+const char *finding_title(const struct finding *finding)
+{
+	if (finding_is_of_moved_memory(finding))
+		return "Memory was moved away from its user";
+	return finding_terms[finding->kind].title;
+}
+
 char *finding_sentence(const struct finding *finding)
 {
 	char *text = words[finding->kind].tell(finding);
@@ -246,6 +266,8 @@ char *finding_sentence(const struct finding *finding)
 
 char *finding_advice(const struct finding *finding)
 {
+	if (finding_is_of_moved_memory(finding))
+		return advise_on_moved_memory(&finding->culprit);
 	return words[finding->kind].advise(&finding->culprit);
 }
 

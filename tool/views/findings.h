@@ -10,6 +10,8 @@
 
 #define NOTHING_STANDS_OUT "Nothing stands out in what was measured."
 
+const char *finding_title(const struct finding *finding);
+
 /* These return new strings, with names from the machine not yet escaped. */
 char *finding_sentence(const struct finding *finding);
 char *finding_advice(const struct finding *finding);

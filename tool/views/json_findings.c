@@ -24,14 +24,19 @@ static struct json_object *json_party(const struct party *party)
 	return object;
 }
 
-static struct json_object *json_culprit(const struct culprit *culprit)
+static struct json_object *json_culprit(const struct finding *finding)
 {
+	const struct culprit *culprit = &finding->culprit;
 	struct json_object *object = json_new_object();
 
 	json_set(object, "count", json_number(culprit->count));
 	json_set(object, "memory", json_text(culprit->memory));
 	json_set(object, "from", json_party(&culprit->from));
 	json_set(object, "to", json_party(&culprit->to));
+	json_set(object, "home",
+		 finding->kind == FINDING_FIRST_TOUCH ?
+			 json_number((uint64_t)culprit->home) :
+			 NULL);
 	return object;
 }
 
@@ -48,8 +53,8 @@ static struct json_object *json_finding(const struct finding *finding)
 	json_set(object, "bytes",
 		 finding->bytes ? json_number(finding->bytes) : NULL);
 	json_set(object, "total", json_number(finding->total));
-	json_set(object, "largest", json_culprit(&finding->culprit));
-	json_set(object, "title", json_text(terms->title));
+	json_set(object, "largest", json_culprit(finding));
+	json_set(object, "title", json_text(finding_title(finding)));
 	json_set(object, "text", json_taking(finding_sentence(finding)));
 	json_set(object, "advice", json_taking(finding_advice(finding)));
 	return object;

@@ -162,6 +162,8 @@ static struct json_object *json_line(const struct cache_line *line)
 	json_set(object, "address", json_value(line_address(line)));
 	json_set(object, "pid", json_known(access->pid, access->address.type));
 	json_set(object, "home", json_number(access->home));
+	if (access->flags & MEMNODE_ACCESS_F_OBSERVER)
+		json_set(object, "observer", json_flag(true));
 	set_allocation(object, access);
 	set_traffic(object, &line->traffic);
 	for (size_t i = 0; i < line->nr_spots; i++)
@@ -176,6 +178,7 @@ void json_put_contention(struct json_stream *stream,
 	json_open(stream, "lines", '{');
 	json_put(stream, "sampled", json_number(contention->sampled));
 	json_put(stream, "read_shared", json_number(contention->read_shared));
+	json_put(stream, "used_in_turn", json_number(contention->used_in_turn));
 	json_put(stream, "unplaced", json_number(contention->unplaced));
 	json_open(stream, "rows", '[');
 	for (size_t i = 0; i < contention->nr_lines; i++)

@@ -57,6 +57,8 @@ static char *describe_allocation(const struct access *access)
 	if (user->file)
 		xappend(&text, " ", "(%s:%u)", basename(user->file),
 			user->line);
+	if (access->flags & MEMNODE_ACCESS_F_OBSERVER)
+		xappend(&text, "; ", "this is memnodectl's own traffic");
 	return text;
 }
 
@@ -141,10 +143,11 @@ void text_contention(const struct screen *screen, const struct report *report)
 
 	screen_paragraph(
 		screen, INDENT, SUBINDENT,
-		"Cache lines: %s sampled, %s contended between nodes, %s shared but only read.",
+		"Cache lines: %s sampled, %s contended between nodes, %s shared but only read, %s used by the nodes in turn.",
 		format_count(contention->sampled).text,
 		format_count(contention->nr_lines + contention->omitted).text,
-		format_count(contention->read_shared).text);
+		format_count(contention->read_shared).text,
+		format_count(contention->used_in_turn).text);
 	if (contention->unplaced)
 		screen_paragraph(
 			screen, INDENT, SUBINDENT,

@@ -16,7 +16,7 @@ static void print_finding(const struct screen *screen,
 
 	screen_bold(screen, true);
 	screen_paragraph(screen, INDENT, HANG, "%zu. %s%s", rank,
-			 finding_terms[finding->kind].title,
+			 finding_title(finding),
 			 finding->hedged ? " (may be harmless)" : "");
 	screen_bold(screen, false);
 	screen_paragraph(screen, HANG, HANG, "%s", sentence);

@@ -3,8 +3,9 @@
  * sharing run|inject CPU CPU: two threads share a global and a heap object in
  * three ways, a cache line each. With -DPADDED there is no false sharing.
  *
- * "run" is for the timer. "inject" makes each access once, catches its
+ * "run" is for the timer. "inject" makes each access twice, catches its
  * instruction and address in a fault, and has memnode_pmu.ko deliver those.
+ * Its threads take turns, so that their samples overlap in time.
  */
 #include <err.h>
 #include <fcntl.h>
@@ -24,7 +25,8 @@
 #define ROUNDS 1500000
 /* An emulated timer can pause for as long as one task would take in one go. */
 #define PASSES 10
-#define SAMPLES 100
+#define TURNS 2
+#define SAMPLES (100 / TURNS)
 
 /* As Skylake reports them. */
 #define LOAD_FROM_L1 0x10268100142ULL
@@ -88,6 +90,7 @@ static const struct task tasks[2][3] = {
 static struct shared global;
 static struct shared *objects[2] = { &global };
 static struct pmu_sample caught;
+static pthread_barrier_t turn_over;
 static bool injecting;
 static char **cpus;
 
@@ -130,16 +133,27 @@ static void run_on(const char *cpu)
 		err(1, "cannot run on CPU %s", cpu);
 }
 
-static void *work(void *second)
+static void make_pass(bool second)
 {
-	run_on(cpus[!!second]);
-	for (int i = 0; i < 2 * 3 * (injecting ? 1 : PASSES); i++) {
-		const struct task *task = &tasks[!!second][i / 2 % 3];
+	for (int i = 0; i < 2 * 3; i++) {
+		const struct task *task = &tasks[second][i / 2];
 
 		if (injecting)
 			inject(task, objects[i % 2]);
 		else
 			task->access(objects[i % 2], ROUNDS);
+	}
+}
+
+static void *work(void *second)
+{
+	run_on(cpus[!!second]);
+	for (int i = 0; !injecting && i < PASSES; i++)
+		make_pass(second);
+	for (int turn = 0; injecting && turn < 2 * TURNS; turn++) {
+		if (turn % 2 == !!second)
+			make_pass(second);
+		pthread_barrier_wait(&turn_over);
 	}
 	return NULL;
 }
@@ -167,13 +181,11 @@ int main(int argc, char **argv)
 	first_touch(objects[0]);
 	first_touch(objects[1]);
 
-	if (injecting) {
+	if (injecting)
 		sigaction(SIGSEGV, &action, NULL);
-		work(NULL);
-		work(cpus);
-	} else if (pthread_create(&thread, NULL, work, cpus) || work(NULL) ||
-		   pthread_join(thread, NULL)) {
+	if (pthread_barrier_init(&turn_over, NULL, 2) ||
+	    pthread_create(&thread, NULL, work, cpus) || work(NULL) ||
+	    pthread_join(thread, NULL))
 		errx(1, "cannot run the second thread");
-	}
 	return 0;
 }
