@@ -5,11 +5,12 @@
 groups:
   - name: memnode
     rules:
+      # A burst of unmapping or eviction leaves rate() before the alert is due.
       - alert: MemnodeCrossNodeFrees
         expr: |
-          sum without (cross_node) (rate(memnode_cgroup_pages_freed_total{cross_node="true"}[5m])) > 10000
+          rate(memnode_cgroup_pages_handed_off_total[5m]) > 10000
           and
-          sum without (cross_node) (rate(memnode_cgroup_pages_freed_total{cross_node="true"}[5m]))
+          rate(memnode_cgroup_pages_handed_off_total[5m])
             / sum without (cross_node) (rate(memnode_cgroup_pages_freed_total[5m])) > 0.25
         for: 15m
         labels:
@@ -20,7 +21,7 @@ groups:
 
       - alert: MemnodeRemoteAccesses
         expr: |
-          sum without (remote) (rate(memnode_cgroup_access_samples_total{remote="true"}[5m]))
+          rate(memnode_cgroup_access_misplaced_total[5m])
             / sum without (remote) (rate(memnode_cgroup_access_samples_total[5m])) > 0.5
           and
           sum without (remote) (rate(memnode_cgroup_access_samples_total[5m])) > 100
@@ -44,10 +45,10 @@ groups:
       # The lesser direction counts, so that moving a service once is no alert.
       - alert: MemnodePagesBouncing
         expr: |
-          rate(memnode_pages_moved_total[5m]) > 1000
+          rate(memnode_pages_balanced_total[5m]) > 1000
           and
           label_replace(label_replace(
-            label_join(rate(memnode_pages_moved_total[5m]) > 1000, "to", " ", "from", "to"),
+            label_join(rate(memnode_pages_balanced_total[5m]) > 1000, "to", " ", "from", "to"),
             "from", "$1", "to", ".* (.*)"), "to", "$1", "to", "(.*) .*")
         for: 15m
         labels:

@@ -14,6 +14,17 @@ tests:
       - {series: 'memnode_cgroup_pages_freed_total{cgroup="/mostly-local",cross_node="false"}', values: 0+60000000x30}
       - {series: 'memnode_cgroup_pages_freed_total{cgroup="/quiet",cross_node="true"}', values: 0+600x30}
       - {series: 'memnode_cgroup_pages_freed_total{cgroup="/quiet",cross_node="false"}', values: 0+0x30}
+      - {series: 'memnode_cgroup_pages_handed_off_total{cgroup="/split"}', values: 0+1200000x30}
+      - {series: 'memnode_cgroup_pages_handed_off_total{cgroup="/mostly-local"}', values: 0+1200000x30}
+      - {series: 'memnode_cgroup_pages_handed_off_total{cgroup="/quiet"}', values: 0+600x30}
+      # Its jobs end on another node than they began on.
+      - {series: 'memnode_cgroup_pages_freed_total{cgroup="/batch",cross_node="true"}', values: 0+1200000x30}
+      - {series: 'memnode_cgroup_pages_freed_total{cgroup="/batch",cross_node="false"}', values: 0+600000x30}
+      - {series: 'memnode_cgroup_pages_handed_off_total{cgroup="/batch"}', values: 0+0x30}
+      # It unmaps 400 GB once.
+      - {series: 'memnode_cgroup_pages_freed_total{cgroup="/once",cross_node="true"}', values: 0x8 100000000x21}
+      - {series: 'memnode_cgroup_pages_freed_total{cgroup="/once",cross_node="false"}', values: 0+0x30}
+      - {series: 'memnode_cgroup_pages_handed_off_total{cgroup="/once"}', values: 0x8 100000000x21}
     alert_rule_test:
       - {alertname: MemnodeCrossNodeFrees, eval_time: 10m, exp_alerts: []}
       - alertname: MemnodeCrossNodeFrees
@@ -33,6 +44,12 @@ tests:
       - {series: 'memnode_cgroup_access_samples_total{cgroup="/near",remote="false"}', values: 0+45000x30}
       - {series: 'memnode_cgroup_access_samples_total{cgroup="/idle",remote="true"}', values: 0+60x30}
       - {series: 'memnode_cgroup_access_samples_total{cgroup="/idle",remote="false"}', values: 0+0x30}
+      - {series: 'memnode_cgroup_access_misplaced_total{cgroup="/far"}', values: 0+45000x30}
+      - {series: 'memnode_cgroup_access_misplaced_total{cgroup="/near"}', values: 0+15000x30}
+      - {series: 'memnode_cgroup_access_misplaced_total{cgroup="/idle"}', values: 0+60x30}
+      - {series: 'memnode_cgroup_access_samples_total{cgroup="/interleaved",remote="true"}', values: 0+45000x30}
+      - {series: 'memnode_cgroup_access_samples_total{cgroup="/interleaved",remote="false"}', values: 0+15000x30}
+      - {series: 'memnode_cgroup_access_misplaced_total{cgroup="/interleaved"}', values: 0+11250x30}
     alert_rule_test:
       - alertname: MemnodeRemoteAccesses
         eval_time: 25m
@@ -60,10 +77,14 @@ tests:
   - name: bouncing
     interval: 1m
     input_series:
-      - {series: 'memnode_pages_moved_total{instance="both",from="0",to="12"}', values: 0+120000x30}
-      - {series: 'memnode_pages_moved_total{instance="both",from="12",to="0"}', values: 0+180000x30}
-      - {series: 'memnode_pages_moved_total{instance="one-way",from="0",to="12"}', values: 0+120000x30}
-      - {series: 'memnode_pages_moved_total{instance="one-way",from="12",to="0"}', values: 0+0x30}
+      - {series: 'memnode_pages_balanced_total{instance="both",from="0",to="12"}', values: 0+120000x30}
+      - {series: 'memnode_pages_balanced_total{instance="both",from="12",to="0"}', values: 0+180000x30}
+      - {series: 'memnode_pages_balanced_total{instance="one-way",from="0",to="12"}', values: 0+120000x30}
+      - {series: 'memnode_pages_balanced_total{instance="one-way",from="12",to="0"}', values: 0+0x30}
+      - {series: 'memnode_pages_moved_total{instance="tiered",from="0",to="12"}', values: 0+120000x30}
+      - {series: 'memnode_pages_moved_total{instance="tiered",from="12",to="0"}', values: 0+120000x30}
+      - {series: 'memnode_pages_balanced_total{instance="tiered",from="0",to="12"}', values: 0+0x30}
+      - {series: 'memnode_pages_balanced_total{instance="tiered",from="12",to="0"}', values: 0+0x30}
     alert_rule_test:
       - alertname: MemnodePagesBouncing
         eval_time: 25m

@@ -123,6 +123,55 @@ CASE(each_row_counts_by_node_and_by_name)
 	metrics_free(&metrics);
 }
 
+CASE(what_alerts_watch_leaves_out_the_innocent)
+{
+	const uint32_t unmapped = MEMNODE_ROW_F_TEARDOWN |
+				  MEMNODE_ROW_F_UNMAPPED;
+	const uint32_t innocent[] = {
+		MEMNODE_ROW_F_TEARDOWN, MEMNODE_ROW_F_RECLAIMED,
+		MEMNODE_ROW_F_DEFERRED, MEMNODE_ROW_F_POOL_FLUSH,
+		MEMNODE_ROW_F_OBSERVER,
+	};
+	uint64_t owner = owner_in(m, "web", 0);
+	uint64_t web = DESCRIBE(m, ORIGIN_GET, U64(OWNER, owner));
+	uint64_t bound = DESCRIBE(m, ORIGIN_GET,
+				  U32(REASON, MEMNODE_REASON_REQUESTED));
+	METRICS(10);
+
+	machine_add_node(m, 2, "", 1 << 30);
+	machine_add_node(m, 3, "4", 0);
+	ROW(m, FREE, CROSSING, .count = 1, .origin = web);
+	ROW(m, FREE, CROSSING, .count = 2, .origin = web, .flags = unmapped);
+	ROW(m, FREE, CROSSING, .home = 1, .count = 100, .origin = web);
+	for (size_t i = 0; i < ARRAY_SIZE(innocent); i++)
+		ROW(m, FREE, CROSSING, .count = 100, .origin = web,
+		    .flags = innocent[i]);
+	for (uint32_t cause = MEMNODE_MOVE_OTHER; cause < NR_MOVE_CAUSES;
+	     cause++) {
+		ROW(m, MOVE, .other = 1, .count = 10);
+		m->snapshot.rows[m->snapshot.nr_rows - 1].move_cause = cause;
+	}
+	SAMPLES(m, 9, 1, U32(HOME, 0), U64(OWNER, owner));
+	SAMPLES(m, 100, 1, U32(HOME, 0), U64(OWNER, owner), U64(ORIGIN, bound));
+	SAMPLES(m, 100, 1, U32(HOME, 2), U64(OWNER, owner));
+	SAMPLES(m, 100, 3, U32(HOME, 0), U64(OWNER, owner));
+	SAMPLES(m, 100, 1, U32(HOME, 0), U64(OWNER, owner),
+		U32(FLAGS, MEMNODE_ACCESS_F_OBSERVER));
+	window(m, &metrics);
+
+	/* clang-format off */
+	EXPECT_SERIES("cgroup_pages_freed_total{cgroup=\"/web\",cross_node=\"true\"} 603");
+	EXPECT_SERIES("cgroup_pages_handed_off_total{cgroup=\"/web\"} 3");
+	EXPECT_SERIES("pages_handed_off_total{alloc_node=\"0\",free_node=\"1\"} 3");
+	EXPECT_SERIES("pages_moved_total{from=\"0\",to=\"1\"} 70");
+	EXPECT_SERIES("pages_balanced_total{from=\"0\",to=\"1\"} 10");
+	EXPECT_SERIES("pages_balanced_total{from=\"1\",to=\"0\"} 0");
+	EXPECT_SERIES("cgroup_access_samples_total{cgroup=\"/web\",remote=\"true\"} 409");
+	EXPECT_SERIES("cgroup_access_misplaced_total{cgroup=\"/web\"} 9");
+	/* clang-format on */
+	metrics_free(&metrics);
+}
+
 CASE(counters_add_up_and_levels_do_not)
 {
 	METRICS(10);
@@ -244,7 +293,7 @@ CASE(series_and_memory_are_bounded)
 		}
 		cross(m, "steady", 10);
 		window(m, &metrics);
-		EXPECT_EQ(5U * 7, occurrences(m->output, "{cgroup="));
+		EXPECT_EQ(5U * 9, occurrences(m->output, "{cgroup="));
 	}
 	EXPECT_EQ(5U + LEDGER_RESERVE, metrics.ledgers[BY_CGROUP].nr_accounts);
 	EXPECT_TEXT("{cgroup=\"/steady\",cross_node=\"true\"} 40 ");

@@ -165,6 +165,10 @@ static void add_snapshot(struct metrics *metrics,
 			count_reason(metrics, row, &snapshot->topology);
 		if (row->flags & MEMNODE_ROW_F_ESTIMATED)
 			metrics->estimated = true;
+		if (portion_narrow(row, &snapshot->topology, &portion)) {
+			count_by_node(metrics, &portion);
+			count_by_name(metrics, row, &portion);
+		}
 	}
 
 	if (metrics->nr_pairs)

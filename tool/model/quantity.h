@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What the exported metrics count. Each row adds to one quantity. */
+/*
+ * What the exported metrics count. A row adds to one quantity, and
+ * perhaps to a second that is a part of the first.
+ */
 #ifndef MEMNODE_MODEL_QUANTITY_H
 #define MEMNODE_MODEL_QUANTITY_H
 
@@ -8,12 +11,15 @@
 enum quantity {
 	PAGES_ALLOCATED,
 	PAGES_FREED,
+	PAGES_HANDED_OFF,
 	PAGES_MOVED,
+	PAGES_BALANCED,
 	PAGES_LIVE,
 	SLAB_ALLOCATED,
 	SLAB_FREED,
 	SLAB_LIVE,
 	ACCESS_SAMPLES,
+	ACCESS_MISPLACED,
 	NR_QUANTITIES
 };
 
@@ -27,9 +33,13 @@ struct portion {
 /* Returns false for a row that adds to none. */
 bool portion_of(const struct row *row, struct portion *portion);
 
+/* Turns @row's @portion into the part that alerts watch, if it is in one. */
+bool portion_narrow(const struct row *row, const struct topology *topology,
+		    struct portion *portion);
+
 static inline enum memnode_tracker quantity_tracker(enum quantity quantity)
 {
-	if (quantity == ACCESS_SAMPLES)
+	if (quantity >= ACCESS_SAMPLES)
 		return MEMNODE_TRACKER_ACCESS;
 	return quantity < SLAB_ALLOCATED ? MEMNODE_TRACKER_PAGES :
 					   MEMNODE_TRACKER_SLAB;

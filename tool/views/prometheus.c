@@ -16,8 +16,14 @@ static const struct family {
 			      "alloc_node", "home", "remote" },
 	[PAGES_FREED] = { "pages_freed_total", "Base pages freed", "alloc_node",
 			  "free_node", "cross_node" },
+	[PAGES_HANDED_OFF] = { "pages_handed_off_total",
+			       "Base pages freed by a consumer on another node",
+			       "alloc_node", "free_node", NULL },
 	[PAGES_MOVED] = { "pages_moved_total", "Base pages that migrated",
 			  "from", "to", NULL },
+	[PAGES_BALANCED] = { "pages_balanced_total",
+			     "Base pages that NUMA balancing moved", "from",
+			     "to", NULL },
 	[PAGES_LIVE] = { "pages_live_bytes", "Tracked pages not yet freed",
 			 "alloc_node", "home", "remote" },
 	[SLAB_ALLOCATED] = { "slab_allocated_total", "Slab objects allocated",
@@ -28,6 +34,9 @@ static const struct family {
 			"alloc_node", "home", "remote" },
 	[ACCESS_SAMPLES] = { "access_samples_total", "Sampled accesses",
 			     "cpu_node", "home", "remote" },
+	[ACCESS_MISPLACED] = { "access_misplaced_total",
+			       "Sampled accesses that are remote unasked",
+			       "cpu_node", "home", NULL },
 };
 
 struct writer {
