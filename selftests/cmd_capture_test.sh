@@ -143,15 +143,44 @@ test_diff_gates_a_fix()
 
 	need_two_nodes
 	memnodectl record --pages --by site -o bad -- \
-		exercise pages=0 on=0 alloc=100 on=1 free=100 <"$BATCH"
+		exercise pages=0 on=0 alloc=2000 on=1 free=2000 <"$BATCH"
 	memnodectl record --pages --by site -o good -- \
-		exercise pages=0 on=0 alloc=100 free=100 <"$BATCH"
+		exercise pages=0 on=0 alloc=2000 free=2000 <"$BATCH"
 
 	expect_status 0 memnodectl diff bad good "${flags[@]}" --json
-	expect_json '.pages.summary.cross_node | [.old.count, .new.count, .change]' '[100,0,-100]'
+	expect_json '.pages.summary.cross_node | [.old.count, .new.count, .change]' '[2000,0,-100]'
 	expect_status 3 memnodectl diff good bad "${flags[@]}"
-	expect_match err 'Cross-node frees grew from 0 to'
+	expect_match err 'Cross-node frees by a consumer grew from 0% to 100%'
 	expect_refusal 1 'recorded without stack; .*--by' memnodectl report -i good --by stack
+}
+
+test_diff_judges_the_fix_for_first_touch()
+{
+	local balancing=/proc/sys/kernel/numa_balancing
+	local status='.findings[] | select(.kind == "first_touch").status'
+
+	need_two_nodes
+	[[ $(uname -m) == x86_64 ]] || skip "needs x86-64"
+	memnodectl record -o serial -- two_halves serial
+	memnodectl record -o interleaved -- numactl --interleave=all two_halves serial
+	# Only now, or on a slow machine balancing would mend the first by itself.
+	if [[ -e $balancing ]]; then
+		defer write_file $balancing "$(<$balancing)"
+		write_file $balancing 1
+	fi
+	memnodectl record -o parallel -- two_halves parallel
+
+	expect_status 0 memnodectl diff serial parallel --fail-above 10 --json
+	expect_json "[($status), .access.shares.remote.trend]" '["cleared","fell"]'
+	expect_json '.pages.shares | [.cross_node.new.count >= 2048, .handoff.new.count < 1000]' \
+		'[true,true]'
+
+	expect_status 3 memnodectl diff parallel serial --fail-above 10 --json
+	expect_match err 'Remote samples grew'
+	expect_json "$status" '"new"'
+
+	expect_status 0 memnodectl diff serial interleaved --json
+	expect_json "$status" '"remains"'
 }
 
 test_the_file_is_private_and_the_old_one_is_kept()

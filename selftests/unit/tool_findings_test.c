@@ -667,7 +667,8 @@ CASE(a_finding_is_cleared_only_where_it_was_looked_for)
 		[FATE_CLEARED] = FINDING_PING_PONG,
 		[FATE_NOT_COMPARED] = FINDING_FALSE_SHARING,
 	};
-	struct finding_changes changes = findings_compare(&old, &new);
+	struct finding_changes changes =
+		findings_compare(&old, &new, &(struct share_change){});
 
 	ASSERT_EQ(NR_FATES, changes.count);
 	for (enum finding_fate fate = 0; fate < NR_FATES; fate++) {

@@ -99,19 +99,19 @@ static void print(struct diff *diff)
 static void tell_of_growth(const struct comparison *comparison,
 			   const struct section_change *section)
 {
-	for (size_t i = 0; i < section->nr_totals; i++) {
-		const struct total_change *total = &section->totals[i];
-		const double *rates = total->change.rates;
+	for (enum share_kind kind = 0; kind < NR_SHARE_KINDS; kind++) {
+		const struct share_change *change = &section->shares[kind];
+		struct share old = change->sides[SIDE_OLD];
+		struct share new = change->sides[SIDE_NEW];
 
-		if (total->tripped)
+		if (section->tripped[kind])
 			complain(
-				"%s grew from %s to %s %s a second (%s), beyond --fail-above %g",
-				total->title,
-				format_per_second(rates[SIDE_OLD]).text,
-				format_per_second(rates[SIDE_NEW]).text,
+				"%s grew from %s to %s of %s (%s), beyond --fail-above %g",
+				share_title(section->tracker, kind),
+				format_share(old.count, old.total).text,
+				format_share(new.count, new.total).text,
 				trackers[section->tracker].unit,
-				format_change(&total->change).text,
-				comparison->limit);
+				format_growth(change).text, comparison->limit);
 	}
 }
 
@@ -183,8 +183,9 @@ const struct command diff_command = {
 	.arguments = "[OPTIONS] OLD NEW",
 	.summary = "two captures side by side: did the fix work?",
 	.description =
-		"Compare the rates in two captures, the largest changes first. Rows are matched\n"
-		"by their nodes and names, so the two may be of different boots and builds.",
+		"Compare the remote and cross-node shares of two captures, then their rates, the\n"
+		"largest changes first. Rows are matched by their nodes and names, so the two may\n"
+		"be of different boots and builds.",
 	.option_groups = OPTIONS_PARTS | OPTIONS_QUERY | OPTIONS_DIFF |
 			 OPTIONS_FORMAT | OPTIONS_OUTPUT,
 	.refused_flags = (const char *const[]){ "pid", "tid", "id", "columns",

@@ -440,7 +440,7 @@ const struct flag all_flags[] = {
 	  "the file MAJOR:MINOR:INODE[:GENERATION]", parse_file },
 
 	{ "fail-above", 0, OPTIONS_DIFF, "PERCENT",
-	  "exit with 3 if a cross-node or remote rate grew more", parse_limit },
+	  "exit with 3 if a cross-node or remote share grew more", parse_limit },
 
 	{ "html", 0, OPTIONS_PAGE, NULL,
 	  "write one web page, with pictures", parse_html },

@@ -82,43 +82,67 @@ static void add_count(const struct comparison *comparison,
 			      (double)((snapshot->end - snapshot->start) ?: 1);
 }
 
-static void add_total(struct comparison *comparison,
-		      struct section_change *section, const char *name,
-		      const char *title, const uint64_t *counts, bool watched)
+/* Either of --cross-node and --remote takes the limit off the other's share. */
+static bool is_watched(const struct query *query, enum memnode_tracker tracker,
+		       enum share_kind kind)
 {
-	struct total_change *total = &section->totals[section->nr_totals++];
-
-	*total = (struct total_change){ .name = name, .title = title };
-	for (enum side side = 0; side < NR_SIDES; side++)
-		add_count(comparison, &total->change, side, counts[side]);
-	total->tripped = watched && comparison->has_limit &&
-			 change_percent(&total->change) >
-				 comparison->limit + PERCENT_SLACK;
-	comparison->tripped |= total->tripped;
+	if (kind == SHARE_HANDOFF)
+		return query->cross_node || !query->remote;
+	return kind == SHARE_REMOTE && (tracker == MEMNODE_TRACKER_ACCESS ||
+					query->remote || !query->cross_node);
 }
 
-#define TOTAL(name, title, member, watched)         \
-	add_total(comparison, section, name, title, \
-		  (const uint64_t[]){ old->member, new->member }, watched)
-
-/* Either of --cross-node and --remote takes the limit off the other's total. */
-static void add_totals(struct comparison *comparison,
-		       struct section_change *section,
-		       const struct summary *old, const struct summary *new)
+static void apply_limit(struct comparison *comparison,
+			struct section_change *section)
 {
 	const struct query *query = comparison->reports[SIDE_NEW]->query;
 
+	for (enum share_kind kind = 0; kind < NR_SHARE_KINDS; kind++) {
+		const struct share_change *share = &section->shares[kind];
+
+		section->tripped[kind] =
+			is_watched(query, section->tracker, kind) &&
+			share->trend == TREND_GREW &&
+			share_growth(share) > comparison->limit + PERCENT_SLACK;
+		comparison->tripped |= section->tripped[kind];
+	}
+}
+
+static void add_total(const struct comparison *comparison,
+		      struct section_change *section, const char *name,
+		      const char *title, const uint64_t *counts, bool tripped)
+{
+	struct total_change *total = &section->totals[section->nr_totals++];
+
+	*total = (struct total_change){ .name = name,
+					.title = title,
+					.tripped = tripped };
+	for (enum side side = 0; side < NR_SIDES; side++)
+		add_count(comparison, &total->change, side, counts[side]);
+}
+
+#define TOTAL(name, title, member, tripped)         \
+	add_total(comparison, section, name, title, \
+		  (const uint64_t[]){ old->member, new->member }, tripped)
+
+static void add_totals(const struct comparison *comparison,
+		       struct section_change *section,
+		       const struct summary *old, const struct summary *new)
+{
+	const bool *tripped = section->tripped;
+
 	if (section->tracker == MEMNODE_TRACKER_ACCESS) {
 		TOTAL("samples", "Samples", access.all.count, false);
-		TOTAL("remote", "Remote samples", access.remote.count, true);
+		TOTAL("remote", "Remote samples", access.remote.count,
+		      tripped[SHARE_REMOTE]);
 		return;
 	}
 	TOTAL("allocated", "Allocations", allocated.count, false);
 	TOTAL("remote", "Remote allocations", remote.count,
-	      query->remote || !query->cross_node);
+	      tripped[SHARE_REMOTE]);
 	TOTAL("freed", "Frees", freed.count, false);
 	TOTAL("cross_node", "Cross-node frees", cross_node.count,
-	      query->cross_node || !query->remote);
+	      tripped[SHARE_HANDOFF]);
 	if (section->tracker == MEMNODE_TRACKER_PAGES)
 		TOTAL("moved", "Moves", moved.count, false);
 	else
@@ -237,6 +261,9 @@ static void compare_section(struct comparison *comparison,
 
 	section->by = sides[SIDE_NEW]->rows.by;
 	keep_lasting(&section->by);
+	shares_compare(comparison->reports, tracker, section->shares);
+	if (comparison->has_limit)
+		apply_limit(comparison, section);
 	add_totals(comparison, section, &sides[SIDE_OLD]->summary,
 		   &sides[SIDE_NEW]->summary);
 	match_rows(comparison, section, sides);
@@ -264,12 +291,18 @@ static void collect_warnings(struct comparison *comparison)
 
 void comparison_fill(struct comparison *comparison)
 {
+	struct share_change samples[NR_SHARE_KINDS];
+
 	for (enum memnode_tracker i = 0; i < NR_TRACKERS; i++)
 		compare_section(comparison, i);
 	collect_warnings(comparison);
+
+	/* Findings compare even where the rates of sampling differ. */
+	shares_compare(comparison->reports, MEMNODE_TRACKER_ACCESS, samples);
 	comparison->findings =
 		findings_compare(&comparison->reports[SIDE_OLD]->findings,
-				 &comparison->reports[SIDE_NEW]->findings);
+				 &comparison->reports[SIDE_NEW]->findings,
+				 &samples[SHARE_REMOTE]);
 }
 
 void comparison_free(struct comparison *comparison)

@@ -1,18 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Two reports side by side, as rates: what diff shows. */
+/* Two reports side by side, as shares and rates: what diff shows. */
 #ifndef MEMNODE_MODEL_COMPARISON_H
 #define MEMNODE_MODEL_COMPARISON_H
 
 #include "model/finding_changes.h"
-#include "model/report.h"
+#include "model/shares.h"
 
 #define MAX_TOTALS 5
-
-enum side {
-	SIDE_OLD,
-	SIDE_NEW,
-	NR_SIDES
-};
 
 struct change {
 	uint64_t counts[NR_SIDES];
@@ -23,7 +17,7 @@ struct total_change {
 	const char *name; /* as in a report's summary */
 	const char *title;
 	struct change change;
-	bool tripped; /* it is under the limit's watch, and grew by more */
+	bool tripped; /* by its share */
 };
 
 struct row_change {
@@ -35,6 +29,9 @@ struct row_change {
 struct section_change {
 	enum memnode_tracker tracker;
 	char *unavailable; /* why; if set, the rest is empty */
+	struct share_change shares[NR_SHARE_KINDS];
+	bool tripped
+		[NR_SHARE_KINDS]; /* it is watched, and grew beyond the limit */
 	struct total_change totals[MAX_TOTALS];
 	size_t nr_totals;
 	struct key_list

@@ -1,6 +1,28 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "model/finding_changes.h"
 
+/* Remote accesses are gone once their share has lost this much of a finding's. */
+#define LEAST_FALL (1.0 / 3)
+
+bool finding_is_of_remote_accesses(enum finding_kind kind)
+{
+	return finding_terms[kind].tracker == MEMNODE_TRACKER_ACCESS &&
+	       kind != FINDING_FALSE_SHARING;
+}
+
+/* Interleaving ends a finding of first touch, and may leave as much remote. */
+static bool effect_remains(const struct finding *old,
+			   const struct share_change *remote)
+{
+	double fall = share_fraction(remote->sides[SIDE_OLD]) -
+		      share_fraction(remote->sides[SIDE_NEW]);
+	struct share blamed = { old->count, old->total };
+
+	return finding_is_of_remote_accesses(old->kind) &&
+	       (remote->trend == TREND_NOISE ||
+		fall < LEAST_FALL * share_fraction(blamed));
+}
+
 static const struct finding *find(const struct findings *findings,
 				  enum finding_kind kind)
 {
@@ -13,6 +35,7 @@ static const struct finding *find(const struct findings *findings,
 
 static struct finding_change compare(const struct findings *old,
 				     const struct findings *new,
+				     const struct share_change *remote,
 				     enum finding_kind kind)
 {
 	struct finding_change change = {
@@ -24,21 +47,25 @@ static struct finding_change compare(const struct findings *old,
 
 	if (change.blind)
 		change.fate = FATE_NOT_COMPARED;
-	else if (!change.new)
-		change.fate = FATE_CLEARED;
+	else if (!change.old)
+		change.fate = FATE_NEW;
+	else if (change.new || effect_remains(change.old, remote))
+		change.fate = FATE_REMAINS;
 	else
-		change.fate = change.old ? FATE_REMAINS : FATE_NEW;
+		change.fate = FATE_CLEARED;
 	return change;
 }
 
-struct finding_changes findings_compare(const struct findings *old,
-					const struct findings *new)
+struct finding_changes findings_compare(
+	const struct findings *old, const struct findings *new,
+	const struct share_change *remote_samples)
 {
-	struct finding_changes changes = {};
+	struct finding_changes changes = { .remote_samples = *remote_samples };
 
 	for (enum finding_fate fate = 0; fate < NR_FATES; fate++) {
 		for (enum finding_kind i = 0; i < NR_FINDING_KINDS; i++) {
-			struct finding_change change = compare(old, new, i);
+			struct finding_change change =
+				compare(old, new, remote_samples, i);
 
 			if (change.fate == fate && (change.old || change.new))
 				changes.items[changes.count++] = change;

@@ -3,11 +3,11 @@
 #ifndef MEMNODE_MODEL_FINDING_CHANGES_H
 #define MEMNODE_MODEL_FINDING_CHANGES_H
 
-#include "model/findings.h"
+#include "model/shares.h"
 
 enum finding_fate {
 	FATE_NEW,
-	FATE_REMAINS,
+	FATE_REMAINS, /* or, without @new, its remote accesses do */
 	FATE_CLEARED,
 	FATE_NOT_COMPARED, /* the other report could not look for it */
 	NR_FATES
@@ -24,10 +24,15 @@ struct finding_change {
 struct finding_changes {
 	struct finding_change items[NR_FINDING_KINDS];
 	size_t count;
+	struct share_change remote_samples;
 };
 
-/* It points into the arguments, and takes in findings past the fifth. */
-struct finding_changes findings_compare(const struct findings *old,
-					const struct findings *new);
+/* It points into the findings, and takes in findings past the fifth. */
+struct finding_changes findings_compare(
+	const struct findings *old, const struct findings *new,
+	const struct share_change *remote_samples);
+
+/* Whether it blames remote accesses, which can outlive the pattern that it looks for. */
+bool finding_is_of_remote_accesses(enum finding_kind kind);
 
 #endif

@@ -12,7 +12,10 @@ void text_diff(const struct screen *screen,
 void json_diff(FILE *file, const struct comparison *comparison);
 void csv_diff(FILE *file, const struct comparison *comparison);
 
-struct figure format_per_second(double rate); /* 1,234 or 0.25 */
-struct figure format_change(const struct change *change); /* -12.5% or new */
+/* Such as "Remote allocations". */
+const char *share_title(enum memnode_tracker tracker, enum share_kind kind);
+
+struct figure format_growth(
+	const struct share_change *change); /* -12.5% or new */
 
 #endif

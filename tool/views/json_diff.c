@@ -68,6 +68,47 @@ static struct json_object *json_totals(const struct section_change *section)
 	return totals;
 }
 
+static struct json_object *json_share(const struct share_change *change,
+				      bool tripped)
+{
+	static const char *const trends[] = {
+		[TREND_SAME] = "same",	 [TREND_NOISE] = "noise",
+		[TREND_FEW] = "too_few", [TREND_FELL] = "fell",
+		[TREND_GREW] = "grew",
+	};
+	struct json_object *object = json_new_object();
+
+	for (enum side side = 0; side < NR_SIDES; side++) {
+		struct share share = change->sides[side];
+		struct json_object *part = json_new_object();
+
+		json_set(part, "count", json_number(share.count));
+		json_set(part, "total", json_number(share.total));
+		json_set(part, "share",
+			 share.total ? json_real(100 * share_fraction(share)) :
+				       NULL);
+		json_set(object, side_names[side], part);
+	}
+	json_set(object, "change", json_real(share_growth(change)));
+	json_set(object, "trend", json_text(trends[change->trend]));
+	if (tripped)
+		json_set(object, "tripped", json_flag(true));
+	return object;
+}
+
+static struct json_object *json_shares(const struct section_change *section)
+{
+	struct json_object *shares = json_new_object();
+
+	for (enum share_kind kind = 0; kind < NR_SHARE_KINDS; kind++) {
+		if (share_applies(kind, section->tracker))
+			json_set(shares, share_names[kind],
+				 json_share(&section->shares[kind],
+					    section->tripped[kind]));
+	}
+	return shares;
+}
+
 static struct json_object *json_row(const struct row_change *row,
 				    const struct key_list *by)
 {
@@ -85,11 +126,13 @@ static void put_section(struct json_stream *stream,
 {
 	if (section->unavailable) {
 		json_put(stream, "rows", NULL);
+		json_put(stream, "shares", NULL);
 		json_put(stream, "summary", NULL);
 		json_put(stream, "unavailable",
 			 json_text(section->unavailable));
 		return;
 	}
+	json_put(stream, "shares", json_shares(section));
 	json_put(stream, "summary", json_totals(section));
 	json_open(stream, "rows", '[');
 	for (size_t i = 0; i < section->nr_rows && !ferror(stream->file); i++)

@@ -9,7 +9,7 @@
 #include "views/table.h"
 #include "views/text.h"
 
-struct figure format_per_second(double rate)
+static struct figure format_per_second(double rate)
 {
 	struct figure figure;
 
@@ -20,16 +20,16 @@ struct figure format_per_second(double rate)
 }
 
 /* Never rounds a change to none, or a remainder to nothing. */
-struct figure format_change(const struct change *change)
+static struct figure format_percent(double percent, bool is_gone)
 {
-	double percent = change_percent(change), size = fabs(percent);
+	double size = fabs(percent);
 	struct figure figure;
 
 	if (isinf(percent))
 		return (struct figure){ "new" };
 	if (percent == 0)
 		return (struct figure){ "0%" };
-	if (!change->counts[SIDE_NEW])
+	if (is_gone)
 		return (struct figure){ "gone" };
 	if (percent < -99.9)
 		percent = -99.9;
@@ -39,6 +39,43 @@ struct figure format_change(const struct change *change)
 			       "%+.0f%%",
 		 percent);
 	return figure;
+}
+
+static struct figure format_change(const struct change *change)
+{
+	return format_percent(change_percent(change),
+			      !change->counts[SIDE_NEW]);
+}
+
+struct figure format_growth(const struct share_change *change)
+{
+	return format_percent(share_growth(change),
+			      !change->sides[SIDE_NEW].count);
+}
+
+static struct figure format_fraction(struct share share)
+{
+	return share.total ? format_share(share.count, share.total) :
+			     (struct figure){ "-" };
+}
+
+const char *share_title(enum memnode_tracker tracker, enum share_kind kind)
+{
+	static const char *const titles[NR_SHARE_KINDS] = {
+		[SHARE_REMOTE] = "Remote allocations",
+		[SHARE_CROSS_NODE] = "Cross-node frees",
+		[SHARE_HANDOFF] = "Cross-node frees by a consumer",
+	};
+
+	return tracker == MEMNODE_TRACKER_ACCESS ? "Remote samples" :
+						   titles[kind];
+}
+
+static const char *trend_excuse(enum trend trend)
+{
+	if (trend == TREND_NOISE)
+		return "within sampling noise";
+	return trend == TREND_FEW ? "too few to judge" : NULL;
 }
 
 static void print_side(const struct screen *screen,
@@ -54,6 +91,41 @@ static void print_side(const struct screen *screen,
 			NSEC_PER_SEC,
 		report->facts->subject, origin);
 	free(origin);
+}
+
+static void add_share(struct table *table, const struct section_change *section,
+		      enum share_kind kind)
+{
+	const struct share_change *share = &section->shares[kind];
+	const char *excuse = trend_excuse(share->trend);
+	char *title = xstrcopy(share_title(section->tracker, kind));
+
+	if (excuse)
+		xappend(&title, " ", "(%s)", excuse);
+	table_row(table);
+	for (enum side side = 0; side < NR_SIDES; side++)
+		table_cell(table, format_fraction(share->sides[side]).text);
+	table_cell(table, format_growth(share).text);
+	table_cell(table, title);
+	if (section->tripped[kind])
+		table_heat(table, HEAT_HIGH);
+	free(title);
+}
+
+static void print_shares(const struct screen *screen,
+			 const struct section_change *section)
+{
+	struct table *table = table_new();
+
+	table_column(table, "OLD", COLUMN_RIGHT);
+	table_column(table, "NEW", COLUMN_RIGHT);
+	table_column(table, "CHANGE", COLUMN_RIGHT);
+	table_column(table, "SHARE", COLUMN_FOLD);
+	for (enum share_kind kind = 0; kind < NR_SHARE_KINDS; kind++) {
+		if (share_applies(kind, section->tracker))
+			add_share(table, section, kind);
+	}
+	table_print(table, screen);
 }
 
 static void add_rate_columns(struct table *table)
@@ -83,8 +155,6 @@ static void print_totals(const struct screen *screen,
 
 		start_row(table, &total->change);
 		table_cell(table, total->title);
-		if (total->tripped)
-			table_heat(table, HEAT_HIGH);
 	}
 	table_print(table, screen);
 }
@@ -214,6 +284,8 @@ void text_diff(const struct screen *screen, const struct comparison *comparison)
 					 section->unavailable);
 			continue;
 		}
+		print_shares(screen, section);
+		fputc('\n', screen->stream);
 		print_totals(screen, section);
 		fputc('\n', screen->stream);
 		print_rows(screen, section);

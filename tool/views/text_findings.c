@@ -56,8 +56,26 @@ static struct figure share_of(const struct finding *finding)
 	return format_share(finding->count, finding->total);
 }
 
+/* Of a finding that the new report lacks, what is left of its accesses. */
+static void print_remote_samples(const struct screen *screen,
+				 const struct finding_change *change,
+				 const struct share *shares)
+{
+	const struct share *old = &shares[SIDE_OLD], *new = &shares[SIDE_NEW];
+
+	screen_paragraph(
+		screen, INDENT, SUBINDENT,
+		change->fate == FATE_CLEARED ?
+			"Cleared: %s (was %s); %s of the samples are remote, was %s" :
+			"Not fixed: %s (was %s) is no longer found, but %s of the samples are remote, was %s",
+		finding_terms[change->kind].title, share_of(change->old).text,
+		format_share(new->count, new->total).text,
+		format_share(old->count, old->total).text);
+}
+
 static void print_change(const struct screen *screen,
-			 const struct finding_change *change)
+			 const struct finding_change *change,
+			 const struct share *remote)
 {
 	const char *title = finding_terms[change->kind].title;
 
@@ -67,15 +85,21 @@ static void print_change(const struct screen *screen,
 				 title, share_of(change->new).text);
 		break;
 	case FATE_REMAINS:
-		screen_paragraph(screen, INDENT, SUBINDENT,
-				 "Remains: %s (%s, was %s)", title,
-				 share_of(change->new).text,
-				 share_of(change->old).text);
+		if (!change->new)
+			print_remote_samples(screen, change, remote);
+		else
+			screen_paragraph(screen, INDENT, SUBINDENT,
+					 "Remains: %s (%s, was %s)", title,
+					 share_of(change->new).text,
+					 share_of(change->old).text);
 		break;
 	case FATE_CLEARED:
-		screen_paragraph(screen, INDENT, SUBINDENT,
-				 "Cleared: %s (was %s)", title,
-				 share_of(change->old).text);
+		if (finding_is_of_remote_accesses(change->kind))
+			print_remote_samples(screen, change, remote);
+		else
+			screen_paragraph(screen, INDENT, SUBINDENT,
+					 "Cleared: %s (was %s)", title,
+					 share_of(change->old).text);
 		break;
 	default:
 		screen_paragraph(
@@ -95,5 +119,6 @@ void text_finding_changes(const struct screen *screen,
 	fputc('\n', screen->stream);
 	screen_title(screen, "Findings");
 	for (size_t i = 0; i < changes->count; i++)
-		print_change(screen, &changes->items[i]);
+		print_change(screen, &changes->items[i],
+			     changes->remote_samples.sides);
 }
