@@ -211,7 +211,7 @@ static void explain(int err, struct netlink_ext_ack *extack)
 	if (err == -ENOENT)
 		NL_SET_ERR_MSG(extack, "no inode with this number is in memory");
 	else if (err == -EPERM)
-		NL_SET_ERR_MSG(extack, "needs to own the file, to be able to write it, or CAP_FOWNER");
+		NL_SET_ERR_MSG(extack, "needs the file's owner, write access or CAP_FOWNER");
 	else if (err == -ENOTUNIQ)
 		NL_SET_ERR_MSG(extack, "several files have this number; give the path");
 	else if (err == -EIO)

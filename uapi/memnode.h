@@ -86,8 +86,9 @@
  * WHERE_GET (dump): the nodes that hold a file's cached pages now
  *	request: FD, [INODE]
  *	reply:	HOME, COUNT, BYTES, DEVICE, INODE, GENERATION
- *	errors:	EBADF; ENOENT, if no such inode is in memory; ENOTUNIQ, if several files are;
- *		EIO, if the file is an overlay's and that cannot open it; EPERM
+ *	errors:	EBADF; ENOENT, if no such inode is in memory; ENOTUNIQ, if several
+ *		files are; EIO, if the file is an overlay's and that cannot open it;
+ *		EPERM, as below
  *
  *	The file is FD's or, with INODE, the one with that number on FD's file
  *	system. FD may be an O_PATH descriptor. One with no pages gives one

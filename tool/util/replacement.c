@@ -159,18 +159,20 @@ static int rotate(struct replacement *replacement, struct error *error)
 static int put_in_place(struct replacement *replacement, struct error *error)
 {
 	sigset_t all, before;
-	int ret = 0;
+	int ret;
 
 	sigfillset(&all);
 	sigprocmask(SIG_BLOCK, &all, &before);
-	if (give_name(replacement)) {
-		ret = give_up(replacement, error);
-	} else if (rotate(replacement, error)) {
+	if (give_name(replacement))
+		ret = error_system(error, errno, "cannot write to %s",
+				   replacement->path);
+	else
+		ret = rotate(replacement, error);
+	if (ret)
 		replacement_abandon(replacement);
-		ret = -1;
-	}
+	else
+		forget(replacement);
 	sigprocmask(SIG_SETMASK, &before, NULL);
-	forget(replacement);
 	return ret;
 }
 
