@@ -245,7 +245,7 @@ static const struct mn_path paths[] = {
 	{ "slab_alloc", MEMNODE_COVERAGE_SEEN,
 	  "kmalloc and kmem_cache objects; a large kmalloc counts as pages instead." },
 	{ "cache_names", MEMNODE_COVERAGE_SEEN,
-	  "A merged cache has the name of the first of its kind.", .gap = names_gap },
+	  "Merged caches are one, unless the site tells which is meant.", .gap = names_gap },
 	{ "object_starts", MEMNODE_COVERAGE_SEEN,
 	  "A sample is traced to its object, unless KFENCE guards that.", .gap = starts_gap },
 	{ "slab_bulk_free", MEMNODE_COVERAGE_SEEN,

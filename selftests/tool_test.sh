@@ -62,6 +62,18 @@ test_copies_of_a_kmalloc_cache_are_one()
 	expect_json '.slab.rows | map([.cache, .count])' '[["kmalloc-100",5]]'
 }
 
+# Debian's kernels merge lsm_file_cache with one of ACPI's, which is made first.
+test_a_merged_cache_has_the_name_that_its_site_means()
+{
+	memnodectl record --slab -o capture -- cat /proc/version
+	memnodectl report -i capture --json >out
+	expect_json '.slab.rows | map(select(.site == "__anon_vma_prepare") | .merged_as // .cache) | unique' \
+		'["anon_vma","anon_vma_chain"]'
+	[[ -e /sys/kernel/slab/lsm_file_cache ]] || return 0
+	expect_json '.slab.rows | map(select(.site == "security_file_alloc") | .merged_as // .cache) | unique' \
+		'["lsm_file_cache"]'
+}
+
 test_frees_through_rcu_are_labelled()
 {
 	# Closing the batch waits for RCU.

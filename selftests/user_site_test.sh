@@ -273,6 +273,26 @@ test_exec_before_the_run()
 	expect_named 1
 }
 
+test_pid_reused_before_the_run()
+{
+	local pid
+
+	[[ -w /proc/sys/kernel/ns_last_pid ]] || skip "pids cannot be chosen"
+	start_sites
+	truncate -s 1M kept
+	mkfifo go result
+	write_file /proc/sys/kernel/ns_last_pid 24999
+	KEEP=kept "${workload}_fixed" memset >ended
+	read -r pid _ <ended
+	write_file /proc/sys/kernel/ns_last_pid $((pid - 1))
+	serve "${workload}_fixed" leaf
+	observe_live
+	expect_named 1
+	cat ended >>expected
+	(($(cut -d " " -f 1 expected | sort -u | wc -l) == 1)) || fail "the pid was not reused"
+	expect_unnamed "had ended"
+}
+
 # reload COMMAND...: it replaces plugin.so, between a dlclose() and a dlopen().
 reload()
 {
