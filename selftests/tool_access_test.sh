@@ -170,16 +170,17 @@ test_huge_and_moved_mappings()
 		all((.mapping | endswith("/files/a")) and .generation == $regions[2].generation)'
 }
 
-# The kernel reports neither mremap() nor munmap().
+# The kernel reports neither mremap() nor munmap(). The plain heap comes first, as
+# perf on Linux 6.1 does not name a heap that has been split.
 test_memory_where_another_mapping_was()
 {
 	enter_tmpfs
-	sample --json --access=faults --by symbol,mapping,page -- onto=files/a \
-		into=files/b blank=files/c onto-heap moved-copy=files/d copy=files/e heap
+	sample --json --access=faults --by symbol,mapping,page -- heap onto=files/a \
+		into=files/b blank=files/c onto-heap moved-copy=files/d copy=files/e
 	expect '[range(7) as $n | .access.rows | within($n) |
 		map(select(.symbol // "" | endswith("_region")).mapping) | unique[]] ==
-		["[anon]", "[anon]", "[anon]", "[anon]", "'"$PWD"'/files/d",
-		 "'"$PWD"'/files/e", "[heap]"]'
+		["[heap]", "[anon]", "[anon]", "[anon]", "[anon]", "'"$PWD"'/files/d",
+		 "'"$PWD"'/files/e"]'
 }
 
 test_faults_are_first_touches()
