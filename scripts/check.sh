@@ -39,6 +39,10 @@ install_kselftests()
 "$top/scripts/packages.sh" module guest tool tests
 [[ $(architecture_of "$1") == amd64 ]] || "$top/scripts/packages.sh" arm64
 "$top/scripts/fetch.sh" "$@"
+if [[ $(flavour_of "$1") == amd64 ]]; then
+	MEMNODE_SERVERS=$("$top/scripts/servers.sh")
+	export MEMNODE_SERVERS
+fi
 for kernel; do
 	install_kselftests "$kernel"
 done

@@ -74,3 +74,12 @@ $(SHARING_BUILDS): $(SHARING)_%: workloads/sharing/sharing.c modules/pmu/ioctl.h
 	$(word 1,$(subst _, ,$*)) -O2 -gdwarf-$(word 2,$(subst _, ,$*)) \
 		$(if $(findstring padded,$*),-DPADDED) -D_GNU_SOURCE= -I. \
 		$(WARNINGS) -pthread -o $@ $<
+
+# For healthy_programs_test.sh, which skips it where the compiler has no OpenMP.
+ifneq ($(wildcard $(shell $(CC) -print-file-name=libgomp.spec)),)
+WORKLOADS += $(OUTPUT)/workloads/triad
+endif
+
+$(OUTPUT)/workloads/triad: workloads/openmp/triad.c
+	@mkdir -p $(@D)
+	$(CC) -O2 -g -fopenmp $(WARNINGS) -o $@ $<
