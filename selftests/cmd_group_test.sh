@@ -88,10 +88,20 @@ test_pids_as_pidof_and_pgrep_give_them()
 	expect_match out "$target"
 }
 
-test_a_restarted_unit_is_not_taken_for_an_idle_one()
+test_a_unit_is_followed_through_a_restart()
 {
 	make_cgroup memnode.service
-	measure --pages -G memnode -- sh -c 'rmdir $0; mkdir $0' /sys/fs/cgroup/memnode.service
+	measure --pages -G memnode --by site,cgroup -- sh -c 'rmdir $0; mkdir $0; "$@"' \
+		/sys/fs/cgroup/memnode.service "${IN_CGROUP[@]}" memnode.service exercise pages=0 alloc=7
+	expect_json '[(.pages.rows | known | map([.count, .cgroup])), .warnings]' \
+		'[[[7,"/memnode.service"]],[]]'
+}
+
+test_a_stopped_unit_is_not_taken_for_an_idle_one()
+{
+	make_cgroup memnode.service
+	measure --pages -G memnode -- rmdir /sys/fs/cgroup/memnode.service
+	mkdir /sys/fs/cgroup/memnode.service
 	expect_json '.warnings | map(test("cgroup has been removed"))' '[true]'
 }
 

@@ -79,6 +79,20 @@ test_live_by_home_and_owner()
 	expect_match out '^ +2,500 .* keeper +/memnode$'
 }
 
+test_live_of_a_unit_that_has_restarted()
+{
+	start --pages
+	make_cgroup memnode
+	exec 7<$BATCH 8<$BATCH 9<$BATCH
+	"${IN_CGROUP[@]}" memnode exercise pages=0 alloc=9 <&7
+	rmdir /sys/fs/cgroup/memnode
+	mkdir /sys/fs/cgroup/memnode
+	"${IN_CGROUP[@]}" memnode exercise pages=0 alloc=20 <&8
+	exercise pages=0 alloc=100 <&9
+	live -G memnode/ --by site
+	expect_json '.pages.rows | known | total' 29
+}
+
 test_live_of_a_running_process()
 {
 	start --pages

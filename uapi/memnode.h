@@ -114,7 +114,8 @@
  *	An event is in scope if the scope allocated the memory, or freed it on
  *	another node than it was allocated on. Interrupts are in no scope.
  *	PID takes in descendants, present and future, unless NO_CHILDREN.
- *	CGROUP_ID takes in the subtree. Without a scope, everything is in.
+ *	CGROUP_ID takes in the subtree, also of a later cgroup with the same path.
+ *	Without a scope, everything is in.
  *
  * RELEASE
  *	request: [STANDING]
@@ -640,7 +641,8 @@ enum memnode_access_flag {
  * no_row	not even an overflow row had room, so in no row
  * out_of_range	pages: in memory that has no records
  * no_state	on a CPU whose tables could not be allocated, or nested too deep
- * hook_missed	calls, not pages or objects, that a kprobe could not follow
+ * hook_missed	calls, not pages or objects, that a kprobe could not follow; a move
+ *		whose mappers were lost is one
  * unseen_alloc	slab: freed at an address whose last object was seen freed
  *
  * For accesses, those that the hold's source can have:

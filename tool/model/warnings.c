@@ -170,7 +170,7 @@ void warnings_collect(struct report *report)
 		strings_add(
 			&report->warnings,
 			xstrcopy(
-				"The cgroup has been removed, as when its unit stops or restarts, so no task is in scope now. Run again, or give -G the slice above it."));
+				"The cgroup has been removed, as when its unit stops, so no task is in scope until it is made again."));
 	if (report->snapshot->lost_mappings)
 		strings_add(
 			&report->warnings,

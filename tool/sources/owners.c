@@ -1,14 +1,32 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <stdlib.h>
+#include <string.h>
 
 #include "capture/selection.h"
 #include "sources/owners.h"
 #include "sources/resident.h"
 
-static bool is_within(const struct cgroup *cgroup, uint64_t id)
+static bool has_path(const struct cgroup *cgroup, const char *path)
+{
+	size_t end = strlen(path);
+
+	for (; cgroup->parent && cgroup->name; cgroup = cgroup->parent) {
+		size_t length = strlen(cgroup->name);
+
+		if (length >= end || path[end - length - 1] != '/' ||
+		    memcmp(path + end - length, cgroup->name, length) != 0)
+			return false;
+		end -= length + 1;
+	}
+	return !end && !cgroup->parent;
+}
+
+/* A unit's cgroups before and after a restart have one path. */
+static bool is_within(const struct cgroup *cgroup, const struct scope *scope)
 {
 	for (size_t depth = 0; cgroup && depth < MAX_CGROUP_DEPTH; depth++) {
-		if (cgroup->kernel_id == id)
+		if (cgroup->kernel_id == scope->cgroup_id ||
+		    (scope->from_root && has_path(cgroup, scope->from_root)))
 			return true;
 		cgroup = cgroup->parent;
 	}
@@ -21,8 +39,8 @@ static bool includes(const struct scope *scope, const struct row *row)
 	if (scope->kind != SCOPE_CGROUP ||
 	    (row->flags & MEMNODE_ROW_F_OVERFLOW))
 		return owners_include(scope, row);
-	return is_within(row_owner(row)->cgroup, scope->cgroup_id) ||
-	       is_within(row->origin->owner->cgroup, scope->cgroup_id);
+	return is_within(row_owner(row)->cgroup, scope) ||
+	       is_within(row->origin->owner->cgroup, scope);
 }
 
 void owners_filter(const struct scope *scope, struct snapshot *snapshot)

@@ -183,12 +183,34 @@ char *scope_cgroup_directory(const struct scope *scope, struct error *error)
 	return path;
 }
 
+static const char *part_below_root(const char *directory)
+{
+	const char *rest = directory;
+	uint64_t id = 0;
+
+	while (id != ROOT_CGROUP_ID && (rest = strchr(rest + 1, '/'))) {
+		char *above = xformat("%.*s", (int)(rest - directory),
+				      directory);
+
+		id = cgroup_id_of(above);
+		free(above);
+	}
+	return rest;
+}
+
 static int find_cgroup(struct scope *scope, struct error *error)
 {
-	scope->cgroup_path = scope_cgroup_directory(scope, error);
-	if (!scope->cgroup_path)
+	char *directory = scope_cgroup_directory(scope, error);
+
+	if (!directory)
 		return -1;
+	scope->cgroup_path = realpath(directory, NULL);
+	free(directory);
+	if (!scope->cgroup_path)
+		return error_system(error, errno, "cannot open cgroup '%s'",
+				    scope->cgroup);
 	scope->cgroup_id = cgroup_id_of(scope->cgroup_path);
+	scope->from_root = part_below_root(scope->cgroup_path);
 	return 0;
 }
 
@@ -200,8 +222,7 @@ int scope_resolve(struct scope *scope, struct error *error)
 
 bool scope_was_removed(const struct scope *scope)
 {
-	return scope->kind == SCOPE_CGROUP &&
-	       cgroup_id_of(scope->cgroup_path) != scope->cgroup_id;
+	return scope->kind == SCOPE_CGROUP && !cgroup_id_of(scope->cgroup_path);
 }
 
 static char *describe_tasks(const struct scope *scope, const char *one,

@@ -26,15 +26,17 @@ struct scope {
 	const char *cgroup; /* as it was given */
 	uint64_t cgroup_id;
 	char *cgroup_path; /* its directory */
+	const char *
+		from_root; /* the end of that; NULL if the root is not above it */
 };
 
-/* Checks that its tasks or its cgroup exist, and sets the last two members. */
+/* Checks that its tasks or its cgroup exist, and sets the last three members. */
 int scope_resolve(struct scope *scope, struct error *error);
 
 /* Returns a new string, or NULL if the scope's cgroup cannot be found. */
 char *scope_cgroup_directory(const struct scope *scope, struct error *error);
 
-/* Whether its cgroup is gone, even if another has taken its name. */
+/* Whether its cgroup is gone, and no other has taken its path. */
 bool scope_was_removed(const struct scope *scope);
 
 /* Returns a new string, such as "process 12". */
