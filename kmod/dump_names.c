@@ -35,19 +35,18 @@ static const char *migratetype_name(int migratetype)
 	}
 }
 
-/* For these three 0 is a value, so only a hold that asked can know that they were kept. */
 static int put_request(const struct mn_dump *dump, const struct mn_origin_key *key)
 {
 	const u32 keys = dump->hold->keys;
 	struct sk_buff *skb = dump->skb;
 
-	if ((keys & MEMNODE_KEY_GFP) && put_gfp(skb, key->gfp))
+	if ((keys & MEMNODE_KEY_GFP) && (key->flags & MN_ORIGIN_F_HAS_GFP) &&
+	    put_gfp(skb, key->gfp))
 		return -EMSGSIZE;
-	if (key->tracker != MEMNODE_TRACKER_PAGES)
-		return 0;
-	if ((keys & MEMNODE_KEY_ORDER) && nla_put_u32(skb, MEMNODE_A_ORDER, key->order))
+	if ((keys & MEMNODE_KEY_ORDER) && (key->flags & MN_ORIGIN_F_HAS_ORDER) &&
+	    nla_put_u32(skb, MEMNODE_A_ORDER, key->order))
 		return -EMSGSIZE;
-	if (!(keys & MEMNODE_KEY_MIGRATETYPE))
+	if (!(keys & MEMNODE_KEY_MIGRATETYPE) || !(key->flags & MN_ORIGIN_F_HAS_MIGRATETYPE))
 		return 0;
 	return nla_put_string(skb, MEMNODE_A_MIGRATETYPE, migratetype_name(key->migratetype));
 }
@@ -62,7 +61,7 @@ int mn_put_origin(const struct mn_dump *dump, void *entry)
 	if (key->reason && nla_put_u32(skb, MEMNODE_A_REASON, key->reason))
 		return -EMSGSIZE;
 	return put_id(dump, entry) ?:
-	       nla_put_u32(skb, MEMNODE_A_FLAGS, key->flags & ~MN_ORIGIN_F_OBSERVER) ?:
+	       nla_put_u32(skb, MEMNODE_A_FLAGS, key->flags & ~MN_ORIGIN_F_PRIVATE) ?:
 	       nla_put_u32(skb, MEMNODE_A_CONTEXT, key->context) ?:
 	       mn_put_ref(skb, MEMNODE_A_FRAME, MN_FRAMES, key->stack) ?:
 	       mn_put_ref(skb, MEMNODE_A_OWNER, MN_OWNERS, key->owner) ?:

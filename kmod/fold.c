@@ -150,12 +150,18 @@ static struct mn_origin_key fold_origin(const struct mn_fold *fold, struct mn_st
 	key.stack = fold_stack(store, key.stack, keys & MEMNODE_KEY_STACK, keys & MEMNODE_KEY_SITE);
 	key.owner = fold_owner(fold, store, key.owner, keys, is_live);
 	key.user_site = fold_user_site(key.user_site, keys);
-	if (!(keys & MEMNODE_KEY_GFP))
+	if (!(keys & MEMNODE_KEY_GFP)) {
 		key.gfp = 0;
-	if (!(keys & MEMNODE_KEY_ORDER))
+		key.flags &= ~MN_ORIGIN_F_HAS_GFP;
+	}
+	if (!(keys & MEMNODE_KEY_ORDER)) {
 		key.order = 0;
-	if (!(keys & MEMNODE_KEY_MIGRATETYPE))
+		key.flags &= ~MN_ORIGIN_F_HAS_ORDER;
+	}
+	if (!(keys & MEMNODE_KEY_MIGRATETYPE)) {
 		key.migratetype = 0;
+		key.flags &= ~MN_ORIGIN_F_HAS_MIGRATETYPE;
+	}
 	return key;
 }
 

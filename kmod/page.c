@@ -54,12 +54,18 @@ static void describe_further(struct mn_lane *lane, const struct mn_page_call *ca
 		.in_task = call->context == MEMNODE_CONTEXT_TASK,
 	};
 
-	if (keys & MEMNODE_KEY_ORDER)
+	if (keys & MEMNODE_KEY_ORDER) {
 		origin->order = call->order;
-	if (keys & MEMNODE_KEY_GFP)
+		origin->flags |= MN_ORIGIN_F_HAS_ORDER;
+	}
+	if (keys & MEMNODE_KEY_GFP) {
 		origin->gfp = call->gfp;
-	if (keys & MEMNODE_KEY_MIGRATETYPE)
+		origin->flags |= MN_ORIGIN_F_HAS_GFP;
+	}
+	if (keys & MEMNODE_KEY_MIGRATETYPE) {
 		origin->migratetype = call->migratetype;
+		origin->flags |= MN_ORIGIN_F_HAS_MIGRATETYPE;
+	}
 	if ((keys & MEMNODE_KEY_USER_SITE) && placement.in_task)
 		origin->user_site = mn_user_site_intern(lane, mn_claim(lane, origin->audience));
 	if ((keys & MEMNODE_KEY_REASON) && placement.home != placement.local)

@@ -90,7 +90,8 @@ static struct mn_origin_key origin_of(struct mn_lane *lane, const struct mn_slab
 		.tracker = SLAB,
 		.context = call->context,
 		.reason = traits.reason,
-		.flags = traits.flags | mn_origin_flags_of(actor),
+		.flags = traits.flags | mn_origin_flags_of(actor) |
+			 (keys & MEMNODE_KEY_GFP ? MN_ORIGIN_F_HAS_GFP : 0),
 	};
 }
 

@@ -116,9 +116,13 @@ struct mn_cache {
 	} key;
 };
 
-/* In an origin's flags, beside enum memnode_origin_flag. */
-#define MN_ORIGIN_F_OBSERVER BIT(6)
-#define MN_ORIGIN_F_OVERFLOW BIT(7)
+/* In an origin's flags, beside enum memnode_origin_flag. For the first three, 0 is a value. */
+#define MN_ORIGIN_F_HAS_ORDER		BIT(3)
+#define MN_ORIGIN_F_HAS_GFP		BIT(4)
+#define MN_ORIGIN_F_HAS_MIGRATETYPE	BIT(5)
+#define MN_ORIGIN_F_OBSERVER		BIT(6)
+#define MN_ORIGIN_F_OVERFLOW		BIT(7)
+#define MN_ORIGIN_F_PRIVATE		GENMASK(7, 3)
 
 /**
  * struct mn_origin - the circumstances of an allocation, and how often they arose

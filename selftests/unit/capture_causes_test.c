@@ -330,8 +330,7 @@ CASE(a_key_that_start_lacks_is_said_to_be_uncollected)
 				     MEMNODE_KEY_GFP | MEMNODE_KEY_ORDER,
 			     .scope = &system };
 	uint64_t frame = DESCRIBE(m, FRAME_GET, STR(NAME, "f"));
-	uint64_t old = DESCRIBE(m, ORIGIN_GET, U64(FRAME, frame),
-				STR(GFP, "none"), U32(ORDER, 0));
+	uint64_t old = DESCRIBE(m, ORIGIN_GET, U64(FRAME, frame));
 	uint64_t reused = DESCRIBE(m, ORIGIN_GET, U32(ORDER, 0));
 	uint64_t own = machine_site(m, "f");
 	struct older older = { .mark = own };
@@ -347,7 +346,7 @@ CASE(a_key_that_start_lacks_is_said_to_be_uncollected)
 	ROW(m, ALLOC, .count = 2, .origin = reused);
 	ROW(m, LIVE, .count = 1, .origin = old);
 	for (size_t i = 0; i < m->snapshot.nr_rows; i++)
-		older_mark_origin(&older, &m->snapshot.rows[i]);
+		older_mark_origin(&older, m->snapshot.rows[i].origin);
 	record(m);
 
 	RUN("report --json --by user_site,gfp");

@@ -120,7 +120,7 @@ void live_resolve(struct live *live, struct snapshot *snapshot)
 	for (size_t i = 0; i < snapshot->nr_rows; i++) {
 		const struct row *row = &snapshot->rows[i];
 
-		older_mark_origin(&live->older, row);
+		older_mark_origin(&live->older, row->origin);
 		cgroup_v1_check_root(row_owner(row)->cgroup);
 		if (needs_user_site(live, row))
 			resolve_user_site(live, row->origin->user_site);

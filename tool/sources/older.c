@@ -1,6 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <string.h>
-
 #include "capture/selection.h"
 #include "sources/older.h"
 
@@ -35,11 +33,6 @@ bool older_knows_members(const struct standing *standing,
 	       !(owners_need(scope) & ~standing->keys);
 }
 
-static bool differs(const char *text, const char *blank)
-{
-	return text && strcmp(text, blank) != 0;
-}
-
 /* Any other client may have added to the keys of start. */
 static uint32_t evident_keys(const struct origin *origin)
 {
@@ -51,25 +44,16 @@ static uint32_t evident_keys(const struct origin *origin)
 	       (owner->comm ? MEMNODE_KEY_PROCESS : 0) |
 	       (owner->tid.type ? MEMNODE_KEY_THREAD : 0) |
 	       (owner->cgroup->record.id ? MEMNODE_KEY_CGROUP : 0) |
-	       (origin->order.number ? MEMNODE_KEY_ORDER : 0) |
-	       (differs(origin->gfp, "none") ? MEMNODE_KEY_GFP : 0) |
-	       (differs(origin->migratetype, "unmovable") ?
-			MEMNODE_KEY_MIGRATETYPE :
-			0);
+	       (origin->order.type ? MEMNODE_KEY_ORDER : 0) |
+	       (origin->gfp ? MEMNODE_KEY_GFP : 0) |
+	       (origin->migratetype ? MEMNODE_KEY_MIGRATETYPE : 0);
 }
 
-void older_mark_origin(const struct older *older, const struct row *row)
+void older_mark_origin(const struct older *older, struct origin *origin)
 {
-	struct origin *origin = row->origin;
-
-	if (!origin->record.described || origin->record.id >= older->mark)
+	if (!origin->record.described || origin->record.id >= older->mark ||
+	    origin->record.resolved)
 		return;
-	if (!origin->record.resolved)
-		origin->uncollected = older->uncollected &
-				      ~evident_keys(origin);
+	origin->uncollected = older->uncollected & ~evident_keys(origin);
 	origin->record.resolved = true;
-
-	/* This run's own pages of order 0 share an origin that has no order. */
-	if (!row->access && row->kind == MEMNODE_ROW_ALLOC)
-		origin->uncollected &= ~MEMNODE_KEY_ORDER;
 }

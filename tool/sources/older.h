@@ -20,7 +20,7 @@ void older_plan(struct older *older, const struct status *status,
 bool older_knows_members(const struct standing *standing,
 			 const struct scope *scope);
 
-/* Notes in the origin of @row, if that is older, which keys it lacks. */
-void older_mark_origin(const struct older *older, const struct row *row);
+/* Notes in @origin, if it is older, which keys it lacks. */
+void older_mark_origin(const struct older *older, struct origin *origin);
 
 #endif
