@@ -3,7 +3,8 @@
  * A collapse calls no function with both the old page and the new. It is followed in
  * three steps of one task, which is khugepaged or a caller of MADV_COLLAPSE:
  *
- * 1. It allocates the huge page. If it frees that again, it has failed.
+ * 1. It allocates the huge page, which is not counted yet. If it frees that
+ *    again, it has failed.
  * 2. It unlinks a page table, which tells the process.
  * 3. It isolates the anonymous pages in that table, or it frees a file's pages.
  *    The record of each moves to its place in the huge page.
@@ -19,7 +20,6 @@
 #include "collapse.h"
 #include "hook.h"
 #include "mapper.h"
-#include "page.h"
 #include "shadow.h"
 
 #define PAGES MEMNODE_TRACKER_PAGES
@@ -27,40 +27,54 @@
 /* Of enum scan_result, which is private but in the tracepoints' format. */
 #define SCAN_SUCCEED 1
 
+#define BUSY ((const struct task_struct *)1)
+
 /**
- * struct collapse - the last one that a task began; only that task uses it
- * @task: only to be compared
- * @pfn: of the huge page
- * @order: likewise
- * @record: what its pages have until a small one takes their place
+ * struct collapse - the last one that a task began
+ * @task: only to be compared; BUSY while a probe uses the entry
+ * @huge: the new page
+ * @call: that allocated it; its stack is not to be used
+ * @record: what a part of @huge has until a small page takes that place
  * @table: the page table of anonymous memory, between steps 2 and 3
  * @mapper: all 0 until step 2
  */
 struct collapse {
 	const struct task_struct *task;
-	unsigned long pfn;
-	unsigned int order;
+	const struct page *huge;
+	struct mn_page_call call;
 	u32 record;
 	pte_t *table;
 	struct mn_mapper mapper;
 };
 
 /*
- * Nothing shows the end of a collapse, so a new task takes the oldest entry. With more
- * tasks at once, a collapse counts as an allocation and frees that are reclaimed.
+ * Nothing shows the end of a collapse, so a new task takes the oldest entry. If that
+ * one's was still under way, its small pages count as freed and its huge one is not seen.
  */
 static struct collapse collapses[32];
 static atomic_t nr_taken;
 
-static struct collapse *current_collapse(void)
+static bool try_get(struct collapse *collapse, const struct task_struct *task)
+{
+	return task != BUSY && READ_ONCE(collapse->task) == task &&
+	       cmpxchg(&collapse->task, task, BUSY) == task;
+}
+
+static struct collapse *get_collapse(void)
 {
 	const unsigned int nr = min_t(u32, atomic_read(&nr_taken), ARRAY_SIZE(collapses));
 	unsigned int i;
 
 	for (i = 0; i < nr; i++)
-		if (READ_ONCE(collapses[i].task) == current)
+		if (try_get(&collapses[i], current))
 			return &collapses[i];
 	return NULL;
+}
+
+static void put_collapse(struct collapse *collapse)
+{
+	/* Pairs with the cmpxchg() in try_get(). */
+	smp_store_release(&collapse->task, current);
 }
 
 /* No probe may be running. */
@@ -70,40 +84,45 @@ void mn_collapses_forget(void)
 	atomic_set(&nr_taken, 0);
 }
 
-/* @huge has just been counted as the current task's. */
-void mn_collapse_begin(const struct page *huge, unsigned int order)
+/* Returns false if @huge is to be counted as any other page. */
+bool mn_collapse_begin(const struct page *huge, struct mn_page_call call)
 {
-	const u32 *record = mn_shadow_record(page_to_pfn(huge));
-	struct collapse *collapse = current_collapse();
+	u32 *records = mn_shadow_record(page_to_pfn(huge));
+	struct collapse *collapse;
 
-	if (!record)
-		return;
-	if (!collapse)
+	if (!records || READ_ONCE(mn_collapse_hook.gap))
+		return false;
+	collapse = get_collapse();
+	if (!collapse) {
 		collapse = &collapses[(u32)atomic_fetch_inc(&nr_taken) % ARRAY_SIZE(collapses)];
-	*collapse = (struct collapse) { current, page_to_pfn(huge), order, READ_ONCE(*record) };
+		if (!try_get(collapse, READ_ONCE(collapse->task)))
+			return false;
+	}
+	*collapse = (struct collapse) { BUSY, huge, call, MN_RECORD_VACANT };
+	mn_records_set(records, BIT(call.order), MN_RECORD_VACANT);
+	put_collapse(collapse);
+	return true;
 }
 
-/*
- * The records of @nr pages from @offset in the huge page, if all still wait for a small
- * one. That also fails for an entry that is stale, or that another task is taking.
- */
+/* The records of @nr pages from @offset in the huge page, if no small one has taken any. */
 static u32 *vacant_records(const struct collapse *collapse, unsigned long offset, unsigned long nr)
 {
-	const unsigned long pfn = READ_ONCE(collapse->pfn) + offset;
-	const u32 record = READ_ONCE(collapse->record);
-	u32 *records = mn_shadow_record(pfn);
+	u32 *records = mn_shadow_record(page_to_pfn(collapse->huge) + offset);
 
-	if (!records || !mn_record_is_live(record) || mn_shadow_span(pfn, nr) != nr ||
-	    READ_ONCE(*records) != record || mn_record_run(records, nr, record) != nr)
+	if (!records || offset + nr > BIT(collapse->call.order) ||
+	    READ_ONCE(*records) != collapse->record)
 		return NULL;
-	return records;
+	return mn_record_run(records, nr, collapse->record) == nr ? records : NULL;
 }
 
 static void move_in(struct mn_lane *lane, const struct collapse *collapse, struct page *page,
 		    unsigned long offset, unsigned long nr)
 {
 	const struct mn_move move = {
-		collapse->mapper, MEMNODE_MOVE_COLLAPSE, page_to_nid(page), pfn_to_nid(collapse->pfn)
+		.mapper = collapse->mapper,
+		.cause = MEMNODE_MOVE_COLLAPSE,
+		.from = page_to_nid(page),
+		.to = page_to_nid(collapse->huge),
 	};
 	u32 *from = mn_shadow_record(page_to_pfn(page));
 	u32 *to = vacant_records(collapse, offset, nr);
@@ -112,81 +131,105 @@ static void move_in(struct mn_lane *lane, const struct collapse *collapse, struc
 		mn_records_move(lane, &move, to, from, nr);
 }
 
+static struct mn_origin_key origin_of_rest(struct mn_lane *lane, const struct collapse *collapse,
+					   unsigned long ip)
+{
+	const u16 audience = (mn_unscoped_holds(lane) | collapse->mapper.scopes) &
+			     lane->config.holds[PAGES];
+	const u32 claim = mn_claim(lane, audience);
+	struct mn_page_call call = collapse->call;
+	struct mn_origin_key origin;
+
+	call.stack = mn_stack_capture(lane, ip, MEMNODE_CONTEXT_TASK, MN_STACK_FRAMES, claim);
+	call.named = page_to_nid(collapse->huge);
+	origin = mn_page_origin(lane, call, collapse->huge);
+	origin.audience = audience;
+	if (lane->config.keys[PAGES] & MN_OWNER_KEYS)
+		origin.owner = mn_owner_of_pid(lane, collapse->mapper.pid, claim);
+	return origin;
+}
+
+/* Count what is still vacant as an allocation by the process, at the call that returns to @ip. */
+static void count_rest(struct mn_lane *lane, struct collapse *collapse, unsigned long ip,
+		       u32 user_site)
+{
+	u32 *records = mn_shadow_record(page_to_pfn(collapse->huge));
+	struct mn_slot slot = { .cause = MN_NOT_MISSED };
+	struct mn_origin_key origin;
+	unsigned long i;
+
+	for (i = 0; records && i < BIT(collapse->call.order); i++) {
+		if (READ_ONCE(records[i]) != MN_RECORD_VACANT)
+			continue;
+		if (!slot.count++) {
+			origin = origin_of_rest(lane, collapse, ip);
+			origin.user_site = user_site;
+			mn_slot_open_alloc(lane, &slot, &origin);
+		}
+		WRITE_ONCE(records[i], slot.object.record);
+	}
+	mn_slot_flush(&slot);
+	collapse->record = slot.object.record ?: MN_RECORD_VACANT;
+}
+
+/* It also drains LRU batches, and frees page tables. */
+static void note_free(struct mn_lane *lane, const struct collapse *collapse, unsigned long ip,
+		      struct page *page, unsigned long nr)
+{
+	struct folio *folio = page_folio(page);
+	u32 *records;
+
+	if (page == collapse->huge) {
+		records = vacant_records(collapse, 0, nr);
+		if (records && collapse->record == MN_RECORD_VACANT)
+			mn_records_set(records, nr, MN_RECORD_COUNTED);
+	} else if (mn_page_free_cause(page) == MEMNODE_ROW_F_EVICTED &&
+		   mn_stack_activity(mn_stack_capture(lane, ip, MEMNODE_CONTEXT_TASK,
+						      MN_STACK_INNER_ROLES, 0)) ==
+		   MN_ACTIVITY_COLLAPSE) {
+		move_in(lane, collapse, page, folio->index % BIT(collapse->call.order), nr);
+	}
+}
+
 /* For each page that the current task frees while mn_may_be_collapse(). */
 void mn_collapse_note_free(struct mn_lane *lane, unsigned long ip, struct page *page,
 			   unsigned int order)
 {
-	const struct collapse *collapse = current_collapse();
-	struct folio *folio = page_folio(page);
-	const unsigned long nr = BIT(order);
-	u32 *records;
+	struct collapse *collapse = get_collapse();
 
-	/* It also drains LRU batches, and frees page tables. */
-	if (!collapse || order > collapse->order || folio_test_anon(folio) ||
-	    mn_stack_activity(mn_stack_capture(lane, ip, MEMNODE_CONTEXT_TASK,
-					       MN_STACK_INNER_ROLES, 0)) != MN_ACTIVITY_COLLAPSE)
+	if (!collapse)
 		return;
-
-	if (page_to_pfn(page) != collapse->pfn) {
-		if (folio_test_uptodate(folio))
-			move_in(lane, collapse, page, folio->index % BIT(collapse->order), nr);
-		return;
-	}
-	records = vacant_records(collapse, 0, nr);
-	if (records) {
-		mn_records_retract(records, nr);
-		memset32(records, MN_RECORD_COUNTED, nr);
-	}
+	note_free(lane, collapse, ip, page, BIT(order));
+	put_collapse(collapse);
 }
 
-#ifdef CONFIG_TRANSPARENT_HUGEPAGE
-
-/* Count the huge page for its process, in place of the task that allocated it. */
-static void hand_over(struct mn_lane *lane, struct collapse *collapse, u32 user_site)
+/* A file's pages are yet to be freed. Each will take its part out of the count again. */
+static void note_unlink(struct mn_lane *lane, struct collapse *collapse, struct pt_regs *regs)
 {
-	const unsigned long nr = BIT(collapse->order);
-	u32 *records = vacant_records(collapse, 0, nr);
-	struct mn_slot slot = { .cause = MN_NOT_MISSED };
-	struct mn_origin_key origin;
+	struct vm_area_struct *vma = (void *)mn_hook_argument(regs, 0);
+	const unsigned long address = mn_hook_argument(regs, 1);
+	pmd_t *pmd = (void *)mn_hook_argument(regs, 2);
 
-	if (!records || !collapse->mapper.pid)
-		return;
-	origin = mn_origin_of(mn_cohort_of(collapse->record))->key;
-	origin.audience = (mn_unscoped_holds(lane) | collapse->mapper.scopes) &
-			  lane->config.holds[PAGES];
-	origin.user_site = user_site;
-	if (lane->config.keys[PAGES] & MN_OWNER_KEYS)
-		origin.owner = mn_owner_of_pid(lane, collapse->mapper.pid,
-					       mn_claim(lane, origin.audience));
-	/* The task may have changed nodes since step 1. */
-	origin.reason = origin.home != lane->node ? MEMNODE_REASON_REQUESTED : 0;
-
-	mn_slot_open_alloc(lane, &slot, &origin);
-	slot.count = nr;
-	mn_slot_flush(&slot);
-	mn_records_retract(records, nr);
-	memset32(records, slot.object.record, nr);
-	collapse->record = slot.object.record;
+	mn_mapper_add(&collapse->mapper, lane, vma);
+	if (vma_is_anonymous(vma))
+		collapse->table = pte_offset_kernel(pmd, address);
+	else if (collapse->record == MN_RECORD_VACANT)
+		count_rest(lane, collapse, mn_hook_caller(regs), 0);
 }
 
 static bool on_unlink(struct pt_regs *regs, void *data)
 {
-	struct vm_area_struct *vma = (void *)mn_hook_argument(regs, 0);
-	const unsigned long address = mn_hook_argument(regs, 1);
-	struct collapse *collapse = current_collapse();
-	struct mn_lane *lane;
+	struct collapse *collapse;
 	unsigned long flags;
-	bool had_mapper;
+	struct mn_lane *lane = mn_lane_try_enter(&flags);
 
-	lane = collapse ? mn_lane_try_enter(&flags) : NULL;
 	if (!lane)
 		return false;
-	had_mapper = collapse->mapper.pid;
-	mn_mapper_add(&collapse->mapper, lane, vma);
-	if (vma_is_anonymous(vma))
-		collapse->table = pte_offset_kernel((pmd_t *)mn_hook_argument(regs, 2), address);
-	else if (!had_mapper)
-		hand_over(lane, collapse, 0);
+	collapse = get_collapse();
+	if (collapse) {
+		note_unlink(lane, collapse, regs);
+		put_collapse(collapse);
+	}
 	mn_lane_exit(lane, flags);
 	return true;
 }
@@ -206,58 +249,56 @@ static struct page *page_at(pte_t *entry)
 }
 
 /* A huge page that is smaller than its table takes the part that has the folio of @last. */
-static pte_t *first_entry(const struct collapse *collapse, pte_t *table, struct page *last)
+static pte_t *first_entry(const struct collapse *collapse, struct page *last)
 {
 	unsigned int i = PTRS_PER_PTE;
 
 	while (--i) {
-		struct page *page = page_at(&table[i]);
+		struct page *page = page_at(&collapse->table[i]);
 
 		if (page && page_folio(page) == page_folio(last))
 			break;
 	}
-	return table + ALIGN_DOWN(i, BIT(collapse->order));
+	return collapse->table + ALIGN_DOWN(i, BIT(collapse->call.order));
 }
 
-/* That of the first page that has one. */
-static u32 user_site_in(pte_t *entries, unsigned long nr)
+/* A small page is not marked exclusive again merely because the other process has gone. */
+static bool is_mapped_once(struct page *page)
 {
-	for (; nr; nr--) {
-		const struct page *page = page_at(entries++);
-		const u32 *at = page ? mn_shadow_record(page_to_pfn(page)) : NULL;
-		const u32 record = at ? READ_ONCE(*at) : 0;
+	return PageCompound(page) ? PageAnonExclusive(page) : !atomic_read(&page->_mapcount);
+}
 
+static u32 record_of(const struct page *page)
+{
+	const u32 *record = page ? mn_shadow_record(page_to_pfn(page)) : NULL;
+
+	return record ? READ_ONCE(*record) : 0;
+}
+
+/* That of the first small page that has a record, whether it has moved in or was copied. */
+static u32 user_site_of(const struct collapse *collapse, pte_t *entries)
+{
+	unsigned long i;
+
+	for (i = 0; i < BIT(collapse->call.order); i++) {
+		u32 record = record_of(page_at(&entries[i]));
+
+		if (record == MN_RECORD_COUNTED)
+			record = record_of(collapse->huge + i);
 		if (mn_record_is_live(record))
 			return mn_origin_of(mn_cohort_of(record))->key.user_site;
 	}
 	return 0;
 }
 
-/* A page is not marked exclusive again merely because the other process has gone. */
-static bool is_mapped_once(struct page *page)
+/* One page at a time, so that interrupts are not off for all of them. */
+static void note_isolated(struct collapse *collapse, struct page *last, unsigned long ip)
 {
-	return PageCompound(page) ? PageAnonExclusive(page) : !atomic_read(&page->_mapcount);
-}
-
-/* The table is locked, and so are its pages. Only a machine check can stop the copy now. */
-void mn_collapse_probe_isolate(void *data, MN_ISOLATE_PARAMETERS)
-{
-	struct collapse *collapse = current_collapse();
-	pte_t *entries = collapse ? xchg(&collapse->table, NULL) : NULL;
+	pte_t *entries = first_entry(collapse, last);
 	unsigned long flags, i;
 	struct mn_lane *lane;
 
-	if (!entries || status != SCAN_SUCCEED || !last)
-		return;
-	entries = first_entry(collapse, entries, (struct page *)last);
-	lane = mn_lane_enter(&flags, PAGES, BIT(collapse->order));
-	if (!lane)
-		return;
-	hand_over(lane, collapse, user_site_in(entries, BIT(collapse->order)));
-	mn_lane_exit(lane, flags);
-
-	/* One page at a time, so that interrupts are not off for all of them. */
-	for (i = 0; i < BIT(collapse->order); i++) {
+	for (i = 0; i < BIT(collapse->call.order); i++) {
 		struct page *page = page_at(&entries[i]);
 
 		lane = page && is_mapped_once(page) ? mn_lane_enter(&flags, PAGES, 1) : NULL;
@@ -266,6 +307,22 @@ void mn_collapse_probe_isolate(void *data, MN_ISOLATE_PARAMETERS)
 		move_in(lane, collapse, page, i, 1);
 		mn_lane_exit(lane, flags);
 	}
+	lane = mn_lane_try_enter(&flags);
+	if (!lane)
+		return;
+	count_rest(lane, collapse, ip, user_site_of(collapse, entries));
+	mn_lane_exit(lane, flags);
 }
 
-#endif
+/* The table is locked, and so are its pages. Only a machine check can stop the copy now. */
+void mn_collapse_probe_isolate(void *data, MN_ISOLATE_PARAMETERS)
+{
+	struct collapse *collapse = get_collapse();
+
+	if (!collapse)
+		return;
+	if (collapse->table && status == SCAN_SUCCEED && last)
+		note_isolated(collapse, (struct page *)last, _RET_IP_);
+	collapse->table = NULL;
+	put_collapse(collapse);
+}

@@ -4,13 +4,13 @@
 #define MN_COLLAPSE_H
 
 #include "compat.h"
-#include "count.h"
+#include "page.h"
 
 void mn_collapses_forget(void);
 void mn_collapse_probe_isolate(void *data, MN_ISOLATE_PARAMETERS);
 
 /* These run in a lane. */
-void mn_collapse_begin(const struct page *huge, unsigned int order);
+bool mn_collapse_begin(const struct page *huge, struct mn_page_call call);
 void mn_collapse_note_free(struct mn_lane *lane, unsigned long ip, struct page *page,
 			   unsigned int order);
 

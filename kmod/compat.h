@@ -127,11 +127,11 @@ static inline bool mn_slab_bulk_succeeded(unsigned long result)
 #endif
 }
 
-/* Needs RCU. */
+/* Needs RCU, of either kind. */
 static inline const char *mn_kernfs_name(const struct kernfs_node *node)
 {
 #ifdef MN_HAVE_RCU_KERNFS_NAME
-	return rcu_dereference_sched(node->name);
+	return rcu_dereference_check(node->name, rcu_read_lock_sched_held());
 #else
 	return node->name;
 #endif

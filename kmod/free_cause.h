@@ -27,7 +27,10 @@ static __always_inline u8 mn_advice_cause(struct pt_regs *regs, unsigned int arg
 	return (int)arguments[argument] == MADV_COLLAPSE ? MEMNODE_ROW_F_RECLAIMED : MN_UNMAPPING;
 }
 
-/* A 32-bit task's calls have other numbers. mn_page_free_cause() still knows its pages. */
+/*
+ * A 32-bit task's calls have other numbers, and an io_uring worker keeps the one that its
+ * creator was in. mn_page_free_cause() still knows their pages.
+ */
 static __always_inline u8 mn_syscall_cause(void)
 {
 	struct pt_regs *regs = task_pt_regs(current);
@@ -48,7 +51,7 @@ static __always_inline u8 mn_syscall_cause(void)
 	default:
 		return 0;
 	}
-	return in_compat_syscall() ? 0 : cause;
+	return in_compat_syscall() || (current->flags & PF_IO_WORKER) ? 0 : cause;
 }
 
 /* In task context: what the current task is doing, without a look at its stack. */

@@ -5,6 +5,7 @@
 
 #include "count.h"
 #include "hold.h"
+#include "mapper.h"
 #include "params.h"
 #include "reclaim.h"
 #include "rows.h"
@@ -237,6 +238,7 @@ void mn_hold_release(struct mn_hold *hold)
 	mn_scope_close(mn_hold_slot(hold));
 	settle();
 	mn_rows_forget_hold(mn_hold_slot(hold));
+	mn_mappers_forget_hold(mn_hold_slot(hold));
 	put_socket(socket);
 }
 

@@ -10,6 +10,7 @@
 
 #include <linux/hash.h>
 #include <linux/mm.h>
+#include <linux/pid_namespace.h>
 
 #include "hook.h"
 #include "mapper.h"
@@ -75,8 +76,8 @@ void mn_mapper_add(struct mn_mapper *mapper, const struct mn_lane *lane,
 	rcu_read_lock();
 	task = rcu_dereference(vma->vm_mm->owner);
 	scopes = task ? mn_scopes_of(task, lane->config.scoped) : 0;
-	/* Of those that share the pages, one in a scope is the one to name. */
-	if (task && (!mapper->pid || (scopes && !mapper->scopes)))
+	/* Of those that share the pages, name one that is in a scope, and that lives. */
+	if (task && ((scopes && !mapper->scopes) || !find_pid_ns(mapper->pid, &init_pid_ns)))
 		mapper->pid = task->pid;
 	mapper->scopes |= scopes;
 	rcu_read_unlock();
@@ -123,6 +124,21 @@ struct mn_mapper mn_mapper_take(struct folio *folio)
 void mn_mappers_forget(void)
 {
 	memset(sets, 0, sizeof(sets));
+}
+
+/* No probe knows @hold any more. A stale note must not bring pages into the next one's scope. */
+void mn_mappers_forget_hold(unsigned int hold)
+{
+	const union note bit = { .scopes = BIT(hold) };
+	unsigned int i;
+
+	for (i = 0; i < ARRAY_SIZE(sets) * WAYS; i++) {
+		u64 *word = &sets[i / WAYS].notes[i % WAYS];
+		const u64 old = READ_ONCE(*word);
+
+		if (old & bit.word)
+			cmpxchg(word, old, old & ~bit.word);
+	}
 }
 
 const char *mn_mappers_gap(void)

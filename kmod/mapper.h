@@ -6,6 +6,7 @@
 #include "count.h"
 
 void mn_mappers_forget(void);
+void mn_mappers_forget_hold(unsigned int hold);
 const char *mn_mappers_gap(void);
 
 /* These run in a lane. */

@@ -14,7 +14,7 @@
 #include "shadow.h"
 
 /* These pages were allocated only to receive others: undo their count. */
-void mn_records_retract(const u32 *records, unsigned long nr)
+static void retract(const u32 *records, unsigned long nr)
 {
 	while (nr) {
 		const u32 record = READ_ONCE(*records);
@@ -31,7 +31,7 @@ void mn_records_retract(const u32 *records, unsigned long nr)
 void mn_records_move(struct mn_lane *lane, const struct mn_move *move, u32 *to, u32 *from,
 		     unsigned long nr)
 {
-	mn_records_retract(to, nr);
+	retract(to, nr);
 	while (nr) {
 		const u32 old = READ_ONCE(*from);
 		unsigned long run = mn_record_run(from, nr, old);

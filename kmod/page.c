@@ -85,29 +85,37 @@ static __always_inline struct mn_key plain_key(union mn_stack stack, union mn_ac
 	return (struct mn_key) { { stack.word, actor.word } };
 }
 
-static noinline struct mn_slot *slot_for_alloc(struct mn_lane *lane, struct mn_page_call call,
-					       const struct page *page)
+/* The origin of @page, as the current task or interrupt has allocated it. */
+struct mn_origin_key mn_page_origin(struct mn_lane *lane, struct mn_page_call call,
+				    const struct page *page)
 {
 	const union mn_actor actor = mn_actor(lane, call.context);
-	const int home = page_to_nid(page);
-	union page_key full = { .origin = {
+	struct mn_origin_key origin = {
 		.stack = wants_frames(lane) ? call.stack.ref : 0,
 		.owner = lane->config.keys[PAGES] & MN_OWNER_KEYS ? actor.owner : 0,
 		.size = PAGE_SIZE,
 		.audience = actor.audience & lane->config.holds[PAGES],
-		.home = home,
+		.home = page_to_nid(page),
 		.tracker = PAGES,
 		.context = call.context,
 		.flags = mn_origin_flags_of(actor) |
 			 (call.stack.roles & MN_ROLE_PAGE_POOL ? MEMNODE_ORIGIN_F_POOL_REFILL : 0),
-	} };
+	};
+
+	describe_further(lane, &call, page, &origin);
+	return origin;
+}
+
+static noinline struct mn_slot *slot_for_alloc(struct mn_lane *lane, struct mn_page_call call,
+					       const struct page *page)
+{
+	const union page_key full = { .origin = mn_page_origin(lane, call, page) };
 	struct mn_slot *slot;
 	struct mn_key key;
 
-	describe_further(lane, &call, page, &full.origin);
 	/* A bulk call may have taken its stack before a hold came that needs more of it. */
-	key = is_plain(lane, home) && !(stack_parts(lane) & ~call.stack.parts) ?
-	      plain_key(call.stack, actor) : full.raw;
+	key = is_plain(lane, full.origin.home) && !(stack_parts(lane) & ~call.stack.parts) ?
+	      plain_key(call.stack, lane->actors[call.context]) : full.raw;
 
 	slot = mn_slot_find(lane, MN_SLOTS_PAGE_ALLOC, key, 4);
 	if (!slot) {
@@ -120,13 +128,13 @@ static noinline struct mn_slot *slot_for_alloc(struct mn_lane *lane, struct mn_p
 /* The allocator's blocks are aligned and smaller than a chunk, so lie within one. */
 static_assert(MAX_ORDER_NR_PAGES <= MN_CHUNK_PAGES);
 
-static __always_inline void record_pages(struct mn_slot *slot, u32 *records, unsigned long nr)
+/* For pages that have just been allocated. */
+void mn_records_set(u32 *records, unsigned long nr, u32 record)
 {
-	slot->count += nr;
 	do {
 		const u32 old = READ_ONCE(*records);
 
-		WRITE_ONCE(*records++, slot->object.record);
+		WRITE_ONCE(*records++, record);
 		if (unlikely(mn_record_is_live(old)))
 			mn_count_overwritten(old, 1, 0);
 	} while (--nr);
@@ -137,11 +145,15 @@ static void count_allocated(struct mn_lane *lane, struct mn_page_call call,
 			    const struct page *page, unsigned long nr)
 {
 	u32 *records = mn_shadow_record(page_to_pfn(page));
+	struct mn_slot *slot;
 
-	if (records)
-		record_pages(slot_for_alloc(lane, call, page), records, nr);
-	else
+	if (!records) {
 		mn_miss(PAGES, MN_OUT_OF_RANGE, nr);
+		return;
+	}
+	slot = slot_for_alloc(lane, call, page);
+	slot->count += nr;
+	mn_records_set(records, nr, slot->object.record);
 }
 
 /* The allocator's own function for this warns, and reads a variable that is not exported. */
@@ -229,9 +241,9 @@ static noinline void allocated(struct mn_lane *lane, const unsigned long *base, 
 	call.context = mn_context();
 	call.stack = mn_stack_capture_at(lane, base, ip, call.context, stack_parts(lane),
 					 mn_claim(lane, mn_actor(lane, call.context).audience));
-	count_allocated(lane, call, page, BIT(call.order));
-	if (unlikely(mn_stack_activity(call.stack) == MN_ACTIVITY_COLLAPSE) && call.order)
-		mn_collapse_begin(page, call.order);
+	if (likely(!call.order || mn_stack_activity(call.stack) != MN_ACTIVITY_COLLAPSE) ||
+	    !mn_collapse_begin(page, call))
+		count_allocated(lane, call, page, BIT(call.order));
 }
 
 static notrace void probe_alloc(void *data, struct page *page, unsigned int order, gfp_t gfp,
@@ -272,7 +284,7 @@ static unsigned long free_run(struct mn_lane *lane, struct mn_free_call call, un
 	for (i = 0; record != afterwards && i < run; i++)
 		WRITE_ONCE(records[i], afterwards);
 
-	if (!record) {
+	if (!record || record == MN_RECORD_VACANT) {
 		mn_miss(PAGES, MN_UNKNOWN_FREE, run);
 	} else if (likely(record != MN_RECORD_COUNTED)) {
 		slot = mn_slot_for_free(lane, call, record);

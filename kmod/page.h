@@ -38,10 +38,12 @@ bool mn_hooked_call_begin(struct mn_hooked_call *hooked, struct pt_regs *regs, g
 void mn_hooked_call_end(const struct mn_hooked_call *hooked, unsigned long pfn, unsigned long nr);
 
 /* These run in one. */
+struct mn_origin_key mn_page_origin(struct mn_lane *lane, struct mn_page_call call,
+				    const struct page *page);
 void mn_pages_freed(struct mn_lane *lane, struct mn_free_call call, unsigned long pfn,
 		    unsigned long nr, u32 afterwards);
 void mn_hugetlb_leave_pool(struct mn_lane *lane, struct folio *folio);
-void mn_records_retract(const u32 *records, unsigned long nr);
+void mn_records_set(u32 *records, unsigned long nr, u32 record);
 void mn_records_move(struct mn_lane *lane, const struct mn_move *move, u32 *to, u32 *from,
 		     unsigned long nr);
 

@@ -61,6 +61,7 @@ static const char *const allocators[] = {
 	/* The way from a tracepoint to its probes, where it is not inlined */
 	"traceiter_*", "trace_mm_page_*", "trace_kmalloc", "trace_kfree", "trace_kmem_cache_*",
 	"do_trace_mm_page_*", "do_trace_kmalloc", "do_trace_kfree", "do_trace_kmem_cache_*",
+	"trace_mm_collapse_*", "do_trace_mm_collapse_*",
 	NULL
 };
 

@@ -14,6 +14,9 @@
 /* No cohort: the page has been copied, or has gone back to a pool, so its free is no event. */
 #define MN_RECORD_COUNTED MN_REF_FULL
 
+/* No cohort either: a collapse has yet to tell whose the page is. */
+#define MN_RECORD_VACANT (2 * MN_REF_FULL)
+
 struct mn_shadow {
 	unsigned long nr_chunks;
 	u32 __rcu *chunks[];
