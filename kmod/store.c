@@ -29,7 +29,7 @@ static const struct table_plan {
 	u32 least;
 	u32 overflow;
 } plans[MN_NR_TABLES] = {
-	[MN_FRAMES]	= { entries(struct mn_frame, key, key), 88, 0, 0 },
+	[MN_FRAMES]	= { entries(struct mn_frame, key, key), 84, 0, 0 },
 	[MN_OWNERS]	= { entries(struct mn_owner, key, key), 8, 0, 0 },
 	[MN_CGROUPS]	= { entries(struct mn_cgroup, body.cgroup_id, body), 2, 16, 0 },
 	[MN_USER_SITES]	= { entries(struct mn_user_site, body.key, body), 8, 0, 0 },
