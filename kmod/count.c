@@ -82,7 +82,8 @@ static struct mn_counts *outcome_counts(struct mn_lane *lane, struct mn_outcome_
 		key->owner = 0;
 		key->context = 0;
 		/* Objects have too many sizes for a row of each cause. */
-		key->flags &= key->tracker == MEMNODE_TRACKER_PAGES ? MN_FREE_CAUSES : 0;
+		if (key->tracker == MEMNODE_TRACKER_SLAB)
+			key->flags = 0;
 		key->flags |= MEMNODE_ROW_F_OVERFLOW;
 		ref = mn_intern(lane->store, MN_OUTCOMES, key, MN_CLAIM_OVERFLOW);
 	}

@@ -151,6 +151,7 @@ check_docs()
 {
 	sphinx-build -q -W --keep-going -E Documentation "$build/html"
 	rst2html --halt=warning README.rst >/dev/null
+	rst2html --halt=warning CHANGELOG.rst >/dev/null
 }
 
 cd "$top"

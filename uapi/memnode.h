@@ -464,7 +464,8 @@ enum memnode_row_kind {
 
 /**
  * enum memnode_row_flag - FLAGS of a row
- * @MEMNODE_ROW_F_OVERFLOW: a table was full, so only the nodes are known
+ * @MEMNODE_ROW_F_OVERFLOW: a table was full, so only the nodes are known, and
+ *	for pages the other flags
  * @MEMNODE_ROW_F_ESTIMATED: the object table was full, so the counts come
  *	from a weighted sample; never set on an alloc row
  * @MEMNODE_ROW_F_DEFERRED: freed through RCU, so there is no freeing task

@@ -203,6 +203,16 @@ CASE(exit_and_reclaim_are_no_handoff_however_often)
 	EXPECT_JSON("/pages/summary/cross_node/count", "27000");
 }
 
+CASE(only_pages_keep_their_marks_in_a_full_table)
+{
+	ROW(m, FREE, SLAB, .other = 1, .count = 9000,
+	    .flags = MEMNODE_ROW_F_OVERFLOW);
+	EXPECT_KINDS("", "");
+	ROW(m, FREE, .other = 1, .count = 9000,
+	    .flags = MEMNODE_ROW_F_OVERFLOW);
+	EXPECT_KINDS("", "page_handoff");
+}
+
 CASE(unmapping_is_a_handoff_only_if_it_recurs)
 {
 	release(m, UNMAPPED, 0, 9000, 2, 3);

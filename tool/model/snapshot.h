@@ -97,6 +97,10 @@ static inline bool row_is_local_move(const struct row *row)
 /* Whether the freer may have been handed the memory, to use it. */
 static inline bool row_is_consumer_free(const struct row *row)
 {
+	/* An overflow row of objects has lost its marks. */
+	if (row->tracker == MEMNODE_TRACKER_SLAB &&
+	    (row->flags & MEMNODE_ROW_F_OVERFLOW))
+		return false;
 	return row_is_cross_node(row) &&
 	       !(row->flags &
 		 (MEMNODE_ROW_F_DEFERRED | MEMNODE_ROW_F_POOL_FLUSH |
