@@ -155,7 +155,8 @@ TEST(huge_page_is_split_and_freed_in_parts)
 	ASSERT_EQ(size,
 		  read_number("/proc/self/smaps_rollup", "AnonHugePages:") *
 			  1024);
-	/* Advice about a part of a huge page splits it at once. */
+	/* Advice about a part splits it at once. khugepaged must not undo that. */
+	MUST(madvise(memory, size, MADV_NOHUGEPAGE));
 	MUST(madvise(memory, part, MADV_COLD));
 	MUST(munmap(memory, part));
 	drain_lru_batches();

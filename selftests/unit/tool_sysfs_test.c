@@ -139,6 +139,12 @@ CASE(the_site_chooses_among_a_merged_caches_names)
 	EXPECT_JSON("/slab/rows/0/count", "1");
 }
 
+static void keep_remote_objects(struct machine *m, uint64_t origin)
+{
+	ROW(m, ALLOC, SLAB, .home = 1, .count = 2000, .origin = origin);
+	ROW(m, LIVE, SLAB, .home = 1, .count = 2000, .origin = origin);
+}
+
 CASE(samples_and_findings_name_what_the_site_means)
 {
 	uint64_t cache = DESCRIBE(m, CACHE_GET, STR(NAME, "Acpi-Namespace"));
@@ -146,7 +152,7 @@ CASE(samples_and_findings_name_what_the_site_means)
 
 	SAMPLES(m, 9, 0, U32(HOME, 0), U64(ORIGIN, origin), U64(CACHE, cache));
 	SAMPLES(m, 4, 0, U32(HOME, 0), U64(CACHE, cache));
-	ROW(m, ALLOC, SLAB, .home = 1, .count = 2000, .origin = origin);
+	keep_remote_objects(m, origin);
 	resolve_merged(m);
 
 	machine_json(m, "--access --by cache");
@@ -160,8 +166,7 @@ CASE(a_finding_claims_no_name_that_the_site_does_not_tell)
 {
 	uint64_t cache = DESCRIBE(m, CACHE_GET, STR(NAME, "Acpi-Namespace"));
 
-	ROW(m, ALLOC, SLAB, .home = 1, .count = 2000,
-	    .origin = origin_in(m, cache, "mempool_alloc_slab"));
+	keep_remote_objects(m, origin_in(m, cache, "mempool_alloc_slab"));
 	resolve_merged(m);
 	machine_text(m, "", 100);
 	EXPECT_TEXT("in cache :40");

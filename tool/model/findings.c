@@ -130,6 +130,8 @@ static void look_for(struct report *report, enum finding_kind kind)
 		return;
 
 	rules[kind].detect(&evidence, report, section);
+	/* Live objects can outnumber the allocations, as an estimate can. */
+	evidence.total = MAX(evidence.total, evidence.count);
 	if (suffices(report, kind, &evidence))
 		findings->items[findings->count++] = conclude(kind, &evidence);
 	evidence_free(&evidence);
