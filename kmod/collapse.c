@@ -315,7 +315,7 @@ static void note_isolated(struct collapse *collapse, struct page *last, unsigned
 }
 
 /* The table is locked, and so are its pages. Only a machine check can stop the copy now. */
-void mn_collapse_probe_isolate(void *data, MN_ISOLATE_PARAMETERS)
+void mn_collapse_probe_isolate(MN_ISOLATE_PARAMETERS())
 {
 	struct collapse *collapse = get_collapse();
 

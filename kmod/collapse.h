@@ -7,7 +7,7 @@
 #include "page.h"
 
 void mn_collapses_forget(void);
-void mn_collapse_probe_isolate(void *data, MN_ISOLATE_PARAMETERS);
+void mn_collapse_probe_isolate(MN_ISOLATE_PARAMETERS());
 
 /* These run in a lane. */
 bool mn_collapse_begin(const struct page *huge, struct mn_page_call call);

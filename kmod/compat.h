@@ -96,7 +96,7 @@ static inline u64 mn_read_msr(u32 msr)
 #define MN_HUGETLB_FREE_SYMBOL	"free_huge_page"
 #endif
 
-/* The parameters of the tracepoint mm_collapse_huge_page_isolate. */
+/* The parameters of a probe on mm_collapse_huge_page_isolate. */
 #ifdef MN_HAVE_ISOLATE_FOLIO
 #define MN_ISOLATE_HEAD struct folio *last, int none_or_zero, int referenced
 #else
@@ -104,11 +104,11 @@ static inline u64 mn_read_msr(u32 msr)
 #endif
 
 #if defined(MN_HAVE_ISOLATE_ORDER)
-#define MN_ISOLATE_PARAMETERS MN_ISOLATE_HEAD, int status, unsigned int order
+#define MN_ISOLATE_PARAMETERS() void *data, MN_ISOLATE_HEAD, int status, unsigned int order
 #elif defined(MN_HAVE_ISOLATE_WRITABLE)
-#define MN_ISOLATE_PARAMETERS MN_ISOLATE_HEAD, bool writable, int status
+#define MN_ISOLATE_PARAMETERS() void *data, MN_ISOLATE_HEAD, bool writable, int status
 #else
-#define MN_ISOLATE_PARAMETERS MN_ISOLATE_HEAD, int status
+#define MN_ISOLATE_PARAMETERS() void *data, MN_ISOLATE_HEAD, int status
 #endif
 
 /* Whether the page bulk call takes a list, before its array. */

@@ -69,6 +69,14 @@ void mn_count_overwritten(u32 record, u64 count, u64 slack);
 void mn_count_retracted(u32 record, u64 count);
 u32 mn_count_move(struct mn_lane *lane, const struct mn_move *move, u32 record, u64 count);
 
+/* Whether mn_slot_stamp() has run for @slot in this tick. */
+static __always_inline bool mn_slot_is_stamped(const struct mn_slot *slot)
+{
+	const unsigned long now = jiffies;
+
+	return slot->stamped == now;
+}
+
 static __always_inline u32 mn_claim(const struct mn_lane *lane, u16 audience)
 {
 	return audience & lane->config.scoped;

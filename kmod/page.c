@@ -289,7 +289,7 @@ static unsigned long free_run(struct mn_lane *lane, struct mn_free_call call, un
 	} else if (likely(record != MN_RECORD_COUNTED)) {
 		slot = mn_slot_for_free(lane, call, record);
 		slot->count += run;
-		if ((call.flags & MN_TIMED_CAUSES) && slot->stamped != jiffies)
+		if ((call.flags & MN_TIMED_CAUSES) && !mn_slot_is_stamped(slot))
 			mn_slot_stamp(lane, slot);
 	}
 	return run;
@@ -334,7 +334,7 @@ static __always_inline bool freed_plainly(struct mn_lane *lane, struct page *pag
 		return false;
 	key = mn_plain_free_key(READ_ONCE(*record), lane->nameless.word, cause);
 	if (unlikely(!mn_main_slot_find(lane, MN_SLOTS_FREE, key, 2, &slot) ||
-		     ((cause & MN_TIMED_CAUSES) && slot->stamped != jiffies)))
+		     ((cause & MN_TIMED_CAUSES) && !mn_slot_is_stamped(slot))))
 		return false;
 
 	WRITE_ONCE(*record, 0);

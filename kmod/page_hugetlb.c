@@ -35,7 +35,8 @@ static bool alloc_called(struct pt_regs *regs, void *data)
 
 	fault->vma = (void *)mn_hook_argument(regs, 0);
 	hstate = hstate_vma(fault->vma);
-	if (!mn_hooked_call_begin(&fault->hooked, regs, gfp_of(hstate), pages_per_huge_page(hstate)))
+	if (!mn_hooked_call_begin(&fault->hooked, regs, gfp_of(hstate),
+				  pages_per_huge_page(hstate)))
 		return false;
 	fault->hooked.call.order = huge_page_order(hstate);
 	return true;

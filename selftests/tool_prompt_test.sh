@@ -26,13 +26,13 @@ interrupt()
 	expect_equal "the exit status" $status "$2"
 }
 
-# The output file is emptied once the first window is open.
+# The tool first sleeps in poll() once its window is open.
 start_in_background()
 {
 	echo old >out
 	memnodectl "$1" --pages --json -o out "${@:2}" <$BATCH &
 	defer kill_jobs
-	wait_until test ! -s out
+	wait_until grep -q poll /proc/$!/wchan
 }
 
 test_the_commands_exit_status_is_passed_on()

@@ -288,7 +288,7 @@ static void run_step(const char *name, const char *value, long *stack)
 
 int main(int argc, char **argv)
 {
-	long stack[REGION_WORDS];
+	long stack[REGION_WORDS] = { 0 };
 
 	setlinebuf(stdout);
 	for (int i = 1; i < argc; i++) {

@@ -25,6 +25,7 @@ static void keep_in_file(const struct job *job, const char *path)
 
 void stage_prepare(struct job *job)
 {
+	const char *kept = getenv("KEEP");
 	size_t page_size = getpagesize();
 	size_t table_span = page_size / sizeof(uint64_t) * page_size;
 	char *memory = mmap(NULL, 2 * table_span, PROT_READ | PROT_WRITE,
@@ -40,8 +41,8 @@ void stage_prepare(struct job *job)
 	job->size = PAGES * page_size;
 	job->page_size = page_size;
 	job->input = open("/dev/zero", O_RDONLY | O_CLOEXEC);
-	if (getenv("KEEP"))
-		keep_in_file(job, getenv("KEEP"));
+	if (kept)
+		keep_in_file(job, kept);
 }
 
 void stage_finish(const struct job *job)
