@@ -53,7 +53,7 @@ test_slab()
 # Debian's kernels have no such copies, so the exerciser makes their namesakes.
 test_copies_of_a_kmalloc_cache_are_one()
 {
-	measure --slab --site exerciser_cache_alloc -- sh -ec "for name; do
+	measure --slab --site exerciser_cache_alloc --cache "*-100" -- sh -ec "for name; do
 			exercise cache=kmalloc-\$name objects=0 alloc=10 free=10 <$BATCH
 		done" - rnd-01-100 rnd-15-100 part-07-100 rnd-1-100
 	expect_json '.slab.rows | group_by(.cache) | map([.[0].cache, total])' \
