@@ -134,6 +134,8 @@ int live_start(struct live *live, const struct hold *hold, struct error *error)
 						  sizeof(error->text));
 		if (!live->symbols)
 			return -1;
+		/* Later, the module's tables could fill while it loads. */
+		user_symbols_load_libc(live->symbols);
 	}
 	live->hold = *hold;
 	older_plan(&live->older, &live->status, &live->hold);

@@ -7,9 +7,11 @@
 #include <string.h>
 #include <sys/param.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include "symbols/address_spaces.h"
 #include "symbols/event_stream.h"
+#include "symbols/kernel_clock.h"
 #include "symbols/locator.h"
 #include "symbols/proc_maps.h"
 #include "sources/namespaces.h"
@@ -116,6 +118,18 @@ void user_symbols_close(struct user_symbols *symbols)
 void user_symbols_skip_dwarf(struct user_symbols *symbols)
 {
 	binary_table_skip_dwarf(symbols->binaries);
+}
+
+void user_symbols_load_libc(struct user_symbols *symbols)
+{
+	const struct user_sample own = {
+		.pid = getpid(),
+		.time = kernel_clock_now(),
+		.address = (uintptr_t)getpid,
+	};
+	struct user_location location;
+
+	locator_resolve(symbols->locator, &own, &location);
 }
 
 int user_symbols_fd(const struct user_symbols *symbols)

@@ -52,6 +52,9 @@ void user_symbols_close(struct user_symbols *symbols);
 /* Do without files, lines and inlined functions, which cost the most. */
 void user_symbols_skip_dwarf(struct user_symbols *symbols);
 
+/* Reads the C library's symbols now, as nearly every site will need them. */
+void user_symbols_load_libc(struct user_symbols *symbols);
+
 /* When this descriptor polls readable, call user_symbols_update(). */
 int user_symbols_fd(const struct user_symbols *symbols);
 void user_symbols_update(struct user_symbols *symbols);
