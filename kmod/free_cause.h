@@ -66,11 +66,11 @@ static __always_inline u8 mn_task_free_cause(void)
 
 /*
  * For where the task does not tell, as when a page outlives its mapping in an LRU batch.
- * Only anonymous and page cache pages are ever up to date.
+ * Only anonymous and page cache pages are ever up to date. A freed @page is no tail.
  */
 static __always_inline u8 mn_page_free_cause(struct page *page)
 {
-	struct folio *folio = page_folio(page);
+	struct folio *folio = (struct folio *)page;
 
 	if (!folio_test_uptodate(folio))
 		return 0;

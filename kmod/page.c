@@ -326,14 +326,14 @@ static __always_inline bool freed_plainly(struct mn_lane *lane, struct page *pag
 {
 	const u8 cause = mn_task_free_cause() ?: mn_page_free_cause(page);
 	struct mn_slot *slot;
-	struct mn_key key;
 	u32 *record;
 
 	if (unlikely(!lane || !mn_is_plain_freer(lane) || cause == MEMNODE_ROW_F_RECLAIMED ||
 		     !mn_shadow_find(page_to_pfn(page), &record)))
 		return false;
-	key = mn_plain_free_key(READ_ONCE(*record), lane->nameless.word, cause);
-	if (unlikely(!mn_main_slot_find(lane, MN_SLOTS_FREE, key, 2, &slot) ||
+	if (unlikely(!mn_main_slot_find(lane, MN_SLOTS_FREE,
+					mn_plain_free_key(READ_ONCE(*record), lane->nameless.word,
+							  cause), 2, &slot) ||
 		     ((cause & MN_TIMED_CAUSES) && !mn_slot_is_stamped(slot))))
 		return false;
 
