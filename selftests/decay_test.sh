@@ -93,8 +93,9 @@ test_a_client_in_mid_run()
 test_a_client_that_is_stopped()
 {
 	prepare
+	# Spread over two nodes, the rows would fit without folding.
 	measure --pages --slab -a --by site,process -- sh -c 'kill -STOP $PPID; "$@"; kill -CONT $PPID' - \
-		env -C files brief $WATCHED $CGROUPS $PARENT
+		numactl --cpunodebind=0 env -C files brief $WATCHED $CGROUPS $PARENT
 	expect_json '.pages.rows | known | [any(.exited), all(.comm == "brief")]' '[true,true]'
 	expect_json "(.pages.rows | known | total) + .pages.missed.table_full >= $WATCHED and
 		(.pages.rows | known | total | . <= $WATCHED and . > 0.9 * $WATCHED)" true

@@ -213,7 +213,8 @@ def test_the_flame_graph_has_both_ends_and_zooms():
 
 
 def test_an_exit_is_not_drawn_as_a_fault():
-    show("exit", "--site", "do_anonymous_page")
+    # Linux 6.1 inlines the first into the second.
+    show("exit", "--site", "do_anonymous_page", "--site", "__handle_mm_fault")
     row = rows()[0]
     expect((row[3], row[5], row[-1]), ("1", "6", "teardown"))
     # Of the 64 pages, the first CPU's LRU batch may still hold some.

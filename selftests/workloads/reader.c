@@ -65,6 +65,7 @@ __attribute__((noinline)) long read_region(const volatile long *words)
 	long sum = 0;
 
 	do
+		/* NOLINTNEXTLINE(*.uninitialized.Assign): the stack is filled first */
 		sum += *words;
 	while (++words != end);
 	return sum;
@@ -288,7 +289,7 @@ static void run_step(const char *name, const char *value, long *stack)
 
 int main(int argc, char **argv)
 {
-	long stack[REGION_WORDS] = { 0 };
+	long stack[REGION_WORDS]; /* untouched, so that home= places it */
 
 	setlinebuf(stdout);
 	for (int i = 1; i < argc; i++) {
