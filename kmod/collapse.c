@@ -268,23 +268,17 @@ static bool is_mapped_once(struct page *page)
 	return PageCompound(page) ? PageAnonExclusive(page) : !atomic_read(&page->_mapcount);
 }
 
-static u32 record_of(const struct page *page)
-{
-	const u32 *record = page ? mn_shadow_record(page_to_pfn(page)) : NULL;
-
-	return record ? READ_ONCE(*record) : 0;
-}
-
 /* That of the first small page that has a record, whether it has moved in or was copied. */
 static u32 user_site_of(const struct collapse *collapse, pte_t *entries)
 {
 	unsigned long i;
 
 	for (i = 0; i < BIT(collapse->call.order); i++) {
-		u32 record = record_of(page_at(&entries[i]));
+		const struct page *page = page_at(&entries[i]);
+		u32 record = page ? mn_page_record(page) : 0;
 
 		if (record == MN_RECORD_COUNTED)
-			record = record_of(collapse->huge + i);
+			record = mn_page_record(collapse->huge + i);
 		if (mn_record_is_live(record))
 			return mn_origin_of(mn_cohort_of(record))->key.user_site;
 	}

@@ -40,9 +40,7 @@ static bool on_call(struct pt_regs *regs, void *data)
 /* One that has a record came by the tracepoint. */
 static void record_page(const struct bulk_call *bulk, const struct page *page)
 {
-	const u32 *record = mn_shadow_record(page_to_pfn(page));
-
-	if (!record || !mn_record_is_live(READ_ONCE(*record)))
+	if (!mn_record_is_live(mn_page_record(page)))
 		mn_hooked_call_end(&bulk->hooked, page_to_pfn(page), 1);
 }
 

@@ -77,14 +77,7 @@ struct mn_hook mn_hugetlb_alloc_hook = {
 	.data_size = sizeof(struct fault),
 };
 
-/* All of a huge page's records are alike. */
-static u32 record_of(struct folio *folio)
-{
-	const u32 *record = mn_shadow_record(folio_pfn(folio));
-
-	return record ? READ_ONCE(*record) : 0;
-}
-
+/* All of a huge page's records are alike, so its first will do. */
 static bool is_the_pools(u32 record)
 {
 	return mn_record_is_live(record) &&
@@ -102,7 +95,7 @@ static bool free_called(struct pt_regs *regs, void *data)
 	if (!lane)
 		return false;
 	call.flags = call.flags ?: mn_page_free_cause(&folio->page);
-	if (!is_the_pools(record_of(folio)))
+	if (!is_the_pools(mn_page_record(&folio->page)))
 		mn_pages_freed(lane, call, folio_pfn(folio), folio_nr_pages(folio),
 			       MN_RECORD_COUNTED);
 	mn_lane_exit(lane, flags);
@@ -121,7 +114,7 @@ void mn_hugetlb_leave_pool(struct mn_lane *lane, struct folio *folio)
 		0, PAGES, MEMNODE_CONTEXT_TASK, MEMNODE_ROW_F_POOL_FLUSH
 	};
 
-	if (mn_record_is_live(record_of(folio)))
+	if (mn_record_is_live(mn_page_record(&folio->page)))
 		mn_pages_freed(lane, call, folio_pfn(folio), folio_nr_pages(folio), 0);
 }
 

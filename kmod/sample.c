@@ -32,13 +32,6 @@ void mn_sample_miss(unsigned long holds, enum mn_access_cause cause)
 		this_cpu_inc(mn_samplers[hold].cpus->missed[cause]);
 }
 
-static u32 page_record(const struct page *page)
-{
-	const u32 *record = mn_shadow_record(page_to_pfn(page));
-
-	return record ? READ_ONCE(*record) : 0;
-}
-
 static u32 object_record(const void *object)
 {
 	union mn_object found = { .word = 0 };
@@ -56,7 +49,8 @@ static void identify(const struct mn_lane *lane, unsigned long address, struct t
 
 	target->tracker = is_slab ? MEMNODE_TRACKER_SLAB : MEMNODE_TRACKER_PAGES;
 	if (lane->config.holds[target->tracker])
-		record = is_slab ? object_record(target->slab.object) : page_record(target->page);
+		record = is_slab ? object_record(target->slab.object) :
+				   mn_page_record(target->page);
 	if (mn_record_is_live(record))
 		target->cohort = mn_cohort_of(record);
 }

@@ -3,6 +3,7 @@
 #ifndef MN_SHADOW_H
 #define MN_SHADOW_H
 
+#include <linux/mm.h>
 #include <linux/rcupdate.h>
 
 #include "store.h"
@@ -52,6 +53,14 @@ static __always_inline u32 *mn_shadow_record(unsigned long pfn)
 	u32 *record;
 
 	return mn_shadow_find(pfn, &record) ? record : NULL;
+}
+
+/* The record of @page; 0 also if it has none. */
+static inline u32 mn_page_record(const struct page *page)
+{
+	const u32 *record = mn_shadow_record(page_to_pfn(page));
+
+	return record ? READ_ONCE(*record) : 0;
 }
 
 /* How many of @nr pages from @pfn are in the chunk of the first. */
