@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Documentation/timer.rst explains the choices made here. */
+/* Documentation/dev/timer.rst explains the choices made here. */
 
 #include "x86_behind.h"
 #include "x86_evidence.h"

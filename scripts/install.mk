@@ -22,7 +22,8 @@ INSTALL_DATA = install -D -m 644
 UNIT = memnode-export.service
 RULESDIR = $(DATADIR)/memnode/prometheus
 RULES = $(filter-out %test.yml,$(wildcard contrib/prometheus/*.yml))
-MANUAL = $(wildcard Documentation/*.rst Documentation/images/*)
+MANUAL_DIRS = guide reference dev images
+MANUAL = Documentation/index.rst $(wildcard $(MANUAL_DIRS:%=Documentation/%/*))
 MODULE_SOURCES = $(filter-out %.mod.c,$(wildcard kmod/*.[ch]))
 
 .PHONY: man install install-module install-tool install-dkms \
@@ -33,7 +34,7 @@ PLAIN_TABLES = /^\.TS$$/,/^\.TE$$/ { /^_$$/d; /^[a-z ]*;$$/d; s/^|\?l[| ]l|\?\.$
 
 man: $(TOOL_OUTPUT)/memnodectl.8
 
-$(TOOL_OUTPUT)/memnodectl.8: Documentation/memnodectl.rst VERSION
+$(TOOL_OUTPUT)/memnodectl.8: Documentation/reference/memnodectl.rst VERSION
 	$(if $(shell command -v $(RST2MAN)),,$(error the man page needs $(RST2MAN); \
 		install python3-docutils or set RST2MAN))
 	@mkdir -p $(@D)
@@ -57,8 +58,10 @@ uninstall-module:
 install-tool: tool man
 	install -D -t "$(DESTDIR)$(BINDIR)" $(TOOL_OUTPUT)/memnodectl
 	$(INSTALL_DATA) -t "$(DESTDIR)$(MANDIR)/man8" $(TOOL_OUTPUT)/memnodectl.8
-	$(INSTALL_DATA) -t "$(DESTDIR)$(DOCDIR)" Documentation/*.rst
-	$(INSTALL_DATA) -t "$(DESTDIR)$(DOCDIR)/images" Documentation/images/*
+	$(INSTALL_DATA) -t "$(DESTDIR)$(DOCDIR)" Documentation/index.rst
+	for dir in $(MANUAL_DIRS); do \
+		$(INSTALL_DATA) -t "$(DESTDIR)$(DOCDIR)/$$dir" Documentation/$$dir/* || exit; \
+	done
 	$(INSTALL_DATA) -t "$(DESTDIR)$(COMPLETIONDIR)" contrib/bash-completion/memnodectl
 	$(if $(RULES),$(INSTALL_DATA) -t "$(DESTDIR)$(RULESDIR)" $(RULES))
 	sed 's|@BINDIR@|$(BINDIR)|' contrib/systemd/$(UNIT).in | \
@@ -70,8 +73,8 @@ uninstall-tool:
 		"$(DESTDIR)$(COMPLETIONDIR)/memnodectl" "$(DESTDIR)$(UNITDIR)/$(UNIT)"
 	@rm -f $(patsubst Documentation/%,"$(DESTDIR)$(DOCDIR)/%",$(MANUAL)) \
 		$(patsubst contrib/prometheus/%,"$(DESTDIR)$(RULESDIR)/%",$(RULES))
-	@for dir in "$(DESTDIR)$(DOCDIR)/images" "$(DESTDIR)$(DOCDIR)" "$(DESTDIR)$(RULESDIR)" \
-		"$(DESTDIR)$(DATADIR)/memnode"; do \
+	@for dir in $(MANUAL_DIRS:%="$(DESTDIR)$(DOCDIR)/%") "$(DESTDIR)$(DOCDIR)" \
+		"$(DESTDIR)$(RULESDIR)" "$(DESTDIR)$(DATADIR)/memnode"; do \
 		[ ! -d "$$dir" ] || rmdir --ignore-fail-on-non-empty "$$dir"; \
 	done
 

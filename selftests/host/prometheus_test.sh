@@ -91,7 +91,7 @@ test_the_rules_and_the_manual_name_real_metrics()
 	local name
 
 	grep -ohP '(?<![:\w])memnode_[a-z_]+[a-z]\b' "$rules"/{alerts,queries}.yml \
-		"$here/../../Documentation/export.rst" | grep -vx memnode_exerciser | sort -u >names
+		"$here/../../Documentation/reference/metrics.rst" | grep -vx memnode_exerciser | sort -u >names
 	[[ -s names ]]
 	while read -r name; do
 		grep -q "^# TYPE $name " "$files/1/memnode.prom" || fail "nothing exports $name"

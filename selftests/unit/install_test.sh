@@ -38,7 +38,9 @@ test_the_tool_comes_and_goes()
 		"$(groff -k -t -man -Tutf8 "$prefix/share/man/man8/memnodectl.8" 2>&1 >/dev/null)" ""
 	expect_match "$prefix/lib/systemd/system/memnode-export.service" \
 		'^ExecStart=/opt/m/bin/memnodectl export '
-	sed -n 's/^.. \(image\|figure\):: //p' "$prefix"/share/doc/memnode/*.rst >images
+	# The path of an image is relative to its page.
+	(cd "$prefix/share/doc/memnode" && grep -rE '^\.\. (image|figure):: ' --include='*.rst' .) |
+		sed -E 's/[^/]*\.rst:\.\. [a-z]+:: //' >images
 	expect_match images png
 	(cd "$prefix/share/doc/memnode" && xargs ls) <images
 	expect_equal "what others cannot read" "$(list_files ! -perm -044)" ""

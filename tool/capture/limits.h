@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The most that a capture may hold. Documentation/capture-format.rst lists it. */
+/* A capture's limits, as in Documentation/reference/capture-format.rst. */
 #ifndef MEMNODE_CAPTURE_LIMITS_H
 #define MEMNODE_CAPTURE_LIMITS_H
 
