@@ -5,7 +5,8 @@
 # shellcheck source=scripts/lib.sh
 . "$(dirname "$0")/lib.sh"
 
-readonly CHECKS=(checkpatch kbuild sparse format warnings tidy shellcheck python javascript spec docs)
+readonly CHECKS=(checkpatch kbuild sparse format warnings tidy layers shellcheck
+		 python javascript spec docs)
 # For the checks that need only one kernel.
 readonly SERIES=6.12
 readonly KERNEL_C='^(kmod/|uapi/|selftests/modules/|selftests/bench/memnode_).*\.[ch]$'
@@ -124,6 +125,14 @@ check_tidy()
 			--extra-arg={-Xclang,-analyzer-config,-Xclang,max-nodes=$ANALYZER_NODES}
 }
 
+check_layers()
+{
+	submake modules-for KERNEL=$SERIES
+	submake -C tool O="$build/tool"
+	scripts/layers.py kmod "$build/$SERIES/src/kmod"
+	scripts/layers.py tool "$build/tool"
+}
+
 check_shellcheck()
 {
 	files -exec grep -Eqm 1 '^(#!.*/(ba)?sh|# shellcheck shell=)' {} \; -print |
@@ -138,8 +147,8 @@ check_python()
 # As the one script that the page has. Only Debian's node has that path built in.
 check_javascript()
 {
-	cat tool/views/page/*.js | NODE_PATH=/usr/share/nodejs eslint --stdin \
-		--no-eslintrc --config tool/views/page/eslint.json --format unix
+	cat tool/output/html/page/*.js | NODE_PATH=/usr/share/nodejs eslint --stdin \
+		--no-eslintrc --config tool/output/html/page/eslint.json --format unix
 }
 
 check_spec()

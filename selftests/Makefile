@@ -35,8 +35,9 @@ TEST_LIBS := -lmnl -lnuma -lelf -pthread
 COMPILE = $(CC) $(TEST_CPPFLAGS) $(CPPFLAGS) $(WARNINGS) $(CFLAGS) -MD -MP -MT $@
 
 LIB_OBJECTS := $(patsubst %.c,$(OUTPUT)/%.o,$(wildcard lib/*.c))
-PROGRAMS := $(patsubst %.c,$(OUTPUT)/%,$(wildcard *_test.c))
-SCRIPTS := $(wildcard *_test.sh)
+SUITES := kmod stress tool
+PROGRAMS := $(patsubst %.c,$(OUTPUT)/%,$(wildcard $(SUITES:%=%/*_test.c)))
+SCRIPTS := $(wildcard $(SUITES:%=%/*_test.sh))
 DATA := $(wildcard lib/*.sh lib/*.bt)
 YNL := $(KSRC)/tools/net/ynl
 WORKLOADS := $(patsubst %.c,$(OUTPUT)/%,$(wildcard workloads/*.c))
@@ -101,4 +102,4 @@ install: all
 clean:
 	rm -rf $(OUTPUT)
 
--include $(wildcard $(OUTPUT)/*.d $(OUTPUT)/lib/*.d $(OUTPUT)/workloads/*.d)
+-include $(wildcard $(OUTPUT)/*/*.d)

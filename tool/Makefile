@@ -9,7 +9,7 @@ CFLAGS ?= -O2 -g
 
 include build.mk
 
-OBJECTS := $(O)/main.o $(STAGE_OBJECTS)
+OBJECTS := $(O)/cmd/main.o $(LIBRARY_OBJECTS)
 
 all: $(O)/memnodectl
 

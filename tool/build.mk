@@ -10,9 +10,9 @@ endif
 PKG_CONFIG ?= $(CROSS_COMPILE)pkg-config
 PACKAGES := libmnl smartcols json-c libelf libdw libbpf zlib ncursesw
 
-STAGES := commands sources capture model symbols types views tui util
-STAGE_SOURCES := $(wildcard $(STAGES:%=$(TOOL_DIR)/%/*.c))
-STAGE_OBJECTS := $(STAGE_SOURCES:$(TOOL_DIR)/%.c=$(O)/%.o)
+# All but main(), which the tests replace.
+LIBRARY_SOURCES := $(filter-out %/cmd/main.c,$(wildcard $(TOOL_DIR)/*/*.c $(TOOL_DIR)/*/*/*.c))
+LIBRARY_OBJECTS := $(LIBRARY_SOURCES:$(TOOL_DIR)/%.c=$(O)/%.o)
 
 TOOL_CPPFLAGS := -D_GNU_SOURCE= -I$(TOOL_DIR) -I$(TOP_DIR) \
 	-DMEMNODE_VERSION='"$(file <$(TOP_DIR)/VERSION)"' \
@@ -42,15 +42,15 @@ $(O)/%.o: $(TOOL_DIR)/%.c $(TOP_DIR)/VERSION $(TOOL_DIR)/build.mk | libraries
 	$(COMPILE) -c -o $@ $<
 
 # The style and the scripts of report --html, as the bytes of two C arrays.
-PAGE_ARRAYS := $(O)/views/page_css.inc $(O)/views/page_js.inc
+PAGE_ARRAYS := $(O)/output/html/page_css.inc $(O)/output/html/page_js.inc
 
-$(O)/views/page_css.inc: $(sort $(wildcard $(TOOL_DIR)/views/page/*.css))
-$(O)/views/page_js.inc: $(sort $(wildcard $(TOOL_DIR)/views/page/*.js))
+$(O)/output/html/page_css.inc: $(sort $(wildcard $(TOOL_DIR)/output/html/page/*.css))
+$(O)/output/html/page_js.inc: $(sort $(wildcard $(TOOL_DIR)/output/html/page/*.js))
 $(PAGE_ARRAYS):
 	@mkdir -p $(@D)
 	od -An -v -tu1 $^ | sed 's/[0-9][0-9]*/&,/g' >$@
 
-$(O)/views/html.o: $(PAGE_ARRAYS)
-$(O)/views/html.o: TOOL_CPPFLAGS += -I$(O)/views
+$(O)/output/html/html.o: $(PAGE_ARRAYS)
+$(O)/output/html/html.o: TOOL_CPPFLAGS += -I$(O)/output/html
 
--include $(wildcard $(O)/*.d $(STAGES:%=$(O)/%/*.d))
+-include $(wildcard $(O)/*.d $(O)/cmd/main.d $(LIBRARY_OBJECTS:.o=.d))

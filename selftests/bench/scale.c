@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 #include "tool/machine.h"
-#include "views/json.h"
+#include "output/json/json.h"
 
 #define SITES 1000
 #define FEW_ROWS 100000

@@ -6,5 +6,5 @@ CFLAGS ?= -O2 -g
 
 include ../../tool/build.mk
 
-$(O)/scale: scale.c ../unit/tool/machine.c $(STAGE_OBJECTS)
+$(O)/scale: scale.c ../unit/tool/machine.c $(LIBRARY_OBJECTS)
 	$(COMPILE) -I../unit $(LDFLAGS) -o $@ $(filter %.c %.o,$^) $(TOOL_LIBS)

@@ -28,9 +28,9 @@ UNIT_TESTS := $(patsubst %.c,$(O)/%,$(wildcard *_test.c))
 -include $(wildcard *.mk)
 include fuzz/rules.mk
 
-$(STAGE_OBJECTS): COMPILE += $(SANITIZERS)
+$(LIBRARY_OBJECTS): COMPILE += $(SANITIZERS)
 
-$(O)/libmemnodectl.a: $(STAGE_OBJECTS)
+$(O)/libmemnodectl.a: $(LIBRARY_OBJECTS)
 	rm -f $@
 	$(AR) rcs $@ $^
 

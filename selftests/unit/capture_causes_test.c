@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Why memory was freed or moved, when, and whose it was: in reports and captures. */
-#include "capture/chunk.h"
+#include "source/capture/chunk.h"
 #include "capture/tape.h"
-#include "commands/replay.h"
+#include "cmd/replay.h"
 #include "model/backlog.h"
 #include "model/detach.h"
-#include "model/timeline.h"
-#include "sources/older.h"
+#include "analysis/timeline.h"
+#include "source/module/older.h"
 #include "tool/harness.h"
 
 #define MS(count) ((count)*NSEC_PER_MSEC)

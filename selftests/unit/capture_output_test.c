@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 
 #include "capture/tape.h"
-#include "commands/output.h"
+#include "cmd/output.h"
 #include "tool/harness.h"
 
 static struct error error;

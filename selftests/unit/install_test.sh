@@ -123,11 +123,11 @@ test_completion_offers_all_of_the_tools_tables()
 
 	install_completion
 	commands=$(sed -n '/^const struct command /,/^};/s/^\t\.\(name\|alias\) = "\(.*\)",/\2/p' \
-		"$top"/tool/commands/*.c | sort | xargs)
+		"$top"/tool/cmd/*.c | sort | xargs)
 	expect_equal "the commands" "$(offers '')" "$commands"
 	expect_equal "the flags" \
 		"$(for command in $commands; do offers "$command" -; done | xargs -n 1 -- echo '' | sort -u | xargs)" \
-		"$(sed -En 's/^\t\{ "([a-z-]+)", .*/--\1/p' "$top/tool/commands/flags.c" | sed '/^--by$/a --sort' | sort -u | xargs)"
+		"$(sed -En 's/^\t\{ "([a-z-]+)", .*/--\1/p' "$top/tool/cmd/flags.c" | sed '/^--by$/a --sort' | sort -u | xargs)"
 	keys=$("$TOOL_OUTPUT/memnodectl" stat --by '?' 2>&1 | sed 's/.* keys are //; s/, /\n/g' | sort | xargs)
 	expect_equal "the keys" "$(offers stat --by '')" "$keys"
 }

@@ -5,9 +5,9 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "symbols/kernel_clock.h"
+#include "os/kernel_clock.h"
 #include "symbols/probe.h"
-#include "symbols/proc_maps.h"
+#include "os/proc_maps.h"
 #include "util/alloc.h"
 
 #include "kselftest_harness.h"

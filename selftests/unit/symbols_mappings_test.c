@@ -4,8 +4,8 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-#include "symbols/event_ring.h"
-#include "symbols/kernel_clock.h"
+#include "resolve/symbols/event_ring.h"
+#include "os/kernel_clock.h"
 #include "symbols/probe.h"
 #include "util/alloc.h"
 

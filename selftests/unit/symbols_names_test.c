@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "symbols/function_name.h"
+#include "resolve/symbols/function_name.h"
 #include "symbols/probe.h"
 #include "util/alloc.h"
 

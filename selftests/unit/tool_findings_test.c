@@ -2,7 +2,7 @@
 /* What is called a finding and what is not, on a made-up machine. */
 #include <json.h>
 
-#include "model/finding_changes.h"
+#include "analysis/finding_changes.h"
 #include "tool/harness.h"
 
 #define HOME(node) U32(HOME, node)

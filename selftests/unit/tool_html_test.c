@@ -4,7 +4,7 @@
 
 #include "tool/harness.h"
 #include "util/alloc.h"
-#include "views/html.h"
+#include "output/html/html.h"
 
 #define DATA_TAG "id=\"data\">"
 #define CROSSING_ROW(index, member) \

@@ -2,7 +2,7 @@
 /* The exported metrics: their values, their bounds, and that none falls. */
 #include "tool/harness.h"
 #include "util/alloc.h"
-#include "views/prometheus.h"
+#include "output/prometheus.h"
 
 #define MINUTE (60 * NSEC_PER_SEC)
 #define CROSSING .other = 1

@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <linux/genetlink.h>
 
-#include "sources/netlink.h"
+#include "source/module/netlink.h"
 #include "tool/harness.h"
 #include "util/alloc.h"
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Hardware events, from the sysfs of several CPUs. */
-#include "sources/sampler.h"
+#include "source/module/sampler.h"
 #include "tool/harness.h"
 #include "tool/sysfs_root.h"
 

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Nodes and merged caches, from a made-up sysfs. */
-#include "sources/sysfs.h"
+#include "source/module/sysfs.h"
 #include "tool/harness.h"
 #include "tool/sysfs_root.h"
-#include "types/slab_aliases.h"
+#include "resolve/types/slab_aliases.h"
 #include "util/alloc.h"
 
 static int read_topology(struct machine *m, struct error *error)

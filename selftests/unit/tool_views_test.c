@@ -4,7 +4,7 @@
 
 #include "tool/harness.h"
 #include "util/text.h"
-#include "views/format.h"
+#include "output/format.h"
 
 #define HOSTILE \
 	"q\"\\\n\033[2J</script>\xff\xc2\x9b\xe2\x80\xae\xc3\xa9\xe2\x82"

@@ -2,10 +2,10 @@
 /* Kernel types, from a guest kernel's BTF under a made-up root directory. */
 #include <kselftest_harness.h>
 
-#include "model/layout.h"
-#include "sources/sysfs.h"
+#include "analysis/layout.h"
+#include "source/module/sysfs.h"
 #include "symbols/probe.h"
-#include "types/resolver.h"
+#include "resolve/types/resolver.h"
 #include "util/alloc.h"
 
 #define NR_COMPARED 100

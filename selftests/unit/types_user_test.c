@@ -5,11 +5,11 @@
 #include <kselftest_harness.h>
 #include <sys/inotify.h>
 
-#include "symbols/elf_file.h"
-#include "symbols/kernel_clock.h"
+#include "resolve/symbols/elf_file.h"
+#include "os/kernel_clock.h"
 #include "symbols/probe.h"
-#include "types/program.h"
-#include "types/resolver.h"
+#include "resolve/types/program.h"
+#include "resolve/types/resolver.h"
 #include "util/alloc.h"
 
 #define NR_ACCESSES 24

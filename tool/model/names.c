@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "model/names.h"
-#include "symbols/function_name.h"
+#include "resolve/symbols/function_name.h"
 #include "util/alloc.h"
 
 static bool record_matches(const void *item, const void *id)

@@ -4,7 +4,7 @@
 #define MEMNODE_MODEL_NAMES_H
 
 #include "model/value.h"
-#include "symbols/user.h"
+#include "resolve/symbols/user.h"
 #include "util/atoms.h"
 
 /* Longer chains of parents, and so cycles, are cut here. */

@@ -4,8 +4,8 @@
 #define MEMNODE_MODEL_TYPING_H
 
 #include "model/value.h"
-#include "types/cause.h"
-#include "types/field.h"
+#include "model/cause.h"
+#include "model/field.h"
 #include "util/strings.h"
 
 struct access;

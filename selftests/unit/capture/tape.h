@@ -4,7 +4,7 @@
 #define UNIT_CAPTURE_TAPE_H
 
 #include "../tool/machine.h"
-#include "capture/writer.h"
+#include "source/capture/writer.h"
 
 #define HOSTILE "=q\",\n\033[2J;@x\xff\xe2\x80\xae"
 

@@ -3,16 +3,16 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "capture/chunk.h"
-#include "commands/replay.h"
+#include "source/capture/chunk.h"
+#include "cmd/replay.h"
 #include "fuzz.h"
 #include "util/alloc.h"
-#include "views/csv.h"
-#include "views/diff.h"
-#include "views/folded.h"
-#include "views/html.h"
-#include "views/json.h"
-#include "views/text.h"
+#include "output/csv.h"
+#include "output/diff.h"
+#include "output/folded.h"
+#include "output/html/html.h"
+#include "output/json/json.h"
+#include "output/text/text.h"
 
 #define ROOM_TO_GROW 64
 #define RAW_ONE_IN 16

@@ -9,8 +9,8 @@
 
 #include "../tool/machine.h"
 #include "fuzz.h"
-#include "sources/access_names.h"
-#include "sources/netlink.h"
+#include "source/module/access_names.h"
+#include "source/module/netlink.h"
 
 #define COLUMNS 80
 

@@ -7,7 +7,7 @@
 #include <stdbool.h>
 #include <stdio.h>
 
-#include "symbols/locator.h"
+#include "resolve/symbols/locator.h"
 
 struct observer {
 	struct binary_table *binaries;

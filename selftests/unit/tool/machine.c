@@ -5,11 +5,11 @@
 #include <string.h>
 
 #include "machine.h"
-#include "sources/access_names.h"
+#include "source/module/access_names.h"
 #include "util/alloc.h"
 #include "util/text.h"
-#include "views/json.h"
-#include "views/text.h"
+#include "output/json/json.h"
+#include "output/text/text.h"
 
 #define PAGE_BYTES 4096
 #define MESSAGE_SIZE 4096

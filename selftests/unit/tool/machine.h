@@ -6,10 +6,10 @@
 #include <libmnl/libmnl.h>
 #include <stdbool.h>
 
-#include "commands/options.h"
+#include "cmd/options.h"
 #include "model/access_table.h"
-#include "model/report.h"
-#include "sources/decode.h"
+#include "analysis/report.h"
+#include "source/module/decode.h"
 
 /* A list of these ends with type 0. */
 struct fake_attr {

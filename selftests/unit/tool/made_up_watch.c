@@ -9,9 +9,9 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "commands/aside.h"
-#include "commands/signals.h"
-#include "commands/watch_screen.h"
+#include "cmd/aside.h"
+#include "cmd/signals.h"
+#include "cmd/watch_screen.h"
 #include "machine.h"
 #include "util/alloc.h"
 

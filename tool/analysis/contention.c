@@ -1,0 +1,261 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <math.h>
+#include <stdlib.h>
+#include <sys/param.h>
+
+#include "model/breakdown.h"
+#include "analysis/contention.h"
+#include "model/data_source.h"
+#include "util/alloc.h"
+
+/* By its physical address, as processes may share it, or else by the virtual. */
+struct line_id {
+	uint64_t space, line;
+};
+
+static struct line_id line_of(const struct access *access)
+{
+	if (access->pfn.type)
+		return (struct line_id){ access->pfn.number,
+					 access->page_offset.number /
+						 CACHE_LINE_BYTES };
+	return (struct line_id){ ~(uint64_t)access->pid,
+				 access->address.number / CACHE_LINE_BYTES };
+}
+
+static bool has_id(const void *item, const void *key)
+{
+	struct line_id id = line_of(((const struct cache_line *)item)->hottest);
+	const struct line_id *wanted = key;
+
+	return id.space == wanted->space && id.line == wanted->line;
+}
+
+static struct cache_line *find_line(struct contention *contention,
+				    const struct access *access)
+{
+	struct line_id id = line_of(access);
+	uint64_t hash = hash_mix(hash_mix(0, id.space), id.line);
+	struct cache_line *line = hash_find(&contention->index, hash, has_id,
+					    &id);
+
+	if (!line) {
+		line = xzalloc(1, sizeof(*line));
+		line->hottest = access;
+		*array_push(contention->lines, contention->nr_lines) = line;
+		hash_add(&contention->index, hash, line);
+	}
+	return line;
+}
+
+static struct line_spot *find_spot(struct cache_line *line,
+				   const struct access *access)
+{
+	uint32_t offset = access->page_offset.number % CACHE_LINE_BYTES;
+	uint32_t size = access->size.type ? access->size.number :
+					    access->typing.place.size;
+	struct line_spot *spot;
+
+	for (size_t i = 0; i < line->nr_spots; i++) {
+		spot = &line->spots[i];
+		if (spot->offset == offset &&
+		    spot->access->code == access->code)
+			return spot;
+	}
+	spot = array_push(line->spots, line->nr_spots);
+	*spot = (struct line_spot){ .access = access,
+				    .offset = offset,
+				    .size = size };
+	return spot;
+}
+
+void contention_add(struct contention *contention, const struct access *access)
+{
+	struct cache_line *line;
+
+	if ((!access->pfn.type && !access->address.type) ||
+	    access_class(access, ASPECT_OP) > OP_LOAD_STORE) {
+		contention->unplaced += access->count;
+		return;
+	}
+	line = find_line(contention, access);
+	if (access->count > line->hottest->count)
+		line->hottest = access;
+	traffic_add(&line->traffic, access);
+	traffic_add(&find_spot(line, access)->traffic, access);
+}
+
+/* Of no known size, an access has at least its first byte. */
+static bool overlap(const struct line_spot *a, const struct line_spot *b)
+{
+	return a->offset < b->offset + MAX(b->size, 1) &&
+	       b->offset < a->offset + MAX(a->size, 1);
+}
+
+/* How many of @count samples of @own fall in the time of @rival, if even. */
+static uint64_t while_active(const struct node_traffic *own,
+			     const struct node_traffic *rival, uint64_t count)
+{
+	uint64_t from = MAX(own->first_time, rival->first_time);
+	uint64_t to = MIN(own->last_time, rival->last_time);
+
+	if (from > to)
+		return 0;
+	return (uint64_t)ceil((double)count * (double)(to - from + 1) /
+			      (double)(own->last_time - own->first_time + 1));
+}
+
+/*
+ * Another node's writes conflict with anything, its reads only with a write.
+ * A thread that changes nodes does not contend with itself.
+ */
+static uint64_t conflicts_between(const struct node_traffic *own,
+				  const struct node_traffic *rival)
+{
+	uint64_t hostile = own->writes ? rival->samples : rival->writes;
+
+	if (!own->first_time || !rival->first_time)
+		return hostile;
+	if (own->thread && own->thread == rival->thread)
+		return 0;
+	return MIN(while_active(own, rival, own->samples),
+		   while_active(rival, own, hostile));
+}
+
+static uint64_t conflicts_with(const struct node_traffic *own,
+			       const struct traffic *other)
+{
+	uint64_t count = 0;
+
+	for (size_t i = 0; i < other->nr_nodes; i++) {
+		const struct node_traffic *rival = &other->nodes[i];
+
+		if (rival->node != own->node)
+			count += conflicts_between(own, rival);
+	}
+	return count;
+}
+
+/* Each conflict takes two, so a stray sample cannot outweigh a hot pair. */
+static void judge_spot(struct cache_line *line, struct line_spot *spot,
+		       const struct node_traffic *own)
+{
+	uint64_t same_bytes = 0, other_bytes = 0;
+
+	for (size_t i = 0; i < line->nr_spots; i++) {
+		uint64_t count = conflicts_with(own, &line->spots[i].traffic);
+
+		if (overlap(spot, &line->spots[i]))
+			same_bytes += count;
+		else
+			other_bytes += count;
+	}
+	if (same_bytes) {
+		spot->truly_shared = true;
+		line->true_conflicts += MIN(own->samples, same_bytes);
+	} else {
+		line->false_conflicts += MIN(own->samples, other_bytes);
+	}
+}
+
+static uint64_t conflicts_in(const struct cache_line *line)
+{
+	return line->true_conflicts + line->false_conflicts;
+}
+
+static bool is_written(const struct cache_line *line)
+{
+	for (size_t i = 0; i < line->traffic.nr_nodes; i++) {
+		if (line->traffic.nodes[i].writes)
+			return true;
+	}
+	return false;
+}
+
+static int order_of(uint64_t a, uint64_t b)
+{
+	return (a > b) - (a < b);
+}
+
+static int by_offset(const void *left, const void *right)
+{
+	const struct line_spot *a = left, *b = right;
+
+	return order_of(a->offset, b->offset) ?:
+		       order_of(b->traffic.samples, a->traffic.samples);
+}
+
+static void judge(struct cache_line *line)
+{
+	qsort(line->spots, line->nr_spots, sizeof(*line->spots), by_offset);
+	for (size_t i = 0; i < line->nr_spots; i++) {
+		struct line_spot *spot = &line->spots[i];
+
+		for (size_t n = 0; n < spot->traffic.nr_nodes; n++)
+			judge_spot(line, spot, &spot->traffic.nodes[n]);
+	}
+}
+
+static int worst_first(const void *left, const void *right)
+{
+	const struct cache_line *a = *(const struct cache_line *const *)left;
+	const struct cache_line *b = *(const struct cache_line *const *)right;
+
+	return order_of(b->traffic.remote_hitm, a->traffic.remote_hitm) ?:
+		       order_of(conflicts_in(b), conflicts_in(a));
+}
+
+static void free_line(struct cache_line *line)
+{
+	for (size_t i = 0; i < line->nr_spots; i++)
+		traffic_free(&line->spots[i].traffic);
+	traffic_free(&line->traffic);
+	free(line->spots);
+	free(line);
+}
+
+void contention_rank(struct contention *contention, size_t top)
+{
+	struct cache_line **lines = contention->lines;
+	size_t kept = 0;
+
+	hash_free(&contention->index, NULL);
+	contention->sampled = contention->nr_lines;
+	for (size_t i = 0; i < contention->sampled; i++) {
+		judge(lines[i]);
+		if (conflicts_in(lines[i])) {
+			lines[kept++] = lines[i];
+			continue;
+		}
+		if (lines[i]->traffic.nr_nodes > 1 && is_written(lines[i]))
+			contention->used_in_turn++;
+		else if (lines[i]->traffic.nr_nodes > 1)
+			contention->read_shared++;
+		free_line(lines[i]);
+	}
+	if (kept)
+		qsort(lines, kept, sizeof(struct cache_line *), worst_first);
+	for (; kept > top; contention->omitted++)
+		free_line(lines[--kept]);
+	contention->nr_lines = kept;
+}
+
+void contention_free(struct contention *contention)
+{
+	for (size_t i = 0; i < contention->nr_lines; i++)
+		free_line(contention->lines[i]);
+	free(contention->lines);
+}
+
+uint32_t line_page_offset(const struct cache_line *line)
+{
+	return line->hottest->page_offset.number & -CACHE_LINE_BYTES;
+}
+
+struct value line_address(const struct cache_line *line)
+{
+	struct value address = line->hottest->address;
+
+	address.number &= -CACHE_LINE_BYTES;
+	return address;
+}

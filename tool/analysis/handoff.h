@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Which frees show that memory went from a producer to a distant consumer. */
+#ifndef MEMNODE_ANALYSIS_HANDOFF_H
+#define MEMNODE_ANALYSIS_HANDOFF_H
+
+#include "model/snapshot.h"
+
+/* What one window says about its unmapped and evicted pages. */
+struct handoffs {
+	const struct snapshot *snapshot;
+	struct hash_table allocated, released, sampled; /* tallies */
+};
+
+/*
+ * By the row alone. Unmapping and eviction pass, so this is for a caller that
+ * waits for them to recur, as an alert does.
+ */
+bool row_may_be_handoff(const struct row *row);
+
+/* @snapshot must be resolved, and outlive the result. */
+struct handoffs handoffs_survey(const struct snapshot *snapshot);
+
+/* The verdict on one of the snapshot's rows. */
+bool handoffs_include(const struct handoffs *handoffs, const struct row *row);
+
+void handoffs_free(struct handoffs *handoffs);
+
+#endif

@@ -1,0 +1,126 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A query's answer for one snapshot: all that a view shows. */
+#ifndef MEMNODE_ANALYSIS_REPORT_H
+#define MEMNODE_ANALYSIS_REPORT_H
+
+#include "model/bandwidth.h"
+#include "analysis/contention.h"
+#include "analysis/findings.h"
+#include "model/groups.h"
+#include "analysis/layout.h"
+#include "model/query.h"
+#include "model/recording.h"
+#include "model/sampling.h"
+
+/* How the snapshot came to be. */
+struct run_facts {
+	const char *subject; /* such as "the whole system" */
+	bool scoped;
+	bool cgroup_removed; /* the one that is the scope */
+	const char *unavailable[NR_TRACKERS]; /* why, or NULL */
+	struct sampling sampling;
+	const struct bandwidth *bandwidth; /* if it was asked for */
+	struct type *layout_type; /* that the query names, if it was found */
+	const struct recording *recording; /* if it was read from a capture */
+};
+
+/* The module's parameter that gives this run more rows. */
+static inline const char *rows_parameter(const struct run_facts *facts)
+{
+	return facts->scoped ? "scope_rows" : "rows";
+}
+
+/* The nodes that are online or have counts, by rising id. */
+struct axis {
+	int ids[MAX_NODES];
+	size_t count;
+	uint16_t index[MAX_NODES]; /* by id */
+};
+
+/* Fills one of all zeros. */
+void axis_find(struct axis *axis, const struct snapshot *snapshot);
+
+enum matrix_kind {
+	MATRIX_FREE_NODE, /* frees, by allocating and freeing node */
+	MATRIX_HOME, /* allocations or accesses, by CPU's node and home */
+	NR_MATRICES
+};
+
+struct sample_total {
+	uint64_t count;
+	struct breakdown breakdown;
+};
+
+struct access_summary {
+	struct sample_total all, remote;
+	uint64_t preceding, interrupted, address_lost; /* for the timer */
+	uint64_t major_faults;
+	uint64_t untracked;
+};
+
+struct summary {
+	struct amount allocated, remote, freed, cross_node, live, moved;
+	struct amount moved_within_node; /* only by the key move_cause */
+	uint64_t remote_by_reason[NR_REASONS];
+	uint64_t foreign_predecessors;
+	bool overflowed;
+	bool estimated;
+	uint64_t *matrices[NR_MATRICES];
+	struct amount *live_by_home; /* along the axis */
+	struct access_summary access;
+};
+
+struct section {
+	enum memnode_tracker tracker;
+	const char *unavailable; /* why; if set, the rest is empty */
+	struct summary summary;
+	struct groups rows, moves;
+	struct missed *missed; /* every known cause, then any others */
+	size_t nr_missed;
+};
+
+struct report {
+	const struct snapshot *snapshot;
+	const struct query *query;
+	const struct run_facts *facts;
+	struct axis axis;
+	struct section sections[NR_TRACKERS];
+	size_t nr_sections;
+	struct findings findings;
+	struct strings warnings;
+
+	/* Of the accesses, if the query asks for them. */
+	bool typed;
+	struct type_summary types;
+	struct layout *layout;
+	struct contention contention;
+};
+
+/* The arguments must outlive the report. */
+struct report *report_new(const struct snapshot *snapshot,
+			  const struct query *query,
+			  const struct run_facts *facts);
+void report_free(struct report *report);
+
+/* Why the samples lack a key or column that was asked for; else NULL. */
+const char *report_lacks(const struct report *report,
+			 const struct section *section, enum aspect aspect);
+
+static inline const struct amount *report_live_on(const struct report *report,
+						  const struct section *section,
+						  int home)
+{
+	return &section->summary.live_by_home[report->axis.index[home]];
+}
+
+static inline uint64_t *matrix_cell(const struct summary *summary,
+				    const struct axis *axis,
+				    enum matrix_kind kind, int alloc_node,
+				    int other_node)
+{
+	size_t line = axis->index[alloc_node] * axis->count;
+
+	return &summary->matrices[kind][line + axis->index[other_node]];
+}
+
+#endif

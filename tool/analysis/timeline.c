@@ -1,0 +1,63 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "analysis/timeline.h"
+
+static void join_pairs(struct timeline *timeline)
+{
+	timeline->nr_steps /= 2;
+	timeline->shift++;
+	for (size_t i = 0; i < timeline->nr_steps; i++) {
+		const struct timeline_step *second =
+			&timeline->steps[2 * i + 1];
+		struct timeline_step both = timeline->steps[2 * i];
+
+		both.end = second->end;
+		for (enum quantity q = 0; q < NR_QUANTITIES; q++) {
+			for (enum crossing c = 0; c < NR_CROSSINGS; c++)
+				both.counts[q][c] += second->counts[q][c];
+		}
+		timeline->steps[i] = both;
+	}
+}
+
+static enum crossing crossing_of(const struct row *row,
+				 const struct portion *portion)
+{
+	if (portion->from == portion->to)
+		return NOT_CROSSED;
+	if ((row->flags & MEMNODE_ROW_F_OBSERVER) ||
+	    (row_is_cross_node(row) && !row_is_consumer_free(row)))
+		return CROSSED_INCIDENTALLY;
+	return CROSSED;
+}
+
+static void add_row(struct timeline_step *step, const struct row *row)
+{
+	struct portion portion;
+
+	/* A report's total has the samples without a home too. */
+	if (row->access && row->home == NO_NODE)
+		step->counts[ACCESS_SAMPLES][NOT_CROSSED] += row->amount.count;
+	else if (portion_of(row, &portion) &&
+		 !quantity_is_level(portion.quantity))
+		step->counts[portion.quantity][crossing_of(row, &portion)] +=
+			portion.value;
+}
+
+void timeline_add(struct timeline *timeline, const struct snapshot *snapshot,
+		  const struct query *query)
+{
+	struct timeline_step *step;
+
+	if (timeline->nr_intervals >> timeline->shift == MAX_TIMELINE_STEPS)
+		join_pairs(timeline);
+	if (timeline->nr_intervals++ >> timeline->shift == timeline->nr_steps)
+		timeline->steps[timeline->nr_steps++] =
+			(struct timeline_step){ .start = snapshot->start };
+	step = &timeline->steps[timeline->nr_steps - 1];
+	step->end = snapshot->end;
+
+	for (size_t i = 0; i < snapshot->nr_rows; i++) {
+		if (query_counts(query, &snapshot->rows[i]))
+			add_row(step, &snapshot->rows[i]);
+	}
+}

@@ -1,0 +1,73 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <stdlib.h>
+#include <sys/param.h>
+
+#include "model/breakdown.h"
+#include "model/data_source.h"
+#include "analysis/traffic.h"
+#include "util/alloc.h"
+
+static struct node_traffic *entry_for(struct traffic *traffic, int node)
+{
+	struct node_traffic *entry;
+
+	for (size_t i = 0; i < traffic->nr_nodes; i++) {
+		if (traffic->nodes[i].node == node)
+			return &traffic->nodes[i];
+	}
+	entry = array_push(traffic->nodes, traffic->nr_nodes);
+	for (; entry > traffic->nodes && entry[-1].node > node; entry--)
+		entry[0] = entry[-1];
+	*entry = (struct node_traffic){ .node = node };
+	return entry;
+}
+
+static void count_hitm(struct traffic *traffic, const struct access *access)
+{
+	if (!access->data_src.type)
+		return;
+	traffic->snooped += access->count;
+	if (access_class(access, ASPECT_SNOOP) != SNOOP_HIT_MODIFIED)
+		return;
+	if (access_class(access, ASPECT_LEVEL) == LEVEL_REMOTE)
+		traffic->remote_hitm += access->count;
+	else
+		traffic->local_hitm += access->count;
+}
+
+void traffic_add(struct traffic *traffic, const struct access *access)
+{
+	struct node_traffic *entry = entry_for(traffic, access->cpu_node);
+	unsigned int op = access_class(access, ASPECT_OP);
+
+	if (!entry->samples)
+		entry->thread = access->owner->tid.number;
+	else if (entry->thread != access->owner->tid.number)
+		entry->thread = 0;
+	entry->first_time = earlier_time(entry->first_time, access->first_time);
+	entry->last_time = MAX(entry->last_time, access->last_time);
+	entry->samples += access->count;
+	if (op == OP_LOAD || op == OP_LOAD_STORE)
+		entry->reads += access->count;
+	if (op == OP_STORE || op == OP_LOAD_STORE)
+		entry->writes += access->count;
+
+	traffic->samples += access->count;
+	if (access->home != access->cpu_node)
+		traffic->remote += access->count;
+	count_hitm(traffic, access);
+}
+
+void traffic_free(struct traffic *traffic)
+{
+	free(traffic->nodes);
+}
+
+struct node_traffic traffic_of_node(const struct traffic *traffic, int node)
+{
+	for (size_t i = 0; i < traffic->nr_nodes; i++) {
+		if (traffic->nodes[i].node == node)
+			return traffic->nodes[i];
+	}
+	return (struct node_traffic){ .node = node };
+}

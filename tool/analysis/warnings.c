@@ -1,0 +1,180 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <inttypes.h>
+#include <string.h>
+
+#include "model/access_table.h"
+#include "analysis/warnings.h"
+#include "resolve/symbols/arch.h"
+#include "util/alloc.h"
+
+/* Takes over @trouble. */
+static void advise_raising(struct report *report, char *trouble,
+			   const char *parameter)
+{
+	xappend(&trouble, " ",
+		"Raise the module parameter %s, in /sys/module/memnode/parameters/%s; it takes effect %s.",
+		parameter, parameter,
+		strcmp(parameter, "access_rows") ?
+			"when tracking next starts from idle" :
+			"with the next client");
+	strings_add(&report->warnings, trouble);
+}
+
+static void warn_of_full_tables(struct report *report,
+				const struct section *section)
+{
+	const char *unit = trackers[section->tracker].unit;
+	uint64_t dropped = snapshot_missed(report->snapshot, section->tracker,
+					   "no_row");
+	char *trouble = NULL;
+
+	if (section->summary.overflowed) {
+		trouble = xformat(
+			"A table was full, so some %s are in overflow rows, which lack names.",
+			unit);
+		if (query_filters_names(report->query))
+			xappend(&trouble, " ",
+				"They are included although they may not match the filters.");
+	}
+	if (dropped)
+		xappend(&trouble, " ",
+			"For want of room, %" PRIu64 " %s are in no row.",
+			dropped, unit);
+	if (trouble)
+		advise_raising(report, trouble, rows_parameter(report->facts));
+
+	if (section->summary.estimated)
+		advise_raising(
+			report,
+			xstrcopy(
+				"The object table was full, so some freed and live counts are estimated from a sample."),
+			"object_mb");
+}
+
+static void warn_of_overflow(struct report *report,
+			     const struct section *section)
+{
+	const struct snapshot *snapshot = report->snapshot;
+	const char *filters =
+		query_filters_names(report->query) ?
+			" They are included although they may not match the filters." :
+			"";
+
+	if (!section->summary.overflowed)
+		return;
+	if (snapshot->folded_samples)
+		strings_add(
+			&report->warnings,
+			xformat("There were more than %d distinct rows, so the coldest, with %" PRIu64
+				" samples, are in overflow rows.%s Use fewer keys or a shorter time.",
+				MAX_ACCESS_ROWS, snapshot->folded_samples,
+				filters));
+	if (!snapshot->folded_samples ||
+	    snapshot_missed(snapshot, section->tracker, "table_full"))
+		advise_raising(
+			report,
+			xformat("A CPU's table was full, so its rarest samples are in overflow rows, which lack names.%s",
+				filters),
+			"access_rows");
+}
+
+static void warn_of_source(struct report *report)
+{
+	const struct sampling *sampling = &report->facts->sampling;
+	struct strings *warnings = &report->warnings;
+
+	if (sampling->flags & MEMNODE_SOURCE_F_NO_DATA_SRC)
+		strings_add(
+			warnings,
+			xstrcopy(
+				"This CPU gives the data source of a load only to a group of counters, which a module cannot have. Such loads have their address and latency, but no level, memory, snoop or dtlb; 'perf mem' has those."));
+	if (sampling->load_latency_ignored)
+		strings_add(
+			warnings,
+			xstrcopy(
+				"--ldlat had no effect: this source cannot choose loads by their latency."));
+	if (sampling->nameless)
+		strings_add(warnings,
+			    xformat("Accesses from user space lack names: %s.",
+				    sampling->nameless));
+}
+
+static void warn_of_callers(struct report *report, const struct key *key)
+{
+	if (ARCH_ELF_MACHINE == EM_NONE && !report->facts->recording &&
+	    key == key_find("user_site"))
+		strings_add_once(
+			&report->warnings,
+			xstrcopy(
+				"Callers are found on x86-64 only, so a user site may be a libc function such as memset."));
+}
+
+static bool is_same(const void *item, const void *key)
+{
+	return item == key;
+}
+
+/* Each problem is told once, and only if a row that is shown has it. */
+static void warn_of_problems(struct report *report, const struct groups *groups,
+			     const struct key *key, struct hash_table *told)
+{
+	for (size_t i = 0; i < groups->count; i++) {
+		const char *problem = key->problem(groups->items[i].row);
+		uint64_t hash = hash_mix(0, (uintptr_t)problem);
+
+		if (!problem || hash_find(told, hash, is_same, problem))
+			continue;
+		hash_add(told, hash, (void *)problem);
+		strings_add(&report->warnings, xstrcopy(problem));
+	}
+}
+
+void warnings_collect(struct report *report)
+{
+	const struct bandwidth *bandwidth = report->facts->bandwidth;
+	const struct key_list *by = &report->query->by;
+	const struct recording *recording = report->facts->recording;
+	struct hash_table told = {};
+
+	for (size_t i = 0; recording && i < recording->warnings.count; i++)
+		strings_add(&report->warnings,
+			    xstrcopy(recording->warnings.items[i]));
+	for (size_t i = 0; i < report->nr_sections; i++) {
+		const struct section *section = &report->sections[i];
+
+		if (section->tracker == MEMNODE_TRACKER_ACCESS) {
+			warn_of_overflow(report, section);
+			warn_of_source(report);
+		} else {
+			warn_of_full_tables(report, section);
+		}
+		for (size_t k = 0; k < by->nr_keys; k++) {
+			const struct key *key = by->keys[k];
+
+			warn_of_callers(report, key);
+			if (!key->problem)
+				continue;
+			warn_of_problems(report, &section->rows, key, &told);
+			warn_of_problems(report, &section->moves, key, &told);
+		}
+	}
+	hash_free(&told, NULL);
+	for (size_t i = 0; i < report->types.problems.count; i++)
+		strings_add(&report->warnings,
+			    xstrcopy(report->types.problems.items[i]));
+
+	for (size_t i = 0; bandwidth && i < bandwidth->warnings.count; i++)
+		strings_add(&report->warnings,
+			    xstrcopy(bandwidth->warnings.items[i]));
+	if (report->facts->cgroup_removed)
+		strings_add(
+			&report->warnings,
+			xstrcopy(
+				"The cgroup has been removed, as when its unit stops, so no task is in scope until it is made again."));
+	if (report->snapshot->lost_mappings)
+		strings_add(
+			&report->warnings,
+			xformat("The kernel dropped %" PRIu64
+				" records of files being mapped, so some user code or mappings may be unnamed or misnamed.",
+				report->snapshot->lost_mappings));
+}

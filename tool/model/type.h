@@ -1,0 +1,95 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Data types, whether DWARF or BTF described them. Qualifiers are dropped. */
+#ifndef MEMNODE_MODEL_TYPE_H
+#define MEMNODE_MODEL_TYPE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* Deeper nesting, and so any cycle in damaged input, is cut here. */
+#define MAX_TYPE_DEPTH 64
+
+enum type_kind {
+	TYPE_OPAQUE, /* void, a function, or declared but never defined */
+	TYPE_SCALAR,
+	TYPE_POINTER,
+	TYPE_ARRAY,
+	TYPE_ALIAS,
+	TYPE_STRUCT,
+	TYPE_UNION,
+};
+
+struct member {
+	char *name; /* NULL for an anonymous member or a base class */
+	struct type *type;
+	uint64_t bit_offset;
+	uint32_t bit_size; /* 0 unless it is a bit-field */
+};
+
+/* Members are read on demand, since pointers lead to most of a program. */
+struct member_reader {
+	void (*read)(void *source, void *handle, struct type *type);
+	void *source;
+	void *handle;
+};
+
+struct type {
+	enum type_kind kind;
+	char *name; /* as C spells it: "struct dentry", "u8[16]", "char *" */
+	bool anonymous;
+	uint64_t size;
+	struct type *target; /* of a pointer, an array or an alias */
+	uint64_t length; /* of an array; 0 if it is not known */
+
+	/* Valid after type_complete(). */
+	struct member *members;
+	size_t nr_members;
+	struct member_reader reader;
+	bool completing;
+};
+
+/* It owns types, which so outlive their files. All zeros is an empty one. */
+struct type_pool {
+	struct type **types;
+	size_t count;
+};
+
+/* All of these copy @name. */
+struct type *type_opaque(struct type_pool *pool, const char *name);
+struct type *type_scalar(struct type_pool *pool, const char *name,
+			 uint64_t size);
+struct type *type_pointer(struct type_pool *pool, struct type *target);
+struct type *type_array(struct type_pool *pool, struct type *element,
+			uint64_t length);
+struct type *type_alias(struct type_pool *pool, const char *name,
+			struct type *target);
+void type_add_member(struct type *type, const char *name, struct member member);
+
+/* A struct, union or enum, with @tag NULL or empty if it is anonymous. */
+struct type *type_tagged(struct type_pool *pool, enum type_kind kind,
+			 const char *keyword, const char *tag, uint64_t size);
+
+void type_pool_free(struct type_pool *pool);
+
+/* Reads the members of all that @type holds by value, while its file is open. */
+void type_complete(struct type *type);
+
+/* What @type is behind its aliases. */
+struct type *type_real(struct type *type);
+bool type_is_aggregate(struct type *type);
+
+/* A struct goes by its tag if it has one; all else as it was declared. */
+const char *type_label(struct type *type);
+
+/* Each compilation unit has its own copy of a type, so this compares names. */
+bool type_equal(struct type *a, struct type *b);
+
+/* Whether a user means @type by @name, in which "struct" is optional. */
+bool type_answers_to(struct type *type, const char *name);
+
+/* The bytes that a member touches: the first, and how many. */
+uint64_t member_offset(const struct member *member);
+uint64_t member_size(const struct member *member);
+
+#endif

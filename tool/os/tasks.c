@@ -1,0 +1,170 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
+#include <fts.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "os/tasks.h"
+#include "os/proc_maps.h"
+#include "util/alloc.h"
+#include "util/clock.h"
+#include "util/file.h"
+#include "util/parse.h"
+
+/* Of /proc/PID/stat, as proc(5) numbers them. */
+enum stat_field {
+	STAT_STATE = 3,
+	STAT_PARENT = 4,
+	STAT_START = 22,
+};
+
+static uint64_t stat_number(const char *state, enum stat_field wanted)
+{
+	const char *space = state;
+	uint64_t number = 0;
+
+	for (unsigned int field = STAT_STATE; space && field < wanted; field++)
+		space = strchr(space + 1, ' ');
+	if (space++)
+		parse_digits(&space, UINT64_MAX, &number);
+	return number;
+}
+
+/* The name is in parentheses, and may hold any itself. */
+static bool parse_stat(const char *stat, struct task *task)
+{
+	const char *open = strchr(stat, '('), *close = strrchr(stat, ')');
+	const char *state;
+
+	if (!open || !close || close[1] != ' ' || !close[2])
+		return false;
+	snprintf(task->name.comm, sizeof(task->name.comm), "%.*s",
+		 (int)(close - open - 1), open + 1);
+	state = close + 2;
+	task->exited = *state == 'Z' || *state == 'X';
+	task->parent = (pid_t)stat_number(state, STAT_PARENT);
+	task->start = stat_number(state, STAT_START);
+	return true;
+}
+
+bool task_read(pid_t tid, struct task *task)
+{
+	/* /proc/TID/stat would add up all threads of the process. */
+	char *stat = file_read("/proc/%d/task/%d/stat", tid, tid);
+	char *status = file_read("/proc/%d/status", tid);
+	uint64_t pid = 0;
+	bool found = stat && status && parse_stat(stat, task) &&
+		     file_field(status, "\nTgid:", &pid);
+
+	task->name.tid = tid;
+	task->name.pid = (pid_t)pid;
+	free(stat);
+	free(status);
+	return found;
+}
+
+uint64_t task_clock(void)
+{
+	return clock_nanoseconds(CLOCK_BOOTTIME) /
+	       (NSEC_PER_SEC / (uint64_t)sysconf(_SC_CLK_TCK));
+}
+
+static bool is_id(const void *item, const void *key)
+{
+	return *(const pid_t *)item == *(const pid_t *)key;
+}
+
+bool id_set_has(const struct id_set *set, pid_t id)
+{
+	return hash_find(&set->index, hash_mix(0, (uint64_t)id), is_id, &id);
+}
+
+bool id_set_add(struct id_set *set, pid_t id)
+{
+	pid_t *item;
+
+	if (id_set_has(set, id))
+		return false;
+	item = xzalloc(1, sizeof(*item));
+	*item = id;
+	hash_add(&set->index, hash_mix(0, (uint64_t)id), item);
+	*array_push(set->ids, set->count) = id;
+	return true;
+}
+
+void id_set_free(struct id_set *set)
+{
+	hash_free(&set->index, free);
+	free(set->ids);
+	*set = (struct id_set){};
+}
+
+int id_set_read(struct id_set *set, const char *directory, const char *file)
+{
+	char *list = file_read("%s/%s", directory, file);
+	uint64_t id;
+
+	if (!list)
+		return errno;
+	/* 0 is a task of another pid namespace, but would be written as "me". */
+	for (const char *next = list; parse_digits(&next, INT_MAX, &id);
+	     next += strspn(next, " \n")) {
+		if (id)
+			id_set_add(set, (pid_t)id);
+	}
+	free(list);
+	return 0;
+}
+
+static bool add_thread(void *threads, pid_t tid)
+{
+	id_set_add(threads, tid);
+	return true;
+}
+
+void tasks_of_process(struct id_set *threads, pid_t pid)
+{
+	char *directory = xformat("/proc/%d/task", pid);
+
+	proc_for_each_id(directory, add_thread, threads);
+	free(directory);
+}
+
+void tasks_of_families(struct id_set *threads, struct id_set *processes)
+{
+	for (size_t i = 0; i < processes->count; i++) {
+		pid_t pid = processes->ids[i];
+		size_t next = threads->count;
+
+		if (id_set_has(threads, pid))
+			continue;
+		for (tasks_of_process(threads, pid); next < threads->count;
+		     next++) {
+			char *directory = xformat("/proc/%d/task/%d", pid,
+						  threads->ids[next]);
+
+			id_set_read(processes, directory, "children");
+			free(directory);
+		}
+	}
+}
+
+void tasks_of_cgroup(struct id_set *threads, const char *directory)
+{
+	char *roots[] = { xstrcopy(directory), NULL };
+	FTS *tree = must_exist(fts_open(
+		roots, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR | FTS_NOSTAT,
+		NULL));
+	const FTSENT *entry;
+
+	while ((entry = fts_read(tree))) {
+		if (entry->fts_info == FTS_D)
+			id_set_read(threads, entry->fts_path, "cgroup.threads");
+	}
+	fts_close(tree);
+	free(roots[0]);
+}

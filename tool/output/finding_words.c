@@ -1,0 +1,320 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <stdlib.h>
+
+#include "util/alloc.h"
+#include "output/findings.h"
+#include "output/format.h"
+
+/* Such as "24,465 pages (95.6 MiB), 80.0% of those freed,". */
+static char *begin(const struct finding *finding, const char *unit,
+		   const char *whole)
+{
+	char *text = xformat("%s %s", format_count(finding->count).text, unit);
+
+	if (finding->bytes)
+		xappend(&text, " ", "(%s)", format_bytes(finding->bytes).text);
+	xappend(&text, ", ", "%s of %s,",
+		format_share(finding->count, finding->total).text, whole);
+	return text;
+}
+
+static const char *unit_of(const struct finding *finding)
+{
+	return trackers[finding_terms[finding->kind].tracker].unit;
+}
+
+/* Ends the claim, and starts on its largest part. */
+static void add_part(char **text, const struct finding *finding)
+{
+	if (finding->culprit.count == finding->count)
+		xappend(text, "; ", "all");
+	else
+		xappend(text, "; ", "%s of them",
+			format_share(finding->culprit.count, finding->count)
+				.text);
+}
+
+/* Such as "by pipe_write in dd", or nothing. */
+static void add_actor(char **text, const struct party *party)
+{
+	if (party->function)
+		xappend(text, " ", "by %s", party->function);
+	if (party->comm)
+		xappend(text, " ", "%s %s", party->function ? "in" : "by",
+			party->comm);
+}
+
+static void add_deed(char **text, const char *verb, const struct party *party)
+{
+	xappend(text, " ", "%s", verb);
+	add_actor(text, party);
+	xappend(text, " ", "on node %d", party->node);
+}
+
+static void add_memory(char **text, const char *verb, const char *memory)
+{
+	if (memory)
+		xappend(text, " ", "%s %s,", verb, memory);
+}
+
+static char *tell_handoff(const struct finding *finding)
+{
+	const struct culprit *culprit = &finding->culprit;
+	char *text = begin(finding, unit_of(finding), "those freed");
+
+	xappend(&text, " ",
+		"were freed away from the node that allocated them");
+	add_part(&text, finding);
+	xappend(&text, " ", "were");
+	add_memory(&text, "in cache", culprit->memory);
+	add_deed(&text, "allocated", &culprit->from);
+	add_deed(&text, "and freed", &culprit->to);
+	return text;
+}
+
+static char *tell_first_touch(const struct finding *finding)
+{
+	const struct culprit *culprit = &finding->culprit;
+	char *text = begin(finding, "samples", "those with an address");
+
+	xappend(&text, " ", "used memory that lies on another node");
+	add_part(&text, finding);
+	xappend(&text, " ", "were");
+	add_memory(&text, "in", culprit->memory);
+	add_deed(&text, "made", &culprit->to);
+	if (finding->hedged && !finding_is_of_moved_memory(finding))
+		xappend(&text, " ",
+			"to memory on node %d. Its allocation was not seen, so it may have been put there on purpose",
+			culprit->home);
+	else
+		add_deed(&text, "to memory first touched", &culprit->from);
+	if (finding_is_of_moved_memory(finding))
+		xappend(&text, ", ", "and since moved to node %d",
+			culprit->home);
+	return text;
+}
+
+static char *tell_remote(const struct finding *finding, const char *claim)
+{
+	const struct culprit *culprit = &finding->culprit;
+	char *text = begin(finding, unit_of(finding), "those allocated");
+
+	xappend(&text, " ", "%s", claim);
+	add_part(&text, finding);
+	xappend(&text, " ", "were");
+	add_memory(&text, "in cache", culprit->memory);
+	add_deed(&text, "allocated", &culprit->from);
+	xappend(&text, " ", "and lie on node %d", culprit->to.node);
+	return text;
+}
+
+static char *tell_slab_reuse(const struct finding *finding)
+{
+	char *text = tell_remote(
+		finding,
+		"came from another node's slabs although nobody asked for that");
+
+	if (finding->hedged)
+		xappend(&text, ". ",
+			"That node also ran out of pages, which may be the cause");
+	return text;
+}
+
+static char *tell_node_full(const struct finding *finding)
+{
+	return tell_remote(finding,
+			   "went to another node because their own was full");
+}
+
+static char *tell_unexplained(const struct finding *finding)
+{
+	char *text = tell_remote(
+		finding, "went to another node although their own had room");
+
+	xappend(&text, ". ",
+		"It may have been asked for in a way that memnode cannot see");
+	return text;
+}
+
+static char *tell_ping_pong(const struct finding *finding)
+{
+	const struct culprit *culprit = &finding->culprit;
+	char *text = begin(finding, "moves of pages", "all moves");
+
+	xappend(&text, " ", "were matched by moves the other way");
+	add_part(&text, finding);
+	xappend(&text, " ", "were between nodes %d and %d", culprit->from.node,
+		culprit->to.node);
+	if (culprit->from.function || culprit->from.comm)
+		xappend(&text, ", ", "of pages allocated");
+	add_actor(&text, &culprit->from);
+	if (finding->hedged)
+		xappend(&text, ". ", "Different pages may have gone each way");
+	return text;
+}
+
+static char *tell_false_sharing(const struct finding *finding)
+{
+	const struct culprit *culprit = &finding->culprit;
+	char *text = begin(finding, "samples", "those with an address");
+
+	xappend(&text, " ",
+		"fought with another node over a cache line, but not over the same bytes");
+	add_part(&text, finding);
+	xappend(&text, " ", "were");
+	add_memory(&text, "in", culprit->memory);
+	xappend(&text, " ", "where %s is", culprit->from.field ?: "one part");
+	add_deed(&text, "written", &culprit->from);
+	xappend(&text, " ", "while %s is", culprit->to.field ?: "another");
+	add_deed(&text, "used", &culprit->to);
+	return text;
+}
+
+static char *advise_on_handoff(const struct culprit *culprit)
+{
+	if (culprit->same_process)
+		return xformat(
+			"Keep the process, or the threads that share this work, on one node, as with 'numactl --cpunodebind=%d'.",
+			culprit->from.node);
+	return xformat(
+		"Run the producer and the consumer on one node, as with 'numactl --cpunodebind=%d'. If one is an interrupt, set its smp_affinity.",
+		culprit->from.node);
+}
+
+static char *advise_on_first_touch(const struct culprit *culprit)
+{
+	return xformat(
+		"Let the thread that uses the memory touch it first, or run both on one node, as with 'numactl --cpunodebind=%d'. If every node uses it, try 'numactl --interleave=all'.",
+		culprit->from.node);
+}
+
+static char *advise_on_moved_memory(const struct culprit *culprit)
+{
+	return xformat(
+		"Move the memory to its user, as with 'migratepages PID %d %d', or the user to it, as with 'numactl --cpunodebind=%d'. 'memnodectl stat --by move_cause' shows what moves pages.",
+		culprit->home, culprit->to.node, culprit->home);
+}
+
+static char *advise_on_slab_reuse(const struct culprit *culprit)
+{
+	return xformat(
+		"Write 0 to /sys/kernel/slab/%s/remote_node_defrag_ratio, so that SLUB makes a local slab instead. More slabs will stay partly empty.",
+		culprit->memory ?: "CACHE");
+}
+
+static char *advise_on_node_full(const struct culprit *culprit)
+{
+	return xformat(
+		"Make room on node %d, or move work to a node that has some, as with 'numactl --cpunodebind=%d'. 'numastat -m' shows what fills it.",
+		culprit->from.node, culprit->to.node);
+}
+
+static char *advise_on_unexplained(const struct culprit *culprit)
+{
+	return xformat(
+		"If it was meant, nothing is wrong. Otherwise see whether node %d lacks huge pages in its pool, with 'numastat -m', or large blocks, in /proc/buddyinfo.",
+		culprit->from.node);
+}
+
+static char *advise_on_ping_pong(const struct culprit *culprit)
+{
+	if (culprit->requested)
+		return xformat(
+			"The program, a daemon such as numad or a changing cpuset asks for these moves. Keep the work on one node, as with 'numactl --cpunodebind=%d'.",
+			culprit->from.node);
+	return xformat(
+		"Keep the threads that use these pages on one node, as with 'numactl --cpunodebind=%d'. If both nodes need them, give them a policy such as --interleave, which NUMA balancing leaves alone.",
+		culprit->from.node);
+}
+
+static char *advise_on_false_sharing(const struct culprit *culprit)
+{
+	return xformat(
+		"Give %s a cache line of its own, by aligning it and what follows to %d bytes. 'memnodectl lines' shows each line.",
+		culprit->from.field ?: "the written part", CACHE_LINE_BYTES);
+}
+
+static const struct {
+	char *(*tell)(const struct finding *finding);
+	char *(*advise)(const struct culprit *culprit);
+} words[NR_FINDING_KINDS] = {
+	[FINDING_PAGE_HANDOFF] = { tell_handoff, advise_on_handoff },
+	[FINDING_SLAB_HANDOFF] = { tell_handoff, advise_on_handoff },
+	[FINDING_FIRST_TOUCH] = { tell_first_touch, advise_on_first_touch },
+	[FINDING_SLAB_REUSE] = { tell_slab_reuse, advise_on_slab_reuse },
+	[FINDING_NODE_FULL] = { tell_node_full, advise_on_node_full },
+	[FINDING_UNEXPLAINED] = { tell_unexplained, advise_on_unexplained },
+	[FINDING_PING_PONG] = { tell_ping_pong, advise_on_ping_pong },
+	[FINDING_FALSE_SHARING] = { tell_false_sharing,
+				    advise_on_false_sharing },
+};
+
+const char *finding_title(const struct finding *finding)
+{
+	if (finding_is_of_moved_memory(finding))
+		return "Memory was moved away from its user";
+	return finding_terms[finding->kind].title;
+}
+
+char *finding_sentence(const struct finding *finding)
+{
+	char *text = words[finding->kind].tell(finding);
+
+	xappend(&text, "", ".");
+	return text;
+}
+
+char *finding_advice(const struct finding *finding)
+{
+	if (finding_is_of_moved_memory(finding))
+		return advise_on_moved_memory(&finding->culprit);
+	return words[finding->kind].advise(&finding->culprit);
+}
+
+const char *blind_spot_reason(enum finding_kind kind, enum blind_spot spot)
+{
+	static const char *const flags[NR_TRACKERS] = {
+		[MEMNODE_TRACKER_PAGES] = "needs --pages",
+		[MEMNODE_TRACKER_SLAB] = "needs --slab",
+		[MEMNODE_TRACKER_ACCESS] = "needs --access",
+	};
+	static const char *const reasons[] = {
+		[BLIND_UNAVAILABLE] = "unavailable",
+		[BLIND_FAULTS] = "faults do not show how memory is used",
+		[BLIND_FEW_SAMPLES] = "too few samples",
+		[BLIND_NO_FIELDS] = "needs --by field, or 'memnodectl lines'",
+		[BLIND_NODE_FILTER] = "--node hides one side",
+	};
+
+	if (spot == BLIND_NOT_ASKED)
+		return flags[finding_terms[kind].tracker];
+	return reasons[spot];
+}
+
+char *findings_unmeasured(const struct findings *findings)
+{
+	/* One kind stands for all that its tracker shows. */
+	static const struct {
+		enum finding_kind kind;
+		const char *subject;
+	} subjects[] = {
+		{ FINDING_PAGE_HANDOFF, "pages" },
+		{ FINDING_SLAB_HANDOFF, "slab objects" },
+		{ FINDING_FIRST_TOUCH, "accesses" },
+		{ FINDING_FALSE_SHARING, "false sharing" },
+	};
+	char *list = NULL, *text;
+
+	for (size_t i = 0; i < ARRAY_SIZE(subjects); i++) {
+		enum finding_kind kind = subjects[i].kind;
+
+		if (findings->blind[kind] &&
+		    !(kind == FINDING_FALSE_SHARING &&
+		      findings->blind[FINDING_FIRST_TOUCH]))
+			xappend(&list, "; ", "%s (%s)", subjects[i].subject,
+				blind_spot_reason(kind, findings->blind[kind]));
+	}
+	text = list ? xformat("Not measured: %s.", list) : NULL;
+	free(list);
+	return text;
+}

@@ -1,0 +1,89 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "util/macros.h"
+#include "output/format.h"
+
+static __printf(1, 2) struct figure figure_of(const char *format, ...)
+{
+	struct figure figure;
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(figure.text, sizeof(figure.text), format, args);
+	va_end(args);
+	return figure;
+}
+
+struct figure format_plain(uint64_t number)
+{
+	return figure_of("%" PRIu64, number);
+}
+
+struct figure format_hex(uint64_t number)
+{
+	return figure_of("0x%" PRIx64, number);
+}
+
+struct figure format_count(uint64_t count)
+{
+	struct figure digits = format_plain(count), figure = {};
+	size_t length = strlen(digits.text), end = 0;
+
+	for (size_t i = 0; i < length; i++) {
+		if (i && (length - i) % 3 == 0)
+			figure.text[end++] = ',';
+		figure.text[end++] = digits.text[i];
+	}
+	return figure;
+}
+
+struct figure format_short(uint64_t count)
+{
+	const char *prefix = "kMGTPE";
+	double scaled = (double)count / 1000;
+
+	if (count < 10000)
+		return format_count(count);
+
+	for (; scaled >= 999.5; prefix++)
+		scaled /= 1000;
+	return figure_of("%.*f%c", (scaled < 9.995) + (scaled < 99.95), scaled,
+			 *prefix);
+}
+
+struct figure format_bytes(uint64_t bytes)
+{
+	const char *prefix = "KMGTPE";
+	double scaled = (double)bytes / 1024;
+
+	if (bytes < 1024)
+		return figure_of("%" PRIu64 " B", bytes);
+
+	for (; scaled >= 1023.5; prefix++)
+		scaled /= 1024;
+	return figure_of("%.*f %ciB", scaled < 99.95, scaled, *prefix);
+}
+
+struct figure format_rate(uint64_t count, uint64_t nanoseconds)
+{
+	double rate = (double)count * NSEC_PER_SEC / (double)nanoseconds;
+
+	if (rate < 10 || rate > (double)INT64_MAX)
+		return figure_of("%.2g/s", rate);
+	return figure_of("%s/s", format_count((uint64_t)(rate + 0.5)).text);
+}
+
+struct figure format_share(uint64_t part, uint64_t whole)
+{
+	double percent = whole ? 100 * (double)part / (double)whole : 0;
+
+	if (part && percent < 0.05)
+		return figure_of("<0.1%%");
+	if (part < whole && percent >= 99.95)
+		return figure_of(">99.9%%");
+	return figure_of("%.*f%%", part && part != whole, percent);
+}

@@ -1,0 +1,333 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "output/bandwidth.h"
+#include "output/findings.h"
+#include "output/json/json.h"
+#include "output/json/access.h"
+#include "output/json/stream.h"
+#include "output/json/types.h"
+#include "output/recording.h"
+
+static struct json_object *json_node(int node)
+{
+	return node == NO_NODE ? NULL : json_number((uint64_t)node);
+}
+
+static void set_amount(struct json_object *object, const struct amount *amount,
+		       enum memnode_tracker tracker)
+{
+	json_set(object, "count", json_number(amount->count));
+	if (tracker != MEMNODE_TRACKER_ACCESS)
+		json_set(object, "bytes", json_number(amount->bytes));
+	if (tracker == MEMNODE_TRACKER_SLAB)
+		json_set(object, "bytes_requested",
+			 json_number(amount->bytes_requested));
+}
+
+void json_set_nodes(struct json_object *object, const struct row *row)
+{
+	if (row->kind == MEMNODE_ROW_MOVE) {
+		json_set(object, "from", json_node(row->home));
+		json_set(object, "to", json_node(row->to_node));
+		return;
+	}
+	json_set(object, "home", json_node(row->home));
+	if (row->access) {
+		json_set(object, "cpu_node", json_node(row->cpu_node));
+		return;
+	}
+	json_set(object, "alloc_node", json_node(row->alloc_node));
+	json_set(object, "free_node", json_node(row->free_node));
+}
+
+void json_set_fields(struct json_object *object, const struct key_list *by,
+		     const struct row *row)
+{
+	for (size_t i = 0; i < by->nr_fields; i++) {
+		const struct field *field = by->fields[i];
+		struct value value = field->get(row);
+
+		if (value.type || !field->rare)
+			json_set(object, field->name, json_value(value));
+	}
+}
+
+void json_set_labels(struct json_object *object, uint32_t labels)
+{
+	static const struct {
+		enum label label;
+		const char *name;
+		const char *text; /* or NULL for true */
+	} members[] = {
+		{ LABEL_OVERFLOW, "overflow", NULL },
+		{ LABEL_ESTIMATED, "estimated", NULL },
+		{ LABEL_DEFERRED, "deferred", NULL },
+		{ LABEL_POOL_REFILL, "pool", "refill" },
+		{ LABEL_POOL_FLUSH, "pool", "flush" },
+		{ LABEL_UNAVOIDABLE, "unavoidable", NULL },
+		{ LABEL_UNTRACKED, "untracked", NULL },
+		{ LABEL_ADDRESS_LOST, "address_lost", NULL },
+		{ LABEL_EXITED, "exited", NULL },
+		{ LABEL_CGROUP_GONE, "cgroup_gone", NULL },
+		{ LABEL_TEARDOWN, "teardown", NULL },
+		{ LABEL_RECLAIMED, "reclaimed", NULL },
+		{ LABEL_EVICTED, "evicted", NULL },
+		{ LABEL_OBSERVER, "observer", NULL },
+		{ LABEL_UNCOLLECTED, "uncollected", NULL },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(members); i++) {
+		if (labels & members[i].label)
+			json_set(object, members[i].name,
+				 members[i].text ? json_text(members[i].text) :
+						   json_flag(true));
+	}
+}
+
+static struct json_object *json_group(const struct group *group,
+				      const struct groups *groups)
+{
+	struct json_object *object = json_new_object();
+	const struct key_list *by = &groups->by;
+	const struct row *row = group->row;
+
+	json_set_nodes(object, row);
+	set_amount(object, &group->amount, row->tracker);
+	if (row->tracker == MEMNODE_TRACKER_SLAB)
+		json_set(object, "foreign_predecessors",
+			 row->origin->record.described ?
+				 json_number(group->foreign_predecessors) :
+				 NULL);
+	json_set_fields(object, by, row);
+	json_set_labels(object, group->labels);
+	if (groups->columns)
+		json_set(object, "columns",
+			 json_columns(group->breakdown, groups->columns));
+	return object;
+}
+
+static void put_groups(struct json_stream *stream, const char *name,
+		       const char *omitted_name, const struct groups *groups)
+{
+	json_open(stream, name, '[');
+	for (size_t i = 0; i < groups->count && !ferror(stream->file); i++)
+		json_put(stream, NULL, json_group(&groups->items[i], groups));
+	json_close(stream, ']');
+
+	if (groups->omitted)
+		json_put(stream, omitted_name, json_number(groups->omitted));
+}
+
+static struct json_object *add_amount(struct json_object *summary,
+				      const char *name,
+				      const struct amount *amount,
+				      enum memnode_tracker tracker)
+{
+	struct json_object *object = json_new_object();
+
+	set_amount(object, amount, tracker);
+	json_set(summary, name, object);
+	return object;
+}
+
+static struct json_object *json_reasons(const struct summary *summary)
+{
+	struct json_object *object = json_new_object();
+
+	for (enum memnode_reason i = FIRST_REASON; i < NR_REASONS; i++)
+		json_set(object, reason_name(i),
+			 json_number(summary->remote_by_reason[i]));
+	return object;
+}
+
+static struct json_object *json_matrix(const struct section *section,
+				       const struct axis *axis,
+				       enum matrix_kind kind)
+{
+	bool accessed = section->tracker == MEMNODE_TRACKER_ACCESS;
+	const struct summary *summary = &section->summary;
+	struct json_object *cells = json_new_array();
+
+	for (size_t i = 0; i < axis->count * axis->count; i++) {
+		int alloc_node = axis->ids[i / axis->count];
+		int node = axis->ids[i % axis->count];
+		uint64_t count = *matrix_cell(summary, axis, kind, alloc_node,
+					      node);
+		struct json_object *cell;
+
+		if (!count)
+			continue;
+		cell = json_new_object();
+		json_set(cell, accessed ? "cpu_node" : "alloc_node",
+			 json_node(alloc_node));
+		json_set(cell, kind == MATRIX_HOME ? "home" : "free_node",
+			 json_node(node));
+		json_set(cell, "count", json_number(count));
+		json_push(cells, cell);
+	}
+	return cells;
+}
+
+static void add_moved(struct json_object *object, const struct section *section)
+{
+	const struct summary *summary = &section->summary;
+
+	add_amount(object, "moved", &summary->moved, section->tracker);
+	if (section->moves.by.needs & MEMNODE_KEY_MOVE_CAUSE)
+		add_amount(object, "moved_within_node",
+			   &summary->moved_within_node, section->tracker);
+	else
+		json_set(object, "moved_within_node", NULL);
+}
+
+static struct json_object *json_summary(const struct section *section,
+					const struct axis *axis)
+{
+	const struct summary *summary = &section->summary;
+	struct json_object *object = json_new_object(), *part;
+	enum memnode_tracker tracker = section->tracker;
+
+	part = add_amount(object, "allocated", &summary->allocated, tracker);
+	json_set(part, "matrix", json_matrix(section, axis, MATRIX_HOME));
+	part = add_amount(object, "remote", &summary->remote, tracker);
+	json_set(part, "reasons", json_reasons(summary));
+	part = add_amount(object, "freed", &summary->freed, tracker);
+	json_set(part, "matrix", json_matrix(section, axis, MATRIX_FREE_NODE));
+	add_amount(object, "cross_node", &summary->cross_node, tracker);
+	add_amount(object, "live", &summary->live, tracker);
+
+	if (tracker == MEMNODE_TRACKER_PAGES)
+		add_moved(object, section);
+	else
+		json_set(object, "foreign_predecessors",
+			 json_number(summary->foreign_predecessors));
+	if (summary->estimated)
+		json_set(object, "estimated", json_flag(true));
+	return object;
+}
+
+static struct json_object *json_missed(const struct section *section)
+{
+	struct json_object *object = json_new_object();
+
+	for (size_t i = 0; i < section->nr_missed; i++)
+		json_set(object, section->missed[i].name,
+			 json_number(section->missed[i].count));
+	return object;
+}
+
+static struct json_object *json_gaps(const struct coverage *coverage,
+				     enum memnode_tracker tracker)
+{
+	struct json_object *gaps = json_new_array();
+
+	for (size_t i = 0; i < coverage->nr_paths; i++) {
+		if (path_is_gap(&coverage->paths[i], tracker))
+			json_push(gaps, json_text(coverage->paths[i].name));
+	}
+	return gaps;
+}
+
+static struct json_object *json_live_nodes(const struct report *report,
+					   const struct section *section)
+{
+	const struct topology *topology = &report->snapshot->topology;
+	struct json_object *nodes = json_new_array();
+
+	for (size_t i = 0; i < topology->nr_nodes; i++) {
+		const struct node *node = &topology->nodes[i];
+		struct json_object *object = json_new_object();
+
+		json_set(object, "home", json_node(node->id));
+		set_amount(object, report_live_on(report, section, node->id),
+			   section->tracker);
+		json_set(object, "used_bytes",
+			 json_number(node_used_bytes(node)));
+		json_push(nodes, object);
+	}
+	return nodes;
+}
+
+static void put_accesses(struct json_stream *stream,
+			 const struct report *report,
+			 const struct section *section)
+{
+	struct json_object *summary = json_access_summary(report, section);
+
+	json_set(json_object_object_get(summary, "samples"), "matrix",
+		 json_matrix(section, &report->axis, MATRIX_HOME));
+	if (report->typed)
+		json_set(summary, "types", json_type_summary(&report->types));
+	json_put_sampling(stream, report, section);
+	json_put(stream, "summary", summary);
+	json_put(stream, "missed", json_missed(section));
+	put_groups(stream, "rows", "rows_omitted", &section->rows);
+}
+
+static void put_section(struct json_stream *stream, const struct report *report,
+			const struct section *section)
+{
+	bool accessed = section->tracker == MEMNODE_TRACKER_ACCESS;
+
+	if (section->unavailable) {
+		if (accessed)
+			json_put(stream, "source", NULL);
+		json_put(stream, "rows", NULL);
+		json_put(stream, "summary", NULL);
+		json_put(stream, "missed", NULL);
+		json_put(stream, "unavailable",
+			 json_text(section->unavailable));
+		return;
+	}
+	if (accessed) {
+		put_accesses(stream, report, section);
+		return;
+	}
+
+	json_put(stream, "summary", json_summary(section, &report->axis));
+	if (report->query->live)
+		json_put(stream, "live", json_live_nodes(report, section));
+	json_put(stream, "missed", json_missed(section));
+	json_put(stream, "gaps",
+		 json_gaps(&report->snapshot->coverage, section->tracker));
+	put_groups(stream, "rows", "rows_omitted", &section->rows);
+	if (section->tracker == MEMNODE_TRACKER_PAGES)
+		put_groups(stream, "moves", "moves_omitted", &section->moves);
+}
+
+void json_report(FILE *file, const struct report *report)
+{
+	const struct snapshot *snapshot = report->snapshot;
+	struct json_stream stream;
+
+	json_begin(&stream, file);
+	json_put(&stream, "time", json_value(time_value(snapshot->start)));
+	json_put(&stream, "seconds",
+		 json_value(time_value(snapshot->end - snapshot->start)));
+	json_put(&stream, "nodes", json_topology(&snapshot->topology));
+	if (report->facts->recording)
+		json_put(&stream, "capture",
+			 json_recording(report->facts->recording));
+
+	json_open(&stream, "warnings", '[');
+	for (size_t i = 0; i < report->warnings.count; i++)
+		json_put(&stream, NULL, json_text(report->warnings.items[i]));
+	json_close(&stream, ']');
+	json_put_findings(&stream, &report->findings);
+
+	for (size_t i = 0; i < report->nr_sections; i++) {
+		const struct section *section = &report->sections[i];
+
+		json_open(&stream, trackers[section->tracker].name, '{');
+		put_section(&stream, report, section);
+		json_close(&stream, '}');
+	}
+	if (report->facts->bandwidth)
+		json_put_bandwidth(&stream, report->facts->bandwidth);
+	if (report->query->layout)
+		json_put(&stream, "layout", json_layout(report->layout));
+	if (report->query->lines && report->sections[0].unavailable)
+		json_put(&stream, "lines", NULL);
+	else if (report->query->lines)
+		json_put_contention(&stream, &report->contention);
+	json_end(&stream);
+}

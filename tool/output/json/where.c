@@ -1,0 +1,116 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <inttypes.h>
+#include <stdlib.h>
+#include <sys/sysmacros.h>
+
+#include "util/alloc.h"
+#include "output/json/stream.h"
+#include "output/where.h"
+
+static struct json_object *json_address(uint64_t address)
+{
+	return json_taking(xformat("0x%" PRIx64, address));
+}
+
+static struct json_object *json_home(int home)
+{
+	return home == NO_NODE ? NULL : json_number((uint64_t)home);
+}
+
+static void set_size(struct json_object *object, uint64_t pages,
+		     uint64_t page_size)
+{
+	json_set(object, "count", json_number(pages));
+	json_set(object, "bytes", json_number(pages * page_size));
+}
+
+static struct json_object *with_spread(struct json_object *object,
+				       const struct spread *spread,
+				       uint64_t page_size)
+{
+	struct json_object *nodes = json_new_array();
+
+	for (size_t i = 0; i < spread->count; i++) {
+		struct json_object *node = json_new_object();
+
+		json_set(node, "home", json_home(spread->shares[i].home));
+		set_size(node, spread->shares[i].pages, page_size);
+		json_push(nodes, node);
+	}
+	set_size(object, spread_total(spread), page_size);
+	json_set(object, "nodes", nodes);
+	return object;
+}
+
+static void set_file(struct json_object *row, const struct inode_id *file)
+{
+	json_set(row, "dev",
+		 file ? json_taking(xformat("%u:%u", major(file->device),
+					    minor(file->device))) :
+			NULL);
+	json_set(row, "inode", file ? json_number(file->inode) : NULL);
+	json_set(row, "generation",
+		 file ? json_number(file->generation) : NULL);
+}
+
+static struct json_object *json_holding(const struct holding *holding,
+					uint64_t page_size)
+{
+	struct json_object *row = json_new_object();
+
+	json_set(row, "kind", json_text(holding_kind_name(holding->kind)));
+	json_set(row, "pid",
+		 holding->pid ? json_number((uint64_t)holding->pid) : NULL);
+	json_set(row, "comm", json_text(holding->comm));
+	json_set(row, "start",
+		 holding->end ? json_address(holding->start) : NULL);
+	json_set(row, "end", holding->end ? json_address(holding->end) : NULL);
+	json_set(row, "mapping", json_text(holding->name));
+	set_file(row, holding->kind == HOLDING_FILE ? &holding->file : NULL);
+	return with_spread(row, &holding->spread, page_size);
+}
+
+static struct json_object *json_page(const struct page_place *place)
+{
+	static const char *const states[] = {
+		[PAGE_PRESENT] = "present",
+		[PAGE_ABSENT] = "absent",
+		[PAGE_SWAPPED] = "swapped",
+		[PAGE_NO_HOME] = "no_home",
+	};
+	struct json_object *page;
+
+	if (place->state == PAGE_NOT_ASKED)
+		return NULL;
+	page = json_new_object();
+	json_set(page, "address", json_address(place->address));
+	json_set(page, "state", json_text(states[place->state]));
+	json_set(page, "home", json_home(place->home));
+	return page;
+}
+
+void json_where(FILE *file, const struct placement *placement)
+{
+	struct spread total = placement_total(placement);
+	uint64_t page_size = placement->page_size;
+	struct json_stream stream;
+
+	json_begin(&stream, file);
+	json_put(&stream, "target", json_text(placement->target));
+	json_put(&stream, "page_size", json_number(page_size));
+	json_put(&stream, "page", json_page(&placement->page));
+	json_open(&stream, "rows", '[');
+	for (size_t i = 0; i < placement->nr_holdings; i++)
+		json_put(&stream, NULL,
+			 json_holding(&placement->holdings[i], page_size));
+	json_close(&stream, ']');
+	json_put(&stream, "total",
+		 with_spread(json_new_object(), &total, page_size));
+	json_open(&stream, "warnings", '[');
+	for (size_t i = 0; i < placement->warnings.count; i++)
+		json_put(&stream, NULL,
+			 json_text(placement->warnings.items[i]));
+	json_close(&stream, ']');
+	json_end(&stream);
+	spread_free(&total);
+}

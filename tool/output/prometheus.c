@@ -1,0 +1,295 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "util/alloc.h"
+#include "output/format.h"
+#include "output/prometheus.h"
+
+/* PromQL cannot compare two labels, so @crossed says whether they differ. */
+static const struct family {
+	const char *name, *help;
+	const char *from, *to, *crossed;
+} families[NR_QUANTITIES] = {
+	[PAGES_ALLOCATED] = { "pages_allocated_total", "Base pages allocated",
+			      "alloc_node", "home", "remote" },
+	[PAGES_FREED] = { "pages_freed_total", "Base pages freed", "alloc_node",
+			  "free_node", "cross_node" },
+	[PAGES_HANDED_OFF] = { "pages_handed_off_total",
+			       "Base pages freed by a consumer on another node",
+			       "alloc_node", "free_node", NULL },
+	[PAGES_MOVED] = { "pages_moved_total", "Base pages that migrated",
+			  "from", "to", NULL },
+	[PAGES_BALANCED] = { "pages_balanced_total",
+			     "Base pages that NUMA balancing moved", "from",
+			     "to", NULL },
+	[PAGES_LIVE] = { "pages_live_bytes", "Tracked pages not yet freed",
+			 "alloc_node", "home", "remote" },
+	[SLAB_ALLOCATED] = { "slab_allocated_total", "Slab objects allocated",
+			     "alloc_node", "home", "remote" },
+	[SLAB_FREED] = { "slab_freed_total", "Slab objects freed", "alloc_node",
+			 "free_node", "cross_node" },
+	[SLAB_LIVE] = { "slab_live_bytes", "Tracked slab objects not yet freed",
+			"alloc_node", "home", "remote" },
+	[ACCESS_SAMPLES] = { "access_samples_total", "Sampled accesses",
+			     "cpu_node", "home", "remote" },
+	[ACCESS_MISPLACED] = { "access_misplaced_total",
+			       "Sampled accesses that are remote unasked",
+			       "cpu_node", "home", NULL },
+};
+
+struct writer {
+	FILE *file;
+	char *name, *help; /* of the family; @help until it has been written */
+	bool has_labels; /* on the line so far */
+};
+
+/* Takes over the strings. A family without series leaves no trace. */
+static void begin_family(struct writer *writer, char *name, char *help)
+{
+	free(writer->name);
+	free(writer->help);
+	writer->name = name;
+	writer->help = help;
+}
+
+static void begin_fixed(struct writer *writer, const char *name,
+			const char *help)
+{
+	begin_family(writer, xstrcopy(name), xstrcopy(help));
+}
+
+static void begin_series(struct writer *writer)
+{
+	const char *name = writer->name;
+
+	if (writer->help)
+		fprintf(writer->file,
+			"# HELP memnode_%s %s.\n# TYPE memnode_%s %s\n", name,
+			writer->help, name,
+			strstr(name, "_total") ? "counter" : "gauge");
+	free(writer->help);
+	writer->help = NULL;
+	writer->has_labels = false;
+	fprintf(writer->file, "memnode_%s", name);
+}
+
+static void put_label(struct writer *writer, const char *name,
+		      const char *value)
+{
+	fprintf(writer->file, "%c%s=\"", writer->has_labels ? ',' : '{', name);
+	for (; *value; value++) {
+		if (strchr("\\\"\n", *value))
+			fputc('\\', writer->file);
+		fputc(*value == '\n' ? 'n' : *value, writer->file);
+	}
+	fputc('"', writer->file);
+	writer->has_labels = true;
+}
+
+static void put_crossed(struct writer *writer, enum quantity quantity,
+			bool crossed)
+{
+	if (families[quantity].crossed)
+		put_label(writer, families[quantity].crossed,
+			  crossed ? "true" : "false");
+}
+
+static void end_series(struct writer *writer, uint64_t value)
+{
+	fprintf(writer->file, "%s %" PRIu64 "\n", writer->has_labels ? "}" : "",
+		value);
+}
+
+static void write_by_node(struct writer *writer, const struct metrics *metrics,
+			  enum quantity quantity)
+{
+	const struct family *family = &families[quantity];
+
+	begin_family(writer, xstrcopy(family->name),
+		     xformat("%s, by node", family->help));
+	for (size_t i = 0; i < metrics->nr_pairs; i++) {
+		const struct node_pair *pair = metrics->pairs[i];
+
+		if (!(pair->quantities & BIT(quantity)))
+			continue;
+		begin_series(writer);
+		put_label(writer, family->from, format_plain(pair->from).text);
+		put_label(writer, family->to, format_plain(pair->to).text);
+		put_crossed(writer, quantity, pair->from != pair->to);
+		end_series(writer, pair->values[quantity]);
+	}
+}
+
+static void write_account(struct writer *writer, const struct account *account,
+			  enum dimension dimension, enum quantity quantity,
+			  bool crossed)
+{
+	begin_series(writer);
+	put_label(writer, dimension_key(dimension)->name, account->name);
+	if (account->module[0])
+		put_label(writer, "module", account->module);
+	put_crossed(writer, quantity, crossed);
+	end_series(writer, account->values[quantity][crossed]);
+}
+
+static void write_by_name(struct writer *writer, const struct ledger *ledger,
+			  enum dimension dimension, enum quantity quantity)
+{
+	const struct family *family = &families[quantity];
+	const char *key = dimension_key(dimension)->name;
+
+	begin_family(writer, xformat("%s_%s", key, family->name),
+		     xformat("%s, for the top %ss", family->help, key));
+	for (size_t i = 0; i < ledger->nr_listed; i++) {
+		const struct account *account = ledger->accounts[i];
+
+		if (!(account->trackers & BIT(quantity_tracker(quantity))))
+			continue;
+		if (family->crossed)
+			write_account(writer, account, dimension, quantity,
+				      false);
+		write_account(writer, account, dimension, quantity, true);
+	}
+}
+
+static void write_quantity(struct writer *writer, const struct metrics *metrics,
+			   enum quantity quantity)
+{
+	if (!(metrics->trackers & BIT(quantity_tracker(quantity))))
+		return;
+	write_by_node(writer, metrics, quantity);
+	for (enum dimension i = 0; i < NR_DIMENSIONS; i++)
+		write_by_name(writer, &metrics->ledgers[i], i, quantity);
+}
+
+static void write_reasons(struct writer *writer, const struct metrics *metrics,
+			  enum quantity allocated)
+{
+	enum memnode_tracker tracker = quantity_tracker(allocated);
+
+	if (!metrics->has_reasons || !(metrics->trackers & BIT(tracker)))
+		return;
+	begin_family(writer, xformat("%s_remote_total", trackers[tracker].name),
+		     xformat("%s on another node, by reason",
+			     families[allocated].help));
+	for (enum memnode_reason i = FIRST_REASON; i < NR_REASONS; i++) {
+		begin_series(writer);
+		put_label(writer, "reason", reason_name(i));
+		end_series(writer, metrics->remote_by_reason[tracker][i]);
+	}
+}
+
+static void write_missed(struct writer *writer, const struct metrics *metrics)
+{
+	begin_fixed(writer, "missed_total",
+		    "Pages, objects or samples not counted as they should be");
+	for (size_t i = 0; i < metrics->nr_missed; i++) {
+		const struct missed_total *missed = &metrics->missed[i];
+
+		if (!(metrics->trackers & BIT(missed->tracker)))
+			continue;
+		begin_series(writer);
+		put_label(writer, "tracker", trackers[missed->tracker].name);
+		put_label(writer, "cause", missed->cause);
+		end_series(writer, missed->count);
+	}
+}
+
+static void write_omitted(struct writer *writer, const struct metrics *metrics)
+{
+	begin_fixed(writer, "omitted_names",
+		    "Cgroups, caches or sites that rank too low for a series");
+	for (enum dimension i = 0; i < NR_DIMENSIONS; i++) {
+		const struct ledger *ledger = &metrics->ledgers[i];
+
+		if (!(metrics->dimensions & BIT(i)))
+			continue;
+		begin_series(writer);
+		put_label(writer, "key", dimension_key(i)->name);
+		end_series(writer, ledger->nr_accounts - ledger->nr_listed);
+	}
+}
+
+static void write_coverage(struct writer *writer, const struct metrics *metrics,
+			   const struct coverage *coverage)
+{
+	begin_fixed(writer, "tracking", "Whether this is being measured");
+	for (enum memnode_tracker i = 0; i < NR_TRACKERS; i++) {
+		begin_series(writer);
+		put_label(writer, "tracker", trackers[i].name);
+		end_series(writer, !!(metrics->trackers & BIT(i)));
+	}
+
+	begin_fixed(writer, "gap_info", "An allocation path that is not seen");
+	for (size_t i = 0; i < coverage->nr_paths; i++) {
+		const struct path *path = &coverage->paths[i];
+
+		if (path->coverage != MEMNODE_COVERAGE_GAP ||
+		    !(metrics->trackers & BIT(path->tracker)))
+			continue;
+		begin_series(writer);
+		put_label(writer, "tracker", trackers[path->tracker].name);
+		put_label(writer, "path", path->name);
+		end_series(writer, 1);
+	}
+}
+
+static void write_scalar(struct writer *writer, const char *name,
+			 const char *help, struct value value)
+{
+	if (value.type == VALUE_NULL)
+		return;
+	begin_fixed(writer, name, help);
+	begin_series(writer);
+	end_series(writer, value.number);
+}
+
+static void write_module(struct writer *writer, const struct status *status,
+			 const char *source)
+{
+	begin_fixed(writer, "info", "The module's release");
+	begin_series(writer);
+	put_label(writer, "version", status->version);
+	if (source)
+		put_label(writer, "access_source", source);
+	end_series(writer, 1);
+
+	write_scalar(writer, "page_size_bytes", "The size of a base page",
+		     status->page_size);
+	write_scalar(writer, "module_memory_bytes",
+		     "Memory that the module uses",
+		     status_total_memory(status));
+}
+
+static void write_time(struct writer *writer, uint64_t nanoseconds)
+{
+	begin_fixed(writer, "tracked_seconds_total",
+		    "The time that the counters cover");
+	begin_series(writer);
+	fprintf(writer->file, " %llu.%03llu\n", nanoseconds / NSEC_PER_SEC,
+		nanoseconds % NSEC_PER_SEC / NSEC_PER_MSEC);
+}
+
+void prometheus_write(FILE *file, const struct metrics *metrics,
+		      const struct status *status, const char *source)
+{
+	struct writer writer = { .file = file };
+
+	write_module(&writer, status, source);
+	write_coverage(&writer, metrics, &status->coverage);
+	for (enum quantity i = 0; i < NR_QUANTITIES; i++)
+		write_quantity(&writer, metrics, i);
+	write_reasons(&writer, metrics, PAGES_ALLOCATED);
+	write_reasons(&writer, metrics, SLAB_ALLOCATED);
+	write_missed(&writer, metrics);
+	write_omitted(&writer, metrics);
+	if (metrics->trackers & TRACK_SLAB)
+		write_scalar(
+			&writer, "slab_estimated",
+			"Whether freed and live objects come from a sample",
+			number_value(metrics->estimated));
+	write_time(&writer, metrics->nanoseconds);
+	begin_family(&writer, NULL, NULL);
+}

@@ -1,0 +1,299 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <math.h>
+#include <stdlib.h>
+
+#include "util/alloc.h"
+#include "output/diff.h"
+#include "output/findings.h"
+#include "output/recording.h"
+#include "output/table.h"
+#include "output/text/text.h"
+
+static struct figure format_per_second(double rate)
+{
+	struct figure figure;
+
+	if (rate >= 10 && rate < (double)INT64_MAX)
+		return format_count((uint64_t)(rate + 0.5));
+	snprintf(figure.text, sizeof(figure.text), "%.2g", rate);
+	return figure;
+}
+
+/* Never rounds a change to none, or a remainder to nothing. */
+static struct figure format_percent(double percent, bool is_gone)
+{
+	double size = fabs(percent);
+	struct figure figure;
+
+	if (isinf(percent))
+		return (struct figure){ "new" };
+	if (percent == 0)
+		return (struct figure){ "0%" };
+	if (is_gone)
+		return (struct figure){ "gone" };
+	if (percent < -99.9)
+		percent = -99.9;
+	snprintf(figure.text, sizeof(figure.text),
+		 size < 0.1  ? "%+.1g%%" :
+		 size < 1000 ? "%+.1f%%" :
+			       "%+.0f%%",
+		 percent);
+	return figure;
+}
+
+static struct figure format_change(const struct change *change)
+{
+	return format_percent(change_percent(change),
+			      !change->counts[SIDE_NEW]);
+}
+
+struct figure format_growth(const struct share_change *change)
+{
+	return format_percent(share_growth(change),
+			      !change->sides[SIDE_NEW].count);
+}
+
+static struct figure format_fraction(struct share share)
+{
+	return share.total ? format_share(share.count, share.total) :
+			     (struct figure){ "-" };
+}
+
+const char *share_title(enum memnode_tracker tracker, enum share_kind kind)
+{
+	static const char *const titles[NR_SHARE_KINDS] = {
+		[SHARE_REMOTE] = "Remote allocations",
+		[SHARE_CROSS_NODE] = "Cross-node frees",
+		[SHARE_HANDOFF] = "Cross-node frees by a consumer",
+	};
+
+	return tracker == MEMNODE_TRACKER_ACCESS ? "Remote samples" :
+						   titles[kind];
+}
+
+static const char *trend_excuse(enum trend trend)
+{
+	if (trend == TREND_NOISE)
+		return "within sampling noise";
+	return trend == TREND_FEW ? "too few to judge" : NULL;
+}
+
+static void print_side(const struct screen *screen,
+		       const struct comparison *comparison, enum side side)
+{
+	const struct report *report = comparison->reports[side];
+	char *origin = recording_describe(report->facts->recording);
+
+	screen_paragraph(
+		screen, 0, sizeof("Old:"), "%s: %s, %.2f seconds of %s, %s",
+		side == SIDE_OLD ? "Old" : "New", comparison->names[side],
+		(double)(report->snapshot->end - report->snapshot->start) /
+			NSEC_PER_SEC,
+		report->facts->subject, origin);
+	free(origin);
+}
+
+static void add_share(struct table *table, const struct section_change *section,
+		      enum share_kind kind)
+{
+	const struct share_change *share = &section->shares[kind];
+	const char *excuse = trend_excuse(share->trend);
+	char *title = xstrcopy(share_title(section->tracker, kind));
+
+	if (excuse)
+		xappend(&title, " ", "(%s)", excuse);
+	table_row(table);
+	for (enum side side = 0; side < NR_SIDES; side++)
+		table_cell(table, format_fraction(share->sides[side]).text);
+	table_cell(table, format_growth(share).text);
+	table_cell(table, title);
+	if (section->tripped[kind])
+		table_heat(table, HEAT_HIGH);
+	free(title);
+}
+
+static void print_shares(const struct screen *screen,
+			 const struct section_change *section)
+{
+	struct table *table = table_new();
+
+	table_column(table, "OLD", COLUMN_RIGHT);
+	table_column(table, "NEW", COLUMN_RIGHT);
+	table_column(table, "CHANGE", COLUMN_RIGHT);
+	table_column(table, "SHARE", COLUMN_FOLD);
+	for (enum share_kind kind = 0; kind < NR_SHARE_KINDS; kind++) {
+		if (share_applies(kind, section->tracker))
+			add_share(table, section, kind);
+	}
+	table_print(table, screen);
+}
+
+static void add_rate_columns(struct table *table)
+{
+	table_column(table, "OLD/s", COLUMN_RIGHT);
+	table_column(table, "NEW/s", COLUMN_RIGHT);
+	table_column(table, "CHANGE", COLUMN_RIGHT);
+}
+
+static void start_row(struct table *table, const struct change *change)
+{
+	table_row(table);
+	for (enum side side = 0; side < NR_SIDES; side++)
+		table_cell(table, format_per_second(change->rates[side]).text);
+	table_cell(table, format_change(change).text);
+}
+
+static void print_totals(const struct screen *screen,
+			 const struct section_change *section)
+{
+	struct table *table = table_new();
+
+	add_rate_columns(table);
+	table_column(table, "TOTAL", COLUMN_FOLD);
+	for (size_t i = 0; i < section->nr_totals; i++) {
+		const struct total_change *total = &section->totals[i];
+
+		start_row(table, &total->change);
+		table_cell(table, total->title);
+	}
+	table_print(table, screen);
+}
+
+static void add_node_cell(struct table *table, int node, const char *if_none)
+{
+	table_cell(table, node == NO_NODE ? if_none :
+					    format_plain((uint64_t)node).text);
+}
+
+static void add_field(struct table *table, const struct field *field,
+		      const struct row *row)
+{
+	struct value value = field->get(row);
+	char *text;
+
+	if (field->style == FIELD_LINES) {
+		for (size_t i = 0; value.type && value.list[i]; i++)
+			table_below(table, i ? NULL : field->heading,
+				    value.list[i]);
+		return;
+	}
+	text = text_of_field(field, row);
+	table_cell(table, text);
+	free(text);
+}
+
+/* One table of changes. */
+struct listing {
+	const struct section_change *section;
+	struct table *table;
+	struct key_list shown; /* the fields that have a place in it */
+	uint32_t labels; /* that any row has */
+};
+
+static void survey(struct listing *listing)
+{
+	const struct section_change *section = listing->section;
+	const struct key_list *by = &section->by;
+	struct key_list *shown = &listing->shown;
+
+	for (size_t k = 0; k < by->nr_keys; k++) {
+		const struct key *key = by->keys[k];
+
+		for (size_t i = 0; i < by->nr_fields; i++) {
+			if ((key->trackers & BIT(section->tracker)) &&
+			    key_has_field(key, by->fields[i]) &&
+			    by->fields[i]->heading)
+				shown->fields[shown->nr_fields++] =
+					by->fields[i];
+		}
+	}
+	for (size_t i = 0; i < section->nr_rows; i++)
+		listing->labels |= section->rows[i].labels;
+}
+
+static void add_columns(const struct listing *listing)
+{
+	bool accessed = listing->section->tracker == MEMNODE_TRACKER_ACCESS;
+	const unsigned int node = COLUMN_RIGHT | COLUMN_FOLD;
+	struct table *table = listing->table;
+
+	add_rate_columns(table);
+	table_column(table, accessed ? "FROM" : "ALLOC", node);
+	table_column(table, "HOME", node);
+	if (!accessed)
+		table_column(table, "FREE", node);
+	for (size_t i = 0; i < listing->shown.nr_fields; i++)
+		text_field_column(table, listing->shown.fields[i]);
+	if (listing->labels)
+		table_column(table, "NOTE", COLUMN_FOLD);
+}
+
+static void add_row(const struct listing *listing,
+		    const struct row_change *change)
+{
+	char *note = labels_describe(change->labels, ", ");
+	const struct row *row = change->row;
+	struct table *table = listing->table;
+
+	start_row(table, &change->change);
+	add_node_cell(table, row->alloc_node, NULL);
+	add_node_cell(table, row->home, "lost");
+	if (!row->access)
+		add_node_cell(table, row->free_node, "live");
+	for (size_t i = 0; i < listing->shown.nr_fields; i++)
+		add_field(table, listing->shown.fields[i], row);
+	if (listing->labels)
+		table_cell(table, note ?: "");
+	free(note);
+}
+
+static void print_rows(const struct screen *screen,
+		       const struct section_change *section)
+{
+	struct listing listing = { section, .table = table_new() };
+
+	survey(&listing);
+	add_columns(&listing);
+	for (size_t i = 0; i < section->nr_rows; i++)
+		add_row(&listing, &section->rows[i]);
+	table_print(listing.table, screen);
+
+	if (section->omitted)
+		screen_paragraph(screen, INDENT, INDENT,
+				 "... and %s more that changed less; see --top",
+				 format_count(section->omitted).text);
+	else if (!section->nr_rows)
+		screen_paragraph(screen, INDENT, INDENT,
+				 "Neither has such rows.");
+}
+
+void text_diff(const struct screen *screen, const struct comparison *comparison)
+{
+	for (enum side side = 0; side < NR_SIDES; side++)
+		print_side(screen, comparison, side);
+	text_finding_changes(screen, &comparison->findings);
+
+	for (size_t i = 0; i < comparison->nr_sections; i++) {
+		const struct section_change *section = &comparison->sections[i];
+
+		fputc('\n', screen->stream);
+		screen_title(screen, trackers[section->tracker].title);
+		if (section->unavailable) {
+			screen_paragraph(screen, INDENT, INDENT,
+					 "Not compared: %s.",
+					 section->unavailable);
+			continue;
+		}
+		print_shares(screen, section);
+		fputc('\n', screen->stream);
+		print_totals(screen, section);
+		fputc('\n', screen->stream);
+		print_rows(screen, section);
+	}
+
+	if (comparison->warnings.count)
+		fputc('\n', screen->stream);
+	for (size_t i = 0; i < comparison->warnings.count; i++)
+		screen_paragraph(screen, 0, INDENT, "Warning: %s",
+				 comparison->warnings.items[i]);
+}

@@ -1,0 +1,260 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <stdlib.h>
+#include <string.h>
+
+#include "util/alloc.h"
+#include "util/text.h"
+#include "output/format.h"
+#include "output/text/text.h"
+
+#define BYTES_WIDTH 8
+
+struct line {
+	char *label; /* printable */
+	struct figure count, bytes;
+	char *remark; /* or NULL */
+};
+
+struct lines {
+	struct line *items;
+	size_t count;
+};
+
+/* Takes over @remark. */
+static struct line *add_count(struct lines *lines, const char *label,
+			      uint64_t count, char *remark)
+{
+	struct line *line = array_push(lines->items, lines->count);
+
+	line->label = text_printable(label);
+	line->count = format_count(count);
+	line->remark = remark;
+	return line;
+}
+
+static void add_amount(struct lines *lines, const char *label,
+		       const struct amount *amount, char *remark)
+{
+	add_count(lines, label, amount->count, remark)->bytes =
+		format_bytes(amount->bytes);
+}
+
+static char *remark_on_remote(const struct summary *summary,
+			      const struct query *query)
+{
+	static const char *const phrases[NR_REASONS] = {
+		[MEMNODE_REASON_REQUESTED] = "requested",
+		[MEMNODE_REASON_NO_LOCAL_MEMORY] = "unavoidable",
+		[MEMNODE_REASON_ACCIDENT] = "by accident",
+		[MEMNODE_REASON_UNKNOWN] = "of unknown reason",
+	};
+	const char *separator = ": ";
+	char *remark;
+
+	if (!summary->remote.count)
+		return NULL;
+
+	remark = xstrcopy(
+		format_share(summary->remote.count, summary->allocated.count)
+			.text);
+	for (enum memnode_reason i = FIRST_REASON; i < NR_REASONS; i++) {
+		uint64_t count = summary->remote_by_reason[i];
+
+		if (!count)
+			continue;
+		xappend(&remark, separator, "%s %s", format_count(count).text,
+			phrases[i]);
+		separator = ", ";
+	}
+	if (!query->remote)
+		xappend(&remark, "; ", "see --remote");
+	return remark;
+}
+
+static char *remark_on_cross_node(const struct summary *summary,
+				  const struct report *report)
+{
+	uint64_t time = report->snapshot->end - report->snapshot->start;
+	uint64_t count = summary->cross_node.count;
+	char *remark;
+
+	if (!count)
+		return NULL;
+
+	remark = xstrcopy(format_share(count, summary->freed.count).text);
+	if (time)
+		xappend(&remark, ", ", "%s", format_rate(count, time).text);
+	if (!report->query->cross_node)
+		xappend(&remark, "; ", "see --cross-node");
+	return remark;
+}
+
+static char *remark_if_estimated(const struct summary *summary)
+{
+	return summary->estimated ? xstrcopy("estimated") : NULL;
+}
+
+static void add_totals(struct lines *lines, const struct report *report,
+		       const struct summary *summary)
+{
+	uint64_t requested = summary->allocated.bytes_requested;
+
+	add_amount(lines, "Allocated", &summary->allocated,
+		   requested ? xformat("%s requested",
+				       format_bytes(requested).text) :
+			       NULL);
+	add_amount(lines, "  remote", &summary->remote,
+		   remark_on_remote(summary, report->query));
+	if (summary->foreign_predecessors)
+		add_count(lines, "  foreign", summary->foreign_predecessors,
+			  xstrcopy("at an address last used by another node"));
+	add_amount(lines, "Freed", &summary->freed,
+		   remark_if_estimated(summary));
+	add_amount(lines, "  cross-node", &summary->cross_node,
+		   remark_on_cross_node(summary, report));
+	add_amount(lines, "Live", &summary->live, remark_if_estimated(summary));
+	if (summary->moved.count)
+		add_amount(lines, "Moved", &summary->moved, NULL);
+	if (summary->moved_within_node.count)
+		add_amount(lines, "Moved in a node",
+			   &summary->moved_within_node, NULL);
+}
+
+static void add_share(struct lines *lines, const char *label, uint64_t count,
+		      uint64_t total, const char *meaning)
+{
+	add_count(lines, label, count,
+		  count ? xformat("%s%s", format_share(count, total).text,
+				  meaning) :
+			  NULL);
+}
+
+static void add_samples(struct lines *lines, const struct report *report,
+			const struct access_summary *summary)
+{
+	enum memnode_source source = report->facts->sampling.source;
+	bool only_remote = report->query->remote || report->query->cross_node;
+	uint64_t total = summary->all.count;
+
+	add_count(lines, "Samples", total, NULL);
+	add_share(lines, "  remote", summary->remote.count, total,
+		  only_remote || report->query->lines ? "" : "; see --remote");
+	if (source == MEMNODE_SOURCE_TIMER) {
+		add_share(lines, "  preceding", summary->preceding, total,
+			  ", from the instruction that had just run");
+		add_share(lines, "  interrupted", summary->interrupted, total,
+			  ", from the one about to run");
+		add_share(lines, "  address lost", summary->address_lost, total,
+			  ", with code but no home");
+	}
+	if (source == MEMNODE_SOURCE_FAULTS)
+		add_share(lines, "  major", summary->major_faults, total, "");
+	if (report->facts->sampling.joined)
+		add_share(lines, "  untracked", summary->untracked, total,
+			  ", allocated before tracking");
+}
+
+static void add_missed(struct lines *lines, const struct report *report,
+		       const struct section *section)
+{
+	bool narrowed = report->facts->scoped || report->query->by_node ||
+			query_filters_names(report->query);
+	uint64_t total = 0;
+
+	for (size_t i = 0; i < section->nr_missed; i++) {
+		if (!cause_is_outage(section->missed[i].name))
+			total += section->missed[i].count;
+	}
+	add_count(lines, "Missed", total,
+		  total && narrowed ? xstrcopy("in the whole system") : NULL);
+
+	for (size_t i = 0; i < section->nr_missed; i++) {
+		const struct missed *missed = &section->missed[i];
+		const char *meaning = cause_meaning(missed->name);
+		char *label;
+
+		if (!missed->count)
+			continue;
+		label = xformat("  %s", missed->name);
+		add_count(lines, label, missed->count,
+			  meaning ? xstrcopy(meaning) : NULL);
+		free(label);
+	}
+}
+
+static void print_line(const struct screen *screen, const struct line *line,
+		       size_t column, bool with_bytes)
+{
+	size_t used = INDENT + text_width(line->label);
+	bool has_bytes = with_bytes &&
+			 column + GAP + BYTES_WIDTH <= screen->width;
+
+	fprintf(screen->stream, "%*s%s%*s", INDENT, "", line->label,
+		(int)(column - used), line->count.text);
+	used = column;
+	if (has_bytes)
+		column += GAP + BYTES_WIDTH;
+	if (has_bytes && line->bytes.text[0]) {
+		fprintf(screen->stream, "%*s", GAP + BYTES_WIDTH,
+			line->bytes.text);
+		used = column;
+	}
+	if (line->remark)
+		screen_finish_line(screen, used, column + GAP, line->remark);
+	else
+		fputc('\n', screen->stream);
+}
+
+static void print_lines(const struct screen *screen, struct lines *lines)
+{
+	size_t column = 0; /* where the counts end */
+	bool with_bytes = lines->items[0].bytes.text[0];
+
+	for (size_t i = 0; i < lines->count; i++) {
+		const struct line *line = &lines->items[i];
+		size_t end = INDENT + text_width(line->label) + GAP +
+			     strlen(line->count.text);
+
+		if (end > column)
+			column = end;
+	}
+	for (size_t i = 0; i < lines->count; i++) {
+		print_line(screen, &lines->items[i], column, with_bytes);
+		free(lines->items[i].label);
+		free(lines->items[i].remark);
+	}
+	free(lines->items);
+}
+
+static void print_gaps(const struct screen *screen,
+		       const struct coverage *coverage,
+		       enum memnode_tracker tracker)
+{
+	char *gaps = NULL;
+
+	for (size_t i = 0; i < coverage->nr_paths; i++) {
+		if (path_is_gap(&coverage->paths[i], tracker))
+			xappend(&gaps, ", ", "%s", coverage->paths[i].name);
+	}
+	if (gaps)
+		screen_paragraph(screen, INDENT, SUBINDENT,
+				 "Not seen: %s; see 'memnodectl status'", gaps);
+	free(gaps);
+}
+
+void text_summary(const struct screen *screen, const struct report *report,
+		  const struct section *section)
+{
+	struct lines lines = {};
+
+	if (section->tracker == MEMNODE_TRACKER_ACCESS)
+		add_samples(&lines, report, &section->summary.access);
+	else if (report->query->live)
+		add_amount(&lines, "Live", &section->summary.live,
+			   remark_if_estimated(&section->summary));
+	else
+		add_totals(&lines, report, &section->summary);
+	add_missed(&lines, report, section);
+	print_lines(screen, &lines);
+	print_gaps(screen, &report->snapshot->coverage, section->tracker);
+}

@@ -1,0 +1,484 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Each pid has a list of spaces, the newest first. A fork, an exec or a scan of
+ * /proc starts a space, and the next one for that pid ends it. The kernel does
+ * not report munmap(), so a mapping counts until a later one covers it.
+ */
+#include "resolve/symbols/address_spaces.h"
+
+#include <errno.h>
+#include <libiberty/hashtab.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/queue.h>
+
+#include "os/kernel_clock.h"
+#include "os/proc_maps.h"
+#include "util/alloc.h"
+
+#define MAX_GAPS 64
+/* A space that gains this many mappings is scanned, to shed unmapped ones. */
+#define MAX_GROWTH 4096
+/* What a space itself weighs in the history, in mappings. */
+#define SPACE_WEIGHT 3
+
+struct mapping {
+	struct mapped_range range;
+	struct binary *binary;
+	struct backing *backing;
+};
+
+struct space {
+	pid_t pid;
+	pid_t parent;
+	uint64_t start;
+	struct space *older;
+	struct mapping *mappings; /* the oldest first */
+	size_t count;
+	size_t growth;
+	bool forbidden;
+	bool ended;
+	TAILQ_ENTRY(space) history;
+};
+
+/* Events from @start on were lost, and /proc was read from @scan to @end. */
+struct gap {
+	uint64_t start;
+	uint64_t scan;
+	uint64_t end;
+};
+
+struct address_spaces {
+	struct binary_table *binaries;
+	htab_t newest; /* by pid */
+	TAILQ_HEAD(, space) history; /* in the order in which they ended */
+	size_t history_weight;
+	size_t max_history;
+	struct gap gaps[MAX_GAPS];
+	size_t nr_gaps;
+	uint64_t first_scan;
+};
+
+struct scan {
+	struct address_spaces *spaces;
+	struct space *space;
+};
+
+static hashval_t hash_space(const void *entry)
+{
+	const struct space *space = entry;
+
+	return space->pid;
+}
+
+static int same_pid(const void *left, const void *right)
+{
+	return hash_space(left) == hash_space(right);
+}
+
+struct address_spaces *address_spaces_new(struct binary_table *binaries,
+					  size_t max_history)
+{
+	struct address_spaces *spaces = xzalloc(1,
+						sizeof(struct address_spaces));
+
+	spaces->binaries = binaries;
+	spaces->newest = htab_create(1024, hash_space, same_pid, NULL);
+	spaces->max_history = max_history;
+	TAILQ_INIT(&spaces->history);
+	return spaces;
+}
+
+static void free_space(struct space *space)
+{
+	for (size_t i = 0; i < space->count; i++) {
+		binary_put(space->mappings[i].binary);
+		backing_put(space->mappings[i].backing);
+	}
+	free(space->mappings);
+	free(space);
+}
+
+static int free_spaces_of_pid(void **slot, void *unused __attribute__((unused)))
+{
+	struct space *older;
+
+	for (struct space *space = *slot; space; space = older) {
+		older = space->older;
+		free_space(space);
+	}
+	return true;
+}
+
+void address_spaces_free(struct address_spaces *spaces)
+{
+	htab_traverse_noresize(spaces->newest, free_spaces_of_pid, NULL);
+	htab_delete(spaces->newest);
+	free(spaces);
+}
+
+static struct space *space_at(const struct address_spaces *spaces, pid_t pid,
+			      uint64_t time)
+{
+	const struct space key = { .pid = pid };
+	struct space *space = htab_find(spaces->newest, &key);
+
+	while (space && space->start > time)
+		space = space->older;
+	return space;
+}
+
+static void end_space(struct address_spaces *spaces, struct space *space)
+{
+	if (!space || space->ended)
+		return;
+	space->ended = true;
+	spaces->history_weight += SPACE_WEIGHT + space->count;
+	TAILQ_INSERT_TAIL(&spaces->history, space, history);
+}
+
+/* A scan runs ahead of the events, so @space need not be the newest. */
+static void insert_space(struct address_spaces *spaces, struct space *space)
+{
+	void **slot = htab_find_slot(spaces->newest, space, INSERT);
+	struct space *newer = NULL;
+
+	space->older = *slot;
+	while (space->older && space->older->start > space->start) {
+		newer = space->older;
+		space->older = newer->older;
+	}
+	end_space(spaces, space->older);
+	if (newer) {
+		newer->older = space;
+		end_space(spaces, space);
+	} else {
+		*slot = space;
+	}
+}
+
+static void remove_space(struct address_spaces *spaces, struct space *space)
+{
+	void **slot = htab_find_slot(spaces->newest, space, NO_INSERT);
+	struct space *newer = *slot;
+
+	if (newer != space) {
+		while (newer->older != space)
+			newer = newer->older;
+		newer->older = space->older;
+	} else if (space->older) {
+		*slot = space->older;
+	} else {
+		htab_clear_slot(spaces->newest, slot);
+	}
+	free_space(space);
+}
+
+static bool outlives_leader(const struct address_spaces *spaces,
+			    const struct space *space)
+{
+	return htab_find(spaces->newest, space) == space &&
+	       (!kill(space->pid, 0) || errno != ESRCH);
+}
+
+static void trim_history(struct address_spaces *spaces)
+{
+	while (spaces->history_weight > spaces->max_history) {
+		struct space *space = TAILQ_FIRST(&spaces->history);
+
+		TAILQ_REMOVE(&spaces->history, space, history);
+		if (outlives_leader(spaces, space)) {
+			TAILQ_INSERT_TAIL(&spaces->history, space, history);
+			return;
+		}
+		spaces->history_weight -= SPACE_WEIGHT + space->count;
+		remove_space(spaces, space);
+	}
+}
+
+static struct space *new_space(pid_t pid, uint64_t start,
+			       const struct space *previous)
+{
+	struct space *space = xzalloc(1, sizeof(struct space));
+
+	space->pid = pid;
+	space->start = start;
+	space->parent = previous ? previous->parent : 0;
+	return space;
+}
+
+static void add_mapping(struct address_spaces *spaces, struct space *space,
+			const struct mapping_event *event)
+{
+	const struct mapper mapper = {
+		.pid = space->pid,
+		.parent = space->parent,
+		.range = { event->start, event->end, event->offset,
+			   event->time },
+	};
+	struct mapping *mapping = array_push(space->mappings, space->count);
+
+	mapping->range = mapper.range;
+	if (spaces->binaries)
+		mapping->binary = binary_get(spaces->binaries, event->path,
+					     &event->identity, &mapper);
+	else
+		mapping->backing = backing_new(event);
+	spaces->history_weight += space->ended;
+}
+
+static void add_scanned_mapping(void *context,
+				const struct mapping_event *event)
+{
+	struct scan *scan = context;
+
+	add_mapping(scan->spaces, scan->space, event);
+}
+
+void address_spaces_scan(struct address_spaces *spaces, pid_t pid)
+{
+	uint64_t now = kernel_clock_now();
+	struct space *space = new_space(pid, now, space_at(spaces, pid, now));
+	struct scan scan = { spaces, space };
+	int error = proc_maps_read(pid,
+				   spaces->binaries ? FOLLOW_CODE : FOLLOW_DATA,
+				   now, add_scanned_mapping, &scan);
+
+	space->forbidden = error == -EACCES || error == -EPERM;
+	if (!error || (space->forbidden && !space_at(spaces, pid, now)))
+		insert_space(spaces, space);
+	else
+		free_space(space);
+}
+
+static bool scan_one(void *spaces, pid_t pid)
+{
+	address_spaces_scan(spaces, pid);
+	return true;
+}
+
+void address_spaces_scan_all(struct address_spaces *spaces)
+{
+	if (!spaces->first_scan)
+		spaces->first_scan = kernel_clock_now();
+	proc_for_each_id("/proc", scan_one, spaces);
+}
+
+static void apply_fork(struct address_spaces *spaces,
+		       const struct mapping_event *event)
+{
+	const struct space *parent = space_at(spaces, event->parent,
+					      event->time);
+	struct space *child = new_space(event->pid, event->time, NULL);
+
+	child->parent = event->parent;
+	if (parent) {
+		child->forbidden = parent->forbidden;
+		child->growth = parent->growth;
+		for (size_t i = 0; i < parent->count; i++) {
+			*array_push(child->mappings,
+				    child->count) = parent->mappings[i];
+			binary_hold(parent->mappings[i].binary);
+			backing_hold(parent->mappings[i].backing);
+		}
+	}
+	insert_space(spaces, child);
+	/* The first scan had not reached the parent yet. */
+	if (!parent)
+		address_spaces_scan(spaces, event->pid);
+}
+
+static void apply_map(struct address_spaces *spaces, struct space *space,
+		      const struct mapping_event *event)
+{
+	if (!space) {
+		space = new_space(event->pid, event->time, NULL);
+		insert_space(spaces, space);
+	}
+	add_mapping(spaces, space, event);
+	if (++space->growth % MAX_GROWTH == 0)
+		address_spaces_scan(spaces, event->pid);
+}
+
+void address_spaces_apply(struct address_spaces *spaces,
+			  const struct mapping_event *event)
+{
+	struct space *space = space_at(spaces, event->pid, event->time);
+
+	switch (event->type) {
+	case MAPPING_EVENT_MAP:
+		apply_map(spaces, space, event);
+		break;
+	case MAPPING_EVENT_FORK:
+		apply_fork(spaces, event);
+		break;
+	case MAPPING_EVENT_EXEC:
+		insert_space(spaces, new_space(event->pid, event->time, space));
+		break;
+	case MAPPING_EVENT_EXIT:
+		end_space(spaces, space);
+		break;
+	}
+	trim_history(spaces);
+}
+
+static int end_newest(void **slot, void *spaces)
+{
+	end_space(spaces, *slot);
+	return true;
+}
+
+void address_spaces_recover(struct address_spaces *spaces, uint64_t since)
+{
+	struct gap *gaps = spaces->gaps;
+	struct gap gap = { .start = since, .scan = kernel_clock_now() };
+
+	/* Exits were lost too. The scan revives those that still run. */
+	htab_traverse_noresize(spaces->newest, end_newest, spaces);
+	address_spaces_scan_all(spaces);
+	gap.end = kernel_clock_now();
+	if (spaces->nr_gaps == MAX_GAPS) {
+		if (gaps[0].start < gaps[1].start)
+			gaps[1].start = gaps[0].start;
+		memmove(gaps, gaps + 1, --spaces->nr_gaps * sizeof(gap));
+	}
+	gaps[spaces->nr_gaps++] = gap;
+	trim_history(spaces);
+}
+
+static void apply_event(void *spaces, const struct mapping_event *event)
+{
+	address_spaces_apply(spaces, event);
+}
+
+void address_spaces_follow(struct address_spaces *spaces,
+			   struct event_stream *events)
+{
+	uint64_t missed_since = event_stream_read(events, apply_event, spaces);
+
+	if (missed_since != NOTHING_MISSED)
+		address_spaces_recover(spaces, missed_since);
+}
+
+static const struct mapping *mapping_at(const struct space *space,
+					uint64_t time, uint64_t address)
+{
+	for (size_t i = space ? space->count : 0; i--;) {
+		const struct mapped_range *range = &space->mappings[i].range;
+
+		if (range->time <= time && range->start <= address &&
+		    address < range->end)
+			return &space->mappings[i];
+	}
+	return NULL;
+}
+
+static bool same_contents(const struct mapping *a, const struct mapping *b)
+{
+	return a && b && backing_equal(a->backing, b->backing) &&
+	       binary_equal(a->binary, b->binary) &&
+	       (!a->binary || a->range.start - a->range.offset ==
+				      b->range.start - b->range.offset);
+}
+
+/* An answer from within a gap stands only if the scan after it agrees. */
+static bool in_doubt(const struct address_spaces *spaces, pid_t pid,
+		     uint64_t time, uint64_t address,
+		     const struct mapping *mapping)
+{
+	for (size_t i = 0; i < spaces->nr_gaps; i++) {
+		const struct gap *gap = &spaces->gaps[i];
+		const struct space *after;
+
+		if (time < gap->start || time > gap->end)
+			continue;
+		after = space_at(spaces, pid, gap->end);
+		if (!after || after->start < gap->scan ||
+		    !same_contents(mapping,
+				   mapping_at(after, gap->end, address)))
+			return true;
+	}
+	return false;
+}
+
+enum mapping_status address_spaces_find(const struct address_spaces *spaces,
+					pid_t pid, uint64_t time,
+					uint64_t address,
+					struct found_mapping *found)
+{
+	const struct space *space = space_at(spaces, pid, time);
+	const struct mapping *mapping = mapping_at(space, time, address);
+
+	if (in_doubt(spaces, pid, time, address, mapping))
+		return MAPPING_LOST;
+	if (!space)
+		return time < spaces->first_scan ? MAPPING_TOO_EARLY :
+						   MAPPING_NO_PROCESS;
+	if (!mapping)
+		return space->forbidden ? MAPPING_FORBIDDEN : MAPPING_UNMAPPED;
+	*found = (struct found_mapping){
+		.mapper = { pid, space->parent, mapping->range },
+		.binary = mapping->binary,
+		.backing = mapping->backing,
+	};
+	return MAPPING_FOUND;
+}
+
+const struct backing *address_spaces_find_inode(
+	const struct address_spaces *spaces, pid_t pid, uint64_t time,
+	uint64_t inode)
+{
+	const struct space *space = space_at(spaces, pid, time);
+
+	for (size_t i = space ? space->count : 0; i--;) {
+		const struct mapping *mapping = &space->mappings[i];
+
+		if (mapping->range.time <= time && mapping->backing->device &&
+		    mapping->backing->inode == inode)
+			return mapping->backing;
+	}
+	return NULL;
+}
+
+const char *mapping_problem(enum mapping_status status)
+{
+	static const char *const problems[] = {
+		[MAPPING_NO_PROCESS] =
+			"the process ended too long ago for its mappings to be known; report at shorter intervals",
+		[MAPPING_TOO_EARLY] =
+			"the process had ended, or gone on to another program, before this run began; use record to keep the names of such processes",
+		[MAPPING_FORBIDDEN] =
+			"the process was already running, and its maps in /proc are not readable; run as root or with CAP_SYS_PTRACE",
+		[MAPPING_UNMAPPED] =
+			"the process had nothing mapped at this address, or moved it there with mremap()",
+		[MAPPING_LOST] =
+			"mapping events were lost at the time; give memnodectl more CPU time, as with nice -n -20",
+	};
+
+	return problems[status];
+}
+
+void address_spaces_around(const struct address_spaces *spaces, pid_t pid,
+			   uint64_t time, uint64_t address,
+			   struct found_mapping around[2])
+{
+	const struct space *space = space_at(spaces, pid, time);
+	uint64_t nearest[2] = { 0, UINT64_MAX };
+
+	for (size_t i = 0; space && i < space->count; i++) {
+		const struct mapping *mapping = &space->mappings[i];
+		uint64_t start = mapping->range.start;
+
+		if (!mapping->binary || mapping->range.time > time)
+			continue;
+		if (start > nearest[0] && start <= address)
+			nearest[0] = start;
+		if (start < nearest[1] && start > address)
+			nearest[1] = start;
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(nearest); i++) {
+		around[i].binary = NULL;
+		address_spaces_find(spaces, pid, time, nearest[i], &around[i]);
+	}
+}

@@ -1,0 +1,72 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What each process had mapped, at any time in the run. */
+#ifndef MEMNODE_RESOLVE_SYMBOLS_ADDRESS_SPACES_H
+#define MEMNODE_RESOLVE_SYMBOLS_ADDRESS_SPACES_H
+
+#include "resolve/symbols/backing.h"
+#include "resolve/symbols/binary.h"
+#include "resolve/symbols/event_stream.h"
+
+struct address_spaces;
+
+enum mapping_status {
+	MAPPING_FOUND,
+	MAPPING_NO_PROCESS,
+	MAPPING_TOO_EARLY, /* before the first scan */
+	MAPPING_FORBIDDEN, /* it ran before us, and /proc would not tell */
+	MAPPING_UNMAPPED,
+	MAPPING_LOST, /* events that might have changed the answer were lost */
+};
+
+struct found_mapping {
+	struct mapper mapper;
+	struct binary *binary; /* NULL for anonymous memory */
+	const struct backing *backing; /* instead, if data is followed */
+};
+
+/*
+ * Follows code or, if @binaries is NULL, data. Of processes that have ended,
+ * about @max_history mappings are kept.
+ */
+struct address_spaces *address_spaces_new(struct binary_table *binaries,
+					  size_t max_history);
+void address_spaces_free(struct address_spaces *spaces);
+
+/* Events must come in order of time. */
+void address_spaces_apply(struct address_spaces *spaces,
+			  const struct mapping_event *event);
+
+/* Apply all that has come, and recover if some of it was lost. */
+void address_spaces_follow(struct address_spaces *spaces,
+			   struct event_stream *events);
+
+/* Learn from /proc what one process, or every process, has mapped now. */
+void address_spaces_scan(struct address_spaces *spaces, pid_t pid);
+void address_spaces_scan_all(struct address_spaces *spaces);
+
+/* Start afresh from /proc, since events after @since may be missing. */
+void address_spaces_recover(struct address_spaces *spaces, uint64_t since);
+
+/* @found is valid until @spaces next changes. */
+enum mapping_status address_spaces_find(const struct address_spaces *spaces,
+					pid_t pid, uint64_t time,
+					uint64_t address,
+					struct found_mapping *found);
+
+/* The file with that number which the process had mapped last, or NULL. */
+const struct backing *address_spaces_find_inode(
+	const struct address_spaces *spaces, pid_t pid, uint64_t time,
+	uint64_t inode);
+
+/* Why nothing was found, and the remedy. */
+const char *mapping_problem(enum mapping_status status);
+
+/*
+ * Sets the nearest mapped file that starts at or below @address, and the nearest
+ * above it. Where there is none, or it is in doubt, the binary is NULL.
+ */
+void address_spaces_around(const struct address_spaces *spaces, pid_t pid,
+			   uint64_t time, uint64_t address,
+			   struct found_mapping around[2]);
+
+#endif

@@ -1,0 +1,140 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * This has rings of its own. Those for code ask for build ids, which take the
+ * place of device, inode and generation in a record.
+ */
+#include "resolve/symbols/data_mappings.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "os/namespaces.h"
+#include "resolve/symbols/address_spaces.h"
+#include "resolve/symbols/event_stream.h"
+#include "util/alloc.h"
+
+/* Some 10,000 processes that each ran one small program. */
+#define MAX_HISTORY (512 * 1024)
+
+struct data_mappings {
+	struct event_stream *events;
+	struct address_spaces *spaces;
+};
+
+struct data_mappings *data_mappings_open(struct error *error)
+{
+	struct data_mappings *mappings;
+	struct event_stream *events;
+
+	if (!in_initial_namespace(NAMESPACE_PID)) {
+		error_set(
+			error,
+			"cannot follow mappings from within a pid namespace; run in the host's");
+		return NULL;
+	}
+	events = event_stream_open(FOLLOW_DATA);
+	if (!events) {
+		error_system(error, errno,
+			     "cannot follow mappings with perf_event_open()");
+		return NULL;
+	}
+	mappings = xzalloc(1, sizeof(*mappings));
+	mappings->events = events;
+	mappings->spaces = address_spaces_new(NULL, MAX_HISTORY);
+	address_spaces_scan_all(mappings->spaces);
+	return mappings;
+}
+
+void data_mappings_close(struct data_mappings *mappings)
+{
+	if (!mappings)
+		return;
+	address_spaces_free(mappings->spaces);
+	event_stream_close(mappings->events);
+	free(mappings);
+}
+
+int data_mappings_fd(const struct data_mappings *mappings)
+{
+	return event_stream_fd(mappings->events);
+}
+
+void data_mappings_update(struct data_mappings *mappings)
+{
+	address_spaces_follow(mappings->spaces, mappings->events);
+}
+
+uint64_t data_mappings_lost(const struct data_mappings *mappings)
+{
+	return event_stream_lost(mappings->events);
+}
+
+/* mremap() sends no record, so the page itself may know better. */
+static void check_against_page(const struct data_mappings *mappings,
+			       const struct data_sample *sample,
+			       struct data_location *location)
+{
+	const struct backing *found = location->backing, *moved;
+	bool is_file = found && found->device;
+
+	if (is_file && found->inode == sample->inode)
+		return;
+
+	moved = address_spaces_find_inode(mappings->spaces, sample->pid,
+					  sample->time, sample->inode);
+	if (moved)
+		*location = (struct data_location){ .backing = moved };
+	/* On overlayfs the page belongs to another inode than the mapping. */
+	else if (found && !is_file)
+		*location = (struct data_location){
+			.problem = mapping_problem(MAPPING_UNMAPPED),
+		};
+}
+
+/*
+ * Whether @found is stale, and anonymous memory has moved or grown into its
+ * place. The first stack always has moved, in the exec.
+ */
+static bool was_replaced(const struct backing *found, enum page_kind page)
+{
+	if (page != PAGE_ANONYMOUS && page != PAGE_MOVED_ANONYMOUS)
+		return false;
+	return found->device || (page == PAGE_MOVED_ANONYMOUS &&
+				 strcmp(found->name, "[stack]") != 0);
+}
+
+void data_mappings_resolve(const struct data_mappings *mappings,
+			   const struct data_sample *sample,
+			   struct data_location *location)
+{
+	static const struct backing moved_anonymous = {
+		.name = ANONYMOUS_NAME
+	};
+	struct found_mapping found;
+	enum mapping_status status =
+		address_spaces_find(mappings->spaces, sample->pid, sample->time,
+				    sample->address, &found);
+
+	if (status == MAPPING_FOUND &&
+	    was_replaced(found.backing, sample->page))
+		status = MAPPING_UNMAPPED;
+
+	if (status == MAPPING_FOUND)
+		*location = (struct data_location){
+			.backing = found.backing,
+			.has_offset = found.backing->device,
+			.offset = sample->address - found.mapper.range.start +
+				  found.mapper.range.offset,
+		};
+	else if (status == MAPPING_UNMAPPED && sample->page != PAGE_OF_FILE)
+		*location =
+			(struct data_location){ .backing = &moved_anonymous };
+	else
+		*location = (struct data_location){
+			.problem = mapping_problem(status),
+		};
+
+	if (sample->page == PAGE_OF_FILE)
+		check_against_page(mappings, sample, location);
+}

@@ -1,0 +1,219 @@
+// SPDX-License-Identifier: GPL-2.0
+/* libdwfl reads these, since a module's DWARF must first be relocated. */
+#include <elfutils/libdwfl.h>
+#include <libiberty/hashtab.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "resolve/types/kernel_files.h"
+#include "resolve/types/kernel_image.h"
+#include "util/alloc.h"
+#include "util/hash.h"
+
+struct symbol {
+	const char *name;
+	uint64_t address;
+	bool ambiguous; /* several files have a static one of this name */
+};
+
+struct kernel_image {
+	Dwfl *session;
+	Dwfl_Module *file;
+	Dwarf_Addr bias;
+	struct program *program; /* NULL for @cause */
+	struct hash_table symbols;
+	bool is_module;
+	enum type_cause cause;
+	char *problem;
+};
+
+/* libdwfl's own search could ask a server. */
+static int find_no_other_file(Dwfl_Module *file __attribute__((unused)),
+			      void **data __attribute__((unused)),
+			      const char *name __attribute__((unused)),
+			      Dwarf_Addr base __attribute__((unused)),
+			      const char *path __attribute__((unused)),
+			      const char *link __attribute__((unused)),
+			      GElf_Word checksum __attribute__((unused)),
+			      char **found __attribute__((unused)))
+{
+	return -1;
+}
+
+static bool is_called(const void *item, const void *name)
+{
+	return !strcmp(((const struct symbol *)item)->name, name);
+}
+
+static struct symbol *find_symbol(const struct kernel_image *image,
+				  const char *name)
+{
+	return hash_find(&image->symbols, htab_hash_string(name), is_called,
+			 name);
+}
+
+static void index_symbols(struct kernel_image *image)
+{
+	for (int i = 1; i < dwfl_module_getsymtab(image->file); i++) {
+		struct symbol *symbol;
+		GElf_Addr address;
+		GElf_Sym entry;
+		const char *name = dwfl_module_getsym_info(
+			image->file, i, &entry, &address, NULL, NULL, NULL);
+
+		if (!name || !name[0] || entry.st_shndx == SHN_UNDEF)
+			continue;
+		symbol = find_symbol(image, name);
+		if (symbol) {
+			symbol->ambiguous = true;
+			continue;
+		}
+		symbol = xzalloc(1, sizeof(*symbol));
+		*symbol = (struct symbol){ name, address - image->bias, false };
+		hash_add(&image->symbols, htab_hash_string(name), symbol);
+	}
+}
+
+static bool has_build_id(Dwfl_Module *file, const struct build_id *id)
+{
+	const unsigned char *bytes;
+	GElf_Addr address;
+
+	return dwfl_module_build_id(file, &bytes, &address) == id->size &&
+	       !memcmp(bytes, id->bytes, id->size);
+}
+
+static void blame(struct kernel_image *image, enum type_cause cause,
+		  const char *path)
+{
+	image->cause = cause;
+	free(image->problem);
+	image->problem = xformat("%s: %s; %s", path, type_causes[cause].meaning,
+				 type_causes[cause].remedy);
+}
+
+static void load(struct kernel_image *image, const char *path,
+		 const struct build_id *id, struct type_pool *pool)
+{
+	Dwarf_Addr bias;
+	Elf *elf = dwfl_module_getelf(image->file, &bias);
+	Dwarf *dwarf;
+
+	if (!elf || !elf_has_dwarf(elf))
+		return;
+	if (!has_build_id(image->file, id)) {
+		blame(image, CAUSE_WRONG_DEBUG_FILE, path);
+		return;
+	}
+	dwarf = dwfl_module_getdwarf(image->file, &image->bias);
+	if (dwarf) {
+		image->program = program_new(elf, dwarf, NULL, pool);
+		index_symbols(image);
+	}
+	if (!dwarf || program_is_damaged(image->program)) {
+		blame(image, CAUSE_DAMAGED_DEBUG_INFO, path);
+		return;
+	}
+	free(image->problem);
+	image->problem = NULL;
+}
+
+static void try_path(struct kernel_image *image, const char *path,
+		     const struct build_id *id, struct type_pool *pool)
+{
+	static const Dwfl_Callbacks callbacks = {
+		.find_debuginfo = find_no_other_file,
+		.section_address = dwfl_offline_section_address,
+	};
+
+	dwfl_end(image->session);
+	image->session = must_exist(dwfl_begin(&callbacks));
+	image->file = dwfl_report_offline(image->session, "", path, -1);
+	dwfl_report_end(image->session, NULL, NULL);
+	if (image->file)
+		load(image, path, id, pool);
+}
+
+struct kernel_image *kernel_image_open(const char *root, const char *module,
+				       struct type_pool *pool)
+{
+	struct kernel_image *image = xzalloc(1, sizeof(*image));
+	struct strings paths = {};
+	struct build_id id;
+
+	image->is_module = module;
+	image->cause = CAUSE_NO_KERNEL_DEBUG_INFO;
+	kernel_build_id(root, module, &id);
+	kernel_debug_paths(root, module, &id, &paths);
+	for (size_t i = 0; i < paths.count && !image->program; i++)
+		try_path(image, paths.items[i], &id, pool);
+	strings_free(&paths);
+	return image;
+}
+
+void kernel_image_close(struct kernel_image *image)
+{
+	program_free(image->program);
+	hash_free(&image->symbols, free);
+	dwfl_end(image->session);
+	free(image->problem);
+	free(image);
+}
+
+const char *kernel_image_problem(const struct kernel_image *image)
+{
+	return image->problem;
+}
+
+/* Adds the symbol's address to *@offset, or says why it cannot. */
+static enum type_cause locate(const struct kernel_image *image,
+			      const char *name, uint64_t *offset)
+{
+	const struct symbol *symbol = name ? find_symbol(image, name) : NULL;
+
+	if (!image->program)
+		return image->cause;
+	if (!symbol)
+		return CAUSE_NO_FUNCTION;
+	*offset += symbol->address;
+	return symbol->ambiguous ? CAUSE_AMBIGUOUS : CAUSE_NONE;
+}
+
+struct type_finding kernel_image_global(struct kernel_image *image,
+					const char *symbol, uint64_t offset)
+{
+	enum type_cause cause = locate(image, symbol, &offset);
+
+	if (cause)
+		return (struct type_finding){ .cause = cause };
+	return program_global(image->program, offset);
+}
+
+/* A module's code is not relocated, so its calls and globals would mislead. */
+struct type_finding kernel_image_access(struct kernel_image *image,
+					const char *symbol, uint64_t offset,
+					bool is_store)
+{
+	enum type_cause cause = image->is_module ?
+					CAUSE_MODULE_CODE :
+					locate(image, symbol, &offset);
+
+	if (cause)
+		return (struct type_finding){ .cause = cause };
+	return program_access(image->program, offset, is_store);
+}
+
+const char *kernel_image_source(struct kernel_image *image, const char *symbol,
+				uint64_t offset, uint32_t *line)
+{
+	const char *file;
+	int number = 0;
+
+	if (locate(image, symbol, &offset))
+		return NULL;
+	file = dwfl_lineinfo(dwfl_module_getsrc(image->file,
+						offset + image->bias),
+			     NULL, &number, NULL, NULL, NULL);
+	*line = number;
+	return file;
+}

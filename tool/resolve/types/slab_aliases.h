@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Which of a merged cache's names an allocation meant. */
+#ifndef MEMNODE_RESOLVE_TYPES_SLAB_ALIASES_H
+#define MEMNODE_RESOLVE_TYPES_SLAB_ALIASES_H
+
+#include "model/snapshot.h"
+
+/* Gives each row whose site tells that a cache record under that name. */
+void slab_aliases_resolve(const struct snapshot *snapshot, struct names *names);
+
+#endif

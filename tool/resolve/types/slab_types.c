@@ -1,0 +1,190 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <dirent.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "resolve/types/btf_types.h"
+#include "resolve/types/slab_names.h"
+#include "resolve/types/slab_types.h"
+#include "util/alloc.h"
+#include "util/file.h"
+#include "util/parse.h"
+
+#define KERNEL_BTF "vmlinux"
+
+struct btf_file {
+	char *name;
+	struct btf_types *types; /* NULL if it could not be read */
+};
+
+struct known_cache {
+	const struct cache *cache;
+	const char *module;
+	struct type *type; /* or NULL */
+};
+
+struct slab_types {
+	const char *sysfs;
+	struct type_pool *pool;
+	struct btf_file *files; /* the kernel's first */
+	size_t nr_files;
+	struct known_cache *caches;
+	size_t nr_caches;
+};
+
+struct slab_types *slab_types_new(const char *sysfs, struct type_pool *pool)
+{
+	struct slab_types *slab = xzalloc(1, sizeof(*slab));
+
+	slab->sysfs = sysfs;
+	slab->pool = pool;
+	return slab;
+}
+
+void slab_types_free(struct slab_types *slab)
+{
+	while (slab->nr_files--) {
+		btf_types_close(slab->files[slab->nr_files].types);
+		free(slab->files[slab->nr_files].name);
+	}
+	free(slab->files);
+	free(slab->caches);
+	free(slab);
+}
+
+static struct btf_types *open_btf(struct slab_types *slab, const char *name)
+{
+	struct btf_types *base = NULL;
+	struct btf_file *file;
+	char *path;
+
+	for (size_t i = 0; i < slab->nr_files; i++) {
+		if (!strcmp(slab->files[i].name, name))
+			return slab->files[i].types;
+	}
+	if (strcmp(name, KERNEL_BTF) && !(base = open_btf(slab, KERNEL_BTF)))
+		return NULL;
+
+	path = xformat("%s/kernel/btf/%s", slab->sysfs, name);
+	file = array_push(slab->files, slab->nr_files);
+	file->name = xstrcopy(name);
+	file->types = btf_types_open(path, base, slab->pool);
+	free(path);
+	return file->types;
+}
+
+static struct type *find_in(struct slab_types *slab, const char *file,
+			    const char *name)
+{
+	struct btf_types *types = file ? open_btf(slab, file) : NULL;
+
+	return types ? btf_types_find(types, name) : NULL;
+}
+
+static struct type *find_tag(struct slab_types *slab, const char *module,
+			     const char *tag, size_t length)
+{
+	char *name = xformat("struct %.*s", (int)length, tag);
+	struct type *type = find_in(slab, KERNEL_BTF, name);
+
+	if (!type)
+		type = find_in(slab, module, name);
+	free(name);
+	return type;
+}
+
+static uint64_t object_size(const struct slab_types *slab, const char *cache)
+{
+	char *text = file_read("%s/kernel/slab/%s/object_size", slab->sysfs,
+			       cache);
+	uint64_t size = 0;
+
+	if (text && !parse_number(text, UINT32_MAX, &size))
+		size = 0;
+	free(text);
+	return size;
+}
+
+/* A name alone could be chance, so the size must be the same too. */
+static struct type *namesake_of(struct slab_types *slab, const char *cache,
+				const char *module)
+{
+	static const char *const suffixes[] = { "", "_cache", "_cachep" };
+	size_t length = strlen(cache);
+
+	for (size_t i = 0; i < ARRAY_SIZE(suffixes); i++) {
+		size_t stem = length - strlen(suffixes[i]);
+		struct type *type;
+
+		if (stem > length || strcmp(cache + stem, suffixes[i]))
+			continue;
+		type = find_tag(slab, module, cache, stem);
+		if (type && type->size == object_size(slab, cache))
+			return type;
+	}
+	return NULL;
+}
+
+static struct type *type_of_cache(struct slab_types *slab,
+				  const struct cache *cache, const char *module)
+{
+	const struct slab_name *listed = slab_name_find(cache->name);
+	struct type *type;
+
+	for (size_t i = 0; i < slab->nr_caches; i++) {
+		const struct known_cache *known = &slab->caches[i];
+
+		if (known->cache == cache &&
+		    (known->type || known->module == module))
+			return known->type;
+	}
+	if (listed)
+		type = find_tag(slab, listed->module, listed->tag,
+				strlen(listed->tag));
+	else
+		type = namesake_of(slab, cache->name, module);
+	*array_push(slab->caches, slab->nr_caches) =
+		(struct known_cache){ cache, module, type };
+	return type;
+}
+
+struct type_finding slab_types_find(struct slab_types *slab,
+				    const struct cache *cache,
+				    const char *module, uint64_t offset)
+{
+	struct type *type;
+
+	if (cache->name && strstr(cache->name, "kmalloc-"))
+		return (struct type_finding){ .cause = CAUSE_KMALLOC_CACHE };
+	if (!cache->name || !cache->merged_with)
+		return (struct type_finding){ .cause = CAUSE_UNKNOWN_CACHE };
+	if (cache->merged_with[0])
+		return (struct type_finding){ .cause = CAUSE_MERGED_CACHE };
+	if (!open_btf(slab, KERNEL_BTF))
+		return (struct type_finding){ .cause = CAUSE_NO_BTF };
+
+	type = type_of_cache(slab, cache, module);
+	if (!type)
+		return (struct type_finding){ .cause = CAUSE_UNKNOWN_CACHE };
+	if (!type_covers(type, offset))
+		return (struct type_finding){ .cause = CAUSE_OUTSIDE_TYPE };
+	return (struct type_finding){ .place = { .type = type,
+						 .offset = offset } };
+}
+
+struct type *slab_types_named(struct slab_types *slab, const char *name)
+{
+	struct type *type = find_in(slab, KERNEL_BTF, name);
+	char *path = xformat("%s/kernel/btf", slab->sysfs);
+	DIR *dir = opendir(path);
+	const struct dirent *file;
+
+	while (dir && !type && (file = readdir(dir))) {
+		if (file->d_name[0] != '.')
+			type = find_in(slab, file->d_name, name);
+	}
+	if (dir)
+		closedir(dir);
+	free(path);
+	return type;
+}

@@ -1,0 +1,57 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Reads a capture, interval by interval, and trusts nothing in it. */
+#ifndef MEMNODE_SOURCE_CAPTURE_READER_H
+#define MEMNODE_SOURCE_CAPTURE_READER_H
+
+#include <stdio.h>
+
+#include "source/capture/dictionary.h"
+
+/* All zeros is an empty one. */
+struct interval {
+	struct snapshot snapshot;
+	/*
+	 * Live rows that count what was allocated since the run began and is
+	 * still there: only those that differ from the previous interval's.
+	 */
+	struct row *levels;
+	size_t nr_levels;
+	struct bandwidth bandwidth; /* if the recording has any */
+};
+
+/* All zeros is a closed one. What it has read lasts until it is closed. */
+struct reader {
+	FILE *stream;
+	const char *name;
+	struct run run;
+	struct dictionary dictionary;
+	struct buffer records;
+	uint64_t nr_intervals;
+	uint64_t start, end; /* of all those */
+	uint64_t events; /* in all of them, so that no sum can wrap around */
+	bool cut_short;
+};
+
+enum read_result {
+	READ_FAILED = -1,
+	READ_ALL,
+	READ_ONE,
+};
+
+/*
+ * Reads up to the first interval. @stream need not be seekable, and stays the
+ * caller's. Call reader_close() in any case, and free @names after that.
+ */
+int reader_open(struct reader *reader, FILE *stream, const char *name,
+		struct names *names, struct error *error);
+void reader_close(struct reader *reader);
+
+/* Fills an empty @interval. Call interval_free() in any case. */
+enum read_result reader_next(struct reader *reader, struct interval *interval,
+			     struct error *error);
+void interval_free(struct interval *interval);
+
+/* A struct or union that samples fell in, or that is part of one; or NULL. */
+struct type *reader_find_type(const struct reader *reader, const char *name);
+
+#endif

@@ -1,0 +1,115 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The records of a capture, and the members of the model that their fields
+ * stand for. The writer and the reader both follow these tables, so a new field
+ * is one line. No number may ever change its meaning.
+ */
+#ifndef MEMNODE_SOURCE_CAPTURE_SCHEMA_H
+#define MEMNODE_SOURCE_CAPTURE_SCHEMA_H
+
+#include "analysis/report.h"
+
+enum record_kind {
+	RECORD_ROW = 1,
+	RECORD_ACCESS = 2,
+	RECORD_LEVEL = 3,
+
+	/* Names. Those of each kind are numbered from 1, as they come. */
+	RECORD_STRING = 4,
+	RECORD_LIST = 5,
+	RECORD_ORIGIN = 6,
+	RECORD_STACK = 7,
+	RECORD_OWNER = 8,
+	RECORD_CGROUP = 9,
+	RECORD_USER_SITE = 10,
+	RECORD_CACHE = 11,
+	RECORD_CODE = 12,
+	RECORD_REGION = 13,
+	RECORD_TYPE = 14,
+
+	RECORD_MEMBER = 15,
+	RECORD_RUN = 16,
+	RECORD_WINDOW = 17,
+	RECORD_NODE = 18,
+	RECORD_MISSED = 19,
+	RECORD_PATH = 20,
+	RECORD_SCOPE = 21,
+	RECORD_BANDWIDTH = 22,
+	RECORD_METER = 23,
+	RECORD_CAVEAT = 24,
+	/* A kind of its own, or the first release would count it as moved. */
+	RECORD_LOCAL_MOVE = 25,
+	NR_RECORD_KINDS
+};
+
+/* In a name that can change: the number of the earlier one that it corrects. */
+#define TAG_CORRECTS 1
+
+enum slot_kind {
+	SLOT_UNUSED,
+	SLOT_INTEGER, /* of any size, or a bool; absent is 0 */
+	SLOT_NODE, /* absent is NO_NODE */
+	SLOT_VALUE, /* a struct value that holds a number; absent is null */
+	SLOT_TERM, /* an enum that goes by its words; absent is 0 */
+	SLOT_NAME, /* a pointer; absent is NULL, or the blank of its kind */
+};
+
+/* The words of an enum whose numbers are the tool's own affair. */
+struct terms {
+	const char *(*word)(unsigned int number);
+	unsigned int count;
+	unsigned int stranger; /* stands in for a word of a later release */
+};
+
+struct slot {
+	enum slot_kind kind;
+	size_t offset, size;
+	union {
+		enum value_type type;
+		const struct terms *terms;
+		enum record_kind target;
+	};
+};
+
+/**
+ * struct schema - one kind of record
+ * @name: for messages
+ * @size: of the struct that it stands for
+ * @slots: by tag
+ * @nr_slots: their number
+ * @has_id: the struct begins with a struct record
+ * @can_change: more may become known of it after it was first written
+ */
+struct schema {
+	const char *name;
+	size_t size;
+	const struct slot *slots;
+	size_t nr_slots;
+	bool has_id;
+	bool can_change;
+};
+
+/* What RECORD_RUN stands for. */
+struct run {
+	struct recording recording;
+	struct run_facts facts;
+};
+
+/* What RECORD_METER and RECORD_CAVEAT stand for. */
+struct meter {
+	struct bandwidth_row row;
+	const char *comm;
+};
+
+struct caveat {
+	const char *text;
+};
+
+/* Strings and lists have no slots. */
+extern const struct schema schemas[NR_RECORD_KINDS];
+
+/* For SLOT_INTEGER and SLOT_TERM. The second fails if @number does not fit. */
+uint64_t slot_load(const struct slot *slot, const void *object);
+bool slot_store(const struct slot *slot, void *object, uint64_t number);
+
+#endif

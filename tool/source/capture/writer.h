@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Writes a capture, interval by interval. */
+#ifndef MEMNODE_SOURCE_CAPTURE_WRITER_H
+#define MEMNODE_SOURCE_CAPTURE_WRITER_H
+
+#include <stdio.h>
+
+#include "source/capture/encoder.h"
+#include "model/row_table.h"
+
+struct writer {
+	FILE *stream; /* which the caller flushes, and checks for errors */
+	struct encoder encoder;
+	struct row_table levels; /* as of the last interval */
+	uint64_t nr_intervals;
+};
+
+void writer_start(struct writer *writer, FILE *stream, const struct run *run);
+
+/*
+ * The live rows of @held are all that was allocated since the run began and is
+ * still there. Fails if the interval is too large for a capture.
+ */
+int writer_add(struct writer *writer, const struct snapshot *interval,
+	       const struct snapshot *held, const struct run_facts *facts,
+	       struct error *error);
+
+/* Without this, the capture reads as one that was cut short. */
+void writer_finish(struct writer *writer);
+
+void writer_free(struct writer *writer);
+
+#endif

@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* From the module's replies to the model. Nothing in a reply is trusted. */
+#ifndef MEMNODE_SOURCE_MODULE_DECODE_H
+#define MEMNODE_SOURCE_MODULE_DECODE_H
+
+#include "model/snapshot.h"
+
+struct decoder {
+	enum memnode_cmd command; /* that the replies answer */
+	struct names *names;
+	struct status *status; /* filled by STATUS_GET */
+	struct snapshot *snapshot; /* filled by WINDOW and ROW_GET */
+	uint64_t mark; /* set by WINDOW */
+	struct access_batch *batch; /* filled by ACCESS_GET */
+	uint32_t source_flags, access_rows; /* set by SAMPLE */
+};
+
+/* A handler for struct exchange; @data is a struct decoder. */
+bool decode_reply(const void *attributes, size_t size, void *data);
+
+#endif

@@ -1,0 +1,260 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "model/sampling.h"
+#include "source/module/pmu.h"
+#include "util/alloc.h"
+#include "util/file.h"
+#include "util/parse.h"
+#include "util/strings.h"
+
+#define DEVICES "%s/bus/event_source/devices"
+#define LATENCY_TERM "ldlat"
+/* The least at which PEBS gives the very instruction, not the next. */
+#define EXACT_IP 2
+
+/* A hybrid CPU has a PMU for each kind of core. */
+static const char *const core_pmus[] = { "cpu", "cpu_core", "cpu_atom",
+					 "cpu_lowpower" };
+
+_Static_assert(2 * ARRAY_SIZE(core_pmus) <= MEMNODE_MAX_EVENTS,
+	       "each PMU may have two events");
+
+struct search {
+	const char *root;
+	const char *pmu;
+	uint32_t load_latency;
+	struct pmu_events *events;
+	struct error *error;
+};
+
+static char *read_attribute(const struct search *search, const char *directory,
+			    const char *name)
+{
+	return file_read(DEVICES "/%s/%s%s", search->root, search->pmu,
+			 directory, name);
+}
+
+static bool has_attribute(const struct search *search, const char *directory,
+			  const char *name)
+{
+	char *text = read_attribute(search, directory, name);
+	bool found = text;
+
+	free(text);
+	return found;
+}
+
+static bool read_number(const struct search *search, const char *name,
+			uint64_t *number)
+{
+	char *text = read_attribute(search, "", name);
+	bool valid = text && parse_number(text, UINT32_MAX, number);
+
+	free(text);
+	return valid;
+}
+
+/* Spreads *@value over bits such as "0-7,32-35", and leaves what is over. */
+static bool spread(uint64_t *word, const char *bits, uint64_t *value)
+{
+	uint64_t first, last;
+
+	do {
+		if (!parse_digits(&bits, 63, &first))
+			return false;
+		last = first;
+		if (*bits == '-') {
+			bits++;
+			if (!parse_digits(&bits, 63, &last))
+				return false;
+		}
+		for (; first <= last; first++, *value >>= 1)
+			*word = (*word & ~(1ULL << first)) | (*value & 1)
+								     << first;
+	} while (*bits++ == ',');
+	return !bits[-1];
+}
+
+static bool apply_format(struct pmu_event *event, const char *format,
+			 uint64_t *value)
+{
+	static const char first[] = "config:", second[] = "config1:";
+
+	if (!strncmp(format, first, strlen(first)))
+		return spread(&event->config, format + strlen(first), value);
+	if (!strncmp(format, second, strlen(second)))
+		return spread(&event->config1, format + strlen(second), value);
+	return false;
+}
+
+static int set_term(const struct search *search, struct pmu_event *event,
+		    const char *term, uint64_t value)
+{
+	char *format = read_attribute(search, "format/", term);
+	uint64_t excess = value;
+	bool valid = format && apply_format(event, format, &excess);
+
+	free(format);
+	if (!valid)
+		return error_set(search->error,
+				 "the PMU %s has no usable format for '%s'",
+				 search->pmu, term);
+	if (excess)
+		return error_set(search->error,
+				 "%s=%" PRIu64 " is too large for the PMU %s",
+				 term, value, search->pmu);
+	return 0;
+}
+
+/* Takes "umask=0x1", or a bare name, which stands for 1. */
+static int parse_term(const struct search *search, struct pmu_event *event,
+		      char *term)
+{
+	char *number = strchr(term, '='), *end;
+	uint64_t value;
+
+	if (!number)
+		return set_term(search, event, term, 1);
+
+	*number++ = '\0';
+	value = strtoull(number, &end, 0);
+	if (end == number || *end)
+		return error_set(search->error,
+				 "the PMU %s gives '%s' no number", search->pmu,
+				 term);
+	return set_term(search, event, term, value);
+}
+
+static int set_load_latency(const struct search *search,
+			    struct pmu_event *event, uint32_t cycles)
+{
+	if (!cycles || !has_attribute(search, "format/", LATENCY_TERM))
+		return 0;
+	search->events->load_latency = cycles;
+	return set_term(search, event, LATENCY_TERM, cycles);
+}
+
+static struct pmu_event *new_event(const struct search *search, uint32_t type)
+{
+	struct pmu_event *event =
+		&search->events->items[search->events->count++];
+
+	event->type = type;
+	event->cpus = read_attribute(search, "", "cpus");
+	return event;
+}
+
+static int add_precise_event(const struct search *search, uint32_t type,
+			     const char *name, enum memnode_op op)
+{
+	char *description = read_attribute(search, "events/", name);
+	struct strings terms = {};
+	struct pmu_event *event;
+	int ret = 0;
+
+	if (!description)
+		return 0;
+
+	event = new_event(search, type);
+	event->op = op;
+	event->precise_ip = EXACT_IP;
+	event->exclude_guest = true;
+	strings_split(&terms, description);
+	for (size_t i = 0; !ret && i < terms.count; i++)
+		ret = parse_term(search, event, terms.items[i]);
+	strings_free(&terms);
+	free(description);
+
+	if (ret || op != MEMNODE_OP_LOAD)
+		return ret;
+	return set_load_latency(search, event,
+				search->load_latency ? search->load_latency :
+						       DEFAULT_LOAD_LATENCY);
+}
+
+static bool has_memory_events(const struct search *search)
+{
+	return has_attribute(search, "events/", "mem-loads") ||
+	       has_attribute(search, "events/", "mem-stores");
+}
+
+static int add_loads_and_stores(const struct search *search, uint32_t type)
+{
+	uint64_t precision;
+
+	if (read_number(search, "caps/max_precise", &precision) &&
+	    precision < EXACT_IP)
+		return error_set(
+			search->error,
+			"the PMU %s takes no precise samples, as in most virtual machines",
+			search->pmu);
+	if (add_precise_event(search, type, "mem-loads", MEMNODE_OP_LOAD))
+		return -1;
+	return add_precise_event(search, type, "mem-stores", MEMNODE_OP_STORE);
+}
+
+static int add_pmu(const struct search *search)
+{
+	uint64_t type;
+
+	if (!read_number(search, "type", &type))
+		return error_set(search->error,
+				 "there is no PMU %s in " DEVICES, search->pmu,
+				 search->root);
+
+	xappend(&search->events->pmus, ",", "%s", search->pmu);
+	if (has_memory_events(search))
+		return add_loads_and_stores(search, (uint32_t)type);
+
+	/* IBS has one event for all instructions, and refuses exclude bits. */
+	return set_load_latency(search, new_event(search, (uint32_t)type),
+				search->load_latency);
+}
+
+/* A hybrid CPU keeps the PMU of cores that are all switched off. */
+static bool has_cpus(const struct search *search)
+{
+	char *cpus = read_attribute(search, "", "cpus");
+	bool any = !cpus || cpus[0];
+
+	free(cpus);
+	return any;
+}
+
+static int add_own_pmus(struct search *search)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(core_pmus); i++) {
+		search->pmu = core_pmus[i];
+		if (has_memory_events(search) && has_cpus(search) &&
+		    add_pmu(search))
+			return -1;
+	}
+	if (search->events->count)
+		return 0;
+
+	search->pmu = "ibs_op";
+	if (has_attribute(search, "", "type"))
+		return add_pmu(search);
+	return error_set(
+		search->error,
+		"this machine has no PMU that samples memory accesses (Intel PEBS or AMD IBS)");
+}
+
+int pmu_find_events(const char *root, const char *name, uint32_t load_latency,
+		    struct pmu_events *events, struct error *error)
+{
+	struct search search = { root, name, load_latency, events, error };
+
+	return name ? add_pmu(&search) : add_own_pmus(&search);
+}
+
+void pmu_events_free(struct pmu_events *events)
+{
+	for (size_t i = 0; i < events->count; i++)
+		free(events->items[i].cpus);
+	free(events->pmus);
+	*events = (struct pmu_events){};
+}

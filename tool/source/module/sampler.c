@@ -1,0 +1,180 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <inttypes.h>
+#include <stdlib.h>
+#include <sys/param.h>
+
+#include "source/module/sampler.h"
+#include "source/module/sysfs.h"
+#include "util/alloc.h"
+#include "util/file.h"
+#include "util/parse.h"
+
+#define RATE_LIMIT "perf_event_max_sample_rate"
+#define LAST_RESORT "'memnodectl where' shows which nodes hold memory now"
+
+struct attempt {
+	struct module *module;
+	const struct status *status;
+	const struct sampling_request *request;
+	struct atoms *atoms;
+	struct decoder reply;
+};
+
+/* Given perf events, only the timer source can be missing. */
+static const char *why_not_built(const struct status *status)
+{
+	return status->built_sources ? "the timer source needs x86-64" :
+				       "this kernel lacks CONFIG_PERF_EVENTS";
+}
+
+/* The kernel does not hold its own counters to this, but throttles them. */
+static uint32_t rate_limit(void)
+{
+	char *text = file_read("/proc/sys/kernel/" RATE_LIMIT);
+	uint64_t limit;
+
+	if (!text || !parse_number(text, UINT32_MAX, &limit) || !limit)
+		limit = UINT32_MAX;
+	free(text);
+	return (uint32_t)limit;
+}
+
+int sampler_check_frequency(const struct sampling_request *request,
+			    struct error *error)
+{
+	if (!request->frequency || request->frequency <= rate_limit())
+		return 0;
+	return error_set(error,
+			 "-F %" PRIu32 " is above the sysctl kernel." RATE_LIMIT
+			 ", which is %" PRIu32
+			 "; lower the one or raise the other",
+			 request->frequency, rate_limit());
+}
+
+void sampler_survey(const char *sysfs_root, struct status *status,
+		    struct atoms *atoms)
+{
+	struct source_status *hardware =
+		&status->sources[MEMNODE_SOURCE_HARDWARE];
+	struct pmu_events events = {};
+	struct error error;
+
+	if (pmu_find_events(sysfs_root, NULL, 0, &events, &error))
+		hardware->problem = atom_text(atoms, error.text);
+	else
+		hardware->pmu = atom_text(atoms, events.pmus);
+	pmu_events_free(&events);
+
+	for (enum memnode_source i = 0; i < NR_SOURCES; i++) {
+		if (!(status->built_sources & BIT(i)))
+			status->sources[i].problem = why_not_built(status);
+	}
+}
+
+static uint32_t choose_frequency(const struct sampling_request *request,
+				 enum memnode_source source)
+{
+	if (source == MEMNODE_SOURCE_FAULTS)
+		return 0;
+	if (request->frequency)
+		return request->frequency;
+	return MIN(DEFAULT_FREQUENCY, rate_limit());
+}
+
+static bool has_separate_ops(const struct pmu_events *events)
+{
+	uint32_t ops = 0;
+
+	for (size_t i = 0; i < events->count; i++)
+		ops |= events->items[i].op;
+	return ops == (MEMNODE_OP_LOAD | MEMNODE_OP_STORE);
+}
+
+static int try_source(struct attempt *attempt, enum memnode_source source,
+		      struct sampling *sampling, struct error *error)
+{
+	const struct sampling_request *request = attempt->request;
+	uint32_t frequency = choose_frequency(request, source);
+	struct pmu_events events = {};
+	int ret = 0;
+
+	if (!(attempt->status->built_sources & BIT(source)))
+		return error_set(error, "%s", why_not_built(attempt->status));
+	if (source == MEMNODE_SOURCE_HARDWARE)
+		ret = pmu_find_events(SYSFS_ROOT, request->pmu,
+				      request->load_latency, &events, error);
+	if (!ret)
+		ret = module_sample(attempt->module, source, frequency, &events,
+				    &attempt->reply, error);
+	if (!ret)
+		*sampling = (struct sampling){
+			.source = source,
+			.flags = attempt->reply.source_flags,
+			.frequency = frequency,
+			.load_latency = events.load_latency,
+			.load_latency_ignored = request->load_latency &&
+						!events.load_latency,
+			.separate_ops = has_separate_ops(&events),
+			.pmu = atom_text(attempt->atoms, events.pmus),
+		};
+	pmu_events_free(&events);
+	return ret;
+}
+
+static const char *alternative(const struct status *status,
+			       enum memnode_source failed)
+{
+	if (failed != MEMNODE_SOURCE_TIMER &&
+	    (status->built_sources & BIT(MEMNODE_SOURCE_TIMER)))
+		return "use --access=timer, which needs no PMU";
+	if (failed != MEMNODE_SOURCE_FAULTS)
+		return "use --access=faults, which sees first touches";
+	return LAST_RESORT;
+}
+
+static int start_named(struct attempt *attempt, struct sampling *sampling,
+		       struct error *error)
+{
+	enum memnode_source source = attempt->request->source;
+	struct error cause;
+
+	if (!try_source(attempt, source, sampling, &cause))
+		return 0;
+	return error_set(error, "%s; %s", cause.text,
+			 alternative(attempt->status, source));
+}
+
+/* The protocol numbers the sources from the best to the worst. */
+static int start_best(struct attempt *attempt, struct sampling *sampling,
+		      struct error *error)
+{
+	char *causes = NULL;
+	int ret = -1;
+
+	for (enum memnode_source i = 0; ret && i < NR_SOURCES; i++) {
+		ret = try_source(attempt, i, sampling, error);
+		if (ret)
+			xappend(&causes, "; ", "%s: %s", source_name(i),
+				error->text);
+	}
+	if (ret)
+		error_set(error, "no source could start (%s); %s", causes,
+			  LAST_RESORT);
+	else
+		sampling->passed_over = atom_text(attempt->atoms, causes);
+	free(causes);
+	return ret;
+}
+
+int sampler_start(struct module *module, const struct status *status,
+		  const struct sampling_request *request, struct atoms *atoms,
+		  struct sampling *sampling, uint32_t *rows,
+		  struct error *error)
+{
+	struct attempt attempt = { module, status, request, atoms, {} };
+	int ret = request->named ? start_named(&attempt, sampling, error) :
+				   start_best(&attempt, sampling, error);
+
+	*rows = attempt.reply.access_rows;
+	return ret;
+}

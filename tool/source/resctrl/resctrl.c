@@ -1,0 +1,161 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "source/resctrl/resctrl.h"
+#include "util/alloc.h"
+#include "util/file.h"
+
+#define MONITOR_INFO RESCTRL_ROOT "/info/L3_MON"
+#define MONITOR_GROUPS "/mon_groups"
+
+int resctrl_check(struct error *error)
+{
+	if (access(RESCTRL_ROOT, F_OK))
+		return error_set(
+			error,
+			"there is no " RESCTRL_ROOT
+			"; it needs a CPU with Intel RDT or AMD PQoS, which guests seldom have, and a kernel with CONFIG_X86_CPU_RESCTRL");
+	if (access(RESCTRL_ROOT "/info", F_OK))
+		return error_set(
+			error,
+			"resctrl is not mounted; run 'mount -t resctrl resctrl " RESCTRL_ROOT
+			"'");
+	if (access(MONITOR_INFO, F_OK))
+		return error_set(
+			error,
+			"resctrl cannot monitor here: the CPU lacks that, or the boot option rdt= has turned it off");
+	return 0;
+}
+
+/* The file is like "0=0x7f;1=0x7f", and only some of AMD's CPUs have it. */
+static bool differs_from(const char *file, unsigned long usual)
+{
+	char *text = file_read(MONITOR_INFO "/%s", file);
+	bool differs = false;
+
+	for (const char *next = text; next && (next = strchr(next, '='));)
+		differs |= strtoul(++next, NULL, 16) != usual;
+	free(text);
+	return differs;
+}
+
+bool resctrl_is_reconfigured(void)
+{
+	return differs_from("mbm_total_bytes_config", 0x7f) ||
+	       differs_from("mbm_local_bytes_config", 0x15);
+}
+
+static bool is_group(const char *directory)
+{
+	char *tasks = xformat("%s/tasks", directory);
+	struct stat file;
+	bool found = !stat(tasks, &file) && S_ISREG(file.st_mode);
+
+	free(tasks);
+	return found;
+}
+
+static void add_groups(const char *directory, struct strings *groups)
+{
+	DIR *entries = opendir(directory);
+	const struct dirent *entry;
+
+	if (!entries)
+		return;
+	while ((entry = readdir(entries))) {
+		char *group = xformat("%s/%s", directory, entry->d_name);
+
+		if (strcmp(entry->d_name, ".") != 0 &&
+		    strcmp(entry->d_name, "..") != 0 && is_group(group))
+			strings_add(groups, group);
+		else
+			free(group);
+	}
+	closedir(entries);
+}
+
+void resctrl_control_groups(struct strings *groups)
+{
+	strings_add(groups, xstrcopy(RESCTRL_ROOT));
+	add_groups(RESCTRL_ROOT, groups);
+}
+
+void resctrl_monitor_groups(const char *control, struct strings *groups)
+{
+	char *directory = xformat("%s" MONITOR_GROUPS, control);
+
+	add_groups(directory, groups);
+	free(directory);
+}
+
+char *resctrl_control_of(const char *group)
+{
+	const char *end = strstr(group, MONITOR_GROUPS "/");
+
+	return end ? xformat("%.*s", (int)(end - group), group) :
+		     xstrcopy(group);
+}
+
+void resctrl_explain(struct error *error, int code, const char *action)
+{
+	char *status = file_read(RESCTRL_ROOT "/info/last_cmd_status");
+
+	if (code == EACCES)
+		error_set(error, "only root may %s; run as root", action);
+	else if (status && strcmp(status, "ok") != 0)
+		error_set(error, "cannot %s: %.*s", action,
+			  (int)strcspn(status, "\n"), status);
+	else
+		error_system(error, code, "cannot %s", action);
+	free(status);
+}
+
+static void explain_exhaustion(struct error *error)
+{
+	char *count = file_read(MONITOR_INFO "/num_rmids");
+
+	error_set(
+		error,
+		"all %s monitoring ids (RMIDs) are taken; remove groups that are not needed from " RESCTRL_ROOT
+			MONITOR_GROUPS,
+		count ? count : "the");
+	free(count);
+}
+
+int resctrl_create(const char *group, struct error *error)
+{
+	int code = mkdir(group, 0755) ? errno : 0;
+
+	if (code == ENOSPC)
+		explain_exhaustion(error);
+	else if (code == EBUSY)
+		error_set(
+			error,
+			"the free monitoring ids (RMIDs) still tag cache lines of their last users; try again, or raise " MONITOR_INFO
+			"/max_threshold_occupancy");
+	else if (code)
+		resctrl_explain(error, code, "create a resctrl group");
+	return code;
+}
+
+/* One id a write: Linux 6.1 takes no list, and later ones stop at a failure. */
+int resctrl_move(pid_t tid, const char *group)
+{
+	char *path = xformat("%s/tasks", group);
+	int fd = open(path, O_WRONLY | O_CLOEXEC);
+	char line[16];
+	size_t length = (size_t)snprintf(line, sizeof(line), "%d\n", tid);
+	int code = fd < 0 || write(fd, line, length) < 0 ? errno : 0;
+
+	if (fd >= 0)
+		close(fd);
+	free(path);
+	return code;
+}

@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The groups of the resctrl file system, each known by its directory. */
+#ifndef MEMNODE_SOURCE_RESCTRL_RESCTRL_H
+#define MEMNODE_SOURCE_RESCTRL_RESCTRL_H
+
+#include "os/tasks.h"
+
+#define RESCTRL_ROOT "/sys/fs/resctrl"
+
+/* Fails, with the remedy, unless it is mounted and can monitor. */
+int resctrl_check(struct error *error);
+
+/* Whether someone has changed what the bandwidth counters count. */
+bool resctrl_is_reconfigured(void);
+
+/* The root comes first. A task is in one, which decides what it may use. */
+void resctrl_control_groups(struct strings *groups);
+
+/* Those of one control group. A task is in at most one. */
+void resctrl_monitor_groups(const char *control, struct strings *groups);
+
+/* Returns a new string: the group itself if it is a control group. */
+char *resctrl_control_of(const char *group);
+
+/* Takes a monitoring id. Returns 0 or an errno value, and then sets @error. */
+int resctrl_create(const char *group, struct error *error);
+
+/* Returns 0 or an errno value. */
+int resctrl_move(pid_t tid, const char *group);
+
+/* Describes the failure @code of the last change, in the kernel's words too. */
+void resctrl_explain(struct error *error, int code, const char *action);
+
+#endif
