@@ -30,7 +30,8 @@ MODULE_SOURCES = $(filter-out %.mod.c,$(wildcard kmod/*.[ch]))
 	uninstall uninstall-module uninstall-tool uninstall-dkms
 
 # tbl garbles a boxed table that crosses a page, even on a terminal.
-PLAIN_TABLES = /^\.TS$$/,/^\.TE$$/ { /^_$$/d; /^[a-z ]*;$$/d; s/^|\?l[| ]l|\?\.$$/l lx./; }
+PLAIN_TABLES = /^\.TS$$/,/^\.TE$$/ { /^_$$/d; /^[a-z ]*;$$/d; \
+	/^[|l ]*l|\?\.$$/ { y/|/ /; s/ *\.$$/x./; }; }
 
 man: $(TOOL_OUTPUT)/memnodectl.8
 
