@@ -6,19 +6,9 @@
 #include "analysis/warnings.h"
 #include "util/alloc.h"
 
-/* A node may have come or gone in the window, so the rows have a say. */
 void axis_find(struct axis *axis, const struct snapshot *snapshot)
 {
-	struct node_set seen = {};
-
-	for (size_t i = 0; i < snapshot->topology.nr_nodes; i++)
-		node_set_add(&seen, snapshot->topology.nodes[i].id);
-	for (size_t i = 0; i < snapshot->nr_rows; i++) {
-		node_set_add(&seen, snapshot->rows[i].home);
-		node_set_add(&seen, snapshot->rows[i].alloc_node);
-		node_set_add(&seen, snapshot->rows[i].free_node);
-		node_set_add(&seen, snapshot->rows[i].to_node);
-	}
+	const struct node_set seen = snapshot_nodes(snapshot);
 
 	for (int id = 0; id < MAX_NODES; id++) {
 		if (!node_set_has(&seen, id))

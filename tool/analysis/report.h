@@ -3,7 +3,6 @@
 #ifndef MEMNODE_ANALYSIS_REPORT_H
 #define MEMNODE_ANALYSIS_REPORT_H
 
-#include "model/bandwidth.h"
 #include "analysis/contention.h"
 #include "analysis/findings.h"
 #include "model/groups.h"
@@ -11,24 +10,6 @@
 #include "model/query.h"
 #include "model/recording.h"
 #include "model/sampling.h"
-
-/* How the snapshot came to be. */
-struct run_facts {
-	const char *subject; /* such as "the whole system" */
-	bool scoped;
-	bool cgroup_removed; /* the one that is the scope */
-	const char *unavailable[NR_TRACKERS]; /* why, or NULL */
-	struct sampling sampling;
-	const struct bandwidth *bandwidth; /* if it was asked for */
-	struct type *layout_type; /* that the query names, if it was found */
-	const struct recording *recording; /* if it was read from a capture */
-};
-
-/* The module's parameter that gives this run more rows. */
-static inline const char *rows_parameter(const struct run_facts *facts)
-{
-	return facts->scoped ? "scope_rows" : "rows";
-}
 
 /* The nodes that are online or have counts, by rising id. */
 struct axis {

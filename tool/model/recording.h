@@ -1,8 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Where and how a capture was made. */
+/* Where and how a run was measured, and a capture made. */
 #ifndef MEMNODE_MODEL_RECORDING_H
 #define MEMNODE_MODEL_RECORDING_H
 
+#include "model/bandwidth.h"
+#include "model/sampling.h"
 #include "model/value.h"
 #include "util/strings.h"
 
@@ -22,5 +24,23 @@ struct recording {
 	bool cut_short;
 	struct strings warnings;
 };
+
+/* How the snapshot came to be. */
+struct run_facts {
+	const char *subject; /* such as "the whole system" */
+	bool scoped;
+	bool cgroup_removed; /* the one that is the scope */
+	const char *unavailable[NR_TRACKERS]; /* why, or NULL */
+	struct sampling sampling;
+	const struct bandwidth *bandwidth; /* if it was asked for */
+	struct type *layout_type; /* that the query names, if it was found */
+	const struct recording *recording; /* if it was read from a capture */
+};
+
+/* The module's parameter that gives this run more rows. */
+static inline const char *rows_parameter(const struct run_facts *facts)
+{
+	return facts->scoped ? "scope_rows" : "rows";
+}
 
 #endif

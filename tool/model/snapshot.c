@@ -176,6 +176,21 @@ void snapshot_resolve(const struct snapshot *snapshot, struct names *names)
 	}
 }
 
+struct node_set snapshot_nodes(const struct snapshot *snapshot)
+{
+	struct node_set seen = {};
+
+	for (size_t i = 0; i < snapshot->topology.nr_nodes; i++)
+		node_set_add(&seen, snapshot->topology.nodes[i].id);
+	for (size_t i = 0; i < snapshot->nr_rows; i++) {
+		node_set_add(&seen, snapshot->rows[i].home);
+		node_set_add(&seen, snapshot->rows[i].alloc_node);
+		node_set_add(&seen, snapshot->rows[i].free_node);
+		node_set_add(&seen, snapshot->rows[i].to_node);
+	}
+	return seen;
+}
+
 uint64_t snapshot_missed(const struct snapshot *snapshot,
 			 enum memnode_tracker tracker, const char *name)
 {

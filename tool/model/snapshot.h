@@ -148,6 +148,9 @@ void snapshot_subtract_rows(struct snapshot *snapshot,
 /* Works out the sites, stacks and cgroup paths that the rows refer to. */
 void snapshot_resolve(const struct snapshot *snapshot, struct names *names);
 
+/* The nodes that are online or in a row: one may have come and gone. */
+struct node_set snapshot_nodes(const struct snapshot *snapshot);
+
 uint64_t snapshot_missed(const struct snapshot *snapshot,
 			 enum memnode_tracker tracker, const char *name);
 

@@ -7,7 +7,7 @@
 #ifndef MEMNODE_SOURCE_CAPTURE_SCHEMA_H
 #define MEMNODE_SOURCE_CAPTURE_SCHEMA_H
 
-#include "analysis/report.h"
+#include "model/recording.h"
 
 enum record_kind {
 	RECORD_ROW = 1,
