@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* -G with a container's id, in a hierarchy and in a capture. */
 #include "capture/tape.h"
-#include "os/container.h"
+#include "os/cgroup.h"
 #include "tool/harness.h"
 #include "tool/sysfs_root.h"
 

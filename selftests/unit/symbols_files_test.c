@@ -5,9 +5,9 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "os/kernel_clock.h"
+#include "os/namespaces.h"
 #include "symbols/probe.h"
-#include "os/proc_maps.h"
+#include "os/proc.h"
 #include "util/alloc.h"
 
 #include "kselftest_harness.h"

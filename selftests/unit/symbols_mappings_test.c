@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "resolve/symbols/event_ring.h"
-#include "os/kernel_clock.h"
+#include "os/namespaces.h"
 #include "symbols/probe.h"
 #include "util/alloc.h"
 

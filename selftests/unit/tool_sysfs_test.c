@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Nodes and merged caches, from a made-up sysfs. */
-#include "source/module/sysfs.h"
+#include "os/sysfs.h"
 #include "tool/harness.h"
 #include "tool/sysfs_root.h"
 #include "resolve/types/slab_aliases.h"
@@ -73,7 +73,7 @@ CASE(merged_caches)
 	make_root(
 		"mkdir -p kernel/slab && cd kernel/slab && mkdir own :64 :96 &&"
 		"for name in c a b; do ln -s :64 $name; done && ln -s :96 alone");
-	sysfs_resolve_caches(root, &m->snapshot, &m->names);
+	slab_aliases_read(root, &m->snapshot, &m->names);
 	remove_root();
 
 	machine_json(m, "");
@@ -101,7 +101,7 @@ static void resolve_merged(struct machine *m)
 		"Acpi-Namespace lsm_file_cache ext4_io_end_cache io_end; do ln -s :40 $name; done");
 	access_table_move(&m->accesses, &m->snapshot, &m->names);
 	snapshot_resolve(&m->snapshot, &m->names);
-	sysfs_resolve_caches(root, &m->snapshot, &m->names);
+	slab_aliases_read(root, &m->snapshot, &m->names);
 	slab_aliases_resolve(&m->snapshot, &m->names);
 	remove_root();
 }

@@ -3,7 +3,7 @@
 #include <kselftest_harness.h>
 
 #include "analysis/layout.h"
-#include "source/module/sysfs.h"
+#include "resolve/types/slab_aliases.h"
 #include "symbols/probe.h"
 #include "resolve/types/resolver.h"
 #include "util/alloc.h"
@@ -50,9 +50,9 @@ static struct typing resolve(const char *cache, uint64_t offset, uint32_t size)
 		access.cache = names_cache(&names, ++last_id);
 		access.cache->name = atom_text(&names.atoms, cache);
 	}
-	sysfs_resolve_caches("sys",
-			     &(struct snapshot){ .rows = &row, .nr_rows = 1 },
-			     &names);
+	slab_aliases_read("sys",
+			  &(struct snapshot){ .rows = &row, .nr_rows = 1 },
+			  &names);
 	type_resolver_resolve(resolver, &access);
 	return access.typing;
 }

@@ -6,7 +6,7 @@
 #include <sys/inotify.h>
 
 #include "resolve/symbols/elf_file.h"
-#include "os/kernel_clock.h"
+#include "os/namespaces.h"
 #include "symbols/probe.h"
 #include "resolve/types/program.h"
 #include "resolve/types/resolver.h"

@@ -4,7 +4,7 @@
 
 #include "cmd/session.h"
 #include "cmd/signals.h"
-#include "os/cgroup_v1.h"
+#include "os/cgroup.h"
 #include "source/module/removed_cgroups.h"
 #include "util/replacement.h"
 #include "output/prometheus.h"

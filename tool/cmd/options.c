@@ -6,7 +6,7 @@
 
 #include "cmd/options.h"
 #include "cmd/unknown_flag.h"
-#include "os/container.h"
+#include "os/cgroup.h"
 #include "util/alloc.h"
 
 /* getopt_long() returns this plus the index in all_flags for a long flag. */

@@ -7,7 +7,7 @@
 #include "cmd/session.h"
 #include "cmd/signals.h"
 #include "source/module/sampler.h"
-#include "source/module/sysfs.h"
+#include "os/sysfs.h"
 #include "util/alloc.h"
 
 #define TOO_OLD(what) \

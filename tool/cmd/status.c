@@ -6,7 +6,7 @@
 #include "source/module/live.h"
 #include "source/resctrl/resctrl.h"
 #include "source/module/sampler.h"
-#include "source/module/sysfs.h"
+#include "os/sysfs.h"
 #include "output/json/json.h"
 #include "output/text/text.h"
 

@@ -4,7 +4,7 @@
 
 #include "cmd/replay.h"
 #include "cmd/session.h"
-#include "source/module/sysfs.h"
+#include "os/sysfs.h"
 
 #define TEXT_LINES 10
 #define MEASURE_TITLE "How to sample"

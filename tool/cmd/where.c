@@ -9,7 +9,7 @@
 #include "cmd/output.h"
 #include "source/where/census.h"
 #include "source/where/page_cache.h"
-#include "source/module/sysfs.h"
+#include "os/sysfs.h"
 #include "util/alloc.h"
 #include "util/parse.h"
 #include "output/where.h"

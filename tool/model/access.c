@@ -2,7 +2,7 @@
 #include <stdio.h>
 
 #include "model/access.h"
-#include "model/topology.h"
+#include "os/topology.h"
 #include "util/alloc.h"
 
 struct region_record {

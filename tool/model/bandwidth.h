@@ -6,6 +6,7 @@
 #include <sys/types.h>
 
 #include "model/query.h"
+#include "os/proc.h"
 
 enum gauge {
 	GAUGE_OCCUPANCY, /* a level, at the window's end */
@@ -34,11 +35,6 @@ struct reading {
 struct cache_domain {
 	int l3;
 	int node; /* of its CPUs; NO_NODE if they are on several, or unknown */
-};
-
-struct thread_name {
-	pid_t pid, tid; /* 0 unless there is a row for each thread */
-	char comm[64];
 };
 
 struct bandwidth_row {

@@ -5,7 +5,7 @@
 
 #include <sys/types.h>
 
-#include "model/topology.h"
+#include "os/topology.h"
 #include "util/strings.h"
 
 /* Base pages, by rising home. All zeros is an empty one. */

@@ -9,11 +9,9 @@
 #include <sys/stat.h>
 #include <sys/vfs.h>
 
-#include "os/cgroup_v1.h"
-#include "os/container.h"
+#include "os/cgroup.h"
 #include "os/namespaces.h"
 #include "model/scope.h"
-#include "os/unit.h"
 #include "util/alloc.h"
 #include "util/file.h"
 

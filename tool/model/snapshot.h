@@ -5,7 +5,7 @@
 
 #include "model/access.h"
 #include "model/status.h"
-#include "model/topology.h"
+#include "os/topology.h"
 
 struct amount {
 	uint64_t count;

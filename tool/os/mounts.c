@@ -11,7 +11,7 @@
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
-#include "os/proc_maps.h"
+#include "os/proc.h"
 #include "util/alloc.h"
 #include "util/file.h"
 #include "util/parse.h"

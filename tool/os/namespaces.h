@@ -4,6 +4,8 @@
 #define MEMNODE_OS_NAMESPACES_H
 
 #include <stdbool.h>
+#include <stdint.h>
+#include <time.h>
 
 enum namespace_kind {
 	NAMESPACE_USER,
@@ -13,5 +15,11 @@ enum namespace_kind {
 
 /* Also true if /proc cannot tell. */
 bool in_initial_namespace(enum namespace_kind kind);
+
+/* CLOCK_MONOTONIC of the initial time namespace, as in events; nanoseconds. */
+uint64_t kernel_clock_now(void);
+
+/* How long ago the wall clock showed @when; negative for the future. */
+int64_t kernel_clock_age(const struct timespec *when);
 
 #endif

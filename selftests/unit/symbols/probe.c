@@ -10,7 +10,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "os/kernel_clock.h"
+#include "os/namespaces.h"
 #include "util/alloc.h"
 
 static char scratch[] = "/tmp/memnode-symbols.XXXXXX";

@@ -7,7 +7,7 @@
 #include <stdbool.h>
 #include <stdio.h>
 
-#include "model/topology.h"
+#include "os/topology.h"
 #include "model/value.h"
 
 #define JSON_SCHEMA 1

@@ -13,8 +13,8 @@
 #include <string.h>
 #include <sys/queue.h>
 
-#include "os/kernel_clock.h"
-#include "os/proc_maps.h"
+#include "os/namespaces.h"
+#include "os/proc.h"
 #include "util/alloc.h"
 
 #define MAX_GAPS 64
@@ -63,6 +63,7 @@ struct address_spaces {
 struct scan {
 	struct address_spaces *spaces;
 	struct space *space;
+	uint64_t time;
 };
 
 static hashval_t hash_space(const void *entry)
@@ -228,22 +229,31 @@ static void add_mapping(struct address_spaces *spaces, struct space *space,
 	spaces->history_weight += space->ended;
 }
 
-static void add_scanned_mapping(void *context,
-				const struct mapping_event *event)
+static void add_scanned_mapping(void *context, const struct proc_mapping *found)
 {
 	struct scan *scan = context;
+	const struct mapping_event event = {
+		.type = MAPPING_EVENT_MAP,
+		.time = scan->time,
+		.pid = scan->space->pid,
+		.start = found->start,
+		.end = found->end,
+		.offset = found->offset,
+		.identity = { .device = found->device, .inode = found->inode },
+		.path = found->path,
+		.from_proc = true,
+	};
 
-	add_mapping(scan->spaces, scan->space, event);
+	if (found->executable || !scan->spaces->binaries)
+		add_mapping(scan->spaces, scan->space, &event);
 }
 
 void address_spaces_scan(struct address_spaces *spaces, pid_t pid)
 {
 	uint64_t now = kernel_clock_now();
 	struct space *space = new_space(pid, now, space_at(spaces, pid, now));
-	struct scan scan = { spaces, space };
-	int error = proc_maps_read(pid,
-				   spaces->binaries ? FOLLOW_CODE : FOLLOW_DATA,
-				   now, add_scanned_mapping, &scan);
+	struct scan scan = { spaces, space, now };
+	int error = proc_maps_read(pid, add_scanned_mapping, &scan);
 
 	space->forbidden = error == -EACCES || error == -EPERM;
 	if (!error || (space->forbidden && !space_at(spaces, pid, now)))

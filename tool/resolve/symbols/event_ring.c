@@ -12,7 +12,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "os/kernel_clock.h"
+#include "os/namespaces.h"
 
 /* About 400 programs can start on one CPU before we have to read. */
 #define RING_BYTES (256 * 1024)

@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 #include "resolve/symbols/event_ring.h"
-#include "os/kernel_clock.h"
+#include "os/namespaces.h"
 #include "util/alloc.h"
 
 #define KERNEL_UEVENT_GROUP 1

@@ -16,7 +16,7 @@
 #include <unistd.h>
 
 #include "resolve/symbols/arch.h"
-#include "os/kernel_clock.h"
+#include "os/namespaces.h"
 #include "util/alloc.h"
 
 static void add_root(struct root_list *roots, pid_t pid)

@@ -11,10 +11,9 @@
 
 #include "resolve/symbols/address_spaces.h"
 #include "resolve/symbols/event_stream.h"
-#include "os/kernel_clock.h"
-#include "resolve/symbols/locator.h"
-#include "os/proc_maps.h"
 #include "os/namespaces.h"
+#include "resolve/symbols/locator.h"
+#include "os/proc.h"
 #include "util/alloc.h"
 
 /* Some 35,000 processes that each ran one small program, in about 25 MiB. */

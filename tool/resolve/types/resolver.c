@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "source/module/sysfs.h"
+#include "os/sysfs.h"
 #include "resolve/types/kernel_image.h"
 #include "resolve/types/resolver.h"
 #include "resolve/types/slab_types.h"

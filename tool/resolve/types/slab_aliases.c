@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "os/sysfs.h"
 #include "resolve/types/slab_aliases.h"
 #include "util/alloc.h"
 
@@ -99,6 +100,51 @@ static const struct {
 
 /* They say nothing of what a cache holds. */
 static const char fillers[] = "cache cachep jar pool slab struct";
+
+static void find_aliases(const struct slab_listing *listing,
+			 struct cache *cache, struct atoms *atoms)
+{
+	const char *name = cache->name, *target = NULL, **aliases;
+	size_t count = 0;
+
+	for (size_t i = 0; i < listing->count; i++) {
+		if (listing->entries[i].name == name)
+			target = listing->entries[i].target;
+	}
+	if (!target)
+		return;
+
+	aliases = xzalloc(listing->count, sizeof(*aliases));
+	for (size_t i = 0; i < listing->count; i++) {
+		const struct slab_entry *entry = &listing->entries[i];
+
+		if (entry->target == target && entry->name != name)
+			aliases[count++] = entry->name;
+	}
+	cache->merged_with = atom_list(atoms, aliases, count);
+	cache->merged_as = count ? target : NULL;
+	free(aliases);
+}
+
+void slab_aliases_read(const char *root, const struct snapshot *snapshot,
+		       struct names *names)
+{
+	struct slab_listing listing = {};
+	bool has_listing = false;
+
+	for (size_t i = 0; i < snapshot->nr_rows; i++) {
+		struct cache *cache = row_cache(&snapshot->rows[i]);
+
+		if (!cache->name || cache->record.resolved)
+			continue;
+		if (!has_listing)
+			sysfs_list_caches(root, &listing, &names->atoms);
+		has_listing = true;
+		find_aliases(&listing, cache, &names->atoms);
+		cache->record.resolved = true;
+	}
+	free(listing.entries);
+}
 
 static bool has_word(const char *text, const char *separators, const char *word,
 		     size_t length)

@@ -5,6 +5,10 @@
 
 #include "model/snapshot.h"
 
+/* Finds what the rows' caches are merged with. @root is where sysfs is. */
+void slab_aliases_read(const char *root, const struct snapshot *snapshot,
+		       struct names *names);
+
 /* Gives each row whose site tells that a cache record under that name. */
 void slab_aliases_resolve(const struct snapshot *snapshot, struct names *names);
 

@@ -4,7 +4,7 @@
 
 #include "source/capture/reader.h"
 #include "source/capture/selection.h"
-#include "os/container.h"
+#include "os/cgroup.h"
 #include "util/alloc.h"
 #include "util/parse.h"
 

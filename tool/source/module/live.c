@@ -7,7 +7,7 @@
 #include "source/module/live_names.h"
 #include "source/module/owners.h"
 #include "source/module/resident.h"
-#include "source/module/sysfs.h"
+#include "os/sysfs.h"
 #include "util/file.h"
 #include "util/parse.h"
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "os/cgroup_v1.h"
+#include "os/cgroup.h"
 #include "source/module/live_names.h"
-#include "source/module/sysfs.h"
+#include "os/sysfs.h"
 #include "resolve/types/slab_aliases.h"
 
 #define FRAME_KEYS                                                      \
@@ -112,16 +112,27 @@ static bool needs_user_site(const struct live *live, const struct row *row)
 	       row_is_cross_node(row);
 }
 
+/* If workloads are only in cgroup v1, the root has that warning for a path. */
+static void check_root_cgroup(struct cgroup *cgroup)
+{
+	if (cgroup->parent || !cgroup->path || cgroup->checked)
+		return;
+	cgroup->checked = true;
+	cgroup->problem = cgroup_v1_problem();
+	if (cgroup->problem)
+		cgroup->path = NULL;
+}
+
 void live_resolve(struct live *live, struct snapshot *snapshot)
 {
 	snapshot_resolve(snapshot, &live->names);
-	sysfs_resolve_caches(SYSFS_ROOT, snapshot, &live->names);
+	slab_aliases_read(SYSFS_ROOT, snapshot, &live->names);
 	slab_aliases_resolve(snapshot, &live->names);
 	for (size_t i = 0; i < snapshot->nr_rows; i++) {
 		const struct row *row = &snapshot->rows[i];
 
 		older_mark_origin(&live->older, row->origin);
-		cgroup_v1_check_root(row_owner(row)->cgroup);
+		check_root_cgroup(row_owner(row)->cgroup);
 		if (needs_user_site(live, row))
 			resolve_user_site(live, row->origin->user_site);
 	}

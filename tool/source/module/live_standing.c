@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "source/module/live_names.h"
-#include "source/module/sysfs.h"
+#include "os/sysfs.h"
 
 #define STANDING_ATTEMPTS 4
 

@@ -9,7 +9,7 @@
 #include <sys/param.h>
 
 #include "source/module/resident.h"
-#include "os/proc_maps.h"
+#include "os/proc.h"
 #include "util/alloc.h"
 #include "util/file.h"
 #include "util/parse.h"

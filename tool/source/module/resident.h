@@ -3,7 +3,7 @@
 #ifndef MEMNODE_SOURCE_MODULE_RESIDENT_H
 #define MEMNODE_SOURCE_MODULE_RESIDENT_H
 
-#include "model/topology.h"
+#include "os/topology.h"
 #include "model/value.h"
 #include "model/scope.h"
 

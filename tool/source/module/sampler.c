@@ -4,7 +4,7 @@
 #include <sys/param.h>
 
 #include "source/module/sampler.h"
-#include "source/module/sysfs.h"
+#include "os/sysfs.h"
 #include "util/alloc.h"
 #include "util/file.h"
 #include "util/parse.h"

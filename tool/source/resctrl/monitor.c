@@ -12,7 +12,7 @@
 #include <unistd.h>
 
 #include "source/resctrl/monitor_groups.h"
-#include "source/module/sysfs.h"
+#include "os/sysfs.h"
 #include "util/alloc.h"
 #include "util/clock.h"
 #include "util/file.h"

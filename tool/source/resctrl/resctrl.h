@@ -3,7 +3,9 @@
 #ifndef MEMNODE_SOURCE_RESCTRL_RESCTRL_H
 #define MEMNODE_SOURCE_RESCTRL_RESCTRL_H
 
-#include "os/tasks.h"
+#include "os/proc.h"
+#include "util/error.h"
+#include "util/strings.h"
 
 #define RESCTRL_ROOT "/sys/fs/resctrl"
 

@@ -4,7 +4,7 @@
 #define MEMNODE_SOURCE_RESCTRL_ROSTER_H
 
 #include "model/scope.h"
-#include "os/tasks.h"
+#include "os/proc.h"
 
 struct roster {
 	const struct scope *scope;

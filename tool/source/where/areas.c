@@ -5,14 +5,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "os/proc_maps.h"
+#include "os/proc.h"
 #include "util/alloc.h"
 #include "util/file.h"
 #include "util/parse.h"
 
 static void add_area(struct areas *areas, char *line)
 {
-	struct mapping_event mapping;
+	struct proc_mapping mapping;
 
 	if (!proc_maps_parse(line, &mapping))
 		return;
@@ -20,7 +20,7 @@ static void add_area(struct areas *areas, char *line)
 		.start = mapping.start,
 		.end = mapping.end,
 		.name = xstrcopy(mapping.path[0] ? mapping.path : "[anon]"),
-		.has_file = mapping.identity.device,
+		.has_file = mapping.device,
 	};
 }
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* The machine's nodes, and sets of them. */
-#ifndef MEMNODE_MODEL_TOPOLOGY_H
-#define MEMNODE_MODEL_TOPOLOGY_H
+#ifndef MEMNODE_OS_TOPOLOGY_H
+#define MEMNODE_OS_TOPOLOGY_H
 
 #include <stdbool.h>
 #include <stddef.h>

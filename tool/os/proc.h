@@ -1,9 +1,31 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Threads as /proc and the cgroup file system show them. */
-#ifndef MEMNODE_OS_TASKS_H
-#define MEMNODE_OS_TASKS_H
+/* Processes, their threads and their mappings, as /proc shows them. */
+#ifndef MEMNODE_OS_PROC_H
+#define MEMNODE_OS_PROC_H
 
-#include "model/bandwidth.h"
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+#include "util/hash.h"
+
+/* A line of /proc/PID/maps. */
+struct proc_mapping {
+	uint64_t start;
+	uint64_t end;
+	uint64_t offset;
+	bool executable;
+	dev_t device;
+	uint64_t inode;
+	const char *path; /* or a name such as "[vdso]", or empty */
+};
+
+typedef void proc_mapping_fn(void *context, const struct proc_mapping *mapping);
+
+struct thread_name {
+	pid_t pid, tid; /* 0 unless there is a row for each thread */
+	char comm[64];
+};
 
 struct task {
 	struct thread_name name;
@@ -18,6 +40,16 @@ struct id_set {
 	size_t count;
 	struct hash_table index;
 };
+
+/* Visits the numbered entries of a directory until @visit returns false. */
+void proc_for_each_id(const char *directory,
+		      bool (*visit)(void *context, pid_t id), void *context);
+
+/* Returns 0 or -errno. */
+int proc_maps_read(pid_t pid, proc_mapping_fn *visit, void *context);
+
+/* The mapping's path points into @line. */
+bool proc_maps_parse(char *line, struct proc_mapping *mapping);
 
 /* Returns false if there is no such thread. */
 bool task_read(pid_t tid, struct task *task);

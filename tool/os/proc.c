@@ -1,19 +1,130 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Reads processes, their threads and their mappings from /proc. */
+#include <dirent.h>
 #include <errno.h>
 #include <fts.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/sysmacros.h>
 #include <time.h>
 #include <unistd.h>
 
-#include "os/tasks.h"
-#include "os/proc_maps.h"
+#include "os/proc.h"
 #include "util/alloc.h"
 #include "util/clock.h"
 #include "util/file.h"
 #include "util/parse.h"
+
+struct maps_reader {
+	pid_t pid;
+	proc_mapping_fn *visit;
+	void *context;
+	int result; /* lines read, or a negative errno */
+};
+
+void proc_for_each_id(const char *directory,
+		      bool (*visit)(void *context, pid_t id), void *context)
+{
+	DIR *entries = opendir(directory);
+	const struct dirent *entry;
+
+	if (!entries)
+		return;
+	while ((entry = readdir(entries))) {
+		pid_t id = strtol(entry->d_name, NULL, 10);
+
+		if (id > 0 && !visit(context, id))
+			break;
+	}
+	closedir(entries);
+}
+
+/* Takes a number, and the separator behind it. */
+static uint64_t take_number(char **text, int base)
+{
+	uint64_t number = strtoull(*text, text, base);
+
+	if (**text)
+		++*text;
+	return number;
+}
+
+static void restore_newlines(char *path)
+{
+	static const char escape[] = "\\012";
+
+	while ((path = strstr(path, escape))) {
+		const char *rest = path + strlen(escape);
+
+		*path++ = '\n';
+		memmove(path, rest, strlen(rest) + 1);
+	}
+}
+
+/* START-END rwxp OFFSET MAJOR:MINOR INODE PATH */
+bool proc_maps_parse(char *line, struct proc_mapping *mapping)
+{
+	const size_t width = strlen("rwxp ");
+	unsigned int major;
+
+	line[strcspn(line, "\n")] = '\0';
+	mapping->start = take_number(&line, 16);
+	mapping->end = take_number(&line, 16);
+	if (strlen(line) < width)
+		return false;
+	mapping->executable = line[2] == 'x';
+	line += width;
+	mapping->offset = take_number(&line, 16);
+	major = take_number(&line, 16);
+	mapping->device = makedev(major, take_number(&line, 16));
+	mapping->inode = take_number(&line, 10);
+	line += strspn(line, " ");
+	restore_newlines(line);
+	mapping->path = line;
+	return true;
+}
+
+/* Returns whether to try another thread: one that has exited shows nothing. */
+static bool read_thread(void *context, pid_t tid)
+{
+	struct maps_reader *reader = context;
+	char path[64], *line = NULL;
+	size_t capacity = 0;
+	FILE *file;
+
+	snprintf(path, sizeof(path), "/proc/%d/task/%d/maps", reader->pid, tid);
+	file = fopen(path, "re");
+	if (!file) {
+		reader->result = -errno;
+		return errno == ENOENT || errno == ESRCH;
+	}
+	reader->result = 0;
+	while (getline(&line, &capacity, file) > 0) {
+		struct proc_mapping mapping;
+
+		reader->result++;
+		if (proc_maps_parse(line, &mapping))
+			reader->visit(reader->context, &mapping);
+	}
+	free(line);
+	fclose(file);
+	return !reader->result;
+}
+
+int proc_maps_read(pid_t pid, proc_mapping_fn *visit, void *context)
+{
+	struct maps_reader reader = { pid, visit, context, 0 };
+	char threads[32];
+
+	snprintf(threads, sizeof(threads), "/proc/%d/task", pid);
+	if (read_thread(&reader, pid))
+		proc_for_each_id(threads, read_thread, &reader);
+	if (!reader.result)
+		return -ESRCH;
+	return reader.result < 0 ? reader.result : 0;
+}
 
 /* Of /proc/PID/stat, as proc(5) numbers them. */
 enum stat_field {

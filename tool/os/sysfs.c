@@ -1,13 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * libnuma learns the nodes once, when it is loaded, and so would miss those
- * that come online during a run.
+ * Reads the nodes and the slab caches from sysfs. libnuma will not do: it
+ * learns the nodes once, and would miss those that come online during a run.
  */
+#include <dirent.h>
 #include <errno.h>
+#include <limits.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/sysinfo.h>
+#include <unistd.h>
 
-#include "source/module/sysfs.h"
+#include "os/sysfs.h"
 #include "util/alloc.h"
 #include "util/file.h"
 
@@ -94,4 +98,45 @@ int sysfs_read_topology(const char *root, struct topology *topology,
 	if (code)
 		return error_system(error, code, "cannot read " NODES, root);
 	return 0;
+}
+
+static int compare_entries(const void *a, const void *b)
+{
+	return strcmp(((const struct slab_entry *)a)->name,
+		      ((const struct slab_entry *)b)->name);
+}
+
+static struct slab_entry read_entry(DIR *dir, const struct dirent *file,
+				    struct atoms *atoms)
+{
+	const char *name = atom_text(atoms, file->d_name);
+	char target[NAME_MAX + 1] = "";
+
+	if (file->d_type == DT_DIR ||
+	    readlinkat(dirfd(dir), file->d_name, target, NAME_MAX) < 0)
+		return (struct slab_entry){ name, name };
+	return (struct slab_entry){ name, atom_text(atoms, target) };
+}
+
+void sysfs_list_caches(const char *root, struct slab_listing *listing,
+		       struct atoms *atoms)
+{
+	char *path = xformat("%s/kernel/slab", root);
+	DIR *dir = opendir(path);
+	const struct dirent *file;
+
+	free(path);
+	if (!dir)
+		return;
+
+	while ((file = readdir(dir))) {
+		/* The targets, whose names begin with a colon, are no aliases. */
+		if (file->d_name[0] != ':')
+			*array_push(listing->entries, listing->count) =
+				read_entry(dir, file, atoms);
+	}
+	closedir(dir);
+	if (listing->count)
+		qsort(listing->entries, listing->count,
+		      sizeof(*listing->entries), compare_entries);
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* From a container's id to its cgroup. */
-#ifndef MEMNODE_OS_CONTAINER_H
-#define MEMNODE_OS_CONTAINER_H
+/* The cgroups of containers and systemd units, and cgroup v1. */
+#ifndef MEMNODE_OS_CGROUP_H
+#define MEMNODE_OS_CGROUP_H
 
 #include "util/error.h"
 #include "util/strings.h"
@@ -25,5 +25,22 @@ void container_find_cgroups(const char *root, const char *id,
 /* Returns -1. @paths has two or more. */
 int container_is_ambiguous(const char *id, const struct strings *paths,
 			   struct error *error);
+
+/*
+ * Adds to @paths the cgroups of the unit @name, each as a path from @root. As
+ * for systemctl, ".service" may be left out. The system's own unit is the only
+ * one if it runs; otherwise each user's and each container's counts.
+ */
+void unit_find_cgroups(const char *root, const char *name,
+		       struct strings *paths);
+
+/*
+ * The module sees only cgroup v2. Returns a warning, with the remedy, if some
+ * workloads are only in v1; otherwise NULL.
+ */
+const char *cgroup_v1_problem(void);
+
+/* Replaces @error, if cgroup v1 is why there is no v2 cgroup called @name. */
+void cgroup_v1_explain(const char *name, struct error *error);
 
 #endif

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <stdlib.h>
 
-#include "model/topology.h"
+#include "os/topology.h"
 #include "util/parse.h"
 
 void node_set_add(struct node_set *set, int id)

@@ -1,0 +1,281 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Finds the cgroups of containers and systemd units, and detects workloads that
+ * are only in cgroup v1.
+ */
+#include <fts.h>
+#include <linux/magic.h>
+#include <mntent.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/vfs.h>
+
+#include "os/cgroup.h"
+#include "os/proc.h"
+#include "util/alloc.h"
+#include "util/file.h"
+#include "util/strings.h"
+
+#define HEX_DIGITS "0123456789abcdefABCDEF"
+#define SHORT_ID_DIGITS 12
+#define ID_DIGITS 64
+
+const char *container_id(const char *word)
+{
+	const char *scheme_end = strstr(word, "://");
+	const char *id = scheme_end ? scheme_end + strlen("://") : word;
+	size_t digits = strspn(id, HEX_DIGITS);
+
+	if (id[digits] || digits < SHORT_ID_DIGITS || digits > ID_DIGITS)
+		return NULL;
+	return id;
+}
+
+static bool ends_with(const char *name, size_t length, const char *end)
+{
+	return length >= strlen(end) &&
+	       !strncmp(name + length - strlen(end), end, strlen(end));
+}
+
+/*
+ * Every runtime puts the id in the name of the cgroup, so there is no need to
+ * ask one. With the cgroupfs driver the name is ID or RUNTIME-ID. With
+ * systemd's it is RUNTIME-ID.scope, or SLICE:RUNTIME:ID where the two are mixed.
+ */
+static bool names_container(const char *name, size_t length, const char *id)
+{
+	if (ends_with(name, length, ".scope"))
+		length -= strlen(".scope");
+	if (length < ID_DIGITS)
+		return false;
+
+	length -= ID_DIGITS;
+	if (strspn(name + length, HEX_DIGITS) != ID_DIGITS ||
+	    strncasecmp(name + length, id, strlen(id)) != 0)
+		return false;
+
+	/* Podman's and CRI-O's monitor has a cgroup beside the container's. */
+	if (ends_with(name, length, "conmon-"))
+		return false;
+	return !length || strchr("-:", name[length - 1]);
+}
+
+size_t container_in_path(const char *path, const char *id)
+{
+	for (const char *name = path; *name;) {
+		size_t length = strcspn(name, "/");
+
+		if (names_container(name, length, id))
+			return (size_t)(name - path) + length;
+		name += length + (name[length] == '/');
+	}
+	return 0;
+}
+
+void container_find_cgroups(const char *root, const char *id,
+			    struct strings *paths)
+{
+	char *roots[] = { xstrcopy(root), NULL };
+	FTS *tree = must_exist(
+		fts_open(roots, FTS_PHYSICAL | FTS_NOCHDIR | FTS_NOSTAT, NULL));
+	FTSENT *entry;
+
+	while ((entry = fts_read(tree))) {
+		if (entry->fts_info != FTS_D || !entry->fts_level ||
+		    !names_container(entry->fts_name, entry->fts_namelen, id))
+			continue;
+		strings_add(paths, xstrcopy(entry->fts_path + strlen(root)));
+		/* A manager inside it may repeat the name. */
+		fts_set(tree, entry, FTS_SKIP);
+	}
+	fts_close(tree);
+	free(roots[0]);
+}
+
+int container_is_ambiguous(const char *id, const struct strings *paths,
+			   struct error *error)
+{
+	return error_set(
+		error,
+		"%zu containers have an id that begins with %s; give -G more of it, or the path of one, such as %s or %s",
+		paths->count, id, paths->items[0], paths->items[1]);
+}
+
+static bool has_suffix(const char *name, const char *suffix)
+{
+	const char *dot = strrchr(name, '.');
+
+	return dot && !strcmp(dot, suffix);
+}
+
+/* Units of the other types have no processes. */
+static bool has_type(const char *name)
+{
+	static const char *const types[] = { ".service", ".scope", ".slice",
+					     ".socket",	 ".mount", ".swap" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(types); i++) {
+		if (has_suffix(name, types[i]))
+			return true;
+	}
+	return false;
+}
+
+/* A name that could be a controller's file, as "cpu.service", gets a "_". */
+static bool is_cgroup_of(const char *directory, const char *unit)
+{
+	return !strcmp(directory + (directory[0] == '_'), unit);
+}
+
+/* What is not below slices alone has been delegated to another manager. */
+static void search(const char *root, const char *unit, bool delegated_too,
+		   struct strings *paths)
+{
+	char *roots[] = { xstrcopy(root), NULL };
+	FTS *tree = must_exist(
+		fts_open(roots, FTS_PHYSICAL | FTS_NOCHDIR | FTS_NOSTAT, NULL));
+	FTSENT *entry;
+
+	while ((entry = fts_read(tree))) {
+		if (entry->fts_info != FTS_D || !entry->fts_level)
+			continue;
+		if (is_cgroup_of(entry->fts_name, unit))
+			strings_add(paths,
+				    xstrcopy(entry->fts_path + strlen(root)));
+		if (!delegated_too && !has_suffix(entry->fts_name, ".slice"))
+			fts_set(tree, entry, FTS_SKIP);
+	}
+	fts_close(tree);
+	free(roots[0]);
+}
+
+/* systemd names each cgroup after its unit, so there is no need to ask it. */
+void unit_find_cgroups(const char *root, const char *name,
+		       struct strings *paths)
+{
+	char *unit = xformat("%s%s", name, has_type(name) ? "" : ".service");
+
+	search(root, unit, false, paths);
+	if (!paths->count)
+		search(root, unit, true, paths);
+	free(unit);
+}
+
+#define V2_REMEDY "boot with systemd.unified_cgroup_hierarchy=1"
+
+/* The mount points of those that have any group below their root. */
+struct hierarchies {
+	struct strings v1;
+	bool v2;
+};
+
+static void find_hierarchies(struct hierarchies *used)
+{
+	FILE *mounts = setmntent("/proc/self/mounts", "re");
+	const struct mntent *mount;
+	struct stat root;
+
+	while (mounts && (mount = getmntent(mounts))) {
+		bool is_v1 = !strcmp(mount->mnt_type, "cgroup");
+
+		/* Each directory within adds a link. */
+		if ((!is_v1 && strcmp(mount->mnt_type, "cgroup2") != 0) ||
+		    stat(mount->mnt_dir, &root) || root.st_nlink <= 2)
+			continue;
+		if (is_v1)
+			strings_add(&used->v1, xstrcopy(mount->mnt_dir));
+		else
+			used->v2 = true;
+	}
+	if (mounts)
+		endmntent(mounts);
+}
+
+/* Each line is ID:CONTROLLERS:PATH, and that of v2 has the id 0. */
+static bool is_only_in_v1(pid_t pid)
+{
+	char *text = file_read("/proc/%d/cgroup", pid);
+	bool in_v1 = false, in_v2 = false;
+
+	for (char *rest = text; rest;) {
+		char *path = strsep(&rest, "\n");
+		const char *id = strsep(&path, ":");
+
+		strsep(&path, ":");
+		if (path && strcmp(path, "/") != 0)
+			*(strcmp(id, "0") ? &in_v1 : &in_v2) = true;
+	}
+	free(text);
+	return in_v1 && !in_v2;
+}
+
+static bool search_process(void *found, pid_t pid)
+{
+	*(bool *)found = is_only_in_v1(pid);
+	return !*(bool *)found;
+}
+
+/* In a hybrid layout, systemd's units are in both, but containers need not be. */
+const char *cgroup_v1_problem(void)
+{
+	struct hierarchies used = {};
+	bool found;
+
+	find_hierarchies(&used);
+	found = used.v1.count && !used.v2;
+	if (used.v1.count && used.v2)
+		proc_for_each_id("/proc", search_process, &found);
+	strings_free(&used.v1);
+	if (!found)
+		return NULL;
+	return "workloads on this machine are only in cgroup v1, which memnode cannot follow, so they have no cgroup; tell them apart by process, or " V2_REMEDY;
+}
+
+static bool is_v1_group(const char *path)
+{
+	struct statfs filesystem;
+
+	return !statfs(path, &filesystem) &&
+	       filesystem.f_type == CGROUP_SUPER_MAGIC;
+}
+
+/* Returns a new string, or NULL. */
+static char *find_group(const struct strings *roots, const char *name)
+{
+	if (is_v1_group(name))
+		return xstrcopy(name);
+
+	for (size_t i = 0; i < roots->count; i++) {
+		char *path = xformat("%s/%s", roots->items[i],
+				     name + strspn(name, "/"));
+
+		if (is_v1_group(path))
+			return path;
+		free(path);
+	}
+	return NULL;
+}
+
+void cgroup_v1_explain(const char *name, struct error *error)
+{
+	struct hierarchies used = {};
+	char *group;
+
+	find_hierarchies(&used);
+	group = find_group(&used.v1, name);
+	if (group)
+		error_set(
+			error,
+			"'%s' is only in cgroup v1, and -G needs v2; give -p the pids in %s/cgroup.procs, or " V2_REMEDY,
+			name, group);
+	else if (used.v1.count && !used.v2)
+		error_set(
+			error,
+			"workloads on this machine are only in cgroup v1, and -G needs v2; give -p the pids of '%s', or " V2_REMEDY,
+			name);
+	free(group);
+	strings_free(&used.v1);
+}
