@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "model/names.h"
-#include "resolve/symbols/function_name.h"
 #include "util/alloc.h"
 
 static bool record_matches(const void *item, const void *id)
@@ -65,20 +64,6 @@ struct origin *names_origin(struct names *names, uint64_t id)
 		origin->cache = names_cache(names, 0);
 	}
 	return origin;
-}
-
-const char *names_function(struct names *names, const char *symbol)
-{
-	const char *function;
-	char *name;
-
-	if (!symbol || !symbol[0])
-		return NULL;
-
-	name = function_name_from_symbol(symbol);
-	function = atom_text(&names->atoms, name);
-	free(name);
-	return function;
 }
 
 static const struct frame *find_site(const struct frame *frame)

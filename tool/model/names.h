@@ -3,8 +3,10 @@
 #ifndef MEMNODE_MODEL_NAMES_H
 #define MEMNODE_MODEL_NAMES_H
 
+#include <sys/types.h>
+
 #include "model/value.h"
-#include "resolve/symbols/user.h"
+#include "uapi/memnode.h"
 #include "util/atoms.h"
 
 /* Longer chains of parents, and so cycles, are cut here. */
@@ -52,6 +54,36 @@ struct owner {
 	struct value pid, tid, start_time;
 	const char *comm;
 	struct cgroup *cgroup;
+};
+
+/* A word on the user stack that may be a return address. */
+struct user_caller {
+	uint64_t address;
+	uint32_t offset; /* bytes above the stack pointer */
+	uint32_t stamp;
+};
+
+/* Where a process was, as the module saw it. USER_SITE_GET defines stamps. */
+struct user_sample {
+	pid_t pid;
+	uint64_t time; /* CLOCK_MONOTONIC, nanoseconds */
+	uint64_t running_at; /* a later time in the same program, or 0 */
+	uint64_t address;
+	uint32_t stamp;
+	struct user_caller callers[MEMNODE_MAX_CALLERS];
+	size_t nr_callers;
+};
+
+/* Strings last until user_symbols_close(). What is not known is NULL or 0. */
+struct user_location {
+	const char *function; /* demangled */
+	const char *symbol; /* @function, or the one it was inlined into */
+	const char *dso; /* path, as the process saw it */
+	uint64_t dso_offset;
+	const char *file;
+	unsigned int line;
+	const char *via; /* the libc function that @function had called */
+	const char *problem; /* why @function is NULL, and the remedy */
 };
 
 struct user_site {
@@ -105,9 +137,6 @@ struct owner *names_owner(struct names *names, uint64_t id);
 struct user_site *names_user_site(struct names *names, uint64_t id);
 struct cgroup *names_cgroup(struct names *names, uint64_t id);
 struct cache *names_cache(struct names *names, uint64_t id);
-
-/* The function that a symbol such as "f.isra.0.cold" was made from. */
-const char *names_function(struct names *names, const char *symbol);
 
 /* Whether @frame's site is one of @sites, which ends with NULL. */
 bool frame_site_is_among(const struct frame *frame, const char *const *sites);

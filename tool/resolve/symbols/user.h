@@ -3,44 +3,10 @@
 #ifndef MEMNODE_RESOLVE_SYMBOLS_USER_H
 #define MEMNODE_RESOLVE_SYMBOLS_USER_H
 
-#include <stddef.h>
-#include <stdint.h>
-#include <sys/types.h>
-
-#include "uapi/memnode.h"
+#include "model/names.h"
 
 struct address_spaces;
 struct user_symbols;
-
-/* A word on the user stack that may be a return address. */
-struct user_caller {
-	uint64_t address;
-	uint32_t offset; /* bytes above the stack pointer */
-	uint32_t stamp;
-};
-
-/* Where a process was, as the module saw it. USER_SITE_GET defines stamps. */
-struct user_sample {
-	pid_t pid;
-	uint64_t time; /* CLOCK_MONOTONIC, nanoseconds */
-	uint64_t running_at; /* a later time in the same program, or 0 */
-	uint64_t address;
-	uint32_t stamp;
-	struct user_caller callers[MEMNODE_MAX_CALLERS];
-	size_t nr_callers;
-};
-
-/* Strings last until user_symbols_close(). What is not known is NULL or 0. */
-struct user_location {
-	const char *function; /* demangled */
-	const char *symbol; /* @function, or the one it was inlined into */
-	const char *dso; /* path, as the process saw it */
-	uint64_t dso_offset;
-	const char *file;
-	unsigned int line;
-	const char *via; /* the libc function that @function had called */
-	const char *problem; /* why @function is NULL, and the remedy */
-};
 
 /*
  * Start following the executable mappings of all processes. Call it before

@@ -5,6 +5,7 @@
 
 #include "model/access.h"
 #include "resolve/symbols/data_mappings.h"
+#include "resolve/symbols/user.h"
 
 /* Both accept NULL for what could not be followed. */
 void access_name_code(struct access *access, struct user_symbols *symbols,

@@ -1,9 +1,25 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <stdlib.h>
 
+#include "resolve/symbols/function_name.h"
 #include "source/module/attrs.h"
 #include "source/module/decode.h"
 #include "util/alloc.h"
+
+/* The function that a symbol such as "f.isra.0.cold" was made from. */
+static const char *names_function(struct names *names, const char *symbol)
+{
+	const char *function;
+	char *name;
+
+	if (!symbol || !symbol[0])
+		return NULL;
+
+	name = function_name_from_symbol(symbol);
+	function = atom_text(&names->atoms, name);
+	free(name);
+	return function;
+}
 
 static const enum mnl_attr_data_type types[] = {
 	[MEMNODE_A_TRACKERS] = MNL_TYPE_U32,

@@ -4,8 +4,9 @@
 #define MEMNODE_SOURCE_MODULE_FEED_H
 
 #include "model/access_table.h"
-#include "source/module/module.h"
 #include "resolve/symbols/data_mappings.h"
+#include "resolve/symbols/user.h"
+#include "source/module/module.h"
 
 /* All zeros is one that was never started. */
 struct feed {

@@ -4,9 +4,10 @@
 #define MEMNODE_SOURCE_MODULE_LIVE_H
 
 #include "model/backlog.h"
+#include "resolve/symbols/user.h"
+#include "resolve/types/resolver.h"
 #include "source/module/feed.h"
 #include "source/module/older.h"
-#include "resolve/types/resolver.h"
 
 /* All zeros is a closed one. */
 struct live {
