@@ -5,7 +5,9 @@
 #include "cmd/output.h"
 #include "cmd/print.h"
 #include "cmd/replay.h"
-#include "output/diff.h"
+#include "output/csv.h"
+#include "output/json/json.h"
+#include "output/text/text.h"
 
 #define TEXT_ROWS 10
 

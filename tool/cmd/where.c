@@ -12,7 +12,8 @@
 #include "os/sysfs.h"
 #include "util/alloc.h"
 #include "util/parse.h"
-#include "output/where.h"
+#include "output/json/json.h"
+#include "output/text/text.h"
 
 /* The command line, beyond its scope. */
 struct question {

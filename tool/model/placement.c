@@ -18,7 +18,7 @@ void spread_add(struct spread *spread, int home, uint64_t pages)
 		array_push(spread->shares, spread->count)->home = home;
 		memmove(&spread->shares[i + 1], &spread->shares[i],
 			(spread->count - i - 1) * sizeof(*spread->shares));
-		spread->shares[i] = (struct share){ .home = home };
+		spread->shares[i] = (struct node_share){ .home = home };
 	}
 	spread->shares[i].pages += pages;
 }

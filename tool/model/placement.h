@@ -10,7 +10,7 @@
 
 /* Base pages, by rising home. All zeros is an empty one. */
 struct spread {
-	struct share {
+	struct node_share {
 		int home; /* NO_NODE if it cannot be told */
 		uint64_t pages;
 	} * shares;

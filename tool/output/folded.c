@@ -4,7 +4,7 @@
 
 #include "util/text.h"
 #include "output/folded.h"
-#include "output/text/text.h"
+#include "output/text/parts.h"
 
 static void put_frame(FILE *file, const char *raw)
 {

@@ -8,7 +8,6 @@
 #include "fuzz.h"
 #include "util/alloc.h"
 #include "output/csv.h"
-#include "output/diff.h"
 #include "output/folded.h"
 #include "output/html/html.h"
 #include "output/json/json.h"

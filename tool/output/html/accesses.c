@@ -5,7 +5,7 @@
 
 #include "util/alloc.h"
 #include "output/html/parts.h"
-#include "output/json/types.h"
+#include "output/json/parts.h"
 
 #define MAX_MAPPINGS 8
 #define MAX_COLUMNS 128

@@ -3,11 +3,10 @@
 #include <string.h>
 
 #include "util/alloc.h"
-#include "output/findings.h"
 #include "output/html/html.h"
 #include "output/html/parts.h"
 #include "output/json/json.h"
-#include "output/text/text.h"
+#include "output/words.h"
 
 #define MAX_NAME_BYTES 256
 
@@ -136,7 +135,7 @@ static void write_pictures(FILE *file, const struct report *report,
 {
 	const struct recording *recording = report->facts->recording;
 	char *unmeasured = findings_unmeasured(&report->findings);
-	char *subject = text_subject(report->query, report->facts);
+	char *subject = query_subject(report->query, report->facts);
 	struct json_stream stream;
 
 	json_begin(&stream, file);

@@ -1,8 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
+/*
+ * The parts of a report in JSON that only accesses have: sampling, breakdowns,
+ * data types and contended cache lines.
+ */
+#include <limits.h>
 #include <stdlib.h>
 
+#include "output/json/parts.h"
 #include "util/alloc.h"
-#include "output/json/access.h"
 
 static struct json_object *json_positive(uint64_t number)
 {
@@ -98,8 +103,8 @@ static struct json_object *json_column(const struct breakdown *breakdown,
 					  json_shares(breakdown, aspect);
 }
 
-struct json_object *json_columns(const struct breakdown *breakdown,
-				 uint32_t aspects)
+struct json_object *json_breakdown(const struct breakdown *breakdown,
+				   uint32_t aspects)
 {
 	struct json_object *object = json_new_object();
 
@@ -119,7 +124,7 @@ static struct json_object *json_samples(const struct sample_total *total,
 	json_set(object, "count", json_number(total->count));
 	if (aspects)
 		json_set(object, "columns",
-			 json_columns(&total->breakdown, aspects));
+			 json_breakdown(&total->breakdown, aspects));
 	return object;
 }
 
@@ -154,19 +159,189 @@ struct json_object *json_access_summary(const struct report *report,
 	return object;
 }
 
-struct json_object *json_sources(const struct status *status)
+static struct json_object *json_cause(const struct cause_terms *cause,
+				      uint64_t count)
 {
-	struct json_object *sources = json_new_array();
+	struct json_object *object = json_new_object();
 
-	for (enum memnode_source i = 0; i < NR_SOURCES; i++) {
-		const struct source_status *source = &status->sources[i];
-		struct json_object *object = json_new_object();
+	json_set(object, "count", json_number(count));
+	json_set(object, "meaning", json_text(cause->meaning));
+	json_set(object, "remedy", json_text(cause->remedy));
+	return object;
+}
 
-		json_set(object, "name", json_text(source_name(i)));
-		json_set(object, "available", json_flag(!source->problem));
-		json_set(object, "pmu", json_text(source->pmu));
-		json_set(object, "reason", json_text(source->problem));
-		json_push(sources, object);
+struct json_object *json_type_summary(const struct type_summary *summary)
+{
+	struct json_object *object = json_new_object();
+	struct json_object *routes = json_new_object();
+	struct json_object *causes = json_new_object();
+
+	for (enum type_route i = 0; i < NR_ROUTES; i++)
+		json_set(routes, type_routes[i],
+			 json_number(summary->by_route[i]));
+	for (enum type_cause i = CAUSE_NONE + 1; i < NR_TYPE_CAUSES; i++) {
+		if (summary->by_cause[i])
+			json_set(causes, type_causes[i].name,
+				 json_cause(&type_causes[i],
+					    summary->by_cause[i]));
 	}
-	return sources;
+	json_set(object, "samples", json_number(summary->samples));
+	json_set(object, "resolved", json_number(summary->resolved));
+	json_set(object, "routes", routes);
+	json_set(object, "unresolved", causes);
+	return object;
+}
+
+static void set_traffic(struct json_object *object,
+			const struct traffic *traffic)
+{
+	struct json_object *nodes = json_new_array();
+
+	for (size_t i = 0; i < traffic->nr_nodes; i++) {
+		const struct node_traffic *node = &traffic->nodes[i];
+		struct json_object *entry = json_new_object();
+
+		json_set(entry, "cpu_node", json_number(node->node));
+		json_set(entry, "count", json_number(node->samples));
+		json_set(entry, "reads", json_number(node->reads));
+		json_set(entry, "writes", json_number(node->writes));
+		json_push(nodes, entry);
+	}
+	json_set(object, "count", json_number(traffic->samples));
+	json_set(object, "remote", json_number(traffic->remote));
+	json_set(object, "local_hitm",
+		 traffic->snooped ? json_number(traffic->local_hitm) : NULL);
+	json_set(object, "remote_hitm",
+		 traffic->snooped ? json_number(traffic->remote_hitm) : NULL);
+	json_set(object, "nodes", nodes);
+}
+
+static struct json_object *json_entry(const struct layout_entry *entry)
+{
+	struct json_object *object = json_new_object();
+	const struct member *member = entry->member;
+	uint64_t first = entry->bit_offset / CHAR_BIT;
+	uint64_t end = entry->bit_offset + entry->bit_size + CHAR_BIT - 1;
+
+	if (member) {
+		json_set(object, "name", json_text(member->name));
+		json_set(object, "type", json_text(member->type->name));
+	}
+	json_set(object, "depth", json_number(entry->depth));
+	json_set(object, "offset", json_number(first));
+	json_set(object, "size", json_number(end / CHAR_BIT - first));
+	json_set(object, "bit_offset", json_number(entry->bit_offset));
+	json_set(object, "bit_size", json_number(entry->bit_size));
+	json_set(object, "cache_line", json_number(first / CACHE_LINE_BYTES));
+	if (member)
+		set_traffic(object, &entry->traffic);
+	return object;
+}
+
+struct json_object *json_layout(const struct layout *layout)
+{
+	struct json_object *object, *members, *holes;
+
+	if (!layout)
+		return NULL;
+	object = json_new_object();
+	members = json_new_array();
+	holes = json_new_array();
+	for (size_t i = 0; i < layout->nr_entries; i++)
+		json_push(layout->entries[i].member ? members : holes,
+			  json_entry(&layout->entries[i]));
+
+	json_set(object, "type", json_text(type_label(layout->type)));
+	json_set(object, "size", json_number(layout->type->size));
+	set_traffic(object, &layout->traffic);
+	json_set(object, "members", members);
+	json_set(object, "holes", holes);
+	return object;
+}
+
+static struct json_object *json_known(uint64_t number, bool known)
+{
+	return known ? json_number(number) : NULL;
+}
+
+static struct json_object *json_spot(const struct line_spot *spot)
+{
+	const struct typing *typing = &spot->access->typing;
+	const struct code *code = spot->access->code;
+	struct json_object *object = json_new_object();
+
+	json_set(object, "line_offset", json_number(spot->offset));
+	json_set(object, "size", json_known(spot->size, spot->size));
+	json_set(object, "shared", json_flag(spot->truly_shared));
+	json_set(object, "type", json_text(typing->type));
+	json_set(object, "type_cause",
+		 json_text(type_causes[typing->cause].name));
+	json_set(object, "field", json_text(typing->field));
+	json_set(object, "offset",
+		 json_known(typing->place.offset, typing->type));
+	json_set(object, "variable", json_text(typing->variable));
+	json_set(object, "symbol", json_text(code->function));
+	json_set(object, "dso", json_text(code->dso));
+	json_set(object, "code_offset", json_known(code->offset, code->dso));
+	json_set(object, "file", json_text(typing->file));
+	json_set(object, "line", json_known(typing->line, typing->file));
+	set_traffic(object, &spot->traffic);
+	return object;
+}
+
+static void set_allocation(struct json_object *object,
+			   const struct access *access)
+{
+	const struct user_location *user = &access->origin->user_site->location;
+
+	json_set(object, "cache", json_text(access->cache->name));
+	json_set(object, "site", json_text(access->origin->frame->site));
+	json_set(object, "user_site", json_text(user->function));
+	json_set(object, "user_file", json_text(user->file));
+	json_set(object, "user_line", json_known(user->line, user->file));
+	json_set(object, "untracked",
+		 json_flag(access->flags & MEMNODE_ACCESS_F_UNTRACKED));
+}
+
+static struct json_object *json_line(const struct cache_line *line)
+{
+	const struct access *access = line->hottest;
+	struct json_object *object = json_new_object();
+	struct json_object *spots = json_new_array();
+
+	json_set(object, "sharing",
+		 json_text(line_is_truly_shared(line) ? "true" : "false"));
+	json_set(object, "true_conflicts", json_number(line->true_conflicts));
+	json_set(object, "false_conflicts", json_number(line->false_conflicts));
+	json_set(object, "pfn", json_value(access->pfn));
+	json_set(object, "page_offset", json_number(line_page_offset(line)));
+	json_set(object, "address", json_value(line_address(line)));
+	json_set(object, "pid", json_known(access->pid, access->address.type));
+	json_set(object, "home", json_number(access->home));
+	if (access->flags & MEMNODE_ACCESS_F_OBSERVER)
+		json_set(object, "observer", json_flag(true));
+	set_allocation(object, access);
+	set_traffic(object, &line->traffic);
+	for (size_t i = 0; i < line->nr_spots; i++)
+		json_push(spots, json_spot(&line->spots[i]));
+	json_set(object, "accesses", spots);
+	return object;
+}
+
+void json_put_contention(struct json_stream *stream,
+			 const struct contention *contention)
+{
+	json_open(stream, "lines", '{');
+	json_put(stream, "sampled", json_number(contention->sampled));
+	json_put(stream, "read_shared", json_number(contention->read_shared));
+	json_put(stream, "used_in_turn", json_number(contention->used_in_turn));
+	json_put(stream, "unplaced", json_number(contention->unplaced));
+	json_open(stream, "rows", '[');
+	for (size_t i = 0; i < contention->nr_lines; i++)
+		json_put(stream, NULL, json_line(contention->lines[i]));
+	json_close(stream, ']');
+	if (contention->omitted)
+		json_put(stream, "rows_omitted",
+			 json_number(contention->omitted));
+	json_close(stream, '}');
 }

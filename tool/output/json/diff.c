@@ -1,13 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
+/* A comparison of two captures, as JSON. */
 #include <math.h>
 #include <stdlib.h>
 
-#include "util/alloc.h"
-#include "output/diff.h"
-#include "output/findings.h"
 #include "output/json/json.h"
-#include "output/json/stream.h"
-#include "output/recording.h"
+#include "output/json/parts.h"
+#include "util/alloc.h"
 
 static const char *const side_names[NR_SIDES] = { "old", "new" };
 
@@ -143,6 +141,33 @@ static void put_section(struct json_stream *stream,
 		json_put(stream, "rows_omitted", json_number(section->omitted));
 }
 
+static void put_finding_changes(struct json_stream *stream,
+				const struct finding_changes *changes)
+{
+	static const char *const fates[NR_FATES] = {
+		[FATE_NEW] = "new",
+		[FATE_REMAINS] = "remains",
+		[FATE_CLEARED] = "cleared",
+		[FATE_NOT_COMPARED] = "not_compared",
+	};
+
+	json_open(stream, "findings", '[');
+	for (size_t i = 0; i < changes->count; i++) {
+		const struct finding_change *change = &changes->items[i];
+		struct json_object *object = json_new_object();
+
+		json_set(object, "kind",
+			 json_text(finding_terms[change->kind].name));
+		json_set(object, "status", json_text(fates[change->fate]));
+		json_set(object, "old",
+			 change->old ? json_finding(change->old) : NULL);
+		json_set(object, "new",
+			 change->new ? json_finding(change->new) : NULL);
+		json_put(stream, NULL, object);
+	}
+	json_close(stream, ']');
+}
+
 void json_diff(FILE *file, const struct comparison *comparison)
 {
 	bool limited = comparison->has_limit;
@@ -162,7 +187,7 @@ void json_diff(FILE *file, const struct comparison *comparison)
 		json_put(&stream, NULL,
 			 json_text(comparison->warnings.items[i]));
 	json_close(&stream, ']');
-	json_put_finding_changes(&stream, &comparison->findings);
+	put_finding_changes(&stream, &comparison->findings);
 
 	for (size_t i = 0; i < comparison->nr_sections; i++) {
 		const struct section_change *section = &comparison->sections[i];

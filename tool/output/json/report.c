@@ -1,11 +1,108 @@
 // SPDX-License-Identifier: GPL-2.0
+/* A report as JSON: its findings, summaries and rows. */
+#include <stdlib.h>
+
 #include "output/bandwidth.h"
-#include "output/findings.h"
 #include "output/json/json.h"
-#include "output/json/access.h"
-#include "output/json/stream.h"
-#include "output/json/types.h"
-#include "output/recording.h"
+#include "output/json/parts.h"
+#include "output/words.h"
+#include "util/alloc.h"
+
+static struct json_object *json_weight(double weight)
+{
+	char *text = xformat("%.2f", weight);
+	struct json_object *number = json_object_new_double_s(weight, text);
+
+	free(text);
+	return must_exist(number);
+}
+
+static struct json_object *json_party(const struct party *party)
+{
+	struct json_object *object = json_new_object();
+
+	json_set(object, "node", json_number((uint64_t)party->node));
+	json_set(object, "function", json_text(party->function));
+	json_set(object, "comm", json_text(party->comm));
+	json_set(object, "field", json_text(party->field));
+	return object;
+}
+
+static struct json_object *json_culprit(const struct finding *finding)
+{
+	const struct culprit *culprit = &finding->culprit;
+	struct json_object *object = json_new_object();
+
+	json_set(object, "count", json_number(culprit->count));
+	json_set(object, "memory", json_text(culprit->memory));
+	json_set(object, "from", json_party(&culprit->from));
+	json_set(object, "to", json_party(&culprit->to));
+	json_set(object, "home",
+		 finding->kind == FINDING_FIRST_TOUCH ?
+			 json_number((uint64_t)culprit->home) :
+			 NULL);
+	return object;
+}
+
+struct json_object *json_finding(const struct finding *finding)
+{
+	const struct finding_terms *terms = &finding_terms[finding->kind];
+	struct json_object *object = json_new_object();
+
+	json_set(object, "kind", json_text(terms->name));
+	json_set(object, "section", json_text(trackers[terms->tracker].name));
+	json_set(object, "weight", json_weight(finding->weight));
+	json_set(object, "hedged", json_flag(finding->hedged));
+	json_set(object, "count", json_number(finding->count));
+	json_set(object, "bytes",
+		 finding->bytes ? json_number(finding->bytes) : NULL);
+	json_set(object, "total", json_number(finding->total));
+	json_set(object, "largest", json_culprit(finding));
+	json_set(object, "title", json_text(finding_title(finding)));
+	json_set(object, "text", json_taking(finding_sentence(finding)));
+	json_set(object, "advice", json_taking(finding_advice(finding)));
+	return object;
+}
+
+static void put_findings(struct json_stream *stream,
+			 const struct findings *findings)
+{
+	if (!findings->sought)
+		return;
+
+	json_open(stream, "findings", '[');
+	for (size_t i = 0; i < findings->count; i++)
+		json_put(stream, NULL, json_finding(&findings->items[i]));
+	json_close(stream, ']');
+	if (findings->omitted)
+		json_put(stream, "findings_omitted",
+			 json_number(findings->omitted));
+
+	json_open(stream, "findings_unmeasured", '{');
+	for (enum finding_kind kind = 0; kind < NR_FINDING_KINDS; kind++) {
+		enum blind_spot spot = findings->blind[kind];
+
+		if (spot)
+			json_put(stream, finding_terms[kind].name,
+				 json_text(blind_spot_reason(kind, spot)));
+	}
+	json_close(stream, '}');
+}
+
+struct json_object *json_recording(const struct recording *recording)
+{
+	struct json_object *object = json_new_object();
+
+	json_set(object, "version", json_text(recording->release));
+	json_set(object, "host", json_text(recording->host));
+	json_set(object, "kernel", json_text(recording->kernel));
+	json_set(object, "architecture", json_text(recording->architecture));
+	json_set(object, "page_size", json_value(recording->page_size));
+	json_set(object, "wall_time", json_value(recording->wall_time));
+	json_set(object, "intervals", json_number(recording->nr_intervals));
+	json_set(object, "cut_short", json_flag(recording->cut_short));
+	return object;
+}
 
 static struct json_object *json_node(int node)
 {
@@ -101,7 +198,7 @@ static struct json_object *json_group(const struct group *group,
 	json_set_labels(object, group->labels);
 	if (groups->columns)
 		json_set(object, "columns",
-			 json_columns(group->breakdown, groups->columns));
+			 json_breakdown(group->breakdown, groups->columns));
 	return object;
 }
 
@@ -312,7 +409,7 @@ void json_report(FILE *file, const struct report *report)
 	for (size_t i = 0; i < report->warnings.count; i++)
 		json_put(&stream, NULL, json_text(report->warnings.items[i]));
 	json_close(&stream, ']');
-	json_put_findings(&stream, &report->findings);
+	put_findings(&stream, &report->findings);
 
 	for (size_t i = 0; i < report->nr_sections; i++) {
 		const struct section *section = &report->sections[i];

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
+/* The answer of "status", as JSON. */
 #include "output/bandwidth.h"
 #include "output/json/json.h"
-#include "output/json/access.h"
 #include "output/json/stream.h"
 
 static struct json_object *json_memory(const struct status *status)
@@ -76,6 +76,23 @@ static struct json_object *json_path(const struct path *path)
 	json_set(object, "coverage", json_text(coverage_name(path->coverage)));
 	json_set(object, "detail", json_text(path->detail));
 	return object;
+}
+
+static struct json_object *json_sources(const struct status *status)
+{
+	struct json_object *sources = json_new_array();
+
+	for (enum memnode_source i = 0; i < NR_SOURCES; i++) {
+		const struct source_status *source = &status->sources[i];
+		struct json_object *object = json_new_object();
+
+		json_set(object, "name", json_text(source_name(i)));
+		json_set(object, "available", json_flag(!source->problem));
+		json_set(object, "pmu", json_text(source->pmu));
+		json_set(object, "reason", json_text(source->problem));
+		json_push(sources, object);
+	}
+	return sources;
 }
 
 static void put_coverage(struct json_stream *stream,

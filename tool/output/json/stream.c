@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Writes JSON piece by piece, and makes values for it with json-c. */
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "util/alloc.h"
-#include "util/text.h"
 #include "output/format.h"
 #include "output/json/stream.h"
+#include "util/alloc.h"
+#include "util/text.h"
 
 static void start_member(struct json_stream *stream, const char *name)
 {

@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
+/* The answer of "where", as JSON. */
 #include <inttypes.h>
 #include <stdlib.h>
 #include <sys/sysmacros.h>
 
-#include "util/alloc.h"
+#include "output/json/json.h"
 #include "output/json/stream.h"
-#include "output/where.h"
+#include "util/alloc.h"
 
 static struct json_object *json_address(uint64_t address)
 {

@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
+/* A comparison of two captures, as text. */
 #include <math.h>
 #include <stdlib.h>
 
-#include "util/alloc.h"
-#include "output/diff.h"
-#include "output/findings.h"
-#include "output/recording.h"
 #include "output/table.h"
+#include "output/text/parts.h"
 #include "output/text/text.h"
+#include "output/words.h"
+#include "util/alloc.h"
 
 static struct figure format_per_second(double rate)
 {
@@ -267,11 +267,83 @@ static void print_rows(const struct screen *screen,
 				 "Neither has such rows.");
 }
 
+static struct figure share_of(const struct finding *finding)
+{
+	return format_share(finding->count, finding->total);
+}
+
+/* Of a finding that the new report lacks, what is left of its accesses. */
+static void print_remote_samples(const struct screen *screen,
+				 const struct finding_change *change,
+				 const struct share *shares)
+{
+	const struct share *old = &shares[SIDE_OLD], *new = &shares[SIDE_NEW];
+
+	screen_paragraph(
+		screen, INDENT, SUBINDENT,
+		change->fate == FATE_CLEARED ?
+			"Cleared: %s (was %s); %s of the samples are remote, was %s" :
+			"Not fixed: %s (was %s) is no longer found, but %s of the samples are remote, was %s",
+		finding_terms[change->kind].title, share_of(change->old).text,
+		format_share(new->count, new->total).text,
+		format_share(old->count, old->total).text);
+}
+
+static void print_finding_change(const struct screen *screen,
+				 const struct finding_change *change,
+				 const struct share *remote)
+{
+	const char *title = finding_terms[change->kind].title;
+
+	switch (change->fate) {
+	case FATE_NEW:
+		screen_paragraph(screen, INDENT, SUBINDENT, "New: %s (%s)",
+				 title, share_of(change->new).text);
+		break;
+	case FATE_REMAINS:
+		if (!change->new)
+			print_remote_samples(screen, change, remote);
+		else
+			screen_paragraph(screen, INDENT, SUBINDENT,
+					 "Remains: %s (%s, was %s)", title,
+					 share_of(change->new).text,
+					 share_of(change->old).text);
+		break;
+	case FATE_CLEARED:
+		if (finding_is_of_remote_accesses(change->kind))
+			print_remote_samples(screen, change, remote);
+		else
+			screen_paragraph(screen, INDENT, SUBINDENT,
+					 "Cleared: %s (was %s)", title,
+					 share_of(change->old).text);
+		break;
+	default:
+		screen_paragraph(
+			screen, INDENT, SUBINDENT,
+			"Not compared: %s (not measured in the %s: %s)", title,
+			change->old ? "new" : "old",
+			blind_spot_reason(change->kind, change->blind));
+	}
+}
+
+static void print_finding_changes(const struct screen *screen,
+				  const struct finding_changes *changes)
+{
+	if (!changes->count)
+		return;
+
+	fputc('\n', screen->stream);
+	screen_title(screen, "Findings");
+	for (size_t i = 0; i < changes->count; i++)
+		print_finding_change(screen, &changes->items[i],
+				     changes->remote_samples.sides);
+}
+
 void text_diff(const struct screen *screen, const struct comparison *comparison)
 {
 	for (enum side side = 0; side < NR_SIDES; side++)
 		print_side(screen, comparison, side);
-	text_finding_changes(screen, &comparison->findings);
+	print_finding_changes(screen, &comparison->findings);
 
 	for (size_t i = 0; i < comparison->nr_sections; i++) {
 		const struct section_change *section = &comparison->sections[i];

@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The matrices share their lines, one for each allocating node. They stand
- * side by side if they fit, else one under the other, and one that is too
- * wide even with shortened numbers is cut into panels.
+ * The node-by-node matrices. They stand side by side if they fit, or else one
+ * under the other. One that is too wide even with shortened numbers is cut into
+ * panels.
  */
 #include <string.h>
 
 #include "output/format.h"
-#include "output/text/text.h"
+#include "output/text/parts.h"
 
 #define CORNER "alloc node"
 #define MARGIN (INDENT + sizeof(CORNER) - 1)

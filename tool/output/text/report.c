@@ -1,57 +1,66 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <inttypes.h>
+/* A report as text: its heading, findings, sections and warnings. */
 #include <stdlib.h>
 
-#include "util/alloc.h"
 #include "output/bandwidth.h"
-#include "output/findings.h"
-#include "output/recording.h"
+#include "output/format.h"
+#include "output/text/parts.h"
 #include "output/text/text.h"
-#include "output/text/columns.h"
-#include "output/text/types.h"
+#include "output/words.h"
+#include "util/alloc.h"
 
-static void describe_globs(char **text, const char *flag,
-			   const struct strings *globs)
+/* Under the text that follows "1. ". */
+#define HANG (INDENT + 3)
+
+static void print_finding(const struct screen *screen,
+			  const struct finding *finding, size_t rank,
+			  bool terse)
 {
-	for (size_t i = 0; i < globs->count; i++) {
-		if (i)
-			xappend(text, ",", "%s", globs->items[i]);
-		else
-			xappend(text, ", ", "%s %s", flag, globs->items[i]);
-	}
+	char *sentence = finding_sentence(finding);
+	char *advice = finding_advice(finding);
+
+	screen_bold(screen, true);
+	screen_paragraph(screen, INDENT, HANG, "%zu. %s%s", rank,
+			 finding_title(finding),
+			 finding->hedged ? " (may be harmless)" : "");
+	screen_bold(screen, false);
+	screen_paragraph(screen, HANG, HANG, "%s", sentence);
+	if (!terse)
+		screen_paragraph(screen, HANG, HANG, "Try: %s", advice);
+	free(sentence);
+	free(advice);
 }
 
-static void describe_nodes(char **text, const struct node_set *nodes)
+void text_findings(const struct screen *screen, const struct findings *findings,
+		   bool terse)
 {
-	const char *separator = ", node ";
+	char *unmeasured;
 
-	for (int id = 0; id < MAX_NODES; id++) {
-		if (node_set_has(nodes, id)) {
-			xappend(text, separator, "%d", id);
-			separator = ",";
-		}
-	}
-}
+	if (!findings->sought || (terse && !findings->count))
+		return;
 
-char *text_subject(const struct query *query, const struct run_facts *facts)
-{
-	char *subject = xstrcopy(facts->subject);
+	fputc('\n', screen->stream);
+	screen_title(screen, "Findings");
+	for (size_t i = 0; i < findings->count; i++)
+		print_finding(screen, &findings->items[i], i + 1, terse);
+	if (findings->omitted)
+		screen_paragraph(screen, INDENT, INDENT,
+				 "... and %zu more of less weight",
+				 findings->omitted);
+	if (!findings->count)
+		screen_paragraph(screen, INDENT, INDENT, NOTHING_STANDS_OUT);
 
-	describe_nodes(&subject, &query->nodes);
-	describe_globs(&subject, "site", &query->sites);
-	describe_globs(&subject, "module", &query->modules);
-	describe_globs(&subject, "cache", &query->caches);
-	if (query_filters_file(query))
-		xappend(&subject, ", ", "file %s:%" PRIu64, query->file.device,
-			query->file.inode);
-	return subject;
+	unmeasured = terse ? NULL : findings_unmeasured(findings);
+	if (unmeasured)
+		screen_paragraph(screen, INDENT, SUBINDENT, "%s", unmeasured);
+	free(unmeasured);
 }
 
 static void print_heading(const struct screen *screen,
 			  const struct report *report)
 {
 	const struct snapshot *snapshot = report->snapshot;
-	char *subject = text_subject(report->query, report->facts);
+	char *subject = query_subject(report->query, report->facts);
 
 	screen_paragraph(screen, 0, INDENT, "[%.3f] %.2f seconds of %s",
 			 (double)snapshot->start / NSEC_PER_SEC,
@@ -71,52 +80,6 @@ static void print_heading(const struct screen *screen,
 		text_topology_notes(screen, &snapshot->topology, 0);
 }
 
-const char *text_nothing_listed(const struct query *query,
-				enum memnode_tracker tracker)
-{
-	if (tracker == MEMNODE_TRACKER_ACCESS)
-		return query->cross_node || query->remote ?
-			       "No remote accesses were sampled." :
-			       "No accesses were sampled.";
-	if (query->live)
-		return "No such memory is tracked.";
-	if (query->cross_node && query->remote)
-		return "No cross-node frees of remote memory were seen.";
-	if (query->cross_node)
-		return "No cross-node frees were seen.";
-	if (query->remote)
-		return "No remote allocations were seen.";
-	return "No allocations or frees were seen.";
-}
-
-void text_section_totals(const struct screen *screen,
-			 const struct report *report,
-			 const struct section *section)
-{
-	bool sampled = section->tracker == MEMNODE_TRACKER_ACCESS;
-
-	fputc('\n', screen->stream);
-	screen_title(screen, trackers[section->tracker].title);
-	if (section->unavailable) {
-		screen_paragraph(screen, INDENT, INDENT, "Unavailable: %s.",
-				 section->unavailable);
-		return;
-	}
-
-	if (sampled)
-		text_sampling(screen, &report->facts->sampling);
-	if (report->query->live)
-		text_live_nodes(screen, report, section);
-	else if (report->axis.count > 1)
-		text_matrices(screen, report, section);
-	text_summary(screen, report, section);
-	if (sampled) {
-		text_residency(screen, report);
-		text_breakdowns(screen, report, section);
-		text_type_summary(screen, &report->types);
-	}
-}
-
 static void print_section(const struct screen *screen,
 			  const struct report *report,
 			  const struct section *section)
@@ -134,8 +97,8 @@ static void print_section(const struct screen *screen,
 		text_rows(screen, section);
 	else
 		screen_paragraph(screen, INDENT, INDENT, "%s",
-				 text_nothing_listed(report->query,
-						     section->tracker));
+				 query_no_rows(report->query,
+					       section->tracker));
 
 	if (section->moves.count) {
 		fputc('\n', screen->stream);

@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
+/* A section's ranked rows, as text. */
 #include <stdlib.h>
 
-#include "util/alloc.h"
 #include "output/format.h"
 #include "output/table.h"
-#include "output/text/text.h"
 #include "output/text/columns.h"
+#include "output/text/parts.h"
+#include "util/alloc.h"
 
 static const struct {
 	enum label label;

@@ -1,12 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
+/* The answer of "status", as text. */
 #include <stdlib.h>
 #include <string.h>
 
-#include "util/alloc.h"
 #include "output/bandwidth.h"
 #include "output/format.h"
 #include "output/table.h"
+#include "output/text/parts.h"
 #include "output/text/text.h"
+#include "util/alloc.h"
 
 #define LABEL_WIDTH 12
 

@@ -1,11 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
+/*
+ * What comes before a section's rows: the totals, what was missed, and how
+ * accesses were sampled.
+ */
 #include <stdlib.h>
 #include <string.h>
 
+#include "output/format.h"
+#include "output/table.h"
+#include "output/text/columns.h"
+#include "output/text/parts.h"
 #include "util/alloc.h"
 #include "util/text.h"
-#include "output/format.h"
-#include "output/text/text.h"
 
 #define BYTES_WIDTH 8
 
@@ -242,8 +248,9 @@ static void print_gaps(const struct screen *screen,
 	free(gaps);
 }
 
-void text_summary(const struct screen *screen, const struct report *report,
-		  const struct section *section)
+static void print_summary(const struct screen *screen,
+			  const struct report *report,
+			  const struct section *section)
 {
 	struct lines lines = {};
 
@@ -257,4 +264,108 @@ void text_summary(const struct screen *screen, const struct report *report,
 	add_missed(&lines, report, section);
 	print_lines(screen, &lines);
 	print_gaps(screen, &report->snapshot->coverage, section->tracker);
+}
+
+/* How much of each node's used memory is tracked. */
+static void print_live_nodes(const struct screen *screen,
+			     const struct report *report,
+			     const struct section *section)
+{
+	const struct topology *topology = &report->snapshot->topology;
+	struct table *table = table_new();
+
+	table_column(table, "HOME", COLUMN_RIGHT);
+	table_column(table, "TRACKED", COLUMN_RIGHT);
+	table_column(table, "NODE USES", COLUMN_RIGHT | COLUMN_FOLD);
+	table_column(table, "COVERED", COLUMN_RIGHT | COLUMN_FOLD);
+
+	for (size_t i = 0; i < topology->nr_nodes; i++) {
+		const struct node *node = &topology->nodes[i];
+		uint64_t bytes =
+			report_live_on(report, section, node->id)->bytes;
+		uint64_t used = node_used_bytes(node);
+
+		table_row(table);
+		table_cell(table, format_plain((uint64_t)node->id).text);
+		table_cell(table, format_bytes(bytes).text);
+		table_cell(table, format_bytes(used).text);
+		table_cell(table, used ? format_share(bytes, used).text : NULL);
+	}
+	table_print(table, screen);
+	fputc('\n', screen->stream);
+}
+
+static void print_sampling(const struct screen *screen,
+			   const struct sampling *sampling)
+{
+	char *text = xstrcopy(source_name(sampling->source));
+
+	if (sampling->pmu)
+		xappend(&text, " ", "(%s)", sampling->pmu);
+	if (sampling->frequency)
+		xappend(&text, ", ", "%s Hz on each CPU",
+			format_count(sampling->frequency).text);
+	else
+		xappend(&text, ", ", "every one");
+	if (sampling->load_latency)
+		xappend(&text, ", ", "loads of %s cycles or more",
+			format_count(sampling->load_latency).text);
+
+	screen_paragraph(screen, INDENT, SUBINDENT, "Source: %s. %s", text,
+			 sampling_meaning(sampling));
+	if (sampling->passed_over)
+		screen_paragraph(screen, INDENT, SUBINDENT, "Not %s.",
+				 sampling->passed_over);
+	fputc('\n', screen->stream);
+	free(text);
+}
+
+static void print_residency(const struct screen *screen,
+			    const struct report *report)
+{
+	const struct snapshot *snapshot = report->snapshot;
+	struct value resident = snapshot->resident_bytes;
+	struct value tracked = snapshot->tracked_bytes;
+	char *text = NULL;
+
+	if (resident.type)
+		text = xformat("about %s resident",
+			       format_bytes(resident.number).text);
+	if (tracked.type)
+		xappend(&text, "; ", "%s tracked since it was allocated",
+			format_bytes(tracked.number).text);
+	else if (text && !report->facts->sampling.joined)
+		xappend(&text, "; ", "allocations were not tracked");
+	if (text)
+		screen_paragraph(screen, INDENT, SUBINDENT, "Memory: %s.",
+				 text);
+	free(text);
+}
+
+void text_section_totals(const struct screen *screen,
+			 const struct report *report,
+			 const struct section *section)
+{
+	bool sampled = section->tracker == MEMNODE_TRACKER_ACCESS;
+
+	fputc('\n', screen->stream);
+	screen_title(screen, trackers[section->tracker].title);
+	if (section->unavailable) {
+		screen_paragraph(screen, INDENT, INDENT, "Unavailable: %s.",
+				 section->unavailable);
+		return;
+	}
+
+	if (sampled)
+		print_sampling(screen, &report->facts->sampling);
+	if (report->query->live)
+		print_live_nodes(screen, report, section);
+	else if (report->axis.count > 1)
+		text_matrices(screen, report, section);
+	print_summary(screen, report, section);
+	if (sampled) {
+		print_residency(screen, report);
+		text_breakdowns(screen, report, section);
+		text_type_summary(screen, &report->types);
+	}
 }

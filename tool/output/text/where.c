@@ -1,12 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
+/* The answer of "where", as text. */
 #include <inttypes.h>
 #include <stdlib.h>
 #include <sys/sysmacros.h>
 
-#include "util/alloc.h"
 #include "output/format.h"
 #include "output/table.h"
-#include "output/where.h"
+#include "output/text/text.h"
+#include "util/alloc.h"
 
 /* With more, the nodes share one column that can move under the row. */
 #define MAX_NODE_COLUMNS 4

@@ -7,7 +7,7 @@
 #include "output/tui/tui.h"
 #include "util/alloc.h"
 #include "util/text.h"
-#include "output/text/text.h"
+#include "output/text/parts.h"
 
 #define MOST_STACKS 10
 #define MOST_ROWS 5

@@ -7,8 +7,7 @@
 #include "output/tui/terminal.h"
 #include "output/tui/tui.h"
 #include "util/alloc.h"
-#include "output/findings.h"
-#include "output/text/text.h"
+#include "output/text/parts.h"
 
 /* Long lines are hard to read, but stacks and tables need the room. */
 #define PROSE_WIDTH 100

@@ -8,8 +8,7 @@
 #include "output/tui/tui.h"
 #include "util/alloc.h"
 #include "util/text.h"
-#include "output/findings.h"
-#include "output/text/text.h"
+#include "output/words.h"
 
 /* On a lower screen, only the title and the hints take lines from the rows. */
 #define LOW 12
@@ -58,7 +57,7 @@ static void draw_title(const struct tui *tui)
 	int right = tui->width - (int)strlen(state) - 2;
 
 	terminal_fill(0, 0, tui->width, STYLE_TITLE);
-	subject = text_subject(&tui->filters, tui->facts);
+	subject = query_subject(&tui->filters, tui->facts);
 	put_raw(0, 1, STYLE_TITLE,
 		xformat("%s: %s",
 			is_roomy(tui) ? "memnode" : view_names[tui->view],

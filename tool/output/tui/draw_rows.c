@@ -8,7 +8,7 @@
 #include "output/tui/tui.h"
 #include "util/alloc.h"
 #include "util/text.h"
-#include "output/text/text.h"
+#include "output/words.h"
 
 /* Columns are as wide as these rows need too, so they keep still in a scroll. */
 #define MEASURED_ROWS 100
@@ -203,8 +203,7 @@ static void draw_line(const struct grid *grid, int y, const struct group *group,
 static void draw_no_rows(const struct tui *tui, int y)
 {
 	const struct section *section = tui_section(tui);
-	const char *reason = text_nothing_listed(&tui->filters,
-						 section->tracker);
+	const char *reason = query_no_rows(&tui->filters, section->tracker);
 
 	if (section->unavailable)
 		reason = "Unavailable; press i for the reason.";

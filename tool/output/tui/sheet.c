@@ -6,7 +6,7 @@
 #include "output/tui/sheet.h"
 #include "util/alloc.h"
 #include "util/text.h"
-#include "output/text/text.h"
+#include "output/text/parts.h"
 #include "output/text/columns.h"
 
 uint64_t per_second(const struct report *report, uint64_t count)

@@ -1,9 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
+/*
+ * The sentences that several formats share: findings, their advice, and what a
+ * report is about.
+ */
+#include <inttypes.h>
 #include <stdlib.h>
+#include <time.h>
 
-#include "util/alloc.h"
-#include "output/findings.h"
 #include "output/format.h"
+#include "output/words.h"
+#include "util/alloc.h"
 
 /* Such as "24,465 pages (95.6 MiB), 80.0% of those freed,". */
 static char *begin(const struct finding *finding, const char *unit,
@@ -317,4 +323,74 @@ char *findings_unmeasured(const struct findings *findings)
 	text = list ? xformat("Not measured: %s.", list) : NULL;
 	free(list);
 	return text;
+}
+
+char *recording_describe(const struct recording *recording)
+{
+	time_t seconds = (time_t)(recording->wall_time.number / NSEC_PER_SEC);
+	char *text = xformat("on %s", recording->host ?: "an unknown host");
+	char date[sizeof("1970-01-01 00:00:00")];
+	struct tm parts;
+
+	if (recording->kernel)
+		xappend(&text, ", ", "Linux %s", recording->kernel);
+	if (recording->wall_time.type && gmtime_r(&seconds, &parts) &&
+	    strftime(date, sizeof(date), "%F %T", &parts))
+		xappend(&text, ", ", "at %s UTC", date);
+	return text;
+}
+
+static void describe_globs(char **text, const char *flag,
+			   const struct strings *globs)
+{
+	for (size_t i = 0; i < globs->count; i++) {
+		if (i)
+			xappend(text, ",", "%s", globs->items[i]);
+		else
+			xappend(text, ", ", "%s %s", flag, globs->items[i]);
+	}
+}
+
+static void describe_nodes(char **text, const struct node_set *nodes)
+{
+	const char *separator = ", node ";
+
+	for (int id = 0; id < MAX_NODES; id++) {
+		if (node_set_has(nodes, id)) {
+			xappend(text, separator, "%d", id);
+			separator = ",";
+		}
+	}
+}
+
+char *query_subject(const struct query *query, const struct run_facts *facts)
+{
+	char *subject = xstrcopy(facts->subject);
+
+	describe_nodes(&subject, &query->nodes);
+	describe_globs(&subject, "site", &query->sites);
+	describe_globs(&subject, "module", &query->modules);
+	describe_globs(&subject, "cache", &query->caches);
+	if (query_filters_file(query))
+		xappend(&subject, ", ", "file %s:%" PRIu64, query->file.device,
+			query->file.inode);
+	return subject;
+}
+
+const char *query_no_rows(const struct query *query,
+			  enum memnode_tracker tracker)
+{
+	if (tracker == MEMNODE_TRACKER_ACCESS)
+		return query->cross_node || query->remote ?
+			       "No remote accesses were sampled." :
+			       "No accesses were sampled.";
+	if (query->live)
+		return "No such memory is tracked.";
+	if (query->cross_node && query->remote)
+		return "No cross-node frees of remote memory were seen.";
+	if (query->cross_node)
+		return "No cross-node frees were seen.";
+	if (query->remote)
+		return "No remote allocations were seen.";
+	return "No allocations or frees were seen.";
 }

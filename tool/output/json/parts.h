@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The parts of a report in JSON, some of which diff and the web page use too. */
+#ifndef MEMNODE_OUTPUT_JSON_PARTS_H
+#define MEMNODE_OUTPUT_JSON_PARTS_H
+
+#include "analysis/report.h"
+#include "output/json/stream.h"
+
+struct json_object *json_recording(const struct recording *recording);
+struct json_object *json_finding(const struct finding *finding);
+
+/* Members that each row has. @labels are of enum label. */
+void json_set_nodes(struct json_object *object, const struct row *row);
+void json_set_fields(struct json_object *object, const struct key_list *by,
+		     const struct row *row);
+void json_set_labels(struct json_object *object, uint32_t labels);
+
+/* The source, its rate and its meaning, as members of the section. */
+void json_put_sampling(struct json_stream *stream, const struct report *report,
+		       const struct section *section);
+
+/* All but the matrix. */
+struct json_object *json_access_summary(const struct report *report,
+					const struct section *section);
+
+/* @aspects has a bit for each enum aspect to show. */
+struct json_object *json_breakdown(const struct breakdown *breakdown,
+				   uint32_t aspects);
+
+struct json_object *json_type_summary(const struct type_summary *summary);
+
+/* A NULL @layout gives null. */
+struct json_object *json_layout(const struct layout *layout);
+
+void json_put_contention(struct json_stream *stream,
+			 const struct contention *contention);
+
+#endif
