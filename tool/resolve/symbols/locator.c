@@ -11,7 +11,7 @@ struct locator {
 	htab_t strings;
 };
 
-struct frame {
+struct user_frame {
 	struct user_location location;
 	uint32_t stamp; /* 0 if the file cannot be read */
 	enum mapping_status status;
@@ -67,7 +67,7 @@ static const char *keep(struct locator *locator, const char *string)
 
 static void describe_binary(struct locator *locator,
 			    const struct found_mapping *found, uint64_t address,
-			    struct frame *frame)
+			    struct user_frame *frame)
 {
 	struct image *image = binary_image(found->binary, &found->mapper);
 	const struct mapped_range *range = &found->mapper.range;
@@ -97,13 +97,13 @@ static void describe_binary(struct locator *locator,
 	}
 }
 
-static struct frame describe_at(struct locator *locator, pid_t pid,
-				uint64_t time, uint64_t address)
+static struct user_frame describe_at(struct locator *locator, pid_t pid,
+				     uint64_t time, uint64_t address)
 {
 	struct found_mapping found;
 	enum mapping_status status = address_spaces_find(locator->spaces, pid,
 							 time, address, &found);
-	struct frame frame = { .status = status };
+	struct user_frame frame = { .status = status };
 
 	if (status != MAPPING_FOUND)
 		frame.location.problem = mapping_problem(status);
@@ -115,7 +115,7 @@ static struct frame describe_at(struct locator *locator, pid_t pid,
 }
 
 /* Whether @later is the code that had @stamp. Nobody unloads libc. */
-static bool is_same_code(const struct frame *later, uint32_t stamp)
+static bool is_same_code(const struct user_frame *later, uint32_t stamp)
 {
 	if (later->status != MAPPING_FOUND)
 		return false;
@@ -125,7 +125,7 @@ static bool is_same_code(const struct frame *later, uint32_t stamp)
 }
 
 /* Whether it says truly why there is no name, whatever was there before. */
-static bool is_out_of_reach(const struct frame *later)
+static bool is_out_of_reach(const struct user_frame *later)
 {
 	if (later->status != MAPPING_FOUND)
 		return later->status != MAPPING_UNMAPPED;
@@ -133,16 +133,16 @@ static bool is_out_of_reach(const struct frame *later)
 }
 
 /* Where the mappings of its time are not known, later ones may stand in. */
-static struct frame describe(struct locator *locator,
-			     const struct user_sample *sample, uint64_t address,
-			     uint32_t stamp)
+static struct user_frame describe(struct locator *locator,
+				  const struct user_sample *sample,
+				  uint64_t address, uint32_t stamp)
 {
-	struct frame frame, later;
+	struct user_frame frame, later;
 
 	/* It may have moved to where a library was, which nothing reports. */
 	if (stamp == MEMNODE_STAMP_ANONYMOUS)
-		return (struct frame){ .location = anonymous_code,
-				       .status = MAPPING_FOUND };
+		return (struct user_frame){ .location = anonymous_code,
+					    .status = MAPPING_FOUND };
 
 	frame = describe_at(locator, sample->pid, sample->time, address);
 	if (frame.status == MAPPING_FOUND || !sample->running_at)
@@ -173,8 +173,8 @@ static const struct user_caller *word_at(const struct user_sample *sample,
 void locator_resolve(struct locator *locator, const struct user_sample *sample,
 		     struct user_location *location)
 {
-	struct frame frame = describe(locator, sample, sample->address,
-				      sample->stamp);
+	struct user_frame frame = describe(locator, sample, sample->address,
+					   sample->stamp);
 	uint64_t stack_pointer = 0;
 
 	*location = frame.location;
