@@ -48,7 +48,7 @@ static char *by = "site,process,cgroup";
 module_param(by, charp, 0444);
 MODULE_PARM_DESC(by, "The keys for track (default site,process,cgroup)");
 
-static int __init parse(const char *parameter, const char *list, const struct word *words,
+static int __init parse_names(const char *parameter, const char *list, const struct word *words,
 			u32 *bits)
 {
 	while (*list) {
@@ -70,8 +70,8 @@ static int __init parse(const char *parameter, const char *list, const struct wo
 int __init mn_autostart_init(void)
 {
 	struct mn_hold_request request = { .keys = MEMNODE_KEY_REASON };
-	int err = parse("track", track, trackers, &request.trackers) ?:
-		  parse("by", by, keys, &request.keys);
+	int err = parse_names("track", track, trackers, &request.trackers) ?:
+		  parse_names("by", by, keys, &request.keys);
 
 	if (err || !request.trackers)
 		return err;
@@ -80,7 +80,7 @@ int __init mn_autostart_init(void)
 		return -EACCES;
 	}
 	mutex_lock(&mn_lock);
-	err = mn_hold_stand(&request);
+	err = mn_hold_autostart(&request);
 	mutex_unlock(&mn_lock);
 	return err;
 }

@@ -90,7 +90,7 @@ bool mn_collapse_begin(const struct page *huge, struct mn_page_call call)
 	u32 *records = mn_shadow_record(page_to_pfn(huge));
 	struct collapse *collapse;
 
-	if (!records || READ_ONCE(mn_collapse_hook.gap))
+	if (!records || READ_ONCE(mn_collapse_kprobe.gap))
 		return false;
 	collapse = get_collapse();
 	if (!collapse) {
@@ -98,14 +98,14 @@ bool mn_collapse_begin(const struct page *huge, struct mn_page_call call)
 		if (!try_get(collapse, READ_ONCE(collapse->task)))
 			return false;
 	}
-	*collapse = (struct collapse) { BUSY, huge, call, MN_RECORD_VACANT };
-	mn_records_set(records, BIT(call.order), MN_RECORD_VACANT);
+	*collapse = (struct collapse) { BUSY, huge, call, MN_RECORD_PENDING };
+	mn_records_set(records, BIT(call.order), MN_RECORD_PENDING);
 	put_collapse(collapse);
 	return true;
 }
 
 /* The records of @nr pages from @offset in the huge page, if no small one has taken any. */
-static u32 *vacant_records(const struct collapse *collapse, unsigned long offset, unsigned long nr)
+static u32 *pending_records(const struct collapse *collapse, unsigned long offset, unsigned long nr)
 {
 	u32 *records = mn_shadow_record(page_to_pfn(collapse->huge) + offset);
 
@@ -115,7 +115,7 @@ static u32 *vacant_records(const struct collapse *collapse, unsigned long offset
 	return mn_record_run(records, nr, collapse->record) == nr ? records : NULL;
 }
 
-static void move_in(struct mn_lane *lane, const struct collapse *collapse, struct page *page,
+static void move_in(struct mn_cpubuf *buf, const struct collapse *collapse, struct page *page,
 		    unsigned long offset, unsigned long nr)
 {
 	const struct mn_move move = {
@@ -125,32 +125,32 @@ static void move_in(struct mn_lane *lane, const struct collapse *collapse, struc
 		.to = page_to_nid(collapse->huge),
 	};
 	u32 *from = mn_shadow_record(page_to_pfn(page));
-	u32 *to = vacant_records(collapse, offset, nr);
+	u32 *to = pending_records(collapse, offset, nr);
 
 	if (from && to)
-		mn_records_move(lane, &move, to, from, nr);
+		mn_records_move(buf, &move, to, from, nr);
 }
 
-static struct mn_origin_key origin_of_rest(struct mn_lane *lane, const struct collapse *collapse,
+static struct mn_origin_key origin_of_rest(struct mn_cpubuf *buf, const struct collapse *collapse,
 					   unsigned long ip)
 {
-	const u16 audience = (mn_unscoped_holds(lane) | collapse->mapper.scopes) &
-			     lane->config.holds[PAGES];
-	const u32 claim = mn_claim(lane, audience);
+	const u16 holds = (mn_unscoped_holds(buf) | collapse->mapper.scopes) &
+			     buf->config.holds[PAGES];
+	const u32 quota = mn_quota(buf, holds);
 	struct mn_page_call call = collapse->call;
 	struct mn_origin_key origin;
 
-	call.stack = mn_stack_capture(lane, ip, MEMNODE_CONTEXT_TASK, MN_STACK_FRAMES, claim);
+	call.stack = mn_stack_capture(buf, ip, MEMNODE_CONTEXT_TASK, MN_STACK_FRAMES, quota);
 	call.named = page_to_nid(collapse->huge);
-	origin = mn_page_origin(lane, call, collapse->huge);
-	origin.audience = audience;
-	if (lane->config.keys[PAGES] & MN_OWNER_KEYS)
-		origin.owner = mn_owner_of_pid(lane, collapse->mapper.pid, claim);
+	origin = mn_page_origin(buf, call, collapse->huge);
+	origin.holds = holds;
+	if (buf->config.keys[PAGES] & MN_OWNER_KEYS)
+		origin.owner = mn_owner_of_pid(buf, collapse->mapper.pid, quota);
 	return origin;
 }
 
 /* Count what is still vacant as an allocation by the process, at the call that returns to @ip. */
-static void count_rest(struct mn_lane *lane, struct collapse *collapse, unsigned long ip,
+static void count_rest(struct mn_cpubuf *buf, struct collapse *collapse, unsigned long ip,
 		       u32 user_site)
 {
 	u32 *records = mn_shadow_record(page_to_pfn(collapse->huge));
@@ -159,84 +159,84 @@ static void count_rest(struct mn_lane *lane, struct collapse *collapse, unsigned
 	unsigned long i;
 
 	for (i = 0; records && i < BIT(collapse->call.order); i++) {
-		if (READ_ONCE(records[i]) != MN_RECORD_VACANT)
+		if (READ_ONCE(records[i]) != MN_RECORD_PENDING)
 			continue;
 		if (!slot.count++) {
-			origin = origin_of_rest(lane, collapse, ip);
+			origin = origin_of_rest(buf, collapse, ip);
 			origin.user_site = user_site;
-			mn_slot_open_alloc(lane, &slot, &origin);
+			mn_slot_open_alloc(buf, &slot, &origin);
 		}
 		WRITE_ONCE(records[i], slot.object.record);
 	}
 	mn_slot_flush(&slot);
-	collapse->record = slot.object.record ?: MN_RECORD_VACANT;
+	collapse->record = slot.object.record ?: MN_RECORD_PENDING;
 }
 
 /* It also drains LRU batches, and frees page tables. */
-static void note_free(struct mn_lane *lane, const struct collapse *collapse, unsigned long ip,
+static void note_free(struct mn_cpubuf *buf, const struct collapse *collapse, unsigned long ip,
 		      struct page *page, unsigned long nr)
 {
 	struct folio *folio = page_folio(page);
 	u32 *records;
 
 	if (page == collapse->huge) {
-		records = vacant_records(collapse, 0, nr);
-		if (records && collapse->record == MN_RECORD_VACANT)
+		records = pending_records(collapse, 0, nr);
+		if (records && collapse->record == MN_RECORD_PENDING)
 			mn_records_set(records, nr, MN_RECORD_COUNTED);
 	} else if (mn_page_free_cause(page) == MEMNODE_ROW_F_EVICTED &&
-		   mn_stack_activity(mn_stack_capture(lane, ip, MEMNODE_CONTEXT_TASK,
+		   mn_stack_activity(mn_stack_capture(buf, ip, MEMNODE_CONTEXT_TASK,
 						      MN_STACK_INNER_ROLES, 0)) ==
 		   MN_ACTIVITY_COLLAPSE) {
-		move_in(lane, collapse, page, folio->index % BIT(collapse->call.order), nr);
+		move_in(buf, collapse, page, folio->index % BIT(collapse->call.order), nr);
 	}
 }
 
 /* For each page that the current task frees while mn_may_be_collapse(). */
-void mn_collapse_note_free(struct mn_lane *lane, unsigned long ip, struct page *page,
+void mn_collapse_note_free(struct mn_cpubuf *buf, unsigned long ip, struct page *page,
 			   unsigned int order)
 {
 	struct collapse *collapse = get_collapse();
 
 	if (!collapse)
 		return;
-	note_free(lane, collapse, ip, page, BIT(order));
+	note_free(buf, collapse, ip, page, BIT(order));
 	put_collapse(collapse);
 }
 
 /* A file's pages are yet to be freed. Each will take its part out of the count again. */
-static void note_unlink(struct mn_lane *lane, struct collapse *collapse, struct pt_regs *regs)
+static void note_unlink(struct mn_cpubuf *buf, struct collapse *collapse, struct pt_regs *regs)
 {
-	struct vm_area_struct *vma = (void *)mn_hook_argument(regs, 0);
-	const unsigned long address = mn_hook_argument(regs, 1);
-	pmd_t *pmd = (void *)mn_hook_argument(regs, 2);
+	struct vm_area_struct *vma = (void *)mn_kprobe_argument(regs, 0);
+	const unsigned long address = mn_kprobe_argument(regs, 1);
+	pmd_t *pmd = (void *)mn_kprobe_argument(regs, 2);
 
-	mn_mapper_add(&collapse->mapper, lane, vma);
+	mn_mapper_add(&collapse->mapper, buf, vma);
 	if (vma_is_anonymous(vma))
 		collapse->table = pte_offset_kernel(pmd, address);
-	else if (collapse->record == MN_RECORD_VACANT)
-		count_rest(lane, collapse, mn_hook_caller(regs), 0);
+	else if (collapse->record == MN_RECORD_PENDING)
+		count_rest(buf, collapse, mn_kprobe_caller(regs), 0);
 }
 
-static bool on_unlink(struct pt_regs *regs, void *data)
+static bool unlink_called(struct pt_regs *regs, void *data)
 {
 	struct collapse *collapse;
 	unsigned long flags;
-	struct mn_lane *lane = mn_lane_try_enter(&flags);
+	struct mn_cpubuf *buf = mn_cpubuf_try_enter(&flags);
 
-	if (!lane)
+	if (!buf)
 		return false;
 	collapse = get_collapse();
 	if (collapse) {
-		note_unlink(lane, collapse, regs);
+		note_unlink(buf, collapse, regs);
 		put_collapse(collapse);
 	}
-	mn_lane_exit(lane, flags);
+	mn_cpubuf_exit(buf, flags);
 	return true;
 }
 
-struct mn_hook mn_collapse_hook = {
+struct mn_kprobe mn_collapse_kprobe = {
 	.symbol = "pmdp_collapse_flush",
-	.on_call = on_unlink,
+	.on_call = unlink_called,
 };
 
 /* NULL for a hole, and for the zero page. */
@@ -279,7 +279,7 @@ static u32 user_site_of(const struct collapse *collapse, pte_t *entries)
 
 		if (record == MN_RECORD_COUNTED)
 			record = mn_page_record(collapse->huge + i);
-		if (mn_record_is_live(record))
+		if (mn_record_has_cohort(record))
 			return mn_origin_of(mn_cohort_of(record))->key.user_site;
 	}
 	return 0;
@@ -290,22 +290,22 @@ static void note_isolated(struct collapse *collapse, struct page *last, unsigned
 {
 	pte_t *entries = first_entry(collapse, last);
 	unsigned long flags, i;
-	struct mn_lane *lane;
+	struct mn_cpubuf *buf;
 
 	for (i = 0; i < BIT(collapse->call.order); i++) {
 		struct page *page = page_at(&entries[i]);
 
-		lane = page && is_mapped_once(page) ? mn_lane_enter(&flags, PAGES, 1) : NULL;
-		if (!lane)
+		buf = page && is_mapped_once(page) ? mn_cpubuf_enter(&flags, PAGES, 1) : NULL;
+		if (!buf)
 			continue;
-		move_in(lane, collapse, page, i, 1);
-		mn_lane_exit(lane, flags);
+		move_in(buf, collapse, page, i, 1);
+		mn_cpubuf_exit(buf, flags);
 	}
-	lane = mn_lane_try_enter(&flags);
-	if (!lane)
+	buf = mn_cpubuf_try_enter(&flags);
+	if (!buf)
 		return;
-	count_rest(lane, collapse, ip, user_site_of(collapse, entries));
-	mn_lane_exit(lane, flags);
+	count_rest(buf, collapse, ip, user_site_of(collapse, entries));
+	mn_cpubuf_exit(buf, flags);
 }
 
 /* The table is locked, and so are its pages. Only a machine check can stop the copy now. */

@@ -11,7 +11,7 @@ void mn_collapse_probe_isolate(MN_ISOLATE_PARAMETERS());
 
 /* These run in a lane. */
 bool mn_collapse_begin(const struct page *huge, struct mn_page_call call);
-void mn_collapse_note_free(struct mn_lane *lane, unsigned long ip, struct page *page,
+void mn_collapse_note_free(struct mn_cpubuf *buf, unsigned long ip, struct page *page,
 			   unsigned int order);
 
 /* In khugepaged or in MADV_COLLAPSE, but not in the reclaim that these may enter. */

@@ -21,9 +21,9 @@ static void rescue(enum mn_table_type type, u32 ref)
 	while (ref) {
 		struct mn_entry *entry = mn_deref(type, ref);
 
-		if (!entry->picked)
+		if (!entry->unused)
 			return;
-		entry->picked = false;
+		entry->unused = false;
 		if (type == MN_FRAMES) {
 			ref = container_of(entry, struct mn_frame, entry)->key.caller;
 		} else if (type == MN_CGROUPS) {
@@ -79,12 +79,12 @@ static void rescue_unsteady(enum mn_table_type type, u32 ref)
 		rescue(type, ref);
 }
 
-static void rescue_sampled(const struct mn_hot *hot)
+static void rescue_sampled(const struct mn_topk *topk)
 {
 	u32 i;
 
-	for (i = 0; hot && i < hot->nr_rows; i++) {
-		const struct mn_access_key *key = &hot->rows[i].key;
+	for (i = 0; topk && i < topk->nr_rows; i++) {
+		const struct mn_access_key *key = &topk->rows[i].key;
 
 		rescue_unsteady(MN_OWNERS, READ_ONCE(key->owner));
 		rescue_unsteady(MN_ORIGINS, READ_ONCE(key->origin));
@@ -102,7 +102,7 @@ static void rescue_all(void)
 
 	for (type = 0; type < MN_NR_TABLES; type++)
 		mn_for_each_entry(entry, walk, type)
-			if (!entry->picked)
+			if (!entry->unused)
 				rescue_parts(type, entry);
 
 	for (hold = 0; hold < MN_MAX_HOLDS; hold++) {
@@ -121,9 +121,9 @@ static void pick(enum mn_table_type type)
 	struct mn_walk walk;
 
 	mn_for_each_entry(entry, walk, type)
-		entry->picked = entry->id < mn_holds_mark() &&
+		entry->unused = entry->id < mn_holds_mark() &&
 				(type != MN_ORIGINS ||
-				 !container_of(entry, struct mn_origin, entry)->key.audience);
+				 !container_of(entry, struct mn_origin, entry)->key.holds);
 }
 
 static void visit_picked(void (*act)(struct mn_table *table, u32 index))
@@ -134,18 +134,18 @@ static void visit_picked(void (*act)(struct mn_table *table, u32 index))
 
 	for (type = 0; type <= MN_ORIGINS; type++)
 		mn_for_each_entry(entry, walk, type)
-			if (entry->picked)
+			if (entry->unused)
 				act(walk.table, walk.index);
 }
 
 /* Stacks are also held by the memos, and by bulk calls that have not returned yet. */
 static void forget_stacks(void)
 {
-	mn_lanes_forget_stacks();
+	mn_cpubufs_forget_stacks();
 	WRITE_ONCE(mn_frames_generation, mn_frames_generation + 1);
 }
 
-void mn_collect(bool frames_too)
+void mn_gc_unreferenced(bool frames_too)
 {
 	enum mn_table_type type;
 
@@ -157,15 +157,15 @@ void mn_collect(bool frames_too)
 
 	if (frames_too)
 		forget_stacks();
-	mn_lanes_flush();
+	mn_cpubufs_flush();
 	rescue_all();
 	visit_picked(mn_table_release);
 
 	/* The lanes remember what found no room, and are to try again. */
 	if (!frames_too) {
-		mn_lanes_flush();
+		mn_cpubufs_flush();
 		return;
 	}
-	mn_lanes_forget_stacks();
+	mn_cpubufs_forget_stacks();
 	mn_symbols_prune();
 }

@@ -5,6 +5,6 @@
 #include <linux/types.h>
 
 /* Needs mn_lock. */
-void mn_collect(bool frames_too);
+void mn_gc_unreferenced(bool frames_too);
 
 #endif

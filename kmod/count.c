@@ -7,9 +7,9 @@
 /* In the key of a slot among those of frees: no actor looks like this. */
 #define NOT_A_FREER U64_MAX
 
-static u32 intern_cohort(struct mn_store *store, struct mn_cohort_key key, u32 claim)
+static u32 intern_cohort(struct mn_store *store, struct mn_cohort_key key, u32 quota)
 {
-	return key.origin == MN_REF_FULL ? MN_REF_FULL : mn_intern(store, MN_COHORTS, &key, claim);
+	return key.origin == MN_REF_FULL ? MN_REF_FULL : mn_intern(store, MN_COHORTS, &key, quota);
 }
 
 /* In place of @cohort, for allocations like @full of which only the nodes can be kept. */
@@ -18,15 +18,15 @@ static u32 overflow_cohort(struct mn_store *store, const struct mn_origin_key *f
 {
 	const struct mn_origin_key key = {
 		.size = full->size,
-		.audience = cohort.audience,
+		.holds = cohort.holds,
 		.home = full->home,
 		.tracker = full->tracker,
 		.reason = full->reason,
 		.flags = MN_ORIGIN_F_OVERFLOW,
 	};
 
-	cohort.origin = mn_intern(store, MN_ORIGINS, &key, MN_CLAIM_OVERFLOW);
-	return intern_cohort(store, cohort, MN_CLAIM_OVERFLOW);
+	cohort.origin = mn_intern(store, MN_ORIGINS, &key, MN_QUOTA_OVERFLOW);
+	return intern_cohort(store, cohort, MN_QUOTA_OVERFLOW);
 }
 
 static bool is_complete(const struct mn_origin_key *key)
@@ -36,20 +36,20 @@ static bool is_complete(const struct mn_origin_key *key)
 }
 
 /* Make the blank @slot count allocations of @origin. Its record is 0 if nothing had room. */
-void mn_slot_open_alloc(struct mn_lane *lane, struct mn_slot *slot,
+void mn_slot_open_alloc(struct mn_cpubuf *buf, struct mn_slot *slot,
 			const struct mn_origin_key *origin)
 {
-	const u32 claim = mn_claim(lane, origin->audience);
-	struct mn_store *store = lane->store;
+	const u32 quota = mn_quota(buf, origin->holds);
+	struct mn_store *store = buf->store;
 	struct mn_cohort_key cohort = {
-		lane->config.epoch, MN_REF_FULL, origin->home, origin->audience
+		buf->config.epoch, MN_REF_FULL, origin->home, origin->holds
 	};
 	u32 record;
 
 	slot->tracker = origin->tracker;
 	if (is_complete(origin))
-		cohort.origin = mn_intern(store, MN_ORIGINS, origin, claim);
-	record = intern_cohort(store, cohort, claim);
+		cohort.origin = mn_intern(store, MN_ORIGINS, origin, quota);
+	record = intern_cohort(store, cohort, quota);
 	if (record == MN_REF_FULL) {
 		slot->cause = MN_TABLE_FULL;
 		record = overflow_cohort(store, origin, cohort);
@@ -64,14 +64,14 @@ void mn_slot_open_alloc(struct mn_lane *lane, struct mn_slot *slot,
 }
 
 /* The counters of @key's row or of its overflow row, or NULL; @cause says which. */
-static struct mn_counts *outcome_counts(struct mn_lane *lane, struct mn_outcome_key *key,
+static struct mn_counts *outcome_counts(struct mn_cpubuf *buf, struct mn_outcome_key *key,
 					u8 *cause)
 {
 	u32 ref = MN_REF_FULL;
 
 	if (!(key->flags & MEMNODE_ROW_F_OVERFLOW) && key->stack != MN_REF_FULL &&
 	    key->owner != MN_REF_FULL) {
-		ref = mn_intern(lane->store, MN_OUTCOMES, key, mn_claim(lane, key->audience));
+		ref = mn_intern(buf->store, MN_OUTCOMES, key, mn_quota(buf, key->holds));
 		*cause = MN_NOT_MISSED;
 	}
 	if (ref == MN_REF_FULL) {
@@ -85,13 +85,13 @@ static struct mn_counts *outcome_counts(struct mn_lane *lane, struct mn_outcome_
 		if (key->tracker == MEMNODE_TRACKER_SLAB)
 			key->flags = 0;
 		key->flags |= MEMNODE_ROW_F_OVERFLOW;
-		ref = mn_intern(lane->store, MN_OUTCOMES, key, MN_CLAIM_OVERFLOW);
+		ref = mn_intern(buf->store, MN_OUTCOMES, key, MN_QUOTA_OVERFLOW);
 	}
 	if (ref == MN_REF_FULL) {
 		*cause = MN_NO_ROW;
 		return NULL;
 	}
-	return &((struct mn_outcome *)mn_deref(MN_OUTCOMES, ref))->tally.counts;
+	return &((struct mn_outcome *)mn_deref(MN_OUTCOMES, ref))->row_counts.counts;
 }
 
 static struct mn_outcome_key outcome_of(const struct mn_cohort *cohort, enum memnode_row_kind kind)
@@ -110,10 +110,10 @@ static struct mn_outcome_key outcome_of(const struct mn_cohort *cohort, enum mem
 }
 
 /* The holds that had begun when @cohort was allocated. */
-static u16 witnesses(const struct mn_lane *lane, const struct mn_cohort *cohort,
+static u16 holds_that_saw(const struct mn_cpubuf *buf, const struct mn_cohort *cohort,
 		     enum memnode_tracker tracker)
 {
-	const unsigned long holds = lane->config.holds[tracker];
+	const unsigned long holds = buf->config.holds[tracker];
 	const u64 epoch = READ_ONCE(cohort->key.epoch);
 	unsigned int hold;
 	u16 mask = 0;
@@ -134,22 +134,22 @@ static bool leaves_page_pool(const struct mn_cohort *cohort)
 }
 
 /* Take a slot for a union mn_free_key, given as words so that they stay in registers. */
-struct mn_slot *mn_slot_open_free(struct mn_lane *lane, u64 word0, u64 word1)
+struct mn_slot *mn_slot_open_free(struct mn_cpubuf *buf, u64 word0, u64 word1)
 {
 	const union mn_free_key key = { .raw.words = { word0, word1 } };
-	struct mn_slot *slot = mn_slot_take(lane, MN_SLOTS_FREE, key.raw, 2);
+	struct mn_slot *slot = mn_slot_take(buf, MN_SLOTS_FREE, key.raw, 2);
 	struct mn_cohort *cohort = mn_cohort_of(key.record);
 	struct mn_outcome_key outcome = outcome_of(cohort, MEMNODE_ROW_FREE);
-	const u16 saw_it = witnesses(lane, cohort, outcome.tracker);
+	const u16 started = holds_that_saw(buf, cohort, outcome.tracker);
 
 	slot->is_free = true;
 	slot->tracker = outcome.tracker;
 	slot->cohort = cohort;
-	slot->older = lane->config.holds[outcome.tracker] & ~saw_it;
+	slot->older = buf->config.holds[outcome.tracker] & ~started;
 
-	outcome.audience = saw_it & cohort->key.audience;
-	if (outcome.alloc_node != lane->node) {
-		outcome.audience |= saw_it & key.freer.audience;
+	outcome.holds = started & cohort->key.holds;
+	if (outcome.alloc_node != buf->node) {
+		outcome.holds |= started & key.freer.holds;
 		outcome.stack = key.stack;
 		outcome.owner = key.freer.owner;
 		outcome.context = key.freer.context;
@@ -157,47 +157,47 @@ struct mn_slot *mn_slot_open_free(struct mn_lane *lane, u64 word0, u64 word1)
 	outcome.flags |= key.freer.spare;
 	if (leaves_page_pool(cohort))
 		outcome.flags |= MEMNODE_ROW_F_POOL_FLUSH;
-	if (outcome.audience)
-		slot->counts = outcome_counts(lane, &outcome, &slot->cause);
+	if (outcome.holds)
+		slot->counts = outcome_counts(buf, &outcome, &slot->cause);
 	return slot;
 }
 
-static u32 freer_site(struct mn_lane *lane, const struct mn_free_call *call, u32 claim)
+static u32 freer_site(struct mn_cpubuf *buf, const struct mn_free_call *call, u32 quota)
 {
-	const u32 keys = lane->config.keys[call->tracker];
+	const u32 keys = buf->config.keys[call->tracker];
 
 	if (!(keys & MN_FREER_STACK_KEYS))
 		return 0;
 	if (call->tracker == MEMNODE_TRACKER_SLAB && !(keys & MEMNODE_KEY_FREE_STACK) &&
-	    !mn_code_is_allocator(lane, call->ip))
-		return mn_stack_of_site(lane, call->ip, claim);
-	return mn_stack_capture(lane, call->ip, call->context, MN_STACK_FRAMES, claim).ref;
+	    !mn_code_is_allocator(buf, call->ip))
+		return mn_stack_of_site(buf, call->ip, quota);
+	return mn_stack_capture(buf, call->ip, call->context, MN_STACK_FRAMES, quota).ref;
 }
 
-static void describe_freer(struct mn_lane *lane, const struct mn_free_call *call,
+static void describe_freer(struct mn_cpubuf *buf, const struct mn_free_call *call,
 			   union mn_free_key *key)
 {
-	u32 claim;
+	u32 quota;
 
-	key->freer = mn_actor(lane, call->context);
+	key->freer = mn_actor(buf, call->context);
 	if (!mn_has_freer(*call)) {
 		key->freer.owner = 0;
-		key->freer.audience = 0;
+		key->freer.holds = 0;
 	}
-	if (!(lane->config.keys[call->tracker] & MEMNODE_KEY_FREE_PROCESS))
+	if (!(buf->config.keys[call->tracker] & MEMNODE_KEY_FREE_PROCESS))
 		key->freer.owner = 0;
 
 	/* The allocator's scope has room for the freer, even if the freer has none. */
-	claim = mn_claim(lane, key->freer.audience | mn_cohort_of(key->record)->key.audience);
-	if (key->freer.owner == MN_REF_FULL && claim)
-		key->freer.owner = mn_owner_intern(lane, current, claim);
-	key->stack = call->ip ? freer_site(lane, call, claim) : 0;
+	quota = mn_quota(buf, key->freer.holds | mn_cohort_of(key->record)->key.holds);
+	if (key->freer.owner == MN_REF_FULL && quota)
+		key->freer.owner = mn_owner_intern(buf, current, quota);
+	key->stack = call->ip ? freer_site(buf, call, quota) : 0;
 }
 
 /* The flags of a free in a softirq or a kernel thread, whose stack says more than the task. */
-static u8 flags_by_stack(struct mn_lane *lane, const struct mn_free_call *call)
+static u8 flags_by_stack(struct mn_cpubuf *buf, const struct mn_free_call *call)
 {
-	const union mn_stack stack = mn_stack_capture(lane, call->ip, call->context,
+	const union mn_stack stack = mn_stack_capture(buf, call->ip, call->context,
 						      MN_STACK_ALL_ROLES, 0);
 	const u8 others = call->flags & ~MN_FREE_CAUSES;
 
@@ -216,35 +216,35 @@ static u8 flags_by_stack(struct mn_lane *lane, const struct mn_free_call *call)
 }
 
 /* mn_slot_for_free(), for a free that needs a look at the stack or the task. */
-struct mn_slot *mn_slot_for_free_slow(struct mn_lane *lane, struct mn_free_call call, u32 record)
+struct mn_slot *mn_slot_for_free_slow(struct mn_cpubuf *buf, struct mn_free_call call, u32 record)
 {
 	union mn_free_key key = { .record = record };
 
 	if (mn_may_be_deferred(call.context))
-		call.flags = flags_by_stack(lane, &call);
+		call.flags = flags_by_stack(buf, &call);
 
-	if (mn_ref_node(record) != lane->node)
-		describe_freer(lane, &call, &key);
+	if (mn_ref_node(record) != buf->node)
+		describe_freer(buf, &call, &key);
 	key.freer.spare = call.flags;
 
-	return mn_slot_find(lane, MN_SLOTS_FREE, key.raw, 2) ?:
-	       mn_slot_open_free(lane, key.raw.words[0], key.raw.words[1]);
+	return mn_slot_find(buf, MN_SLOTS_FREE, key.raw, 2) ?:
+	       mn_slot_open_free(buf, key.raw.words[0], key.raw.words[1]);
 }
 
 /* Note that @slot counts a free now. CPUs may race here, but all write nearly the same time. */
-void mn_slot_stamp(const struct mn_lane *lane, struct mn_slot *slot)
+void mn_slot_note_time(const struct mn_cpubuf *buf, struct mn_slot *slot)
 {
 	struct mn_outcome *outcome;
 	u32 now, last;
 
-	slot->stamped = jiffies;
+	slot->noted_at = jiffies;
 	if (!slot->counts)
 		return;
-	outcome = container_of(slot->counts, struct mn_outcome, tally.counts);
-	if (outcome->key.alloc_node == lane->node)
+	outcome = container_of(slot->counts, struct mn_outcome, row_counts.counts);
+	if (outcome->key.alloc_node == buf->node)
 		return;
 
-	now = (u32)slot->stamped ?: U32_MAX;
+	now = (u32)slot->noted_at ?: U32_MAX;
 	last = READ_ONCE(outcome->series.last);
 	if (!last || abs((s32)(now - last)) > msecs_to_jiffies(MEMNODE_SERIES_PAUSE_MS))
 		WRITE_ONCE(outcome->series.first, now);
@@ -252,14 +252,14 @@ void mn_slot_stamp(const struct mn_lane *lane, struct mn_slot *slot)
 }
 
 /* The slot that counts the weight which objects of @record gain, or lose, in merges. */
-struct mn_slot *mn_slot_for_weight(struct mn_lane *lane, u32 record)
+struct mn_slot *mn_slot_for_weight(struct mn_cpubuf *buf, u32 record)
 {
-	const struct mn_key key = mn_plain_free_key(record, NOT_A_FREER, 0);
-	struct mn_slot *slot = mn_slot_find(lane, MN_SLOTS_FREE, key, 2);
+	const struct mn_key key = mn_short_free_key(record, NOT_A_FREER, 0);
+	struct mn_slot *slot = mn_slot_find(buf, MN_SLOTS_FREE, key, 2);
 
 	if (slot)
 		return slot;
-	slot = mn_slot_take(lane, MN_SLOTS_FREE, key, 2);
+	slot = mn_slot_take(buf, MN_SLOTS_FREE, key, 2);
 	slot->cohort = mn_cohort_of(record);
 	mn_origin_note_sampled(mn_origin_of(slot->cohort), READ_ONCE(slot->cohort->key.epoch));
 	if (!READ_ONCE(slot->cohort->reweighed))
@@ -271,10 +271,10 @@ struct mn_slot *mn_slot_for_weight(struct mn_lane *lane, u32 record)
 void mn_count_overwritten(u32 record, u64 count, u64 slack)
 {
 	struct mn_cohort *cohort = mn_cohort_of(record);
-	const unsigned long saw_it = mn_holds_since(READ_ONCE(cohort->key.epoch));
+	const unsigned long started = mn_holds_since(READ_ONCE(cohort->key.epoch));
 	unsigned int hold;
 
-	for_each_set_bit(hold, &saw_it, MN_MAX_HOLDS)
+	for_each_set_bit(hold, &started, MN_MAX_HOLDS)
 		mn_miss_overwritten(mn_origin_of(cohort)->key.tracker, hold, count);
 	mn_counts_add(&cohort->live, -count, -slack);
 }
@@ -288,14 +288,14 @@ void mn_count_retracted(u32 record, u64 count)
 	mn_counts_add(&cohort->live, -count, 0);
 }
 
-static void add_move(struct mn_lane *lane, struct mn_outcome_key key, u64 count)
+static void add_move(struct mn_cpubuf *buf, struct mn_outcome_key key, u64 count)
 {
 	struct mn_counts *counts;
 	u8 cause;
 
-	if (!key.audience)
+	if (!key.holds)
 		return;
-	counts = outcome_counts(lane, &key, &cause);
+	counts = outcome_counts(buf, &key, &cause);
 	if (counts)
 		mn_counts_add(counts, count, 0);
 	if (cause != MN_NOT_MISSED)
@@ -303,14 +303,14 @@ static void add_move(struct mn_lane *lane, struct mn_outcome_key key, u64 count)
 }
 
 /* The record for @count pages of @cohort that now live on @home; 0 without room. */
-static u32 rehome(struct mn_lane *lane, struct mn_cohort *cohort, u16 home, u64 count)
+static u32 rehome(struct mn_cpubuf *buf, struct mn_cohort *cohort, u16 home, u64 count)
 {
 	struct mn_store *store = mn_stores[mn_ref_node(cohort->key.origin)];
 	const struct mn_cohort_key key = {
 		READ_ONCE(cohort->key.epoch), READ_ONCE(cohort->key.origin), home,
-		READ_ONCE(cohort->key.audience) & witnesses(lane, cohort, MEMNODE_TRACKER_PAGES)
+		READ_ONCE(cohort->key.holds) & holds_that_saw(buf, cohort, MEMNODE_TRACKER_PAGES)
 	};
-	u32 record = intern_cohort(store, key, mn_claim(lane, key.audience));
+	u32 record = intern_cohort(store, key, mn_quota(buf, key.holds));
 
 	if (record == MN_REF_FULL) {
 		record = overflow_cohort(store, &mn_origin_of(cohort)->key, key);
@@ -327,7 +327,7 @@ static u32 rehome(struct mn_lane *lane, struct mn_cohort *cohort, u16 home, u64 
 
 /**
  * mn_count_move() - count pages that the kernel has copied
- * @lane: the current lane
+ * @buf: the current lane
  * @move: the circumstances
  * @record: theirs, or 0 if they are not tracked
  * @count: base pages
@@ -337,10 +337,10 @@ static u32 rehome(struct mn_lane *lane, struct mn_cohort *cohort, u16 home, u64 
  *
  * Return: the record for the copies.
  */
-u32 mn_count_move(struct mn_lane *lane, const struct mn_move *move, u32 record, u64 count)
+u32 mn_count_move(struct mn_cpubuf *buf, const struct mn_move *move, u32 record, u64 count)
 {
-	const u16 holds = lane->config.holds[MEMNODE_TRACKER_PAGES] &
-			  (move->from == move->to ? lane->config.all_moves : U16_MAX);
+	const u16 holds = buf->config.holds[MEMNODE_TRACKER_PAGES] &
+			  (move->from == move->to ? buf->config.all_moves : U16_MAX);
 	struct mn_cohort *cohort = record ? mn_cohort_of(record) : NULL;
 	struct mn_outcome_key key = {
 		.size = PAGE_SIZE, .alloc_node = MN_NO_NODE, .kind = MEMNODE_ROW_MOVE,
@@ -348,22 +348,22 @@ u32 mn_count_move(struct mn_lane *lane, const struct mn_move *move, u32 record, 
 
 	if (cohort) {
 		key = outcome_of(cohort, MEMNODE_ROW_MOVE);
-		key.audience = holds & cohort->key.audience &
-			       witnesses(lane, cohort, MEMNODE_TRACKER_PAGES);
+		key.holds = holds & cohort->key.holds &
+			       holds_that_saw(buf, cohort, MEMNODE_TRACKER_PAGES);
 	}
 	key.home = move->from;
 	key.to_node = move->to;
 	key.move_cause = move->cause;
-	add_move(lane, key, count);
+	add_move(buf, key, count);
 
-	key.audience = holds & ~key.audience &
-		       (mn_actor(lane, MEMNODE_CONTEXT_TASK).audience | move->mapper.scopes);
-	if (key.audience)
-		key.owner = mn_owner_of_pid(lane, move->mapper.pid, mn_claim(lane, key.audience));
-	add_move(lane, key, count);
+	key.holds = holds & ~key.holds &
+		       (mn_actor(buf, MEMNODE_CONTEXT_TASK).holds | move->mapper.scopes);
+	if (key.holds)
+		key.owner = mn_owner_of_pid(buf, move->mapper.pid, mn_quota(buf, key.holds));
+	add_move(buf, key, count);
 
 	if (!cohort)
 		return 0;
-	return move->from == move->to ? mn_record_heir(record) :
-					rehome(lane, cohort, move->to, count);
+	return move->from == move->to ? mn_record_resolve(record) :
+					rehome(buf, cohort, move->to, count);
 }

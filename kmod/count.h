@@ -57,29 +57,29 @@ union mn_free_key {
 	struct mn_key raw;
 };
 
-void mn_slot_open_alloc(struct mn_lane *lane, struct mn_slot *slot,
+void mn_slot_open_alloc(struct mn_cpubuf *buf, struct mn_slot *slot,
 			const struct mn_origin_key *origin);
-struct mn_slot *mn_slot_open_free(struct mn_lane *lane, u64 word0, u64 word1);
-struct mn_slot *mn_slot_for_free_slow(struct mn_lane *lane, struct mn_free_call call, u32 record);
-struct mn_slot *mn_slot_for_weight(struct mn_lane *lane, u32 record);
+struct mn_slot *mn_slot_open_free(struct mn_cpubuf *buf, u64 word0, u64 word1);
+struct mn_slot *mn_slot_for_free_slow(struct mn_cpubuf *buf, struct mn_free_call call, u32 record);
+struct mn_slot *mn_slot_for_weight(struct mn_cpubuf *buf, u32 record);
 
-void mn_slot_stamp(const struct mn_lane *lane, struct mn_slot *slot);
+void mn_slot_note_time(const struct mn_cpubuf *buf, struct mn_slot *slot);
 
 void mn_count_overwritten(u32 record, u64 count, u64 slack);
 void mn_count_retracted(u32 record, u64 count);
-u32 mn_count_move(struct mn_lane *lane, const struct mn_move *move, u32 record, u64 count);
+u32 mn_count_move(struct mn_cpubuf *buf, const struct mn_move *move, u32 record, u64 count);
 
-/* Whether mn_slot_stamp() has run for @slot in this tick. */
-static __always_inline bool mn_slot_is_stamped(const struct mn_slot *slot)
+/* Whether mn_slot_note_time() has run for @slot in this tick. */
+static __always_inline bool mn_slot_has_time(const struct mn_slot *slot)
 {
 	const unsigned long now = jiffies;
 
-	return slot->stamped == now;
+	return slot->noted_at == now;
 }
 
-static __always_inline u32 mn_claim(const struct mn_lane *lane, u16 audience)
+static __always_inline u32 mn_quota(const struct mn_cpubuf *buf, u16 holds)
 {
-	return audience & lane->config.scoped;
+	return holds & buf->config.scoped;
 }
 
 /* A call that returns to @ip, with the cause that the current task shows. */
@@ -106,7 +106,7 @@ static __always_inline bool mn_may_be_deferred(enum memnode_context context)
 }
 
 /* A union mn_free_key with no stack, made so that it stays in registers. */
-static __always_inline struct mn_key mn_plain_free_key(u32 record, u64 freer, u8 flags)
+static __always_inline struct mn_key mn_short_free_key(u32 record, u64 freer, u8 flags)
 {
 	if (IS_ENABLED(CONFIG_CPU_BIG_ENDIAN))
 		return (struct mn_key) { { (u64)record << 32, freer | flags } };
@@ -114,21 +114,21 @@ static __always_inline struct mn_key mn_plain_free_key(u32 record, u64 freer, u8
 }
 
 /* The slot that counts frees of @record by @call. */
-static __always_inline struct mn_slot *mn_slot_for_free(struct mn_lane *lane,
+static __always_inline struct mn_slot *mn_slot_for_free(struct mn_cpubuf *buf,
 							struct mn_free_call call, u32 record)
 {
 	struct mn_key key;
 
 	if (unlikely(!mn_has_freer(call) || mn_may_be_deferred(call.context)))
-		return mn_slot_for_free_slow(lane, call, record);
+		return mn_slot_for_free_slow(buf, call, record);
 
-	if (unlikely(lane->config.keys[call.tracker] & MN_FREER_KEYS) &&
-	    mn_ref_node(record) != lane->node)
-		return mn_slot_for_free_slow(lane, call, record);
+	if (unlikely(buf->config.keys[call.tracker] & MN_FREER_KEYS) &&
+	    mn_ref_node(record) != buf->node)
+		return mn_slot_for_free_slow(buf, call, record);
 
-	key = mn_plain_free_key(record, mn_nameless_actor(lane, call.context).word, call.flags);
-	return mn_slot_find(lane, MN_SLOTS_FREE, key, 2) ?:
-	       mn_slot_open_free(lane, key.words[0], key.words[1]);
+	key = mn_short_free_key(record, mn_ownerless_actor(buf, call.context).word, call.flags);
+	return mn_slot_find(buf, MN_SLOTS_FREE, key, 2) ?:
+	       mn_slot_open_free(buf, key.words[0], key.words[1]);
 }
 
 #endif

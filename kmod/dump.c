@@ -134,7 +134,7 @@ int mn_dump(struct sk_buff *skb, struct netlink_callback *cb)
 	if (IS_ERR(hold))
 		return PTR_ERR(hold);
 	if (of_rows)
-		cb->seq = mn_reclaim_sequence();
+		cb->seq = mn_store_dump_seq();
 
 	for (; cursor->pass < ARRAY_SIZE(passes); cursor->pass++)
 		if (passes[cursor->pass].command == command_of(cb) &&

@@ -6,7 +6,7 @@
 #include "symbol.h"
 #include "translate.h"
 
-struct cursor {
+struct access_cursor {
 	u32 cpu;
 	u32 done;
 };
@@ -91,7 +91,7 @@ static int put_measures(struct sk_buff *skb, const struct mn_access_row *row)
 	       mn_put_u64(skb, MEMNODE_A_LAST_TIME, row->last_time);
 }
 
-static int put_row(struct sk_buff *skb, const struct mn_access_row *row, int cpu_node,
+static int put_access_row(struct sk_buff *skb, const struct mn_access_row *row, int cpu_node,
 		   bool with_pfn)
 {
 	const struct mn_access_key *key = &row->key;
@@ -111,53 +111,53 @@ static int put_row(struct sk_buff *skb, const struct mn_access_row *row, int cpu
 }
 
 /* The standing hold has only the counts by home, so for it they are no overflow. */
-static struct mn_access_row row_at(const struct mn_hot *hot, u32 index, bool standing)
+static struct mn_access_row row_at(const struct mn_topk *topk, u32 index, bool standing)
 {
-	const u32 home = index - hot->nr_rows;
+	const u32 home = index - topk->nr_rows;
 
-	if (index < hot->nr_rows)
-		return hot->rows[index];
+	if (index < topk->nr_rows)
+		return topk->rows[index];
 	return (struct mn_access_row) {
 		.key.home = home < nr_node_ids ? home : MN_NO_NODE,
 		.key.flags = (standing ? 0 : MEMNODE_ACCESS_F_OVERFLOW) |
 			     (home < nr_node_ids ? 0 : MEMNODE_ACCESS_F_ADDRESS_LOST),
-		.count = READ_ONCE(hot->overflow[home]),
+		.count = READ_ONCE(topk->overflow[home]),
 	};
 }
 
 static int dump_cpu(struct sk_buff *skb, struct netlink_callback *cb, unsigned int slot,
 		    bool with_pfn)
 {
-	struct cursor *cursor = (struct cursor *)cb->ctx;
+	struct access_cursor *access_cursor = (struct access_cursor *)cb->ctx;
 	const bool standing = mn_holds[slot].standing;
-	const struct mn_hot *hot = mn_sampler_rows(slot, cursor->cpu, standing);
+	const struct mn_topk *topk = mn_sampler_rows(slot, access_cursor->cpu, standing);
 
-	for (; hot && cursor->done <= hot->nr_rows + nr_node_ids; cursor->done++) {
-		const struct mn_access_row row = row_at(hot, cursor->done, standing);
+	for (; topk && access_cursor->done <= topk->nr_rows + nr_node_ids; access_cursor->done++) {
+		const struct mn_access_row row = row_at(topk, access_cursor->done, standing);
 		void *header;
 
 		if (!row.count)
 			continue;
 		header = mn_dump_begin(skb, cb);
 		if (!header || mn_dump_end(skb, cb, header,
-					   put_row(skb, &row, cpu_to_node(cursor->cpu), with_pfn)))
+					   put_access_row(skb, &row, cpu_to_node(access_cursor->cpu), with_pfn)))
 			return -EMSGSIZE;
 	}
-	cursor->done = 0;
+	access_cursor->done = 0;
 	return 0;
 }
 
 static int dump_cpus(struct sk_buff *skb, struct netlink_callback *cb, unsigned int slot)
 {
 	const bool with_pfn = netlink_capable(cb->skb, CAP_SYS_ADMIN);
-	struct cursor *cursor = (struct cursor *)cb->ctx;
+	struct access_cursor *access_cursor = (struct access_cursor *)cb->ctx;
 
 	if (!mn_samplers[slot].source) {
 		NL_SET_ERR_MSG(cb->extack, "this hold has no source of samples; see SAMPLE");
 		return -ENODATA;
 	}
-	for (; cursor->cpu < nr_cpu_ids; cursor->cpu++) {
-		if (cpu_possible(cursor->cpu) && dump_cpu(skb, cb, slot, with_pfn))
+	for (; access_cursor->cpu < nr_cpu_ids; access_cursor->cpu++) {
+		if (cpu_possible(access_cursor->cpu) && dump_cpu(skb, cb, slot, with_pfn))
 			return skb->len ?: -EMSGSIZE;
 		cond_resched();
 	}
@@ -171,7 +171,7 @@ int mn_dump_access(struct sk_buff *skb, struct netlink_callback *cb)
 
 	if (IS_ERR(hold))
 		return PTR_ERR(hold);
-	result = dump_cpus(skb, cb, mn_hold_slot(hold));
+	result = dump_cpus(skb, cb, mn_hold_index(hold));
 	mutex_unlock(&mn_lock);
 	return result;
 }

@@ -101,7 +101,7 @@ int mn_put_owner(const struct mn_dump *dump, void *entry)
 	       mn_put_ref(skb, MEMNODE_A_CGROUP, MN_CGROUPS, key->cgroup);
 }
 
-static int put_code(struct sk_buff *skb, u64 address, u32 stamp)
+static int put_user_code(struct sk_buff *skb, u64 address, u32 stamp)
 {
 	if (stamp && nla_put_u32(skb, MEMNODE_A_STAMP, stamp))
 		return -EMSGSIZE;
@@ -112,7 +112,7 @@ static int put_caller(struct sk_buff *skb, const struct mn_user_site_key *key, u
 {
 	struct nlattr *nest = nla_nest_start(skb, MEMNODE_A_CALLER);
 
-	if (!nest || put_code(skb, key->callers[i], key->caller_stamps[i]) ||
+	if (!nest || put_user_code(skb, key->callers[i], key->caller_stamps[i]) ||
 	    nla_put_u32(skb, MEMNODE_A_OFFSET, key->caller_words[i] * sizeof(long)))
 		return -EMSGSIZE;
 	nla_nest_end(skb, nest);
@@ -129,13 +129,13 @@ int mn_put_user_site(const struct mn_dump *dump, void *entry)
 	for (i = 0; i < MEMNODE_MAX_CALLERS && site->key.callers[i]; i++)
 		if (put_caller(skb, &site->key, i))
 			return -EMSGSIZE;
-	if (!mn_program_is_gone(site->key.pid, site->key.program) &&
+	if (!mn_program_is_dead(site->key.pid, site->key.program) &&
 	    mn_put_u64(skb, MEMNODE_A_LAST_TIME, now))
 		return -EMSGSIZE;
 	return put_id(dump, entry) ?:
 	       nla_put_u32(skb, MEMNODE_A_PID, site->key.pid) ?:
 	       mn_put_u64(skb, MEMNODE_A_TIME, site->first_seen) ?:
-	       put_code(skb, site->key.ip, site->key.stamp);
+	       put_user_code(skb, site->key.ip, site->key.stamp);
 }
 
 int mn_put_cgroup(const struct mn_dump *dump, void *entry)

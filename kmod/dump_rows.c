@@ -14,12 +14,12 @@ struct row {
 	s64 count, slack;
 };
 
-static bool is_for(const struct mn_dump *dump, u16 audience)
+static bool is_for(const struct mn_dump *dump, u16 holds)
 {
-	return audience & BIT(mn_hold_slot(dump->hold));
+	return holds & BIT(mn_hold_index(dump->hold));
 }
 
-static int put_row(const struct mn_dump *dump, const struct row *row)
+static int put_count_row(const struct mn_dump *dump, const struct row *row)
 {
 	const u64 bytes = row->count * row->size;
 	struct sk_buff *skb = dump->skb;
@@ -69,19 +69,19 @@ static u32 estimated_flag(const struct mn_dump *dump, u32 origin_ref)
 }
 
 /* Fill in the counts of @row, and note that this hold has them. */
-static void read_tally(const struct mn_dump *dump, struct mn_entry *entry, struct mn_tally *tally,
+static void read_counts(const struct mn_dump *dump, struct mn_entry *entry, struct mn_row_counts *row_counts,
 		       struct row *row)
 {
-	const s64 count = atomic64_read_acquire(&tally->counts.count);
+	const s64 count = atomic64_read_acquire(&row_counts->counts.count);
 
-	if (count > tally->reported) {
-		tally->reported = count;
+	if (count > row_counts->reported) {
+		row_counts->reported = count;
 		entry->notes = 0;
 	}
-	entry->notes |= BIT(mn_hold_slot(dump->hold));
+	entry->notes |= BIT(mn_hold_index(dump->hold));
 	row->id = entry->id;
-	row->count = tally->reported;
-	row->slack = atomic64_read(&tally->counts.slack);
+	row->count = row_counts->reported;
+	row->slack = atomic64_read(&row_counts->counts.slack);
 }
 
 int mn_put_alloc_row(const struct mn_dump *dump, void *entry)
@@ -90,15 +90,15 @@ int mn_put_alloc_row(const struct mn_dump *dump, void *entry)
 	struct mn_origin *origin = entry;
 	struct row row;
 
-	if (!is_for(dump, origin->key.audience))
+	if (!is_for(dump, origin->key.holds))
 		return MN_DUMP_SKIP;
 
 	row = row_of_origin(dump, origin,
 			    mn_ref(dump->store, origin - (struct mn_origin *)origins->entries));
 	row.kind = MEMNODE_ROW_ALLOC;
 	row.home = origin->key.home;
-	read_tally(dump, &origin->entry, &origin->allocated, &row);
-	return put_row(dump, &row);
+	read_counts(dump, &origin->entry, &origin->allocated, &row);
+	return put_count_row(dump, &row);
 }
 
 static bool is_in_window(const struct mn_dump *dump, const struct mn_cohort *cohort)
@@ -107,9 +107,9 @@ static bool is_in_window(const struct mn_dump *dump, const struct mn_cohort *coh
 	const u64 epoch = cohort->key.epoch;
 
 	/* What no present hold saw allocated has no keys: our own tables, for one. */
-	if (dump->all_live && mn_scope_kind(mn_hold_slot(hold)) == MN_SCOPE_SYSTEM)
+	if (dump->all_live && mn_scope_kind(mn_hold_index(hold)) == MN_SCOPE_SYSTEM)
 		return mn_holds_since(epoch);
-	if (!hold->first_epoch || !is_for(dump, cohort->key.audience))
+	if (!hold->first_epoch || !is_for(dump, cohort->key.holds))
 		return false;
 	if (dump->all_live)
 		return epoch >= hold->first_epoch;
@@ -131,7 +131,7 @@ int mn_put_live_row(const struct mn_dump *dump, void *entry)
 	row.home = cohort->key.home;
 	row.count = atomic64_read(&cohort->live.count);
 	row.slack = atomic64_read(&cohort->live.slack);
-	return put_row(dump, &row);
+	return put_count_row(dump, &row);
 }
 
 static int put_freer(const struct mn_dump *dump, const struct mn_outcome_key *key)
@@ -181,13 +181,13 @@ int mn_put_outcome_row(const struct mn_dump *dump, void *entry)
 	};
 	int result;
 
-	if (!is_for(dump, key->audience))
+	if (!is_for(dump, key->holds))
 		return MN_DUMP_SKIP;
-	read_tally(dump, &outcome->entry, &outcome->tally, &row);
+	read_counts(dump, &outcome->entry, &outcome->row_counts, &row);
 	if (key->origin)
 		row.flags |= estimated_flag(dump, key->origin);
 
-	result = put_row(dump, &row);
+	result = put_count_row(dump, &row);
 	if (result)
 		return result;
 	if (key->kind == MEMNODE_ROW_MOVE)

@@ -16,12 +16,12 @@ void mn_fold_prepare(struct mn_fold *fold)
 
 	for (tracker = 0; tracker < MN_NR_TRACKERS; tracker++)
 		fold->keys[tracker] = mn_holds_keys(tracker);
-	mn_cgroups_find_heirs();
+	forward_dead_cgroups();
 }
 
 static u32 intern_or(struct mn_store *store, enum mn_table_type type, const void *key, u32 old)
 {
-	const u32 ref = mn_intern(store, type, key, MN_CLAIM_HEADROOM);
+	const u32 ref = mn_intern(store, type, key, MN_QUOTA_HEADROOM);
 
 	return ref == MN_REF_FULL ? old : ref;
 }
@@ -72,7 +72,7 @@ static u32 whole_stack(struct mn_store *store, u32 stack)
 
 	while (depth-- && ref != MN_REF_FULL)
 		ref = mn_intern(store, MN_FRAMES, &(struct mn_frame_key) { ips[depth], ref },
-				MN_CLAIM_HEADROOM);
+				MN_QUOTA_HEADROOM);
 	return ref == MN_REF_FULL ? stack : ref;
 }
 
@@ -85,9 +85,9 @@ static u32 fold_stack(struct mn_store *store, u32 stack, bool whole, bool site)
 
 static void fold_task(struct mn_owner_key *key, bool keep_comm)
 {
-	if ((key->keys & MEMNODE_KEY_THREAD) && mn_thread_is_gone(key->tid))
+	if ((key->keys & MEMNODE_KEY_THREAD) && mn_thread_is_dead(key->tid))
 		key->keys &= ~MEMNODE_KEY_THREAD;
-	if ((key->keys & MEMNODE_KEY_PROCESS) && mn_process_is_gone(key->pid, key->start_time))
+	if ((key->keys & MEMNODE_KEY_PROCESS) && mn_process_is_dead(key->pid, key->start_time))
 		key->flags |= MEMNODE_OWNER_F_EXITED;
 
 	if (key->flags & MEMNODE_OWNER_F_EXITED)
@@ -111,10 +111,10 @@ static void fold_cgroup(struct mn_owner_key *key, bool keep_path)
 		return;
 	}
 	cgroup = mn_deref(MN_CGROUPS, key->cgroup);
-	if (!cgroup->heir || (cgroup->heir_is_ancestor && keep_path))
+	if (!cgroup->forward || (cgroup->forward_is_ancestor && keep_path))
 		return;
-	key->cgroup = cgroup->heir;
-	if (cgroup->heir_is_ancestor)
+	key->cgroup = cgroup->forward;
+	if (cgroup->forward_is_ancestor)
 		key->flags |= MEMNODE_OWNER_F_CGROUP_GONE;
 }
 
@@ -139,7 +139,7 @@ static u32 fold_user_site(u32 ref, u32 keys)
 	if (!ref || !(keys & MEMNODE_KEY_USER_SITE))
 		return 0;
 	site = mn_deref(MN_USER_SITES, ref);
-	return mn_program_is_gone(site->body.key.pid, site->body.key.program) ? 0 : ref;
+	return mn_program_is_dead(site->body.key.pid, site->body.key.program) ? 0 : ref;
 }
 
 static struct mn_origin_key fold_origin(const struct mn_fold *fold, struct mn_store *store,
@@ -178,7 +178,7 @@ static u32 stand_in(u32 ref, struct mn_origin_key key)
 
 	if (!origin->entry.unlinked && !memcmp(&key, &origin->key, sizeof(key)))
 		return ref;
-	key.audience = 0;
+	key.holds = 0;
 	ref = intern_or(mn_stores[mn_ref_node(ref)], MN_ORIGINS, &key, ref);
 	mn_origin_note_sampled(mn_deref(MN_ORIGINS, ref), READ_ONCE(origin->sampled_epoch));
 	return ref;
@@ -191,10 +191,10 @@ static u32 fold_origin_at(const struct mn_fold *fold, u32 ref, bool is_live)
 	return stand_in(ref, fold_origin(fold, mn_stores[mn_ref_node(ref)], origin->key, is_live));
 }
 
-/* The origin for memory that is still allocated, and that the holds of @audience report. */
-u32 mn_fold_live_origin(const struct mn_fold *fold, u32 ref, u16 audience)
+/* The origin for memory that is still allocated, and that the holds of @holds report. */
+u32 mn_fold_live_origin(const struct mn_fold *fold, u32 ref, u16 holds)
 {
-	if (audience & ~fold->yielding)
+	if (holds & ~fold->yielding)
 		return stand_in(ref, ((const struct mn_origin *)mn_deref(MN_ORIGINS, ref))->key);
 	return fold_origin_at(fold, ref, true);
 }

@@ -31,6 +31,6 @@ struct mn_origin_key mn_fold_origin(const struct mn_fold *fold, struct mn_store 
 				    struct mn_origin_key key);
 struct mn_outcome_key mn_fold_outcome(const struct mn_fold *fold, struct mn_store *store,
 				      struct mn_outcome_key key);
-u32 mn_fold_live_origin(const struct mn_fold *fold, u32 ref, u16 audience);
+u32 mn_fold_live_origin(const struct mn_fold *fold, u32 ref, u16 holds);
 
 #endif

@@ -5,11 +5,11 @@
 
 #include <linux/types.h>
 
-bool mn_thread_is_gone(u32 tid);
-bool mn_process_is_gone(u32 pid, u64 start_time);
-bool mn_program_is_gone(u32 pid, u64 program);
+bool mn_thread_is_dead(u32 tid);
+bool mn_process_is_dead(u32 pid, u64 start_time);
+bool mn_program_is_dead(u32 pid, u64 program);
 
 /* Needs mn_lock. The heirs are good until entries are next freed. */
-void mn_cgroups_find_heirs(void);
+void forward_dead_cgroups(void);
 
 #endif

@@ -61,7 +61,7 @@ static u32 wanted_trackers(void)
 
 static void add_to_config(struct mn_config *config, const struct mn_hold *hold)
 {
-	const unsigned int slot = mn_hold_slot(hold);
+	const unsigned int slot = mn_hold_index(hold);
 	enum memnode_tracker tracker;
 
 	for (tracker = 0; tracker < MN_NR_TRACKERS; tracker++) {
@@ -93,28 +93,28 @@ static void configure(void)
 	for (slot = 0; slot < MN_MAX_HOLDS; slot++)
 		if (mn_holds[slot].taken && mn_holds[slot].first_epoch)
 			add_to_config(&config, &mn_holds[slot]);
-	mn_lanes_configure(&config);
+	mn_cpubufs_configure(&config);
 }
 
 static int start_tracking(void)
 {
 	int err;
 
-	mn_tidy_reset();
+	mn_gc_reset();
 	mn_stores_size(READ_ONCE(mn_params.rows), READ_ONCE(mn_params.scope_rows));
-	err = mn_lanes_start();
+	err = mn_cpubufs_start();
 	if (!err)
 		configure();
 	return err;
 }
 
 /* Stop what no hold wants any more. */
-static void settle(void)
+static void stop_unwanted(void)
 {
 	mn_trackers_keep(wanted_trackers());
 	if (mn_holds_count())
 		return;
-	mn_lanes_stop();
+	mn_cpubufs_stop();
 	mn_symbols_prune();
 }
 
@@ -127,23 +127,23 @@ static int start_for(const struct mn_hold_request *request, struct netlink_ext_a
 	if (err == -ENODEV)
 		NL_SET_ERR_MSG(extack, "this kernel lacks the allocator's tracepoints");
 	if (err)
-		settle();
+		stop_unwanted();
 	return err;
 }
 
 static int open_hold(struct mn_hold *hold, const struct mn_hold_request *request,
 		     struct netlink_ext_ack *extack)
 {
-	int err = mn_scope_open(mn_hold_slot(hold), &request->scope, extack);
+	int err = mn_scope_open(mn_hold_index(hold), &request->scope, extack);
 
 	if (err)
 		return err;
 	err = start_for(request, extack);
 	if (err) {
-		mn_scope_close(mn_hold_slot(hold));
+		mn_scope_close(mn_hold_index(hold));
 		return err;
 	}
-	mn_stores_renew_claim(mn_hold_slot(hold));
+	mn_stores_reset_quota(mn_hold_index(hold));
 	hold->taken = true;
 	hold->notify = request->notify;
 	hold->trackers = request->trackers;
@@ -210,7 +210,7 @@ int mn_hold_detach(struct mn_hold *hold, kuid_t starter, struct netlink_ext_ack 
 }
 
 /* Make the standing hold while the module loads, when there is no other. */
-int mn_hold_stand(const struct mn_hold_request *request)
+int mn_hold_autostart(const struct mn_hold_request *request)
 {
 	int err = open_hold(mn_holds, request, NULL);
 
@@ -228,17 +228,17 @@ void mn_hold_release(struct mn_hold *hold)
 
 	/* Its readers have no hold that would stop another from taking its place. */
 	if (hold->standing)
-		mn_reclaim_disturb_dumps();
-	mn_sampler_close(mn_hold_slot(hold));
+		mn_store_interrupt_dumps();
+	mn_sampler_close(mn_hold_index(hold));
 	hold->taken = false;
 	configure();
 	/* Only now have the probes stopped reading it. */
 	*hold = (struct mn_hold) {};
 
-	mn_scope_close(mn_hold_slot(hold));
-	settle();
-	mn_rows_forget_hold(mn_hold_slot(hold));
-	mn_mappers_forget_hold(mn_hold_slot(hold));
+	mn_scope_close(mn_hold_index(hold));
+	stop_unwanted();
+	mn_gc_forget_hold(mn_hold_index(hold));
+	mn_mappers_forget_hold(mn_hold_index(hold));
 	put_socket(socket);
 }
 
@@ -263,11 +263,11 @@ void mn_holds_release_closed(u32 portid)
 
 u64 mn_hold_missed(const struct mn_hold *hold, enum memnode_tracker tracker, enum mn_cause cause)
 {
-	return mn_missed_total(tracker, cause, mn_hold_slot(hold)) -
+	return mn_missed_total(tracker, cause, mn_hold_index(hold)) -
 	       hold->missed_before[tracker][cause];
 }
 
-static void zero_missed(struct mn_hold *hold)
+static void reset_missed(struct mn_hold *hold)
 {
 	enum memnode_tracker tracker;
 	enum mn_cause cause;
@@ -299,9 +299,9 @@ void mn_hold_next_window(struct mn_hold *hold)
 
 	mn_holds_flush();
 	if (first)
-		zero_missed(hold);
-	mn_sampler_turn(mn_hold_slot(hold));
-	mn_reclaim(epoch, NULL);
+		reset_missed(hold);
+	mn_sampler_swap(mn_hold_index(hold));
+	mn_gc_cohorts(epoch, NULL);
 }
 
 /* Every entry with a lesser id was complete at the last mn_holds_flush(). */
@@ -320,7 +320,7 @@ u16 mn_holds_since(u64 of)
 		const u64 first = READ_ONCE(hold->first_epoch);
 
 		if (first && first <= of)
-			mask |= BIT(mn_hold_slot(hold));
+			mask |= BIT(mn_hold_index(hold));
 	}
 	return mask;
 }
@@ -342,7 +342,7 @@ static u64 later_bound(u64 bound, u64 candidate, u64 limit)
 }
 
 /* The earliest epoch that no hold, now or later, can tell from @of. */
-u64 mn_holds_band(u64 of)
+u64 mn_holds_epoch_floor(u64 of)
 {
 	unsigned int slot;
 	u64 band = 0;

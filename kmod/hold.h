@@ -75,12 +75,12 @@ int mn_hold_take(struct sock *socket, const struct mn_hold_request *request,
 void mn_hold_release(struct mn_hold *hold);
 struct mn_hold *mn_hold_of(const struct sock *socket);
 int mn_hold_detach(struct mn_hold *hold, kuid_t starter, struct netlink_ext_ack *extack);
-int mn_hold_stand(const struct mn_hold_request *request);
+int mn_hold_autostart(const struct mn_hold_request *request);
 struct mn_hold *mn_hold_standing(void);
 void mn_hold_next_window(struct mn_hold *hold);
 u64 mn_hold_missed(const struct mn_hold *hold, enum memnode_tracker tracker, enum mn_cause cause);
 unsigned int mn_holds_count(void);
-u64 mn_holds_band(u64 epoch);
+u64 mn_holds_epoch_floor(u64 epoch);
 u32 mn_holds_keys(enum memnode_tracker tracker);
 void mn_holds_flush(void);
 u64 mn_holds_mark(void);
@@ -91,7 +91,7 @@ void mn_holds_release_closed(u32 portid);
 /* In any context. Without mn_lock, it may include a hold that is ending. */
 u16 mn_holds_since(u64 epoch);
 
-static inline unsigned int mn_hold_slot(const struct mn_hold *hold)
+static inline unsigned int mn_hold_index(const struct mn_hold *hold)
 {
 	return hold - mn_holds;
 }

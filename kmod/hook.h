@@ -8,17 +8,17 @@
 #include "../uapi/memnode.h"
 
 /**
- * struct mn_hook - a probe on one function; its state needs mn_lock
+ * struct mn_kprobe - a probe on one function; its state needs mn_lock
  * @symbol: the function
  * @on_call: runs at its entry, with @data_size bytes to keep until its return
  *	if there is an @on_return; returns false to skip that
  * @on_return: runs with its result, perhaps on another CPU
  * @data_size: see @on_call
- * @gap: since the last mn_hook_attach(), NULL or why it is not attached
+ * @gap: since the last mn_kprobe_attach(), NULL or why it is not attached
  * @missed: calls that earlier attachments could not follow
  * @probe: only .kp is used without an @on_return
  */
-struct mn_hook {
+struct mn_kprobe {
 	const char *symbol;
 	bool (*on_call)(struct pt_regs *regs, void *data);
 	void (*on_return)(unsigned long result, void *data);
@@ -29,20 +29,20 @@ struct mn_hook {
 	struct kretprobe probe;
 };
 
-extern struct mn_hook mn_page_bulk_hook, mn_contig_hook;
-extern struct mn_hook mn_hugetlb_alloc_hook, mn_hugetlb_free_hook;
-extern struct mn_hook mn_mapper_hook, mn_migrate_hook, mn_collapse_hook;
-extern struct mn_hook mn_slab_bulk_alloc_hook, mn_slab_bulk_free_hook, mn_rcu_sheaf_hook;
+extern struct mn_kprobe mn_page_bulk_kprobe, mn_contig_kprobe;
+extern struct mn_kprobe mn_hugetlb_alloc_kprobe, mn_hugetlb_free_kprobe;
+extern struct mn_kprobe mn_mapper_kprobe, mn_migrate_kprobe, mn_collapse_kprobe;
+extern struct mn_kprobe mn_slab_bulk_alloc_kprobe, mn_slab_bulk_free_kprobe, mn_rcu_sheaf_kprobe;
 
-void mn_hook_attach(struct mn_hook *hook);
-void mn_hook_detach(struct mn_hook *hook);
-const char *mn_hook_try(struct mn_hook *hook);
-u64 mn_hook_missed(const struct mn_hook *hook);
+void mn_kprobe_attach(struct mn_kprobe *kprobe);
+void mn_kprobe_detach(struct mn_kprobe *kprobe);
+const char *mn_kprobe_try(struct mn_kprobe *kprobe);
+u64 mn_kprobe_missed(const struct mn_kprobe *kprobe);
 
 /* For the handlers. */
-bool mn_hook_is_at(const struct mn_hook *hook, unsigned long address);
-enum memnode_context mn_hook_context(void);
-unsigned long mn_hook_argument(struct pt_regs *regs, unsigned int n);
-unsigned long mn_hook_caller(struct pt_regs *regs);
+bool mn_kprobe_is_at(const struct mn_kprobe *kprobe, unsigned long address);
+enum memnode_context mn_kprobe_context(void);
+unsigned long mn_kprobe_argument(struct pt_regs *regs, unsigned int n);
+unsigned long mn_kprobe_caller(struct pt_regs *regs);
 
 #endif

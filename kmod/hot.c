@@ -9,41 +9,41 @@
 
 static_assert(sizeof(struct mn_access_key) == offsetofend(struct mn_access_key, latency_bits));
 
-size_t mn_hot_bytes(u32 nr_rows)
+size_t mn_topk_bytes(u32 nr_rows)
 {
-	return sizeof(struct mn_hot) + nr_rows * sizeof(struct mn_access_row) +
+	return sizeof(struct mn_topk) + nr_rows * sizeof(struct mn_access_row) +
 	       (nr_node_ids + 1) * sizeof(u64);
 }
 
-/* @nr_rows is a multiple of MN_HOT_WAYS. */
-void mn_hot_init(struct mn_hot *zeroed, u32 nr_rows)
+/* @nr_rows is a multiple of MN_TOPK_WAYS. */
+void mn_topk_init(struct mn_topk *zeroed, u32 nr_rows)
 {
 	zeroed->nr_rows = nr_rows;
 	zeroed->overflow = (u64 *)&zeroed->rows[nr_rows];
 }
 
-void mn_hot_clear(struct mn_hot *hot)
+void mn_topk_clear(struct mn_topk *topk)
 {
-	if (hot->used)
-		memset(hot->rows, 0, mn_hot_bytes(hot->nr_rows) - sizeof(*hot));
-	hot->used = false;
+	if (topk->used)
+		memset(topk->rows, 0, mn_topk_bytes(topk->nr_rows) - sizeof(*topk));
+	topk->used = false;
 }
 
-void mn_hot_overflow(struct mn_hot *hot, u16 home, u64 count)
+void mn_topk_overflow(struct mn_topk *topk, u16 home, u64 count)
 {
-	hot->used = true;
-	hot->overflow[min_t(unsigned int, home, nr_node_ids)] += count;
+	topk->used = true;
+	topk->overflow[min_t(unsigned int, home, nr_node_ids)] += count;
 }
 
 /* The row of @key, else the one of least rank. Rows fill in order, and none empties. */
-static struct mn_access_row *place_of(struct mn_hot *hot, const struct mn_access_key *key)
+static struct mn_access_row *place_of(struct mn_topk *topk, const struct mn_access_key *key)
 {
 	const u32 hash = jhash2((const u32 *)key, sizeof(*key) / sizeof(u32), 0);
 	struct mn_access_row *set, *row, *least;
 
-	set = &hot->rows[reciprocal_scale(hash, hot->nr_rows / MN_HOT_WAYS) * MN_HOT_WAYS];
+	set = &topk->rows[reciprocal_scale(hash, topk->nr_rows / MN_TOPK_WAYS) * MN_TOPK_WAYS];
 	least = set;
-	for (row = set; row < set + MN_HOT_WAYS; row++) {
+	for (row = set; row < set + MN_TOPK_WAYS; row++) {
 		if (!row->count || !memcmp(&row->key, key, sizeof(*key)))
 			return row;
 		if (row->rank < least->rank)
@@ -52,16 +52,16 @@ static struct mn_access_row *place_of(struct mn_hot *hot, const struct mn_access
 	return least;
 }
 
-/* Count one sample, and return its row. @pushed_out gets the samples that lost theirs. */
-struct mn_access_row *mn_hot_count(struct mn_hot *hot, const struct mn_access_key *key,
-				   u64 *pushed_out)
+/* Count one sample, and return its row. @evicted gets the samples that lost theirs. */
+struct mn_access_row *mn_topk_count(struct mn_topk *topk, const struct mn_access_key *key,
+				   u64 *evicted)
 {
-	struct mn_access_row *row = place_of(hot, key);
+	struct mn_access_row *row = place_of(topk, key);
 
-	*pushed_out = 0;
+	*evicted = 0;
 	if (!row->count || memcmp(&row->key, key, sizeof(*key))) {
-		*pushed_out = row->count;
-		mn_hot_overflow(hot, row->key.home, row->count);
+		*evicted = row->count;
+		mn_topk_overflow(topk, row->key.home, row->count);
 		*row = (struct mn_access_row) { .key = *key, .rank = row->rank };
 	}
 	row->count++;

@@ -13,7 +13,7 @@
 
 #include <linux/types.h>
 
-#define MN_HOT_WAYS 8
+#define MN_TOPK_WAYS 8
 
 /**
  * struct mn_access_key - what tells samples apart; what no key asked for is 0
@@ -75,18 +75,18 @@ struct mn_access_row {
 	u64 last_time;	/* 0 unless the hold tells cache lines apart */
 };
 
-struct mn_hot {
+struct mn_topk {
 	u32 nr_rows;
 	bool used;
 	u64 *overflow;	/* by home; the last is for samples that have none */
 	struct mn_access_row rows[];
 };
 
-size_t mn_hot_bytes(u32 nr_rows);
-void mn_hot_init(struct mn_hot *zeroed, u32 nr_rows);
-void mn_hot_clear(struct mn_hot *hot);
-struct mn_access_row *mn_hot_count(struct mn_hot *hot, const struct mn_access_key *key,
-				   u64 *pushed_out);
-void mn_hot_overflow(struct mn_hot *hot, u16 home, u64 count);
+size_t mn_topk_bytes(u32 nr_rows);
+void mn_topk_init(struct mn_topk *zeroed, u32 nr_rows);
+void mn_topk_clear(struct mn_topk *topk);
+struct mn_access_row *mn_topk_count(struct mn_topk *topk, const struct mn_access_key *key,
+				   u64 *evicted);
+void mn_topk_overflow(struct mn_topk *topk, u16 home, u64 count);
 
 #endif

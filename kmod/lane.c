@@ -19,19 +19,19 @@
 #define MAX_BATCHES	(2 * (MN_NR_SLOT_SETS << MN_SLOT_BITS) / FLUSH_BATCH)
 
 struct cpu_state {
-	struct mn_main_lane main;
-	struct mn_lane nested;
+	struct mn_main_cpubuf main;
+	struct mn_cpubuf nested;
 	struct mn_slot nested_slots[MN_NR_SLOT_SETS][NESTED_SLOTS];
 	bool flushed;
 };
 
 /* kmalloc rounds up to these. With one client's access rows, a CPU comes to 1 MiB. */
 static_assert(sizeof(struct cpu_state) <= SZ_512K);
-static_assert(sizeof(struct mn_memo) <= SZ_256K);
+static_assert(sizeof(struct mn_stack_cache) <= SZ_256K);
 
 /* The lane that the next probe on a CPU gets. */
-DEFINE_PER_CPU(struct mn_lane *, mn_idle_lane);
-DEFINE_PER_CPU(struct mn_quick, mn_quick);
+DEFINE_PER_CPU(struct mn_cpubuf *, mn_next_cpubuf);
+DEFINE_PER_CPU(struct mn_fast, mn_fast);
 static DEFINE_PER_CPU(struct cpu_state *, cpu_states);
 
 /* Both change under the CPU hotplug lock. */
@@ -56,20 +56,20 @@ void mn_slot_flush(const struct mn_slot *slot)
 }
 
 /* Blank one of two slots: an empty one, or else each in turn. */
-struct mn_slot *mn_slot_evict(struct mn_lane *lane, struct mn_slot *one, struct mn_slot *other)
+struct mn_slot *mn_slot_evict(struct mn_cpubuf *buf, struct mn_slot *one, struct mn_slot *other)
 {
 	struct mn_slot *slot = one;
 	u32 next;
 
 	if (one->key[0] != MN_SLOT_EMPTY &&
-	    (other->key[0] == MN_SLOT_EMPTY || lane->evictions++ % 2))
+	    (other->key[0] == MN_SLOT_EMPTY || buf->evictions++ % 2))
 		slot = other;
-	if (slot->key[0] != MN_SLOT_EMPTY && mn_quick_is_busy())
-		slot = &lane->spare;
+	if (slot->key[0] != MN_SLOT_EMPTY && mn_fast_is_busy())
+		slot = &buf->spare;
 
 	if (slot->key[0] == MN_SLOT_EMPTY) {
-		next = lane->filled;
-		lane->filled = (void *)slot - (void *)lane;
+		next = buf->filled;
+		buf->filled = (void *)slot - (void *)buf;
 	} else {
 		next = slot->next;
 		mn_slot_flush(slot);
@@ -79,35 +79,35 @@ struct mn_slot *mn_slot_evict(struct mn_lane *lane, struct mn_slot *one, struct 
 }
 
 /* Returns whether the lane is empty now. */
-static bool flush_slots(struct mn_lane *lane, unsigned int limit)
+static bool flush_slots(struct mn_cpubuf *buf, unsigned int limit)
 {
-	while (lane->filled && limit--) {
-		struct mn_slot *slot = (void *)lane + lane->filled;
+	while (buf->filled && limit--) {
+		struct mn_slot *slot = (void *)buf + buf->filled;
 
 		mn_slot_flush(slot);
 		slot->key[0] = MN_SLOT_EMPTY;
-		lane->filled = slot->next;
+		buf->filled = slot->next;
 	}
-	lane->seen.task = NULL;
-	lane->seen.plain_freer = NULL;
-	return !lane->filled;
+	buf->seen.task = NULL;
+	buf->seen.fast_freer = NULL;
+	return !buf->filled;
 }
 
 /* Move the lane's counts into the store, and drop every pointer to it. */
-void mn_lane_flush(struct mn_lane *lane)
+void mn_cpubuf_flush(struct mn_cpubuf *buf)
 {
-	flush_slots(lane, UINT_MAX);
+	flush_slots(buf, UINT_MAX);
 }
 
-static void apply_config(struct mn_lane *lane)
+static void apply_config(struct mn_cpubuf *buf)
 {
 	const struct mn_config *config = &current_config;
 	enum memnode_context context;
 
-	lane->config = *config;
-	for (context = 0; context < ARRAY_SIZE(lane->actors); context++)
-		lane->actors[context] = (union mn_actor) {
-			.audience = config->all_holds & ~config->scoped,
+	buf->config = *config;
+	for (context = 0; context < ARRAY_SIZE(buf->actors); context++)
+		buf->actors[context] = (union mn_actor) {
+			.holds = config->all_holds & ~config->scoped,
 			.context = context,
 		};
 }
@@ -126,34 +126,34 @@ static void flush_this_cpu(void *data)
 
 	if (!state)
 		return;
-	if (mn_quick_is_busy()) {
+	if (mn_fast_is_busy()) {
 		WRITE_ONCE(flush->again, true);
 		return;
 	}
-	mn_quick_disarm();
+	mn_fast_disarm();
 
-	__this_cpu_write(mn_idle_lane, &state->nested);
+	__this_cpu_write(mn_next_cpubuf, &state->nested);
 	barrier();
-	if (!flush_slots(&state->main.lane, flush->limit)) {
+	if (!flush_slots(&state->main.buf, flush->limit)) {
 		barrier();
-		__this_cpu_write(mn_idle_lane, &state->main.lane);
+		__this_cpu_write(mn_next_cpubuf, &state->main.buf);
 		WRITE_ONCE(flush->again, true);
 		return;
 	}
 	state->flushed = true;
-	if (!(state->main.lane.config.keys[MEMNODE_TRACKER_PAGES] & MEMNODE_KEY_REASON))
-		mn_numa_events_read(&state->main.lane.numa_events);
-	apply_config(&state->main.lane);
+	if (!(state->main.buf.config.keys[MEMNODE_TRACKER_PAGES] & MEMNODE_KEY_REASON))
+		mn_numa_events_read(&state->main.buf.numa_events);
+	apply_config(&state->main.buf);
 	if (flush->forget_stacks)
-		mn_memo_reset(state->main.lane.memo);
+		mn_stack_cache_reset(state->main.buf.stack_cache);
 
-	state->main.lane.nested = NULL;
+	state->main.buf.nested = NULL;
 	barrier();
-	__this_cpu_write(mn_idle_lane, &state->main.lane);
+	__this_cpu_write(mn_next_cpubuf, &state->main.buf);
 	barrier();
 	apply_config(&state->nested);
 	barrier();
-	state->main.lane.nested = &state->nested;
+	state->main.buf.nested = &state->nested;
 }
 
 static bool needs_flush(int cpu, void *data)
@@ -163,7 +163,7 @@ static bool needs_flush(int cpu, void *data)
 	return !state || !state->flushed;
 }
 
-static void flush_all(const struct mn_config *config, bool forget_stacks)
+static void flush_all_cpus(const struct mn_config *config, bool forget_stacks)
 {
 	struct flush flush = { .forget_stacks = forget_stacks };
 	unsigned int cpu, batches = 0;
@@ -184,41 +184,41 @@ static void flush_all(const struct mn_config *config, bool forget_stacks)
 }
 
 /* Wait for the probes that are running, and bring the store up to date. */
-void mn_lanes_flush(void)
+void mn_cpubufs_flush(void)
 {
-	flush_all(NULL, false);
+	flush_all_cpus(NULL, false);
 }
 
 /* Flush, and on each CPU in the same step start to follow @config. */
-void mn_lanes_configure(const struct mn_config *config)
+void mn_cpubufs_configure(const struct mn_config *config)
 {
-	flush_all(config, false);
+	flush_all_cpus(config, false);
 }
 
 /* Flush, and forget return addresses, because some code is going away. */
-void mn_lanes_forget_stacks(void)
+void mn_cpubufs_forget_stacks(void)
 {
-	flush_all(NULL, true);
+	flush_all_cpus(NULL, true);
 }
 
-static void init_lane(struct mn_lane *lane, struct mn_slot *slots, unsigned int slots_per_set)
+static void init_cpubuf(struct mn_cpubuf *buf, struct mn_slot *slots, unsigned int slots_per_set)
 {
 	unsigned int i;
 
 	for (i = 0; i < MN_NR_SLOT_SETS * slots_per_set; i++)
 		slots[i].key[0] = MN_SLOT_EMPTY;
 	for (i = 0; i < MN_NR_SLOT_SETS; i++)
-		lane->slots[i] = &slots[i * slots_per_set];
-	lane->spare.key[0] = MN_SLOT_EMPTY;
-	lane->slot_mask = slots_per_set - 1;
-	lane->merger.random = get_random_u64();
+		buf->slots[i] = &slots[i * slots_per_set];
+	buf->spare.key[0] = MN_SLOT_EMPTY;
+	buf->slot_mask = slots_per_set - 1;
+	buf->merger.random = get_random_u64();
 }
 
-static void place_lane(struct mn_lane *lane, struct mn_store *store)
+static void bind_cpubuf(struct mn_cpubuf *buf, struct mn_store *store)
 {
-	lane->store = store;
-	lane->node = store->node;
-	apply_config(lane);
+	buf->store = store;
+	buf->node = store->node;
+	apply_config(buf);
 }
 
 static struct cpu_state *create_state(int node)
@@ -227,15 +227,15 @@ static struct cpu_state *create_state(int node)
 
 	if (!state)
 		return NULL;
-	state->main.lane.memo = mn_zalloc(MN_BUDGET_CPUS, sizeof(struct mn_memo), node);
-	if (!state->main.lane.memo) {
+	state->main.buf.stack_cache = mn_zalloc(MN_BUDGET_CPUS, sizeof(struct mn_stack_cache), node);
+	if (!state->main.buf.stack_cache) {
 		mn_free(MN_BUDGET_CPUS, state, sizeof(*state));
 		return NULL;
 	}
-	mn_memo_reset(state->main.lane.memo);
-	init_lane(&state->main.lane, (struct mn_slot *)state->main.slots, 1 << MN_SLOT_BITS);
-	init_lane(&state->nested, (struct mn_slot *)state->nested_slots, NESTED_SLOTS);
-	state->main.lane.nested = &state->nested;
+	mn_stack_cache_reset(state->main.buf.stack_cache);
+	init_cpubuf(&state->main.buf, (struct mn_slot *)state->main.slots, 1 << MN_SLOT_BITS);
+	init_cpubuf(&state->nested, (struct mn_slot *)state->nested_slots, NESTED_SLOTS);
+	state->main.buf.nested = &state->nested;
 	state->nested.write_through = true;
 	return state;
 }
@@ -246,75 +246,75 @@ static void destroy_state(unsigned int cpu)
 
 	if (!state)
 		return;
-	per_cpu(mn_idle_lane, cpu) = NULL;
-	per_cpu(mn_quick, cpu) = (struct mn_quick) {};
+	per_cpu(mn_next_cpubuf, cpu) = NULL;
+	per_cpu(mn_fast, cpu) = (struct mn_fast) {};
 	per_cpu(cpu_states, cpu) = NULL;
-	mn_free(MN_BUDGET_CPUS, state->main.lane.memo, sizeof(struct mn_memo));
+	mn_free(MN_BUDGET_CPUS, state->main.buf.stack_cache, sizeof(struct mn_stack_cache));
 	mn_free(MN_BUDGET_CPUS, state, sizeof(*state));
 }
 
-static int equip_cpu(unsigned int cpu)
+static int create_cpubufs(unsigned int cpu)
 {
 	struct mn_store *store = mn_store_create(cpu_to_node(cpu));
 	struct cpu_state *state = store ? create_state(store->node) : NULL;
 
 	if (!state)
 		return -ENOMEM;
-	place_lane(&state->main.lane, store);
-	place_lane(&state->nested, store);
+	bind_cpubuf(&state->main.buf, store);
+	bind_cpubuf(&state->nested, store);
 	per_cpu(cpu_states, cpu) = state;
-	per_cpu(mn_idle_lane, cpu) = &state->main.lane;
+	per_cpu(mn_next_cpubuf, cpu) = &state->main.buf;
 	return 0;
 }
 
 /* A CPU comes up with or without a lane; without, its events count as missed. */
-static int cpu_coming(unsigned int cpu)
+static int cpubuf_cpu_prepare(unsigned int cpu)
 {
-	equip_cpu(cpu);
+	create_cpubufs(cpu);
 	return 0;
 }
 
-static int cpu_gone(unsigned int cpu)
+static int cpubuf_cpu_dead(unsigned int cpu)
 {
 	struct cpu_state *state = per_cpu(cpu_states, cpu);
 
 	if (state)
-		mn_lane_flush(&state->main.lane);
+		mn_cpubuf_flush(&state->main.buf);
 	destroy_state(cpu);
 	return 0;
 }
 
-static int equip_online_cpus(void)
+static int create_online_cpubufs(void)
 {
 	unsigned int cpu;
 	int err;
 
 	for_each_online_cpu(cpu) {
-		err = signal_pending(current) ? -EINTR : equip_cpu(cpu);
+		err = signal_pending(current) ? -EINTR : create_cpubufs(cpu);
 		if (err)
 			return err;
 	}
 	err = cpuhp_setup_state_nocalls_cpuslocked(CPUHP_BP_PREPARE_DYN, "memnode:prepare",
-						   cpu_coming, cpu_gone);
+						   cpubuf_cpu_prepare, cpubuf_cpu_dead);
 	hotplug_state = max(err, 0);
 	return min(err, 0);
 }
 
 /* Make the lanes and the stores. No probe may be attached yet. */
-int mn_lanes_start(void)
+int mn_cpubufs_start(void)
 {
 	int err;
 
 	cpus_read_lock();
-	err = equip_online_cpus();
+	err = create_online_cpubufs();
 	cpus_read_unlock();
 	if (err)
-		mn_lanes_stop();
+		mn_cpubufs_stop();
 	return err;
 }
 
 /* Free the lanes and the stores. No probe may be running any more. */
-void mn_lanes_stop(void)
+void mn_cpubufs_stop(void)
 {
 	unsigned int cpu;
 

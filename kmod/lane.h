@@ -55,7 +55,7 @@ struct mn_config {
 union mn_actor {
 	struct {
 		u32 owner;
-		u16 audience;	/* the holds that would report it */
+		u16 holds;	/* the holds that would report it */
 		u8 context : 7;
 		u8 observer : 1;	/* it has a hold */
 		u8 spare;
@@ -66,7 +66,7 @@ union mn_actor {
 /* The task that a lane last saw. */
 struct mn_task_cache {
 	const struct task_struct *task;
-	const struct task_struct *plain_freer;	/* the same, if its frees may take the short cut */
+	const struct task_struct *fast_freer;	/* the same, if its frees may take the short cut */
 	u64 start_time;
 	u64 cgroup_id;
 	char comm[TASK_COMM_LEN];
@@ -77,12 +77,12 @@ struct mn_task_cache {
  * @key: what tells them from others; the user of the slot defines it
  * @count: pages or objects
  * @slack: as in struct mn_counts
- * @quick_count: @count, for when interrupts are on
- * @quick_slack: likewise
+ * @fast_count: @count, for when interrupts are on
+ * @fast_slack: likewise
  * @counts: the origin's or outcome's counters, if any hold wants them
  * @cohort: whose live memory they add to, or take from if @is_free
  * @object: for allocations, what to record of each; its record is the ref of @cohort
- * @stamped: for frees, the jiffies at which the outcome's series was last extended
+ * @noted_at: for frees, the jiffies at which the outcome's series was last extended
  * @next: in the list of the lane's filled slots, in bytes from the lane
  * @older: for frees, the holds that began after the allocation
  * @cause: enum mn_cause under which they count as well
@@ -93,17 +93,17 @@ struct mn_slot {
 	u64 key[4];
 	union {
 		u64 count;
-		local_t quick_count;
+		local_t fast_count;
 	};
 	union {
 		u64 slack;
-		local_t quick_slack;
+		local_t fast_slack;
 	};
 	struct mn_counts *counts;
 	struct mn_cohort *cohort;
 	union {
 		union mn_object object;
-		unsigned long stamped;
+		unsigned long noted_at;
 	};
 	u32 next;
 	u16 older;
@@ -126,18 +126,18 @@ struct mn_code_role {
 	u8 role;
 };
 
-struct mn_lane {
-	struct mn_lane *nested;		/* the lane for a probe that interrupts this one */
+struct mn_cpubuf {
+	struct mn_cpubuf *nested;		/* the lane for a probe that interrupts this one */
 	bool write_through;		/* no IPI can flush it, so it flushes itself */
 	u32 node;
 	u32 slot_mask;
 	struct mn_slot *slots[MN_NR_SLOT_SETS];
 	struct mn_task_cache seen;
 	union mn_actor actors[MEMNODE_CONTEXT_NMI + 1];
-	union mn_actor nameless;	/* the one for task context, without its owner */
+	union mn_actor ownerless;	/* the one for task context, without its owner */
 	struct mn_config config;
 	struct mn_store *store;
-	struct mn_memo *memo;		/* NULL in a nested lane */
+	struct mn_stack_cache *stack_cache;		/* NULL in a nested lane */
 	u32 filled;			/* as in struct mn_slot; 0 ends the list */
 	struct mn_slot spare;		/* for when none can be evicted */
 	unsigned int evictions;
@@ -150,55 +150,55 @@ struct mn_lane {
 };
 
 /* The lane that is not nested. Its slots are at a known place, which quick probes use. */
-struct mn_main_lane {
-	struct mn_lane lane;
+struct mn_main_cpubuf {
+	struct mn_cpubuf buf;
 	struct mn_slot slots[MN_NR_SLOT_SETS][1 << MN_SLOT_BITS];
 };
 
-DECLARE_PER_CPU(struct mn_lane *, mn_idle_lane);
+DECLARE_PER_CPU(struct mn_cpubuf *, mn_next_cpubuf);
 
-int mn_lanes_start(void);
-void mn_lanes_stop(void);
-void mn_lanes_configure(const struct mn_config *config);
-void mn_lanes_flush(void);
-void mn_lanes_forget_stacks(void);
-void mn_lane_flush(struct mn_lane *lane);
+int mn_cpubufs_start(void);
+void mn_cpubufs_stop(void);
+void mn_cpubufs_configure(const struct mn_config *config);
+void mn_cpubufs_flush(void);
+void mn_cpubufs_forget_stacks(void);
+void mn_cpubuf_flush(struct mn_cpubuf *buf);
 void mn_slot_flush(const struct mn_slot *slot);
-struct mn_slot *mn_slot_evict(struct mn_lane *lane, struct mn_slot *one, struct mn_slot *other);
+struct mn_slot *mn_slot_evict(struct mn_cpubuf *buf, struct mn_slot *one, struct mn_slot *other);
 
 /* Returns NULL if no lane is to be had. */
-static __always_inline struct mn_lane *mn_lane_try_enter(unsigned long *irq_flags)
+static __always_inline struct mn_cpubuf *mn_cpubuf_try_enter(unsigned long *irq_flags)
 {
-	struct mn_lane *lane;
+	struct mn_cpubuf *buf;
 
 	local_irq_save(*irq_flags);
-	lane = __this_cpu_read(mn_idle_lane);
-	if (unlikely(!lane)) {
+	buf = __this_cpu_read(mn_next_cpubuf);
+	if (unlikely(!buf)) {
 		local_irq_restore(*irq_flags);
 		return NULL;
 	}
-	__this_cpu_write(mn_idle_lane, lane->nested);
+	__this_cpu_write(mn_next_cpubuf, buf->nested);
 	barrier();
-	return lane;
+	return buf;
 }
 
 /* Likewise, and then declares the @count events missed. */
-static __always_inline struct mn_lane *mn_lane_enter(unsigned long *irq_flags,
+static __always_inline struct mn_cpubuf *mn_cpubuf_enter(unsigned long *irq_flags,
 						     enum memnode_tracker tracker, u64 count)
 {
-	struct mn_lane *lane = mn_lane_try_enter(irq_flags);
+	struct mn_cpubuf *buf = mn_cpubuf_try_enter(irq_flags);
 
-	if (unlikely(!lane))
+	if (unlikely(!buf))
 		mn_miss(tracker, MN_NO_STATE, count);
-	return lane;
+	return buf;
 }
 
-static __always_inline void mn_lane_exit(struct mn_lane *lane, unsigned long irq_flags)
+static __always_inline void mn_cpubuf_exit(struct mn_cpubuf *buf, unsigned long irq_flags)
 {
-	if (unlikely(lane->write_through))
-		mn_lane_flush(lane);
+	if (unlikely(buf->write_through))
+		mn_cpubuf_flush(buf);
 	barrier();
-	__this_cpu_write(mn_idle_lane, lane);
+	__this_cpu_write(mn_next_cpubuf, buf);
 	local_irq_restore(irq_flags);
 }
 
@@ -241,31 +241,31 @@ static __always_inline u32 mn_slot_hash(struct mn_key key, unsigned int words)
 }
 
 /* The first of the two slots that a key can be in. */
-static __always_inline u32 mn_slot_index(const struct mn_lane *lane, struct mn_key key,
+static __always_inline u32 mn_slot_index(const struct mn_cpubuf *buf, struct mn_key key,
 					 unsigned int words)
 {
-	return mn_slot_hash(key, words) & lane->slot_mask;
+	return mn_slot_hash(key, words) & buf->slot_mask;
 }
 
-static __always_inline struct mn_slot *mn_slot_find(const struct mn_lane *lane,
+static __always_inline struct mn_slot *mn_slot_find(const struct mn_cpubuf *buf,
 						    enum mn_slot_set set, struct mn_key key,
 						    unsigned int words)
 {
-	u32 index = mn_slot_index(lane, key, words);
+	u32 index = mn_slot_index(buf, key, words);
 
-	if (likely(mn_slot_has_key(&lane->slots[set][index], key, words)))
-		return &lane->slots[set][index];
+	if (likely(mn_slot_has_key(&buf->slots[set][index], key, words)))
+		return &buf->slots[set][index];
 	index ^= 1;
-	return mn_slot_has_key(&lane->slots[set][index], key, words) ?
-	       &lane->slots[set][index] : NULL;
+	return mn_slot_has_key(&buf->slots[set][index], key, words) ?
+	       &buf->slots[set][index] : NULL;
 }
 
 /* mn_slot_find() for a lane that is known to be a main one. Returns whether it found *@slot. */
-static __always_inline bool mn_main_slot_find(struct mn_lane *lane, enum mn_slot_set set,
+static __always_inline bool mn_main_slot_find(struct mn_cpubuf *buf, enum mn_slot_set set,
 					      struct mn_key key, unsigned int words,
 					      struct mn_slot **slot)
 {
-	struct mn_slot *slots = container_of(lane, struct mn_main_lane, lane)->slots[set];
+	struct mn_slot *slots = container_of(buf, struct mn_main_cpubuf, buf)->slots[set];
 	const unsigned long index = mn_slot_hash(key, words);
 
 	*slot = &slots[index];
@@ -276,13 +276,13 @@ static __always_inline bool mn_main_slot_find(struct mn_lane *lane, enum mn_slot
 }
 
 /* A blank slot for @key, which mn_slot_find() did not find. */
-static inline struct mn_slot *mn_slot_take(struct mn_lane *lane, enum mn_slot_set set,
+static inline struct mn_slot *mn_slot_take(struct mn_cpubuf *buf, enum mn_slot_set set,
 					   struct mn_key key, unsigned int words)
 {
-	u32 index = mn_slot_index(lane, key, words);
+	u32 index = mn_slot_index(buf, key, words);
 	struct mn_slot *slot;
 
-	slot = mn_slot_evict(lane, &lane->slots[set][index], &lane->slots[set][index ^ 1]);
+	slot = mn_slot_evict(buf, &buf->slots[set][index], &buf->slots[set][index ^ 1]);
 	memcpy(slot->key, key.words, sizeof(slot->key));
 	return slot;
 }

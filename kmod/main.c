@@ -73,7 +73,7 @@ static int __init mn_init(void)
 	err = mn_samplers_init();
 	if (err)
 		goto exit_symbol;
-	err = mn_tidy_init();
+	err = mn_gc_init();
 	if (err)
 		goto exit_samplers;
 	err = mn_autostart_init();
@@ -87,7 +87,7 @@ static int __init mn_init(void)
 exit_autostart:
 	release_standing_hold();
 exit_tidy:
-	mn_tidy_exit();
+	mn_gc_exit();
 exit_samplers:
 	mn_samplers_exit();
 exit_symbol:
@@ -104,7 +104,7 @@ static void __exit mn_exit(void)
 {
 	mn_netlink_exit();
 	release_standing_hold();
-	mn_tidy_exit();
+	mn_gc_exit();
 	mn_samplers_exit();
 	mn_symbol_exit();
 	mn_shadow_exit();

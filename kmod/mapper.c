@@ -45,7 +45,7 @@ struct place {
 };
 
 /* A stale note must not pass for that of other contents in the same page. */
-static struct place find(struct folio *folio)
+static struct place find_note(struct folio *folio)
 {
 	const u64 identity = folio_pfn(folio) * GOLDEN_RATIO_64 + (unsigned long)folio->mapping;
 	struct place place = {
@@ -66,7 +66,7 @@ static struct place find(struct folio *folio)
 }
 
 /* Add the process of @vma, which the caller keeps from going away. */
-void mn_mapper_add(struct mn_mapper *mapper, const struct mn_lane *lane,
+void mn_mapper_add(struct mn_mapper *mapper, const struct mn_cpubuf *buf,
 		   const struct vm_area_struct *vma)
 {
 #ifdef CONFIG_MEMCG
@@ -75,7 +75,7 @@ void mn_mapper_add(struct mn_mapper *mapper, const struct mn_lane *lane,
 
 	rcu_read_lock();
 	task = rcu_dereference(vma->vm_mm->owner);
-	scopes = task ? mn_scopes_of(task, lane->config.scoped) : 0;
+	scopes = task ? mn_scopes_of(task, buf->config.scoped) : 0;
 	/* Of those that share the pages, name one that is in a scope, and that lives. */
 	if (task && ((scopes && !mapper->scopes) || !find_pid_ns(mapper->pid, &init_pid_ns)))
 		mapper->pid = task->pid;
@@ -84,39 +84,39 @@ void mn_mapper_add(struct mn_mapper *mapper, const struct mn_lane *lane,
 #endif
 }
 
-static bool on_unmap(struct pt_regs *regs, void *data)
+static bool unmap_called(struct pt_regs *regs, void *data)
 {
-	struct place place = find((void *)mn_hook_argument(regs, 0));
+	struct place place = find_note((void *)mn_kprobe_argument(regs, 0));
 	struct mn_mapper mapper = { place.note.pid, place.note.scopes };
 	unsigned long flags;
-	struct mn_lane *lane = mn_lane_try_enter(&flags);
+	struct mn_cpubuf *buf = mn_cpubuf_try_enter(&flags);
 
-	if (!lane)
+	if (!buf)
 		return false;
-	mn_mapper_add(&mapper, lane, (void *)mn_hook_argument(regs, 1));
+	mn_mapper_add(&mapper, buf, (void *)mn_kprobe_argument(regs, 1));
 	place.note.pid = mapper.pid;
 	place.note.scopes = mapper.scopes;
 	if (!place.word)
 		place.word = &place.set->notes[(u32)atomic_inc_return(&place.set->next) % WAYS];
 	WRITE_ONCE(*place.word, place.note.word);
-	mn_lane_exit(lane, flags);
+	mn_cpubuf_exit(buf, flags);
 	return true;
 }
 
-struct mn_hook mn_mapper_hook = {
+struct mn_kprobe mn_mapper_kprobe = {
 	.symbol = "try_to_migrate_one",
-	.on_call = on_unmap,
+	.on_call = unmap_called,
 };
 
 /* For a folio that has just been copied. All 0 if nobody mapped it. */
 struct mn_mapper mn_mapper_take(struct folio *folio)
 {
-	const struct place place = find(folio);
+	const struct place place = find_note(folio);
 
 	if (place.word)
 		cmpxchg(place.word, place.note.word, 0);
-	else if (folio_test_anon(folio) && !folio_test_swapcache(folio) && !mn_mapper_hook.gap)
-		mn_miss(MEMNODE_TRACKER_PAGES, MN_HOOK_MISSED, 1);
+	else if (folio_test_anon(folio) && !folio_test_swapcache(folio) && !mn_mapper_kprobe.gap)
+		mn_miss(MEMNODE_TRACKER_PAGES, MN_KPROBE_MISSED, 1);
 	return (struct mn_mapper) { place.note.pid, place.note.scopes };
 }
 

@@ -15,13 +15,13 @@
 
 #include "unwind.h"
 
-#define MN_MEMO_STEPS		15000
-#define MN_MEMO_BRANCH_BITS	13
+#define MN_STACK_CACHE_STEPS		15000
+#define MN_STACK_CACHE_BRANCH_BITS	13
 
 /**
  * struct mn_step - a check in the tree
  * @value: what is expected; at MN_CHECK_END, the caller's, and no kernel address
- * @quick: the offset, for MN_CHECK_WORD. For other kinds it is 1, where the base's
+ * @fast_offset: the offset, for MN_CHECK_WORD. For other kinds it is 1, where the base's
  *	return address cannot equal @value, so the inner loop need not test the kind.
  * @special: 0 for MN_CHECK_WORD, else the kind and the offset
  * @hint: the branch that was last taken from here; at first, the step itself
@@ -29,7 +29,7 @@
  */
 struct mn_step {
 	unsigned long value;
-	u16 quick;
+	u16 fast_offset;
 	u16 special;
 	u16 hint;
 	u16 fork;
@@ -44,29 +44,29 @@ static __always_inline enum mn_check_kind mn_step_kind(const struct mn_step *ste
 
 static __always_inline unsigned long mn_step_offset(const struct mn_step *step)
 {
-	return step->special ? step->special % BIT(MN_STEP_KIND_SHIFT) : step->quick;
+	return step->special ? step->special % BIT(MN_STEP_KIND_SHIFT) : step->fast_offset;
 }
 
-struct mn_memo {
-	struct mn_step steps[MN_MEMO_STEPS];	/* the first two are the roots */
-	u16 branches[1 << MN_MEMO_BRANCH_BITS];
+struct mn_stack_cache {
+	struct mn_step steps[MN_STACK_CACHE_STEPS];	/* the first two are the roots */
+	u16 branches[1 << MN_STACK_CACHE_BRANCH_BITS];
 	const unsigned long *irq_begin, *irq_end;
 	unsigned int nr_steps, nr_branches;
 };
 
-void mn_memo_reset(struct mn_memo *memo);
-void mn_memo_learn(struct mn_memo *memo, const struct mn_trace *trace, const unsigned long *base,
+void mn_stack_cache_reset(struct mn_stack_cache *cache);
+void mn_stack_cache_add(struct mn_stack_cache *cache, const struct mn_trace *trace, const unsigned long *base,
 		   bool in_interrupt, unsigned long value);
 
 /* Words from @base to the end of its stack; 0 on a stack that is not known. */
-static __always_inline unsigned long mn_memo_room(const struct mn_memo *memo,
+static __always_inline unsigned long mn_stack_words_left(const struct mn_stack_cache *cache,
 						  const unsigned long *base)
 {
 	unsigned long used = (unsigned long)base - (unsigned long)task_stack_page(current);
 
 	if (likely(used < THREAD_SIZE))
 		return (THREAD_SIZE - used) / sizeof(long);
-	return base >= memo->irq_begin && base < memo->irq_end ? memo->irq_end - base : 0;
+	return base >= cache->irq_begin && base < cache->irq_end ? cache->irq_end - base : 0;
 }
 
 /* The word may lie in another function's red zone. Only KASAN needs the dearer read. */
@@ -89,56 +89,56 @@ static __always_inline unsigned long mn_step_read(const struct mn_step *step,
 }
 
 /* The branch that leaves @step for @word, or the empty one in which to put it. */
-static __always_inline u16 *mn_memo_branch(struct mn_memo *memo, const struct mn_step *step,
+static __always_inline u16 *mn_step_branch(struct mn_stack_cache *cache, const struct mn_step *step,
 					   unsigned long word)
 {
-	const unsigned int fork = step - memo->steps;
-	u32 at = hash_64(word + fork, MN_MEMO_BRANCH_BITS);
+	const unsigned int fork = step - cache->steps;
+	u32 at = hash_64(word + fork, MN_STACK_CACHE_BRANCH_BITS);
 
-	for (;; at = (at + 1) % ARRAY_SIZE(memo->branches)) {
-		const struct mn_step *first = &memo->steps[memo->branches[at]];
+	for (;; at = (at + 1) % ARRAY_SIZE(cache->branches)) {
+		const struct mn_step *first = &cache->steps[cache->branches[at]];
 
-		if (!memo->branches[at] || (first->value == word && first->fork == fork))
-			return &memo->branches[at];
+		if (!cache->branches[at] || (first->value == word && first->fork == fork))
+			return &cache->branches[at];
 	}
 }
 
 /* The first step of the run that leaves @step for @word, or NULL. */
-static __always_inline struct mn_step *mn_memo_leave(struct mn_memo *memo, struct mn_step *step,
+static __always_inline struct mn_step *mn_step_follow(struct mn_stack_cache *cache, struct mn_step *step,
 						     unsigned long word)
 {
 	u16 branch = step->hint;
 
-	if (unlikely(memo->steps[branch].value != word)) {
-		branch = *mn_memo_branch(memo, step, word);
+	if (unlikely(cache->steps[branch].value != word)) {
+		branch = *mn_step_branch(cache, step, word);
 		if (!branch)
 			return NULL;
 		step->hint = branch;
 	}
-	return &memo->steps[branch];
+	return &cache->steps[branch];
 }
 
 /* Whether a *@value has been learnt for the stack above @base. */
-static __always_inline bool mn_memo_find(struct mn_memo *memo, const unsigned long *base,
+static __always_inline bool mn_stack_cache_find(struct mn_stack_cache *cache, const unsigned long *base,
 					 bool in_interrupt, unsigned long *value)
 {
-	const unsigned long room = mn_memo_room(memo, base);
-	struct mn_step *step = &memo->steps[in_interrupt];
+	const unsigned long room = mn_stack_words_left(cache, base);
+	struct mn_step *step = &cache->steps[in_interrupt];
 	unsigned long word;
 
 	if (unlikely(room <= 1))
 		return false;
 	for (word = mn_stack_word(base, 1);;) {
 		if (likely(word != step->value)) {
-			step = mn_memo_leave(memo, step, word);
+			step = mn_step_follow(cache, step, word);
 			if (unlikely(!step))
 				return false;
 		}
 		do {
 			step++;
-			if (unlikely(step->quick >= room))
+			if (unlikely(step->fast_offset >= room))
 				return false;
-			word = mn_stack_word(base, step->quick);
+			word = mn_stack_word(base, step->fast_offset);
 		} while (word == step->value);
 
 		if (!step->special)

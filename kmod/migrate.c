@@ -14,13 +14,13 @@
 #include "shadow.h"
 
 /* These pages were allocated only to receive others: undo their count. */
-static void retract(const u32 *records, unsigned long nr)
+static void uncount_targets(const u32 *records, unsigned long nr)
 {
 	while (nr) {
 		const u32 record = READ_ONCE(*records);
 		const unsigned long run = mn_record_run(records, nr, record);
 
-		if (mn_record_is_live(record))
+		if (mn_record_has_cohort(record))
 			mn_count_retracted(record, run);
 		records += run;
 		nr -= run;
@@ -28,14 +28,14 @@ static void retract(const u32 *records, unsigned long nr)
 }
 
 /* Give the copies at @to the records at @from. */
-void mn_records_move(struct mn_lane *lane, const struct mn_move *move, u32 *to, u32 *from,
+void mn_records_move(struct mn_cpubuf *buf, const struct mn_move *move, u32 *to, u32 *from,
 		     unsigned long nr)
 {
-	retract(to, nr);
+	uncount_targets(to, nr);
 	while (nr) {
 		const u32 old = READ_ONCE(*from);
 		unsigned long run = mn_record_run(from, nr, old);
-		const u32 new = mn_count_move(lane, move, mn_record_is_live(old) ? old : 0, run);
+		const u32 new = mn_count_move(buf, move, mn_record_has_cohort(old) ? old : 0, run);
 
 		for (nr -= run; run; run--) {
 			WRITE_ONCE(*to++, new);
@@ -44,9 +44,9 @@ void mn_records_move(struct mn_lane *lane, const struct mn_move *move, u32 *to, 
 	}
 }
 
-static enum memnode_move_cause cause_of(struct mn_lane *lane, struct pt_regs *regs, int from)
+static enum memnode_move_cause cause_of(struct mn_cpubuf *buf, struct pt_regs *regs, int from)
 {
-	switch (mn_stack_activity(mn_stack_capture(lane, mn_hook_caller(regs), MEMNODE_CONTEXT_TASK,
+	switch (mn_stack_activity(mn_stack_capture(buf, mn_kprobe_caller(regs), MEMNODE_CONTEXT_TASK,
 						   MN_STACK_ALL_ROLES, 0))) {
 	case MN_ACTIVITY_BALANCING:
 		/* The tiers are not exported, but a node with CPUs is always in the top one. */
@@ -63,7 +63,7 @@ static enum memnode_move_cause cause_of(struct mn_lane *lane, struct pt_regs *re
 }
 
 /* A gigantic page spans chunks, and device memory has no records. */
-static void move_folio(struct mn_lane *lane, const struct mn_move *move, struct folio *new,
+static void move_folio(struct mn_cpubuf *buf, const struct mn_move *move, struct folio *new,
 		       struct folio *old)
 {
 	const unsigned long nr = folio_nr_pages(old);
@@ -75,33 +75,33 @@ static void move_folio(struct mn_lane *lane, const struct mn_move *move, struct 
 
 		span = mn_shadow_span(folio_pfn(old) + done, nr - done);
 		if (to && from && folio_nr_pages(new) == nr)
-			mn_records_move(lane, move, to, from, span);
+			mn_records_move(buf, move, to, from, span);
 		else
-			mn_count_move(lane, move, 0, span);
+			mn_count_move(buf, move, 0, span);
 	}
 }
 
-static bool on_call(struct pt_regs *regs, void *data)
+static bool migrate_called(struct pt_regs *regs, void *data)
 {
-	struct folio *new = (void *)mn_hook_argument(regs, 0);
-	struct folio *old = (void *)mn_hook_argument(regs, 1);
+	struct folio *new = (void *)mn_kprobe_argument(regs, 0);
+	struct folio *old = (void *)mn_kprobe_argument(regs, 1);
 	struct mn_move move = { .from = folio_nid(old), .to = folio_nid(new) };
 	unsigned long flags;
-	struct mn_lane *lane = mn_lane_enter(&flags, MEMNODE_TRACKER_PAGES, folio_nr_pages(old));
+	struct mn_cpubuf *buf = mn_cpubuf_enter(&flags, MEMNODE_TRACKER_PAGES, folio_nr_pages(old));
 
-	if (!lane)
+	if (!buf)
 		return false;
 	move.mapper = mn_mapper_take(old);
-	if (move.from != move.to || lane->config.all_moves)
-		move.cause = cause_of(lane, regs, move.from);
+	if (move.from != move.to || buf->config.all_moves)
+		move.cause = cause_of(buf, regs, move.from);
 	if (IS_ENABLED(CONFIG_HUGETLB_PAGE) && folio_test_hugetlb(new))
-		mn_hugetlb_leave_pool(lane, new);
-	move_folio(lane, &move, new, old);
-	mn_lane_exit(lane, flags);
+		mn_hugetlb_leave_pool(buf, new);
+	move_folio(buf, &move, new, old);
+	mn_cpubuf_exit(buf, flags);
 	return true;
 }
 
-struct mn_hook mn_migrate_hook = {
+struct mn_kprobe mn_migrate_kprobe = {
 	.symbol = "folio_migrate_flags",
-	.on_call = on_call,
+	.on_call = migrate_called,
 };

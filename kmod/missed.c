@@ -14,7 +14,7 @@ static const char *const cause_names[MN_NR_CAUSES] = {
 	[MN_NO_ROW]		= "no_row",
 	[MN_OUT_OF_RANGE]	= "out_of_range",
 	[MN_NO_STATE]		= "no_state",
-	[MN_HOOK_MISSED]	= "hook_missed",
+	[MN_KPROBE_MISSED]	= "hook_missed",
 	[MN_UNSEEN_ALLOC]	= "unseen_alloc",
 };
 
@@ -29,7 +29,7 @@ const char *mn_cause_name(enum memnode_tracker tracker, enum mn_cause cause)
 /* Since the module was loaded, as the hold in slot @hold sees it. Needs mn_lock. */
 u64 mn_missed_total(enum memnode_tracker tracker, enum mn_cause cause, unsigned int hold)
 {
-	u64 total = cause == MN_HOOK_MISSED ? mn_tracker_hooks_missed(tracker) : 0;
+	u64 total = cause == MN_KPROBE_MISSED ? mn_tracker_kprobes_missed(tracker) : 0;
 	unsigned int cpu;
 
 	for_each_possible_cpu(cpu) {

@@ -30,7 +30,7 @@ int mn_netlink_permit(const struct sk_buff *request, struct netlink_ext_ack *ext
 }
 
 /* Netlink takes -EINTR to mean that a dump has begun, and would send no answer at all. */
-static int explain(int err, struct netlink_ext_ack *extack)
+static int explain_error(int err, struct netlink_ext_ack *extack)
 {
 	if (err == -ENOMEM)
 		NL_SET_ERR_MSG(extack, "no memory for the tables; free some, or make them smaller");
@@ -43,7 +43,7 @@ static int explain(int err, struct netlink_ext_ack *extack)
 static int permit_and_lock(const struct sk_buff *request, struct netlink_ext_ack *extack)
 {
 	return mn_netlink_permit(request, extack) ?:
-	       explain(mutex_lock_interruptible(&mn_lock), extack);
+	       explain_error(mutex_lock_interruptible(&mn_lock), extack);
 }
 
 /* The sender's hold or the standing one, with mn_lock taken; or an error, without. */
@@ -60,7 +60,7 @@ struct mn_hold *mn_netlink_lock_hold(const struct sk_buff *request, const struct
 		return ERR_PTR(err);
 	/* Not interruptible: after Ctrl-C a client still wants its report. */
 	if (mutex_lock_killable(&mn_lock))
-		return ERR_PTR(explain(-EINTR, extack));
+		return ERR_PTR(explain_error(-EINTR, extack));
 
 	hold = standing ? mn_hold_standing() : mn_hold_of(NETLINK_CB(request).sk);
 	if (hold)
@@ -96,29 +96,29 @@ static int hold_doit(struct sk_buff *skb, struct genl_info *info)
 	if (!err)
 		err = mn_hold_take(NETLINK_CB(skb).sk, &request, info->extack);
 	mutex_unlock(&mn_lock);
-	return explain(err, info->extack);
+	return explain_error(err, info->extack);
 }
 
 static int open_sampler(struct genl_info *info, struct mn_hold *hold,
 			struct mn_source_request *request)
 {
-	const unsigned int slot = mn_hold_slot(hold);
+	const unsigned int index = mn_hold_index(hold);
 	int err;
 
 	if (!(hold->trackers & BIT(MEMNODE_TRACKER_ACCESS))) {
 		GENL_SET_ERR_MSG(info, "this hold does not have the access tracker");
 		return -EINVAL;
 	}
-	if (mn_samplers[slot].source || hold->first_epoch) {
+	if (mn_samplers[index].source || hold->first_epoch) {
 		GENL_SET_ERR_MSG(info, "this hold has a source already, or has started");
 		return -EEXIST;
 	}
-	err = mn_parse_sample(info, request) ?: mn_sampler_open(slot, request, info->extack);
+	err = mn_parse_sample(info, request) ?: mn_sampler_open(index, request, info->extack);
 	if (err)
 		return err;
 	err = mn_reply_sample(info, hold);
 	if (err)
-		mn_sampler_close(slot);
+		mn_sampler_close(index);
 	return err;
 }
 
@@ -134,7 +134,7 @@ static int sample_doit(struct sk_buff *skb, struct genl_info *info)
 	err = request ? open_sampler(info, hold, request) : -ENOMEM;
 	mutex_unlock(&mn_lock);
 	kvfree(request);
-	return explain(err, info->extack);
+	return explain_error(err, info->extack);
 }
 
 /* The sender's real user id, which a set-user-ID program does not lend to its caller. */
@@ -143,7 +143,7 @@ static kuid_t sender_of(const struct sk_buff *request)
 	return NETLINK_CB(request).creds.uid;
 }
 
-static int release(const struct sk_buff *request, struct genl_info *info, struct mn_hold *hold)
+static int release_hold(const struct sk_buff *request, struct genl_info *info, struct mn_hold *hold)
 {
 	if (hold->standing && !uid_eq(hold->starter, sender_of(request)) &&
 	    !netlink_capable(request, CAP_SYS_ADMIN)) {
@@ -162,10 +162,10 @@ static int act_on_hold(const struct sk_buff *request, struct genl_info *info, st
 	case MEMNODE_CMD_DETACH:
 		return mn_hold_detach(hold, sender_of(request), info->extack);
 	case MEMNODE_CMD_CONFIRM:
-		mn_tidy_confirm(hold);
+		mn_gc_confirm(hold);
 		return 0;
 	case MEMNODE_CMD_RELEASE:
-		return release(request, info, hold);
+		return release_hold(request, info, hold);
 	}
 	return -EOPNOTSUPP;
 }

@@ -3,7 +3,7 @@
 #include "objects.h"
 
 /* A party to a merge; the new object has no cell. */
-struct party {
+struct candidate {
 	struct mn_cell *cell;
 	union mn_object object;
 };
@@ -26,19 +26,19 @@ struct mn_cell *mn_objects_search(struct mn_cell *first, unsigned long address,
 }
 
 /* Keep the two lightest in order. Stops at a cell with no live object. */
-static void find_lightest(struct mn_cell *first, struct party lightest[2])
+static void find_lightest(struct mn_cell *first, struct candidate lightest[2])
 {
 	unsigned int n;
 
 	for (n = 0; n < MN_BUCKET_CELLS && lightest[0].object.rank; n++) {
 		struct mn_cell *cell = mn_cell_after(first, n);
-		const struct party party = { cell, mn_cell_read(cell) };
+		const struct candidate candidate = { cell, mn_cell_read(cell) };
 
-		if (party.object.rank < lightest[0].object.rank) {
+		if (candidate.object.rank < lightest[0].object.rank) {
 			lightest[1] = lightest[0];
-			lightest[0] = party;
-		} else if (party.object.rank < lightest[1].object.rank) {
-			lightest[1] = party;
+			lightest[0] = candidate;
+		} else if (candidate.object.rank < lightest[1].object.rank) {
+			lightest[1] = candidate;
 		}
 	}
 }
@@ -53,7 +53,7 @@ static u32 random_below(u64 *state, u32 limit)
 }
 
 /* The user learns of the weight before anyone can free it. */
-static bool add_weight(struct mn_merger *merger, struct party *winner, unsigned int weight)
+static bool add_weight(struct mn_merger *merger, struct candidate *winner, unsigned int weight)
 {
 	union mn_object heavier = winner->object;
 
@@ -71,12 +71,12 @@ static bool add_weight(struct mn_merger *merger, struct party *winner, unsigned 
  * Merge two parties, so that @new either has a cell or has given up its
  * weight. Returns false, with nothing changed, if one of them changed first.
  */
-static bool merge(struct mn_merger *merger, struct party *winner, const struct party *loser,
+static bool merge_pair(struct mn_merger *merger, struct candidate *winner, const struct candidate *loser,
 		  unsigned long address, union mn_object new)
 {
 	const unsigned int weight = mn_object_weight(loser->object);
 
-	if (loser->cell && !mn_cell_seize(loser->cell, loser->object))
+	if (loser->cell && !mn_cell_lock(loser->cell, loser->object))
 		return false;
 	if (!add_weight(merger, winner, weight)) {
 		if (loser->cell)
@@ -104,12 +104,12 @@ bool mn_objects_insert(const struct mn_objects *objects, unsigned long address,
 	struct mn_cell *first = mn_objects_first(objects, address);
 
 	for (;;) {
-		struct party two[2] = { { NULL, object }, { NULL, { .rank = MN_RANK_BUSY } } };
+		struct candidate two[2] = { { NULL, object }, { NULL, { .rank = MN_RANK_BUSY } } };
 		unsigned int total, winner;
 
 		find_lightest(first, two);
 		if (!two[0].object.rank) {
-			if (!mn_cell_seize(two[0].cell, two[0].object))
+			if (!mn_cell_lock(two[0].cell, two[0].object))
 				continue;
 			mn_cell_fill(two[0].cell, address, object);
 			return true;
@@ -119,7 +119,7 @@ bool mn_objects_insert(const struct mn_objects *objects, unsigned long address,
 		if (total > MN_MAX_WEIGHT)
 			return false;
 		winner = random_below(&merger->random, total) >= mn_object_weight(two[0].object);
-		if (merge(merger, &two[winner], &two[!winner], address, object))
+		if (merge_pair(merger, &two[winner], &two[!winner], address, object))
 			return true;
 	}
 }

@@ -20,7 +20,7 @@
 #include <linux/types.h>
 
 #define MN_BUCKET_CELLS		16
-#define MN_GLANCE_CELLS		6
+#define MN_FAST_CELLS		6
 #define MN_SEGMENT_CELLS	65536
 
 #define MN_MAX_WEIGHT		0x7ffe
@@ -104,7 +104,7 @@ static __always_inline bool mn_cell_ends_search(const struct mn_cell *cell, unio
 }
 
 /* Like mn_objects_find(), but gives up after a few cells. *@found may be busy. */
-static __always_inline bool mn_objects_glance(const struct mn_objects *objects,
+static __always_inline bool mn_objects_find_fast(const struct mn_objects *objects,
 					      unsigned long address, struct mn_cell **cell,
 					      union mn_object *found)
 {
@@ -114,7 +114,7 @@ static __always_inline bool mn_objects_glance(const struct mn_objects *objects,
 	*found = mn_cell_read(*cell);
 	if (likely(READ_ONCE((*cell)->address) == address))
 		return true;
-	for (left = MN_GLANCE_CELLS - 1; found->word; left--) {
+	for (left = MN_FAST_CELLS - 1; found->word; left--) {
 		if (!left)
 			return false;
 		*cell = mn_cell_after(*cell, 1);
@@ -147,17 +147,17 @@ static __always_inline bool mn_cell_swap(struct mn_cell *cell, union mn_object o
 	return try_cmpxchg(&cell->word, &old.word, new.word);
 }
 
-static __always_inline bool mn_cell_seize(struct mn_cell *cell, union mn_object old)
+static __always_inline bool mn_cell_lock(struct mn_cell *cell, union mn_object old)
 {
 	return mn_cell_swap(cell, old, (union mn_object) { .rank = MN_RANK_BUSY });
 }
 
-static __always_inline bool mn_cell_vacate(struct mn_cell *cell, union mn_object old)
+static __always_inline bool mn_cell_mark_freed(struct mn_cell *cell, union mn_object old)
 {
 	return mn_cell_swap(cell, old, (union mn_object) { .record = old.record });
 }
 
-/* Complete what mn_cell_seize() began. */
+/* Complete what mn_cell_lock() began. */
 static __always_inline void mn_cell_fill(struct mn_cell *cell, unsigned long address,
 					 union mn_object object)
 {
@@ -178,7 +178,7 @@ static __always_inline union mn_object mn_objects_remove(const struct mn_objects
 
 	do {
 		cell = mn_objects_find(objects, address, &found);
-	} while (found.rank && unlikely(!mn_cell_vacate(cell, found)));
+	} while (found.rank && unlikely(!mn_cell_mark_freed(cell, found)));
 	return found;
 }
 

@@ -152,7 +152,7 @@ void mn_source_overflow(struct perf_event *counter, struct perf_sample_data *dat
 	unsigned long flags, holds;
 
 	local_irq_save(flags);
-	/* Pairs with the release in mn_sampler_turn(). */
+	/* Pairs with the release in mn_sampler_swap(). */
 	holds = smp_load_acquire(&event->source->holds);
 	if (!holds)
 		goto out;

@@ -18,16 +18,16 @@ static u32 find_cgroup(struct mn_store *store, const struct cgroup *cgroup)
 	return index ? mn_ref(store, index) : 0;
 }
 
-static u32 add_cgroup(struct mn_store *store, const struct cgroup *cgroup, u32 parent, u32 claim)
+static u32 add_cgroup(struct mn_store *store, const struct cgroup *cgroup, u32 parent, u32 quota)
 {
 	struct mn_cgroup_body body = { .cgroup_id = cgroup_id(cgroup), .parent = parent };
 
 	strscpy(body.name, mn_kernfs_name(cgroup->kn), sizeof(body.name));
-	return mn_intern(store, MN_CGROUPS, &body, claim);
+	return mn_intern(store, MN_CGROUPS, &body, quota);
 }
 
 /* The names are copied now: the cgroup may be gone before anyone asks. */
-u32 mn_cgroup_intern(struct mn_store *store, const struct cgroup *cgroup, u32 claim)
+u32 mn_cgroup_intern(struct mn_store *store, const struct cgroup *cgroup, u32 quota)
 {
 	int level = cgroup->level;
 	u32 ref = 0;
@@ -35,18 +35,18 @@ u32 mn_cgroup_intern(struct mn_store *store, const struct cgroup *cgroup, u32 cl
 	while (level >= 0 && !(ref = find_cgroup(store, cgroup->ancestors[level])))
 		level--;
 	while (++level <= cgroup->level && ref != MN_REF_FULL)
-		ref = add_cgroup(store, cgroup->ancestors[level], ref, claim);
+		ref = add_cgroup(store, cgroup->ancestors[level], ref, quota);
 	return ref;
 }
 
-static u32 intern_cgroup(struct mn_store *store, struct task_struct *task, u32 claim)
+static u32 intern_cgroup(struct mn_store *store, struct task_struct *task, u32 quota)
 {
-	return mn_cgroup_intern(store, task_dfl_cgroup(task), claim);
+	return mn_cgroup_intern(store, task_dfl_cgroup(task), quota);
 }
 
 #else
 
-static u32 intern_cgroup(struct mn_store *store, struct task_struct *task, u32 claim)
+static u32 intern_cgroup(struct mn_store *store, struct task_struct *task, u32 quota)
 {
 	return 0;
 }
@@ -54,10 +54,10 @@ static u32 intern_cgroup(struct mn_store *store, struct task_struct *task, u32 c
 #endif
 
 /* The ref of @task's owner entry; 0 if no hold wants one. */
-u32 mn_owner_intern(struct mn_lane *lane, struct task_struct *task, u32 claim)
+u32 mn_owner_intern(struct mn_cpubuf *buf, struct task_struct *task, u32 quota)
 {
 	const struct task_struct *leader = mn_leader_of(task);
-	struct mn_owner_key key = { .keys = lane->config.owner_keys };
+	struct mn_owner_key key = { .keys = buf->config.owner_keys };
 
 	if (!key.keys)
 		return 0;
@@ -69,29 +69,29 @@ u32 mn_owner_intern(struct mn_lane *lane, struct task_struct *task, u32 claim)
 	if (key.keys & MEMNODE_KEY_THREAD)
 		key.tid = task->pid;
 	if (key.keys & MEMNODE_KEY_CGROUP)
-		key.cgroup = intern_cgroup(lane->store, task, claim);
+		key.cgroup = intern_cgroup(buf->store, task, quota);
 
 	if (key.cgroup == MN_REF_FULL)
 		return MN_REF_FULL;
-	return mn_intern(lane->store, MN_OWNERS, &key, claim);
+	return mn_intern(buf->store, MN_OWNERS, &key, quota);
 }
 
 /* Likewise for a task by its id; 0 also if it is gone. */
-u32 mn_owner_of_pid(struct mn_lane *lane, pid_t pid, u32 claim)
+u32 mn_owner_of_pid(struct mn_cpubuf *buf, pid_t pid, u32 quota)
 {
 	struct task_struct *task;
 	u32 ref;
 
 	rcu_read_lock();
 	task = pid_task(find_pid_ns(pid, &init_pid_ns), PIDTYPE_PID);
-	ref = task ? mn_owner_intern(lane, task, claim) : 0;
+	ref = task ? mn_owner_intern(buf, task, quota) : 0;
 	rcu_read_unlock();
 	return ref;
 }
 
-static bool frees_plainly(const struct mn_lane *lane)
+static bool can_free_fast(const struct mn_cpubuf *buf)
 {
-	return !lane->write_through && !lane->config.watch_scope &&
+	return !buf->write_through && !buf->config.watch_scope &&
 	       !mn_may_be_deferred(MEMNODE_CONTEXT_TASK);
 }
 
@@ -107,19 +107,19 @@ static bool is_client(const struct mn_config *config)
 }
 
 /* Bring the lane's actor for task context up to date. */
-void mn_actor_learn(struct mn_lane *lane)
+void mn_actor_refresh(struct mn_cpubuf *buf)
 {
-	union mn_actor *actor = &lane->actors[MEMNODE_CONTEXT_TASK];
-	struct mn_task_cache *seen = &lane->seen;
+	union mn_actor *actor = &buf->actors[MEMNODE_CONTEXT_TASK];
+	struct mn_task_cache *seen = &buf->seen;
 
 	seen->task = current;
-	seen->plain_freer = frees_plainly(lane) ? current : NULL;
+	seen->fast_freer = can_free_fast(buf) ? current : NULL;
 	seen->start_time = current->start_time;
 	seen->cgroup_id = mn_current_cgroup_id();
 	memcpy(seen->comm, mn_leader_of(current)->comm, sizeof(seen->comm));
 
-	actor->audience = mn_unscoped_holds(lane) | mn_scopes_of(current, lane->config.scoped);
-	lane->nameless = (union mn_actor) { .audience = actor->audience };
-	actor->observer = is_client(&lane->config);
-	actor->owner = mn_owner_intern(lane, current, mn_claim(lane, actor->audience));
+	actor->holds = mn_unscoped_holds(buf) | mn_scopes_of(current, buf->config.scoped);
+	buf->ownerless = (union mn_actor) { .holds = actor->holds };
+	actor->observer = is_client(&buf->config);
+	actor->owner = mn_owner_intern(buf, current, mn_quota(buf, actor->holds));
 }

@@ -10,12 +10,12 @@
 
 #define MN_OWNER_KEYS (MEMNODE_KEY_PROCESS | MEMNODE_KEY_THREAD | MEMNODE_KEY_CGROUP)
 
-void mn_actor_learn(struct mn_lane *lane);
-u32 mn_owner_intern(struct mn_lane *lane, struct task_struct *task, u32 claim);
-u32 mn_owner_of_pid(struct mn_lane *lane, pid_t pid, u32 claim);
+void mn_actor_refresh(struct mn_cpubuf *buf);
+u32 mn_owner_intern(struct mn_cpubuf *buf, struct task_struct *task, u32 quota);
+u32 mn_owner_of_pid(struct mn_cpubuf *buf, pid_t pid, u32 quota);
 
 /* This needs no lane, only RCU. */
-u32 mn_cgroup_intern(struct mn_store *store, const struct cgroup *cgroup, u32 claim);
+u32 mn_cgroup_intern(struct mn_store *store, const struct cgroup *cgroup, u32 quota);
 
 static __always_inline u64 mn_current_cgroup_id(void)
 {
@@ -39,36 +39,36 @@ static inline u64 mn_program_of(const struct task_struct *task)
 }
 
 /* The start time tells a task from an earlier one at the same address. */
-static __always_inline bool mn_actor_is_current(const struct mn_lane *lane)
+static __always_inline bool mn_actor_is_current(const struct mn_cpubuf *buf)
 {
-	return lane->seen.task == current && lane->seen.start_time == current->start_time;
+	return buf->seen.task == current && buf->seen.start_time == current->start_time;
 }
 
-static __always_inline bool mn_is_plain_freer(const struct mn_lane *lane)
+static __always_inline bool mn_is_fast_freer(const struct mn_cpubuf *buf)
 {
-	return lane->seen.plain_freer == current && lane->seen.start_time == current->start_time;
+	return buf->seen.fast_freer == current && buf->seen.start_time == current->start_time;
 }
 
 /* A task's comm and cgroup can change at any time, so if they matter each event checks them. */
-static __always_inline bool mn_names_are_current(const struct mn_lane *lane)
+static __always_inline bool mn_names_are_current(const struct mn_cpubuf *buf)
 {
-	return !lane->config.watch_task ||
-	       (lane->seen.cgroup_id == mn_current_cgroup_id() &&
-		!memcmp(lane->seen.comm, mn_leader_of(current)->comm, TASK_COMM_LEN));
+	return !buf->config.watch_task ||
+	       (buf->seen.cgroup_id == mn_current_cgroup_id() &&
+		!memcmp(buf->seen.comm, mn_leader_of(current)->comm, TASK_COMM_LEN));
 }
 
-static __always_inline union mn_actor mn_actor(struct mn_lane *lane, enum memnode_context context)
+static __always_inline union mn_actor mn_actor(struct mn_cpubuf *buf, enum memnode_context context)
 {
 	if (context == MEMNODE_CONTEXT_TASK &&
-	    unlikely(!mn_actor_is_current(lane) || !mn_names_are_current(lane)))
-		mn_actor_learn(lane);
-	return lane->actors[context];
+	    unlikely(!mn_actor_is_current(buf) || !mn_names_are_current(buf)))
+		mn_actor_refresh(buf);
+	return buf->actors[context];
 }
 
 /* The holds that report every task. */
-static inline u16 mn_unscoped_holds(const struct mn_lane *lane)
+static inline u16 mn_unscoped_holds(const struct mn_cpubuf *buf)
 {
-	return lane->actors[MEMNODE_CONTEXT_HARDIRQ].audience;
+	return buf->actors[MEMNODE_CONTEXT_HARDIRQ].holds;
 }
 
 static inline u8 mn_origin_flags_of(union mn_actor actor)
@@ -77,15 +77,15 @@ static inline u8 mn_origin_flags_of(union mn_actor actor)
 }
 
 /* mn_actor() without its owner, for less. */
-static __always_inline union mn_actor mn_nameless_actor(struct mn_lane *lane,
+static __always_inline union mn_actor mn_ownerless_actor(struct mn_cpubuf *buf,
 							enum memnode_context context)
 {
 	if (context != MEMNODE_CONTEXT_TASK)
-		return lane->actors[context];
-	if (unlikely(!mn_actor_is_current(lane) ||
-		     (lane->config.watch_scope && !mn_names_are_current(lane))))
-		mn_actor_learn(lane);
-	return lane->nameless;
+		return buf->actors[context];
+	if (unlikely(!mn_actor_is_current(buf) ||
+		     (buf->config.watch_scope && !mn_names_are_current(buf))))
+		mn_actor_refresh(buf);
+	return buf->ownerless;
 }
 
 #endif

@@ -27,24 +27,24 @@ struct mn_page_call {
 };
 
 /* A call whose pages are known only when it returns. */
-struct mn_hooked_call {
+struct mn_probed_call {
 	struct mn_page_call call;
 	u32 frames_generation;
 };
 
 /* These enter a lane themselves. */
-bool mn_hooked_call_begin(struct mn_hooked_call *hooked, struct pt_regs *regs, gfp_t gfp,
+bool mn_probed_call_begin(struct mn_probed_call *probed, struct pt_regs *regs, gfp_t gfp,
 			  unsigned long nr);
-void mn_hooked_call_end(const struct mn_hooked_call *hooked, unsigned long pfn, unsigned long nr);
+void mn_probed_call_end(const struct mn_probed_call *probed, unsigned long pfn, unsigned long nr);
 
 /* These run in one. */
-struct mn_origin_key mn_page_origin(struct mn_lane *lane, struct mn_page_call call,
+struct mn_origin_key mn_page_origin(struct mn_cpubuf *buf, struct mn_page_call call,
 				    const struct page *page);
-void mn_pages_freed(struct mn_lane *lane, struct mn_free_call call, unsigned long pfn,
+void mn_pages_freed(struct mn_cpubuf *buf, struct mn_free_call call, unsigned long pfn,
 		    unsigned long nr, u32 afterwards);
-void mn_hugetlb_leave_pool(struct mn_lane *lane, struct folio *folio);
+void mn_hugetlb_leave_pool(struct mn_cpubuf *buf, struct folio *folio);
 void mn_records_set(u32 *records, unsigned long nr, u32 record);
-void mn_records_move(struct mn_lane *lane, const struct mn_move *move, u32 *to, u32 *from,
+void mn_records_move(struct mn_cpubuf *buf, const struct mn_move *move, u32 *to, u32 *from,
 		     unsigned long nr);
 
 #endif

@@ -9,35 +9,35 @@
 #include "page.h"
 
 struct contig_call {
-	struct mn_hooked_call hooked;
+	struct mn_probed_call probed;
 	unsigned long pfn, nr;
 };
 
-static bool on_call(struct pt_regs *regs, void *data)
+static bool contig_called(struct pt_regs *regs, void *data)
 {
-	const gfp_t gfp = (__force gfp_t)mn_hook_argument(regs, 3);
+	const gfp_t gfp = (__force gfp_t)mn_kprobe_argument(regs, 3);
 	struct contig_call *contig = data;
 
-	contig->pfn = mn_hook_argument(regs, 0);
-	contig->nr = mn_hook_argument(regs, 1) - contig->pfn;
-	if (!mn_hooked_call_begin(&contig->hooked, regs, gfp, contig->nr))
+	contig->pfn = mn_kprobe_argument(regs, 0);
+	contig->nr = mn_kprobe_argument(regs, 1) - contig->pfn;
+	if (!mn_probed_call_begin(&contig->probed, regs, gfp, contig->nr))
 		return false;
-	contig->hooked.call.order = order_base_2(contig->nr);
-	contig->hooked.call.named = pfn_to_nid(contig->pfn);
+	contig->probed.call.order = order_base_2(contig->nr);
+	contig->probed.call.named = pfn_to_nid(contig->pfn);
 	return true;
 }
 
-static void on_return(unsigned long error, void *data)
+static void contig_returned(unsigned long error, void *data)
 {
 	const struct contig_call *contig = data;
 
 	if (!(int)error)
-		mn_hooked_call_end(&contig->hooked, contig->pfn, contig->nr);
+		mn_probed_call_end(&contig->probed, contig->pfn, contig->nr);
 }
 
-struct mn_hook mn_contig_hook = {
+struct mn_kprobe mn_contig_kprobe = {
 	.symbol = MN_CONTIG_SYMBOL,
-	.on_call = on_call,
-	.on_return = on_return,
+	.on_call = contig_called,
+	.on_return = contig_returned,
 	.data_size = sizeof(struct contig_call),
 };

@@ -15,60 +15,60 @@
 
 #include "compat.h"
 
-enum mn_quick_use {
-	MN_QUICK_ALLOCS,
-	MN_QUICK_NAMED_ALLOCS,	/* each has to check the comm and the cgroup */
-	MN_QUICK_FREES,
-	MN_NR_QUICK_USES
+enum mn_fast_use {
+	MN_FAST_ALLOCS,
+	MN_FAST_NAMED_ALLOCS,	/* each has to check the comm and the cgroup */
+	MN_FAST_FREES,
+	MN_NR_FAST_USES
 };
 
-struct mn_quick {
-	struct mn_lane *lanes[MN_NR_QUICK_USES];
+struct mn_fast {
+	struct mn_cpubuf *bufs[MN_NR_FAST_USES];
 	bool busy;
 };
 
-DECLARE_PER_CPU(struct mn_quick, mn_quick);
+DECLARE_PER_CPU(struct mn_fast, mn_fast);
 
 /* For a task at a tracepoint. */
-static __always_inline void mn_quick_begin(void)
+static __always_inline void mn_fast_begin(void)
 {
 	if (!MN_PROBES_ARE_ATOMIC)
 		preempt_disable_notrace();
-	__this_cpu_write(mn_quick.busy, true);
+	__this_cpu_write(mn_fast.busy, true);
 	barrier();
 }
 
-/* Likewise. NULL if the CPU is not armed; call mn_quick_exit() even so. */
-static __always_inline struct mn_lane *mn_quick_enter(enum mn_quick_use use)
+/* Likewise. NULL if the CPU is not armed; call mn_fast_exit() even so. */
+static __always_inline struct mn_cpubuf *mn_fast_enter(enum mn_fast_use use)
 {
-	mn_quick_begin();
-	return __this_cpu_read(mn_quick.lanes[use]);
+	mn_fast_begin();
+	return __this_cpu_read(mn_fast.bufs[use]);
 }
 
-static __always_inline void mn_quick_exit(void)
+static __always_inline void mn_fast_exit(void)
 {
 	barrier();
-	__this_cpu_write(mn_quick.busy, false);
+	__this_cpu_write(mn_fast.busy, false);
 	if (!MN_PROBES_ARE_ATOMIC)
 		preempt_enable_notrace();
 }
 
 /* The rest need interrupts off. */
-static __always_inline bool mn_quick_is_busy(void)
+static __always_inline bool mn_fast_is_busy(void)
 {
-	return __this_cpu_read(mn_quick.busy);
+	return __this_cpu_read(mn_fast.busy);
 }
 
-static __always_inline void mn_quick_arm(enum mn_quick_use use, struct mn_lane *lane)
+static __always_inline void mn_fast_arm(enum mn_fast_use use, struct mn_cpubuf *buf)
 {
-	__this_cpu_write(mn_quick.lanes[use], lane);
+	__this_cpu_write(mn_fast.bufs[use], buf);
 }
 
-static __always_inline void mn_quick_disarm(void)
+static __always_inline void mn_fast_disarm(void)
 {
-	mn_quick_arm(MN_QUICK_ALLOCS, NULL);
-	mn_quick_arm(MN_QUICK_NAMED_ALLOCS, NULL);
-	mn_quick_arm(MN_QUICK_FREES, NULL);
+	mn_fast_arm(MN_FAST_ALLOCS, NULL);
+	mn_fast_arm(MN_FAST_NAMED_ALLOCS, NULL);
+	mn_fast_arm(MN_FAST_FREES, NULL);
 }
 
 #endif

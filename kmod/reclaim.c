@@ -49,11 +49,11 @@ static u32 visit_all(struct pass *pass, visit_fn *visit)
 {
 	struct mn_store *store;
 
-	memset(pass->picked, 0, sizeof(pass->picked));
+	memset(pass->unused, 0, sizeof(pass->unused));
 	mn_for_each_store(store)
 		visit_store(pass, store, visit);
-	return pass->picked[MN_POOL_COMMON] + pass->picked[MN_POOL_SCOPED] +
-	       pass->picked[MN_POOL_OVERFLOW];
+	return pass->unused[MN_POOL_COMMON] + pass->unused[MN_POOL_SCOPED] +
+	       pass->unused[MN_POOL_OVERFLOW];
 }
 
 /*
@@ -63,14 +63,14 @@ static u32 visit_all(struct pass *pass, visit_fn *visit)
 static bool is_settled(const struct pass *pass, const struct mn_cohort *cohort)
 {
 	return cohort->key.epoch < pass->epoch && cohort->entry.id < mn_holds_mark() &&
-	       !cohort->heir;
+	       !cohort->forward;
 }
 
 static void retire(struct pass *pass, struct mn_cohort *cohort)
 {
 	mn_table_unlink(pass->table, pass->index);
 	cohort->retired = true;
-	pass->picked[cohort->entry.pool]++;
+	pass->unused[cohort->entry.pool]++;
 }
 
 static void retire_if_empty(struct pass *pass, struct mn_cohort *cohort)
@@ -108,10 +108,10 @@ static void release_empty(struct pass *pass)
 {
 	if (!visit_all(pass, retire_if_empty))
 		return;
-	mn_lanes_flush();
+	mn_cpubufs_flush();
 	visit_all(pass, spare_unless_empty);
 	/* A merge or a sample may have read a record just before its last free. */
-	mn_lanes_flush();
+	mn_cpubufs_flush();
 	visit_all(pass, release_retired);
 }
 
@@ -119,10 +119,10 @@ static struct mn_cohort_key merged_key(const struct pass *pass, const struct mn_
 {
 	struct mn_cohort_key key = cohort->key;
 
-	key.audience &= mn_holds_since(key.epoch);
-	key.epoch = mn_holds_band(key.epoch);
+	key.holds &= mn_holds_since(key.epoch);
+	key.epoch = mn_holds_epoch_floor(key.epoch);
 	if (pass->fold)
-		key.origin = mn_fold_live_origin(pass->fold, key.origin, key.audience);
+		key.origin = mn_fold_live_origin(pass->fold, key.origin, key.holds);
 	return key;
 }
 
@@ -138,7 +138,7 @@ static bool is_mergeable(const struct pass *pass, const struct mn_cohort *cohort
 
 static void count_mergeable(struct pass *pass, struct mn_cohort *cohort)
 {
-	pass->picked[cohort->entry.pool] += is_mergeable(pass, cohort);
+	pass->unused[cohort->entry.pool] += is_mergeable(pass, cohort);
 }
 
 static void retire_if_mergeable(struct pass *pass, struct mn_cohort *cohort)
@@ -151,17 +151,17 @@ static void retire_if_mergeable(struct pass *pass, struct mn_cohort *cohort)
 static void join_band(struct pass *pass, struct mn_cohort *cohort)
 {
 	struct mn_cohort_key key;
-	u32 heir;
+	u32 forward;
 
 	if (!cohort->retired)
 		return;
 	key = merged_key(pass, cohort);
 	WRITE_ONCE(cohort->key.epoch, key.epoch);
 	WRITE_ONCE(cohort->key.origin, key.origin);
-	WRITE_ONCE(cohort->key.audience, key.audience);
-	heir = mn_table_find(pass->table, &cohort->key);
-	if (heir) {
-		WRITE_ONCE(cohort->heir, mn_ref(pass->store, heir));
+	WRITE_ONCE(cohort->key.holds, key.holds);
+	forward = mn_table_find(pass->table, &cohort->key);
+	if (forward) {
+		WRITE_ONCE(cohort->forward, mn_ref(pass->store, forward));
 	} else {
 		cohort->retired = false;
 		mn_table_relink(pass->table, pass->index);
@@ -173,18 +173,18 @@ static void bequeath(struct pass *pass, struct mn_cohort *cohort)
 	if (!cohort->retired)
 		return;
 	cohort->retired = false;
-	mn_counts_add(&mn_cohort_of(cohort->heir)->live, atomic64_xchg(&cohort->live.count, 0),
+	mn_counts_add(&mn_cohort_of(cohort->forward)->live, atomic64_xchg(&cohort->live.count, 0),
 		      atomic64_xchg(&cohort->live.slack, 0));
 }
 
 static void count_merged(struct pass *pass, struct mn_cohort *cohort)
 {
-	pass->picked[cohort->entry.pool] += !!cohort->heir;
+	pass->unused[cohort->entry.pool] += !!cohort->forward;
 }
 
 static void release_merged(struct pass *pass, struct mn_cohort *cohort)
 {
-	if (cohort->heir)
+	if (cohort->forward)
 		mn_table_release(pass->table, pass->index);
 }
 
@@ -212,11 +212,11 @@ static bool merge_pays(struct pass *pass)
 	enum mn_pool pool;
 
 	mn_for_each_store(store) {
-		memset(pass->picked, 0, sizeof(pass->picked));
+		memset(pass->unused, 0, sizeof(pass->unused));
 		visit_store(pass, store, count_mergeable);
 		for (pool = 0; pool < MN_NR_POOLS; pool++)
 			if ((pass->fold || is_crowded(pass->table, pool, 4)) &&
-			    pass->picked[pool] > pass->table->shape.limits[pool] / fraction)
+			    pass->unused[pool] > pass->table->shape.limits[pool] / fraction)
 				return true;
 	}
 	return false;
@@ -225,11 +225,11 @@ static bool merge_pays(struct pass *pass)
 static void merge(struct pass *pass)
 {
 	visit_all(pass, retire_if_mergeable);
-	mn_lanes_flush();
+	mn_cpubufs_flush();
 	visit_all(pass, join_band);
-	mn_lanes_flush();
+	mn_cpubufs_flush();
 	visit_all(pass, bequeath);
-	mn_reclaim_disturb_dumps();
+	mn_store_interrupt_dumps();
 }
 
 /* Returns false if a signal cut the sweep short; the next call does it again. */
@@ -237,15 +237,15 @@ static bool sweep(struct pass *pass)
 {
 	if (!visit_all(pass, count_merged))
 		return true;
-	if (!mn_trackers_sweep())
+	if (!mn_trackers_forward())
 		return false;
-	mn_lanes_flush();
+	mn_cpubufs_flush();
 	visit_all(pass, release_merged);
 	return true;
 }
 
 /* Call after mn_holds_flush(), for the cohorts older than @epoch. @fold may be NULL. */
-void mn_reclaim(u64 epoch, const struct mn_fold *fold)
+void mn_gc_cohorts(u64 epoch, const struct mn_fold *fold)
 {
 	struct pass pass = { .epoch = epoch, .fold = fold };
 
@@ -268,21 +268,21 @@ static void empty_if_of_tracker(struct pass *pass, struct mn_cohort *cohort)
 }
 
 /* @tracker has stopped and its records are gone, so nothing of it is live. */
-void mn_reclaim_tracker(enum memnode_tracker tracker)
+void mn_cohorts_clear(enum memnode_tracker tracker)
 {
 	struct pass pass = { .tracker = tracker };
 
-	mn_lanes_flush();
+	mn_cpubufs_flush();
 	visit_all(&pass, empty_if_of_tracker);
 }
 
-void mn_reclaim_disturb_dumps(void)
+void mn_store_interrupt_dumps(void)
 {
 	sequence = max(sequence + 1, 1U);
 }
 
 /* Never 0. */
-u32 mn_reclaim_sequence(void)
+u32 mn_store_dump_seq(void)
 {
 	return sequence;
 }

@@ -5,9 +5,9 @@
 
 #include "fold.h"
 
-void mn_reclaim(u64 epoch, const struct mn_fold *fold);
-void mn_reclaim_disturb_dumps(void);
-void mn_reclaim_tracker(enum memnode_tracker tracker);
-u32 mn_reclaim_sequence(void);
+void mn_gc_cohorts(u64 epoch, const struct mn_fold *fold);
+void mn_store_interrupt_dumps(void);
+void mn_cohorts_clear(enum memnode_tracker tracker);
+u32 mn_store_dump_seq(void);
 
 #endif

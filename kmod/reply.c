@@ -66,15 +66,15 @@ static int put_missed(struct sk_buff *skb, const struct mn_hold *hold,
 	return 0;
 }
 
-static int put_missed_samples(struct sk_buff *skb, unsigned int slot)
+static int put_missed_samples(struct sk_buff *skb, unsigned int index)
 {
 	enum mn_access_cause cause;
 
 	for (cause = 0; cause < MN_NR_ACCESS_CAUSES; cause++) {
-		const char *name = mn_sampler_cause_name(slot, cause);
+		const char *name = mn_sampler_cause_name(index, cause);
 
 		if (name &&
-		    put_cause(skb, MEMNODE_TRACKER_ACCESS, name, mn_sampler_missed(slot, cause)))
+		    put_cause(skb, MEMNODE_TRACKER_ACCESS, name, mn_sampler_missed(index, cause)))
 			return -EMSGSIZE;
 	}
 	return 0;
@@ -97,14 +97,14 @@ static int put_sizes(struct sk_buff *skb)
 
 static int put_standing_hold(struct sk_buff *skb, const struct mn_hold *hold)
 {
-	const struct mn_source *source = mn_samplers[mn_hold_slot(hold)].source;
+	const struct mn_source *source = mn_samplers[mn_hold_index(hold)].source;
 	struct nlattr *nest = nla_nest_start(skb, MEMNODE_A_STANDING_HOLD);
 
 	if (!nest || nla_put_u32(skb, MEMNODE_A_TRACKERS, hold->trackers) ||
 	    nla_put_u32(skb, MEMNODE_A_KEYS, hold->keys) ||
 	    mn_put_u64(skb, MEMNODE_A_TIME, hold->started))
 		return -EMSGSIZE;
-	if (mn_scope_kind(mn_hold_slot(hold)) != MN_SCOPE_SYSTEM &&
+	if (mn_scope_kind(mn_hold_index(hold)) != MN_SCOPE_SYSTEM &&
 	    nla_put_flag(skb, MEMNODE_A_SCOPED))
 		return -EMSGSIZE;
 	if (source && (nla_put_u32(skb, MEMNODE_A_SOURCE, source->request.kind) ||
@@ -134,7 +134,7 @@ static int fill_status(struct sk_buff *skb, const struct genl_info *info, struct
 
 static int fill_sample(struct sk_buff *skb, const struct genl_info *info, struct mn_hold *hold)
 {
-	const struct mn_sampler *sampler = &mn_samplers[mn_hold_slot(hold)];
+	const struct mn_sampler *sampler = &mn_samplers[mn_hold_index(hold)];
 
 	return nla_put_u32(skb, MEMNODE_A_FLAGS, mn_source_flags(sampler->source)) ?:
 	       nla_put_u32(skb, MEMNODE_A_ACCESS_ROWS, sampler->nr_rows);
@@ -142,7 +142,7 @@ static int fill_sample(struct sk_buff *skb, const struct genl_info *info, struct
 
 static void refresh_standing(const struct mn_hold *hold)
 {
-	struct mn_source *source = mn_samplers[mn_hold_slot(hold)].source;
+	struct mn_source *source = mn_samplers[mn_hold_index(hold)].source;
 
 	mn_holds_flush();
 	if (source)
@@ -159,7 +159,7 @@ static int fill_window(struct sk_buff *skb, const struct genl_info *info, struct
 	else if (!info->attrs[MEMNODE_A_ACCESS_ONLY] || !hold->first_epoch)
 		mn_hold_next_window(hold);
 	else
-		mn_sampler_turn(mn_hold_slot(hold));
+		mn_sampler_swap(mn_hold_index(hold));
 
 	if (mn_put_u64(skb, MEMNODE_A_TIME, now) ||
 	    mn_put_u64(skb, MEMNODE_A_MARK, mn_holds_mark()))
@@ -168,11 +168,11 @@ static int fill_window(struct sk_buff *skb, const struct genl_info *info, struct
 		if ((hold->trackers & BIT(tracker)) &&
 		    (put_missed(skb, hold, tracker) || put_paths(skb, tracker)))
 			return -EMSGSIZE;
-	return put_missed_samples(skb, mn_hold_slot(hold));
+	return put_missed_samples(skb, mn_hold_index(hold));
 }
 
 /* The buffer comes first, so that a lack of memory cannot cost a client a window. */
-static int reply(struct genl_info *info, struct mn_hold *hold,
+static int send_reply(struct genl_info *info, struct mn_hold *hold,
 		 int (*fill)(struct sk_buff *, const struct genl_info *, struct mn_hold *))
 {
 	struct sk_buff *skb = genlmsg_new(SZ_4K, GFP_KERNEL);
@@ -207,15 +207,15 @@ bool mn_notify_crowded(const struct mn_hold *hold)
 
 int mn_reply_status(struct genl_info *info)
 {
-	return reply(info, mn_hold_standing(), fill_status);
+	return send_reply(info, mn_hold_standing(), fill_status);
 }
 
 int mn_reply_sample(struct genl_info *info, struct mn_hold *hold)
 {
-	return reply(info, hold, fill_sample);
+	return send_reply(info, hold, fill_sample);
 }
 
 int mn_reply_window(struct genl_info *info, struct mn_hold *hold)
 {
-	return reply(info, hold, fill_window);
+	return send_reply(info, hold, fill_window);
 }

@@ -16,8 +16,8 @@ static const enum mn_table_type row_types[] = { MN_OUTCOMES, MN_ORIGINS };
 /* What origins and outcomes have in common. */
 struct row {
 	struct mn_entry *entry;
-	struct mn_tally *tally;
-	u16 *audience;
+	struct mn_row_counts *row_counts;
+	u16 *holds;
 };
 
 union row_key {
@@ -33,12 +33,12 @@ static struct row row_of(enum mn_table_type type, void *entry)
 	struct mn_origin *origin = entry;
 
 	if (type == MN_ORIGINS)
-		return (struct row) { entry, &origin->allocated, &origin->key.audience };
-	return (struct row) { entry, &outcome->tally, &outcome->key.audience };
+		return (struct row) { entry, &origin->allocated, &origin->key.holds };
+	return (struct row) { entry, &outcome->row_counts, &outcome->key.holds };
 }
 
 static union row_key folded_key(const struct mn_fold *fold, const struct mn_walk *walk,
-				const void *entry, u16 audience)
+				const void *entry, u16 holds)
 {
 	const struct mn_outcome *outcome = entry;
 	const struct mn_origin *origin = entry;
@@ -46,29 +46,29 @@ static union row_key folded_key(const struct mn_fold *fold, const struct mn_walk
 
 	if (walk->type == MN_ORIGINS) {
 		key.origin = mn_fold_origin(fold, walk->store, origin->key);
-		key.origin.audience = audience;
+		key.origin.holds = holds;
 	} else {
 		key.outcome = mn_fold_outcome(fold, walk->store, outcome->key);
-		key.outcome.audience = audience;
+		key.outcome.holds = holds;
 	}
 	return key;
 }
 
 static s64 count_of(struct row row)
 {
-	return max_t(s64, row.tally->reported, atomic64_read(&row.tally->counts.count));
+	return max_t(s64, row.row_counts->reported, atomic64_read(&row.row_counts->counts.count));
 }
 
 /* The holds that @row owes; @carriable gets those for which it may be folded. */
-static u16 creditors(const struct mn_fold *fold, struct row row, u16 *carriable)
+static u16 holds_unserved(const struct mn_fold *fold, struct row row, u16 *carriable)
 {
-	const unsigned long audience = count_of(row) ? *row.audience : 0;
-	const u16 readers = count_of(row) == row.tally->reported ? row.entry->notes : 0;
+	const unsigned long holds = count_of(row) ? *row.holds : 0;
+	const u16 readers = count_of(row) == row.row_counts->reported ? row.entry->notes : 0;
 	unsigned int slot;
 	u16 owed = 0;
 
 	*carriable = 0;
-	for_each_set_bit(slot, &audience, MN_MAX_HOLDS) {
+	for_each_set_bit(slot, &holds, MN_MAX_HOLDS) {
 		const struct mn_hold *hold = &mn_holds[slot];
 
 		if (!hold->standing && !hold->unconfirmed && (readers & BIT(slot)))
@@ -83,23 +83,23 @@ static u16 creditors(const struct mn_fold *fold, struct row row, u16 *carriable)
 
 static bool can_close(const struct mn_fold *fold, const struct mn_walk *walk, struct row row)
 {
-	u16 carriable, owed = creditors(fold, row, &carriable);
+	u16 carriable, owed = holds_unserved(fold, row, &carriable);
 	union row_key key;
 
 	if (!owed || owed != carriable)
 		return !owed;
-	key = folded_key(fold, walk, row.entry, *row.audience);
+	key = folded_key(fold, walk, row.entry, *row.holds);
 	return memcmp(&key, row.entry + 1, sizeof(key));
 }
 
-static void carry_series(struct mn_outcome *heir, const struct mn_outcome *outcome)
+static void carry_series(struct mn_outcome *forward, const struct mn_outcome *outcome)
 {
 	const struct mn_series series = outcome->series;
-	const u32 last = READ_ONCE(heir->series.last);
+	const u32 last = READ_ONCE(forward->series.last);
 
 	if (series.last && (!last || time_after32(series.last, last))) {
-		WRITE_ONCE(heir->series.first, series.first);
-		WRITE_ONCE(heir->series.last, series.last);
+		WRITE_ONCE(forward->series.first, series.first);
+		WRITE_ONCE(forward->series.last, series.last);
 	}
 }
 
@@ -107,28 +107,28 @@ static void carry_series(struct mn_outcome *heir, const struct mn_outcome *outco
 static bool carry(const struct mn_fold *fold, const struct mn_walk *walk, struct row row, u16 holds)
 {
 	const union row_key key = folded_key(fold, walk, row.entry, holds);
-	const u32 ref = mn_intern(walk->store, walk->type, &key, MN_CLAIM_HEADROOM);
-	struct mn_tally *heir;
+	const u32 ref = mn_intern(walk->store, walk->type, &key, MN_QUOTA_HEADROOM);
+	struct mn_row_counts *forward;
 
 	if (ref == MN_REF_FULL)
 		return false;
 	if (walk->type == MN_OUTCOMES)
 		carry_series(mn_deref(MN_OUTCOMES, ref), (const void *)row.entry);
-	heir = row_of(walk->type, mn_deref(walk->type, ref)).tally;
-	mn_counts_add(&heir->counts, count_of(row), atomic64_read(&row.tally->counts.slack));
+	forward = row_of(walk->type, mn_deref(walk->type, ref)).row_counts;
+	mn_counts_add(&forward->counts, count_of(row), atomic64_read(&row.row_counts->counts.slack));
 	return true;
 }
 
 /* An origin that owes nothing stays as long as something refers to it. */
 static void settle(const struct mn_fold *fold, const struct mn_walk *walk, struct row row)
 {
-	u16 carriable, owed = creditors(fold, row, &carriable);
+	u16 carriable, owed = holds_unserved(fold, row, &carriable);
 
 	if (carriable && carry(fold, walk, row, carriable)) {
 		owed &= ~carriable;
-		mn_reclaim_disturb_dumps();
+		mn_store_interrupt_dumps();
 	}
-	WRITE_ONCE(*row.audience, owed);
+	WRITE_ONCE(*row.holds, owed);
 	if (!owed && walk->type == MN_OUTCOMES)
 		mn_table_release(walk->table, walk->index);
 }
@@ -139,7 +139,7 @@ static bool is_settled(const struct mn_entry *entry)
 }
 
 /* Call after mn_holds_flush(). */
-void mn_rows_close(const struct mn_fold *fold)
+void mn_gc_rows(const struct mn_fold *fold)
 {
 	struct mn_entry *entry;
 	struct mn_walk walk;
@@ -149,12 +149,12 @@ void mn_rows_close(const struct mn_fold *fold)
 		mn_for_each_entry(entry, walk, row_types[i]) {
 			const struct row row = row_of(walk.type, entry);
 
-			if (is_settled(entry) && *row.audience && !entry->unlinked &&
+			if (is_settled(entry) && *row.holds && !entry->unlinked &&
 			    can_close(fold, &walk, row))
 				mn_table_unlink(walk.table, walk.index);
 		}
 	}
-	mn_lanes_flush();
+	mn_cpubufs_flush();
 	for (i = 0; i < ARRAY_SIZE(row_types); i++)
 		mn_for_each_entry(entry, walk, row_types[i])
 			if (is_settled(entry) && entry->unlinked)
@@ -162,7 +162,7 @@ void mn_rows_close(const struct mn_fold *fold)
 }
 
 /* No probe counts for @hold any more. The next hold in its slot is to start with no rows. */
-void mn_rows_forget_hold(unsigned int hold)
+void mn_gc_forget_hold(unsigned int hold)
 {
 	struct mn_entry *entry;
 	struct mn_walk walk;
@@ -170,12 +170,12 @@ void mn_rows_forget_hold(unsigned int hold)
 
 	for (i = 0; i < ARRAY_SIZE(row_types); i++) {
 		mn_for_each_entry(entry, walk, row_types[i]) {
-			u16 *audience = row_of(walk.type, entry).audience;
+			u16 *holds = row_of(walk.type, entry).holds;
 
-			if (!(*audience & BIT(hold)))
+			if (!(*holds & BIT(hold)))
 				continue;
 			mn_table_unlink(walk.table, walk.index);
-			WRITE_ONCE(*audience, *audience & ~BIT(hold));
+			WRITE_ONCE(*holds, *holds & ~BIT(hold));
 		}
 	}
 }

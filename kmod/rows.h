@@ -5,7 +5,7 @@
 
 #include "fold.h"
 
-void mn_rows_close(const struct mn_fold *fold);
-void mn_rows_forget_hold(unsigned int hold);
+void mn_gc_rows(const struct mn_fold *fold);
+void mn_gc_forget_hold(unsigned int hold);
 
 #endif

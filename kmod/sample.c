@@ -37,33 +37,33 @@ static u32 object_record(const void *object)
 	union mn_object found = { .word = 0 };
 
 	if (object)
-		mn_objects_find(&mn_slab_records, (unsigned long)object, &found);
+		mn_objects_find(&mn_slab_objects, (unsigned long)object, &found);
 	return found.rank ? found.record : 0;
 }
 
 /* A tracker's records exist while the lane has a hold on it. */
-static void identify(const struct mn_lane *lane, unsigned long address, struct target *target)
+static void identify_target(const struct mn_cpubuf *buf, unsigned long address, struct target *target)
 {
 	const bool is_slab = mn_slab_place_of(target->page, offset_in_page(address), &target->slab);
 	u32 record = 0;
 
 	target->tracker = is_slab ? MEMNODE_TRACKER_SLAB : MEMNODE_TRACKER_PAGES;
-	if (lane->config.holds[target->tracker])
+	if (buf->config.holds[target->tracker])
 		record = is_slab ? object_record(target->slab.object) :
 				   mn_page_record(target->page);
-	if (mn_record_is_live(record))
+	if (mn_record_has_cohort(record))
 		target->cohort = mn_cohort_of(record);
 }
 
 /* An older cohort's audience may have the bit of an earlier hold in the same slot. */
 static bool scope_allocated(const struct mn_hold *hold, const struct mn_cohort *cohort)
 {
-	return cohort && (cohort->key.audience & BIT(mn_hold_slot(hold))) &&
+	return cohort && (cohort->key.holds & BIT(mn_hold_index(hold))) &&
 	       READ_ONCE(cohort->key.epoch) >= hold->first_epoch;
 }
 
 /* Note what it takes to name @address later. */
-static u64 nameable(struct mn_access_key *key, u64 address)
+static u64 note_address(struct mn_access_key *key, u64 address)
 {
 	if (mn_is_module_address(address))
 		key->code_generation = mn_code_generation();
@@ -89,7 +89,7 @@ static void key_address(struct mn_access_key *key, u32 keys, u64 address,
 	}
 	if (is_user ? keys & (page_keys | MEMNODE_KEY_MAPPING) :
 		      (keys & MEMNODE_KEY_DATUM) && mn_is_static_address(address))
-		key->address = nameable(key, address);
+		key->address = note_address(key, address);
 	if ((keys & MEMNODE_KEY_DATUM) && target->slab.object)
 		key->object_offset = target->slab.offset + 1;
 
@@ -102,7 +102,7 @@ static void key_address(struct mn_access_key *key, u32 keys, u64 address,
 	}
 }
 
-static void key_allocation(struct mn_lane *lane, struct mn_access_key *key,
+static void key_allocation(struct mn_cpubuf *buf, struct mn_access_key *key,
 			   const struct mn_hold *hold, const struct target *target)
 {
 	const struct mn_cohort *cohort = target->cohort;
@@ -110,8 +110,8 @@ static void key_allocation(struct mn_lane *lane, struct mn_access_key *key,
 	if (cohort && (mn_origin_of(cohort)->key.flags & MN_ORIGIN_F_OBSERVER))
 		key->flags |= MEMNODE_ACCESS_F_OBSERVER;
 	if (hold->keys & (JOIN_KEYS | MEMNODE_KEY_CACHE | MEMNODE_KEY_DATUM))
-		key->cache = mn_slab_cache_intern(lane->store, target->slab.cache,
-						  lane->config.scoped & BIT(mn_hold_slot(hold)));
+		key->cache = mn_slab_cache_intern(buf->store, target->slab.cache,
+						  buf->config.scoped & BIT(mn_hold_index(hold)));
 	if (!(hold->keys & JOIN_KEYS))
 		return;
 	if (!cohort)
@@ -122,10 +122,10 @@ static void key_allocation(struct mn_lane *lane, struct mn_access_key *key,
 		key->origin = READ_ONCE(cohort->key.origin);
 }
 
-static struct mn_access_key key_of(struct mn_lane *lane, const struct mn_hold *hold,
+static struct mn_access_key key_of(struct mn_cpubuf *buf, const struct mn_hold *hold,
 				   const struct mn_sample *sample, const struct target *target)
 {
-	const union mn_actor actor = mn_actor(lane, sample->context);
+	const union mn_actor actor = mn_actor(buf, sample->context);
 	struct mn_access_key key = { .home = MN_NO_NODE, .flags = sample->flags };
 
 	if (actor.observer)
@@ -133,10 +133,10 @@ static struct mn_access_key key_of(struct mn_lane *lane, const struct mn_hold *h
 	if (hold->keys & MN_OWNER_KEYS)
 		key.owner = actor.owner;
 	if (key.owner == MN_REF_FULL)
-		key.owner = mn_owner_intern(lane, current,
-					    lane->config.scoped & BIT(mn_hold_slot(hold)));
+		key.owner = mn_owner_intern(buf, current,
+					    buf->config.scoped & BIT(mn_hold_index(hold)));
 	if (hold->keys & MEMNODE_KEY_CODE)
-		key.ip = nameable(&key, sample->ip);
+		key.ip = note_address(&key, sample->ip);
 	if (hold->keys & MEMNODE_KEY_OP) {
 		key.op = sample->op;
 		key.size = sample->size;
@@ -151,65 +151,65 @@ static struct mn_access_key key_of(struct mn_lane *lane, const struct mn_hold *h
 		if (!mn_is_user_address(sample->address))
 			key.flags |= MEMNODE_ACCESS_F_KERNEL_MEMORY;
 		key_address(&key, hold->keys, sample->address, target);
-		key_allocation(lane, &key, hold, target);
+		key_allocation(buf, &key, hold, target);
 	}
 	return key;
 }
 
 /* Returns how many samples went to an overflow row. */
-static u64 add_sample(struct mn_hot *hot, const struct mn_access_key *key,
+static u64 add_sample(struct mn_topk *topk, const struct mn_access_key *key,
 		      const struct mn_sample *sample, bool timed)
 {
 	struct mn_access_row *row;
-	u64 pushed_out;
+	u64 evicted;
 
 	if (key->owner == MN_REF_FULL || key->origin == MN_REF_FULL || key->cache == MN_REF_FULL) {
-		mn_hot_overflow(hot, key->home, 1);
+		mn_topk_overflow(topk, key->home, 1);
 		return 1;
 	}
-	row = mn_hot_count(hot, key, &pushed_out);
+	row = mn_topk_count(topk, key, &evicted);
 	if (timed)
 		row->last_time = ktime_get_mono_fast_ns();
 	if (row->count == 1)
 		row->first_time = row->last_time ?: ktime_get_mono_fast_ns();
 	row->latency += sample->latency;
 	row->period += sample->period;
-	return pushed_out;
+	return evicted;
 }
 
-static void count_for_hold(struct mn_lane *lane, unsigned int slot, const struct mn_sample *sample,
+static void count_for_hold(struct mn_cpubuf *buf, unsigned int index, const struct mn_sample *sample,
 			   const struct target *target)
 {
-	struct mn_sampler_cpu *cpu = this_cpu_ptr(mn_samplers[slot].cpus);
-	const struct mn_hold *hold = &mn_holds[slot];
-	struct mn_hot *hot = mn_sampler_open_rows(&mn_samplers[slot], cpu);
+	struct mn_sampler_cpu *cpu = this_cpu_ptr(mn_samplers[index].cpus);
+	const struct mn_hold *hold = &mn_holds[index];
+	struct mn_topk *topk = mn_sampler_open_rows(&mn_samplers[index], cpu);
 	struct mn_access_key key;
 
-	if (!(mn_actor(lane, sample->context).audience & BIT(slot)) &&
+	if (!(mn_actor(buf, sample->context).holds & BIT(index)) &&
 	    !scope_allocated(hold, target->cohort))
 		return;
 	/* A driver may deliver from a task or an interrupt, and then again from an NMI. */
-	if (!hot || cpu->busy) {
-		mn_sample_miss(BIT(slot), MN_ACCESS_NO_STATE);
+	if (!topk || cpu->busy) {
+		mn_sample_miss(BIT(index), MN_ACCESS_NO_STATE);
 		return;
 	}
 	cpu->busy = true;
 	barrier();
 	if (hold->standing) {
-		mn_hot_overflow(hot, target->page ? page_to_nid(target->page) : MN_NO_NODE, 1);
+		mn_topk_overflow(topk, target->page ? page_to_nid(target->page) : MN_NO_NODE, 1);
 	} else {
-		key = key_of(lane, hold, sample, target);
+		key = key_of(buf, hold, sample, target);
 		cpu->missed[MN_ACCESS_TABLE_FULL] +=
-			add_sample(hot, &key, sample, hold->keys & TIMED_KEYS);
+			add_sample(topk, &key, sample, hold->keys & TIMED_KEYS);
 	}
 	barrier();
 	cpu->busy = false;
 }
 
-static void count_in_lane(struct mn_lane *lane, unsigned long holds, const struct mn_sample *sample)
+static void count_sample(struct mn_cpubuf *buf, unsigned long holds, const struct mn_sample *sample)
 {
 	struct target target = {};
-	unsigned int slot;
+	unsigned int index;
 
 	if (sample->flags & MEMNODE_ACCESS_F_ADDRESS_LOST) {
 		mn_sample_miss(holds, MN_ACCESS_ADDRESS_LOST);
@@ -220,22 +220,22 @@ static void count_in_lane(struct mn_lane *lane, unsigned long holds, const struc
 									       MN_ACCESS_UNMAPPED);
 			return;
 		}
-		identify(lane, sample->address, &target);
+		identify_target(buf, sample->address, &target);
 	}
-	for_each_set_bit(slot, &holds, MN_MAX_HOLDS)
-		count_for_hold(lane, slot, sample, &target);
+	for_each_set_bit(index, &holds, MN_MAX_HOLDS)
+		count_for_hold(buf, index, sample, &target);
 }
 
 /* Count @sample for @holds, which the caller read with interrupts off, as they still are. */
 void mn_sample_count(unsigned long holds, const struct mn_sample *sample)
 {
 	unsigned long flags;
-	struct mn_lane *lane = mn_lane_try_enter(&flags);
+	struct mn_cpubuf *buf = mn_cpubuf_try_enter(&flags);
 
-	if (!lane) {
+	if (!buf) {
 		mn_sample_miss(holds, MN_ACCESS_NO_STATE);
 		return;
 	}
-	count_in_lane(lane, holds, sample);
-	mn_lane_exit(lane, flags);
+	count_sample(buf, holds, sample);
+	mn_cpubuf_exit(buf, flags);
 }

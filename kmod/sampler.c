@@ -60,17 +60,17 @@ u64 mn_sampler_missed(unsigned int hold, enum mn_access_cause cause)
 
 u32 mn_sampler_default_rows(void)
 {
-	return round_up(READ_ONCE(mn_params.access_rows), MN_HOT_WAYS);
+	return round_up(READ_ONCE(mn_params.access_rows), MN_TOPK_WAYS);
 }
 
-static int equip_cpu(struct mn_sampler *sampler, unsigned int cpu)
+static int alloc_cpu_rows(struct mn_sampler *sampler, unsigned int cpu)
 {
 	struct mn_sampler_cpu *state = per_cpu_ptr(sampler->cpus, cpu);
-	const size_t bytes = mn_hot_bytes(sampler->nr_rows);
+	const size_t bytes = mn_topk_bytes(sampler->nr_rows);
 	unsigned int i;
 
 	for (i = 0; i < ARRAY_SIZE(state->rows); i++) {
-		struct mn_hot *rows;
+		struct mn_topk *rows;
 
 		if (state->rows[i])
 			continue;
@@ -78,20 +78,20 @@ static int equip_cpu(struct mn_sampler *sampler, unsigned int cpu)
 		       mn_zalloc(MN_BUDGET_ACCESS, bytes, cpu_to_node(cpu)) : NULL;
 		if (!rows)
 			return -ENOMEM;
-		mn_hot_init(rows, sampler->nr_rows);
+		mn_topk_init(rows, sampler->nr_rows);
 		/* Pairs with mn_sampler_open_rows(). */
 		smp_store_release(&state->rows[i], rows);
 	}
 	return 0;
 }
 
-static int equip_online_cpus(struct mn_sampler *sampler)
+static int alloc_online_rows(struct mn_sampler *sampler)
 {
 	unsigned int cpu;
 	int err;
 
 	for_each_online_cpu(cpu) {
-		err = signal_pending(current) ? -EINTR : equip_cpu(sampler, cpu);
+		err = signal_pending(current) ? -EINTR : alloc_cpu_rows(sampler, cpu);
 		if (err)
 			return err;
 	}
@@ -112,7 +112,7 @@ int mn_sampler_open(unsigned int hold, const struct mn_source_request *request,
 	sampler->nr_rows = mn_sampler_default_rows();
 	sampler->cpus = alloc_percpu_gfp(struct mn_sampler_cpu, GFP_KERNEL | __GFP_NOWARN);
 
-	err = sampler->cpus ? equip_online_cpus(sampler) : -ENOMEM;
+	err = sampler->cpus ? alloc_online_rows(sampler) : -ENOMEM;
 	if (err)
 		mn_sampler_close(hold);
 	return err;
@@ -126,7 +126,7 @@ static void free_rows(const struct mn_sampler *sampler)
 		const struct mn_sampler_cpu *state = per_cpu_ptr(sampler->cpus, cpu);
 
 		for (i = 0; i < ARRAY_SIZE(state->rows); i++)
-			mn_free(MN_BUDGET_ACCESS, state->rows[i], mn_hot_bytes(sampler->nr_rows));
+			mn_free(MN_BUDGET_ACCESS, state->rows[i], mn_topk_bytes(sampler->nr_rows));
 	}
 }
 
@@ -147,7 +147,7 @@ void mn_sampler_close(unsigned int hold)
 }
 
 /* Hand the samples so far to the client. The lanes must know of the hold by now. */
-void mn_sampler_turn(unsigned int hold)
+void mn_sampler_swap(unsigned int hold)
 {
 	struct mn_sampler *sampler = &mn_samplers[hold];
 	unsigned int cpu;
@@ -159,10 +159,10 @@ void mn_sampler_turn(unsigned int hold)
 		sampler->lost_before = sampler->source->lost;
 
 	for_each_possible_cpu(cpu) {
-		struct mn_hot *rows = per_cpu_ptr(sampler->cpus, cpu)->rows[!sampler->open];
+		struct mn_topk *rows = per_cpu_ptr(sampler->cpus, cpu)->rows[!sampler->open];
 
 		if (rows)
-			mn_hot_clear(rows);
+			mn_topk_clear(rows);
 		cond_resched();
 	}
 	/* Pairs with mn_sampler_open_rows(). */
@@ -173,10 +173,10 @@ void mn_sampler_turn(unsigned int hold)
 }
 
 /* The rows of the last turn, or those that are still @open to samples; NULL if empty. */
-const struct mn_hot *mn_sampler_rows(unsigned int hold, unsigned int cpu, bool open)
+const struct mn_topk *mn_sampler_rows(unsigned int hold, unsigned int cpu, bool open)
 {
 	const struct mn_sampler *sampler = &mn_samplers[hold];
-	const struct mn_hot *rows = per_cpu_ptr(sampler->cpus, cpu)->rows[sampler->open ^ !open];
+	const struct mn_topk *rows = per_cpu_ptr(sampler->cpus, cpu)->rows[sampler->open ^ !open];
 
 	return rows && READ_ONCE(rows->used) ? rows : NULL;
 }
@@ -190,7 +190,7 @@ static void follow_new_cpus(struct work_struct *work)
 	for (sampler = mn_samplers; sampler < mn_samplers + MN_MAX_HOLDS; sampler++) {
 		if (!sampler->source)
 			continue;
-		equip_online_cpus(sampler);
+		alloc_online_rows(sampler);
 		mn_source_repair(sampler->source);
 	}
 	mutex_unlock(&mn_lock);
@@ -198,9 +198,9 @@ static void follow_new_cpus(struct work_struct *work)
 
 static DECLARE_WORK(hotplug_work, follow_new_cpus);
 
-static int cpu_came(unsigned int cpu)
+static int sampler_cpu_online(unsigned int cpu)
 {
-	mn_source_cpu_came(cpu);
+	mn_source_cpu_online(cpu);
 	queue_work(system_long_wq, &hotplug_work);
 	return 0;
 }
@@ -208,7 +208,7 @@ static int cpu_came(unsigned int cpu)
 int __init mn_samplers_init(void)
 {
 	int state = cpuhp_setup_state_nocalls(CPUHP_AP_ONLINE_DYN, "memnode:online",
-					      cpu_came, NULL);
+					      sampler_cpu_online, NULL);
 
 	hotplug_state = max(state, 0);
 	return min(state, 0);

@@ -28,7 +28,7 @@ enum mn_access_cause {
 
 /* Samples go to one set of rows while the client reads the other. */
 struct mn_sampler_cpu {
-	struct mn_hot *rows[2];
+	struct mn_topk *rows[2];
 	bool busy;
 	u64 missed[MN_NR_ACCESS_CAUSES];
 };
@@ -52,13 +52,13 @@ u32 mn_sampler_default_rows(void);
 int mn_sampler_open(unsigned int hold, const struct mn_source_request *request,
 		    struct netlink_ext_ack *extack);
 void mn_sampler_close(unsigned int hold);
-void mn_sampler_turn(unsigned int hold);
-const struct mn_hot *mn_sampler_rows(unsigned int hold, unsigned int cpu, bool open);
+void mn_sampler_swap(unsigned int hold);
+const struct mn_topk *mn_sampler_rows(unsigned int hold, unsigned int cpu, bool open);
 u64 mn_sampler_missed(unsigned int hold, enum mn_access_cause cause);
 const char *mn_sampler_cause_name(unsigned int hold, enum mn_access_cause cause);
 
 /* For a sample handler; NULL if this CPU has none yet. */
-static inline struct mn_hot *mn_sampler_open_rows(const struct mn_sampler *sampler,
+static inline struct mn_topk *mn_sampler_open_rows(const struct mn_sampler *sampler,
 						  const struct mn_sampler_cpu *cpu)
 {
 	/* Both pair with releases in sampler.c, which follow the rows' clearing. */

@@ -84,7 +84,7 @@ static void follow_new_task(void *data, struct task_struct *task, mn_clone_flags
 	unsigned int hold;
 
 	local_irq_save(flags);
-	/* Pairs with the release in follow(). */
+	/* Pairs with the release in follow_forks(). */
 	holds = smp_load_acquire(&following);
 	for_each_set_bit(hold, &holds, MN_MAX_HOLDS) {
 		const struct scope *scope = &scopes[hold];
@@ -99,7 +99,7 @@ static void follow_new_task(void *data, struct task_struct *task, mn_clone_flags
 
 static struct mn_tracepoint new_task[] = { MN_TRACEPOINT(task_newtask, follow_new_task) };
 
-static int follow(unsigned int hold)
+static int follow_forks(unsigned int hold)
 {
 	int err = following ? 0 : mn_tracepoints_attach(new_task, ARRAY_SIZE(new_task));
 
@@ -110,7 +110,7 @@ static int follow(unsigned int hold)
 	return 0;
 }
 
-static void unfollow(unsigned int hold)
+static void unfollow_forks(unsigned int hold)
 {
 	if (!(following & BIT(hold)))
 		return;
@@ -158,7 +158,7 @@ static int open_tasks(unsigned int hold, const struct mn_scope_request *request,
 	int err;
 
 	scope->pids = mn_zalloc(MN_BUDGET_OTHER, PID_BITMAP_BYTES, NUMA_NO_NODE);
-	err = scope->pids ? follow(hold) : -ENOMEM;
+	err = scope->pids ? follow_forks(hold) : -ENOMEM;
 	if (err)
 		return err;
 
@@ -208,7 +208,7 @@ void mn_scope_close(unsigned int hold)
 {
 	struct scope *scope = &scopes[hold];
 
-	unfollow(hold);
+	unfollow_forks(hold);
 	mn_free(MN_BUDGET_OTHER, scope->pids, PID_BITMAP_BYTES);
 #ifdef CONFIG_CGROUPS
 	if (scope->cgroup)

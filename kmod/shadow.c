@@ -24,7 +24,7 @@ static size_t directory_bytes(unsigned long nr_chunks)
 	return sizeof(struct mn_shadow) + nr_chunks * sizeof(u32 *);
 }
 
-static int reach(unsigned long end_pfn)
+static int grow_directory(unsigned long end_pfn)
 {
 	const unsigned long nr_chunks = DIV_ROUND_UP(end_pfn, MN_CHUNK_PAGES);
 	struct mn_shadow *old = locked(mn_shadow), *new;
@@ -86,7 +86,7 @@ static int cover_online_memory(void)
 	if (!mn_budget_affords(totalram_pages() * sizeof(u32)))
 		return -ENOMEM;
 
-	err = reach(end_pfn);
+	err = grow_directory(end_pfn);
 	for (index = 0; !err && index << MN_CHUNK_SHIFT < end_pfn; index++) {
 		node = chunk_node(index);
 		if (node != NUMA_NO_NODE)
@@ -96,7 +96,7 @@ static int cover_online_memory(void)
 	return err;
 }
 
-static void destroy(void)
+static void free_shadow(void)
 {
 	struct mn_shadow *shadow = locked(mn_shadow);
 	unsigned long index;
@@ -118,7 +118,7 @@ int mn_shadow_start(void)
 	mutex_lock(&shadow_lock);
 	err = cover_online_memory();
 	if (err)
-		destroy();
+		free_shadow();
 	mutex_unlock(&shadow_lock);
 	return err;
 }
@@ -127,30 +127,30 @@ int mn_shadow_start(void)
 void mn_shadow_stop(void)
 {
 	mutex_lock(&shadow_lock);
-	destroy();
+	free_shadow();
 	mutex_unlock(&shadow_lock);
 }
 
 /* If the exchange loses to a probe, the page has been freed and needs no heir. */
-static void sweep_chunk(u32 *chunk)
+static void forward_chunk(u32 *chunk)
 {
-	u32 last = 0, heir = 0;
+	u32 last = 0, forward = 0;
 	unsigned long i;
 
 	for (i = 0; i < MN_CHUNK_PAGES; i++) {
 		u32 record = READ_ONCE(chunk[i]);
 
-		if (!mn_record_is_live(record))
+		if (!mn_record_has_cohort(record))
 			continue;
 		if (record != last)
-			heir = mn_record_heir(record);
+			forward = mn_record_resolve(record);
 		last = record;
-		if (heir != record)
-			cmpxchg(&chunk[i], record, heir);
+		if (forward != record)
+			cmpxchg(&chunk[i], record, forward);
 	}
 }
 
-bool mn_shadow_sweep(void)
+bool mn_shadow_forward(void)
 {
 	struct mn_shadow *shadow;
 	unsigned long index;
@@ -162,7 +162,7 @@ bool mn_shadow_sweep(void)
 		u32 *chunk = locked(shadow->chunks[index]);
 
 		if (chunk)
-			sweep_chunk(chunk);
+			forward_chunk(chunk);
 		cond_resched();
 	}
 	done = index == shadow->nr_chunks;
@@ -171,11 +171,11 @@ bool mn_shadow_sweep(void)
 }
 
 /* Memory comes online with or without records; without, its pages count as missed. */
-static void memory_coming(unsigned long pfn, unsigned long end_pfn)
+static void memory_added(unsigned long pfn, unsigned long end_pfn)
 {
 	int node = page_to_nid(pfn_to_page(pfn));
 	unsigned long index = pfn >> MN_CHUNK_SHIFT;
-	int err = reach(end_pfn);
+	int err = grow_directory(end_pfn);
 
 	for (; !err && index << MN_CHUNK_SHIFT < end_pfn; index++)
 		err = add_chunk(index, node);
@@ -189,14 +189,14 @@ static void drop_record(unsigned long pfn)
 
 	local_irq_save(flags);
 	record = mn_shadow_record(pfn);
-	if (record && mn_record_is_live(*record))
+	if (record && mn_record_has_cohort(*record))
 		mn_count_overwritten(*record, 1, 0);
 	if (record)
 		*record = 0;
 	local_irq_restore(flags);
 }
 
-static void memory_gone(unsigned long pfn, unsigned long end_pfn)
+static void memory_removed(unsigned long pfn, unsigned long end_pfn)
 {
 	struct mn_shadow *shadow = locked(mn_shadow);
 	unsigned long index = pfn >> MN_CHUNK_SHIFT;
@@ -226,9 +226,9 @@ static int memory_changed(struct notifier_block *block, unsigned long action, vo
 	if (!locked(mn_shadow))
 		goto unlock;
 	if (action == MEM_GOING_ONLINE || action == MEM_ONLINE)
-		memory_coming(range->start_pfn, range->start_pfn + range->nr_pages);
+		memory_added(range->start_pfn, range->start_pfn + range->nr_pages);
 	else if (action == MEM_OFFLINE || action == MEM_CANCEL_ONLINE)
-		memory_gone(range->start_pfn, range->start_pfn + range->nr_pages);
+		memory_removed(range->start_pfn, range->start_pfn + range->nr_pages);
 unlock:
 	mutex_unlock(&shadow_lock);
 	return NOTIFY_OK;

@@ -16,7 +16,7 @@
 #define MN_RECORD_COUNTED MN_REF_FULL
 
 /* No cohort either: a collapse has yet to tell whose the page is. */
-#define MN_RECORD_VACANT (2 * MN_REF_FULL)
+#define MN_RECORD_PENDING (2 * MN_REF_FULL)
 
 struct mn_shadow {
 	unsigned long nr_chunks;
@@ -30,7 +30,7 @@ int mn_shadow_init(void);
 void mn_shadow_exit(void);
 int mn_shadow_start(void);
 void mn_shadow_stop(void);
-bool mn_shadow_sweep(void);
+bool mn_shadow_forward(void);
 
 /* Whether @pfn has a *@record. The rest of its chunk follows it. Needs a lane or the short cut. */
 static __always_inline bool mn_shadow_find(unsigned long pfn, u32 **record)
@@ -79,7 +79,7 @@ static __always_inline unsigned long mn_record_run(const u32 *records, unsigned 
 	return run;
 }
 
-static __always_inline bool mn_record_is_live(u32 record)
+static __always_inline bool mn_record_has_cohort(u32 record)
 {
 	return mn_ref_index(record);
 }

@@ -32,60 +32,60 @@ struct traits {
 };
 
 /* 0 for a local object with nothing to remark on. */
-static u32 word_of(const struct mn_lane *lane, struct traits traits)
+static u32 word_of(const struct mn_cpubuf *buf, struct traits traits)
 {
-	return traits.flags | traits.reason << 8 | (traits.home ^ lane->node) << 16;
+	return traits.flags | traits.reason << 8 | (traits.home ^ buf->node) << 16;
 }
 
 /* The site of a call that returns to @ip; its whole stack if that is wanted or needed. */
-u32 mn_slab_stack(struct mn_lane *lane, unsigned long ip, enum memnode_context context)
+u32 mn_slab_stack(struct mn_cpubuf *buf, unsigned long ip, enum memnode_context context)
 {
-	const u32 claim = mn_claim(lane, mn_actor(lane, context).audience);
-	const u32 keys = lane->config.keys[SLAB];
+	const u32 quota = mn_quota(buf, mn_actor(buf, context).holds);
+	const u32 keys = buf->config.keys[SLAB];
 
 	if (!(keys & (MEMNODE_KEY_SITE | MEMNODE_KEY_STACK)))
 		return 0;
-	if (!(keys & MEMNODE_KEY_STACK) && !mn_code_is_allocator(lane, ip))
-		return mn_stack_of_site(lane, ip, claim);
-	return mn_stack_capture(lane, ip, context, MN_STACK_FRAMES, claim).ref;
+	if (!(keys & MEMNODE_KEY_STACK) && !mn_code_is_allocator(buf, ip))
+		return mn_stack_of_site(buf, ip, quota);
+	return mn_stack_capture(buf, ip, context, MN_STACK_FRAMES, quota).ref;
 }
 
-static u8 predecessor_flag(const struct mn_lane *lane, union mn_object old)
+static u8 predecessor_flag(const struct mn_cpubuf *buf, union mn_object old)
 {
-	return old.record && mn_ref_node(old.record) != lane->node ?
+	return old.record && mn_ref_node(old.record) != buf->node ?
 	       MEMNODE_ORIGIN_F_FOREIGN_PREDECESSOR : 0;
 }
 
-static struct traits traits_of(const struct mn_lane *lane, const struct mn_slab_call *call,
+static struct traits traits_of(const struct mn_cpubuf *buf, const struct mn_slab_call *call,
 			       const void *object, union mn_object old)
 {
 	const struct mn_placement placement = {
-		.local = lane->node,
+		.local = buf->node,
 		.home = page_to_nid(virt_to_page(object)),
 		.gfp = call->gfp,
 		.in_task = call->context == MEMNODE_CONTEXT_TASK,
 	};
-	struct traits traits = { placement.home, 0, call->flags | predecessor_flag(lane, old) };
+	struct traits traits = { placement.home, 0, call->flags | predecessor_flag(buf, old) };
 
-	if (placement.home != placement.local && (lane->config.keys[SLAB] & MEMNODE_KEY_REASON))
+	if (placement.home != placement.local && (buf->config.keys[SLAB] & MEMNODE_KEY_REASON))
 		traits.reason = mn_slab_reason(&placement, call->named);
 	return traits;
 }
 
 /* All of an origin but its stack and user site. */
-static struct mn_origin_key origin_of(struct mn_lane *lane, const struct mn_slab_call *call,
+static struct mn_origin_key origin_of(struct mn_cpubuf *buf, const struct mn_slab_call *call,
 				      struct traits traits, const void *object)
 {
-	const union mn_actor actor = lane->actors[call->context];
-	const u32 keys = lane->config.keys[SLAB];
+	const union mn_actor actor = buf->actors[call->context];
+	const u32 keys = buf->config.keys[SLAB];
 
 	return (struct mn_origin_key) {
 		.owner = keys & MN_OWNER_KEYS ? actor.owner : 0,
-		.cache = mn_slab_cache_intern(lane->store, call->cache ?: mn_slab_cache_of(object),
-					      mn_claim(lane, actor.audience)),
+		.cache = mn_slab_cache_intern(buf->store, call->cache ?: mn_slab_cache_of(object),
+					      mn_quota(buf, actor.holds)),
 		.gfp = keys & MEMNODE_KEY_GFP ? call->gfp : 0,
 		.size = call->cache ? kmem_cache_size(call->cache) : call->size,
-		.audience = actor.audience & lane->config.holds[SLAB],
+		.holds = actor.holds & buf->config.holds[SLAB],
 		.home = traits.home,
 		.tracker = SLAB,
 		.context = call->context,
@@ -96,96 +96,96 @@ static struct mn_origin_key origin_of(struct mn_lane *lane, const struct mn_slab
 }
 
 /* A single skb that is allocated because the NAPI cache was empty goes on to live in it. */
-static bool fills_skb_pool(struct mn_lane *lane, const struct mn_slab_call *call, u32 cache)
+static bool fills_skb_pool(struct mn_cpubuf *buf, const struct mn_slab_call *call, u32 cache)
 {
 	if (!MN_ALLOC_SKB_IS_POOLED || !cache || cache == MN_REF_FULL ||
-	    !(mn_code_role(lane, call->ip) & MN_ROLE_SKB_POOL))
+	    !(mn_code_role(buf, call->ip) & MN_ROLE_SKB_POOL))
 		return false;
 	return !strcmp(((struct mn_cache *)mn_deref(MN_CACHES, cache))->key.name,
 		       "skbuff_head_cache");
 }
 
-static bool site_tells_all(struct mn_lane *lane, const struct mn_slab_call *call)
+static bool site_is_enough(struct mn_cpubuf *buf, const struct mn_slab_call *call)
 {
-	const u32 keys = lane->config.keys[SLAB];
+	const u32 keys = buf->config.keys[SLAB];
 
 	return !call->has_stack && !(keys & DEEP_KEYS) &&
-	       !((keys & MEMNODE_KEY_SITE) && mn_code_is_allocator(lane, call->ip));
+	       !((keys & MEMNODE_KEY_SITE) && mn_code_is_allocator(buf, call->ip));
 }
 
 /* The slot that goes by the call's return address or, if that does not tell all, by its stack. */
-static struct mn_slot *slot_for_alloc(struct mn_lane *lane, const struct mn_slab_call *call,
+static struct mn_slot *slab_slot_for_alloc(struct mn_cpubuf *buf, const struct mn_slab_call *call,
 				      struct traits traits, const void *object)
 {
-	const union mn_actor actor = lane->actors[call->context];
+	const union mn_actor actor = buf->actors[call->context];
 	struct mn_key key = mn_slab_key(call->ip, (unsigned long)call->cache ?: call->size, actor,
-					call->gfp, word_of(lane, traits));
+					call->gfp, word_of(buf, traits));
 	struct mn_origin_key origin;
 	u32 stack, user_site = 0;
 	struct mn_slot *slot;
 
-	slot = call->has_stack ? NULL : mn_slot_find(lane, MN_SLOTS_SLAB_ALLOC, key, 4);
+	slot = call->has_stack ? NULL : mn_slot_find(buf, MN_SLOTS_SLAB_ALLOC, key, 4);
 	if (slot)
 		return slot;
-	stack = call->has_stack ? mn_stack_if_kept(call->stack, call->frames_generation) :
-				  mn_slab_stack(lane, call->ip, call->context);
-	if (!site_tells_all(lane, call)) {
-		if ((lane->config.keys[SLAB] & MEMNODE_KEY_USER_SITE) &&
+	stack = call->has_stack ? mn_stack_if_valid(call->stack, call->frames_generation) :
+				  mn_slab_stack(buf, call->ip, call->context);
+	if (!site_is_enough(buf, call)) {
+		if ((buf->config.keys[SLAB] & MEMNODE_KEY_USER_SITE) &&
 		    call->context == MEMNODE_CONTEXT_TASK)
-			user_site = mn_user_site_intern(lane, mn_claim(lane, actor.audience));
+			user_site = mn_user_site_intern(buf, mn_quota(buf, actor.holds));
 		key.words[0] = (u64)user_site << 32 | stack;
 		key.words[2] |= ((union mn_actor) { .spare = 1 }).word;
-		slot = mn_slot_find(lane, MN_SLOTS_SLAB_ALLOC, key, 4);
+		slot = mn_slot_find(buf, MN_SLOTS_SLAB_ALLOC, key, 4);
 		if (slot)
 			return slot;
 	}
 
-	origin = origin_of(lane, call, traits, object);
+	origin = origin_of(buf, call, traits, object);
 	origin.stack = stack;
 	origin.user_site = user_site;
-	if (fills_skb_pool(lane, call, origin.cache))
+	if (fills_skb_pool(buf, call, origin.cache))
 		origin.flags |= MEMNODE_ORIGIN_F_POOL_REFILL;
-	slot = mn_slot_take(lane, MN_SLOTS_SLAB_ALLOC, key, 4);
-	mn_slot_open_alloc(lane, slot, &origin);
+	slot = mn_slot_take(buf, MN_SLOTS_SLAB_ALLOC, key, 4);
+	mn_slot_open_alloc(buf, slot, &origin);
 	if (slot->object.record)
-		slot->object.rank = mn_claim(lane, actor.audience) ? MN_RANK_SCOPED + 1 : 1;
+		slot->object.rank = mn_quota(buf, actor.holds) ? MN_RANK_SCOPED + 1 : 1;
 	return slot;
 }
 
-static void store_object(struct mn_lane *lane, struct mn_cell *cell, union mn_object old,
+static void store_object(struct mn_cpubuf *buf, struct mn_cell *cell, union mn_object old,
 			 unsigned long address, union mn_object new)
 {
 	/* An object that is still live here was freed by a way that no probe sees. */
 	if (old.rank) {
-		old = mn_objects_remove(&mn_slab_records, address);
+		old = mn_objects_remove(&mn_slab_objects, address);
 		if (old.rank)
 			mn_count_overwritten(old.record, mn_object_weight(old),
 					     mn_object_weight(old) * old.slack);
-		cell = mn_objects_find(&mn_slab_records, address, &old);
+		cell = mn_objects_find(&mn_slab_objects, address, &old);
 	}
 	if (!new.record)
 		return;
 
-	if (cell && mn_cell_seize(cell, old)) {
+	if (cell && mn_cell_lock(cell, old)) {
 		mn_cell_fill(cell, address, new);
-	} else if (!mn_objects_insert(&mn_slab_records, address, new, &lane->merger)) {
-		mn_object_reweighed(&lane->merger, new, -1);
+	} else if (!mn_objects_insert(&mn_slab_objects, address, new, &buf->merger)) {
+		mn_object_reweighed(&buf->merger, new, -1);
 		mn_miss(SLAB, MN_NO_ROW, 1);
 	}
 }
 
-void mn_slab_allocated(struct mn_lane *lane, const struct mn_slab_call *call, const void *object)
+void mn_slab_allocated(struct mn_cpubuf *buf, const struct mn_slab_call *call, const void *object)
 {
 	struct mn_slot *slot;
 	union mn_object old;
 	struct mn_cell *cell;
 
-	mn_actor(lane, call->context);
-	cell = mn_objects_find(&mn_slab_records, (unsigned long)object, &old);
-	slot = slot_for_alloc(lane, call, traits_of(lane, call, object, old), object);
+	mn_actor(buf, call->context);
+	cell = mn_objects_find(&mn_slab_objects, (unsigned long)object, &old);
+	slot = slab_slot_for_alloc(buf, call, traits_of(buf, call, object, old), object);
 	slot->count++;
 	slot->slack += call->slack;
-	store_object(lane, cell, old, (unsigned long)object, mn_slab_object(slot, call->slack));
+	store_object(buf, cell, old, (unsigned long)object, mn_slab_object(slot, call->slack));
 
 	/* This also outdates the slot just opened, so the next new cache gets here too. */
 	if (mn_slab_cache_is_meta(call->cache))
@@ -199,36 +199,36 @@ static noinline void freed_unknown(const void *object, union mn_object found)
 		mn_miss(SLAB, found.record ? MN_UNSEEN_ALLOC : MN_UNKNOWN_FREE, 1);
 }
 
-void mn_slab_freed(struct mn_lane *lane, struct mn_free_call call, const void *object)
+void mn_slab_freed(struct mn_cpubuf *buf, struct mn_free_call call, const void *object)
 {
-	const union mn_object found = mn_objects_remove(&mn_slab_records, (unsigned long)object);
+	const union mn_object found = mn_objects_remove(&mn_slab_objects, (unsigned long)object);
 	struct mn_slot *slot;
 
 	if (!found.rank) {
 		freed_unknown(object, found);
 		return;
 	}
-	slot = mn_slot_for_free(lane, call, found.record);
+	slot = mn_slot_for_free(buf, call, found.record);
 	slot->count += mn_object_weight(found);
 	slot->slack += mn_object_weight(found) * found.slack;
 }
 
-static int start(void)
+static int slab_tracker_start(void)
 {
-	int err = mn_slab_records_start();
+	int err = alloc_object_table();
 
 	if (err)
 		return err;
 	err = mn_slab_probes_attach();
 	if (err)
-		mn_slab_records_stop();
+		free_object_table();
 	return err;
 }
 
-static void stop(void)
+static void slab_tracker_stop(void)
 {
 	mn_slab_probes_detach();
-	mn_slab_records_stop();
+	free_object_table();
 }
 
 static const char *names_gap(void)
@@ -250,23 +250,23 @@ static const struct mn_path paths[] = {
 	{ "object_starts", MEMNODE_COVERAGE_SEEN,
 	  "A sample is traced to its object, unless KFENCE guards that.", .gap = starts_gap },
 	{ "slab_bulk_free", MEMNODE_COVERAGE_SEEN,
-	  "Bulk frees, as of network buffers and by kfree_rcu.", &mn_slab_bulk_free_hook },
+	  "Bulk frees, as of network buffers and by kfree_rcu.", &mn_slab_bulk_free_kprobe },
 #if MN_HAS_RCU_SHEAVES
 	{ "rcu_sheaves", MEMNODE_COVERAGE_SEEN,
-	  "kfree_rcu of a local object counts when it is queued.", &mn_rcu_sheaf_hook },
+	  "kfree_rcu of a local object counts when it is queued.", &mn_rcu_sheaf_kprobe },
 	{ "slab_nolock", MEMNODE_COVERAGE_GAP,
 	  "kmalloc_nolock and kfree_nolock, which BPF uses, are not seen." },
 #endif
 	{ "slab_bulk_alloc", MEMNODE_COVERAGE_SEEN,
-	  "Bulk allocation, as of network buffers.", &mn_slab_bulk_alloc_hook },
+	  "Bulk allocation, as of network buffers.", &mn_slab_bulk_alloc_kprobe },
 	{ "napi_skb_cache", MEMNODE_COVERAGE_POOLED,
 	  "Only refills and flushes; reuse within the cache is not seen." },
 };
 
 const struct mn_tracker mn_slab_tracker = {
-	.start = start,
-	.stop = stop,
-	.sweep = mn_slab_records_sweep,
+	.start = slab_tracker_start,
+	.stop = slab_tracker_stop,
+	.forward = slab_forward_records,
 	.paths = paths,
 	.nr_paths = ARRAY_SIZE(paths),
 };

@@ -38,9 +38,9 @@ int mn_slab_probes_attach(void);
 void mn_slab_probes_detach(void);
 
 /* These run in a lane. */
-u32 mn_slab_stack(struct mn_lane *lane, unsigned long ip, enum memnode_context context);
-void mn_slab_allocated(struct mn_lane *lane, const struct mn_slab_call *call, const void *object);
-void mn_slab_freed(struct mn_lane *lane, struct mn_free_call call, const void *object);
+u32 mn_slab_stack(struct mn_cpubuf *buf, unsigned long ip, enum memnode_context context);
+void mn_slab_allocated(struct mn_cpubuf *buf, const struct mn_slab_call *call, const void *object);
+void mn_slab_freed(struct mn_cpubuf *buf, struct mn_free_call call, const void *object);
 
 /* Steps when a cache is made, which may be at the address of one that is gone. */
 extern u64 mn_cache_generation;

@@ -105,7 +105,7 @@ static void __init find_cache(struct kmem_cache *cache)
 }
 
 /* A constructor keeps the specimen from being merged with another cache, and adds a word. */
-static void construct(void *object)
+static void specimen_ctor(void *object)
 {
 }
 
@@ -114,7 +114,7 @@ void __init mn_slab_cache_init(void)
 {
 	struct kmem_cache *cache;
 
-	cache = kmem_cache_create(specimen_name, SPECIMEN_BYTES, 0, 0, construct);
+	cache = kmem_cache_create(specimen_name, SPECIMEN_BYTES, 0, 0, specimen_ctor);
 	if (!cache)
 		return;
 	find_name(cache);
@@ -198,7 +198,7 @@ static void drop_copy_number(struct mn_cache_key *key)
 }
 
 /* Caches go by name alone: another may be made at the address of one that is gone. */
-u32 mn_slab_cache_intern(struct mn_store *store, const struct kmem_cache *cache, u32 claim)
+u32 mn_slab_cache_intern(struct mn_store *store, const struct kmem_cache *cache, u32 quota)
 {
 	struct mn_cache_key key = {};
 	const char *name;
@@ -211,5 +211,5 @@ u32 mn_slab_cache_intern(struct mn_store *store, const struct kmem_cache *cache,
 		if (get_kernel_nofault(key.name[i], name + i) || !key.name[i])
 			break;
 	drop_copy_number(&key);
-	return i ? mn_intern(store, MN_CACHES, &key, claim) : 0;
+	return i ? mn_intern(store, MN_CACHES, &key, quota) : 0;
 }

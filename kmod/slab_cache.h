@@ -21,7 +21,7 @@ bool mn_slab_cache_has_names(void);
 bool mn_slab_cache_has_starts(void);
 struct kmem_cache *mn_slab_cache_of(const void *object);
 bool mn_slab_place_of(struct page *page, unsigned int offset, struct mn_slab_place *place);
-u32 mn_slab_cache_intern(struct mn_store *store, const struct kmem_cache *cache, u32 claim);
+u32 mn_slab_cache_intern(struct mn_store *store, const struct kmem_cache *cache, u32 quota);
 
 /* Whether @cache is the one that caches themselves come from. */
 static inline bool mn_slab_cache_is_meta(const struct kmem_cache *cache)

@@ -27,7 +27,7 @@ static __always_inline u32 home_of(const void *object)
 }
 
 /* Never used, or last by an object that @node allocated and that is freed. */
-static __always_inline bool is_ready(union mn_object old, u32 node)
+static __always_inline bool is_reusable(union mn_object old, u32 node)
 {
 	/* Beside the record, a freed object has only zeros. */
 	const u64 record = IS_ENABLED(CONFIG_CPU_BIG_ENDIAN) ? rol64(old.word, 32) : old.word;
@@ -35,66 +35,66 @@ static __always_inline bool is_ready(union mn_object old, u32 node)
 	return likely(record >> MN_INDEX_BITS == node) || !old.word;
 }
 
-static __always_inline bool allocated_plainly(struct mn_lane *lane, unsigned long ip, u64 type,
+static __always_inline bool slab_alloc_fast(struct mn_cpubuf *buf, unsigned long ip, u64 type,
 					      gfp_t gfp, u16 slack, const void *object)
 {
-	const struct mn_key key = mn_slab_key(ip, type, lane->actors[MEMNODE_CONTEXT_TASK], gfp, 0);
+	const struct mn_key key = mn_slab_key(ip, type, buf->actors[MEMNODE_CONTEXT_TASK], gfp, 0);
 	const unsigned long address = (unsigned long)object;
 	union mn_object old;
 	struct mn_cell *cell;
 	struct mn_slot *slot;
 
-	if (unlikely(!mn_main_slot_find(lane, MN_SLOTS_SLAB_ALLOC, key, 4, &slot) ||
-		     !slot->object.word || home_of(object) != lane->node))
+	if (unlikely(!mn_main_slot_find(buf, MN_SLOTS_SLAB_ALLOC, key, 4, &slot) ||
+		     !slot->object.word || home_of(object) != buf->node))
 		return false;
-	if (unlikely(!mn_objects_glance(&mn_slab_records, address, &cell, &old) ||
-		     !is_ready(old, lane->node) || !mn_cell_seize(cell, old)))
+	if (unlikely(!mn_objects_find_fast(&mn_slab_objects, address, &cell, &old) ||
+		     !is_reusable(old, buf->node) || !mn_cell_lock(cell, old)))
 		return false;
 
 	mn_cell_fill(cell, address, mn_slab_object(slot, slack));
-	local_inc(&slot->quick_count);
+	local_inc(&slot->fast_count);
 	if (slack)
-		local_add(slack, &slot->quick_slack);
+		local_add(slack, &slot->fast_slack);
 	return true;
 }
 
-static __always_inline bool allocated_quickly(enum mn_quick_use use, unsigned long ip, u64 type,
+static __always_inline bool try_alloc_fast(enum mn_fast_use use, unsigned long ip, u64 type,
 					      gfp_t gfp, u16 slack, const void *object)
 {
-	struct mn_lane *lane;
+	struct mn_cpubuf *buf;
 
 	if (unlikely(!in_task()))
 		return false;
-	lane = mn_quick_enter(use);
-	if (likely(lane && (use == MN_QUICK_ALLOCS || mn_names_are_current(lane)) &&
-		   allocated_plainly(lane, ip, type, gfp, slack, object))) {
-		mn_quick_exit();
+	buf = mn_fast_enter(use);
+	if (likely(buf && (use == MN_FAST_ALLOCS || mn_names_are_current(buf)) &&
+		   slab_alloc_fast(buf, ip, type, gfp, slack, object))) {
+		mn_fast_exit();
 		return true;
 	}
-	mn_quick_exit();
+	mn_fast_exit();
 	return false;
 }
 
-static void allocated(const struct mn_slab_call *call, const void *object)
+static void slab_alloc_slow(const struct mn_slab_call *call, const void *object)
 {
 	unsigned long flags;
-	struct mn_lane *lane = mn_lane_enter(&flags, SLAB, 1);
+	struct mn_cpubuf *buf = mn_cpubuf_enter(&flags, SLAB, 1);
 
-	if (unlikely(!lane))
+	if (unlikely(!buf))
 		return;
-	mn_slab_allocated(lane, call, object);
-	if (call->context == MEMNODE_CONTEXT_TASK && !lane->write_through)
-		mn_quick_arm(lane->config.watch_task ? MN_QUICK_NAMED_ALLOCS : MN_QUICK_ALLOCS,
-			     lane);
-	mn_lane_exit(lane, flags);
+	mn_slab_allocated(buf, call, object);
+	if (call->context == MEMNODE_CONTEXT_TASK && !buf->write_through)
+		mn_fast_arm(buf->config.watch_task ? MN_FAST_NAMED_ALLOCS : MN_FAST_ALLOCS,
+			     buf);
+	mn_cpubuf_exit(buf, flags);
 }
 
-static noinline void kmalloc_allocated(u16 slack, unsigned long ip, const void *object, u32 size,
+static noinline void kmalloc_slow(u16 slack, unsigned long ip, const void *object, u32 size,
 				       gfp_t gfp, int node)
 {
-	if (allocated_quickly(MN_QUICK_NAMED_ALLOCS, ip, size, gfp, slack, object))
+	if (try_alloc_fast(MN_FAST_NAMED_ALLOCS, ip, size, gfp, slack, object))
 		return;
-	allocated(&(const struct mn_slab_call) {
+	slab_alloc_slow(&(const struct mn_slab_call) {
 		.ip = ip, .size = size, .slack = slack, .gfp = gfp, .named = node,
 		.context = mn_context(),
 	}, object);
@@ -118,16 +118,16 @@ static notrace void probe_kmalloc(void *data, unsigned long ip, const void *obje
 
 	if (unlikely(ZERO_OR_NULL_PTR(object) || requested > KMALLOC_MAX_CACHE_SIZE))
 		return;
-	if (unlikely(!allocated_quickly(MN_QUICK_ALLOCS, ip, size, gfp, slack, object)))
-		kmalloc_allocated(slack, ip, object, size, gfp, node);
+	if (unlikely(!try_alloc_fast(MN_FAST_ALLOCS, ip, size, gfp, slack, object)))
+		kmalloc_slow(slack, ip, object, size, gfp, node);
 }
 
-static noinline void cache_allocated(unsigned long ip, const void *object, struct kmem_cache *cache,
+static noinline void cache_alloc_slow(unsigned long ip, const void *object, struct kmem_cache *cache,
 				     gfp_t gfp, int node)
 {
-	if (allocated_quickly(MN_QUICK_NAMED_ALLOCS, ip, (unsigned long)cache, gfp, 0, object))
+	if (try_alloc_fast(MN_FAST_NAMED_ALLOCS, ip, (unsigned long)cache, gfp, 0, object))
 		return;
-	allocated(&(const struct mn_slab_call) {
+	slab_alloc_slow(&(const struct mn_slab_call) {
 		.ip = ip, .cache = cache, .gfp = gfp, .named = node, .context = mn_context(),
 	}, object);
 }
@@ -136,61 +136,61 @@ static notrace void probe_cache_alloc(void *data, unsigned long ip, const void *
 				      struct kmem_cache *cache, gfp_t gfp, int node)
 {
 	if (likely(object) &&
-	    unlikely(!allocated_quickly(MN_QUICK_ALLOCS, ip, (unsigned long)cache, gfp, 0, object)))
-		cache_allocated(ip, object, cache, gfp, node);
+	    unlikely(!try_alloc_fast(MN_FAST_ALLOCS, ip, (unsigned long)cache, gfp, 0, object)))
+		cache_alloc_slow(ip, object, cache, gfp, node);
 }
 
 /* Where the freer is to be named, no slot has this key. */
-static __always_inline bool freed_plainly(struct mn_lane *lane, unsigned long address)
+static __always_inline bool slab_free_fast(struct mn_cpubuf *buf, unsigned long address)
 {
 	const u8 cause = mn_task_free_cause();
 	union mn_object found;
 	struct mn_cell *cell;
 	struct mn_slot *slot;
 
-	if (unlikely(!mn_objects_glance(&mn_slab_records, address, &cell, &found) ||
+	if (unlikely(!mn_objects_find_fast(&mn_slab_objects, address, &cell, &found) ||
 		     mn_object_weight(found) != 1))
 		return false;
-	if (unlikely(!mn_main_slot_find(lane, MN_SLOTS_FREE,
-					mn_plain_free_key(found.record, lane->nameless.word, cause),
+	if (unlikely(!mn_main_slot_find(buf, MN_SLOTS_FREE,
+					mn_short_free_key(found.record, buf->ownerless.word, cause),
 					2, &slot) ||
-		     !mn_cell_vacate(cell, found)))
+		     !mn_cell_mark_freed(cell, found)))
 		return false;
 
-	local_inc(&slot->quick_count);
+	local_inc(&slot->fast_count);
 	if (found.slack)
-		local_add(found.slack, &slot->quick_slack);
+		local_add(found.slack, &slot->fast_slack);
 	return true;
 }
 
-static noinline void freed(unsigned long ip, const void *object)
+static noinline void slab_free_slow(unsigned long ip, const void *object)
 {
 	const enum memnode_context context = mn_context();
 	unsigned long flags;
-	struct mn_lane *lane = mn_lane_enter(&flags, SLAB, 1);
+	struct mn_cpubuf *buf = mn_cpubuf_enter(&flags, SLAB, 1);
 
-	if (unlikely(!lane))
+	if (unlikely(!buf))
 		return;
-	mn_nameless_actor(lane, context);
-	if (context == MEMNODE_CONTEXT_TASK && mn_is_plain_freer(lane))
-		mn_quick_arm(MN_QUICK_FREES, lane);
-	mn_slab_freed(lane, mn_free_call(ip, SLAB, context), object);
-	mn_lane_exit(lane, flags);
+	mn_ownerless_actor(buf, context);
+	if (context == MEMNODE_CONTEXT_TASK && mn_is_fast_freer(buf))
+		mn_fast_arm(MN_FAST_FREES, buf);
+	mn_slab_freed(buf, mn_free_call(ip, SLAB, context), object);
+	mn_cpubuf_exit(buf, flags);
 }
 
 static __always_inline void free_object(unsigned long ip, const void *object)
 {
-	struct mn_lane *lane;
+	struct mn_cpubuf *buf;
 
 	if (likely(in_task())) {
-		lane = mn_quick_enter(MN_QUICK_FREES);
-		if (likely(lane && freed_plainly(lane, (unsigned long)object))) {
-			mn_quick_exit();
+		buf = mn_fast_enter(MN_FAST_FREES);
+		if (likely(buf && slab_free_fast(buf, (unsigned long)object))) {
+			mn_fast_exit();
 			return;
 		}
-		mn_quick_exit();
+		mn_fast_exit();
 	}
-	freed(ip, object);
+	slab_free_slow(ip, object);
 }
 
 static notrace void probe_kfree(void *data, unsigned long ip, const void *object)
@@ -208,7 +208,7 @@ static notrace void probe_cache_free(void *data, unsigned long ip, const void *o
 static notrace void probe_switch(void *data, bool preempt, struct task_struct *prev,
 				 struct task_struct *next, unsigned int prev_state)
 {
-	mn_quick_disarm();
+	mn_fast_disarm();
 }
 
 /* In this order, so that no CPU is armed without the first. */
@@ -229,5 +229,5 @@ int mn_slab_probes_attach(void)
 void mn_slab_probes_detach(void)
 {
 	mn_tracepoints_detach(tracepoints, ARRAY_SIZE(tracepoints));
-	mn_lanes_flush();
+	mn_cpubufs_flush();
 }

@@ -14,11 +14,11 @@
 /* That makes a segment page-aligned, as its buckets need. */
 static_assert(MN_SEGMENT_CELLS * sizeof(struct mn_cell) == SZ_1M);
 
-struct mn_objects mn_slab_records __read_mostly;
+struct mn_objects mn_slab_objects __read_mostly;
 
 static u32 nr_segments(void)
 {
-	return mn_slab_records.nr_cells / MN_SEGMENT_CELLS;
+	return mn_slab_objects.nr_cells / MN_SEGMENT_CELLS;
 }
 
 static u32 wanted_mb(void)
@@ -39,47 +39,47 @@ static int allocate_segments(void)
 		if (signal_pending(current))
 			return -EINTR;
 		node = next_node_in(node, node_states[N_CPU]);
-		mn_slab_records.segments[i] = mn_zalloc(MN_BUDGET_OBJECTS, SZ_1M, node);
-		if (!mn_slab_records.segments[i])
+		mn_slab_objects.segments[i] = mn_zalloc(MN_BUDGET_OBJECTS, SZ_1M, node);
+		if (!mn_slab_objects.segments[i])
 			return -ENOMEM;
 		cond_resched();
 	}
 	return 0;
 }
 
-int mn_slab_records_start(void)
+int alloc_object_table(void)
 {
 	const u32 mb = wanted_mb();
 	int err;
 
 	if (!mn_budget_affords((u64)mb * SZ_1M))
 		return -ENOMEM;
-	mn_slab_records.segments = mn_zalloc(MN_BUDGET_OTHER, mb * sizeof(void *), NUMA_NO_NODE);
-	if (!mn_slab_records.segments)
+	mn_slab_objects.segments = mn_zalloc(MN_BUDGET_OTHER, mb * sizeof(void *), NUMA_NO_NODE);
+	if (!mn_slab_objects.segments)
 		return -ENOMEM;
-	mn_slab_records.nr_cells = (u64)mb * MN_SEGMENT_CELLS;
+	mn_slab_objects.nr_cells = (u64)mb * MN_SEGMENT_CELLS;
 
 	err = allocate_segments();
 	if (err)
-		mn_slab_records_stop();
+		free_object_table();
 	return err;
 }
 
 /* No probe may be running. */
-void mn_slab_records_stop(void)
+void free_object_table(void)
 {
 	u32 i;
 
 	for (i = 0; i < nr_segments(); i++) {
-		mn_free(MN_BUDGET_OBJECTS, mn_slab_records.segments[i], SZ_1M);
+		mn_free(MN_BUDGET_OBJECTS, mn_slab_objects.segments[i], SZ_1M);
 		cond_resched();
 	}
-	mn_free(MN_BUDGET_OTHER, mn_slab_records.segments, nr_segments() * sizeof(void *));
-	mn_slab_records = (struct mn_objects) {};
+	mn_free(MN_BUDGET_OTHER, mn_slab_objects.segments, nr_segments() * sizeof(void *));
+	mn_slab_objects = (struct mn_objects) {};
 }
 
 /* A busy cell may get its old content back, so wait: its CPU has interrupts off. */
-static void sweep_cell(struct mn_cell *cell)
+static void forward_cell(struct mn_cell *cell)
 {
 	for (;; cpu_relax()) {
 		const union mn_object old = mn_cell_read(cell);
@@ -88,13 +88,13 @@ static void sweep_cell(struct mn_cell *cell)
 		if (old.rank == MN_RANK_BUSY)
 			continue;
 		if (old.rank)
-			new.record = mn_record_heir(old.record);
+			new.record = mn_record_resolve(old.record);
 		if (new.word == old.word || mn_cell_swap(cell, old, new))
 			return;
 	}
 }
 
-bool mn_slab_records_sweep(void)
+bool slab_forward_records(void)
 {
 	u32 segment, i;
 
@@ -102,7 +102,7 @@ bool mn_slab_records_sweep(void)
 		if (signal_pending(current))
 			return false;
 		for (i = 0; i < MN_SEGMENT_CELLS; i++)
-			sweep_cell(&mn_slab_records.segments[segment][i]);
+			forward_cell(&mn_slab_objects.segments[segment][i]);
 		cond_resched();
 	}
 	return true;
@@ -111,8 +111,8 @@ bool mn_slab_records_sweep(void)
 /* Runs in a lane. */
 void mn_object_reweighed(struct mn_merger *merger, union mn_object object, int weight)
 {
-	struct mn_lane *lane = container_of(merger, struct mn_lane, merger);
-	struct mn_slot *slot = mn_slot_for_weight(lane, object.record);
+	struct mn_cpubuf *buf = container_of(merger, struct mn_cpubuf, merger);
+	struct mn_slot *slot = mn_slot_for_weight(buf, object.record);
 
 	slot->count += weight;
 	slot->slack += (s64)weight * object.slack;

@@ -6,10 +6,10 @@
 #include "objects.h"
 
 /* Set up while the slab tracker runs. */
-extern struct mn_objects mn_slab_records;
+extern struct mn_objects mn_slab_objects;
 
-int mn_slab_records_start(void);
-void mn_slab_records_stop(void);
-bool mn_slab_records_sweep(void);
+int alloc_object_table(void);
+void free_object_table(void);
+bool slab_forward_records(void);
 
 #endif

@@ -8,11 +8,11 @@
 static LIST_HEAD(sources);
 
 /* Going offline detaches a CPU's counters for good, so each arrival needs new ones. */
-static DEFINE_PER_CPU(unsigned int, arrivals);
+static DEFINE_PER_CPU(unsigned int, online_count);
 
-void mn_source_cpu_came(unsigned int cpu)
+void mn_source_cpu_online(unsigned int cpu)
 {
-	WRITE_ONCE(per_cpu(arrivals, cpu), per_cpu(arrivals, cpu) + 1);
+	WRITE_ONCE(per_cpu(online_count, cpu), per_cpu(online_count, cpu) + 1);
 }
 
 /*
@@ -120,12 +120,12 @@ static void close_counter(struct perf_event **counter)
 static int repair_cpu(struct mn_source *source, unsigned int cpu)
 {
 	struct mn_source_cpu *state = per_cpu_ptr(source->cpus, cpu);
-	const unsigned int arrived = READ_ONCE(per_cpu(arrivals, cpu));
-	const bool stale = state->arrivals != arrived;
+	const unsigned int now_online = READ_ONCE(per_cpu(online_count, cpu));
+	const bool stale = state->online_count != now_online;
 	unsigned int i;
 	int err = 0;
 
-	state->arrivals = arrived;
+	state->online_count = now_online;
 	for (i = 0; i < source->request.nr_events; i++) {
 		struct perf_event *counter = state->counters[i];
 
@@ -166,7 +166,7 @@ static int open_counters(struct mn_source *source)
 	return 0;
 }
 
-static void destroy(struct mn_source *source)
+static void destroy_source(struct mn_source *source)
 {
 	unsigned int cpu, i;
 
@@ -177,7 +177,7 @@ static void destroy(struct mn_source *source)
 	mn_free(MN_BUDGET_OTHER, source, sizeof(*source));
 }
 
-static void explain(int err, struct netlink_ext_ack *extack)
+static void explain_counter_error(int err, struct netlink_ext_ack *extack)
 {
 	if (err == -EBUSY || err == -ENOSPC)
 		NL_SET_ERR_MSG(extack,
@@ -190,7 +190,7 @@ static void explain(int err, struct netlink_ext_ack *extack)
 		NL_SET_ERR_MSG(extack, "the PMU's driver refused the event");
 }
 
-static struct mn_source *create(const struct mn_source_request *request,
+static struct mn_source *create_source(const struct mn_source_request *request,
 				struct netlink_ext_ack *extack)
 {
 	struct mn_source *source = mn_zalloc(MN_BUDGET_OTHER, sizeof(*source), NUMA_NO_NODE);
@@ -206,8 +206,8 @@ static struct mn_source *create(const struct mn_source_request *request,
 	source->cpus = alloc_percpu_gfp(struct mn_source_cpu, GFP_KERNEL | __GFP_NOWARN);
 	err = source->cpus ? open_counters(source) : -ENOMEM;
 	if (err) {
-		explain(err, extack);
-		destroy(source);
+		explain_counter_error(err, extack);
+		destroy_source(source);
 		return ERR_PTR(err);
 	}
 	source->users = 1;
@@ -232,7 +232,7 @@ struct mn_source *mn_source_get(const struct mn_source_request *request,
 			return ERR_PTR(-EBUSY);
 		}
 	}
-	return create(request, extack);
+	return create_source(request, extack);
 }
 
 void mn_source_put(struct mn_source *source)
@@ -240,7 +240,7 @@ void mn_source_put(struct mn_source *source)
 	if (--source->users)
 		return;
 	list_del(&source->link);
-	destroy(source);
+	destroy_source(source);
 }
 
 /* enum memnode_source_flag */

@@ -41,7 +41,7 @@ struct mn_source_event {
 
 struct mn_source_cpu {
 	struct perf_event *counters[MEMNODE_MAX_EVENTS];
-	unsigned int arrivals;	/* how often the CPU had come online when they were made */
+	unsigned int online_count;	/* how often the CPU had come online when they were made */
 };
 
 struct mn_source {
@@ -61,7 +61,7 @@ void mn_source_put(struct mn_source *source);
 void mn_source_repair(struct mn_source *source);
 u32 mn_source_flags(const struct mn_source *source);
 
-void mn_source_cpu_came(unsigned int cpu);
+void mn_source_cpu_online(unsigned int cpu);
 void mn_source_overflow(struct perf_event *counter, struct perf_sample_data *data,
 			struct pt_regs *regs);
 

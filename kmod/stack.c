@@ -13,50 +13,50 @@ u32 mn_frames_generation __read_mostly;
  * and searches the core kernel by bisection. It would search a module from end
  * to end, but no code in a module has a role.
  */
-u8 mn_code_role(struct mn_lane *lane, unsigned long ip)
+u8 mn_code_role(struct mn_cpubuf *buf, unsigned long ip)
 {
-	struct mn_code_role *known = &lane->roles[hash_64(ip, MN_ROLE_BITS)];
+	struct mn_code_role *known = &buf->roles[hash_64(ip, MN_ROLE_BITS)];
 
 	if (known->ip != ip) {
 		if (mn_is_module_address(ip))
 			return 0;
-		sprint_symbol_no_offset(lane->symbol, ip - 1);
-		*known = (struct mn_code_role) { ip, mn_role_of(lane->symbol) };
+		sprint_symbol_no_offset(buf->symbol, ip - 1);
+		*known = (struct mn_code_role) { ip, mn_role_of(buf->symbol) };
 	}
 	return known->role;
 }
 
-static u32 intern_frame(struct mn_lane *lane, unsigned long ip, u32 caller, u32 claim)
+static u32 intern_frame(struct mn_cpubuf *buf, unsigned long ip, u32 caller, u32 quota)
 {
 	const struct mn_frame_key key = { .ip = ip, .caller = caller };
 
-	return caller == MN_REF_FULL ? caller : mn_intern(lane->store, MN_FRAMES, &key, claim);
+	return caller == MN_REF_FULL ? caller : mn_intern(buf->store, MN_FRAMES, &key, quota);
 }
 
 /* A stack of the one frame @ip. */
-u32 mn_stack_of_site(struct mn_lane *lane, unsigned long ip, u32 claim)
+u32 mn_stack_of_site(struct mn_cpubuf *buf, unsigned long ip, u32 quota)
 {
-	return intern_frame(lane, ip, 0, claim);
+	return intern_frame(buf, ip, 0, quota);
 }
 
-static u32 intern_trace(struct mn_lane *lane, unsigned int first, u32 claim)
+static u32 intern_trace(struct mn_cpubuf *buf, unsigned int first, u32 quota)
 {
-	const struct mn_trace *trace = &lane->trace;
-	u32 ref = trace->truncated ? intern_frame(lane, 0, 0, claim) : 0;
+	const struct mn_trace *trace = &buf->trace;
+	u32 ref = trace->truncated ? intern_frame(buf, 0, 0, quota) : 0;
 	unsigned int i;
 
 	for (i = trace->depth; i > first; i--)
-		ref = intern_frame(lane, trace->ips[i - 1], ref, claim);
+		ref = intern_frame(buf, trace->ips[i - 1], ref, quota);
 	return ref;
 }
 
-static u8 roles_of_trace(struct mn_lane *lane, unsigned int first, bool all)
+static u8 roles_of_trace(struct mn_cpubuf *buf, unsigned int first, bool all)
 {
 	unsigned int i;
 	u8 roles = 0;
 
-	for (i = first; i < lane->trace.depth; i++) {
-		u8 role = mn_code_role(lane, lane->trace.ips[i]);
+	for (i = first; i < buf->trace.depth; i++) {
+		u8 role = mn_code_role(buf, buf->trace.ips[i]);
 
 		roles |= roles & MN_ACTIVITY_MASK ? role & ~MN_ACTIVITY_MASK : role;
 		if (!all && !(role & MN_ROLE_ALLOCATOR))
@@ -77,7 +77,7 @@ static unsigned int find_frame(struct mn_trace *trace, unsigned long ip)
 		if (trace->ips[i] == ip)
 			return i;
 	for (i = 0; i < trace->depth; i++) {
-		if (mn_trackers_hook_is_at(trace->ips[i])) {
+		if (mn_is_kprobe_address(trace->ips[i])) {
 			trace->ips[i] = ip;
 			trace->nr_checks = 0;
 			break;
@@ -102,61 +102,61 @@ static unsigned int unwind_to(struct mn_trace *trace, const unsigned long *base,
 	return first == trace->depth ? 0 : first;
 }
 
-static noinline union mn_stack unwind(struct mn_lane *lane, const unsigned long *base,
+static noinline union mn_stack unwind_and_cache(struct mn_cpubuf *buf, const unsigned long *base,
 				      unsigned long first_ip, enum memnode_context context,
-				      unsigned int parts, u32 claim)
+				      unsigned int parts, u32 quota)
 {
 	const bool in_interrupt = context != MEMNODE_CONTEXT_TASK;
-	const unsigned int first = unwind_to(&lane->trace, base, first_ip, in_interrupt);
+	const unsigned int first = unwind_to(&buf->trace, base, first_ip, in_interrupt);
 	union mn_stack stack = { .parts = parts };
 
 	if (parts & MN_STACK_FRAMES)
-		stack.ref = intern_trace(lane, first, claim);
+		stack.ref = intern_trace(buf, first, quota);
 	if (parts & (MN_STACK_INNER_ROLES | MN_STACK_ALL_ROLES))
-		stack.roles = roles_of_trace(lane, first, parts & MN_STACK_ALL_ROLES);
+		stack.roles = roles_of_trace(buf, first, parts & MN_STACK_ALL_ROLES);
 	/* Once a scope's own room is gone too, there is no use in trying again. */
 	if (stack.ref == MN_REF_FULL)
-		stack.refused = claim;
+		stack.refused = quota;
 
-	if (lane->memo)
-		mn_memo_learn(lane->memo, &lane->trace, base, in_interrupt, stack.word);
+	if (buf->stack_cache)
+		mn_stack_cache_add(buf->stack_cache, &buf->trace, base, in_interrupt, stack.word);
 	return stack;
 }
 
 /**
  * mn_stack_capture_at() - the current stack
- * @lane: the current lane
+ * @buf: the current lane
  * @base: the frame address of a function on it, from which the memo works
  * @first_ip: the return address at which the stack is to start
  * @context: the current one
  * @parts: enum mn_stack_part that the caller needs; it may get more
- * @claim: on room for frames that are new
+ * @quota: on room for frames that are new
  *
  * Return: the stack. Its ref is MN_REF_FULL if the frames did not fit.
  */
-union mn_stack mn_stack_capture_at(struct mn_lane *lane, const unsigned long *base,
+union mn_stack mn_stack_capture_at(struct mn_cpubuf *buf, const unsigned long *base,
 				   unsigned long first_ip, enum memnode_context context,
-				   unsigned int parts, u32 claim)
+				   unsigned int parts, u32 quota)
 {
 	union mn_stack stack;
 
-	if (likely(lane->memo &&
-		   mn_memo_find(lane->memo, base, context != MEMNODE_CONTEXT_TASK, &stack.word))) {
+	if (likely(buf->stack_cache &&
+		   mn_stack_cache_find(buf->stack_cache, base, context != MEMNODE_CONTEXT_TASK, &stack.word))) {
 		if (likely(!(parts & ~stack.parts) &&
-			   (stack.ref != MN_REF_FULL || !(claim & ~stack.refused))))
+			   (stack.ref != MN_REF_FULL || !(quota & ~stack.refused))))
 			return stack;
 		parts |= stack.parts;
 	}
-	return unwind(lane, base, first_ip, context, parts, claim);
+	return unwind_and_cache(buf, base, first_ip, context, parts, quota);
 }
 
 /* Likewise, from this function's own frame. */
-noinline union mn_stack mn_stack_capture(struct mn_lane *lane, unsigned long first_ip,
+noinline union mn_stack mn_stack_capture(struct mn_cpubuf *buf, unsigned long first_ip,
 					 enum memnode_context context, unsigned int parts,
-					 u32 claim)
+					 u32 quota)
 {
 	const unsigned long *base = __builtin_frame_address(0);
-	union mn_stack stack = mn_stack_capture_at(lane, base, first_ip, context, parts, claim);
+	union mn_stack stack = mn_stack_capture_at(buf, base, first_ip, context, parts, quota);
 
 	/* A tail call would take this frame away from under @base. */
 	barrier_data(base);

@@ -23,17 +23,17 @@ union mn_stack {
 	unsigned long word;
 };
 
-union mn_stack mn_stack_capture(struct mn_lane *lane, unsigned long first_ip,
-				enum memnode_context context, unsigned int parts, u32 claim);
-union mn_stack mn_stack_capture_at(struct mn_lane *lane, const unsigned long *base,
+union mn_stack mn_stack_capture(struct mn_cpubuf *buf, unsigned long first_ip,
+				enum memnode_context context, unsigned int parts, u32 quota);
+union mn_stack mn_stack_capture_at(struct mn_cpubuf *buf, const unsigned long *base,
 				   unsigned long first_ip, enum memnode_context context,
-				   unsigned int parts, u32 claim);
-u32 mn_stack_of_site(struct mn_lane *lane, unsigned long ip, u32 claim);
-u8 mn_code_role(struct mn_lane *lane, unsigned long ip);
+				   unsigned int parts, u32 quota);
+u32 mn_stack_of_site(struct mn_cpubuf *buf, unsigned long ip, u32 quota);
+u8 mn_code_role(struct mn_cpubuf *buf, unsigned long ip);
 
-static inline bool mn_code_is_allocator(struct mn_lane *lane, unsigned long ip)
+static inline bool mn_code_is_allocator(struct mn_cpubuf *buf, unsigned long ip)
 {
-	return mn_code_role(lane, ip) & MN_ROLE_ALLOCATOR;
+	return mn_code_role(buf, ip) & MN_ROLE_ALLOCATOR;
 }
 
 static inline enum mn_activity mn_stack_activity(union mn_stack stack)
@@ -45,7 +45,7 @@ static inline enum mn_activity mn_stack_activity(union mn_stack stack)
 extern u32 mn_frames_generation;
 
 /* For a @ref that was taken in @generation, and has been held outside a lane since. */
-static inline u32 mn_stack_if_kept(u32 ref, u32 generation)
+static inline u32 mn_stack_if_valid(u32 ref, u32 generation)
 {
 	return ref && generation != READ_ONCE(mn_frames_generation) ? MN_REF_FULL : ref;
 }

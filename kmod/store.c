@@ -139,14 +139,14 @@ void *mn_walk_next(struct mn_walk *walk)
 	}
 }
 
-void mn_stores_renew_claim(unsigned int hold)
+void mn_stores_reset_quota(unsigned int hold)
 {
 	enum mn_table_type type;
 	struct mn_store *store;
 
 	mn_for_each_store(store)
 		for (type = 0; type < MN_NR_TABLES; type++)
-			mn_table_renew_claim(&store->tables[type], hold);
+			mn_table_reset_quota(&store->tables[type], hold);
 }
 
 void mn_stores_destroy(void)

@@ -50,11 +50,11 @@ struct mn_counts {
 };
 
 /**
- * struct mn_tally - the counters of a row; its entry's notes are the holds that have read them
+ * struct mn_row_counts - the counters of a row; its entry's notes are the holds that have read them
  * @counts: what probes have added
  * @reported: the greatest count that was ever dumped, which must not be seen to fall
  */
-struct mn_tally {
+struct mn_row_counts {
 	struct mn_counts counts;
 	s64 reported;
 };
@@ -88,8 +88,8 @@ struct mn_cgroup {
 		u32 parent;
 		char name[NAME_MAX + 1];
 	} body;
-	u32 heir;	/* once removed: the cgroup that has its path now, or else an ancestor */
-	bool heir_is_ancestor;
+	u32 forward;	/* once removed: the cgroup that has its path now, or else an ancestor */
+	bool forward_is_ancestor;
 };
 
 struct mn_user_site {
@@ -140,7 +140,7 @@ struct mn_origin {
 		u32 cache;
 		gfp_t gfp;
 		u32 size;		/* bytes of a base page or an object */
-		u16 audience;
+		u16 holds;
 		u16 home;
 		u8 order;
 		u8 migratetype : 4;
@@ -149,7 +149,7 @@ struct mn_origin {
 		u8 reason : 4;
 		u8 flags;
 	} key __aligned(8);
-	struct mn_tally allocated;
+	struct mn_row_counts allocated;
 	u64 sampled_epoch;
 };
 
@@ -158,7 +158,7 @@ struct mn_origin {
  * @entry: the table's head
  * @key: its origin's audience is repeated here for the free path
  * @live: what is still allocated
- * @heir: once merged, the cohort that its records now stand for
+ * @forward: once merged, the cohort that its records now stand for
  * @retired: reclaim has picked it, and waits for probes
  * @reweighed: a lane may hold weight for it that is not in @live yet
  */
@@ -168,10 +168,10 @@ struct mn_cohort {
 		u64 epoch;
 		u32 origin;
 		u16 home;
-		u16 audience;
+		u16 holds;
 	} key;
 	struct mn_counts live;
-	u32 heir;
+	u32 forward;
 	bool retired;
 	bool reweighed;
 };
@@ -189,7 +189,7 @@ struct mn_outcome {
 		u32 stack;
 		u32 owner;	/* the freer, or who maps the pages that moved */
 		u32 size;
-		u16 audience;
+		u16 holds;
 		u16 home;
 		u16 alloc_node;
 		u16 to_node;
@@ -199,7 +199,7 @@ struct mn_outcome {
 		u8 move_cause;	/* enum memnode_move_cause */
 		u16 flags;	/* enum memnode_row_flag */
 	} key __aligned(8);
-	struct mn_tally tally;
+	struct mn_row_counts row_counts;
 	struct mn_series series;
 };
 
@@ -215,7 +215,7 @@ void mn_stores_size(u32 rows, u32 scope_rows);
 void mn_stores_get_size(u32 *rows, u32 *scope_rows);
 struct mn_store *mn_store_create(int node);
 struct mn_store *mn_store_from(unsigned int node);
-void mn_stores_renew_claim(unsigned int hold);
+void mn_stores_reset_quota(unsigned int hold);
 void mn_stores_destroy(void);
 
 /* A walk over one table in every store, under mn_lock. */
@@ -256,27 +256,27 @@ static inline void *mn_deref(enum mn_table_type type, u32 ref)
 
 /* The ref of @key's entry, or MN_REF_FULL. */
 static inline u32 mn_intern(struct mn_store *store, enum mn_table_type type, const void *key,
-			    u32 claim)
+			    u32 quota)
 {
 	struct mn_table *table = &store->tables[type];
-	u32 index = mn_table_intern(table, key, claim);
+	u32 index = mn_table_intern(table, key, quota);
 
-	if (unlikely(atomic_read(&table->used[MN_POOL_COMMON]) >= READ_ONCE(table->alarm)))
+	if (unlikely(atomic_read(&table->used[MN_POOL_COMMON]) >= READ_ONCE(table->gc_threshold)))
 		mn_tidy_alarm();
 	return index ? mn_ref(store, index) : MN_REF_FULL;
 }
 
 /* The record that has taken the place of @record, which is itself unless merged. */
-static inline u32 mn_record_heir(u32 record)
+static inline u32 mn_record_resolve(u32 record)
 {
 	const struct mn_cohort *cohort = mn_deref(MN_COHORTS, record);
 
-	return READ_ONCE(cohort->heir) ?: record;
+	return READ_ONCE(cohort->forward) ?: record;
 }
 
 static inline struct mn_cohort *mn_cohort_of(u32 record)
 {
-	return mn_deref(MN_COHORTS, mn_record_heir(record));
+	return mn_deref(MN_COHORTS, mn_record_resolve(record));
 }
 
 static inline struct mn_origin *mn_origin_of(const struct mn_cohort *cohort)

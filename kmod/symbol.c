@@ -30,7 +30,7 @@ u16 mn_code_generation(void)
 }
 
 /* Split "name+0x1f/0x40 [module]". An unknown address comes as a number: never pass that on. */
-static void parse(struct mn_symbol *symbol, unsigned long address)
+static void parse_symbol(struct mn_symbol *symbol, unsigned long address)
 {
 	char *rest = symbol->text;
 	char *name = strsep(&rest, "+");
@@ -57,7 +57,7 @@ void mn_symbol_of_address(unsigned long address, u16 generation, struct mn_symbo
 	if (mn_is_module_address(address) && generation != code_generation)
 		return;
 	sprint_symbol(symbol->text, address);
-	parse(symbol, address);
+	parse_symbol(symbol, address);
 }
 
 /* The byte before a return address is in the caller even if the call was its last. */
@@ -76,7 +76,7 @@ void mn_symbol_of_frame(const struct mn_frame *frame, struct mn_symbol *symbol)
 	} else {
 		sprint_symbol(symbol->text, frame->key.ip - 1);
 	}
-	parse(symbol, frame->key.ip);
+	parse_symbol(symbol, frame->key.ip);
 	if (!symbol->name)
 		return;
 
@@ -159,9 +159,9 @@ static int module_changed(struct notifier_block *block, unsigned long state, voi
 	if (state == MODULE_STATE_COMING)
 		WRITE_ONCE(code_generation, code_generation + 1);
 	if (mn_holds_count()) {
-		mn_lanes_flush();
+		mn_cpubufs_flush();
 		unload_frames(module, state);
-		mn_lanes_forget_stacks();
+		mn_cpubufs_forget_stacks();
 	}
 	mutex_unlock(&mn_lock);
 	return NOTIFY_OK;

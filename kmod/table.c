@@ -73,7 +73,7 @@ static bool has_key(const struct mn_table *table, const struct mn_entry *entry, 
 	return true;
 }
 
-static u32 follow(const u32 *link)
+static u32 load_link(const u32 *link)
 {
 	/* Pairs with the cmpxchg() or release that stored the link. */
 	return smp_load_acquire(link);
@@ -86,7 +86,7 @@ static u32 search_chain(const struct mn_table *table, u32 index, const void *key
 
 		if (has_key(table, entry, key))
 			break;
-		index = follow(&entry->next);
+		index = load_link(&entry->next);
 	}
 	return index;
 }
@@ -94,7 +94,7 @@ static u32 search_chain(const struct mn_table *table, u32 index, const void *key
 /* The index of @key's entry, or 0. */
 u32 mn_table_find(const struct mn_table *table, const void *key)
 {
-	return search_chain(table, follow(bucket_of(table, key)), key);
+	return search_chain(table, load_link(bucket_of(table, key)), key);
 }
 
 static bool take_from_pool(struct mn_table *table, enum mn_pool pool, u32 headroom)
@@ -120,18 +120,18 @@ static bool take_for_hold(struct mn_table *table, unsigned int hold)
 	return false;
 }
 
-static bool reserve_room(struct mn_table *table, u32 claim, struct mn_entry *receipt)
+static bool reserve_room(struct mn_table *table, u32 quota, struct mn_entry *charge)
 {
-	const u32 headroom = claim == MN_CLAIM_HEADROOM ? table->shape.headroom : 0;
+	const u32 headroom = quota == MN_QUOTA_HEADROOM ? table->shape.headroom : 0;
 
-	receipt->pool = claim == MN_CLAIM_OVERFLOW ? MN_POOL_OVERFLOW : MN_POOL_COMMON;
-	if (take_from_pool(table, receipt->pool, headroom))
+	charge->pool = quota == MN_QUOTA_OVERFLOW ? MN_POOL_OVERFLOW : MN_POOL_COMMON;
+	if (take_from_pool(table, charge->pool, headroom))
 		return true;
 
-	receipt->pool = MN_POOL_SCOPED;
-	for (claim %= MN_CLAIM_OVERFLOW; claim; claim &= claim - 1) {
-		receipt->hold = __ffs(claim);
-		if (take_for_hold(table, receipt->hold))
+	charge->pool = MN_POOL_SCOPED;
+	for (quota %= MN_QUOTA_OVERFLOW; quota; quota &= quota - 1) {
+		charge->hold = __ffs(quota);
+		if (take_for_hold(table, charge->hold))
 			return true;
 	}
 	return false;
@@ -151,13 +151,13 @@ static void return_room(struct mn_table *table, enum mn_pool pool, unsigned int 
 static u32 take_entry(struct mn_table *table)
 {
 	for (;;) {
-		u32 index = follow(&table->vacant);
+		u32 index = load_link(&table->free_list);
 		int top = atomic_read(&table->top);
 
 		if (index) {
 			const struct mn_entry *entry = mn_table_entry(table, index);
 
-			if (cmpxchg(&table->vacant, index, READ_ONCE(entry->next)) == index)
+			if (cmpxchg(&table->free_list, index, READ_ONCE(entry->next)) == index)
 				return index;
 		} else if ((u32)top < capacity(&table->shape) &&
 			   atomic_cmpxchg(&table->top, top, top + 1) == top) {
@@ -167,17 +167,17 @@ static u32 take_entry(struct mn_table *table)
 }
 
 static void fill_entry(const struct mn_table *table, struct mn_entry *entry, const void *key,
-		       const struct mn_entry *receipt)
+		       const struct mn_entry *charge)
 {
-	entry->pool = receipt->pool;
-	entry->hold = receipt->hold;
+	entry->pool = charge->pool;
+	entry->hold = charge->hold;
 	memcpy(entry + 1, key, table->shape.copy_size);
 	/* Pairs with the acquire in mn_table_peek(). */
 	smp_store_release(&entry->id, atomic64_inc_return(&last_id));
 }
 
 /* Put an entry first in a list, unless the list's head is no longer @head. */
-static bool push(struct mn_table *table, u32 *list, u32 head, u32 index)
+static bool push_entry(struct mn_table *table, u32 *list, u32 head, u32 index)
 {
 	struct mn_entry *entry = mn_table_entry(table, index);
 
@@ -189,31 +189,31 @@ static bool push(struct mn_table *table, u32 *list, u32 head, u32 index)
  * mn_table_intern() - find the entry of a key, or make one
  * @table: the table
  * @key: the key, followed by the rest of shape.copy_size
- * @claim: which pools may pay for a new entry
+ * @quota: which pools may pay for a new entry
  *
  * The loser of a race to insert one key leaves its entry behind, unlinked and
  * unused: handing it back at once would bring the ABA race.
  *
  * Return: the entry's index, or 0 if there is no room.
  */
-u32 mn_table_intern(struct mn_table *table, const void *key, u32 claim)
+u32 mn_table_intern(struct mn_table *table, const void *key, u32 quota)
 {
 	u32 *bucket = bucket_of(table, key);
-	u32 head = follow(bucket);
+	u32 head = load_link(bucket);
 	u32 found = search_chain(table, head, key);
-	struct mn_entry receipt = {};
+	struct mn_entry charge = {};
 	struct mn_entry *entry;
 	u32 index;
 
-	if (found || !reserve_room(table, claim, &receipt))
+	if (found || !reserve_room(table, quota, &charge))
 		return found;
 
 	index = take_entry(table);
 	entry = mn_table_entry(table, index);
-	fill_entry(table, entry, key, &receipt);
+	fill_entry(table, entry, key, &charge);
 
-	while (!push(table, bucket, head, index)) {
-		head = follow(bucket);
+	while (!push_entry(table, bucket, head, index)) {
+		head = load_link(bucket);
 		found = search_chain(table, head, key);
 		if (found) {
 			WRITE_ONCE(entry->unlinked, true);
@@ -241,10 +241,10 @@ void mn_table_unlink(struct mn_table *table, u32 index)
 	at = cmpxchg(link, index, entry->next);
 	if (at == index)
 		return;
-	for (; at && at != index; at = follow(link))
+	for (; at && at != index; at = load_link(link))
 		link = &((struct mn_entry *)mn_table_entry(table, at))->next;
 	if (at)
-		/* Pairs with follow(). */
+		/* Pairs with load_link(). */
 		smp_store_release(link, entry->next);
 }
 
@@ -255,7 +255,7 @@ void mn_table_relink(struct mn_table *table, u32 index)
 	u32 *bucket = bucket_of(table, entry + 1);
 
 	WRITE_ONCE(entry->unlinked, false);
-	while (!push(table, bucket, follow(bucket), index))
+	while (!push_entry(table, bucket, load_link(bucket), index))
 		;
 }
 
@@ -263,17 +263,17 @@ void mn_table_relink(struct mn_table *table, u32 index)
 void mn_table_release(struct mn_table *table, u32 index)
 {
 	struct mn_entry *entry = mn_table_entry(table, index);
-	const struct mn_entry receipt = *entry;
+	const struct mn_entry charge = *entry;
 
 	WRITE_ONCE(entry->id, 0);
-	entry->picked = false;
+	entry->unused = false;
 	entry->unlinked = false;
 	entry->notes = 0;
 	memset(entry + 1, 0, table->shape.entry_size - sizeof(*entry));
 
-	while (!push(table, &table->vacant, follow(&table->vacant), index))
+	while (!push_entry(table, &table->free_list, load_link(&table->free_list), index))
 		;
-	return_room(table, receipt.pool, receipt.hold);
+	return_room(table, charge.pool, charge.hold);
 }
 
 /* Have the common pool pay for an entry that the scoped one did, if it can. */
@@ -288,7 +288,7 @@ void mn_table_unscope(struct mn_table *table, u32 index)
 }
 
 /* A new hold in a slot does not answer for what the last one took. */
-void mn_table_renew_claim(struct mn_table *table, unsigned int hold)
+void mn_table_reset_quota(struct mn_table *table, unsigned int hold)
 {
 	atomic_set(&table->charged[hold], 0);
 }

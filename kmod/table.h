@@ -25,8 +25,8 @@ enum mn_pool {
 };
 
 /* A claim on room is a mask of the scoped holds that an event is in, or one of these. */
-#define MN_CLAIM_OVERFLOW	((u32)1 << MN_MAX_HOLDS)
-#define MN_CLAIM_HEADROOM	((u32)2 << MN_MAX_HOLDS)
+#define MN_QUOTA_OVERFLOW	((u32)1 << MN_MAX_HOLDS)
+#define MN_QUOTA_HEADROOM	((u32)2 << MN_MAX_HOLDS)
 
 /**
  * struct mn_entry - the head of every entry; its key follows
@@ -34,7 +34,7 @@ enum mn_pool {
  * @next: index of the next entry in the bucket, or on the vacant list
  * @pool: the enum mn_pool that paid for it
  * @hold: for MN_POOL_SCOPED, the slot of the hold that was charged
- * @picked: for removal; this and @notes are for the one caller that removes
+ * @unused: for removal; this and @notes are for the one caller that removes
  * @unlinked: no longer to be found by its key
  * @notes: 0 at first
  */
@@ -43,7 +43,7 @@ struct mn_entry {
 	u32 next;
 	u8 pool : 2;
 	u8 hold : 4;
-	u8 picked : 1;
+	u8 unused : 1;
 	bool unlinked;
 	u16 notes;
 };
@@ -54,7 +54,7 @@ struct mn_entry {
  * @key_size: bytes; a multiple of 8, with no undefined padding
  * @copy_size: bytes that an insertion copies: the key and what is fixed with it
  * @limits: entries in each pool
- * @headroom: by how many MN_CLAIM_HEADROOM may exceed the common pool's limit
+ * @headroom: by how many MN_QUOTA_HEADROOM may exceed the common pool's limit
  */
 struct mn_table_shape {
 	u32 entry_size;
@@ -69,10 +69,10 @@ struct mn_table {
 	u32 bucket_bits;
 	u32 *buckets;
 	void *entries;			/* index 0 means none */
-	u32 alarm;			/* the use of the common pool that calls for reclaim */
+	u32 gc_threshold;			/* the use of the common pool that calls for reclaim */
 
 	atomic_t top;			/* the highest index ever handed out */
-	u32 vacant;
+	u32 free_list;
 	atomic_t used[MN_NR_POOLS];
 	atomic_t charged[MN_MAX_HOLDS];
 };
@@ -81,13 +81,13 @@ size_t mn_table_bytes(const struct mn_table_shape *shape);
 void mn_table_init(struct mn_table *table, const struct mn_table_shape *shape, void *zeroed);
 
 u32 mn_table_find(const struct mn_table *table, const void *key);
-u32 mn_table_intern(struct mn_table *table, const void *key, u32 claim);
+u32 mn_table_intern(struct mn_table *table, const void *key, u32 quota);
 
 void mn_table_unlink(struct mn_table *table, u32 index);
 void mn_table_relink(struct mn_table *table, u32 index);
 void mn_table_release(struct mn_table *table, u32 index);
 void mn_table_unscope(struct mn_table *table, u32 index);
-void mn_table_renew_claim(struct mn_table *table, unsigned int hold);
+void mn_table_reset_quota(struct mn_table *table, unsigned int hold);
 
 u64 mn_table_next_id(void);
 

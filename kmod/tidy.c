@@ -76,7 +76,7 @@ void mn_tidy_set_alarm(struct mn_table *table)
 	const u32 limit = table->shape.limits[MN_POOL_COMMON];
 	const u32 used = min_t(u32, atomic_read(&table->used[MN_POOL_COMMON]), limit);
 
-	WRITE_ONCE(table->alarm, used + DIV_ROUND_UP(limit - used, 4));
+	WRITE_ONCE(table->gc_threshold, used + DIV_ROUND_UP(limit - used, 4));
 }
 
 static bool is_above(const atomic_t *used, u32 limit, unsigned int eighths)
@@ -101,7 +101,7 @@ static bool any_is_above(unsigned long tables, unsigned int eighths)
 /* A hold with a scope has its share of the scoped pool still to come. */
 static bool is_running_out(const struct mn_hold *hold, unsigned int eighths)
 {
-	const unsigned int slot = mn_hold_slot(hold);
+	const unsigned int slot = mn_hold_index(hold);
 	const struct mn_store *store;
 	const struct mn_table *table;
 
@@ -155,13 +155,13 @@ static void fold_at(enum mn_fold_level level)
 
 	mn_for_each_hold(hold)
 		if (must_yield(hold, level))
-			fold.yielding |= BIT(mn_hold_slot(hold));
+			fold.yielding |= BIT(mn_hold_index(hold));
 
 	mn_holds_flush();
 	mn_fold_prepare(&fold);
-	mn_rows_close(&fold);
-	mn_reclaim(U64_MAX, &fold);
-	mn_collect(any_is_above(BIT(MN_FRAMES), HALF));
+	mn_gc_rows(&fold);
+	mn_gc_cohorts(U64_MAX, &fold);
+	mn_gc_unreferenced(any_is_above(BIT(MN_FRAMES), HALF));
 }
 
 static void rearm(void)
@@ -255,7 +255,7 @@ static void tidy(struct work_struct *work)
 }
 
 /* The client has all the rows that it was sent, so there may be some to drop now. */
-void mn_tidy_confirm(struct mn_hold *hold)
+void mn_gc_confirm(struct mn_hold *hold)
 {
 	hold->unconfirmed = false;
 	hold->notified = false;
@@ -264,7 +264,7 @@ void mn_tidy_confirm(struct mn_hold *hold)
 }
 
 /* New tables owe nothing to the trouble of the last ones. */
-void mn_tidy_reset(void)
+void mn_gc_reset(void)
 {
 	backoff = 0;
 	WRITE_ONCE(due_at, jiffies);
@@ -272,14 +272,14 @@ void mn_tidy_reset(void)
 	WRITE_ONCE(alarmed, false);
 }
 
-int __init mn_tidy_init(void)
+int __init mn_gc_init(void)
 {
 	workqueue = alloc_workqueue(KBUILD_MODNAME, WQ_UNBOUND, 1);
 	return workqueue ? 0 : -ENOMEM;
 }
 
 /* No probe may be running. */
-void mn_tidy_exit(void)
+void mn_gc_exit(void)
 {
 	irq_work_sync(&alarm_work);
 	cancel_delayed_work_sync(&tidy_work);

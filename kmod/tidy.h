@@ -6,15 +6,15 @@
 struct mn_hold;
 struct mn_table;
 
-int mn_tidy_init(void);
-void mn_tidy_exit(void);
+int mn_gc_init(void);
+void mn_gc_exit(void);
 
 /* From any context. */
 void mn_tidy_alarm(void);
 void mn_tidy_set_alarm(struct mn_table *table);
 
 /* These need mn_lock. */
-void mn_tidy_reset(void);
-void mn_tidy_confirm(struct mn_hold *hold);
+void mn_gc_reset(void);
+void mn_gc_confirm(struct mn_hold *hold);
 
 #endif

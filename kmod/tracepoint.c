@@ -12,7 +12,7 @@ static void match_name(struct tracepoint *candidate, void *data)
 		point->attached = candidate;
 }
 
-static int attach(struct mn_tracepoint *point)
+static int attach_tracepoint(struct mn_tracepoint *point)
 {
 	int err;
 
@@ -32,7 +32,7 @@ int mn_tracepoints_attach(struct mn_tracepoint *points, unsigned int nr)
 	int err = 0;
 
 	for (i = 0; i < nr && !err; i++)
-		err = attach(&points[i]);
+		err = attach_tracepoint(&points[i]);
 	if (err)
 		mn_tracepoints_detach(points, nr);
 	return err;

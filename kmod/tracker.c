@@ -10,24 +10,24 @@ const struct mn_tracker *const mn_trackers[MN_NR_TRACKERS] = {
 
 static u32 running;
 
-static int start(const struct mn_tracker *tracker)
+static int start_tracker(const struct mn_tracker *tracker)
 {
 	int err = tracker->start();
 	unsigned int i;
 
 	for (i = 0; i < tracker->nr_paths && !err; i++)
-		if (tracker->paths[i].hook)
-			mn_hook_attach(tracker->paths[i].hook);
+		if (tracker->paths[i].kprobe)
+			mn_kprobe_attach(tracker->paths[i].kprobe);
 	return err;
 }
 
-static void stop(const struct mn_tracker *tracker)
+static void stop_tracker(const struct mn_tracker *tracker)
 {
 	unsigned int i = tracker->nr_paths;
 
 	while (i--)
-		if (tracker->paths[i].hook)
-			mn_hook_detach(tracker->paths[i].hook);
+		if (tracker->paths[i].kprobe)
+			mn_kprobe_detach(tracker->paths[i].kprobe);
 	tracker->stop();
 }
 
@@ -40,10 +40,10 @@ int mn_trackers_start(u32 wanted)
 	for (tracker = 0; tracker < MN_NR_TRACKERS; tracker++) {
 		if (!(wanted & ~running & BIT(tracker)))
 			continue;
-		err = start(mn_trackers[tracker]);
+		err = start_tracker(mn_trackers[tracker]);
 		if (err) {
 			/* Some of its probes may have run. */
-			mn_reclaim_tracker(tracker);
+			mn_cohorts_clear(tracker);
 			return err;
 		}
 		running |= BIT(tracker);
@@ -59,37 +59,37 @@ void mn_trackers_keep(u32 wanted)
 	for (tracker = 0; tracker < MN_NR_TRACKERS; tracker++) {
 		if (!(running & ~wanted & BIT(tracker)))
 			continue;
-		stop(mn_trackers[tracker]);
+		stop_tracker(mn_trackers[tracker]);
 		running &= ~BIT(tracker);
 		if (wanted)
-			mn_reclaim_tracker(tracker);
+			mn_cohorts_clear(tracker);
 	}
 }
 
-bool mn_trackers_sweep(void)
+bool mn_trackers_forward(void)
 {
 	enum memnode_tracker tracker;
 
 	for (tracker = 0; tracker < MN_NR_TRACKERS; tracker++)
-		if ((running & BIT(tracker)) && !mn_trackers[tracker]->sweep())
+		if ((running & BIT(tracker)) && !mn_trackers[tracker]->forward())
 			return false;
 	return true;
 }
 
-u64 mn_tracker_hooks_missed(enum memnode_tracker tracker)
+u64 mn_tracker_kprobes_missed(enum memnode_tracker tracker)
 {
 	const struct mn_path *paths = mn_trackers[tracker]->paths;
 	unsigned int i;
 	u64 missed = 0;
 
 	for (i = 0; i < mn_trackers[tracker]->nr_paths; i++)
-		if (paths[i].hook)
-			missed += mn_hook_missed(paths[i].hook);
+		if (paths[i].kprobe)
+			missed += mn_kprobe_missed(paths[i].kprobe);
 	return missed;
 }
 
 /* In any context, without mn_lock. */
-bool mn_trackers_hook_is_at(unsigned long address)
+bool mn_is_kprobe_address(unsigned long address)
 {
 	enum memnode_tracker tracker;
 	unsigned int i;
@@ -98,7 +98,7 @@ bool mn_trackers_hook_is_at(unsigned long address)
 		const struct mn_path *paths = mn_trackers[tracker]->paths;
 
 		for (i = 0; i < mn_trackers[tracker]->nr_paths; i++)
-			if (paths[i].hook && mn_hook_is_at(paths[i].hook, address))
+			if (paths[i].kprobe && mn_kprobe_is_at(paths[i].kprobe, address))
 				return true;
 	}
 	return false;
@@ -110,8 +110,8 @@ struct mn_path mn_tracker_path(enum memnode_tracker tracker, unsigned int index)
 	struct mn_path path = mn_trackers[tracker]->paths[index];
 	const char *gap = path.gap ? path.gap() : NULL;
 
-	if (path.hook && !gap)
-		gap = running & BIT(tracker) ? path.hook->gap : mn_hook_try(path.hook);
+	if (path.kprobe && !gap)
+		gap = running & BIT(tracker) ? path.kprobe->gap : mn_kprobe_try(path.kprobe);
 	if (gap) {
 		path.coverage = MEMNODE_COVERAGE_GAP;
 		path.detail = gap;

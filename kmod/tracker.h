@@ -11,14 +11,14 @@
  * @name: for people and scripts
  * @coverage: at best
  * @detail: what that means
- * @hook: if it needs one; it is a gap unless that attaches
+ * @kprobe: if it needs one; it is a gap unless that attaches
  * @gap: if it needs something else; returns NULL, or why it is a gap
  */
 struct mn_path {
 	const char *name;
 	enum memnode_coverage coverage;
 	const char *detail;
-	struct mn_hook *hook;
+	struct mn_kprobe *kprobe;
 	const char *(*gap)(void);
 };
 
@@ -26,14 +26,14 @@ struct mn_path {
  * struct mn_tracker - one kind of memory
  * @start: allocate its records and attach its tracepoints; on failure, undo all
  * @stop: undo @start
- * @sweep: replace each record by mn_record_heir(); false if a signal came first
+ * @forward: replace each record by mn_record_resolve(); false if a signal came first
  * @paths: what it sees and does not; the hooks in it attach after @start, in order
  * @nr_paths: how many
  */
 struct mn_tracker {
 	int (*start)(void);
 	void (*stop)(void);
-	bool (*sweep)(void);
+	bool (*forward)(void);
 	const struct mn_path *paths;
 	unsigned int nr_paths;
 };
@@ -43,9 +43,9 @@ extern const struct mn_tracker *const mn_trackers[];
 
 int mn_trackers_start(u32 wanted);
 void mn_trackers_keep(u32 wanted);
-bool mn_trackers_sweep(void);
-u64 mn_tracker_hooks_missed(enum memnode_tracker tracker);
-bool mn_trackers_hook_is_at(unsigned long address);
+bool mn_trackers_forward(void);
+u64 mn_tracker_kprobes_missed(enum memnode_tracker tracker);
+bool mn_is_kprobe_address(unsigned long address);
 struct mn_path mn_tracker_path(enum memnode_tracker tracker, unsigned int index);
 
 #endif

@@ -58,7 +58,7 @@ static unsigned long walk_pmd(pmd_t *pmdp, unsigned long address)
 	return pte_present(pte) ? pte_pfn(pte) : NO_PFN;
 }
 
-static unsigned long walk(pgd_t *top, unsigned long address)
+static unsigned long walk_page_tables(pgd_t *top, unsigned long address)
 {
 	pgd_t *pgdp = pgd_offset_pgd(top, address);
 	pgd_t pgd = READ_ONCE(*pgdp);
@@ -84,7 +84,7 @@ static unsigned long walk(pgd_t *top, unsigned long address)
 struct page *mn_translate(unsigned long address)
 {
 	pgd_t *top = top_table(address);
-	unsigned long pfn = top ? walk(top, address) : NO_PFN;
+	unsigned long pfn = top ? walk_page_tables(top, address) : NO_PFN;
 
 	if (pfn == NO_PFN)
 		return ERR_PTR(-EFAULT);
@@ -104,7 +104,7 @@ static bool is_safe_to_read(struct page *page)
 		unsigned long alias = PFN_PHYS(page_to_pfn(page)) - phys_base + __START_KERNEL_map;
 
 		return alias >= __START_KERNEL_map && alias < MODULES_VADDR &&
-		       walk(top_table(alias), alias) == page_to_pfn(page);
+		       walk_page_tables(top_table(alias), alias) == page_to_pfn(page);
 	}
 #endif
 	return !PageReserved(page);

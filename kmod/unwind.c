@@ -37,7 +37,7 @@ static unsigned long peek(const unsigned long *word)
 
 #ifdef CONFIG_UNWINDER_ORC
 
-static const unsigned long *return_slot(const struct unwind_state *state)
+static const unsigned long *return_location(const struct unwind_state *state)
 {
 	return (const unsigned long *)state->sp - 1;
 }
@@ -46,11 +46,11 @@ static const unsigned long *return_slot(const struct unwind_state *state)
 static const unsigned long *saved_link(const struct unwind_state *state,
 				       const struct mn_unwound *callee)
 {
-	const unsigned long *word = return_slot(state);
+	const unsigned long *word = return_location(state);
 
 	if (peek(callee->link) == state->bp)
 		return callee->link;
-	while (--word > callee->slot)
+	while (--word > callee->ret)
 		if (peek(word) == state->bp)
 			return word;
 	return NULL;
@@ -58,7 +58,7 @@ static const unsigned long *saved_link(const struct unwind_state *state,
 
 #else
 
-static const unsigned long *return_slot(const struct unwind_state *state)
+static const unsigned long *return_location(const struct unwind_state *state)
 {
 	return state->bp + 1;
 }
@@ -77,15 +77,15 @@ static bool on_first_stack(const struct mn_trace *trace, const void *address)
 }
 
 /* Where the current frame lies; a NULL slot if that is on another stack. */
-static struct mn_unwound locate(const struct mn_trace *trace, const struct unwind_state *state,
+static struct mn_unwound locate_frame(const struct mn_trace *trace, const struct unwind_state *state,
 				const unsigned long *base)
 {
 	const struct mn_unwound *callee = trace->depth ? &trace->frames[trace->depth - 1] : NULL;
 	struct mn_unwound frame = { .regs = state->regs };
 
-	frame.slot = frame.regs ? &frame.regs->ip : return_slot(state);
-	if (!on_first_stack(trace, frame.slot))
-		frame.slot = NULL;
+	frame.ret = frame.regs ? &frame.regs->ip : return_location(state);
+	if (!on_first_stack(trace, frame.ret))
+		frame.ret = NULL;
 	else if (frame.regs)
 		frame.link = &frame.regs->bp;
 	else if (!callee)
@@ -96,7 +96,7 @@ static struct mn_unwound locate(const struct mn_trace *trace, const struct unwin
 }
 
 /* Returns the number of frames located, or 0 if they cannot be checked. */
-static unsigned int walk(struct mn_trace *trace, const unsigned long *base, unsigned int entries)
+static unsigned int unwind_frames(struct mn_trace *trace, const unsigned long *base, unsigned int entries)
 {
 	struct unwind_state state;
 	bool checkable = true;
@@ -106,10 +106,10 @@ static unsigned int walk(struct mn_trace *trace, const unsigned long *base, unsi
 	trace->end = state.stack_info.end;
 
 	for (; !unwind_done(&state); unwind_next_frame(&state)) {
-		const struct mn_unwound frame = locate(trace, &state, base);
+		const struct mn_unwound frame = locate_frame(trace, &state, base);
 		unsigned long ip = unwind_get_return_address(&state);
 
-		if (!frame.slot || (frame.regs && !entries--))
+		if (!frame.ret || (frame.regs && !entries--))
 			break;
 		trace->frames[trace->depth] = frame;
 		if (frame.regs && user_mode(state.regs))
@@ -123,7 +123,7 @@ static unsigned int walk(struct mn_trace *trace, const unsigned long *base, unsi
 			trace->truncated = true;
 			break;
 		}
-		checkable &= frame.link && peek(frame.slot) == ip;
+		checkable &= frame.link && peek(frame.ret) == ip;
 		trace->ips[trace->depth++] = ip;
 	}
 	return checkable && !unwind_error(&state) ? trace->depth : 0;
@@ -137,7 +137,7 @@ static bool may_vary(const struct mn_unwound *frame)
 {
 	unsigned long bp = peek(frame->link);
 
-	return bp > (unsigned long)frame->slot && bp < (unsigned long)frame[1].slot;
+	return bp > (unsigned long)frame->ret && bp < (unsigned long)frame[1].ret;
 }
 
 /*
@@ -148,7 +148,7 @@ static bool is_realigned(const struct mn_unwound *frame)
 {
 	const unsigned long *copy = (const unsigned long *)ALIGN_DOWN(peek(frame->link), 8) + 1;
 
-	return !frame[1].regs && copy < frame[1].slot && peek(copy) == peek(frame[1].slot);
+	return !frame[1].regs && copy < frame[1].ret && peek(copy) == peek(frame[1].ret);
 }
 
 /* The first frame to check from the stack's end, or @nr for none. */
@@ -184,8 +184,8 @@ static void check_realignment(struct mn_trace *trace, const unsigned long *base,
 	const unsigned long *word = (const unsigned long *)ALIGN_DOWN(peek(frame->link), 8);
 	unsigned int pushes;
 
-	for (pushes = 0; pushes < MOST_PUSHES && --word > frame->slot; pushes++)
-		if (peek(word) == (unsigned long)(frame[1].slot + 1))
+	for (pushes = 0; pushes < MOST_PUSHES && --word > frame->ret; pushes++)
+		if (peek(word) == (unsigned long)(frame[1].ret + 1))
 			add_check(trace, base, MN_CHECK_LINK, word);
 }
 
@@ -205,7 +205,7 @@ static bool add_checks(struct mn_trace *trace, const unsigned long *base, unsign
 		if (i == trace->depth)
 			break;
 
-		add_check(trace, base, kind, frame->slot);
+		add_check(trace, base, kind, frame->ret);
 		if (frame->regs)
 			add_check(trace, base, MN_CHECK_LINK, &frame->regs->sp);
 		if (i + 1 < entry && may_vary(frame)) {
@@ -231,7 +231,7 @@ void mn_unwind(struct mn_trace *trace, const unsigned long *base, unsigned int e
 	trace->depth = 0;
 	trace->truncated = false;
 	trace->nr_checks = 0;
-	nr = walk(trace, base, entries);
+	nr = unwind_frames(trace, base, entries);
 	if (nr && !add_checks(trace, base, nr))
 		trace->nr_checks = 0;
 }

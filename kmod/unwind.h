@@ -25,7 +25,7 @@ struct mn_check {
 
 /* Where one frame's return address and frame pointer were found. */
 struct mn_unwound {
-	const unsigned long *slot;
+	const unsigned long *ret;
 	const unsigned long *link;
 	const struct pt_regs *regs;
 };

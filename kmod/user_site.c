@@ -108,7 +108,7 @@ static struct pt_regs *user_regs(void)
 }
 
 /* The ref of the current user site; 0 if no user code is running. */
-u32 mn_user_site_intern(struct mn_lane *lane, u32 claim)
+u32 mn_user_site_intern(struct mn_cpubuf *buf, u32 quota)
 {
 	struct pt_regs *regs = user_regs();
 	struct mn_user_site_body body = {};
@@ -122,9 +122,9 @@ u32 mn_user_site_intern(struct mn_lane *lane, u32 claim)
 	body.key.program = mn_program_of(current);
 	find_callers(regs, &body.key);
 
-	index = mn_table_find(&lane->store->tables[MN_USER_SITES], &body.key);
+	index = mn_table_find(&buf->store->tables[MN_USER_SITES], &body.key);
 	if (index)
-		return mn_ref(lane->store, index);
+		return mn_ref(buf->store, index);
 	body.first_seen = ktime_get_mono_fast_ns();
-	return mn_intern(lane->store, MN_USER_SITES, &body, claim);
+	return mn_intern(buf->store, MN_USER_SITES, &body, quota);
 }

@@ -5,6 +5,6 @@
 
 #include "lane.h"
 
-u32 mn_user_site_intern(struct mn_lane *lane, u32 claim);
+u32 mn_user_site_intern(struct mn_cpubuf *buf, u32 quota);
 
 #endif

@@ -13,14 +13,14 @@
 
 #define INODES_IN_ONE_GO 1024
 
-struct census {
+struct page_counts {
 	struct mn_file_id file;
 	u64 total;
 	u32 next_node;
 	u64 pages[];	/* by node */
 };
 
-static int count_pages(struct address_space *mapping, struct census *census)
+static int count_pages(struct address_space *mapping, struct page_counts *page_counts)
 {
 	struct folio_batch batch;
 	pgoff_t index = 0;
@@ -31,8 +31,8 @@ static int count_pages(struct address_space *mapping, struct census *census)
 		for (i = 0; i < folio_batch_count(&batch); i++) {
 			struct folio *folio = batch.folios[i];
 
-			census->pages[folio_nid(folio)] += folio_nr_pages(folio);
-			census->total += folio_nr_pages(folio);
+			page_counts->pages[folio_nid(folio)] += folio_nr_pages(folio);
+			page_counts->total += folio_nr_pages(folio);
 			folio_put(folio);
 		}
 		folio_batch_init(&batch);
@@ -168,8 +168,8 @@ static int check_unique(struct vfsmount *mount, struct inode *first, const struc
 	return err;
 }
 
-static int survey_inode(struct vfsmount *mount, struct inode *inode, bool by_number,
-			struct census *census)
+static int count_inode(struct vfsmount *mount, struct inode *inode, bool by_number,
+			struct page_counts *page_counts)
 {
 	struct inode *data;
 	int err = 0;
@@ -179,7 +179,7 @@ static int survey_inode(struct vfsmount *mount, struct inode *inode, bool by_num
 	data = get_data_inode(mount, inode);
 	if (IS_ERR(data))
 		return PTR_ERR(data);
-	census->file = (struct mn_file_id) {
+	page_counts->file = (struct mn_file_id) {
 		inode->i_ino, inode->i_sb->s_dev, inode->i_generation
 	};
 	/* An overlay's file may have another owner than the layer's, whose pages others share. */
@@ -188,25 +188,25 @@ static int survey_inode(struct vfsmount *mount, struct inode *inode, bool by_num
 	else if (by_number)
 		err = check_unique(mount, inode, data);
 	if (!err)
-		err = count_pages(data->i_mapping, census);
+		err = count_pages(data->i_mapping, page_counts);
 	iput(data);
 	return err;
 }
 
-static int survey_number(const struct file *neighbour, u64 number, struct census *census)
+static int count_by_number(const struct file *neighbour, u64 number, struct page_counts *page_counts)
 {
 	struct inode *inode = next_inode(file_inode(neighbour)->i_sb, NULL, number);
 	int err;
 
 	if (inode)
-		err = survey_inode(neighbour->f_path.mnt, inode, true, census);
+		err = count_inode(neighbour->f_path.mnt, inode, true, page_counts);
 	else	/* Whoever's file it is, ENOENT says that none of its pages is cached. */
 		err = capable(CAP_FOWNER) ? -ENOENT : -EPERM;
 	iput(inode);
 	return signal_pending(current) ? -ECANCELED : err;
 }
 
-static void explain(int err, struct netlink_ext_ack *extack)
+static void explain_where_error(int err, struct netlink_ext_ack *extack)
 {
 	if (err == -ENOENT)
 		NL_SET_ERR_MSG(extack, "no inode with this number is in memory");
@@ -218,7 +218,7 @@ static void explain(int err, struct netlink_ext_ack *extack)
 		NL_SET_ERR_MSG(extack, "the overlay cannot open this file; check its layers");
 }
 
-static int survey(const struct nlmsghdr *request, struct census *census,
+static int count_requested(const struct nlmsghdr *request, struct page_counts *page_counts,
 		  struct netlink_ext_ack *extack)
 {
 	const struct nlattr *fd = nlmsg_find_attr(request, GENL_HDRLEN, MEMNODE_A_FD);
@@ -231,45 +231,45 @@ static int survey(const struct nlmsghdr *request, struct census *census,
 		return fd ? -EBADF : -EINVAL;
 	}
 	if (number)
-		err = survey_number(file, nla_get_u64(number), census);
+		err = count_by_number(file, nla_get_u64(number), page_counts);
 	else
-		err = survey_inode(file->f_path.mnt, file_inode(file), false, census);
+		err = count_inode(file->f_path.mnt, file_inode(file), false, page_counts);
 	fput(file);
-	explain(err, extack);
+	explain_where_error(err, extack);
 	return err;
 }
 
-static int put_node(struct sk_buff *skb, const struct census *census, u32 node)
+static int put_node(struct sk_buff *skb, const struct page_counts *page_counts, u32 node)
 {
-	if (census->total && nla_put_u32(skb, MEMNODE_A_HOME, node))
+	if (page_counts->total && nla_put_u32(skb, MEMNODE_A_HOME, node))
 		return -EMSGSIZE;
-	return mn_put_u64(skb, MEMNODE_A_COUNT, census->pages[node]) ?:
-	       mn_put_u64(skb, MEMNODE_A_BYTES, census->pages[node] << PAGE_SHIFT) ?:
-	       mn_put_file_id(skb, &census->file);
+	return mn_put_u64(skb, MEMNODE_A_COUNT, page_counts->pages[node]) ?:
+	       mn_put_u64(skb, MEMNODE_A_BYTES, page_counts->pages[node] << PAGE_SHIFT) ?:
+	       mn_put_file_id(skb, &page_counts->file);
 }
 
 /* The first call, which counts, runs in the task that sent the request. */
 int mn_where_dump(struct sk_buff *skb, struct netlink_callback *cb)
 {
-	struct census *census = (struct census *)cb->args[0];
+	struct page_counts *page_counts = (struct page_counts *)cb->args[0];
 	int err = mn_netlink_permit(cb->skb, cb->extack);
 
-	if (!err && !census) {
-		census = kzalloc(struct_size(census, pages, nr_node_ids), GFP_KERNEL);
-		cb->args[0] = (long)census;
-		err = census ? survey(cb->nlh, census, cb->extack) : -ENOMEM;
+	if (!err && !page_counts) {
+		page_counts = kzalloc(struct_size(page_counts, pages, nr_node_ids), GFP_KERNEL);
+		cb->args[0] = (long)page_counts;
+		err = page_counts ? count_requested(cb->nlh, page_counts, cb->extack) : -ENOMEM;
 	}
 	if (err)
 		return err;
 
-	for (; census->next_node < (census->total ? nr_node_ids : 1); census->next_node++) {
+	for (; page_counts->next_node < (page_counts->total ? nr_node_ids : 1); page_counts->next_node++) {
 		void *header;
 
-		if (census->total && !census->pages[census->next_node])
+		if (page_counts->total && !page_counts->pages[page_counts->next_node])
 			continue;
 		header = mn_dump_begin(skb, cb);
 		if (!header ||
-		    mn_dump_end(skb, cb, header, put_node(skb, census, census->next_node)))
+		    mn_dump_end(skb, cb, header, put_node(skb, page_counts, page_counts->next_node)))
 			return skb->len ?: -EMSGSIZE;
 	}
 	return 0;

@@ -22,7 +22,7 @@ struct run {
 	struct mn_x86_insn insn;
 };
 
-static bool advance(struct run *run)
+static bool advance_run(struct run *run)
 {
 	const int next = run->insn.ip + run->insn.length - run->window->origin;
 
@@ -36,7 +36,7 @@ static bool advance(struct run *run)
 }
 
 /* Go with a direct jump, or with a branch if the saved flags are still the ones it tests. */
-static bool follow(struct run *run, bool flags_hold)
+static bool follow_branch(struct run *run, bool flags_hold)
 {
 	const struct mn_x86_window *window = run->window;
 	const struct mn_x86_insn *insn = &run->insn;
@@ -77,7 +77,7 @@ static void share_with_store(struct run *run, struct mn_x86_found *load)
 
 	/* The values are of no interest. */
 	run->model.memory_stale = true;
-	for (i = 0; i < MAX_TO_STORE && advance(run); i++) {
+	for (i = 0; i < MAX_TO_STORE && advance_run(run); i++) {
 		if (run->insn.op & MEMNODE_OP_STORE && take_access(run, &store) &&
 		    store.address == load->address) {
 			*load = store;
@@ -92,7 +92,7 @@ static bool first_of_block(struct run *run, struct mn_x86_found *found)
 	unsigned int i;
 
 	for (i = 0; !run->insn.op; i++)
-		if (i == MAX_TO_ACCESS || !advance(run))
+		if (i == MAX_TO_ACCESS || !advance_run(run))
 			return false;
 	if (!take_access(run, found))
 		return false;
@@ -107,12 +107,12 @@ static bool next_access(struct run *run, struct mn_x86_found *found)
 
 	for (i = 0; !run->insn.op; i++)
 		if (i == MAX_TO_ACCESS ||
-		    !(mn_x86_goes_on(&run->insn) ? advance(run) : follow(run, !i)))
+		    !(mn_x86_goes_on(&run->insn) ? advance_run(run) : follow_branch(run, !i)))
 			return false;
 	return take_access(run, found);
 }
 
-static enum mn_x86_verdict choose(const struct mn_x86_state *state,
+static enum mn_x86_verdict choose_access(const struct mn_x86_state *state,
 				  const struct mn_x86_window *window, struct mn_x86_found *found)
 {
 	struct run run = { .window = window };
@@ -148,7 +148,7 @@ enum mn_x86_verdict mn_x86_locate(const struct mn_x86_state *state, struct mn_x8
 	if (!mn_x86_window_read(&window, state))
 		return MN_X86_UNDECODED;
 
-	verdict = choose(state, &window, &found);
+	verdict = choose_access(state, &window, &found);
 	if (verdict > MN_X86_ADDRESS_LOST)
 		return verdict;
 

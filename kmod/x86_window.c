@@ -12,7 +12,7 @@
 #define EACH_BYTE	0x0101010101010101ULL
 #define BYTE_NUMBERS	0x0706050403020100ULL
 
-static bool fill(struct mn_x86_window *window, const struct mn_x86_state *state, int first, int end)
+static bool fill_window(struct mn_x86_window *window, const struct mn_x86_state *state, int first, int end)
 {
 	if (first == end || state->read(window->bytes + first, window->origin + first, end - first))
 		return true;
@@ -28,10 +28,10 @@ bool mn_x86_window_read(struct mn_x86_window *window, const struct mn_x86_state 
 	const int end = min(MN_X86_HERE - in_page + MN_X86_PAGE, MN_X86_WINDOW);
 
 	window->origin = state->ip - MN_X86_HERE;
-	if (!fill(window, state, first, end))
+	if (!fill_window(window, state, first, end))
 		return false;
-	window->first = fill(window, state, 0, first) ? 0 : first;
-	window->end = fill(window, state, end, MN_X86_WINDOW) ? MN_X86_WINDOW : end;
+	window->first = fill_window(window, state, 0, first) ? 0 : first;
+	window->end = fill_window(window, state, end, MN_X86_WINDOW) ? MN_X86_WINDOW : end;
 	memset(window->bytes + MN_X86_WINDOW, 0, MN_X86_SLACK);
 	return true;
 }
@@ -47,7 +47,7 @@ bool mn_x86_window_decode(const struct mn_x86_window *window, int place, struct 
  * one of them is the true one, then an instruction that is the only way of any
  * to a true boundary is true too. Returns false if none arrives at @to.
  */
-static bool trace(const struct mn_x86_window *window, int from, int seeds, int to,
+static bool trace_boundaries(const struct mn_x86_window *window, int from, int seeds, int to,
 		  struct mn_x86_history *history)
 {
 	/* By its end, an instruction's length; 0 if several end there. */
@@ -84,7 +84,7 @@ static bool trace_back(const struct mn_x86_window *window, int span, int place,
 {
 	history->count = 0;
 	/* No instruction is longer than this, so one starts in any such stretch. */
-	return trace(window, max(place - span, window->first), MN_X86_MAX_LENGTH, place, history);
+	return trace_boundaries(window, max(place - span, window->first), MN_X86_MAX_LENGTH, place, history);
 }
 
 /* Returns false if no instruction ends at @place. */
@@ -93,7 +93,7 @@ bool mn_x86_window_history(const struct mn_x86_window *window, int place,
 {
 	if (place > MN_X86_HERE) {
 		history->count = 0;
-		return trace(window, MN_X86_HERE, 1, place, history);
+		return trace_boundaries(window, MN_X86_HERE, 1, place, history);
 	}
 	if (!trace_back(window, NEAR_SPAN, place, history))
 		return false;
@@ -127,7 +127,7 @@ static bool read_branch(const struct mn_x86_window *window, int place, struct mn
  * up to 3. It stops at the first word where a sum may fit, and returns a mask
  * with the top bit of those bytes; 0 at the end.
  */
-static noinline u64 sieve(const struct mn_x86_window *window, long *place, int low, int high)
+static noinline u64 scan_displacements(const struct mn_x86_window *window, long *place, int low, int high)
 {
 	const u64 limits = (high - low + 7) * EACH_BYTE;
 	u64 places = (u8)(*place + 4 - low) * EACH_BYTE + BYTE_NUMBERS;
@@ -168,7 +168,7 @@ bool mn_x86_window_next_branch(const struct mn_x86_window *window, int low, int 
 	if (branch->end)
 		place = branch->start + (window->bytes[branch->start] == 0x0f ? 3 : 2);
 
-	for (; (hits = sieve(window, &place, low, high)); place += 8)
+	for (; (hits = scan_displacements(window, &place, low, high)); place += 8)
 		for (; hits; hits &= hits - 1)
 			if (read_branch(window, place + __ffs(hits) / 8, branch) &&
 			    branch->target >= low && branch->target <= high)

@@ -21,7 +21,7 @@
 enum outcome { TASK_HITS, INTERRUPT_HITS, UNWOUND, WRONG, NR_OUTCOMES };
 
 struct checker {
-	struct mn_memo memo;
+	struct mn_stack_cache stack_cache;
 	struct mn_trace trace;
 	unsigned long ips[2 * MN_MAX_DEPTH];
 };
@@ -49,14 +49,14 @@ static noinline unsigned long remembered(struct checker *checker, unsigned long 
 	const unsigned long *base = __builtin_frame_address(0);
 	struct mn_trace *trace = &checker->trace;
 	unsigned long value;
-	const bool known = mn_memo_find(&checker->memo, base, !in_task(), &value);
+	const bool known = mn_stack_cache_find(&checker->stack_cache, base, !in_task(), &value);
 
 	atomic64_inc(&outcomes[!known ? UNWOUND : in_task() ? TASK_HITS : INTERRUPT_HITS]);
 	if (known)
 		return value;
 	mn_unwind(trace, base, in_task() ? MN_WHOLE_STACK : 0);
 	value = digest(trace->ips, trace->depth, first_ip, MN_MAX_DEPTH);
-	mn_memo_learn(&checker->memo, trace, base, !in_task(), value);
+	mn_stack_cache_add(&checker->stack_cache, trace, base, !in_task(), value);
 	return value;
 }
 
@@ -175,7 +175,7 @@ static int __init stack_check_init(void)
 	if (!checkers)
 		return -ENOMEM;
 	for_each_possible_cpu(cpu)
-		mn_memo_reset(&checkers[cpu].memo);
+		mn_stack_cache_reset(&checkers[cpu].stack_cache);
 	err = mn_tracepoints_attach(points, ARRAY_SIZE(points));
 	if (err)
 		vfree(checkers);

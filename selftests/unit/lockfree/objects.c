@@ -61,7 +61,7 @@ static void allocate(struct worker *worker, unsigned long address)
 		cell = mn_objects_find(&objects, address, &old);
 	}
 	add(&live[new.record], 1);
-	if (cell && mn_cell_seize(cell, old))
+	if (cell && mn_cell_lock(cell, old))
 		mn_cell_fill(cell, address, new);
 	else if (!mn_objects_insert(&objects, address, new, &worker->merger))
 		abort();

@@ -81,7 +81,7 @@ TEST(each_claim_gets_its_own_room_and_no_more)
 		{ .first_key = 0 * NR_KEYS, .claim = 0 },
 		{ .first_key = 1 * NR_KEYS, .claim = 1 << 3 },
 		{ .first_key = 2 * NR_KEYS, .claim = 1 << 7 },
-		{ .first_key = 3 * NR_KEYS, .claim = MN_CLAIM_OVERFLOW },
+		{ .first_key = 3 * NR_KEYS, .claim = MN_QUOTA_OVERFLOW },
 	};
 
 	create(1000, 600, 50);
