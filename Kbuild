@@ -6,10 +6,12 @@ endif
 
 obj-m := memnode.o
 memnode-dir := $(dir $(realpath $(lastword $(MAKEFILE_LIST))))
-memnode-objects := $(patsubst $(memnode-dir)%.c,%.o,$(sort $(wildcard $(memnode-dir)kmod/*.c)))
-memnode-y := $(filter-out kmod/x86_%,$(memnode-objects))
-memnode-$(CONFIG_X86_64) += $(filter kmod/x86_%,$(memnode-objects))
+memnode-sources := $(sort $(wildcard $(addprefix $(memnode-dir)kmod/,*.c */*.c */*/*.c)))
+memnode-objects := $(patsubst $(memnode-dir)%.c,%.o,$(memnode-sources))
+memnode-y := $(filter-out kmod/access/x86/%,$(memnode-objects))
+memnode-$(CONFIG_X86_64) += $(filter kmod/access/x86/%,$(memnode-objects))
 
+ccflags-y += -I$(src)/kmod
 ccflags-y += -DMEMNODE_VERSION='"$(shell cat $(memnode-dir)VERSION)"'
 
 # Distributions backport, so kmod/compat.h goes by what the headers say:

@@ -75,7 +75,7 @@ docs:
 clean:
 	rm -rf $(if $(filter command,$(origin BUILD)),$(BUILD),build) .tmp_*
 	rm -f memnode.ko Module.symvers modules.order tool/memnodectl.8*
-	rm -f $(foreach dir,. kmod,$(addprefix $(dir)/,*.o *.mod *.mod.c .*.o .*.cmd .*.d))
+	rm -f $(foreach dir,. kmod kmod/* kmod/*/*,$(wildcard $(addprefix $(dir)/,*.o *.mod *.mod.c .*.o .*.cmd .*.d)))
 	$(MAKE) -C tool clean
 
 help:

@@ -3,98 +3,15 @@
 #include <linux/module.h>
 #include <net/sock.h>
 
-#include "count.h"
+#include "access/sampler.h"
+#include "alloc/page/page.h"
+#include "alloc/tracker.h"
+#include "core/count.h"
+#include "core/holds.h"
+#include "core/stack/stack.h"
+#include "gc/gc.h"
 #include "hold.h"
-#include "mapper.h"
-#include "params.h"
-#include "reclaim.h"
-#include "rows.h"
-#include "sampler.h"
-#include "symbol.h"
-#include "tracker.h"
-
-DEFINE_MUTEX(mn_lock);	/* hold.h says what it covers */
-struct mn_hold mn_holds[MN_MAX_HOLDS];
-
-static u64 epoch = 1;
-static u64 mark;
-
-static struct mn_hold *find_hold(bool taken, const struct sock *socket)
-{
-	struct mn_hold *hold;
-
-	mn_for_each_hold(hold)
-		if (hold->taken == taken && hold->socket == socket)
-			return hold;
-	return NULL;
-}
-
-struct mn_hold *mn_hold_of(const struct sock *socket)
-{
-	return find_hold(true, socket);
-}
-
-struct mn_hold *mn_hold_standing(void)
-{
-	return find_hold(true, NULL);
-}
-
-unsigned int mn_holds_count(void)
-{
-	unsigned int slot, count = 0;
-
-	for (slot = 0; slot < MN_MAX_HOLDS; slot++)
-		count += mn_holds[slot].taken;
-	return count;
-}
-
-/* A free slot is all zero, and so adds nothing here or below. */
-static u32 wanted_trackers(void)
-{
-	unsigned int slot;
-	u32 trackers = 0;
-
-	for (slot = 0; slot < MN_MAX_HOLDS; slot++)
-		trackers |= mn_holds[slot].trackers;
-	return trackers;
-}
-
-static void add_to_config(struct mn_config *config, const struct mn_hold *hold)
-{
-	const unsigned int slot = mn_hold_index(hold);
-	enum memnode_tracker tracker;
-
-	for (tracker = 0; tracker < MN_NR_TRACKERS; tracker++) {
-		if (hold->trackers & BIT(tracker)) {
-			config->holds[tracker] |= BIT(slot);
-			config->keys[tracker] |= hold->keys;
-		}
-	}
-	config->all_holds |= BIT(slot);
-	if (mn_scope_kind(slot) != MN_SCOPE_SYSTEM)
-		config->scoped |= BIT(slot);
-	if (hold->keys & MEMNODE_KEY_MOVE_CAUSE)
-		config->all_moves |= BIT(slot);
-	config->clients[slot] = hold->client;
-
-	config->owner_keys |= hold->keys & MN_OWNER_KEYS;
-	if (hold->keys & MEMNODE_KEY_FREE_PROCESS)
-		config->owner_keys |= MEMNODE_KEY_PROCESS;
-	config->watch_scope |= mn_scope_kind(slot) == MN_SCOPE_CGROUP;
-	config->watch_task = config->watch_scope || config->owner_keys;
-}
-
-/* Have the probes follow the holds that have started, in the current epoch. */
-static void configure(void)
-{
-	struct mn_config config = { .epoch = epoch };
-	unsigned int slot;
-
-	for (slot = 0; slot < MN_MAX_HOLDS; slot++)
-		if (mn_holds[slot].taken && mn_holds[slot].first_epoch)
-			add_to_config(&config, &mn_holds[slot]);
-	mn_cpubufs_configure(&config);
-}
+#include "lib/params.h"
 
 static int start_tracking(void)
 {
@@ -104,26 +21,44 @@ static int start_tracking(void)
 	mn_stores_size(READ_ONCE(mn_params.rows), READ_ONCE(mn_params.scope_rows));
 	err = mn_cpubufs_start();
 	if (!err)
-		configure();
+		mn_holds_configure();
 	return err;
 }
 
-/* Stop what no hold wants any more. */
+/* Stop what no hold wants any more. The stores outlive a tracker that stops alone. */
 static void stop_unwanted(void)
 {
-	mn_trackers_keep(wanted_trackers());
+	enum memnode_tracker tracker;
+	const struct mn_hold *hold;
+	u32 wanted = 0;
+
+	mn_for_each_hold(hold)
+		wanted |= hold->trackers;
+	for (tracker = 0; tracker < MN_NR_TRACKERS; tracker++) {
+		if ((wanted & BIT(tracker)) || !mn_tracker_is_running(tracker))
+			continue;
+		mn_tracker_stop(tracker);
+		if (wanted)
+			mn_cohorts_clear(tracker);
+	}
 	if (mn_holds_count())
 		return;
 	mn_cpubufs_stop();
 	mn_symbols_prune();
 }
 
-static int start_for(const struct mn_hold_request *request, struct netlink_ext_ack *extack)
+static int start_wanted(u32 wanted, struct netlink_ext_ack *extack)
 {
 	int err = mn_holds_count() ? 0 : start_tracking();
+	enum memnode_tracker tracker;
 
-	if (!err)
-		err = mn_trackers_start(request->trackers);
+	for (tracker = 0; !err && tracker < MN_NR_TRACKERS; tracker++) {
+		if (!(wanted & BIT(tracker)) || mn_tracker_is_running(tracker))
+			continue;
+		err = mn_tracker_start(tracker);
+		if (err)
+			mn_cohorts_clear(tracker);
+	}
 	if (err == -ENODEV)
 		NL_SET_ERR_MSG(extack, "this kernel lacks the allocator's tracepoints");
 	if (err)
@@ -138,7 +73,7 @@ static int open_hold(struct mn_hold *hold, const struct mn_hold_request *request
 
 	if (err)
 		return err;
-	err = start_for(request, extack);
+	err = start_wanted(request->trackers, extack);
 	if (err) {
 		mn_scope_close(mn_hold_index(hold));
 		return err;
@@ -155,7 +90,7 @@ static int open_hold(struct mn_hold *hold, const struct mn_hold_request *request
 int mn_hold_take(struct sock *socket, const struct mn_hold_request *request,
 		 struct netlink_ext_ack *extack)
 {
-	struct mn_hold *hold = find_hold(false, NULL);
+	struct mn_hold *hold = mn_hold_unused();
 	int err;
 
 	if (mn_hold_of(socket)) {
@@ -202,7 +137,7 @@ int mn_hold_detach(struct mn_hold *hold, kuid_t starter, struct netlink_ext_ack 
 	hold->socket = NULL;
 	hold->client = 0;
 	WRITE_ONCE(hold->portid, 0);
-	hold->notify = false;
+	hold->notify = NULL;
 	hold->standing = true;
 	hold->starter = starter;
 	mn_hold_next_window(hold);
@@ -231,7 +166,7 @@ void mn_hold_release(struct mn_hold *hold)
 		mn_store_interrupt_dumps();
 	mn_sampler_close(mn_hold_index(hold));
 	hold->taken = false;
-	configure();
+	mn_holds_configure();
 	/* Only now have the probes stopped reading it. */
 	*hold = (struct mn_hold) {};
 
@@ -263,8 +198,11 @@ void mn_holds_release_closed(u32 portid)
 
 u64 mn_hold_missed(const struct mn_hold *hold, enum memnode_tracker tracker, enum mn_cause cause)
 {
-	return mn_missed_total(tracker, cause, mn_hold_index(hold)) -
-	       hold->missed_before[tracker][cause];
+	u64 total = mn_missed_total(tracker, cause, mn_hold_index(hold));
+
+	if (cause == MN_KPROBE_MISSED)
+		total += mn_tracker_kprobes_missed(tracker);
+	return total - hold->missed_before[tracker][cause];
 }
 
 static void reset_missed(struct mn_hold *hold)
@@ -277,80 +215,14 @@ static void reset_missed(struct mn_hold *hold)
 			hold->missed_before[tracker][cause] = mn_hold_missed(hold, tracker, cause);
 }
 
-/* Bring the store up to date, and move the mark. */
-void mn_holds_flush(void)
-{
-	mark = mn_table_next_id();
-	configure();
-}
-
 /* Close @hold's window and open the next. */
 void mn_hold_next_window(struct mn_hold *hold)
 {
 	const bool first = !hold->first_epoch;
 
-	epoch++;
-	hold->closed_epoch = hold->open_epoch ?: epoch;
-	hold->open_epoch = epoch;
-	if (first) {
-		WRITE_ONCE(hold->first_epoch, epoch);
-		hold->started = ktime_get_ns();
-	}
-
-	mn_holds_flush();
+	mn_hold_step_epoch(hold);
 	if (first)
 		reset_missed(hold);
 	mn_sampler_swap(mn_hold_index(hold));
-	mn_gc_cohorts(epoch, NULL);
-}
-
-/* Every entry with a lesser id was complete at the last mn_holds_flush(). */
-u64 mn_holds_mark(void)
-{
-	return mark;
-}
-
-/* The holds that had started by epoch @of. */
-u16 mn_holds_since(u64 of)
-{
-	const struct mn_hold *hold;
-	u16 mask = 0;
-
-	mn_for_each_hold(hold) {
-		const u64 first = READ_ONCE(hold->first_epoch);
-
-		if (first && first <= of)
-			mask |= BIT(mn_hold_index(hold));
-	}
-	return mask;
-}
-
-u32 mn_holds_keys(enum memnode_tracker tracker)
-{
-	const struct mn_hold *hold;
-	u32 keys = 0;
-
-	mn_for_each_hold(hold)
-		if (hold->trackers & BIT(tracker))
-			keys |= hold->keys;
-	return keys;
-}
-
-static u64 later_bound(u64 bound, u64 candidate, u64 limit)
-{
-	return candidate <= limit ? max(bound, candidate) : bound;
-}
-
-/* The earliest epoch that no hold, now or later, can tell from @of. */
-u64 mn_holds_epoch_floor(u64 of)
-{
-	unsigned int slot;
-	u64 band = 0;
-
-	for (slot = 0; slot < MN_MAX_HOLDS; slot++) {
-		band = later_bound(band, mn_holds[slot].first_epoch, of);
-		band = later_bound(band, mn_holds[slot].closed_epoch, of);
-		band = later_bound(band, mn_holds[slot].open_epoch, of);
-	}
-	return band;
+	mn_gc_cohorts(hold->open_epoch, NULL);
 }

@@ -1,51 +1,101 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Loading, unloading and the module's parameters. */
+/* The module parameters that make a standing hold at load. */
+
+#define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
 #include <linux/module.h>
 #include <linux/moduleparam.h>
+#include <linux/security.h>
 
-#include "autostart.h"
+#include "access/sampler.h"
+#include "alloc/page/shadow.h"
+#include "alloc/slab/slab.h"
 #include "compat.h"
-#include "missed.h"
-#include "netlink.h"
-#include "params.h"
-#include "sampler.h"
-#include "shadow.h"
-#include "slab_cache.h"
-#include "store.h"
-#include "symbol.h"
+#include "core/holds.h"
+#include "core/missed.h"
+#include "core/stack/stack.h"
+#include "core/store.h"
+#include "gc/gc.h"
+#include "hold.h"
+#include "netlink/netlink.h"
 
-struct mn_params mn_params = {
-	.rows = 16384,
-	.scope_rows = 4096,
-	.access_rows = 1024,
+struct word {
+	const char *name;
+	u32 bits;
 };
 
-#define bounded_param(name, least, most)						\
-	static int set_##name(const char *text, const struct kernel_param *param)	\
-	{										\
-		return param_set_uint_minmax(text, param, least, most);			\
-	}										\
-	static const struct kernel_param_ops name##_ops = {				\
-		.set = set_##name,							\
-		.get = param_get_uint,							\
-	};										\
-	module_param_cb(name, &name##_ops, &mn_params.name, 0644)
+static const struct word trackers[] __initconst = {
+	{ "pages", BIT(MEMNODE_TRACKER_PAGES) },
+	{ "slab", BIT(MEMNODE_TRACKER_SLAB) },
+	{}
+};
 
-bounded_param(rows, 64, MN_MAX_ROWS);
-MODULE_PARM_DESC(rows, "Rows per node, 64 to 1048576 (default 16384)");
+/* As in memnodectl. The last three are always recorded. */
+static const struct word keys[] __initconst = {
+	{ "site", MEMNODE_KEY_SITE },
+	{ "stack", MEMNODE_KEY_SITE | MEMNODE_KEY_STACK },
+	{ "user_site", MEMNODE_KEY_USER_SITE },
+	{ "process", MEMNODE_KEY_PROCESS },
+	{ "thread", MEMNODE_KEY_THREAD },
+	{ "cgroup", MEMNODE_KEY_CGROUP },
+	{ "order", MEMNODE_KEY_ORDER },
+	{ "gfp", MEMNODE_KEY_GFP },
+	{ "migratetype", MEMNODE_KEY_MIGRATETYPE },
+	{ "reason", MEMNODE_KEY_REASON },
+	{ "free_site", MEMNODE_KEY_FREE_SITE },
+	{ "free_stack", MEMNODE_KEY_FREE_SITE | MEMNODE_KEY_FREE_STACK },
+	{ "free_process", MEMNODE_KEY_FREE_PROCESS },
+	{ "move_cause", MEMNODE_KEY_MOVE_CAUSE },
+	{ "cache" }, { "context" }, { "free_context" },
+	{}
+};
 
-bounded_param(scope_rows, 0, MN_MAX_SCOPE_ROWS);
-MODULE_PARM_DESC(scope_rows, "More rows per node, kept for scopes, 0 to 262144 (default 4096)");
+static char *track = "";
+module_param(track, charp, 0444);
+MODULE_PARM_DESC(track, "Track from load, as memnodectl start does: pages, slab or pages,slab");
 
-bounded_param(object_mb, 0, MN_MAX_OBJECT_MB);
-MODULE_PARM_DESC(object_mb, "MiB for slab objects, to 32768 (default 0: 0.1% of RAM, at least 16)");
+static char *by = "site,process,cgroup";
+module_param(by, charp, 0444);
+MODULE_PARM_DESC(by, "The keys for track (default site,process,cgroup)");
 
-bounded_param(access_rows, 16, MN_MAX_ACCESS_ROWS);
-MODULE_PARM_DESC(access_rows, "Access rows per CPU and client, 16 to 262144 (default 1024)");
+static int __init parse_names(const char *parameter, const char *list, const struct word *words,
+			u32 *bits)
+{
+	while (*list) {
+		const int length = strchrnul(list, ',') - list;
+		const struct word *word = words;
 
-module_param_named(no_hooks, mn_params.no_hooks, bool, 0644);
-MODULE_PARM_DESC(no_hooks, "Attach no kprobes; bulk calls and migration then go unseen");
+		while (word->name && (strncmp(word->name, list, length) || word->name[length]))
+			word++;
+		if (!word->name) {
+			pr_err("%s: unknown name '%*pE'; see modinfo\n", parameter, length, list);
+			return -EINVAL;
+		}
+		*bits |= word->bits;
+		list += length + !!list[length];
+	}
+	return 0;
+}
+
+static int __init autostart_init(void)
+{
+	struct mn_hold_request request = { .keys = MEMNODE_KEY_REASON };
+	int err = parse_names("track", track, trackers, &request.trackers) ?:
+		  parse_names("by", by, keys, &request.keys);
+
+	if (err || !request.trackers)
+		return err;
+	if (security_locked_down(LOCKDOWN_PERF)) {
+		pr_err("track: the kernel is locked down for confidentiality\n");
+		return -EACCES;
+	}
+	mutex_lock(&mn_lock);
+	err = mn_hold_autostart(&request);
+	mutex_unlock(&mn_lock);
+	return err;
+}
+
+/* Loading, unloading and the module's parameters. */
 
 static void release_standing_hold(void)
 {
@@ -76,7 +126,7 @@ static int __init mn_init(void)
 	err = mn_gc_init();
 	if (err)
 		goto exit_samplers;
-	err = mn_autostart_init();
+	err = autostart_init();
 	if (err)
 		goto exit_tidy;
 	err = mn_netlink_init();

@@ -24,7 +24,7 @@ RULESDIR = $(DATADIR)/memnode/prometheus
 RULES = $(filter-out %test.yml,$(wildcard contrib/prometheus/*.yml))
 MANUAL_DIRS = guide reference dev images
 MANUAL = Documentation/index.rst $(wildcard $(MANUAL_DIRS:%=Documentation/%/*))
-MODULE_SOURCES = $(filter-out %.mod.c,$(wildcard kmod/*.[ch]))
+MODULE_SOURCES = $(filter-out %.mod.c,$(wildcard kmod/*.[ch] kmod/*/*.[ch] kmod/*/*/*.[ch]))
 
 .PHONY: man install install-module install-tool install-dkms \
 	uninstall uninstall-module uninstall-tool uninstall-dkms
@@ -83,7 +83,9 @@ uninstall-tool:
 install-dkms: uninstall-dkms
 	$(INSTALL_DATA) -t "$(DESTDIR)$(DKMSDIR)" dkms.conf Kbuild VERSION
 	$(INSTALL_DATA) -t "$(DESTDIR)$(DKMSDIR)/uapi" uapi/memnode.h
-	@$(INSTALL_DATA) -t "$(DESTDIR)$(DKMSDIR)/kmod" $(MODULE_SOURCES)
+	@for file in $(MODULE_SOURCES); do \
+		$(INSTALL_DATA) "$$file" "$(DESTDIR)$(DKMSDIR)/$$file" || exit; \
+	done
 
 uninstall-dkms:
 	rm -rf "$(DESTDIR)$(DKMSDIR)"

@@ -17,5 +17,5 @@ mkdir -p "$dir"
 ${CC:-cc} -D_GNU_SOURCE -O2 -g -Wall -Wextra -Wno-missing-field-initializers \
 	-I"$top/kmod" -I"$top/selftests/unit" \
 	-isystem "$top/selftests/unit/x86_include" -o "$dir/host_timer" \
-	"$top"/selftests/bench/host_timer*.c "$top"/kmod/x86_*.c
+	"$top"/selftests/bench/host_timer*.c "$top"/kmod/access/x86/*.c
 [[ $# != 0 ]] || exec "$dir/host_timer"

@@ -3,7 +3,7 @@
 #ifndef BENCH_HOST_TIMER_COST_H
 #define BENCH_HOST_TIMER_COST_H
 
-#include "x86_locate.h"
+#include "access/x86/locate.h"
 
 unsigned long mean_cost(const struct mn_x86_state *states, size_t count);
 

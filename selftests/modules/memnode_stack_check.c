@@ -11,9 +11,8 @@
 
 #include <trace/events/kmem.h>
 
-#include "../../kmod/memo.c"
-#include "../../kmod/tracepoint.c"
-#include "../../kmod/unwind.c"
+#include "core/stack/unwind.c"
+#include "lib/tracepoint.c"
 
 #define DEPTH_BITS	8
 #define DECOY_WORDS	256

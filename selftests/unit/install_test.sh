@@ -72,8 +72,10 @@ test_dkms_gets_all_that_the_module_includes()
 	mkdir -p "$source/kmod"
 	touch "$source/kmod/stale.c"
 	make_in "$top" install-dkms
-	diff <(cd "$top" && printf '%s\n' kmod/*.c) <(cd "$source" && printf '%s\n' kmod/*.c)
-	sed -n 's/^#include "\(.*\)"/\1/p' "$source"/kmod/* | while read -r header; do
+	diff <(cd "$top" && find kmod -name '*.c' | sort) \
+	     <(cd "$source" && find kmod -name '*.c' | sort)
+	find "$source/kmod" -type f -exec sed -n 's/^#include "\(.*\)"/\1/p' {} + |
+	while read -r header; do
 		[[ -f $source/kmod/$header ]] || fail "$header is missing"
 	done
 	make_in "$top" uninstall-dkms

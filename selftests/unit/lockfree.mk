@@ -8,9 +8,9 @@ $(LOCKFREE_HEADERS):
 	@mkdir -p $(@D)
 	touch $@
 
-$(O)/lockfree_%: lockfree/%.c $(TOP_DIR)/kmod/%.c $(TOP_DIR)/kmod/%.h \
+$(O)/lockfree_%: lockfree/%.c $(TOP_DIR)/kmod/lib/%.c $(TOP_DIR)/kmod/lib/%.h \
 		 $(wildcard lockfree/*.h) $(LOCKFREE_HEADERS)
-	$(COMPILE) -fsanitize=thread $(HARNESS_CPPFLAGS) -I$(O)/lockfree \
+	$(COMPILE) -fsanitize=thread $(HARNESS_CPPFLAGS) -I$(O)/lockfree -I$(TOP_DIR)/kmod \
 		-include lockfree/kernel.h $(LDFLAGS) -o $@ $(filter %.c,$^) -pthread
 
 UNIT_TESTS += $(O)/lockfree_table $(O)/lockfree_objects

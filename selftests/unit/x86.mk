@@ -2,7 +2,7 @@
 # The module's instruction decoder, built for user space.
 
 X86_TESTS := $(filter $(O)/x86_%,$(UNIT_TESTS))
-X86_OBJECTS := $(patsubst $(TOP_DIR)/kmod/%.c,$(O)/kmod_%.o,$(wildcard $(TOP_DIR)/kmod/x86_*.c))
+X86_OBJECTS := $(patsubst $(TOP_DIR)/kmod/access/x86/%.c,$(O)/kmod_x86_%.o,$(wildcard $(TOP_DIR)/kmod/access/x86/*.c))
 
 ifeq ($(filter x86_64-%,$(shell $(CC) -dumpmachine)),)
 UNIT_TESTS := $(filter-out $(X86_TESTS),$(UNIT_TESTS))
@@ -11,7 +11,7 @@ endif
 X86_CPPFLAGS := -I$(TOP_DIR)/kmod -isystem x86_include -DVMLINUX='"$(O)/x86_vmlinux"'
 
 # The kernel, too, lets a table's rows leave out their last fields.
-$(O)/kmod_%.o: $(TOP_DIR)/kmod/%.c
+$(O)/kmod_x86_%.o: $(TOP_DIR)/kmod/access/x86/%.c
 	@mkdir -p $(@D)
 	$(COMPILE) $(SANITIZERS) $(X86_CPPFLAGS) -O2 -Wno-missing-field-initializers -c -o $@ $<
 

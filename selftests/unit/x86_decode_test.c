@@ -7,8 +7,7 @@
 
 #include <kselftest_harness.h>
 
-#include "x86_model.h"
-#include "x86_window.h"
+#include "access/x86/insn.h"
 #include "x86_zydis.h"
 
 /* These take seconds, and more on a busy machine. */

@@ -4,7 +4,7 @@
 
 #include <kselftest_harness.h>
 
-#include "x86_decode.h"
+#include "access/x86/insn.h"
 #include "x86_signal.h"
 
 #define RAX cpu.gpr[MN_X86_AX]

@@ -9,7 +9,7 @@
 #include <ucontext.h>
 #include <unistd.h>
 
-#include "x86_locate.h"
+#include "access/x86/locate.h"
 
 /* Through the kernel, so that a bad address fails instead of faulting. */
 static inline bool read_own_memory(void *to, u64 from, unsigned int size)

@@ -5,7 +5,7 @@
  */
 #include <kselftest_harness.h>
 
-#include "x86_model.h"
+#include "access/x86/insn.h"
 #include "x86_signal.h"
 #include "x86_traced.h"
 #include "x86_zydis.h"

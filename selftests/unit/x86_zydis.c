@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <stdio.h>
 
-#include "x86_decode.h"
+#include "access/x86/insn.h"
 #include "x86_zydis.h"
 
 #define MODE ZYDIS_MACHINE_MODE_LONG_64

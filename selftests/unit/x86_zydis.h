@@ -5,7 +5,7 @@
 
 #include <Zydis/Zydis.h>
 
-#include "x86_model.h"
+#include "access/x86/insn.h"
 
 struct reference {
 	ZydisDecodedInstruction insn;

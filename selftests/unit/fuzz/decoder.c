@@ -9,7 +9,7 @@
 
 #include "../x86_zydis.h"
 #include "fuzz.h"
-#include "x86_window.h"
+#include "access/x86/insn.h"
 
 #define PAGE_BYTES 4096
 

@@ -2,7 +2,7 @@
 /* The object table, from threads that truly run at once. */
 #include <kselftest_harness.h>
 
-#include "kmod/objects.h"
+#include "kmod/lib/objects.h"
 #include "threads.h"
 
 #define NR_RECORDS 8
@@ -18,8 +18,8 @@ static void add(int64_t *counter, int64_t addend)
 	__atomic_fetch_add(counter, addend, __ATOMIC_RELAXED);
 }
 
-void mn_object_reweighed(struct mn_merger *merger __attribute__((unused)),
-			 union mn_object object, int weight)
+static void reweigh(struct mn_merger *merger __attribute__((unused)),
+		    union mn_object object, int weight)
 {
 	add(&live[object.record], weight);
 	add(&reweighings, 1);
@@ -30,6 +30,7 @@ static void create(u32 nr_cells)
 	segment = aligned_alloc(4096, nr_cells * sizeof(*segment));
 	memset(segment, 0, nr_cells * sizeof(*segment));
 	objects.nr_cells = nr_cells;
+	objects.reweigh = reweigh;
 }
 
 static void release(unsigned long address)

@@ -2,7 +2,7 @@
 /* The interning table, from threads that truly run at once. */
 #include <kselftest_harness.h>
 
-#include "kmod/table.h"
+#include "kmod/lib/table.h"
 #include "threads.h"
 
 #define NR_KEYS 20000

@@ -1,0 +1,407 @@
+// SPDX-License-Identifier: GPL-2.0
+
+#include <linux/cache.h>
+#include <linux/mm.h>
+#include <linux/ptrace.h>
+#include <linux/sched.h>
+#include <linux/timekeeping.h>
+
+#include "access/sample.h"
+#include "access/sampler.h"
+#include "access/x86/locate.h"
+#include "alloc/page/shadow.h"
+#include "alloc/slab/slab.h"
+#include "compat.h"
+#include "core/cpubuf.h"
+#include "core/holds.h"
+#include "core/owner.h"
+#include "core/stack/stack.h"
+#include "lib/pagewalk.h"
+
+#define JOIN_KEYS	(MEMNODE_KEY_SITE | MEMNODE_KEY_STACK | MEMNODE_KEY_USER_SITE)
+#define TIMED_KEYS	(MEMNODE_KEY_LINE | MEMNODE_KEY_DATUM)
+
+/* What a sample touched; looked up once for all holds. */
+struct target {
+	struct page *page;	/* NULL if the address was lost */
+	struct mn_slab_place slab;
+	enum memnode_tracker tracker;
+	const struct mn_cohort *cohort;
+};
+
+static void sample_miss(unsigned long holds, enum mn_access_cause cause)
+{
+	unsigned int hold;
+
+	for_each_set_bit(hold, &holds, MN_MAX_HOLDS)
+		this_cpu_inc(mn_samplers[hold].cpus->missed[cause]);
+}
+
+static u32 object_record(const void *object)
+{
+	union mn_object found = { .word = 0 };
+
+	if (object)
+		mn_objects_find(&mn_slab_objects, (unsigned long)object, &found);
+	return found.rank ? found.record : 0;
+}
+
+/* A tracker's records exist while the lane has a hold on it. */
+static void identify_target(const struct mn_cpubuf *buf, unsigned long address, struct target *target)
+{
+	const bool is_slab = mn_slab_place_of(target->page, offset_in_page(address), &target->slab);
+	u32 record = 0;
+
+	target->tracker = is_slab ? MEMNODE_TRACKER_SLAB : MEMNODE_TRACKER_PAGES;
+	if (buf->config.holds[target->tracker])
+		record = is_slab ? object_record(target->slab.object) :
+				   mn_page_record(target->page);
+	if (mn_record_has_cohort(record))
+		target->cohort = mn_cohort_of(record);
+}
+
+/* An older cohort's audience may have the bit of an earlier hold in the same slot. */
+static bool scope_allocated(const struct mn_hold *hold, const struct mn_cohort *cohort)
+{
+	return cohort && (cohort->key.holds & BIT(mn_hold_index(hold))) &&
+	       READ_ONCE(cohort->key.epoch) >= hold->first_epoch;
+}
+
+/* Note what it takes to name @address later. */
+static u64 note_address(struct mn_access_key *key, u64 address)
+{
+	if (mn_is_module_address(address))
+		key->code_generation = mn_code_generation();
+	if (mn_is_user_address(address) && current->mm) {
+		key->pid = current->tgid;
+		key->program = mn_program_of(current);
+	}
+	return address;
+}
+
+static void key_address(struct mn_access_key *key, u32 keys, u64 address,
+			const struct target *target)
+{
+	const u32 page_keys = MEMNODE_KEY_PAGE | MEMNODE_KEY_LINE | MEMNODE_KEY_DATUM;
+	const bool is_user = mn_is_user_address(address);
+	struct mn_file_id file;
+
+	if (!(keys & MEMNODE_KEY_DATUM))
+		address = ALIGN_DOWN(address, keys & MEMNODE_KEY_LINE ? L1_CACHE_BYTES : PAGE_SIZE);
+	if (keys & page_keys) {
+		key->pfn = page_to_pfn(target->page) + 1;
+		key->offset = offset_in_page(address);
+	}
+	if (is_user ? keys & (page_keys | MEMNODE_KEY_MAPPING) :
+		      (keys & MEMNODE_KEY_DATUM) && mn_is_static_address(address))
+		key->address = note_address(key, address);
+	if ((keys & MEMNODE_KEY_DATUM) && target->slab.object)
+		key->object_offset = target->slab.offset + 1;
+
+	if ((keys & MEMNODE_KEY_MAPPING) && mn_file_of_page(target->page, &file)) {
+		key->inode = file.inode;
+		key->device = file.device;
+		key->generation = file.generation;
+	} else if ((keys & MEMNODE_KEY_MAPPING) && is_user) {
+		key->anon = mn_anon_of_page(target->page, address, &key->inode);
+	}
+}
+
+static void key_allocation(struct mn_cpubuf *buf, struct mn_access_key *key,
+			   const struct mn_hold *hold, const struct target *target)
+{
+	const struct mn_cohort *cohort = target->cohort;
+
+	if (cohort && (mn_origin_of(cohort)->key.flags & MN_ORIGIN_F_OBSERVER))
+		key->flags |= MEMNODE_ACCESS_F_OBSERVER;
+	if (hold->keys & (JOIN_KEYS | MEMNODE_KEY_CACHE | MEMNODE_KEY_DATUM))
+		key->cache = mn_slab_cache_intern(buf->store, target->slab.cache,
+						  buf->config.scoped & BIT(mn_hold_index(hold)));
+	if (!(hold->keys & JOIN_KEYS))
+		return;
+	if (!cohort)
+		key->flags |= MEMNODE_ACCESS_F_UNTRACKED;
+	else if (mn_origin_of(cohort)->key.flags & MN_ORIGIN_F_OVERFLOW)
+		key->origin = MN_REF_FULL;
+	else
+		key->origin = READ_ONCE(cohort->key.origin);
+}
+
+static struct mn_access_key key_of(struct mn_cpubuf *buf, const struct mn_hold *hold,
+				   const struct mn_sample *sample, const struct target *target)
+{
+	const union mn_actor actor = mn_actor(buf, sample->context);
+	struct mn_access_key key = { .home = MN_NO_NODE, .flags = sample->flags };
+
+	if (actor.observer)
+		key.flags |= MEMNODE_ACCESS_F_OBSERVER;
+	if (hold->keys & MN_OWNER_KEYS)
+		key.owner = actor.owner;
+	if (key.owner == MN_REF_FULL)
+		key.owner = mn_owner_intern(buf, current,
+					    buf->config.scoped & BIT(mn_hold_index(hold)));
+	if (hold->keys & MEMNODE_KEY_CODE)
+		key.ip = note_address(&key, sample->ip);
+	if (hold->keys & MEMNODE_KEY_OP) {
+		key.op = sample->op;
+		key.size = sample->size;
+	}
+	if (hold->keys & MEMNODE_KEY_DATA_SRC)
+		key.data_src = sample->data_src;
+	if (hold->keys & MEMNODE_KEY_LATENCY)
+		key.latency_bits = fls64(sample->latency);
+
+	if (target->page) {
+		key.home = page_to_nid(target->page);
+		if (!mn_is_user_address(sample->address))
+			key.flags |= MEMNODE_ACCESS_F_KERNEL_MEMORY;
+		key_address(&key, hold->keys, sample->address, target);
+		key_allocation(buf, &key, hold, target);
+	}
+	return key;
+}
+
+/* Returns how many samples went to an overflow row. */
+static u64 add_sample(struct mn_topk *topk, const struct mn_access_key *key,
+		      const struct mn_sample *sample, bool timed)
+{
+	struct mn_access_row *row;
+	u64 evicted;
+
+	if (key->owner == MN_REF_FULL || key->origin == MN_REF_FULL || key->cache == MN_REF_FULL) {
+		mn_topk_overflow(topk, key->home, 1);
+		return 1;
+	}
+	row = mn_topk_count(topk, key, &evicted);
+	if (timed)
+		row->last_time = ktime_get_mono_fast_ns();
+	if (row->count == 1)
+		row->first_time = row->last_time ?: ktime_get_mono_fast_ns();
+	row->latency += sample->latency;
+	row->period += sample->period;
+	return evicted;
+}
+
+static void count_for_hold(struct mn_cpubuf *buf, unsigned int index, const struct mn_sample *sample,
+			   const struct target *target)
+{
+	struct mn_sampler_cpu *cpu = this_cpu_ptr(mn_samplers[index].cpus);
+	const struct mn_hold *hold = &mn_holds[index];
+	struct mn_topk *topk = mn_sampler_open_rows(&mn_samplers[index], cpu);
+	struct mn_access_key key;
+
+	if (!(mn_actor(buf, sample->context).holds & BIT(index)) &&
+	    !scope_allocated(hold, target->cohort))
+		return;
+	/* A driver may deliver from a task or an interrupt, and then again from an NMI. */
+	if (!topk || cpu->busy) {
+		sample_miss(BIT(index), MN_ACCESS_NO_STATE);
+		return;
+	}
+	cpu->busy = true;
+	barrier();
+	if (hold->standing) {
+		mn_topk_overflow(topk, target->page ? page_to_nid(target->page) : MN_NO_NODE, 1);
+	} else {
+		key = key_of(buf, hold, sample, target);
+		cpu->missed[MN_ACCESS_TABLE_FULL] +=
+			add_sample(topk, &key, sample, hold->keys & TIMED_KEYS);
+	}
+	barrier();
+	cpu->busy = false;
+}
+
+static void count_sample(struct mn_cpubuf *buf, unsigned long holds, const struct mn_sample *sample)
+{
+	struct target target = {};
+	unsigned int index;
+
+	if (sample->flags & MEMNODE_ACCESS_F_ADDRESS_LOST) {
+		sample_miss(holds, MN_ACCESS_ADDRESS_LOST);
+	} else {
+		target.page = mn_translate(sample->address);
+		if (IS_ERR(target.page)) {
+			sample_miss(holds, PTR_ERR(target.page) == -ENXIO ? MN_ACCESS_NOT_RAM :
+									       MN_ACCESS_UNMAPPED);
+			return;
+		}
+		identify_target(buf, sample->address, &target);
+	}
+	for_each_set_bit(index, &holds, MN_MAX_HOLDS)
+		count_for_hold(buf, index, sample, &target);
+}
+
+/* Count @sample for @holds, which the caller read with interrupts off, as they still are. */
+static void sample_count(unsigned long holds, const struct mn_sample *sample)
+{
+	unsigned long flags;
+	struct mn_cpubuf *buf = mn_cpubuf_try_enter(&flags);
+
+	if (!buf) {
+		sample_miss(holds, MN_ACCESS_NO_STATE);
+		return;
+	}
+	count_sample(buf, holds, sample);
+	mn_cpubuf_exit(buf, flags);
+}
+
+/* The counters' overflow handler: from what each kind of source gives to a struct mn_sample. */
+
+#ifdef CONFIG_PERF_EVENTS
+
+/* In place of a cause, from the functions that fill in a sample. */
+#define GOOD MN_NR_ACCESS_CAUSES
+
+/* The core sets the count of interrupts to this as it throttles a counter. */
+#define THROTTLED U64_MAX
+
+/* Fields of @data hold garbage unless they were both asked for and flagged. */
+static bool has_field(const struct perf_event *counter, const struct perf_sample_data *data,
+		      u64 field)
+{
+	return counter->attr.sample_type & data->sample_flags & field;
+}
+
+static u8 op_of(union perf_mem_data_src source)
+{
+	return (source.mem_op & PERF_MEM_OP_LOAD ? MEMNODE_OP_LOAD : 0) |
+	       (source.mem_op & PERF_MEM_OP_STORE ? MEMNODE_OP_STORE : 0);
+}
+
+/* IBS samples instructions of every kind; one that has no op and no address is not ours. */
+static enum mn_access_cause read_hardware(const struct perf_event *counter,
+					  const struct perf_sample_data *data,
+					  struct mn_sample *sample)
+{
+	const struct mn_source_event *event = counter->overflow_handler_context;
+
+	if (has_field(counter, data, PERF_SAMPLE_DATA_SRC)) {
+		sample->data_src = data->data_src.val;
+		sample->op = op_of(data->data_src);
+	}
+	sample->op = sample->op ?: event->request->op;
+	if (!has_field(counter, data, PERF_SAMPLE_ADDR) || !data->addr)
+		return sample->op ? MN_ACCESS_NO_ADDRESS : MN_ACCESS_NOT_MEMORY;
+
+	sample->address = data->addr;
+	sample->period = data->period;
+	if (has_field(counter, data, PERF_SAMPLE_WEIGHT))
+		sample->latency = data->weight.full;
+	return GOOD;
+}
+
+#ifdef CONFIG_X86_64
+
+/* Interrupts are off wherever the kernel runs on the user's GS base. */
+static struct mn_x86_state state_of(struct pt_regs *regs)
+{
+	return (struct mn_x86_state) {
+		.gpr = { regs->ax, regs->cx, regs->dx, regs->bx, regs->sp, regs->bp, regs->si,
+			 regs->di, regs->r8, regs->r9, regs->r10, regs->r11, regs->r12, regs->r13,
+			 regs->r14, regs->r15 },
+		.ip = regs->ip,
+		.flags = regs->flags,
+		.fs_base = mn_read_msr(MSR_FS_BASE),
+		.gs_base = mn_read_msr(user_mode(regs) ? MSR_KERNEL_GS_BASE : MSR_GS_BASE),
+		.read = mn_read_memory,
+	};
+}
+
+static enum mn_access_cause read_timer(struct pt_regs *regs, struct mn_sample *sample)
+{
+	struct mn_x86_access access = {};
+	struct mn_x86_state state;
+
+	if (is_idle_task(current) && sample->context == MEMNODE_CONTEXT_TASK)
+		return MN_ACCESS_IDLE;
+	if (user_mode(regs) && !user_64bit_mode(regs))
+		return MN_ACCESS_UNDECODED;
+
+	state = state_of(regs);
+	switch (mn_x86_locate(&state, &access)) {
+	case MN_X86_PRECEDING:
+		sample->flags = MEMNODE_ACCESS_F_PRECEDING;
+		break;
+	case MN_X86_INTERRUPTED:
+		sample->flags = MEMNODE_ACCESS_F_INTERRUPTED;
+		break;
+	case MN_X86_ADDRESS_LOST:
+		sample->flags = MEMNODE_ACCESS_F_ADDRESS_LOST;
+		break;
+	case MN_X86_NOT_MEMORY:
+		return MN_ACCESS_NOT_MEMORY;
+	case MN_X86_UNDECODED:
+		return MN_ACCESS_UNDECODED;
+	}
+	sample->ip = access.ip;
+	sample->address = access.address;
+	sample->op = access.op;
+	sample->size = access.size;
+	return GOOD;
+}
+
+#else
+
+static enum mn_access_cause read_timer(struct pt_regs *regs, struct mn_sample *sample)
+{
+	return MN_ACCESS_UNDECODED;
+}
+
+#endif
+
+static enum mn_access_cause read_fault(const struct perf_event *counter,
+				       const struct perf_sample_data *data,
+				       struct mn_sample *sample)
+{
+	if (counter->attr.config == PERF_COUNT_SW_PAGE_FAULTS_MAJ)
+		sample->flags = MEMNODE_ACCESS_F_MAJOR_FAULT;
+	sample->address = has_field(counter, data, PERF_SAMPLE_ADDR) ? data->addr : 0;
+	return GOOD;
+}
+
+static enum mn_access_cause fill_sample(const struct perf_event *counter,
+					const struct perf_sample_data *data, struct pt_regs *regs,
+					struct mn_sample *sample)
+{
+	const struct mn_source_event *event = counter->overflow_handler_context;
+	const enum memnode_source kind = event->source->request.kind;
+
+	sample->ip = instruction_pointer(regs);
+	sample->context = mn_interrupted_context();
+
+	if (kind == MEMNODE_SOURCE_FAULTS)
+		return read_fault(counter, data, sample);
+	if (current->flags & PF_VCPU)
+		return MN_ACCESS_GUEST;
+	if (kind == MEMNODE_SOURCE_TIMER)
+		return read_timer(regs, sample);
+	return read_hardware(counter, data, sample);
+}
+
+/* From an NMI, a timer interrupt or a page fault. */
+void mn_source_overflow(struct perf_event *counter, struct perf_sample_data *data,
+			struct pt_regs *regs)
+{
+	const struct mn_source_event *event = counter->overflow_handler_context;
+	struct mn_sample sample = {};
+	enum mn_access_cause cause;
+	unsigned long flags, holds;
+
+	local_irq_save(flags);
+	/* Pairs with the release in mn_sampler_swap(). */
+	holds = smp_load_acquire(&event->source->holds);
+	if (!holds)
+		goto out;
+
+	if (counter->hw.interrupts == THROTTLED)
+		sample_miss(holds, MN_ACCESS_THROTTLED);
+	cause = fill_sample(counter, data, regs, &sample);
+	if (cause == GOOD)
+		sample_count(holds, &sample);
+	else
+		sample_miss(holds, cause);
+out:
+	local_irq_restore(flags);
+}
+
+#endif

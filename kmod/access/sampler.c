@@ -1,0 +1,287 @@
+// SPDX-License-Identifier: GPL-2.0
+
+#include <linux/cpuhotplug.h>
+#include <linux/jhash.h>
+#include <linux/kernel.h>
+#include <linux/nodemask.h>
+#include <linux/sched/signal.h>
+#include <linux/smp.h>
+#include <linux/string.h>
+#include <linux/workqueue.h>
+
+#include "access/sampler.h"
+#include "core/holds.h"
+#include "lib/budget.h"
+#include "lib/params.h"
+
+static_assert(sizeof(struct mn_access_key) == offsetofend(struct mn_access_key, latency_bits));
+
+static size_t topk_bytes(u32 nr_rows)
+{
+	return sizeof(struct mn_topk) + nr_rows * sizeof(struct mn_access_row) +
+	       (nr_node_ids + 1) * sizeof(u64);
+}
+
+/* @nr_rows is a multiple of MN_TOPK_WAYS. */
+static void topk_init(struct mn_topk *zeroed, u32 nr_rows)
+{
+	zeroed->nr_rows = nr_rows;
+	zeroed->overflow = (u64 *)&zeroed->rows[nr_rows];
+}
+
+static void topk_clear(struct mn_topk *topk)
+{
+	if (topk->used)
+		memset(topk->rows, 0, topk_bytes(topk->nr_rows) - sizeof(*topk));
+	topk->used = false;
+}
+
+void mn_topk_overflow(struct mn_topk *topk, u16 home, u64 count)
+{
+	topk->used = true;
+	topk->overflow[min_t(unsigned int, home, nr_node_ids)] += count;
+}
+
+/* The row of @key, else the one of least rank. Rows fill in order, and none empties. */
+static struct mn_access_row *place_of(struct mn_topk *topk, const struct mn_access_key *key)
+{
+	const u32 hash = jhash2((const u32 *)key, sizeof(*key) / sizeof(u32), 0);
+	struct mn_access_row *set, *row, *least;
+
+	set = &topk->rows[reciprocal_scale(hash, topk->nr_rows / MN_TOPK_WAYS) * MN_TOPK_WAYS];
+	least = set;
+	for (row = set; row < set + MN_TOPK_WAYS; row++) {
+		if (!row->count || !memcmp(&row->key, key, sizeof(*key)))
+			return row;
+		if (row->rank < least->rank)
+			least = row;
+	}
+	return least;
+}
+
+/* Count one sample, and return its row. @evicted gets the samples that lost theirs. */
+struct mn_access_row *mn_topk_count(struct mn_topk *topk, const struct mn_access_key *key,
+				   u64 *evicted)
+{
+	struct mn_access_row *row = place_of(topk, key);
+
+	*evicted = 0;
+	if (!row->count || memcmp(&row->key, key, sizeof(*key))) {
+		*evicted = row->count;
+		mn_topk_overflow(topk, row->key.home, row->count);
+		*row = (struct mn_access_row) { .key = *key, .rank = row->rank };
+	}
+	row->count++;
+	row->rank++;
+	return row;
+}
+
+struct mn_sampler mn_samplers[MN_MAX_HOLDS] __read_mostly;
+
+static enum cpuhp_state hotplug_state;
+
+#define HARDWARE	BIT(MEMNODE_SOURCE_HARDWARE)
+#define TIMER		BIT(MEMNODE_SOURCE_TIMER)
+#define FAULTS		BIT(MEMNODE_SOURCE_FAULTS)
+
+static const struct {
+	const char *name;
+	u32 sources;
+} causes[MN_NR_ACCESS_CAUSES] = {
+	[MN_ACCESS_IDLE]		= { "idle", TIMER },
+	[MN_ACCESS_NOT_MEMORY]		= { "not_memory", HARDWARE | TIMER },
+	[MN_ACCESS_UNDECODED]		= { "undecoded", TIMER },
+	[MN_ACCESS_ADDRESS_LOST]	= { "address_lost", TIMER },
+	[MN_ACCESS_NO_ADDRESS]		= { "no_address", HARDWARE },
+	[MN_ACCESS_UNMAPPED]		= { "unmapped", HARDWARE | TIMER | FAULTS },
+	[MN_ACCESS_NOT_RAM]		= { "not_ram", HARDWARE | TIMER | FAULTS },
+	[MN_ACCESS_GUEST]		= { "guest", HARDWARE | TIMER },
+	[MN_ACCESS_TABLE_FULL]		= { "table_full", HARDWARE | TIMER | FAULTS },
+	[MN_ACCESS_NO_STATE]		= { "no_state", HARDWARE | TIMER | FAULTS },
+	[MN_ACCESS_THROTTLED]		= { "throttled", HARDWARE | TIMER },
+	[MN_ACCESS_COUNTER_LOST]	= { "counter_lost", HARDWARE | TIMER | FAULTS },
+};
+
+/* NULL for a cause that the hold's source cannot have. */
+const char *mn_sampler_cause_name(unsigned int hold, enum mn_access_cause cause)
+{
+	const struct mn_source *source = mn_samplers[hold].source;
+
+	return source && (causes[cause].sources & BIT(source->request.kind)) ? causes[cause].name :
+									       NULL;
+}
+
+u64 mn_sampler_missed(unsigned int hold, enum mn_access_cause cause)
+{
+	const struct mn_sampler *sampler = &mn_samplers[hold];
+	unsigned int cpu;
+	u64 total = 0;
+
+	if (cause == MN_ACCESS_COUNTER_LOST)
+		return sampler->source->lost - sampler->lost_before;
+	for_each_possible_cpu(cpu)
+		total += READ_ONCE(per_cpu_ptr(sampler->cpus, cpu)->missed[cause]);
+	return total;
+}
+
+u32 mn_sampler_default_rows(void)
+{
+	return round_up(READ_ONCE(mn_params.access_rows), MN_TOPK_WAYS);
+}
+
+static int alloc_cpu_rows(struct mn_sampler *sampler, unsigned int cpu)
+{
+	struct mn_sampler_cpu *state = per_cpu_ptr(sampler->cpus, cpu);
+	const size_t bytes = topk_bytes(sampler->nr_rows);
+	unsigned int i;
+
+	for (i = 0; i < ARRAY_SIZE(state->rows); i++) {
+		struct mn_topk *rows;
+
+		if (state->rows[i])
+			continue;
+		rows = mn_budget_affords(bytes) ?
+		       mn_zalloc(MN_BUDGET_ACCESS, bytes, cpu_to_node(cpu)) : NULL;
+		if (!rows)
+			return -ENOMEM;
+		topk_init(rows, sampler->nr_rows);
+		/* Pairs with mn_sampler_open_rows(). */
+		smp_store_release(&state->rows[i], rows);
+	}
+	return 0;
+}
+
+static int alloc_online_rows(struct mn_sampler *sampler)
+{
+	unsigned int cpu;
+	int err;
+
+	for_each_online_cpu(cpu) {
+		err = signal_pending(current) ? -EINTR : alloc_cpu_rows(sampler, cpu);
+		if (err)
+			return err;
+	}
+	return 0;
+}
+
+/* No sample comes until the first turn. */
+int mn_sampler_open(unsigned int hold, const struct mn_source_request *request,
+		    struct netlink_ext_ack *extack)
+{
+	struct mn_sampler *sampler = &mn_samplers[hold];
+	struct mn_source *source = mn_source_get(request, extack);
+	int err;
+
+	if (IS_ERR(source))
+		return PTR_ERR(source);
+	sampler->source = source;
+	sampler->nr_rows = mn_sampler_default_rows();
+	sampler->cpus = alloc_percpu_gfp(struct mn_sampler_cpu, GFP_KERNEL | __GFP_NOWARN);
+
+	err = sampler->cpus ? alloc_online_rows(sampler) : -ENOMEM;
+	if (err)
+		mn_sampler_close(hold);
+	return err;
+}
+
+static void free_rows(const struct mn_sampler *sampler)
+{
+	unsigned int cpu, i;
+
+	for_each_possible_cpu(cpu) {
+		const struct mn_sampler_cpu *state = per_cpu_ptr(sampler->cpus, cpu);
+
+		for (i = 0; i < ARRAY_SIZE(state->rows); i++)
+			mn_free(MN_BUDGET_ACCESS, state->rows[i], topk_bytes(sampler->nr_rows));
+	}
+}
+
+void mn_sampler_close(unsigned int hold)
+{
+	struct mn_sampler *sampler = &mn_samplers[hold];
+
+	if (!sampler->source)
+		return;
+	WRITE_ONCE(sampler->source->holds, sampler->source->holds & ~BIT(hold));
+	kick_all_cpus_sync();
+	mn_source_put(sampler->source);
+
+	if (sampler->cpus)
+		free_rows(sampler);
+	free_percpu(sampler->cpus);
+	*sampler = (struct mn_sampler) {};
+}
+
+/* Hand the samples so far to the client. The lanes must know of the hold by now. */
+void mn_sampler_swap(unsigned int hold)
+{
+	struct mn_sampler *sampler = &mn_samplers[hold];
+	unsigned int cpu;
+
+	if (!sampler->source)
+		return;
+	mn_source_repair(sampler->source);
+	if (!(sampler->source->holds & BIT(hold)))
+		sampler->lost_before = sampler->source->lost;
+
+	for_each_possible_cpu(cpu) {
+		struct mn_topk *rows = per_cpu_ptr(sampler->cpus, cpu)->rows[!sampler->open];
+
+		if (rows)
+			topk_clear(rows);
+		cond_resched();
+	}
+	/* Pairs with mn_sampler_open_rows(). */
+	smp_store_release(&sampler->open, !sampler->open);
+	/* Pairs with the acquire in the overflow handler. */
+	smp_store_release(&sampler->source->holds, sampler->source->holds | BIT(hold));
+	kick_all_cpus_sync();
+}
+
+/* The rows of the last turn, or those that are still @open to samples; NULL if empty. */
+const struct mn_topk *mn_sampler_rows(unsigned int hold, unsigned int cpu, bool open)
+{
+	const struct mn_sampler *sampler = &mn_samplers[hold];
+	const struct mn_topk *rows = per_cpu_ptr(sampler->cpus, cpu)->rows[sampler->open ^ !open];
+
+	return rows && READ_ONCE(rows->used) ? rows : NULL;
+}
+
+/* Counters cannot be made in the hotplug callback: that would need the hotplug lock. */
+static void follow_new_cpus(struct work_struct *work)
+{
+	struct mn_sampler *sampler;
+
+	mutex_lock(&mn_lock);
+	for (sampler = mn_samplers; sampler < mn_samplers + MN_MAX_HOLDS; sampler++) {
+		if (!sampler->source)
+			continue;
+		alloc_online_rows(sampler);
+		mn_source_repair(sampler->source);
+	}
+	mutex_unlock(&mn_lock);
+}
+
+static DECLARE_WORK(hotplug_work, follow_new_cpus);
+
+static int sampler_cpu_online(unsigned int cpu)
+{
+	mn_source_cpu_online(cpu);
+	queue_work(system_long_wq, &hotplug_work);
+	return 0;
+}
+
+int __init mn_samplers_init(void)
+{
+	int state = cpuhp_setup_state_nocalls(CPUHP_AP_ONLINE_DYN, "memnode:online",
+					      sampler_cpu_online, NULL);
+
+	hotplug_state = max(state, 0);
+	return min(state, 0);
+}
+
+void mn_samplers_exit(void)
+{
+	cpuhp_remove_state_nocalls(hotplug_state);
+	cancel_work_sync(&hotplug_work);
+}

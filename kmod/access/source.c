@@ -1,0 +1,256 @@
+// SPDX-License-Identifier: GPL-2.0
+
+#include <linux/sched/signal.h>
+
+#include "access/sampler.h"
+#include "lib/budget.h"
+
+static LIST_HEAD(sources);
+
+/* Going offline detaches a CPU's counters for good, so each arrival needs new ones. */
+static DEFINE_PER_CPU(unsigned int, online_count);
+
+void mn_source_cpu_online(unsigned int cpu)
+{
+	WRITE_ONCE(per_cpu(online_count, cpu), per_cpu(online_count, cpu) + 1);
+}
+
+/*
+ * Of a large PEBS buffer only the last record would reach the handler; both a
+ * frequency and a wakeup on each event keep the driver from using one. IBS
+ * refuses any exclude bit. With a period of 1, each fault is a sample.
+ */
+static struct perf_event_attr attr_of(const struct mn_source_event *event)
+{
+	const struct mn_source_request *source = &event->source->request;
+	struct perf_event_attr attr = {
+		.size = sizeof(attr),
+		.type = event->request->type,
+		.config = event->request->config,
+		.config1 = event->request->config1,
+		.precise_ip = event->request->precise_ip,
+		.exclude_guest = event->request->exclude_guest,
+		.freq = !!source->frequency,
+		.sample_freq = source->frequency ?: 1,
+		.sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_ADDR,
+		.wakeup_events = 1,
+		.pinned = 1,
+		.disabled = 1,
+	};
+
+	if (source->kind == MEMNODE_SOURCE_HARDWARE)
+		attr.sample_type |= PERF_SAMPLE_WEIGHT |
+				    (event->no_data_src ? 0 : PERF_SAMPLE_DATA_SRC);
+	return attr;
+}
+
+#ifdef CONFIG_PERF_EVENTS
+
+static struct perf_event *create_counter(struct mn_source_event *event, unsigned int cpu)
+{
+	struct perf_event_attr attr = attr_of(event);
+
+	return perf_event_create_kernel_counter(&attr, cpu, NULL, mn_source_overflow, event);
+}
+
+/* A pinned counter that finds no room on the PMU fails silently, at any time. */
+static bool is_in_error(const struct perf_event *counter)
+{
+	return READ_ONCE(counter->state) <= PERF_EVENT_STATE_ERROR;
+}
+
+/* Dynamic types include kprobes and tracing, and PMUs that count but never interrupt. */
+static bool samples_in_hardware(const struct perf_event *counter)
+{
+	return counter->pmu->task_ctx_nr != perf_sw_context &&
+	       !(counter->pmu->capabilities & PERF_PMU_CAP_NO_INTERRUPT);
+}
+
+#else
+
+static struct perf_event *create_counter(struct mn_source_event *event, unsigned int cpu)
+{
+	return ERR_PTR(-EOPNOTSUPP);
+}
+
+static bool is_in_error(const struct perf_event *counter)
+{
+	return true;
+}
+
+static bool samples_in_hardware(const struct perf_event *counter)
+{
+	return false;
+}
+
+#endif
+
+static struct perf_event *open_counter(struct mn_source_event *event, unsigned int cpu)
+{
+	struct perf_event *counter = create_counter(event, cpu);
+	int err = -EOPNOTSUPP;
+
+	/* Some CPUs give the data source of a load only in a group with a helper event. */
+	if (PTR_ERR_OR_ZERO(counter) == -ENODATA && !event->no_data_src) {
+		WRITE_ONCE(event->no_data_src, true);
+		counter = create_counter(event, cpu);
+	}
+	if (IS_ERR(counter))
+		return counter;
+
+	if (event->source->request.kind != MEMNODE_SOURCE_HARDWARE ||
+	    samples_in_hardware(counter)) {
+		perf_event_enable(counter);
+		err = is_in_error(counter) ? -EBUSY : 0;
+	}
+	if (!err)
+		return counter;
+	perf_event_release_kernel(counter);
+	return ERR_PTR(err);
+}
+
+static void close_counter(struct perf_event **counter)
+{
+	if (*counter)
+		perf_event_release_kernel(*counter);
+	*counter = NULL;
+}
+
+/* Give @cpu the counters that it lacks. Those that had failed, or fail now, count as lost. */
+static int repair_cpu(struct mn_source *source, unsigned int cpu)
+{
+	struct mn_source_cpu *state = per_cpu_ptr(source->cpus, cpu);
+	const unsigned int now_online = READ_ONCE(per_cpu(online_count, cpu));
+	const bool stale = state->online_count != now_online;
+	unsigned int i;
+	int err = 0;
+
+	state->online_count = now_online;
+	for (i = 0; i < source->request.nr_events; i++) {
+		struct perf_event *counter = state->counters[i];
+
+		if (!cpumask_test_cpu(cpu, &source->request.events[i].cpus) ||
+		    (counter && !stale && !is_in_error(counter)))
+			continue;
+
+		close_counter(&state->counters[i]);
+		counter = open_counter(&source->events[i], cpu);
+		if (!IS_ERR(counter))
+			state->counters[i] = counter;
+		else if (cpu_active(cpu))
+			err = PTR_ERR(counter);
+		source->lost += cpu_active(cpu) && (!stale || IS_ERR(counter));
+	}
+	return err;
+}
+
+/* Replace the counters that have stopped. */
+void mn_source_repair(struct mn_source *source)
+{
+	unsigned int cpu;
+
+	for_each_online_cpu(cpu)
+		repair_cpu(source, cpu);
+}
+
+static int open_counters(struct mn_source *source)
+{
+	unsigned int cpu;
+	int err;
+
+	for_each_online_cpu(cpu) {
+		err = signal_pending(current) ? -EINTR : repair_cpu(source, cpu);
+		if (err)
+			return err;
+	}
+	return 0;
+}
+
+static void destroy_source(struct mn_source *source)
+{
+	unsigned int cpu, i;
+
+	for_each_possible_cpu(cpu)
+		for (i = 0; source->cpus && i < source->request.nr_events; i++)
+			close_counter(&per_cpu_ptr(source->cpus, cpu)->counters[i]);
+	free_percpu(source->cpus);
+	mn_free(MN_BUDGET_OTHER, source, sizeof(*source));
+}
+
+static void explain_counter_error(int err, struct netlink_ext_ack *extack)
+{
+	if (err == -EBUSY || err == -ENOSPC)
+		NL_SET_ERR_MSG(extack,
+			       "the PMU has no free counter; stop other users, such as perf");
+	else if (err == -ENOENT || err == -ENODEV)
+		NL_SET_ERR_MSG(extack, "no PMU has this event on one of the CPUs");
+	else if (err == -EOPNOTSUPP)
+		NL_SET_ERR_MSG(extack, "this PMU cannot sample memory accesses");
+	else
+		NL_SET_ERR_MSG(extack, "the PMU's driver refused the event");
+}
+
+static struct mn_source *create_source(const struct mn_source_request *request,
+				struct netlink_ext_ack *extack)
+{
+	struct mn_source *source = mn_zalloc(MN_BUDGET_OTHER, sizeof(*source), NUMA_NO_NODE);
+	unsigned int i;
+	int err;
+
+	if (!source)
+		return ERR_PTR(-ENOMEM);
+	memcpy(&source->request, request, sizeof(*request));
+	for (i = 0; i < request->nr_events; i++)
+		source->events[i] = (struct mn_source_event) { source, &source->request.events[i] };
+
+	source->cpus = alloc_percpu_gfp(struct mn_source_cpu, GFP_KERNEL | __GFP_NOWARN);
+	err = source->cpus ? open_counters(source) : -ENOMEM;
+	if (err) {
+		explain_counter_error(err, extack);
+		destroy_source(source);
+		return ERR_PTR(err);
+	}
+	source->users = 1;
+	list_add(&source->link, &sources);
+	return source;
+}
+
+struct mn_source *mn_source_get(const struct mn_source_request *request,
+				struct netlink_ext_ack *extack)
+{
+	struct mn_source *source;
+
+	list_for_each_entry(source, &sources, link) {
+		if (!memcmp(&source->request, request, sizeof(*request))) {
+			source->users++;
+			return source;
+		}
+		if (request->kind == MEMNODE_SOURCE_HARDWARE &&
+		    source->request.kind == request->kind) {
+			NL_SET_ERR_MSG(extack,
+				       "another client samples in hardware with other events or at another rate");
+			return ERR_PTR(-EBUSY);
+		}
+	}
+	return create_source(request, extack);
+}
+
+void mn_source_put(struct mn_source *source)
+{
+	if (--source->users)
+		return;
+	list_del(&source->link);
+	destroy_source(source);
+}
+
+/* enum memnode_source_flag */
+u32 mn_source_flags(const struct mn_source *source)
+{
+	u32 flags = source->users > 1 ? MEMNODE_SOURCE_F_SHARED : 0;
+	unsigned int i;
+
+	for (i = 0; i < source->request.nr_events; i++)
+		if (source->events[i].no_data_src)
+			flags |= MEMNODE_SOURCE_F_NO_DATA_SRC;
+	return flags;
+}

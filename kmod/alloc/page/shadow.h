@@ -1,0 +1,87 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The shadow: one 32-bit record for each base page of online memory. */
+#ifndef MN_SHADOW_H
+#define MN_SHADOW_H
+
+#include <linux/mm.h>
+#include <linux/rcupdate.h>
+
+#include "core/store.h"
+
+/* Pages in a chunk: 128 MiB of 4 KiB pages, which is one memory section on x86-64. */
+#define MN_CHUNK_SHIFT	15
+#define MN_CHUNK_PAGES	BIT(MN_CHUNK_SHIFT)
+
+/* No cohort: the page has been copied, or has gone back to a pool, so its free is no event. */
+#define MN_RECORD_COUNTED MN_REF_FULL
+
+/* No cohort either: a collapse has yet to tell whose the page is. */
+#define MN_RECORD_PENDING (2 * MN_REF_FULL)
+
+struct mn_shadow {
+	unsigned long nr_chunks;
+	u32 __rcu *chunks[];
+};
+
+/* Set while the page tracker runs. */
+extern struct mn_shadow __rcu *mn_shadow;
+
+int mn_shadow_init(void);
+void mn_shadow_exit(void);
+int mn_shadow_start(void);
+void mn_shadow_stop(void);
+bool mn_shadow_forward(void);
+
+/* Whether @pfn has a *@record. The rest of its chunk follows it. Needs a lane or the short cut. */
+static __always_inline bool mn_shadow_find(unsigned long pfn, u32 **record)
+{
+	const struct mn_shadow *shadow = rcu_dereference_sched(mn_shadow);
+	const unsigned long index = pfn >> MN_CHUNK_SHIFT;
+	u32 *chunk;
+
+	if (unlikely(index >= shadow->nr_chunks))
+		return false;
+	chunk = rcu_dereference_sched(shadow->chunks[index]);
+	if (unlikely(!chunk))
+		return false;
+	*record = chunk + pfn % MN_CHUNK_PAGES;
+	return true;
+}
+
+static __always_inline u32 *mn_shadow_record(unsigned long pfn)
+{
+	u32 *record;
+
+	return mn_shadow_find(pfn, &record) ? record : NULL;
+}
+
+/* The record of @page; 0 also if it has none. */
+static inline u32 mn_page_record(const struct page *page)
+{
+	const u32 *record = mn_shadow_record(page_to_pfn(page));
+
+	return record ? READ_ONCE(*record) : 0;
+}
+
+/* How many of @nr pages from @pfn are in the chunk of the first. */
+static __always_inline unsigned long mn_shadow_span(unsigned long pfn, unsigned long nr)
+{
+	return min(nr, MN_CHUNK_PAGES - pfn % MN_CHUNK_PAGES);
+}
+
+/* How many of the @nr records at @records are the same as the first. */
+static __always_inline unsigned long mn_record_run(const u32 *records, unsigned long nr, u32 first)
+{
+	unsigned long run = 1;
+
+	while (run < nr && READ_ONCE(records[run]) == first)
+		run++;
+	return run;
+}
+
+static __always_inline bool mn_record_has_cohort(u32 record)
+{
+	return mn_ref_index(record);
+}
+
+#endif

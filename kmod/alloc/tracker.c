@@ -1,0 +1,86 @@
+// SPDX-License-Identifier: GPL-2.0
+
+#include "alloc/tracker.h"
+#include "core/store.h"
+
+const struct mn_tracker *const mn_trackers[MN_NR_TRACKERS] = {
+	[MEMNODE_TRACKER_PAGES] = &mn_page_tracker,
+	[MEMNODE_TRACKER_SLAB] = &mn_slab_tracker,
+};
+
+static u32 running;
+
+bool mn_tracker_is_running(enum memnode_tracker id)
+{
+	lockdep_assert_held(&mn_lock);
+	return running & BIT(id);
+}
+
+/* After a failure nothing is attached, but some probes may have counted events. */
+int mn_tracker_start(enum memnode_tracker id)
+{
+	const struct mn_tracker *tracker = mn_trackers[id];
+	unsigned int i;
+	int err;
+
+	lockdep_assert_held(&mn_lock);
+	err = tracker->start();
+	if (err)
+		return err;
+	for (i = 0; i < tracker->nr_paths; i++)
+		if (tracker->paths[i].kprobe)
+			mn_kprobe_attach(tracker->paths[i].kprobe);
+	running |= BIT(id);
+	return 0;
+}
+
+void mn_tracker_stop(enum memnode_tracker id)
+{
+	const struct mn_tracker *tracker = mn_trackers[id];
+	unsigned int i = tracker->nr_paths;
+
+	lockdep_assert_held(&mn_lock);
+	while (i--)
+		if (tracker->paths[i].kprobe)
+			mn_kprobe_detach(tracker->paths[i].kprobe);
+	tracker->stop();
+	running &= ~BIT(id);
+}
+
+bool mn_trackers_forward(void)
+{
+	enum memnode_tracker tracker;
+
+	for (tracker = 0; tracker < MN_NR_TRACKERS; tracker++)
+		if (mn_tracker_is_running(tracker) && !mn_trackers[tracker]->forward())
+			return false;
+	return true;
+}
+
+u64 mn_tracker_kprobes_missed(enum memnode_tracker tracker)
+{
+	const struct mn_path *paths = mn_trackers[tracker]->paths;
+	unsigned int i;
+	u64 missed = 0;
+
+	for (i = 0; i < mn_trackers[tracker]->nr_paths; i++)
+		if (paths[i].kprobe)
+			missed += mn_kprobe_missed(paths[i].kprobe);
+	return missed;
+}
+
+/* A path as it is covered now or, while the tracker is idle, as it would be. */
+struct mn_path mn_tracker_path(enum memnode_tracker tracker, unsigned int index)
+{
+	struct mn_path path = mn_trackers[tracker]->paths[index];
+	const char *gap = path.gap ? path.gap() : NULL;
+
+	if (path.kprobe && !gap)
+		gap = mn_tracker_is_running(tracker) ? path.kprobe->gap :
+						       mn_kprobe_try(path.kprobe);
+	if (gap) {
+		path.coverage = MEMNODE_COVERAGE_GAP;
+		path.detail = gap;
+	}
+	return path;
+}

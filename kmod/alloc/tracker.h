@@ -1,0 +1,56 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The trackers, each of which runs while some hold wants it. Nearly all of this needs mn_lock. */
+#ifndef MN_TRACKER_H
+#define MN_TRACKER_H
+
+#include "../uapi/memnode.h"
+#include "core/cpubuf.h"
+#include "lib/kprobe.h"
+
+/**
+ * struct mn_path - a way in which memory comes or goes
+ * @name: for people and scripts
+ * @coverage: at best
+ * @detail: what that means
+ * @kprobe: if it needs one; it is a gap unless that attaches
+ * @gap: if it needs something else; returns NULL, or why it is a gap
+ */
+struct mn_path {
+	const char *name;
+	enum memnode_coverage coverage;
+	const char *detail;
+	struct mn_kprobe *kprobe;
+	const char *(*gap)(void);
+};
+
+/**
+ * struct mn_tracker - one kind of memory
+ * @start: allocate its records and attach its tracepoints; on failure, undo all
+ * @stop: undo @start
+ * @forward: replace each record by mn_record_resolve(); false if a signal came first
+ * @paths: what it sees and does not; the hooks in it attach after @start, in order
+ * @nr_paths: how many
+ */
+struct mn_tracker {
+	int (*start)(void);
+	void (*stop)(void);
+	bool (*forward)(void);
+	const struct mn_path *paths;
+	unsigned int nr_paths;
+};
+
+extern const struct mn_tracker mn_page_tracker, mn_slab_tracker;
+extern const struct mn_tracker *const mn_trackers[];
+
+bool mn_tracker_is_running(enum memnode_tracker id);
+int mn_tracker_start(enum memnode_tracker id);
+void mn_tracker_stop(enum memnode_tracker id);
+bool mn_trackers_forward(void);
+u64 mn_tracker_kprobes_missed(enum memnode_tracker tracker);
+struct mn_path mn_tracker_path(enum memnode_tracker tracker, unsigned int index);
+
+/* The user code for which the kernel is allocating. Runs in a lane, in task context. */
+
+u32 mn_user_site_intern(struct mn_cpubuf *buf, u32 quota);
+
+#endif

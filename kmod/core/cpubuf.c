@@ -1,0 +1,327 @@
+// SPDX-License-Identifier: GPL-2.0
+
+#include <linux/cpu.h>
+#include <linux/cpuhotplug.h>
+#include <linux/random.h>
+#include <linux/sched/signal.h>
+#include <linux/sizes.h>
+#include <linux/smp.h>
+#include <linux/topology.h>
+
+#include "core/cpubuf.h"
+#include "lib/budget.h"
+
+#define NESTED_SLOTS 2
+
+/* Interrupts come on again between batches, unless a lane fills as fast as it drains. */
+#define FLUSH_BATCH	128
+#define MAX_BATCHES	(2 * (MN_NR_SLOT_SETS << MN_SLOT_BITS) / FLUSH_BATCH)
+
+struct cpu_state {
+	struct mn_main_cpubuf main;
+	struct mn_cpubuf nested;
+	struct mn_slot nested_slots[MN_NR_SLOT_SETS][NESTED_SLOTS];
+	bool flushed;
+};
+
+/* kmalloc rounds up to these. With one client's access rows, a CPU comes to 1 MiB. */
+static_assert(sizeof(struct cpu_state) <= SZ_512K);
+static_assert(sizeof(struct mn_stack_cache) <= SZ_256K);
+
+/* The lane that the next probe on a CPU gets. */
+DEFINE_PER_CPU(struct mn_cpubuf *, mn_next_cpubuf);
+DEFINE_PER_CPU(struct mn_fast, mn_fast);
+static DEFINE_PER_CPU(struct cpu_state *, cpu_states);
+
+/* Both change under the CPU hotplug lock. */
+static struct mn_config current_config;
+static enum cpuhp_state hotplug_state;
+
+/* Add the counts of @slot to the store. */
+void mn_slot_flush(const struct mn_slot *slot)
+{
+	const s64 sign = slot->is_free ? -1 : 1;
+	unsigned long older = slot->older;
+	unsigned int hold;
+
+	if (slot->counts)
+		mn_counts_add(slot->counts, slot->count, slot->slack);
+	if (slot->cohort)
+		mn_counts_add(&slot->cohort->live, sign * slot->count, sign * slot->slack);
+	if (slot->cause != MN_NOT_MISSED)
+		mn_miss(slot->tracker, slot->cause, slot->count);
+	for_each_set_bit(hold, &older, MN_MAX_HOLDS)
+		mn_miss_older(slot->tracker, hold, slot->count);
+}
+
+/* Blank one of two slots: an empty one, or else each in turn. */
+struct mn_slot *mn_slot_evict(struct mn_cpubuf *buf, struct mn_slot *one, struct mn_slot *other)
+{
+	struct mn_slot *slot = one;
+	u32 next;
+
+	if (one->key[0] != MN_SLOT_EMPTY &&
+	    (other->key[0] == MN_SLOT_EMPTY || buf->evictions++ % 2))
+		slot = other;
+	if (slot->key[0] != MN_SLOT_EMPTY && mn_fast_is_busy())
+		slot = &buf->spare;
+
+	if (slot->key[0] == MN_SLOT_EMPTY) {
+		next = buf->filled;
+		buf->filled = (void *)slot - (void *)buf;
+	} else {
+		next = slot->next;
+		mn_slot_flush(slot);
+	}
+	*slot = (struct mn_slot) { .next = next, .cause = MN_NOT_MISSED };
+	return slot;
+}
+
+/* Returns whether the lane is empty now. */
+static bool flush_slots(struct mn_cpubuf *buf, unsigned int limit)
+{
+	while (buf->filled && limit--) {
+		struct mn_slot *slot = (void *)buf + buf->filled;
+
+		mn_slot_flush(slot);
+		slot->key[0] = MN_SLOT_EMPTY;
+		buf->filled = slot->next;
+	}
+	buf->seen.task = NULL;
+	buf->seen.fast_freer = NULL;
+	return !buf->filled;
+}
+
+/* Move the lane's counts into the store, and drop every pointer to it. */
+void mn_cpubuf_flush(struct mn_cpubuf *buf)
+{
+	flush_slots(buf, UINT_MAX);
+}
+
+static void apply_config(struct mn_cpubuf *buf)
+{
+	const struct mn_config *config = &current_config;
+	enum memnode_context context;
+
+	buf->config = *config;
+	for (context = 0; context < ARRAY_SIZE(buf->actors); context++)
+		buf->actors[context] = (union mn_actor) {
+			.holds = config->all_holds & ~config->scoped,
+			.context = context,
+		};
+}
+
+struct flush {
+	unsigned int limit;
+	bool forget_stacks;
+	bool again;
+};
+
+/* In an IPI, so only a quick probe can be running; but an NMI may bring another. */
+static void flush_this_cpu(void *data)
+{
+	struct cpu_state *state = __this_cpu_read(cpu_states);
+	struct flush *flush = data;
+
+	if (!state)
+		return;
+	if (mn_fast_is_busy()) {
+		WRITE_ONCE(flush->again, true);
+		return;
+	}
+	mn_fast_disarm();
+
+	__this_cpu_write(mn_next_cpubuf, &state->nested);
+	barrier();
+	if (!flush_slots(&state->main.buf, flush->limit)) {
+		barrier();
+		__this_cpu_write(mn_next_cpubuf, &state->main.buf);
+		WRITE_ONCE(flush->again, true);
+		return;
+	}
+	state->flushed = true;
+	if (!(state->main.buf.config.keys[MEMNODE_TRACKER_PAGES] & MEMNODE_KEY_REASON))
+		mn_numa_events_read(&state->main.buf.numa_events);
+	apply_config(&state->main.buf);
+	if (flush->forget_stacks)
+		mn_stack_cache_reset(state->main.buf.stack_cache);
+
+	state->main.buf.nested = NULL;
+	barrier();
+	__this_cpu_write(mn_next_cpubuf, &state->main.buf);
+	barrier();
+	apply_config(&state->nested);
+	barrier();
+	state->main.buf.nested = &state->nested;
+}
+
+static bool needs_flush(int cpu, void *data)
+{
+	const struct cpu_state *state = per_cpu(cpu_states, cpu);
+
+	return !state || !state->flushed;
+}
+
+static void flush_all_cpus(const struct mn_config *config, bool forget_stacks)
+{
+	struct flush flush = { .forget_stacks = forget_stacks };
+	unsigned int cpu, batches = 0;
+
+	cpus_read_lock();
+	if (config)
+		current_config = *config;
+	for_each_online_cpu(cpu)
+		if (per_cpu(cpu_states, cpu))
+			per_cpu(cpu_states, cpu)->flushed = false;
+	do {
+		flush.limit = batches++ < MAX_BATCHES ? FLUSH_BATCH : UINT_MAX;
+		flush.again = false;
+		on_each_cpu_cond(needs_flush, flush_this_cpu, &flush, true);
+		cond_resched();
+	} while (flush.again);
+	cpus_read_unlock();
+}
+
+/* Wait for the probes that are running, and bring the store up to date. */
+void mn_cpubufs_flush(void)
+{
+	flush_all_cpus(NULL, false);
+}
+
+/* Flush, and on each CPU in the same step start to follow @config. */
+void mn_cpubufs_configure(const struct mn_config *config)
+{
+	flush_all_cpus(config, false);
+}
+
+/* Flush, and forget return addresses, because some code is going away. */
+void mn_cpubufs_forget_stacks(void)
+{
+	flush_all_cpus(NULL, true);
+}
+
+static void init_cpubuf(struct mn_cpubuf *buf, struct mn_slot *slots, unsigned int slots_per_set)
+{
+	unsigned int i;
+
+	for (i = 0; i < MN_NR_SLOT_SETS * slots_per_set; i++)
+		slots[i].key[0] = MN_SLOT_EMPTY;
+	for (i = 0; i < MN_NR_SLOT_SETS; i++)
+		buf->slots[i] = &slots[i * slots_per_set];
+	buf->spare.key[0] = MN_SLOT_EMPTY;
+	buf->slot_mask = slots_per_set - 1;
+	buf->merger.random = get_random_u64();
+}
+
+static void bind_cpubuf(struct mn_cpubuf *buf, struct mn_store *store)
+{
+	buf->store = store;
+	buf->node = store->node;
+	apply_config(buf);
+}
+
+static struct cpu_state *create_state(int node)
+{
+	struct cpu_state *state = mn_zalloc(MN_BUDGET_CPUS, sizeof(*state), node);
+
+	if (!state)
+		return NULL;
+	state->main.buf.stack_cache = mn_zalloc(MN_BUDGET_CPUS, sizeof(struct mn_stack_cache), node);
+	if (!state->main.buf.stack_cache) {
+		mn_free(MN_BUDGET_CPUS, state, sizeof(*state));
+		return NULL;
+	}
+	mn_stack_cache_reset(state->main.buf.stack_cache);
+	init_cpubuf(&state->main.buf, (struct mn_slot *)state->main.slots, 1 << MN_SLOT_BITS);
+	init_cpubuf(&state->nested, (struct mn_slot *)state->nested_slots, NESTED_SLOTS);
+	state->main.buf.nested = &state->nested;
+	state->nested.write_through = true;
+	return state;
+}
+
+static void destroy_state(unsigned int cpu)
+{
+	struct cpu_state *state = per_cpu(cpu_states, cpu);
+
+	if (!state)
+		return;
+	per_cpu(mn_next_cpubuf, cpu) = NULL;
+	per_cpu(mn_fast, cpu) = (struct mn_fast) {};
+	per_cpu(cpu_states, cpu) = NULL;
+	mn_free(MN_BUDGET_CPUS, state->main.buf.stack_cache, sizeof(struct mn_stack_cache));
+	mn_free(MN_BUDGET_CPUS, state, sizeof(*state));
+}
+
+static int create_cpubufs(unsigned int cpu)
+{
+	struct mn_store *store = mn_store_create(cpu_to_node(cpu));
+	struct cpu_state *state = store ? create_state(store->node) : NULL;
+
+	if (!state)
+		return -ENOMEM;
+	bind_cpubuf(&state->main.buf, store);
+	bind_cpubuf(&state->nested, store);
+	per_cpu(cpu_states, cpu) = state;
+	per_cpu(mn_next_cpubuf, cpu) = &state->main.buf;
+	return 0;
+}
+
+/* A CPU comes up with or without a lane; without, its events count as missed. */
+static int cpubuf_cpu_prepare(unsigned int cpu)
+{
+	create_cpubufs(cpu);
+	return 0;
+}
+
+static int cpubuf_cpu_dead(unsigned int cpu)
+{
+	struct cpu_state *state = per_cpu(cpu_states, cpu);
+
+	if (state)
+		mn_cpubuf_flush(&state->main.buf);
+	destroy_state(cpu);
+	return 0;
+}
+
+static int create_online_cpubufs(void)
+{
+	unsigned int cpu;
+	int err;
+
+	for_each_online_cpu(cpu) {
+		err = signal_pending(current) ? -EINTR : create_cpubufs(cpu);
+		if (err)
+			return err;
+	}
+	err = cpuhp_setup_state_nocalls_cpuslocked(CPUHP_BP_PREPARE_DYN, "memnode:prepare",
+						   cpubuf_cpu_prepare, cpubuf_cpu_dead);
+	hotplug_state = max(err, 0);
+	return min(err, 0);
+}
+
+/* Make the lanes and the stores. No probe may be attached yet. */
+int mn_cpubufs_start(void)
+{
+	int err;
+
+	cpus_read_lock();
+	err = create_online_cpubufs();
+	cpus_read_unlock();
+	if (err)
+		mn_cpubufs_stop();
+	return err;
+}
+
+/* Free the lanes and the stores. No probe may be running any more. */
+void mn_cpubufs_stop(void)
+{
+	unsigned int cpu;
+
+	if (hotplug_state)
+		cpuhp_remove_state_nocalls(hotplug_state);
+	hotplug_state = 0;
+
+	for_each_possible_cpu(cpu)
+		destroy_state(cpu);
+	mn_stores_destroy();
+}

@@ -1,0 +1,106 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Which tasks a hold is about. Scopes go by their hold's slot, and need mn_lock. */
+#ifndef MN_HOLDS_H
+#define MN_HOLDS_H
+
+#include <linux/netlink.h>
+#include <linux/types.h>
+#include <linux/uidgid.h>
+
+#include "core/missed.h"
+
+enum mn_scope_kind {
+	MN_SCOPE_SYSTEM,
+	MN_SCOPE_FAMILIES,	/* processes and their descendants */
+	MN_SCOPE_PROCESSES,
+	MN_SCOPE_THREADS,
+	MN_SCOPE_CGROUP,
+};
+
+struct mn_scope_request {
+	enum mn_scope_kind kind;
+	const u32 *ids;
+	unsigned int nr_ids;
+	u64 cgroup_id;
+};
+
+int mn_scope_open(unsigned int hold, const struct mn_scope_request *request,
+		  struct netlink_ext_ack *extack);
+void mn_scope_close(unsigned int hold);
+enum mn_scope_kind mn_scope_kind(unsigned int hold);
+
+/* This one runs in a lane instead. */
+u16 mn_scopes_of(struct task_struct *task, unsigned long holds);
+
+/* Holds: what each client wants tracked, and its window. */
+
+#define MN_ALL_TRACKERS	(2 * BIT(MEMNODE_TRACKER_ACCESS) - 1)
+#define MN_ALL_KEYS	(2 * MEMNODE_KEY_MOVE_CAUSE - 1)
+
+/**
+ * struct mn_hold - one client's hold; its index is its slot, and its bit in every audience
+ * @taken: else the slot is free, or about to be
+ * @standing: it has no socket and no windows
+ * @starter: the user who made it the standing one
+ * @socket: the client's, with a reference
+ * @portid: the socket's
+ * @client: the process that took it; 0 once it is standing
+ * @notify: the client wants to hear of crowded tables
+ * @notified: it has, and has not confirmed a dump since
+ * @unconfirmed: it has been sent rows that it may yet discard
+ * @read_at: jiffies of its last round of a dump
+ * @unread_id: it has never been sent a row with this id or a greater one
+ * @started: when its first window opened, in nanoseconds
+ * @trackers: bits of enum memnode_tracker
+ * @keys: enum memnode_key
+ * @first_epoch: in which its first window opened; 0 until then. Probes read it.
+ * @closed_epoch: in which the window that was closed last had opened
+ * @open_epoch: in which the current window opened
+ * @missed_before: the counters when its first window opened
+ */
+struct mn_hold {
+	bool taken;
+	bool standing;
+	kuid_t starter;
+	struct sock *socket;
+	u32 portid;
+	pid_t client;
+	bool (*notify)(const struct mn_hold *hold);
+	bool notified;
+	bool unconfirmed;
+	unsigned long read_at;
+	u64 unread_id;
+	u64 started;
+	u32 trackers;
+	u32 keys;
+	u64 first_epoch;
+	u64 closed_epoch;
+	u64 open_epoch;
+	u64 missed_before[MN_NR_TRACKERS][MN_NR_CAUSES];
+};
+
+extern struct mn_hold mn_holds[MN_MAX_HOLDS];
+
+struct mn_hold *mn_hold_unused(void);
+struct mn_hold *mn_hold_of(const struct sock *socket);
+struct mn_hold *mn_hold_standing(void);
+unsigned int mn_holds_count(void);
+u32 mn_holds_keys(enum memnode_tracker tracker);
+void mn_holds_configure(void);
+void mn_holds_flush(void);
+void mn_hold_step_epoch(struct mn_hold *hold);
+u64 mn_holds_mark(void);
+u64 mn_holds_epoch_floor(u64 epoch);
+
+/* In any context. Without mn_lock, it may include a hold that is ending. */
+u16 mn_holds_since(u64 epoch);
+
+static inline unsigned int mn_hold_index(const struct mn_hold *hold)
+{
+	return hold - mn_holds;
+}
+
+#define mn_for_each_hold(hold) \
+	for (hold = mn_holds; hold < mn_holds + MN_MAX_HOLDS; hold++)
+
+#endif

@@ -1,0 +1,163 @@
+// SPDX-License-Identifier: GPL-2.0
+
+#include <linux/kallsyms.h>
+
+#include "core/stack/stack.h"
+#include "lib/kprobe.h"
+
+u32 mn_frames_generation __read_mostly;
+
+/*
+ * The enum mn_role of the function that @ip returns to. kallsyms takes no lock,
+ * and searches the core kernel by bisection. It would search a module from end
+ * to end, but no code in a module has a role.
+ */
+u8 mn_code_role(struct mn_cpubuf *buf, unsigned long ip)
+{
+	struct mn_code_role *known = &buf->roles[hash_64(ip, MN_ROLE_BITS)];
+
+	if (known->ip != ip) {
+		if (mn_is_module_address(ip))
+			return 0;
+		sprint_symbol_no_offset(buf->symbol, ip - 1);
+		*known = (struct mn_code_role) { ip, mn_role_of(buf->symbol) };
+	}
+	return known->role;
+}
+
+static u32 intern_frame(struct mn_cpubuf *buf, unsigned long ip, u32 caller, u32 quota)
+{
+	const struct mn_frame_key key = { .ip = ip, .caller = caller };
+
+	return caller == MN_REF_FULL ? caller : mn_intern(buf->store, MN_FRAMES, &key, quota);
+}
+
+/* A stack of the one frame @ip. */
+u32 mn_stack_of_site(struct mn_cpubuf *buf, unsigned long ip, u32 quota)
+{
+	return intern_frame(buf, ip, 0, quota);
+}
+
+static u32 intern_trace(struct mn_cpubuf *buf, unsigned int first, u32 quota)
+{
+	const struct mn_trace *trace = &buf->trace;
+	u32 ref = trace->truncated ? intern_frame(buf, 0, 0, quota) : 0;
+	unsigned int i;
+
+	for (i = trace->depth; i > first; i--)
+		ref = intern_frame(buf, trace->ips[i - 1], ref, quota);
+	return ref;
+}
+
+static u8 roles_of_trace(struct mn_cpubuf *buf, unsigned int first, bool all)
+{
+	unsigned int i;
+	u8 roles = 0;
+
+	for (i = first; i < buf->trace.depth; i++) {
+		u8 role = mn_code_role(buf, buf->trace.ips[i]);
+
+		roles |= roles & MN_ACTIVITY_MASK ? role & ~MN_ACTIVITY_MASK : role;
+		if (!all && !(role & MN_ROLE_ALLOCATOR))
+			break;
+	}
+	return roles;
+}
+
+/*
+ * The frame that returns to @ip, or the depth. At a function's entry, no frame pointer
+ * leads to its caller yet: that takes the entry's place, which the memo could not check.
+ */
+static unsigned int find_frame(struct mn_trace *trace, unsigned long ip)
+{
+	unsigned int i;
+
+	for (i = 0; i < trace->depth; i++)
+		if (trace->ips[i] == ip)
+			return i;
+	for (i = 0; i < trace->depth; i++) {
+		if (mn_is_kprobe_address(trace->ips[i])) {
+			trace->ips[i] = ip;
+			trace->nr_checks = 0;
+			break;
+		}
+	}
+	return i;
+}
+
+/* Returns where the probe's own frames end; if that is not to be found, all are kept. */
+static unsigned int unwind_to(struct mn_trace *trace, const unsigned long *base,
+			      unsigned long first_ip, bool in_interrupt)
+{
+	unsigned int first;
+
+	mn_unwind(trace, base, in_interrupt ? 0 : MN_WHOLE_STACK);
+	first = find_frame(trace, first_ip);
+	if (first == trace->depth && in_interrupt) {
+		/* A kprobe that ftrace does not serve looks like an entry to the kernel. */
+		mn_unwind(trace, base, 1);
+		first = find_frame(trace, first_ip);
+	}
+	return first == trace->depth ? 0 : first;
+}
+
+static noinline union mn_stack unwind_and_cache(struct mn_cpubuf *buf, const unsigned long *base,
+				      unsigned long first_ip, enum memnode_context context,
+				      unsigned int parts, u32 quota)
+{
+	const bool in_interrupt = context != MEMNODE_CONTEXT_TASK;
+	const unsigned int first = unwind_to(&buf->trace, base, first_ip, in_interrupt);
+	union mn_stack stack = { .parts = parts };
+
+	if (parts & MN_STACK_FRAMES)
+		stack.ref = intern_trace(buf, first, quota);
+	if (parts & (MN_STACK_INNER_ROLES | MN_STACK_ALL_ROLES))
+		stack.roles = roles_of_trace(buf, first, parts & MN_STACK_ALL_ROLES);
+	/* Once a scope's own room is gone too, there is no use in trying again. */
+	if (stack.ref == MN_REF_FULL)
+		stack.refused = quota;
+
+	if (buf->stack_cache)
+		mn_stack_cache_add(buf->stack_cache, &buf->trace, base, in_interrupt, stack.word);
+	return stack;
+}
+
+/**
+ * mn_stack_capture_at() - the current stack
+ * @buf: the current lane
+ * @base: the frame address of a function on it, from which the memo works
+ * @first_ip: the return address at which the stack is to start
+ * @context: the current one
+ * @parts: enum mn_stack_part that the caller needs; it may get more
+ * @quota: on room for frames that are new
+ *
+ * Return: the stack. Its ref is MN_REF_FULL if the frames did not fit.
+ */
+union mn_stack mn_stack_capture_at(struct mn_cpubuf *buf, const unsigned long *base,
+				   unsigned long first_ip, enum memnode_context context,
+				   unsigned int parts, u32 quota)
+{
+	union mn_stack stack;
+
+	if (likely(buf->stack_cache &&
+		   mn_stack_cache_find(buf->stack_cache, base, context != MEMNODE_CONTEXT_TASK, &stack.word))) {
+		if (likely(!(parts & ~stack.parts) &&
+			   (stack.ref != MN_REF_FULL || !(quota & ~stack.refused))))
+			return stack;
+		parts |= stack.parts;
+	}
+	return unwind_and_cache(buf, base, first_ip, context, parts, quota);
+}
+
+/* Likewise, from this function's own frame. */
+noinline union mn_stack mn_stack_capture(struct mn_cpubuf *buf, unsigned long first_ip,
+					 enum memnode_context context, unsigned int parts,
+					 u32 quota)
+{
+	const unsigned long *base = __builtin_frame_address(0);
+	union mn_stack stack = mn_stack_capture_at(buf, base, first_ip, context, parts, quota);
+
+	/* A tail call would take this frame away from under @base. */
+	barrier_data(base);
+	return stack;
+}

@@ -1,0 +1,133 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What the kernel's own functions have to do with memory, by name. */
+#ifndef MN_STACK_H
+#define MN_STACK_H
+
+#include <linux/kallsyms.h>
+#include <linux/mm.h>
+#include <linux/pgtable.h>
+#include <linux/types.h>
+
+#include "core/cpubuf.h"
+#include "core/store.h"
+
+enum mn_role {
+	MN_ROLE_ALLOCATOR	= 1 << 0,	/* or a wrapper: never the site */
+	MN_ROLE_PAGE_POOL	= 1 << 1,	/* fills page_pool or the hugetlb pool */
+	MN_ROLE_SKB_POOL	= 1 << 2,	/* its bulk calls are the NAPI cache's */
+	MN_ROLE_RCU		= 1 << 3,	/* runs deferred frees */
+};
+
+/* What the kernel is doing, in a role's upper bits. Of a stack, the innermost counts. */
+enum mn_activity {
+	MN_ACTIVITY_EXIT	= 1 << 4,
+	MN_ACTIVITY_KSM		= 2 << 4,
+	MN_ACTIVITY_COLLAPSE	= 3 << 4,
+	MN_ACTIVITY_BALANCING	= 4 << 4,
+	MN_ACTIVITY_REQUEST	= 5 << 4,	/* migration that user space asked for */
+	MN_ACTIVITY_COMPACTION	= 6 << 4,
+	MN_ACTIVITY_RECLAIM	= 7 << 4,
+};
+
+#define MN_ACTIVITY_MASK 0xf0
+
+u8 mn_role_of(const char *symbol);
+
+/* Kernel stacks for probes: remembered, unwound and interned. Runs in a lane. */
+
+enum mn_stack_part {
+	MN_STACK_FRAMES		= 1 << 0,	/* .ref */
+	MN_STACK_INNER_ROLES	= 1 << 1,	/* .roles, of the frames up to the site */
+	MN_STACK_ALL_ROLES	= 1 << 2,	/* .roles, of all frames */
+};
+
+/* As the memo needs, its word never looks like a kernel address: the top byte is small. */
+union mn_stack {
+	struct {
+		u32 ref;
+		u16 refused;	/* if .ref is MN_REF_FULL, the claim that found no room */
+		u8 roles;
+		u8 parts;	/* those that are filled in */
+	};
+	unsigned long word;
+};
+
+union mn_stack mn_stack_capture(struct mn_cpubuf *buf, unsigned long first_ip,
+				enum memnode_context context, unsigned int parts, u32 quota);
+union mn_stack mn_stack_capture_at(struct mn_cpubuf *buf, const unsigned long *base,
+				   unsigned long first_ip, enum memnode_context context,
+				   unsigned int parts, u32 quota);
+u32 mn_stack_of_site(struct mn_cpubuf *buf, unsigned long ip, u32 quota);
+u8 mn_code_role(struct mn_cpubuf *buf, unsigned long ip);
+
+static inline bool mn_code_is_allocator(struct mn_cpubuf *buf, unsigned long ip)
+{
+	return mn_code_role(buf, ip) & MN_ROLE_ALLOCATOR;
+}
+
+static inline enum mn_activity mn_stack_activity(union mn_stack stack)
+{
+	return stack.roles & MN_ACTIVITY_MASK;
+}
+
+/* Steps when frames are about to be freed. */
+extern u32 mn_frames_generation;
+
+/* For a @ref that was taken in @generation, and has been held outside a lane since. */
+static inline u32 mn_stack_if_valid(u32 ref, u32 generation)
+{
+	return ref && generation != READ_ONCE(mn_frames_generation) ? MN_REF_FULL : ref;
+}
+
+/* Names for frames, which stay right when their code is unloaded. */
+
+struct mn_symbol {
+	const char *name;	/* NULL if unknown */
+	const char *module;	/* NULL in the core kernel */
+	u32 offset;
+	u32 flags;		/* enum memnode_frame_flag */
+	char text[KSYM_SYMBOL_LEN];
+};
+
+int mn_symbol_init(void);
+void mn_symbol_exit(void);
+
+/* These need mn_lock. */
+void mn_symbol_of_frame(const struct mn_frame *frame, struct mn_symbol *symbol);
+void mn_symbol_of_address(unsigned long address, u16 code_generation, struct mn_symbol *symbol);
+void mn_symbols_prune(void);
+
+u16 mn_code_generation(void);
+
+/* Such a frame has the number of a saved name for its address. */
+static inline bool mn_frame_is_unloaded(const struct mn_frame *frame)
+{
+	return frame->key.ip && frame->key.ip <= U32_MAX;
+}
+
+static inline bool mn_is_module_address(unsigned long address)
+{
+#ifdef CONFIG_ARM64
+	/* Modules lie around the kernel's image, which alone is mapped at a fixed offset. */
+	const struct page *page;
+
+	if (address < MODULES_VADDR || address >= VMALLOC_END)
+		return false;
+	page = vmalloc_to_page((const void *)address);
+	return !page || page_to_pfn(page) != PHYS_PFN(address - kimage_voffset);
+#else
+	return address >= MODULES_VADDR && address < MODULES_END;
+#endif
+}
+
+/* Whether a kernel address may be that of a variable with a name. */
+static inline bool mn_is_static_address(unsigned long address)
+{
+#ifdef CONFIG_X86_64
+	return address >= __START_KERNEL_map && address < MODULES_END;
+#else
+	return mn_is_module_address(address);
+#endif
+}
+
+#endif

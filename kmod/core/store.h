@@ -1,0 +1,323 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The store: what the probes have learnt, in one set of tables for each node
+ * that has CPUs. A probe inserts only into its own node's tables.
+ *
+ *	page or object -> cohort -> origin -> frame, owner, user site, cache
+ *	                     outcome -^
+ */
+#ifndef MN_STORE_H
+#define MN_STORE_H
+
+#include <linux/irq_work.h>
+#include <linux/limits.h>
+#include <linux/mutex.h>
+#include <linux/nodemask.h>
+#include <linux/sched.h>
+
+#include "../uapi/memnode.h"
+#include "lib/table.h"
+
+/* The trackers of allocations. Accesses are not kept in the store. */
+#define MN_NR_TRACKERS		(MEMNODE_TRACKER_SLAB + 1)
+
+/*
+ * A ref names an entry in 32 bits: the node of its table, and its index.
+ * 0 means none. A record, which is what is kept for each page or object, is
+ * the ref of a cohort, and so tells the allocating node without a lookup.
+ */
+#define MN_INDEX_BITS	22
+#define MN_REF_FULL	((u32)BIT(MN_INDEX_BITS))	/* the table had no room */
+#define MN_NO_NODE	U16_MAX
+
+enum mn_table_type {
+	MN_FRAMES,
+	MN_OWNERS,
+	MN_CGROUPS,
+	MN_USER_SITES,
+	MN_CACHES,
+	MN_ORIGINS,
+	MN_COHORTS,
+	MN_OUTCOMES,
+	MN_NR_TABLES
+};
+
+/* Pages or objects, and for objects the bytes that were not asked for. */
+struct mn_counts {
+	atomic64_t count;
+	atomic64_t slack;
+};
+
+/**
+ * struct mn_row_counts - the counters of a row; its entry's notes are the holds that have read them
+ * @counts: what probes have added
+ * @reported: the greatest count that was ever dumped, which must not be seen to fall
+ */
+struct mn_row_counts {
+	struct mn_counts counts;
+	s64 reported;
+};
+
+/* One frame of a kernel stack. Stacks share their outer frames. */
+struct mn_frame {
+	struct mn_entry entry;
+	struct mn_frame_key {
+		u64 ip;		/* 0 beyond MN_MAX_DEPTH; see also mn_frame_is_unloaded() */
+		u64 caller;
+	} key;
+};
+
+struct mn_owner {
+	struct mn_entry entry;
+	struct mn_owner_key {
+		u64 start_time;
+		char comm[TASK_COMM_LEN];
+		u32 pid;
+		u32 tid;
+		u32 cgroup;
+		u16 keys;	/* enum memnode_key: which of these are filled in */
+		u16 flags;	/* enum memnode_owner_flag */
+	} key;
+};
+
+struct mn_cgroup {
+	struct mn_entry entry;
+	struct mn_cgroup_body {
+		u64 cgroup_id;	/* the key */
+		u32 parent;
+		char name[NAME_MAX + 1];
+	} body;
+	u32 forward;	/* once removed: the cgroup that has its path now, or else an ancestor */
+	bool forward_is_ancestor;
+};
+
+struct mn_user_site {
+	struct mn_entry entry;
+	struct mn_user_site_body {
+		struct mn_user_site_key {
+			u64 ip;
+			u64 callers[MEMNODE_MAX_CALLERS];
+			u8 caller_words[MEMNODE_MAX_CALLERS];
+			u32 pid;
+			u64 program;	/* tells apart pid reuse and exec */
+			u32 stamp;	/* and this, libraries at one address */
+			u32 caller_stamps[MEMNODE_MAX_CALLERS];
+			u32 spare;
+		} key;
+		u64 first_seen;
+	} body;
+};
+
+struct mn_cache {
+	struct mn_entry entry;
+	struct mn_cache_key {
+		char name[64];
+	} key;
+};
+
+/* In an origin's flags, beside enum memnode_origin_flag. For the first three, 0 is a value. */
+#define MN_ORIGIN_F_HAS_ORDER		BIT(3)
+#define MN_ORIGIN_F_HAS_GFP		BIT(4)
+#define MN_ORIGIN_F_HAS_MIGRATETYPE	BIT(5)
+#define MN_ORIGIN_F_OBSERVER		BIT(6)
+#define MN_ORIGIN_F_OVERFLOW		BIT(7)
+#define MN_ORIGIN_F_PRIVATE		GENMASK(7, 3)
+
+/**
+ * struct mn_origin - the circumstances of an allocation, and how often they arose
+ * @entry: the table's head
+ * @key: the circumstances; its audience is the holds whose scope the allocator was in
+ * @allocated: what was allocated, less the pages taken back as migration targets
+ * @sampled_epoch: when one of its objects last took part in sampling
+ */
+struct mn_origin {
+	struct mn_entry entry;
+	struct mn_origin_key {
+		u32 stack;
+		u32 owner;
+		u32 user_site;
+		u32 cache;
+		gfp_t gfp;
+		u32 size;		/* bytes of a base page or an object */
+		u16 holds;
+		u16 home;
+		u8 order;
+		u8 migratetype : 4;
+		u8 tracker : 4;
+		u8 context : 4;
+		u8 reason : 4;
+		u8 flags;
+	} key __aligned(8);
+	struct mn_row_counts allocated;
+	u64 sampled_epoch;
+};
+
+/**
+ * struct mn_cohort - the live memory of one origin, epoch and home
+ * @entry: the table's head
+ * @key: its origin's audience is repeated here for the free path
+ * @live: what is still allocated
+ * @forward: once merged, the cohort that its records now stand for
+ * @retired: reclaim has picked it, and waits for probes
+ * @reweighed: a lane may hold weight for it that is not in @live yet
+ */
+struct mn_cohort {
+	struct mn_entry entry;
+	struct mn_cohort_key {
+		u64 epoch;
+		u32 origin;
+		u16 home;
+		u16 holds;
+	} key;
+	struct mn_counts live;
+	u32 forward;
+	bool retired;
+	bool reweighed;
+};
+
+/* The latest series of a row's frees, in the low bits of jiffies; all 0 for none. */
+struct mn_series {
+	u32 first, last;
+};
+
+/* What became of an origin's memory: a free on this table's node, or a move. */
+struct mn_outcome {
+	struct mn_entry entry;
+	struct mn_outcome_key {
+		u32 origin;
+		u32 stack;
+		u32 owner;	/* the freer, or who maps the pages that moved */
+		u32 size;
+		u16 holds;
+		u16 home;
+		u16 alloc_node;
+		u16 to_node;
+		u16 kind;	/* enum memnode_row_kind */
+		u16 tracker;
+		u8 context;
+		u8 move_cause;	/* enum memnode_move_cause */
+		u16 flags;	/* enum memnode_row_flag */
+	} key __aligned(8);
+	struct mn_row_counts row_counts;
+	struct mn_series series;
+};
+
+struct mn_store {
+	struct mn_table tables[MN_NR_TABLES];
+	size_t bytes;
+	int node;
+};
+
+/*
+ * The module's one mutex. It covers the holds, starting and stopping, and every
+ * removal from the store. It is taken before the CPU hotplug lock, and never by a probe.
+ */
+extern struct mutex mn_lock;
+extern struct mn_store *mn_stores[MAX_NUMNODES];
+
+/* Set once a probe has queued the garbage collector's work, which clears it. */
+extern bool mn_gc_requested;
+
+void mn_stores_size(u32 rows, u32 scope_rows);
+void mn_stores_get_size(u32 *rows, u32 *scope_rows);
+struct mn_store *mn_store_create(int node);
+struct mn_store *mn_store_from(unsigned int node);
+void mn_stores_reset_quota(unsigned int hold);
+void mn_stores_destroy(void);
+
+void mn_store_register_gc(struct irq_work *work);
+void mn_store_request_gc(void);
+void mn_store_set_gc_threshold(struct mn_table *table);
+void mn_store_interrupt_dumps(void);
+u32 mn_store_dump_seq(void);
+
+/* A walk over one table in every store, under mn_lock. */
+struct mn_walk {
+	enum mn_table_type type;
+	struct mn_store *store;
+	struct mn_table *table;
+	u32 index;
+};
+
+void *mn_walk_next(struct mn_walk *walk);
+
+#define mn_for_each_entry(entry, walk, table_type) \
+	for (walk = (struct mn_walk) { table_type }; (entry = mn_walk_next(&walk));)
+
+#define mn_for_each_store(store) \
+	for (store = mn_store_from(0); store; store = mn_store_from(store->node + 1))
+
+static inline u32 mn_ref(const struct mn_store *store, u32 index)
+{
+	return (u32)store->node << MN_INDEX_BITS | index;
+}
+
+static inline unsigned int mn_ref_node(u32 ref)
+{
+	return ref >> MN_INDEX_BITS;
+}
+
+static inline u32 mn_ref_index(u32 ref)
+{
+	return ref & (MN_REF_FULL - 1);
+}
+
+static inline void *mn_deref(enum mn_table_type type, u32 ref)
+{
+	return mn_table_entry(&mn_stores[mn_ref_node(ref)]->tables[type], mn_ref_index(ref));
+}
+
+/* The ref of @key's entry, or MN_REF_FULL. */
+static inline u32 mn_intern(struct mn_store *store, enum mn_table_type type, const void *key,
+			    u32 quota)
+{
+	struct mn_table *table = &store->tables[type];
+	u32 index = mn_table_intern(table, key, quota);
+
+	if (unlikely(atomic_read(&table->used[MN_POOL_COMMON]) >= READ_ONCE(table->gc_threshold)))
+		mn_store_request_gc();
+	return index ? mn_ref(store, index) : MN_REF_FULL;
+}
+
+/* The record that has taken the place of @record, which is itself unless merged. */
+static inline u32 mn_record_resolve(u32 record)
+{
+	const struct mn_cohort *cohort = mn_deref(MN_COHORTS, record);
+
+	return READ_ONCE(cohort->forward) ?: record;
+}
+
+static inline struct mn_cohort *mn_cohort_of(u32 record)
+{
+	return mn_deref(MN_COHORTS, mn_record_resolve(record));
+}
+
+static inline struct mn_origin *mn_origin_of(const struct mn_cohort *cohort)
+{
+	return mn_deref(MN_ORIGINS, READ_ONCE(cohort->key.origin));
+}
+
+/* The enum memnode_row_flag of every row of an origin. */
+static inline u16 mn_origin_row_flags(const struct mn_origin_key *key)
+{
+	return (key->flags & MN_ORIGIN_F_OVERFLOW ? MEMNODE_ROW_F_OVERFLOW : 0) |
+	       (key->flags & MN_ORIGIN_F_OBSERVER ? MEMNODE_ROW_F_OBSERVER : 0);
+}
+
+static inline void mn_origin_note_sampled(struct mn_origin *origin, u64 epoch)
+{
+	u64 old = READ_ONCE(origin->sampled_epoch);
+
+	while (old < epoch && !try_cmpxchg(&origin->sampled_epoch, &old, epoch))
+		;
+}
+
+/* Whoever reads the count with acquire has at least its slack. */
+static inline void mn_counts_add(struct mn_counts *counts, s64 count, s64 slack)
+{
+	if (slack)
+		atomic64_add(slack, &counts->slack);
+	atomic64_add_return_release(count, &counts->count);
+}
+
+#endif

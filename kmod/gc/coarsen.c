@@ -1,0 +1,321 @@
+// SPDX-License-Identifier: GPL-2.0
+
+#include <linux/cgroup.h>
+#include <linux/pid.h>
+
+#include "core/count.h"
+#include "core/holds.h"
+#include "core/owner.h"
+#include "core/stack/stack.h"
+#include "gc/gc.h"
+
+/* The idle tasks have id 0, and are not to be found by it. */
+static const struct task_struct *find_task(u32 id)
+{
+	return id ? pid_task(find_vpid(id), PIDTYPE_PID) : &init_task;
+}
+
+static bool thread_is_dead(u32 tid)
+{
+	bool dead;
+
+	rcu_read_lock();
+	dead = !find_task(tid);
+	rcu_read_unlock();
+	return dead;
+}
+
+static bool process_is_dead(u32 pid, u64 start_time)
+{
+	const struct task_struct *task;
+	bool dead;
+
+	rcu_read_lock();
+	task = find_task(pid);
+	dead = pid && (!task || task->start_time != start_time);
+	rcu_read_unlock();
+	return dead;
+}
+
+/* @program is as in struct mn_user_site_key. */
+bool mn_program_is_dead(u32 pid, u64 program)
+{
+	const struct task_struct *task;
+	bool dead;
+
+	rcu_read_lock();
+	task = find_task(pid);
+	dead = !task || mn_program_of(task) != program;
+	rcu_read_unlock();
+	return dead;
+}
+
+#ifdef CONFIG_CGROUPS
+
+/* The cgroup that has the path of @entry now, with a reference; or an error. */
+static struct cgroup *get_cgroup_at_path(const struct mn_cgroup *entry)
+{
+	static char path[PATH_MAX];	/* under mn_lock */
+	char *start = &path[sizeof(path) - 1];
+
+	for (; entry->body.parent; entry = mn_deref(MN_CGROUPS, entry->body.parent)) {
+		const size_t length = strlen(entry->body.name);
+
+		if (length >= start - path)
+			return ERR_PTR(-ENAMETOOLONG);
+		start = memcpy(start - length, entry->body.name, length);
+		*--start = '/';
+	}
+	return cgroup_get_from_path(start);
+}
+
+/* A service that restarts gets a new cgroup at its old path, and its counts go on there. */
+static void forward_if_dead(struct mn_store *store, struct mn_cgroup *entry)
+{
+	struct cgroup *cgroup = cgroup_get_from_id(entry->body.cgroup_id);
+	const struct mn_cgroup *at = entry;
+	u32 forward;
+
+	entry->forward = 0;
+	if (!IS_ERR_OR_NULL(cgroup)) {
+		cgroup_put(cgroup);
+		return;
+	}
+	while (IS_ERR(cgroup = get_cgroup_at_path(at))) {
+		if (!at->body.parent)
+			return;
+		at = mn_deref(MN_CGROUPS, at->body.parent);
+	}
+	rcu_read_lock();
+	forward = mn_cgroup_intern(store, cgroup, MN_QUOTA_HEADROOM);
+	rcu_read_unlock();
+	cgroup_put(cgroup);
+
+	entry->forward = forward == MN_REF_FULL ? 0 : forward;
+	entry->forward_is_ancestor = at != entry;
+}
+
+#else
+
+static void forward_if_dead(struct mn_store *store, struct mn_cgroup *entry)
+{
+}
+
+#endif
+
+static void forward_dead_cgroups(void)
+{
+	struct mn_cgroup *entry;
+	struct mn_walk walk;
+
+	mn_for_each_entry(entry, walk, MN_CGROUPS)
+		forward_if_dead(walk.store, entry);
+}
+
+/* In a frame's notes, since naming it is slow. */
+#define FRAME_IS_KNOWN		BIT(0)
+#define FRAME_IS_ALLOCATOR	BIT(1)
+
+void mn_fold_prepare(struct mn_fold *fold)
+{
+	enum memnode_tracker tracker;
+
+	for (tracker = 0; tracker < MN_NR_TRACKERS; tracker++)
+		fold->keys[tracker] = mn_holds_keys(tracker);
+	forward_dead_cgroups();
+}
+
+static u32 intern_or(struct mn_store *store, enum mn_table_type type, const void *key, u32 old)
+{
+	const u32 ref = mn_intern(store, type, key, MN_QUOTA_HEADROOM);
+
+	return ref == MN_REF_FULL ? old : ref;
+}
+
+static bool is_allocator(struct mn_frame *frame)
+{
+	static struct mn_symbol symbol;	/* under mn_lock */
+
+	if (!frame->entry.notes) {
+		mn_symbol_of_frame(frame, &symbol);
+		frame->entry.notes = FRAME_IS_KNOWN;
+		if (symbol.flags & MEMNODE_FRAME_F_ALLOCATOR)
+			frame->entry.notes |= FRAME_IS_ALLOCATOR;
+	}
+	return frame->entry.notes & FRAME_IS_ALLOCATOR;
+}
+
+static u32 site_of(struct mn_store *store, u32 stack)
+{
+	struct mn_frame *frame;
+	u32 ref;
+
+	for (ref = stack; ref; ref = frame->key.caller) {
+		frame = mn_deref(MN_FRAMES, ref);
+		if (!is_allocator(frame))
+			return intern_or(store, MN_FRAMES, &(struct mn_frame_key) { frame->key.ip },
+					 stack);
+	}
+	return stack;
+}
+
+/* Each load of a module has frames of its own. Once unloaded, those of equal names are equal. */
+static u32 whole_stack(struct mn_store *store, u32 stack)
+{
+	static u64 ips[MN_MAX_DEPTH + 1];	/* under mn_lock */
+	const struct mn_frame *frame;
+	unsigned int depth = 0;
+	bool unlinked = false;
+	u32 ref;
+
+	for (ref = stack; ref && depth < ARRAY_SIZE(ips); ref = frame->key.caller) {
+		frame = mn_deref(MN_FRAMES, ref);
+		ips[depth++] = frame->key.ip;
+		unlinked |= frame->entry.unlinked;
+	}
+	if (!unlinked)
+		return stack;
+
+	while (depth-- && ref != MN_REF_FULL)
+		ref = mn_intern(store, MN_FRAMES, &(struct mn_frame_key) { ips[depth], ref },
+				MN_QUOTA_HEADROOM);
+	return ref == MN_REF_FULL ? stack : ref;
+}
+
+static u32 fold_stack(struct mn_store *store, u32 stack, bool whole, bool site)
+{
+	if (whole)
+		return whole_stack(store, stack);
+	return site ? site_of(store, stack) : 0;
+}
+
+static void fold_task(struct mn_owner_key *key, bool keep_comm)
+{
+	if ((key->keys & MEMNODE_KEY_THREAD) && thread_is_dead(key->tid))
+		key->keys &= ~MEMNODE_KEY_THREAD;
+	if ((key->keys & MEMNODE_KEY_PROCESS) && process_is_dead(key->pid, key->start_time))
+		key->flags |= MEMNODE_OWNER_F_EXITED;
+
+	if (key->flags & MEMNODE_OWNER_F_EXITED)
+		key->keys &= ~(MEMNODE_KEY_THREAD | (keep_comm ? 0 : MEMNODE_KEY_PROCESS));
+	if (!(key->keys & MEMNODE_KEY_THREAD))
+		key->tid = 0;
+	if (!(key->keys & MEMNODE_KEY_PROCESS))
+		memset(key->comm, 0, sizeof(key->comm));
+	if (!(key->keys & MEMNODE_KEY_PROCESS) || (key->flags & MEMNODE_OWNER_F_EXITED)) {
+		key->pid = 0;
+		key->start_time = 0;
+	}
+}
+
+static void fold_cgroup(struct mn_owner_key *key, bool keep_path)
+{
+	const struct mn_cgroup *cgroup;
+
+	if (!(key->keys & MEMNODE_KEY_CGROUP) || !key->cgroup) {
+		key->cgroup = 0;
+		return;
+	}
+	cgroup = mn_deref(MN_CGROUPS, key->cgroup);
+	if (!cgroup->forward || (cgroup->forward_is_ancestor && keep_path))
+		return;
+	key->cgroup = cgroup->forward;
+	if (cgroup->forward_is_ancestor)
+		key->flags |= MEMNODE_OWNER_F_CGROUP_GONE;
+}
+
+static u32 fold_owner(const struct mn_fold *fold, struct mn_store *store, u32 ref, u32 keys,
+		      bool is_live)
+{
+	struct mn_owner_key key;
+
+	if (!ref || !(keys & MN_OWNER_KEYS))
+		return 0;
+	key = ((const struct mn_owner *)mn_deref(MN_OWNERS, ref))->key;
+	key.keys &= keys;
+	fold_task(&key, is_live || fold->level < MN_FOLD_BARE);
+	fold_cgroup(&key, fold->level < (is_live ? MN_FOLD_BARE : MN_FOLD_CGROUPS));
+	return intern_or(store, MN_OWNERS, &key, ref);
+}
+
+static u32 fold_user_site(u32 ref, u32 keys)
+{
+	const struct mn_user_site *site;
+
+	if (!ref || !(keys & MEMNODE_KEY_USER_SITE))
+		return 0;
+	site = mn_deref(MN_USER_SITES, ref);
+	return mn_program_is_dead(site->body.key.pid, site->body.key.program) ? 0 : ref;
+}
+
+static struct mn_origin_key fold_origin(const struct mn_fold *fold, struct mn_store *store,
+					struct mn_origin_key key, bool is_live)
+{
+	const u32 keys = fold->keys[key.tracker];
+
+	key.stack = fold_stack(store, key.stack, keys & MEMNODE_KEY_STACK, keys & MEMNODE_KEY_SITE);
+	key.owner = fold_owner(fold, store, key.owner, keys, is_live);
+	key.user_site = fold_user_site(key.user_site, keys);
+	if (!(keys & MEMNODE_KEY_GFP)) {
+		key.gfp = 0;
+		key.flags &= ~MN_ORIGIN_F_HAS_GFP;
+	}
+	if (!(keys & MEMNODE_KEY_ORDER)) {
+		key.order = 0;
+		key.flags &= ~MN_ORIGIN_F_HAS_ORDER;
+	}
+	if (!(keys & MEMNODE_KEY_MIGRATETYPE)) {
+		key.migratetype = 0;
+		key.flags &= ~MN_ORIGIN_F_HAS_MIGRATETYPE;
+	}
+	return key;
+}
+
+struct mn_origin_key mn_fold_origin(const struct mn_fold *fold, struct mn_store *store,
+				    struct mn_origin_key key)
+{
+	return fold_origin(fold, store, key, false);
+}
+
+/* An origin to refer to in place of @ref. Having no audience, it makes no row of its own. */
+static u32 stand_in(u32 ref, struct mn_origin_key key)
+{
+	const struct mn_origin *origin = mn_deref(MN_ORIGINS, ref);
+
+	if (!origin->entry.unlinked && !memcmp(&key, &origin->key, sizeof(key)))
+		return ref;
+	key.holds = 0;
+	ref = intern_or(mn_stores[mn_ref_node(ref)], MN_ORIGINS, &key, ref);
+	mn_origin_note_sampled(mn_deref(MN_ORIGINS, ref), READ_ONCE(origin->sampled_epoch));
+	return ref;
+}
+
+static u32 fold_origin_at(const struct mn_fold *fold, u32 ref, bool is_live)
+{
+	const struct mn_origin *origin = mn_deref(MN_ORIGINS, ref);
+
+	return stand_in(ref, fold_origin(fold, mn_stores[mn_ref_node(ref)], origin->key, is_live));
+}
+
+/* The origin for memory that is still allocated, and that the holds of @holds report. */
+u32 mn_fold_live_origin(const struct mn_fold *fold, u32 ref, u16 holds)
+{
+	if (holds & ~fold->yielding)
+		return stand_in(ref, ((const struct mn_origin *)mn_deref(MN_ORIGINS, ref))->key);
+	return fold_origin_at(fold, ref, true);
+}
+
+struct mn_outcome_key mn_fold_outcome(const struct mn_fold *fold, struct mn_store *store,
+				      struct mn_outcome_key key)
+{
+	const u32 keys = fold->keys[key.tracker];
+	const u32 freer_keys = keys & MEMNODE_KEY_FREE_PROCESS ? MEMNODE_KEY_PROCESS : 0;
+
+	if (key.origin)
+		key.origin = fold_origin_at(fold, key.origin, false);
+	key.stack = fold_stack(store, key.stack, keys & MEMNODE_KEY_FREE_STACK,
+			       keys & MEMNODE_KEY_FREE_SITE);
+	key.owner = fold_owner(fold, store, key.owner,
+			       key.kind == MEMNODE_ROW_MOVE ? keys : freer_keys, false);
+	return key;
+}

@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * From an address on this CPU to its page and file, in any context with
+ * interrupts off. Nothing is locked, pinned or marked as used, so a page may
+ * be freed meanwhile: whatever is reached through it is read without faults.
+ */
+#ifndef MN_PAGEWALK_H
+#define MN_PAGEWALK_H
+
+#include <linux/mm_types.h>
+
+#include "../uapi/memnode.h"
+
+struct mn_file_id {
+	u64 inode;
+	dev_t device;
+	u32 generation;
+};
+
+struct page *mn_translate(unsigned long address);
+bool mn_read_memory(void *to, u64 from, unsigned int size);
+bool mn_file_of_page(struct page *page, struct mn_file_id *id);
+enum memnode_anon mn_anon_of_page(struct page *page, unsigned long address, u64 *copy_of);
+u32 mn_code_stamp(unsigned long address);
+
+static inline bool mn_is_user_address(unsigned long address)
+{
+	return (long)address >= 0;
+}
+
+#endif

@@ -1,0 +1,514 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The messages of ROW_GET. A hold gets the rows that have it in their audience. */
+
+#include <linux/ktime.h>
+
+#include "core/stack/stack.h"
+#include "gc/gc.h"
+#include "netlink/netlink.h"
+
+/* One round of a dump, under mn_lock. */
+struct mn_dump {
+	struct sk_buff *skb;
+	const struct mn_hold *hold;
+	const struct mn_store *store;
+	u64 since;
+	bool all_live;
+	bool hold_live;
+};
+
+/* Each fills in the message for one entry, or returns -EMSGSIZE, or MN_DUMP_SKIP. */
+#define MN_DUMP_SKIP 1
+
+struct row {
+	u64 id;
+	enum memnode_row_kind kind;
+	enum memnode_tracker tracker;
+	u32 flags;
+	u32 origin;
+	u32 home, alloc_node;
+	u32 size;
+	s64 count, slack;
+};
+
+static bool is_for(const struct mn_dump *dump, u16 holds)
+{
+	return holds & BIT(mn_hold_index(dump->hold));
+}
+
+static int put_count_row(const struct mn_dump *dump, const struct row *row)
+{
+	const u64 bytes = row->count * row->size;
+	struct sk_buff *skb = dump->skb;
+
+	if (row->count <= 0 || !(dump->hold->trackers & BIT(row->tracker)))
+		return MN_DUMP_SKIP;
+
+	if ((row->id && mn_put_u64(skb, MEMNODE_A_ID, row->id)) ||
+	    nla_put_u32(skb, MEMNODE_A_KIND, row->kind) ||
+	    nla_put_u32(skb, MEMNODE_A_TRACKER, row->tracker) ||
+	    nla_put_u32(skb, MEMNODE_A_FLAGS, row->flags) ||
+	    nla_put_u32(skb, MEMNODE_A_HOME, row->home) ||
+	    mn_put_u64(skb, MEMNODE_A_COUNT, row->count) ||
+	    mn_put_u64(skb, MEMNODE_A_BYTES, bytes) ||
+	    mn_put_ref(skb, MEMNODE_A_ORIGIN, MN_ORIGINS, row->origin))
+		return -EMSGSIZE;
+	if (row->alloc_node != MN_NO_NODE &&
+	    nla_put_u32(skb, MEMNODE_A_ALLOC_NODE, row->alloc_node))
+		return -EMSGSIZE;
+	if (row->tracker != MEMNODE_TRACKER_SLAB)
+		return 0;
+	return mn_put_u64(skb, MEMNODE_A_BYTES_REQUESTED,
+			  bytes - clamp_t(s64, row->slack, 0, bytes));
+}
+
+/* What a row takes from its origin, which is in this store. */
+static struct row row_of_origin(const struct mn_dump *dump, const struct mn_origin *origin, u32 ref)
+{
+	const bool overflow = origin->key.flags & MN_ORIGIN_F_OVERFLOW;
+
+	return (struct row) {
+		.tracker = origin->key.tracker,
+		.flags = mn_origin_row_flags(&origin->key),
+		.origin = overflow ? 0 : ref,
+		.alloc_node = dump->store->node,
+		.size = origin->key.size,
+	};
+}
+
+static u32 estimated_flag(const struct mn_dump *dump, u32 origin_ref)
+{
+	const struct mn_origin *origin = mn_deref(MN_ORIGINS, origin_ref);
+	const u64 sampled = READ_ONCE(origin->sampled_epoch);
+
+	return sampled && (dump->all_live || sampled >= dump->hold->first_epoch) ?
+	       MEMNODE_ROW_F_ESTIMATED : 0;
+}
+
+/* Fill in the counts of @row, and note that this hold has them. */
+static void read_counts(const struct mn_dump *dump, struct mn_entry *entry, struct mn_row_counts *row_counts,
+		       struct row *row)
+{
+	const s64 count = atomic64_read_acquire(&row_counts->counts.count);
+
+	if (count > row_counts->reported) {
+		row_counts->reported = count;
+		entry->notes = 0;
+	}
+	entry->notes |= BIT(mn_hold_index(dump->hold));
+	row->id = entry->id;
+	row->count = row_counts->reported;
+	row->slack = atomic64_read(&row_counts->counts.slack);
+}
+
+static int put_alloc_row(const struct mn_dump *dump, void *entry)
+{
+	const struct mn_table *origins = &dump->store->tables[MN_ORIGINS];
+	struct mn_origin *origin = entry;
+	struct row row;
+
+	if (!is_for(dump, origin->key.holds))
+		return MN_DUMP_SKIP;
+
+	row = row_of_origin(dump, origin,
+			    mn_ref(dump->store, origin - (struct mn_origin *)origins->entries));
+	row.kind = MEMNODE_ROW_ALLOC;
+	row.home = origin->key.home;
+	read_counts(dump, &origin->entry, &origin->allocated, &row);
+	return put_count_row(dump, &row);
+}
+
+static bool is_in_window(const struct mn_dump *dump, const struct mn_cohort *cohort)
+{
+	const struct mn_hold *hold = dump->hold;
+	const u64 epoch = cohort->key.epoch;
+
+	/* What no present hold saw allocated has no keys: our own tables, for one. */
+	if (dump->all_live && mn_scope_kind(mn_hold_index(hold)) == MN_SCOPE_SYSTEM)
+		return mn_holds_since(epoch);
+	if (!hold->first_epoch || !is_for(dump, cohort->key.holds))
+		return false;
+	if (dump->all_live)
+		return epoch >= hold->first_epoch;
+	return epoch >= (dump->hold_live ? hold->first_epoch : hold->closed_epoch) &&
+	       epoch < hold->open_epoch;
+}
+
+static int put_live_row(const struct mn_dump *dump, void *entry)
+{
+	const struct mn_cohort *cohort = entry;
+	struct row row;
+
+	if (!is_in_window(dump, cohort))
+		return MN_DUMP_SKIP;
+
+	row = row_of_origin(dump, mn_origin_of(cohort), cohort->key.origin);
+	row.kind = MEMNODE_ROW_LIVE;
+	row.flags |= estimated_flag(dump, cohort->key.origin);
+	row.home = cohort->key.home;
+	row.count = atomic64_read(&cohort->live.count);
+	row.slack = atomic64_read(&cohort->live.slack);
+	return put_count_row(dump, &row);
+}
+
+static int put_freer(const struct mn_dump *dump, const struct mn_outcome_key *key)
+{
+	struct sk_buff *skb = dump->skb;
+
+	if (nla_put_u32(skb, MEMNODE_A_FREE_NODE, dump->store->node))
+		return -EMSGSIZE;
+	if (key->alloc_node == dump->store->node || (key->flags & MEMNODE_ROW_F_OVERFLOW))
+		return 0;
+	return mn_put_ref(skb, MEMNODE_A_FRAME, MN_FRAMES, key->stack) ?:
+	       mn_put_ref(skb, MEMNODE_A_OWNER, MN_OWNERS, key->owner) ?:
+	       nla_put_u32(skb, MEMNODE_A_CONTEXT, key->context);
+}
+
+static int put_series(struct sk_buff *skb, const struct mn_series *series)
+{
+	const u32 first = READ_ONCE(series->first), last = READ_ONCE(series->last);
+	const u64 time = ktime_get_coarse_ns();
+	const u32 now = jiffies;
+
+	if (!first || !last)
+		return 0;
+	return mn_put_u64(skb, MEMNODE_A_FIRST_TIME, time - jiffies64_to_nsecs(now - first)) ?:
+	       mn_put_u64(skb, MEMNODE_A_LAST_TIME, time - jiffies64_to_nsecs(now - last));
+}
+
+static int put_move(struct sk_buff *skb, const struct mn_outcome_key *key)
+{
+	return nla_put_u32(skb, MEMNODE_A_TO_NODE, key->to_node) ?:
+	       nla_put_u32(skb, MEMNODE_A_MOVE_CAUSE, key->move_cause) ?:
+	       mn_put_ref(skb, MEMNODE_A_OWNER, MN_OWNERS, key->owner);
+}
+
+static int put_outcome_row(const struct mn_dump *dump, void *entry)
+{
+	struct mn_outcome *outcome = entry;
+	const struct mn_outcome_key *key = &outcome->key;
+	struct row row = {
+		.kind = key->kind,
+		.tracker = key->tracker,
+		.flags = key->flags,
+		.origin = key->origin,
+		.home = key->home,
+		.alloc_node = key->alloc_node,
+		.size = key->size,
+	};
+	int result;
+
+	if (!is_for(dump, key->holds))
+		return MN_DUMP_SKIP;
+	read_counts(dump, &outcome->entry, &outcome->row_counts, &row);
+	if (key->origin)
+		row.flags |= estimated_flag(dump, key->origin);
+
+	result = put_count_row(dump, &row);
+	if (result)
+		return result;
+	if (key->kind == MEMNODE_ROW_MOVE)
+		return put_move(dump->skb, key);
+	return put_freer(dump, key) ?: put_series(dump->skb, &outcome->series);
+}
+
+/* The messages for all that rows refer to. */
+
+static int put_id(const struct mn_dump *dump, const void *entry)
+{
+	return mn_put_u64(dump->skb, MEMNODE_A_ID, ((const struct mn_entry *)entry)->id);
+}
+
+/* Flag values differ between kernels, so only the kernel can name them. */
+static int put_gfp(struct sk_buff *skb, gfp_t gfp)
+{
+	char names[320];
+
+	snprintf(names, sizeof(names), "%pGg", &gfp);
+	return nla_put_string(skb, MEMNODE_A_GFP, names[0] ? names : "none");
+}
+
+static const char *migratetype_name(int migratetype)
+{
+	switch (migratetype) {
+	case MIGRATE_UNMOVABLE:
+		return "unmovable";
+	case MIGRATE_MOVABLE:
+		return "movable";
+	case MIGRATE_RECLAIMABLE:
+		return "reclaimable";
+	default:
+		return "other";
+	}
+}
+
+static int put_request(const struct mn_dump *dump, const struct mn_origin_key *key)
+{
+	const u32 keys = dump->hold->keys;
+	struct sk_buff *skb = dump->skb;
+
+	if ((keys & MEMNODE_KEY_GFP) && (key->flags & MN_ORIGIN_F_HAS_GFP) &&
+	    put_gfp(skb, key->gfp))
+		return -EMSGSIZE;
+	if ((keys & MEMNODE_KEY_ORDER) && (key->flags & MN_ORIGIN_F_HAS_ORDER) &&
+	    nla_put_u32(skb, MEMNODE_A_ORDER, key->order))
+		return -EMSGSIZE;
+	if (!(keys & MEMNODE_KEY_MIGRATETYPE) || !(key->flags & MN_ORIGIN_F_HAS_MIGRATETYPE))
+		return 0;
+	return nla_put_string(skb, MEMNODE_A_MIGRATETYPE, migratetype_name(key->migratetype));
+}
+
+static int put_origin(const struct mn_dump *dump, void *entry)
+{
+	const struct mn_origin_key *key = &((const struct mn_origin *)entry)->key;
+	struct sk_buff *skb = dump->skb;
+
+	if (key->flags & MN_ORIGIN_F_OVERFLOW)
+		return MN_DUMP_SKIP;
+	if (key->reason && nla_put_u32(skb, MEMNODE_A_REASON, key->reason))
+		return -EMSGSIZE;
+	return put_id(dump, entry) ?:
+	       nla_put_u32(skb, MEMNODE_A_FLAGS, key->flags & ~MN_ORIGIN_F_PRIVATE) ?:
+	       nla_put_u32(skb, MEMNODE_A_CONTEXT, key->context) ?:
+	       mn_put_ref(skb, MEMNODE_A_FRAME, MN_FRAMES, key->stack) ?:
+	       mn_put_ref(skb, MEMNODE_A_OWNER, MN_OWNERS, key->owner) ?:
+	       mn_put_ref(skb, MEMNODE_A_USER_SITE, MN_USER_SITES, key->user_site) ?:
+	       mn_put_ref(skb, MEMNODE_A_CACHE, MN_CACHES, key->cache) ?:
+	       put_request(dump, key);
+}
+
+static int put_frame(const struct mn_dump *dump, void *entry)
+{
+	static struct mn_symbol symbol;	/* under mn_lock */
+	const struct mn_frame *frame = entry;
+	struct sk_buff *skb = dump->skb;
+
+	mn_symbol_of_frame(frame, &symbol);
+	return put_id(dump, entry) ?:
+	       mn_put_symbol(skb, &symbol) ?:
+	       nla_put_u32(skb, MEMNODE_A_FLAGS, symbol.flags) ?:
+	       mn_put_ref(skb, MEMNODE_A_PARENT, MN_FRAMES, frame->key.caller);
+}
+
+static int put_owner(const struct mn_dump *dump, void *entry)
+{
+	const struct mn_owner_key *key = &((const struct mn_owner *)entry)->key;
+	struct sk_buff *skb = dump->skb;
+
+	if ((key->keys & MEMNODE_KEY_PROCESS) && nla_put_string(skb, MEMNODE_A_NAME, key->comm))
+		return -EMSGSIZE;
+	if ((key->keys & MEMNODE_KEY_PROCESS) && !(key->flags & MEMNODE_OWNER_F_EXITED) &&
+	    (nla_put_u32(skb, MEMNODE_A_PID, key->pid) ||
+	     mn_put_u64(skb, MEMNODE_A_TIME, key->start_time)))
+		return -EMSGSIZE;
+	if ((key->keys & MEMNODE_KEY_THREAD) && nla_put_u32(skb, MEMNODE_A_TID, key->tid))
+		return -EMSGSIZE;
+	return put_id(dump, entry) ?:
+	       nla_put_u32(skb, MEMNODE_A_FLAGS, key->flags) ?:
+	       mn_put_ref(skb, MEMNODE_A_CGROUP, MN_CGROUPS, key->cgroup);
+}
+
+static int put_user_code(struct sk_buff *skb, u64 address, u32 stamp)
+{
+	if (stamp && nla_put_u32(skb, MEMNODE_A_STAMP, stamp))
+		return -EMSGSIZE;
+	return mn_put_u64(skb, MEMNODE_A_ADDRESS, address);
+}
+
+static int put_caller(struct sk_buff *skb, const struct mn_user_site_key *key, unsigned int i)
+{
+	struct nlattr *nest = nla_nest_start(skb, MEMNODE_A_CALLER);
+
+	if (!nest || put_user_code(skb, key->callers[i], key->caller_stamps[i]) ||
+	    nla_put_u32(skb, MEMNODE_A_OFFSET, key->caller_words[i] * sizeof(long)))
+		return -EMSGSIZE;
+	nla_nest_end(skb, nest);
+	return 0;
+}
+
+static int put_user_site(const struct mn_dump *dump, void *entry)
+{
+	const struct mn_user_site_body *site = &((const struct mn_user_site *)entry)->body;
+	const u64 now = ktime_get_mono_fast_ns();
+	struct sk_buff *skb = dump->skb;
+	unsigned int i;
+
+	for (i = 0; i < MEMNODE_MAX_CALLERS && site->key.callers[i]; i++)
+		if (put_caller(skb, &site->key, i))
+			return -EMSGSIZE;
+	if (!mn_program_is_dead(site->key.pid, site->key.program) &&
+	    mn_put_u64(skb, MEMNODE_A_LAST_TIME, now))
+		return -EMSGSIZE;
+	return put_id(dump, entry) ?:
+	       nla_put_u32(skb, MEMNODE_A_PID, site->key.pid) ?:
+	       mn_put_u64(skb, MEMNODE_A_TIME, site->first_seen) ?:
+	       put_user_code(skb, site->key.ip, site->key.stamp);
+}
+
+static int put_cgroup(const struct mn_dump *dump, void *entry)
+{
+	const struct mn_cgroup_body *cgroup = &((const struct mn_cgroup *)entry)->body;
+
+	return put_id(dump, entry) ?:
+	       mn_put_u64(dump->skb, MEMNODE_A_CGROUP_ID, cgroup->cgroup_id) ?:
+	       nla_put_string(dump->skb, MEMNODE_A_NAME, cgroup->name) ?:
+	       mn_put_ref(dump->skb, MEMNODE_A_PARENT, MN_CGROUPS, cgroup->parent);
+}
+
+static int put_cache(const struct mn_dump *dump, void *entry)
+{
+	const struct mn_cache *cache = entry;
+
+	return put_id(dump, entry) ?: nla_put_string(dump->skb, MEMNODE_A_NAME, cache->key.name);
+}
+
+/* mn_lock is held for one buffer at a time, so a slow reader stalls nobody. */
+
+static const struct pass {
+	enum memnode_cmd command;
+	enum mn_table_type table;
+	int (*put)(const struct mn_dump *dump, void *entry);
+} passes[] = {
+	{ MEMNODE_CMD_ROW_GET,		MN_OUTCOMES,	put_outcome_row },
+	{ MEMNODE_CMD_ROW_GET,		MN_COHORTS,	put_live_row },
+	{ MEMNODE_CMD_ROW_GET,		MN_ORIGINS,	put_alloc_row },
+	{ MEMNODE_CMD_ORIGIN_GET,	MN_ORIGINS,	put_origin },
+	{ MEMNODE_CMD_FRAME_GET,	MN_FRAMES,	put_frame },
+	{ MEMNODE_CMD_OWNER_GET,	MN_OWNERS,	put_owner },
+	{ MEMNODE_CMD_USER_SITE_GET,	MN_USER_SITES,	put_user_site },
+	{ MEMNODE_CMD_CGROUP_GET,	MN_CGROUPS,	put_cgroup },
+	{ MEMNODE_CMD_CACHE_GET,	MN_CACHES,	put_cache },
+};
+
+struct cursor {
+	u32 pass;
+	u32 node;
+	u32 done;	/* entries of this table that have been dealt with */
+};
+
+static_assert(sizeof(struct cursor) <= sizeof_field(struct netlink_callback, ctx));
+
+/* The id of the entry at @ref, unless that is none. */
+int mn_put_ref(struct sk_buff *skb, enum memnode_attr attr, enum mn_table_type type, u32 ref)
+{
+	return ref ? mn_put_u64(skb, attr, ((struct mn_entry *)mn_deref(type, ref))->id) : 0;
+}
+
+int mn_put_symbol(struct sk_buff *skb, const struct mn_symbol *symbol)
+{
+	if (symbol->name && (nla_put_string(skb, MEMNODE_A_NAME, symbol->name) ||
+			     nla_put_u32(skb, MEMNODE_A_OFFSET, symbol->offset)))
+		return -EMSGSIZE;
+	return symbol->module ? nla_put_string(skb, MEMNODE_A_MODULE, symbol->module) : 0;
+}
+
+int mn_put_file_id(struct sk_buff *skb, const struct mn_file_id *file)
+{
+	const u64 device = (u64)MAJOR(file->device) << 32 | MINOR(file->device);
+
+	return mn_put_u64(skb, MEMNODE_A_DEVICE, device) ?:
+	       mn_put_u64(skb, MEMNODE_A_INODE, file->inode) ?:
+	       nla_put_u32(skb, MEMNODE_A_GENERATION, file->generation);
+}
+
+static enum memnode_cmd command_of(const struct netlink_callback *cb)
+{
+	return ((const struct genlmsghdr *)nlmsg_data(cb->nlh))->cmd;
+}
+
+/* Start a message of a dump; NULL if the buffer is full. */
+void *mn_dump_begin(struct sk_buff *skb, struct netlink_callback *cb)
+{
+	return genlmsg_put(skb, NETLINK_CB(cb->skb).portid, cb->nlh->nlmsg_seq, &mn_family,
+			   NLM_F_MULTI, command_of(cb));
+}
+
+/* Finish or withdraw it, by the @result of filling it in. */
+int mn_dump_end(struct sk_buff *skb, struct netlink_callback *cb, void *header, int result)
+{
+	if (result) {
+		genlmsg_cancel(skb, header);
+		return result == MN_DUMP_SKIP ? 0 : -EMSGSIZE;
+	}
+	genl_dump_check_consistent(cb, header);
+	genlmsg_end(skb, header);
+	return 0;
+}
+
+static int dump_entry(const struct mn_dump *dump, struct netlink_callback *cb,
+		      const struct pass *pass, void *entry)
+{
+	void *header = mn_dump_begin(dump->skb, cb);
+
+	return header ? mn_dump_end(dump->skb, cb, header, pass->put(dump, entry)) : -EMSGSIZE;
+}
+
+static int dump_table(const struct mn_dump *dump, struct netlink_callback *cb,
+		      const struct pass *pass)
+{
+	const struct mn_table *table = &dump->store->tables[pass->table];
+	struct cursor *cursor = (struct cursor *)cb->ctx;
+
+	for (; cursor->done < mn_table_top(table); cursor->done++) {
+		struct mn_entry *entry = mn_table_peek(table, cursor->done + 1);
+
+		if (entry && entry->id >= dump->since && dump_entry(dump, cb, pass, entry))
+			return -EMSGSIZE;
+		cond_resched();
+	}
+	cursor->done = 0;
+	return 0;
+}
+
+static int dump_pass(struct mn_dump *dump, struct netlink_callback *cb, const struct pass *pass)
+{
+	struct cursor *cursor = (struct cursor *)cb->ctx;
+
+	if (dump->hold_live && pass->table != MN_COHORTS)
+		return 0;
+	while ((dump->store = mn_store_from(cursor->node))) {
+		cursor->node = dump->store->node;
+		if (dump_table(dump, cb, pass))
+			return -EMSGSIZE;
+		cursor->node++;
+	}
+	cursor->node = 0;
+	return 0;
+}
+
+/* The policy has passed the attributes. How to reach them parsed varies by kernel. */
+int mn_dump(struct sk_buff *skb, struct netlink_callback *cb)
+{
+	const struct nlattr *since = nlmsg_find_attr(cb->nlh, GENL_HDRLEN, MEMNODE_A_SINCE);
+	struct cursor *cursor = (struct cursor *)cb->ctx;
+	struct mn_hold *hold = mn_netlink_lock_hold(cb->skb, cb->nlh, cb->extack);
+	const bool of_rows = command_of(cb) == MEMNODE_CMD_ROW_GET;
+	struct mn_dump dump = {
+		.skb = skb,
+		.hold = hold,
+		.since = since ? nla_get_u64(since) : 0,
+		.all_live = nlmsg_find_attr(cb->nlh, GENL_HDRLEN, MEMNODE_A_ALL_LIVE),
+		.hold_live = nlmsg_find_attr(cb->nlh, GENL_HDRLEN, MEMNODE_A_HOLD_LIVE),
+	};
+
+	if (IS_ERR(hold))
+		return PTR_ERR(hold);
+	if (of_rows)
+		cb->seq = mn_store_dump_seq();
+
+	for (; cursor->pass < ARRAY_SIZE(passes); cursor->pass++)
+		if (passes[cursor->pass].command == command_of(cb) &&
+		    dump_pass(&dump, cb, &passes[cursor->pass]))
+			break;
+
+	hold->read_at = jiffies;
+	if (of_rows) {
+		hold->unconfirmed = true;
+		hold->unread_id = mn_table_next_id();
+	}
+	mutex_unlock(&mn_lock);
+
+	if (cursor->pass == ARRAY_SIZE(passes))
+		return 0;
+	return skb->len ?: -EMSGSIZE;
+}
