@@ -10,10 +10,10 @@
 
 static const char *classify(uint64_t word, enum aspect aspect)
 {
-	const struct access access = { .count = 1,
-				       .data_src = number_value(word) };
+	struct access access = { .data_src = number_value(word) };
+	const struct row row = { .amount.count = 1, .access = &access };
 
-	return class_name(aspect, access_class(&access, aspect));
+	return class_name(aspect, access_class(&row, aspect));
 }
 
 #define EXPECT_CLASS(aspect, word, name) \

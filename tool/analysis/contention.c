@@ -13,14 +13,15 @@ struct line_id {
 	uint64_t space, line;
 };
 
-static struct line_id line_of(const struct access *access)
+static struct line_id line_of(const struct row *row)
 {
-	if (access->pfn.type)
-		return (struct line_id){ access->pfn.number,
-					 access->page_offset.number /
+	if (row->access->pfn.type)
+		return (struct line_id){ row->access->pfn.number,
+					 row->access->page_offset.number /
 						 CACHE_LINE_BYTES };
-	return (struct line_id){ ~(uint64_t)access->pid,
-				 access->address.number / CACHE_LINE_BYTES };
+	return (struct line_id){ ~(uint64_t)row->access->pid,
+				 row->access->address.number /
+					 CACHE_LINE_BYTES };
 }
 
 static bool has_id(const void *item, const void *key)
@@ -32,16 +33,16 @@ static bool has_id(const void *item, const void *key)
 }
 
 static struct cache_line *find_line(struct contention *contention,
-				    const struct access *access)
+				    const struct row *row)
 {
-	struct line_id id = line_of(access);
+	struct line_id id = line_of(row);
 	uint64_t hash = hash_mix(hash_mix(0, id.space), id.line);
 	struct cache_line *line = hash_find(&contention->index, hash, has_id,
 					    &id);
 
 	if (!line) {
 		line = xzalloc(1, sizeof(*line));
-		line->hottest = access;
+		line->hottest = row;
 		*array_push(contention->lines, contention->nr_lines) = line;
 		hash_add(&contention->index, hash, line);
 	}
@@ -49,40 +50,40 @@ static struct cache_line *find_line(struct contention *contention,
 }
 
 static struct line_spot *find_spot(struct cache_line *line,
-				   const struct access *access)
+				   const struct row *row)
 {
-	uint32_t offset = access->page_offset.number % CACHE_LINE_BYTES;
-	uint32_t size = access->size.type ? access->size.number :
-					    access->typing.place.size;
+	uint32_t offset = row->access->page_offset.number % CACHE_LINE_BYTES;
+	uint32_t size = row->access->size.type ? row->access->size.number :
+						 row->access->typing.place.size;
 	struct line_spot *spot;
 
 	for (size_t i = 0; i < line->nr_spots; i++) {
 		spot = &line->spots[i];
 		if (spot->offset == offset &&
-		    spot->access->code == access->code)
+		    spot->row->access->code == row->access->code)
 			return spot;
 	}
 	spot = array_push(line->spots, line->nr_spots);
-	*spot = (struct line_spot){ .access = access,
+	*spot = (struct line_spot){ .row = row,
 				    .offset = offset,
 				    .size = size };
 	return spot;
 }
 
-void contention_add(struct contention *contention, const struct access *access)
+void contention_add(struct contention *contention, const struct row *row)
 {
 	struct cache_line *line;
 
-	if ((!access->pfn.type && !access->address.type) ||
-	    access_class(access, ASPECT_OP) > OP_LOAD_STORE) {
-		contention->unplaced += access->count;
+	if ((!row->access->pfn.type && !row->access->address.type) ||
+	    access_class(row, ASPECT_OP) > OP_LOAD_STORE) {
+		contention->unplaced += row->amount.count;
 		return;
 	}
-	line = find_line(contention, access);
-	if (access->count > line->hottest->count)
-		line->hottest = access;
-	traffic_add(&line->traffic, access);
-	traffic_add(&find_spot(line, access)->traffic, access);
+	line = find_line(contention, row);
+	if (row->amount.count > line->hottest->amount.count)
+		line->hottest = row;
+	traffic_add(&line->traffic, row);
+	traffic_add(&find_spot(line, row)->traffic, row);
 }
 
 /* Of no known size, an access has at least its first byte. */
@@ -249,12 +250,12 @@ void contention_free(struct contention *contention)
 
 uint32_t line_page_offset(const struct cache_line *line)
 {
-	return line->hottest->page_offset.number & -CACHE_LINE_BYTES;
+	return line->hottest->access->page_offset.number & -CACHE_LINE_BYTES;
 }
 
 struct value line_address(const struct cache_line *line)
 {
-	struct value address = line->hottest->address;
+	struct value address = line->hottest->access->address;
 
 	address.number &= -CACHE_LINE_BYTES;
 	return address;

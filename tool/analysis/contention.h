@@ -7,14 +7,14 @@
 
 /* The samples of one instruction at one place in a line. */
 struct line_spot {
-	const struct access *access; /* any of them */
+	const struct row *row; /* any of them */
 	uint32_t offset, size;
 	struct traffic traffic;
 	bool truly_shared; /* another node has these very bytes, and one writes */
 };
 
 struct cache_line {
-	const struct access *hottest; /* for its address, home and allocation */
+	const struct row *hottest; /* for its address, home and allocation */
 	struct line_spot *spots; /* by offset */
 	size_t nr_spots;
 	struct traffic traffic;
@@ -35,7 +35,7 @@ struct contention {
 	struct hash_table index;
 };
 
-void contention_add(struct contention *contention, const struct access *access);
+void contention_add(struct contention *contention, const struct row *row);
 
 /* Keeps the @top worst lines. Add no accesses after this. */
 void contention_rank(struct contention *contention, size_t top);

@@ -89,7 +89,7 @@ static void add_first_touch(struct evidence *evidence, const struct row *row)
 	const struct access *access = row->access;
 	int toucher = access->alloc_node;
 	const struct clue clue = {
-		.count = access->count,
+		.count = row->amount.count,
 		.hedged = !row->origin->record.described,
 		.culprit = {
 			.from = { .node = toucher == NO_NODE ? row->home : toucher,
@@ -170,7 +170,7 @@ static struct stake find_stake(const struct cache_line *line,
 
 static struct party party_of(const struct stake *stake)
 {
-	const struct access *access = stake->spot->access;
+	const struct access *access = stake->spot->row->access;
 
 	return (struct party){ stake->node, access->code->function,
 			       access->owner->comm,
@@ -191,7 +191,7 @@ static void add_line(struct evidence *evidence, const struct cache_line *line)
 	clue.count = line->false_conflicts;
 	clue.culprit.from = party_of(&writer);
 	clue.culprit.to = party_of(&rival);
-	clue.culprit.memory = writer.spot->access->typing.type;
+	clue.culprit.memory = writer.spot->row->access->typing.type;
 	clue.names[0] = clue.culprit.from.function;
 	clue.names[1] = clue.culprit.to.function;
 	evidence_add(evidence, &clue);
@@ -210,7 +210,7 @@ void detect_false_sharing(struct evidence *evidence,
 
 	for_each_row(row, report->snapshot) {
 		if (section_counts(report, section, row))
-			contention_add(&contention, row->access);
+			contention_add(&contention, row);
 	}
 	contention_rank(&contention, ALL_ROWS);
 	for (size_t i = 0; i < contention.nr_lines; i++) {

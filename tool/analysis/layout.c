@@ -91,19 +91,19 @@ static bool is_touched(const struct layout_entry *entry,
 	       entry->bit_offset < end;
 }
 
-void layout_add(struct layout *layout, const struct access *access)
+void layout_add(struct layout *layout, const struct row *row)
 {
-	const struct type_place *whole = &access->typing.place;
+	const struct type_place *whole = &row->access->typing.place;
 	struct type_place place = { .type = layout->type, .size = whole->size };
 
-	if (!access->typing.type ||
-	    (access->flags & MEMNODE_ACCESS_F_ADDRESS_LOST) ||
+	if (!row->access->typing.type ||
+	    (row->access->flags & MEMNODE_ACCESS_F_ADDRESS_LOST) ||
 	    !type_any_part(whole->type, whole->offset, is_place_in, &place))
 		return;
 
-	traffic_add(&layout->traffic, access);
+	traffic_add(&layout->traffic, row);
 	for (size_t i = 0; i < layout->nr_entries; i++) {
 		if (is_touched(&layout->entries[i], &place))
-			traffic_add(&layout->entries[i].traffic, access);
+			traffic_add(&layout->entries[i].traffic, row);
 	}
 }

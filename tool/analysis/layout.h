@@ -26,6 +26,6 @@ struct layout *layout_new(struct type *type);
 void layout_free(struct layout *layout);
 
 /* Counts @access if it lies in the type, also where that is part of another. */
-void layout_add(struct layout *layout, const struct access *access);
+void layout_add(struct layout *layout, const struct row *row);
 
 #endif

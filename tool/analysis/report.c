@@ -50,39 +50,36 @@ static void count_free(const struct report *report, struct summary *summary,
 }
 
 static void count_samples(const struct report *report,
-			  struct sample_total *total,
-			  const struct access *access)
+			  struct sample_total *total, const struct row *row)
 {
-	total->count += access->count;
-	breakdown_add(&total->breakdown, access,
+	total->count += row->amount.count;
+	breakdown_add(&total->breakdown, row,
 		      report->facts->sampling.separate_ops);
 }
 
-static uint64_t count_if(const struct access *access,
-			 enum memnode_access_flag flag)
+static uint64_t count_if(const struct row *row, enum memnode_access_flag flag)
 {
-	return access->flags & flag ? access->count : 0;
+	return row->access->flags & flag ? row->amount.count : 0;
 }
 
 static void count_access(const struct report *report, struct summary *summary,
 			 const struct row *row)
 {
 	struct access_summary *totals = &summary->access;
-	const struct access *access = row->access;
 
-	count_samples(report, &totals->all, access);
+	count_samples(report, &totals->all, row);
 	if (row->home == NO_NODE) {
-		totals->address_lost += access->count;
+		totals->address_lost += row->amount.count;
 		return;
 	}
 	if (row_is_remote(row))
-		count_samples(report, &totals->remote, access);
+		count_samples(report, &totals->remote, row);
 	*matrix_cell(summary, &report->axis, MATRIX_HOME, row->cpu_node,
-		     row->home) += access->count;
-	totals->preceding += count_if(access, MEMNODE_ACCESS_F_PRECEDING);
-	totals->interrupted += count_if(access, MEMNODE_ACCESS_F_INTERRUPTED);
-	totals->major_faults += count_if(access, MEMNODE_ACCESS_F_MAJOR_FAULT);
-	totals->untracked += count_if(access, MEMNODE_ACCESS_F_UNTRACKED);
+		     row->home) += row->amount.count;
+	totals->preceding += count_if(row, MEMNODE_ACCESS_F_PRECEDING);
+	totals->interrupted += count_if(row, MEMNODE_ACCESS_F_INTERRUPTED);
+	totals->major_faults += count_if(row, MEMNODE_ACCESS_F_MAJOR_FAULT);
+	totals->untracked += count_if(row, MEMNODE_ACCESS_F_UNTRACKED);
 }
 
 static void add_row(const struct report *report, struct section *section,
@@ -218,11 +215,11 @@ static void fill_types(struct report *report)
 		if (!row->access || !query_counts(query, row) ||
 		    !query_lists(query, row))
 			continue;
-		type_summary_add(&report->types, row->access);
+		type_summary_add(&report->types, row);
 		if (report->layout)
-			layout_add(report->layout, row->access);
+			layout_add(report->layout, row);
 		if (query->lines)
-			contention_add(&report->contention, row->access);
+			contention_add(&report->contention, row);
 	}
 	contention_rank(&report->contention, query->top);
 }

@@ -22,40 +22,40 @@ static struct node_traffic *entry_for(struct traffic *traffic, int node)
 	return entry;
 }
 
-static void count_hitm(struct traffic *traffic, const struct access *access)
+static void count_hitm(struct traffic *traffic, const struct row *row)
 {
-	if (!access->data_src.type)
+	if (!row->access->data_src.type)
 		return;
-	traffic->snooped += access->count;
-	if (access_class(access, ASPECT_SNOOP) != SNOOP_HIT_MODIFIED)
+	traffic->snooped += row->amount.count;
+	if (access_class(row, ASPECT_SNOOP) != SNOOP_HIT_MODIFIED)
 		return;
-	if (access_class(access, ASPECT_LEVEL) == LEVEL_REMOTE)
-		traffic->remote_hitm += access->count;
+	if (access_class(row, ASPECT_LEVEL) == LEVEL_REMOTE)
+		traffic->remote_hitm += row->amount.count;
 	else
-		traffic->local_hitm += access->count;
+		traffic->local_hitm += row->amount.count;
 }
 
-void traffic_add(struct traffic *traffic, const struct access *access)
+void traffic_add(struct traffic *traffic, const struct row *row)
 {
-	struct node_traffic *entry = entry_for(traffic, access->cpu_node);
-	unsigned int op = access_class(access, ASPECT_OP);
+	struct node_traffic *entry = entry_for(traffic, row->cpu_node);
+	unsigned int op = access_class(row, ASPECT_OP);
 
 	if (!entry->samples)
-		entry->thread = access->owner->tid.number;
-	else if (entry->thread != access->owner->tid.number)
+		entry->thread = row->access->owner->tid.number;
+	else if (entry->thread != row->access->owner->tid.number)
 		entry->thread = 0;
-	entry->first_time = earlier_time(entry->first_time, access->first_time);
-	entry->last_time = MAX(entry->last_time, access->last_time);
-	entry->samples += access->count;
+	entry->first_time = earlier_time(entry->first_time, row->first_time);
+	entry->last_time = MAX(entry->last_time, row->last_time);
+	entry->samples += row->amount.count;
 	if (op == OP_LOAD || op == OP_LOAD_STORE)
-		entry->reads += access->count;
+		entry->reads += row->amount.count;
 	if (op == OP_STORE || op == OP_LOAD_STORE)
-		entry->writes += access->count;
+		entry->writes += row->amount.count;
 
-	traffic->samples += access->count;
-	if (access->home != access->cpu_node)
-		traffic->remote += access->count;
-	count_hitm(traffic, access);
+	traffic->samples += row->amount.count;
+	if (row->home != row->cpu_node)
+		traffic->remote += row->amount.count;
+	count_hitm(traffic, row);
 }
 
 void traffic_free(struct traffic *traffic)

@@ -3,7 +3,7 @@
 #ifndef MEMNODE_ANALYSIS_TRAFFIC_H
 #define MEMNODE_ANALYSIS_TRAFFIC_H
 
-#include "model/access.h"
+#include "model/snapshot.h"
 
 /* An instruction that reads and writes counts as both, but as one sample. */
 struct node_traffic {
@@ -23,7 +23,7 @@ struct traffic {
 	uint64_t local_hitm, remote_hitm;
 };
 
-void traffic_add(struct traffic *traffic, const struct access *access);
+void traffic_add(struct traffic *traffic, const struct row *row);
 void traffic_free(struct traffic *traffic);
 
 struct node_traffic traffic_of_node(const struct traffic *traffic, int node);

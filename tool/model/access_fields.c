@@ -43,9 +43,9 @@ static struct value inode_of(const struct file_id *file)
 	return file->device ? number_value(file->inode) : NONE;
 }
 
-static struct value class_of(const struct access *access, enum aspect aspect)
+static struct value class_of(const struct row *row, enum aspect aspect)
 {
-	unsigned int bucket = access_class(access, aspect);
+	unsigned int bucket = access_class(row, aspect);
 
 	return bucket == NO_CLASS ? NONE :
 				    text_value(class_name(aspect, bucket));
@@ -63,11 +63,11 @@ GETTER(device, text_value(access->region->file.device))
 GETTER(inode, inode_of(&access->region->file))
 GETTER(generation, access->region->file.generation)
 GETTER(size, access->size)
-GETTER(op, class_of(access, ASPECT_OP))
-GETTER(level, class_of(access, ASPECT_LEVEL))
-GETTER(memory, class_of(access, ASPECT_MEMORY))
-GETTER(snoop, class_of(access, ASPECT_SNOOP))
-GETTER(dtlb, class_of(access, ASPECT_DTLB))
+GETTER(op, class_of(row, ASPECT_OP))
+GETTER(level, class_of(row, ASPECT_LEVEL))
+GETTER(memory, class_of(row, ASPECT_MEMORY))
+GETTER(snoop, class_of(row, ASPECT_SNOOP))
+GETTER(dtlb, class_of(row, ASPECT_DTLB))
 
 char *access_describe_symbol(const struct row *row)
 {

@@ -165,6 +165,8 @@ void snapshot_add_access(struct snapshot *snapshot, struct access *access,
 		.origin = access->origin,
 		.free_frame = names_frame(names, 0),
 		.free_owner = names_owner(names, 0),
+		.first_time = access->first_time,
+		.last_time = access->last_time,
 		.access = access,
 	};
 }

@@ -123,24 +123,24 @@ static unsigned int op_class(const struct access *access)
 	}
 }
 
-static unsigned int latency_class(const struct access *access)
+static unsigned int latency_class(const struct row *row)
 {
-	int order = access_latency_order(access);
+	int order = access_latency_order(row->access);
 
 	if (order == NO_LATENCY)
 		return NO_CLASS;
 	return order < NO_CLASS ? (unsigned int)order : NO_CLASS - 1;
 }
 
-unsigned int access_class(const struct access *access, enum aspect aspect)
+unsigned int access_class(const struct row *row, enum aspect aspect)
 {
-	uint64_t word = access->data_src.number;
+	uint64_t word = row->access->data_src.number;
 
 	if (aspect == ASPECT_OP)
-		return op_class(access);
+		return op_class(row->access);
 	if (aspect == ASPECT_LATENCY)
-		return latency_class(access);
-	if (!access->data_src.type)
+		return latency_class(row);
+	if (!row->access->data_src.type)
 		return NO_CLASS;
 
 	switch (aspect) {
@@ -155,17 +155,17 @@ unsigned int access_class(const struct access *access, enum aspect aspect)
 	}
 }
 
-void breakdown_add(struct breakdown *breakdown, const struct access *access,
+void breakdown_add(struct breakdown *breakdown, const struct row *row,
 		   bool op_by_period)
 {
 	for (enum aspect i = 0; i < NR_ASPECTS; i++) {
 		bool weighted = i == ASPECT_OP && op_by_period &&
-				access->period;
+				row->access->period;
 
-		breakdown->weights[i][access_class(access, i)] +=
-			weighted ? access->period : access->count;
+		breakdown->weights[i][access_class(row, i)] +=
+			weighted ? row->access->period : row->amount.count;
 	}
-	breakdown->latency += access->latency;
+	breakdown->latency += row->access->latency;
 }
 
 uint64_t breakdown_known(const struct breakdown *breakdown, enum aspect aspect)

@@ -3,7 +3,7 @@
 #ifndef MEMNODE_MODEL_BREAKDOWN_H
 #define MEMNODE_MODEL_BREAKDOWN_H
 
-#include "model/access.h"
+#include "model/snapshot.h"
 #include "util/error.h"
 
 enum aspect {
@@ -38,10 +38,10 @@ int aspects_parse(uint32_t *aspects, const char *names, struct error *error);
 /* NULL if the aspect has no such class. */
 const char *class_name(enum aspect aspect, unsigned int bucket);
 
-unsigned int access_class(const struct access *access, enum aspect aspect);
+unsigned int access_class(const struct row *row, enum aspect aspect);
 
 /* Samples weigh one each, but with @op_by_period ops weigh their period. */
-void breakdown_add(struct breakdown *breakdown, const struct access *access,
+void breakdown_add(struct breakdown *breakdown, const struct row *row,
 		   bool op_by_period);
 
 /* The weight of all samples, and of those that came with the data. */

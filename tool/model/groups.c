@@ -200,8 +200,7 @@ void groups_add(struct groups *groups, const struct row *row,
 	amount_add(&group->amount, &row->amount);
 	groups->total += row->amount.count;
 	if (group->breakdown)
-		breakdown_add(group->breakdown, row->access,
-			      groups->op_by_period);
+		breakdown_add(group->breakdown, row, groups->op_by_period);
 	if (row->flags & MEMNODE_ROW_F_ESTIMATED)
 		group->labels |= LABEL_ESTIMATED;
 	if (!row->access &&

@@ -2,18 +2,18 @@
 #include "model/snapshot.h"
 #include "util/alloc.h"
 
-void type_summary_add(struct type_summary *summary, const struct access *access)
+void type_summary_add(struct type_summary *summary, const struct row *row)
 {
-	const struct typing *typing = &access->typing;
+	const struct typing *typing = &row->access->typing;
 
-	if (access->flags & MEMNODE_ACCESS_F_ADDRESS_LOST)
+	if (row->access->flags & MEMNODE_ACCESS_F_ADDRESS_LOST)
 		return;
-	summary->samples += access->count;
+	summary->samples += row->amount.count;
 	if (typing->type) {
-		summary->resolved += access->count;
-		summary->by_route[typing->route] += access->count;
+		summary->resolved += row->amount.count;
+		summary->by_route[typing->route] += row->amount.count;
 	} else {
-		summary->by_cause[typing->cause] += access->count;
+		summary->by_cause[typing->cause] += row->amount.count;
 	}
 	if (typing->problem)
 		strings_add_once(&summary->problems, xstrcopy(typing->problem));

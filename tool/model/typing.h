@@ -32,8 +32,7 @@ struct type_summary {
 	struct strings problems;
 };
 
-void type_summary_add(struct type_summary *summary,
-		      const struct access *access);
+void type_summary_add(struct type_summary *summary, const struct row *row);
 
 /* The fields of the keys "type" and "field". */
 struct value typing_type(const struct row *row);

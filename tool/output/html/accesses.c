@@ -19,7 +19,7 @@ struct spot {
 	uintptr_t object;
 	uint64_t pid; /* of the address space; 0 for offsets in a file */
 	uint64_t page;
-	const struct access *access;
+	const struct row *row;
 };
 
 /* The spots of one object. */
@@ -85,7 +85,7 @@ static void find_runs(struct survey *survey)
 
 	for (size_t i = 0; i < survey->nr_spots; i++) {
 		const struct spot *spot = &survey->spots[i];
-		const struct access *access = spot->access;
+		const struct row *row = spot->row;
 
 		if (!run || spot->object != run->first->object ||
 		    spot->pid != run->first->pid) {
@@ -94,9 +94,9 @@ static void find_runs(struct survey *survey)
 		}
 		if (!run->count++ || spot->page != spot[-1].page)
 			run->nr_pages++;
-		run->samples += access->count;
-		if (access->home != access->cpu_node)
-			run->remote += access->count;
+		run->samples += row->amount.count;
+		if (row->home != row->cpu_node)
+			run->remote += row->amount.count;
 	}
 }
 
@@ -107,7 +107,7 @@ static struct survey take_survey(const struct report *report, locate_fn *locate)
 
 	for (size_t i = 0; i < snapshot->nr_rows; i++) {
 		const struct row *row = &snapshot->rows[i];
-		struct spot spot = { .access = row->access };
+		struct spot spot = { .row = row };
 
 		if (!row->access || row->home == NO_NODE ||
 		    !html_lists(report, row) || !locate(row->access, &spot))
@@ -143,12 +143,12 @@ static struct json_object *json_column(const struct spot *first,
 	} counts[MAX_NODES] = {};
 
 	for (const struct spot *spot = first; spot < end; spot++) {
-		const struct access *access = spot->access;
+		const struct row *row = spot->row;
 
-		counts[access->home].as_home += access->count;
-		counts[access->cpu_node].samples += access->count;
-		if (access->home != access->cpu_node)
-			counts[access->cpu_node].remote += access->count;
+		counts[row->home].as_home += row->amount.count;
+		counts[row->cpu_node].samples += row->amount.count;
+		if (row->home != row->cpu_node)
+			counts[row->cpu_node].remote += row->amount.count;
 	}
 	for (size_t id = 0; id < MAX_NODES; id++) {
 		struct json_object *node;
@@ -189,19 +189,20 @@ static struct json_object *json_columns(const struct run_of_spots *run)
 
 static struct json_object *json_mapping(const struct run_of_spots *run)
 {
-	const struct access *access = run->first->access;
+	const struct row *row = run->first->row;
 	struct json_object *object = json_new_object();
 	uint64_t pid = run->first->pid;
 
 	/* A process has had another name if it ran a new program. */
 	for (size_t i = 0; i < run->count; i++) {
-		if (run->first[i].access->count > access->count)
-			access = run->first[i].access;
+		if (run->first[i].row->amount.count > row->amount.count)
+			row = run->first[i].row;
 	}
 
-	json_set(object, "name", html_name(access->region->name));
+	json_set(object, "name", html_name(row->access->region->name));
 	json_set(object, "pid", pid ? json_number(pid) : NULL);
-	json_set(object, "comm", pid ? html_name(access->owner->comm) : NULL);
+	json_set(object, "comm",
+		 pid ? html_name(row->access->owner->comm) : NULL);
 	json_set(object, "count", json_number(run->samples));
 	json_set(object, "remote", json_number(run->remote));
 	json_set(object, "pages", json_number(run->nr_pages));
@@ -241,7 +242,7 @@ static void push_layout(struct json_object *layouts, struct type *type,
 
 	if (layout->nr_entries <= MAX_LAYOUT_ENTRIES) {
 		for (size_t i = 0; i < survey->nr_spots; i++)
-			layout_add(layout, survey->spots[i].access);
+			layout_add(layout, survey->spots[i].row);
 		json_push(layouts, json_layout(layout));
 	}
 	layout_free(layout);
@@ -253,9 +254,10 @@ struct json_object *html_layouts(const struct report *report)
 	struct json_object *layouts = json_new_array();
 
 	for (size_t i = 0; i < MIN(survey.nr_runs, MAX_LAYOUTS); i++)
-		push_layout(layouts,
-			    survey.runs[i].first->access->typing.place.type,
-			    &survey);
+		push_layout(
+			layouts,
+			survey.runs[i].first->row->access->typing.place.type,
+			&survey);
 	survey_free(&survey);
 	return json_ranking(layouts, &survey);
 }

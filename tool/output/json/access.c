@@ -266,8 +266,8 @@ static struct json_object *json_known(uint64_t number, bool known)
 
 static struct json_object *json_spot(const struct line_spot *spot)
 {
-	const struct typing *typing = &spot->access->typing;
-	const struct code *code = spot->access->code;
+	const struct typing *typing = &spot->row->access->typing;
+	const struct code *code = spot->row->access->code;
 	struct json_object *object = json_new_object();
 
 	json_set(object, "line_offset", json_number(spot->offset));
@@ -289,23 +289,22 @@ static struct json_object *json_spot(const struct line_spot *spot)
 	return object;
 }
 
-static void set_allocation(struct json_object *object,
-			   const struct access *access)
+static void set_allocation(struct json_object *object, const struct row *row)
 {
-	const struct user_location *user = &access->origin->user_site->location;
+	const struct user_location *user = &row->origin->user_site->location;
 
-	json_set(object, "cache", json_text(access->cache->name));
-	json_set(object, "site", json_text(access->origin->frame->site));
+	json_set(object, "cache", json_text(row->access->cache->name));
+	json_set(object, "site", json_text(row->origin->frame->site));
 	json_set(object, "user_site", json_text(user->function));
 	json_set(object, "user_file", json_text(user->file));
 	json_set(object, "user_line", json_known(user->line, user->file));
 	json_set(object, "untracked",
-		 json_flag(access->flags & MEMNODE_ACCESS_F_UNTRACKED));
+		 json_flag(row->access->flags & MEMNODE_ACCESS_F_UNTRACKED));
 }
 
 static struct json_object *json_line(const struct cache_line *line)
 {
-	const struct access *access = line->hottest;
+	const struct access *access = line->hottest->access;
 	struct json_object *object = json_new_object();
 	struct json_object *spots = json_new_array();
 
@@ -317,10 +316,10 @@ static struct json_object *json_line(const struct cache_line *line)
 	json_set(object, "page_offset", json_number(line_page_offset(line)));
 	json_set(object, "address", json_value(line_address(line)));
 	json_set(object, "pid", json_known(access->pid, access->address.type));
-	json_set(object, "home", json_number(access->home));
+	json_set(object, "home", json_number(line->hottest->home));
 	if (access->flags & MEMNODE_ACCESS_F_OBSERVER)
 		json_set(object, "observer", json_flag(true));
-	set_allocation(object, access);
+	set_allocation(object, line->hottest);
 	set_traffic(object, &line->traffic);
 	for (size_t i = 0; i < line->nr_spots; i++)
 		json_push(spots, json_spot(&line->spots[i]));

@@ -217,17 +217,17 @@ static char *describe_code(const struct access *access)
 	return text;
 }
 
-static char *describe_allocation(const struct access *access)
+static char *describe_allocation(const struct row *row)
 {
-	const struct origin *origin = access->origin;
+	const struct origin *origin = row->origin;
 	const struct user_location *user = &origin->user_site->location;
 	char *text = NULL;
 
-	if (access->cache->name)
-		text = xformat("cache %s", cache_heading(access->cache));
+	if (row->access->cache->name)
+		text = xformat("cache %s", cache_heading(row->access->cache));
 	if (origin->frame->site)
 		xappend(&text, ", ", "allocated by %s", origin->frame->site);
-	else if (access->flags & MEMNODE_ACCESS_F_UNTRACKED)
+	else if (row->access->flags & MEMNODE_ACCESS_F_UNTRACKED)
 		xappend(&text, ", ", "allocated before tracking");
 	else
 		xappend(&text, ", ", "allocation unknown");
@@ -238,7 +238,7 @@ static char *describe_allocation(const struct access *access)
 	if (user->file)
 		xappend(&text, " ", "(%s:%u)", basename(user->file),
 			user->line);
-	if (access->flags & MEMNODE_ACCESS_F_OBSERVER)
+	if (row->access->flags & MEMNODE_ACCESS_F_OBSERVER)
 		xappend(&text, "; ", "this is memnodectl's own traffic");
 	return text;
 }
@@ -246,9 +246,9 @@ static char *describe_allocation(const struct access *access)
 static void print_heading(const struct screen *screen,
 			  const struct cache_line *line, size_t rank)
 {
-	const struct access *access = line->hottest;
+	const struct access *access = line->hottest->access;
 	const struct traffic *traffic = &line->traffic;
-	char *allocation = describe_allocation(access), *hitm = NULL;
+	char *allocation = describe_allocation(line->hottest), *hitm = NULL;
 	char *place = access->address.type ?
 			      xformat("%#" PRIx64 " of process %d",
 				      line_address(line).number, access->pid) :
@@ -268,7 +268,7 @@ static void print_heading(const struct screen *screen,
 			 format_count(traffic->samples).text, hitm ? hitm : "");
 	screen_bold(screen, false);
 	screen_paragraph(screen, INDENT, SUBINDENT, "Home node %d, %s.",
-			 access->home, allocation);
+			 line->hottest->home, allocation);
 	free(allocation);
 	free(place);
 	free(hitm);
@@ -278,8 +278,8 @@ static void add_spot(struct table *table, const struct cache_line *line,
 		     const struct line_spot *spot)
 {
 	const struct traffic *traffic = &spot->traffic;
-	char *data = describe_data(&spot->access->typing);
-	char *code = describe_code(spot->access);
+	char *data = describe_data(&spot->row->access->typing);
+	char *code = describe_code(spot->row->access);
 	char *hitm = xformat("%s/%s", format_short(traffic->remote_hitm).text,
 			     format_short(traffic->local_hitm).text);
 

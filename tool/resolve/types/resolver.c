@@ -221,11 +221,12 @@ struct type *type_most_sampled(const struct snapshot *snapshot,
 	for (size_t i = 0; i < snapshot->nr_rows; i++) {
 		const struct access *access = snapshot->rows[i].access;
 
-		if (access && access->typing.type && access->count > most &&
+		if (access && access->typing.type &&
+		    snapshot->rows[i].amount.count > most &&
 		    type_any_part(access->typing.place.type,
 				  access->typing.place.offset, is_sought,
 				  &search))
-			most = access->count;
+			most = snapshot->rows[i].amount.count;
 	}
 	return search.found;
 }

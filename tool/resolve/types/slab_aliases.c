@@ -265,9 +265,10 @@ static bool goes_by(const struct cache *cache, const char *name)
 }
 
 /* A sample has the cache of its page, and may have the origin of its object. */
-static void resolve_access(struct access *access, struct names *names)
+static void resolve_access(const struct row *row, struct names *names)
 {
-	struct origin *origin = access->origin;
+	const struct origin *origin = row->origin;
+	struct access *access = row->access;
 	const char *alias;
 
 	if (!access->cache->merged_as || !origin->frame->site ||
@@ -284,7 +285,7 @@ void slab_aliases_resolve(const struct snapshot *snapshot, struct names *names)
 		const struct row *row = &snapshot->rows[i];
 
 		if (row->access)
-			resolve_access(row->access, names);
+			resolve_access(row, names);
 		else
 			resolve_origin(row->origin, names);
 	}
