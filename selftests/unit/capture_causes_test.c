@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Why memory was freed or moved, when, and whose it was: in reports and captures. */
-#include "source/capture/chunk.h"
+#include "source/capture/wire.h"
 #include "capture/tape.h"
-#include "cmd/replay.h"
-#include "model/backlog.h"
-#include "model/detach.h"
 #include "analysis/timeline.h"
+#include "cmd/replay.h"
+#include "model/row_table.h"
+#include "model/snapshot.h"
 #include "source/module/older.h"
 #include "tool/harness.h"
 

@@ -3,9 +3,9 @@
 #include <endian.h>
 #include <zlib.h>
 
-#include "source/capture/chunk.h"
+#include "source/capture/wire.h"
 #include "fuzz/fuzz.h"
-#include "source/capture/limits.h"
+#include "source/capture/format.h"
 #include "capture/tape.h"
 #include "tool/harness.h"
 #include "util/alloc.h"

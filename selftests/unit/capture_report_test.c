@@ -39,15 +39,15 @@ static void add_events(struct machine *m, uint64_t origin, uint64_t times)
 
 	ROW(m, ALLOC, .home = 1, .count = 9 * times, .origin = origin);
 	ROW(m, FREE, .home = 1, .other = 1, .count = 5 * times,
-	    .origin = origin, .frame = known->frame->record.id,
-	    .owner = known->owner->record.id);
+	    .origin = origin, .frame = known->frame->entry.id,
+	    .owner = known->owner->entry.id);
 	ROW(m, FREE, SLAB, .count = times, .origin = origin,
 	    .flags = MEMNODE_ROW_F_DEFERRED | MEMNODE_ROW_F_ESTIMATED);
 	ROW(m, FREE, .other = 1, .count = 2 * times,
 	    .flags = MEMNODE_ROW_F_OVERFLOW);
 	ROW(m, MOVE, .home = 1, .count = 3 * times, .origin = origin);
 	SAMPLES(m, 4 * times, 0, U32(HOME, 1), U64(ORIGIN, origin),
-		U64(OWNER, known->owner->record.id), U64(PFN, 0),
+		U64(OWNER, known->owner->entry.id), U64(PFN, 0),
 		U32(OFFSET, 72), U64(ADDRESS, 0x7048), FILE_ID,
 		U32(GENERATION, 0), U32(OP, MEMNODE_OP_STORE), U32(SIZE, 8),
 		U64(DATA_SRC, 0x13668800042), U64(LATENCY, 400 * times),

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "analysis/background.h"
-#include "util/tally.h"
+#include "util/hash.h"
 
 /* The share of all samples at which one site or function stands out. */
 #define ALONE_PERCENT 5

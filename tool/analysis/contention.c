@@ -3,9 +3,8 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "model/breakdown.h"
 #include "analysis/contention.h"
-#include "model/data_source.h"
+#include "model/breakdown.h"
 #include "util/alloc.h"
 
 /* By its physical address, as processes may share it, or else by the virtual. */

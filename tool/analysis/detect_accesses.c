@@ -2,7 +2,7 @@
 /* The evidence in samples of accesses. */
 #include "analysis/background.h"
 #include "analysis/evidence.h"
-#include "util/tally.h"
+#include "util/hash.h"
 
 #define ANY_NODE NO_NODE
 
@@ -90,7 +90,7 @@ static void add_first_touch(struct evidence *evidence, const struct row *row)
 	int toucher = access->alloc_node;
 	const struct clue clue = {
 		.count = row->amount.count,
-		.hedged = !row->origin->record.described,
+		.hedged = !row->origin->entry.described,
 		.culprit = {
 			.from = { .node = toucher == NO_NODE ? row->home : toucher,
 				  .function = row_allocator(row),

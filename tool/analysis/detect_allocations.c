@@ -4,7 +4,7 @@
 
 #include "analysis/evidence.h"
 #include "analysis/handoff.h"
-#include "util/tally.h"
+#include "util/hash.h"
 
 static struct clue clue_of(const struct row *row, int from, int to)
 {
@@ -155,7 +155,7 @@ static struct tally_key birth(const struct row *row)
 /* Local pages cannot move to the node that allocated them unless they left. */
 static bool must_have_returned(const struct row *row)
 {
-	return row->origin->record.described && !row->origin->reason &&
+	return row->origin->entry.described && !row->origin->reason &&
 	       (row->alloc_node == row->home ||
 		row->alloc_node == row->to_node);
 }

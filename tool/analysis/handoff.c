@@ -9,7 +9,7 @@
 
 #include "analysis/findings.h"
 #include "analysis/handoff.h"
-#include "util/tally.h"
+#include "util/hash.h"
 
 /* Frees recur if they go on in most of these equal parts of the window. */
 #define NR_PARTS 8

@@ -2,9 +2,8 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "model/breakdown.h"
-#include "model/data_source.h"
 #include "analysis/traffic.h"
+#include "model/breakdown.h"
 #include "util/alloc.h"
 
 static struct node_traffic *entry_for(struct traffic *traffic, int node)

@@ -2,8 +2,8 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "model/access_table.h"
 #include "analysis/warnings.h"
+#include "model/row_table.h"
 #include "resolve/symbols/arch.h"
 #include "util/alloc.h"
 

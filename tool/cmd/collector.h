@@ -9,7 +9,7 @@
 #include <pthread.h>
 
 #include "cmd/session.h"
-#include "model/detach.h"
+#include "model/snapshot.h"
 
 /* As live_next(), live_fd() and live_update(). Only the thread calls these. */
 struct interval_source {

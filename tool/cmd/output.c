@@ -10,8 +10,8 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
-#include "source/capture/chunk.h"
 #include "cmd/output.h"
+#include "source/capture/wire.h"
 #include "util/alloc.h"
 
 #define OPEN_FLAGS (O_WRONLY | O_CREAT | O_CLOEXEC | O_NOCTTY)

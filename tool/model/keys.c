@@ -1,10 +1,125 @@
 // SPDX-License-Identifier: GPL-2.0
+/* The table of keys: how each reads its values from a row, and lists of keys. */
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
-#include "model/access_fields.h"
+#include "model/breakdown.h"
 #include "model/keys.h"
 #include "util/alloc.h"
+#include "util/strings.h"
+
+#define NONE ((struct value){})
+
+#define ACCESS_GETTER(name, expression)                          \
+	static struct value access_##name(const struct row *row) \
+	{                                                        \
+		const struct access *access = row->access;       \
+                                                                 \
+		return access ? (expression) : NONE;             \
+	}
+
+/* Only where there is no name, or each instruction would get its own row. */
+static struct value nameless_offset(const struct code *code)
+{
+	if (code->function || !code->dso || code->in_kernel)
+		return NONE;
+	return number_value(code->offset);
+}
+
+static struct value page_of(const struct access *access)
+{
+	if (!access->address.type)
+		return NONE;
+	return hex_value(access->address.number - access->page_offset.number);
+}
+
+static struct value line_of(struct value place)
+{
+	if (place.type)
+		place.number -= place.number % CACHE_LINE_BYTES;
+	return place;
+}
+
+static struct value inode_of(const struct file_id *file)
+{
+	return file->device ? number_value(file->inode) : NONE;
+}
+
+static struct value class_of(const struct row *row, enum aspect aspect)
+{
+	unsigned int bucket = access_class(row, aspect);
+
+	return bucket == NO_CLASS ? NONE :
+				    text_value(class_name(aspect, bucket));
+}
+
+ACCESS_GETTER(symbol, text_value(access->code->function))
+ACCESS_GETTER(dso, text_value(access->code->dso))
+ACCESS_GETTER(code_offset, nameless_offset(access->code))
+ACCESS_GETTER(pfn, access->pfn)
+ACCESS_GETTER(page_address, page_of(access))
+ACCESS_GETTER(line_address, line_of(access->address))
+ACCESS_GETTER(line_offset, line_of(access->page_offset))
+ACCESS_GETTER(mapping, text_value(access->region->name))
+ACCESS_GETTER(device, text_value(access->region->file.device))
+ACCESS_GETTER(inode, inode_of(&access->region->file))
+ACCESS_GETTER(generation, access->region->file.generation)
+ACCESS_GETTER(size, access->size)
+ACCESS_GETTER(op, class_of(row, ASPECT_OP))
+ACCESS_GETTER(level, class_of(row, ASPECT_LEVEL))
+ACCESS_GETTER(memory, class_of(row, ASPECT_MEMORY))
+ACCESS_GETTER(snoop, class_of(row, ASPECT_SNOOP))
+ACCESS_GETTER(dtlb, class_of(row, ASPECT_DTLB))
+
+static char *access_describe_symbol(const struct row *row)
+{
+	const struct code *code = row->access->code;
+
+	if (code->in_kernel && code->function)
+		return xformat("%s %s", code->function, code->dso);
+	if (code->function)
+		return xstrcopy(code->function);
+	if (code->in_kernel)
+		return xstrcopy(code->dso);
+	if (code->dso)
+		return xformat("%s+%#" PRIx64, basename(code->dso),
+			       code->offset);
+	return NULL;
+}
+
+/* In the form that --id takes. */
+static char *access_describe_file(const struct row *row)
+{
+	const struct file_id *file = &row->access->region->file;
+	char *text;
+
+	if (!file->device)
+		return NULL;
+	text = xformat("%s:%" PRIu64, file->device, file->inode);
+	if (file->generation.type)
+		xappend(&text, ":", "%" PRIu64, file->generation.number);
+	return text;
+}
+
+static const char *access_code_problem(const struct row *row)
+{
+	return row->access ? row->access->code->problem : NULL;
+}
+
+static const char *access_pfn_problem(const struct row *row)
+{
+	const struct access *access = row->access;
+
+	if (!access || access->pfn.type || !access->page_offset.type)
+		return NULL;
+	return "page frame numbers need CAP_SYS_ADMIN; without them kernel pages share a row, and so do equal addresses of different processes unless --by has process";
+}
+
+static const char *access_mapping_problem(const struct row *row)
+{
+	return row->access ? row->access->region->problem : NULL;
+}
 
 #define GETTER(name, expression)                              \
 	static struct value get_##name(const struct row *row) \
@@ -60,7 +175,7 @@ GETTER(mapping_problem, text_value(access_mapping_problem(row)))
 
 static struct value get_reason(const struct row *row)
 {
-	if (row->access || !row->origin->record.described)
+	if (row->access || !row->origin->entry.described)
 		return (struct value){};
 	return text_value(reason_name(row_reason(row)));
 }
@@ -367,3 +482,144 @@ const struct key all_keys[] = {
 /* clang-format on */
 
 _Static_assert(ARRAY_SIZE(all_keys) - 1 <= MAX_KEYS, "raise MAX_KEYS");
+
+/* perf's sort keys. Those that are only near one of ours are pointed to it. */
+static const struct perf_key {
+	const char *name, *ours;
+	bool accepted;
+} perf_keys[] = {
+	{ "comm", "process", true },	   { "pid", "process", true },
+	{ "tgid", "process", true },	   { "tid", "thread", true },
+	{ "sym", "symbol", true },	   { "callsite", "site", false },
+	{ "dcacheline", "line", false },   { "dso_daddr", "mapping", false },
+	{ "iaddr", "symbol", false },	   { "mem", "level", false },
+	{ "phys_daddr", "page", false },   { "srcfile", "user_site", false },
+	{ "srcline", "user_site", false }, { "symbol_daddr", "field", false },
+	{ "tlb", "dtlb", false },	   { "typeoff", "field", false },
+};
+
+const struct key *key_find(const char *name)
+{
+	for (const struct key *key = all_keys; key->name; key++) {
+		if (!strcmp(key->name, name))
+			return key;
+	}
+	return NULL;
+}
+
+bool key_list_has(const struct key_list *list, const struct key *key)
+{
+	for (size_t i = 0; i < list->nr_keys; i++) {
+		if (list->keys[i] == key)
+			return true;
+	}
+	return false;
+}
+
+void key_list_add(struct key_list *list, const struct key *key)
+{
+	if (key_list_has(list, key))
+		return;
+
+	list->keys[list->nr_keys++] = key;
+	list->needs |= key->needs;
+	for (const struct field *field = key->fields; field->name; field++)
+		list->fields[list->nr_fields++] = field;
+}
+
+static int unknown_key(const char *name, struct error *error)
+{
+	char *valid = NULL;
+
+	for (const struct key *key = all_keys; key->name; key++)
+		xappend(&valid, ", ", "%s", key->name);
+	error_set(error, "unknown key '%.64s'; the keys are %s", name, valid);
+	free(valid);
+	return -1;
+}
+
+static const struct perf_key *perf_key_find(const char *name)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(perf_keys); i++) {
+		if (!strcmp(perf_keys[i].name, name))
+			return &perf_keys[i];
+	}
+	return NULL;
+}
+
+/* Returns a new string: in lower case, without blanks, and with "_" for "-". */
+static char *normalize(const char *word)
+{
+	char *name = xstrcopy(word), *end = name;
+
+	for (; *word; word++) {
+		/* Not tolower(): in a Turkish locale it leaves "I" alone. */
+		if (*word >= 'A' && *word <= 'Z')
+			*end++ = (char)(*word - 'A' + 'a');
+		else if (*word == '-')
+			*end++ = '_';
+		else if (*word != ' ')
+			*end++ = *word;
+	}
+	*end = '\0';
+	return name;
+}
+
+static int add_word(struct key_list *list, const char *word,
+		    struct error *error)
+{
+	char *name = normalize(word);
+	const struct perf_key *perf = perf_key_find(name);
+	const struct key *key = key_find(perf && perf->accepted ? perf->ours :
+								  name);
+
+	free(name);
+	if (key) {
+		key_list_add(list, key);
+		return 0;
+	}
+	if (perf)
+		return error_set(
+			error,
+			"unknown key '%.64s'; the nearest to perf's is %s",
+			word, perf->ours);
+	return unknown_key(word, error);
+}
+
+int key_list_parse(struct key_list *list, const char *names,
+		   struct error *error)
+{
+	struct strings parts = {};
+	int ret = 0;
+
+	strings_split(&parts, names);
+	for (size_t i = 0; !ret && i < parts.count; i++)
+		ret = add_word(list, parts.items[i], error);
+	strings_free(&parts);
+	return ret;
+}
+
+void key_list_add_recorded(struct key_list *list, uint32_t recorded)
+{
+	recorded |= MEMNODE_KEY_CACHE;
+	if (recorded & MEMNODE_KEY_STACK)
+		recorded |= MEMNODE_KEY_SITE;
+	if (recorded & MEMNODE_KEY_FREE_STACK)
+		recorded |= MEMNODE_KEY_FREE_SITE;
+
+	for (const struct key *key = all_keys; key->name; key++) {
+		if ((key->trackers & TRACK_ALLOC) && !(key->needs & ~recorded))
+			key_list_add(list, key);
+	}
+}
+
+char *recorded_key_names(uint32_t recorded)
+{
+	char *names = NULL;
+
+	for (const struct key *key = all_keys; key->name; key++) {
+		if ((key->trackers & TRACK_ALLOC) && (key->needs & recorded))
+			xappend(&names, ",", "%s", key->name);
+	}
+	return names ? names : xstrcopy("");
+}

@@ -7,20 +7,20 @@
 
 static bool record_matches(const void *item, const void *id)
 {
-	return ((const struct record *)item)->id == *(const uint64_t *)id;
+	return ((const struct entry *)item)->id == *(const uint64_t *)id;
 }
 
 static void *find_or_add(struct hash_table *table, uint64_t id, size_t size)
 {
 	uint64_t hash = hash_mix(0, id);
-	struct record *record = hash_find(table, hash, record_matches, &id);
+	struct entry *entry = hash_find(table, hash, record_matches, &id);
 
-	if (!record) {
-		record = xzalloc(1, size);
-		record->id = id;
-		hash_add(table, hash, record);
+	if (!entry) {
+		entry = xzalloc(1, size);
+		entry->id = id;
+		hash_add(table, hash, entry);
 	}
-	return record;
+	return entry;
 }
 
 struct frame *names_frame(struct names *names, uint64_t id)
@@ -102,7 +102,7 @@ void names_resolve_frame(struct names *names, struct frame *frame)
 {
 	const struct frame *site;
 
-	if (!frame->record.described || frame->record.resolved)
+	if (!frame->entry.described || frame->entry.resolved)
 		return;
 
 	site = find_site(frame);
@@ -111,7 +111,7 @@ void names_resolve_frame(struct names *names, struct frame *frame)
 		frame->site_module = site->module;
 	}
 	frame->stack = list_stack(&names->atoms, frame);
-	frame->record.resolved = true;
+	frame->entry.resolved = true;
 }
 
 /* Returns 0 if the parents do not lead to a root. */
@@ -120,7 +120,7 @@ static size_t path_length(const struct cgroup *cgroup)
 	size_t length = 0;
 
 	for (size_t depth = 0; depth < MAX_CGROUP_DEPTH; depth++) {
-		if (!cgroup->record.described)
+		if (!cgroup->entry.described)
 			break;
 		if (!cgroup->parent)
 			return length ? length : 1;
@@ -137,10 +137,10 @@ void names_resolve_cgroup(struct names *names, struct cgroup *cgroup)
 	size_t end;
 	char *path;
 
-	if (!cgroup->record.described || cgroup->record.resolved)
+	if (!cgroup->entry.described || cgroup->entry.resolved)
 		return;
 
-	cgroup->record.resolved = true;
+	cgroup->entry.resolved = true;
 	end = path_length(cgroup);
 	if (!end)
 		return;
@@ -169,18 +169,18 @@ bool frame_site_is_among(const struct frame *frame, const char *const *sites)
 
 void names_keep_frame(struct frame *frame)
 {
-	for (; frame && !frame->record.kept; frame = frame->parent)
-		frame->record.kept = true;
+	for (; frame && !frame->entry.kept; frame = frame->parent)
+		frame->entry.kept = true;
 }
 
 void names_keep_owner(struct owner *owner)
 {
 	struct cgroup *cgroup = owner->cgroup;
 
-	owner->record.kept = true;
+	owner->entry.kept = true;
 	atom_keep(owner->comm);
-	for (; cgroup && !cgroup->record.kept; cgroup = cgroup->parent) {
-		cgroup->record.kept = true;
+	for (; cgroup && !cgroup->entry.kept; cgroup = cgroup->parent) {
+		cgroup->entry.kept = true;
 		atom_keep(cgroup->name);
 		atom_keep(cgroup->path);
 	}
@@ -188,21 +188,21 @@ void names_keep_owner(struct owner *owner)
 
 void names_keep_origin(struct origin *origin)
 {
-	origin->record.kept = true;
+	origin->entry.kept = true;
 	names_keep_frame(origin->frame);
 	names_keep_owner(origin->owner);
-	origin->user_site->record.kept = true;
+	origin->user_site->entry.kept = true;
 }
 
 static bool keep_or_free(void *item)
 {
-	struct record *record = item;
+	struct entry *entry = item;
 
-	if (record->id && !record->kept) {
-		free(record);
+	if (entry->id && !entry->kept) {
+		free(entry);
 		return false;
 	}
-	record->kept = false;
+	entry->kept = false;
 	return true;
 }
 

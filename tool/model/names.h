@@ -18,7 +18,7 @@
  * description arrives. Id 0 stands for "none" and stays blank, so only a
  * parent is ever a NULL pointer. All strings are atoms, or NULL if unknown.
  */
-struct record {
+struct entry {
 	uint64_t id;
 	bool described;
 	bool resolved; /* the members that follow from others are set */
@@ -26,7 +26,7 @@ struct record {
 };
 
 struct frame {
-	struct record record;
+	struct entry entry;
 	uint32_t flags; /* enum memnode_frame_flag */
 	const char *function;
 	const char *module;
@@ -38,7 +38,7 @@ struct frame {
 };
 
 struct cgroup {
-	struct record record;
+	struct entry entry;
 	const char *name;
 	struct cgroup *parent;
 	uint64_t kernel_id; /* the inode number of its directory */
@@ -49,7 +49,7 @@ struct cgroup {
 };
 
 struct owner {
-	struct record record;
+	struct entry entry;
 	uint32_t flags; /* enum memnode_owner_flag */
 	struct value pid, tid, start_time;
 	const char *comm;
@@ -87,14 +87,14 @@ struct user_location {
 };
 
 struct user_site {
-	struct record record;
+	struct entry entry;
 	struct user_sample sample;
 
 	struct user_location location;
 };
 
 struct cache {
-	struct record record;
+	struct entry entry;
 	const char *name;
 
 	const char *const *merged_with;
@@ -109,7 +109,7 @@ static inline const char *cache_heading(const struct cache *cache)
 }
 
 struct origin {
-	struct record record;
+	struct entry entry;
 	uint32_t flags; /* enum memnode_origin_flag */
 	enum memnode_reason reason; /* or 0 */
 	uint32_t

@@ -1,10 +1,41 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Works out what a query needs recorded, and which rows pass its filters. */
 #include <fnmatch.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/sysmacros.h>
 
 #include "model/breakdown.h"
 #include "model/query.h"
+#include "util/parse.h"
+
+bool file_filter_parse(struct file_filter *filter, const char *text)
+{
+	uint64_t major, minor;
+
+	filter->text = text;
+	if (!parse_digits(&text, UINT32_MAX, &major) || *text++ != ':' ||
+	    !parse_digits(&text, UINT32_MAX, &minor) || *text++ != ':' ||
+	    !parse_digits(&text, UINT64_MAX, &filter->inode))
+		return false;
+
+	filter->device_number = makedev(major, minor);
+	snprintf(filter->device, sizeof(filter->device), "%u:%u",
+		 (uint32_t)major, (uint32_t)minor);
+	filter->generation.type = *text ? VALUE_NUMBER : VALUE_NULL;
+	return !*text ||
+	       (*text == ':' &&
+		parse_number(text + 1, UINT32_MAX, &filter->generation.number));
+}
+
+bool file_filter_passes(const struct file_filter *filter,
+			const struct file_id *file)
+{
+	return file->device && !strcmp(file->device, filter->device) &&
+	       file->inode == filter->inode &&
+	       (!filter->generation.type || !file->generation.type ||
+		values_equal(filter->generation, file->generation));
+}
 
 #define KMALLOC_COPIES 15
 
@@ -169,7 +200,7 @@ bool query_counts(const struct query *query, const struct row *row)
 		return false;
 
 	/* What overflowed has no names, and may be just what is sought. */
-	if ((row->flags & MEMNODE_ROW_F_OVERFLOW) && !origin->record.described)
+	if ((row->flags & MEMNODE_ROW_F_OVERFLOW) && !origin->entry.described)
 		return true;
 	if (query_filters_file(query) &&
 	    !(row->access &&

@@ -3,9 +3,27 @@
 #ifndef MEMNODE_MODEL_QUERY_H
 #define MEMNODE_MODEL_QUERY_H
 
-#include "model/file_filter.h"
+#include <sys/types.h>
+
+#include "model/access.h"
 #include "model/keys.h"
 #include "util/strings.h"
+
+/* All zeros is none. */
+struct file_filter {
+	const char *text; /* as it was typed */
+	char device[sizeof("4294967295:4294967295")];
+	dev_t device_number;
+	uint64_t inode;
+	struct value generation;
+};
+
+/* Reads MAJOR:MINOR:INODE[:GENERATION]. Returns false if @text is not that. */
+bool file_filter_parse(struct file_filter *filter, const char *text);
+
+/* A generation counts only if both have one. */
+bool file_filter_passes(const struct file_filter *filter,
+			const struct file_id *file);
 
 #define ALL_ROWS SIZE_MAX
 

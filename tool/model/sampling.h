@@ -4,7 +4,7 @@
 #define MEMNODE_MODEL_SAMPLING_H
 
 #include "model/breakdown.h"
-#include "model/terms.h"
+#include "model/constants.h"
 
 #define DEFAULT_FREQUENCY 997
 #define DEFAULT_LOAD_LATENCY 30

@@ -119,7 +119,7 @@ static inline struct owner *row_owner(const struct row *row)
 /* An object that is older than the hold has a cache, but no origin. */
 static inline struct cache *row_cache(const struct row *row)
 {
-	if (row->access && row->access->cache->record.id)
+	if (row->access && row->access->cache->entry.id)
 		return row->access->cache;
 	return row->origin->cache;
 }
@@ -156,5 +156,19 @@ uint64_t snapshot_missed(const struct snapshot *snapshot,
 
 void snapshot_free(struct snapshot *snapshot);
 void baseline_free(struct baseline *baseline);
+
+/* All zeros is none. */
+struct copies {
+	struct hash_table records;
+	struct atoms owner_atoms;
+};
+
+/*
+ * Points the rows of a resolved @snapshot at copies of their records, which
+ * @copies then owns. Of its names it needs only the atoms that are never
+ * pruned, and those do not change.
+ */
+void snapshot_detach(struct snapshot *snapshot, struct copies *copies);
+void copies_free(struct copies *copies);
 
 #endif

@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-#include "model/terms.h"
+#include "model/constants.h"
 #include "model/value.h"
 
 #define UPGRADE_MODULE "load the memnode.ko of release " MEMNODE_VERSION

@@ -1,12 +1,52 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The data type of an access, and how many accesses have one. */
+/* The data type of an access, how it was found, or why there is none. */
 #ifndef MEMNODE_MODEL_TYPING_H
 #define MEMNODE_MODEL_TYPING_H
 
+#include "model/type.h"
 #include "model/value.h"
-#include "model/cause.h"
-#include "model/field.h"
 #include "util/strings.h"
+
+enum type_route {
+	ROUTE_GLOBAL,
+	ROUTE_SLAB,
+	ROUTE_INSTRUCTION,
+	NR_ROUTES,
+};
+
+enum type_cause {
+	CAUSE_NONE,
+	CAUSE_OVERFLOW,
+	CAUSE_NO_CODE,
+	CAUSE_UNREADABLE,
+	CAUSE_NO_DEBUG_INFO,
+	CAUSE_WRONG_DEBUG_FILE,
+	CAUSE_DAMAGED_DEBUG_INFO,
+	CAUSE_NO_FUNCTION,
+	CAUSE_NO_OPERAND,
+	CAUSE_NO_VARIABLE,
+	CAUSE_OUTSIDE_TYPE,
+	CAUSE_AMBIGUOUS,
+	CAUSE_STACK_TEMPORARY,
+	CAUSE_UNNAMED_STATIC,
+	CAUSE_THREAD_LOCAL,
+	CAUSE_NO_BTF,
+	CAUSE_MERGED_CACHE,
+	CAUSE_KMALLOC_CACHE,
+	CAUSE_UNKNOWN_CACHE,
+	CAUSE_NO_KERNEL_DEBUG_INFO,
+	CAUSE_MODULE_CODE,
+	NR_TYPE_CAUSES,
+};
+
+struct type_cause_text {
+	const char *name;
+	const char *meaning;
+	const char *remedy; /* NULL if there is none */
+};
+
+extern const char *const type_routes[NR_ROUTES];
+extern const struct type_cause_text type_causes[NR_TYPE_CAUSES];
 
 struct access;
 struct row;

@@ -252,7 +252,7 @@ static void put_group(struct sheet *sheet, const char *section,
 	csv_value(stream, number_value(group->amount.count));
 	put_number_if(stream, !row->access, group->amount.bytes);
 	put_number_if(stream, slab, group->amount.bytes_requested);
-	put_number_if(stream, slab && row->origin->record.described,
+	put_number_if(stream, slab && row->origin->entry.described,
 		      group->foreign_predecessors);
 	csv_labels(stream, group->labels);
 	csv_fields(stream, &sheet->fields, &groups->by, row);

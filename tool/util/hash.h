@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A hash table of pointers. All zeros is an empty one. */
+/* A hash table of pointers, and sums by key in one. All zeros is an empty one. */
 #ifndef MEMNODE_UTIL_HASH_H
 #define MEMNODE_UTIL_HASH_H
 
@@ -30,5 +30,15 @@ void hash_filter(struct hash_table *table, bool (*keep)(void *item));
 
 /* Calls @free_item, unless it is NULL, for each item. */
 void hash_free(struct hash_table *table, void (*free_item)(void *));
+
+struct tally_key {
+	uint64_t words[6];
+};
+
+#define TALLY_KEY(...) ((struct tally_key){ { __VA_ARGS__ } })
+
+void tally_add(struct hash_table *tally, struct tally_key key, uint64_t count);
+uint64_t tally_get(const struct hash_table *tally, struct tally_key key);
+void tally_free(struct hash_table *tally);
 
 #endif

@@ -3,15 +3,15 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "source/capture/chunk.h"
 #include "cmd/replay.h"
+#include "source/capture/wire.h"
 #include "fuzz.h"
-#include "util/alloc.h"
 #include "output/csv.h"
 #include "output/folded.h"
 #include "output/html/html.h"
 #include "output/json/json.h"
 #include "output/text/text.h"
+#include "util/alloc.h"
 
 #define ROOM_TO_GROW 64
 #define RAW_ONE_IN 16

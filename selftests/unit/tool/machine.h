@@ -6,9 +6,9 @@
 #include <libmnl/libmnl.h>
 #include <stdbool.h>
 
-#include "cmd/options.h"
-#include "model/access_table.h"
 #include "analysis/report.h"
+#include "cmd/options.h"
+#include "model/row_table.h"
 #include "source/module/decode.h"
 
 /* A list of these ends with type 0. */

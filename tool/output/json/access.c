@@ -159,7 +159,7 @@ struct json_object *json_access_summary(const struct report *report,
 	return object;
 }
 
-static struct json_object *json_cause(const struct cause_terms *cause,
+static struct json_object *json_cause(const struct type_cause_text *cause,
 				      uint64_t count)
 {
 	struct json_object *object = json_new_object();

@@ -191,7 +191,7 @@ static struct json_object *json_group(const struct group *group,
 	set_amount(object, &group->amount, row->tracker);
 	if (row->tracker == MEMNODE_TRACKER_SLAB)
 		json_set(object, "foreign_predecessors",
-			 row->origin->record.described ?
+			 row->origin->entry.described ?
 				 json_number(group->foreign_predecessors) :
 				 NULL);
 	json_set_fields(object, by, row);

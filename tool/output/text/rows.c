@@ -131,7 +131,7 @@ static void add_amount_cells(const struct listing *listing,
 		   format_share(amount->count, listing->groups->total).text);
 	if (!listing->any_foreign)
 		return;
-	if (group->row->origin->record.described)
+	if (group->row->origin->entry.described)
 		table_cell(table,
 			   format_count(group->foreign_predecessors).text);
 	else

@@ -15,7 +15,7 @@
 #define LINE_BITS (CACHE_LINE_BYTES * CHAR_BIT)
 
 static void print_cause(const struct screen *screen,
-			const struct cause_terms *cause, uint64_t count,
+			const struct type_cause_text *cause, uint64_t count,
 			uint64_t total)
 {
 	screen_paragraph(screen, SUBINDENT, SUBINDENT + INDENT,

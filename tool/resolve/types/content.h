@@ -3,7 +3,7 @@
 #ifndef MEMNODE_RESOLVE_TYPES_CONTENT_H
 #define MEMNODE_RESOLVE_TYPES_CONTENT_H
 
-#include "model/field.h"
+#include "model/type.h"
 
 enum content_kind {
 	CONTENT_NUMBER,

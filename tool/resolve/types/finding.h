@@ -3,8 +3,8 @@
 #ifndef MEMNODE_RESOLVE_TYPES_FINDING_H
 #define MEMNODE_RESOLVE_TYPES_FINDING_H
 
-#include "model/cause.h"
-#include "model/field.h"
+#include "model/type.h"
+#include "model/typing.h"
 
 struct type_finding {
 	enum type_cause cause;

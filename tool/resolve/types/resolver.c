@@ -98,7 +98,7 @@ static struct type_finding by_address(struct type_resolver *resolver,
 		return kernel_image_global(image, datum->name,
 					   datum->offset.number);
 	}
-	if (datum->offset.type && access->cache->record.id)
+	if (datum->offset.type && access->cache->entry.id)
 		return slab_types_find(resolver->slab, access->cache,
 				       access->code->module,
 				       datum->offset.number);

@@ -135,13 +135,13 @@ void slab_aliases_read(const char *root, const struct snapshot *snapshot,
 	for (size_t i = 0; i < snapshot->nr_rows; i++) {
 		struct cache *cache = row_cache(&snapshot->rows[i]);
 
-		if (!cache->name || cache->record.resolved)
+		if (!cache->name || cache->entry.resolved)
 			continue;
 		if (!has_listing)
 			sysfs_list_caches(root, &listing, &names->atoms);
 		has_listing = true;
 		find_aliases(&listing, cache, &names->atoms);
-		cache->record.resolved = true;
+		cache->entry.resolved = true;
 	}
 	free(listing.entries);
 }
@@ -227,7 +227,7 @@ static struct cache *record_of(const struct cache *merged, const char *alias,
 	const char **others = NULL;
 	size_t count = 0;
 
-	if (cache->record.resolved)
+	if (cache->entry.resolved)
 		return cache;
 
 	for (const char *const *name = merged->merged_with; *name; name++)
@@ -238,8 +238,8 @@ static struct cache *record_of(const struct cache *merged, const char *alias,
 	*array_push(others, count) = NULL;
 	cache->name = alias;
 	cache->merged_with = atom_list(&names->atoms, others, count - 1);
-	cache->record.described = true;
-	cache->record.resolved = true;
+	cache->entry.described = true;
+	cache->entry.resolved = true;
 	free(others);
 	return cache;
 }

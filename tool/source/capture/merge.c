@@ -1,12 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
+/*
+ * Adds up a capture's intervals: their events, their samples, and the memory
+ * that is still allocated at their end.
+ */
 #include <inttypes.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
+#include "model/row_table.h"
 #include "source/capture/bandwidth_sum.h"
-#include "source/capture/limits.h"
-#include "source/capture/live_rows.h"
+#include "source/capture/format.h"
 #include "source/capture/merge.h"
-#include "source/capture/samples.h"
 #include "util/alloc.h"
 
 #define SWAP(a, b)                 \
@@ -17,6 +21,38 @@
 		(b) = was;         \
 	} while (0)
 
+/* So many empty levels are not worth pruning. */
+#define SPARE_LEVELS 65536
+
+/*
+ * What was allocated in a range of intervals and is still there at its end.
+ * The intervals' own live rows do not add up to that, since a later interval
+ * may free or move what an earlier one left.
+ */
+struct live_rows {
+	bool with_older; /* for --live: all since the run began */
+
+	/* Since the run began: as the range began, and as of now. */
+	struct row_table before, levels;
+	struct row_table gained; /* by each interval of the range, summed */
+	struct row_table last; /* by the latest of them */
+	uint64_t nr_skipped,
+		nr_added; /* intervals before the range, and in it */
+	size_t nr_kept; /* of the levels, when they were last pruned */
+};
+
+/*
+ * The accesses of many intervals, in bounded memory. A capture has every key,
+ * so most of its samples have a row each. When there are too many, they first
+ * lose the detail that the report does not need, and only then their names.
+ */
+struct samples {
+	const struct selection *selection;
+	struct names *names;
+	struct access_table table;
+	bool thinned;
+};
+
 struct merge {
 	struct reader *reader;
 	const struct selection *selection;
@@ -26,6 +62,210 @@ struct merge {
 	struct live_rows live;
 	struct samples samples;
 };
+
+static void set_levels(struct row_table *table, const struct interval *interval)
+{
+	for (size_t i = 0; i < interval->nr_levels; i++)
+		row_table_set(table, &interval->levels[i]);
+}
+
+static void follow_levels(struct live_rows *live,
+			  const struct interval *interval)
+{
+	set_levels(&live->levels, interval);
+	if (live->levels.count < 2 * live->nr_kept + SPARE_LEVELS)
+		return;
+	row_table_prune(&live->levels);
+	row_table_prune(&live->before);
+	live->nr_kept = live->levels.count;
+}
+
+static void live_rows_skip(struct live_rows *live,
+			   const struct interval *interval)
+{
+	set_levels(&live->before, interval);
+	follow_levels(live, interval);
+	live->nr_skipped++;
+}
+
+/* The live row that moved pages join. */
+static struct row arrival(const struct row *move)
+{
+	struct row row = *move;
+
+	row.kind = MEMNODE_ROW_LIVE;
+	row.home = move->to_node;
+	row.to_node = NO_NODE;
+	row.move_cause = 0;
+	return row;
+}
+
+static void live_rows_add(struct live_rows *live,
+			  const struct interval *interval)
+{
+	follow_levels(live, interval);
+	row_table_free(&live->last);
+	for (size_t i = 0; i < interval->snapshot.nr_rows; i++) {
+		struct row row = interval->snapshot.rows[i];
+
+		if (row.kind == MEMNODE_ROW_LIVE)
+			row_table_add(&live->last, &row);
+		else if (row.kind == MEMNODE_ROW_MOVE && !row.mapper &&
+			 !row_is_local_move(&row))
+			row = arrival(&row);
+		else
+			continue;
+		if (live->nr_skipped)
+			row_table_add(&live->gained, &row);
+	}
+	live->nr_added++;
+}
+
+/* The rows that may have a count. */
+static const struct row_table *live_rows_candidates(
+	const struct live_rows *live)
+{
+	return live->nr_added == 1 && !live->with_older ? &live->last :
+							  &live->levels;
+}
+
+/*
+ * The range's share of one of those. It is exact for one interval, and from
+ * the first. Otherwise up to *@doubt of it may be older.
+ */
+static struct amount live_rows_amount(const struct live_rows *live,
+				      const struct row *row, uint64_t *doubt)
+{
+	struct amount most = row->amount, gained;
+	uint64_t older, least;
+
+	*doubt = 0;
+	if (live->with_older || live->nr_added == 1 || !live->nr_skipped)
+		return most;
+
+	/* The module has put rows of any age together in this one. */
+	if (row->origin->owner->flags) {
+		*doubt = most.count;
+		return most;
+	}
+	gained = row_table_amount(&live->gained, row);
+	if (gained.count < most.count)
+		most = gained;
+	older = MIN(row_table_amount(&live->before, row).count,
+		    row->amount.count);
+	least = MAX(row->amount.count - older,
+		    row_table_amount(&live->last, row).count);
+	*doubt = most.count - MIN(least, most.count);
+	return most;
+}
+
+static void live_rows_free(struct live_rows *live)
+{
+	row_table_free(&live->before);
+	row_table_free(&live->levels);
+	row_table_free(&live->gained);
+	row_table_free(&live->last);
+}
+
+/* Rounds down as the module does for a hold that has only @keys. */
+static void thin_place(struct access *access, uint32_t keys)
+{
+	uint64_t excess = access->page_offset.number;
+
+	if (keys & MEMNODE_KEY_DATUM)
+		return;
+	access->datum = (struct datum){};
+	access->typing = (struct typing){};
+	if (!(keys & PLACE_KEYS)) {
+		access->pfn = access->page_offset = (struct value){};
+		access->address = access->region_offset = (struct value){};
+		return;
+	}
+	if (keys & MEMNODE_KEY_LINE)
+		excess %= CACHE_LINE_BYTES;
+	access->page_offset.number -= excess;
+	if (access->address.type)
+		access->address.number -= excess;
+	if (access->region_offset.type)
+		access->region_offset.number -= excess;
+}
+
+static void thin(struct access *access, uint32_t keys, struct names *names)
+{
+	const struct access blank = access_blank(names);
+
+	thin_place(access, keys);
+	if (!(keys & MEMNODE_KEY_CODE))
+		access->code = blank.code;
+	if (!(keys & MEMNODE_KEY_MAPPING))
+		access->region = blank.region;
+	if (!(keys & OWNER_KEYS))
+		access->owner = blank.owner;
+	if (!(keys & JOIN_KEYS)) {
+		access->origin = blank.origin;
+		access->alloc_node = blank.alloc_node;
+	}
+	if (!(keys & (JOIN_KEYS | MEMNODE_KEY_DATUM)))
+		access->cache = blank.cache;
+	if (!(keys & (MEMNODE_KEY_OP | MEMNODE_KEY_DATA_SRC)))
+		access->data_src = blank.data_src;
+	if (!(keys & MEMNODE_KEY_OP)) {
+		access->op = blank.op;
+		access->size = blank.size;
+	}
+	if (!(keys & MEMNODE_KEY_LATENCY))
+		access->latency = blank.latency;
+}
+
+static void add_thinned(struct samples *samples, const struct row *row)
+{
+	struct access access = *row->access;
+
+	if (!query_counts(samples->selection->query, row))
+		return;
+	thin(&access, samples->selection->keys, samples->names);
+	access_table_add(&samples->table, &access, samples->names);
+}
+
+static void thin_all(struct samples *samples)
+{
+	struct snapshot old = {};
+
+	access_table_move(&samples->table, &old, samples->names);
+	for (size_t i = 0; i < old.nr_rows; i++)
+		add_thinned(samples, &old.rows[i]);
+	snapshot_free(&old);
+	samples->thinned = true;
+}
+
+static void samples_add(struct samples *samples, const struct row *row)
+{
+	if (!samples->thinned && samples->table.count + 1 == MAX_ACCESS_ROWS)
+		thin_all(samples);
+	if (samples->thinned)
+		add_thinned(samples, row);
+	else
+		access_table_add(&samples->table, row->access, samples->names);
+}
+
+static void samples_move(struct samples *samples, struct snapshot *snapshot)
+{
+	uint64_t folded = snapshot->folded_samples;
+
+	for (size_t i = 0; i < samples->table.count; i++) {
+		struct access *access = samples->table.items[i];
+
+		if (access->flags & MEMNODE_ACCESS_F_OVERFLOW)
+			access->typing.cause = CAUSE_OVERFLOW;
+	}
+	access_table_move(&samples->table, snapshot, samples->names);
+	snapshot->folded_samples += folded;
+}
+
+static void samples_free(struct samples *samples)
+{
+	access_table_free(&samples->table);
+}
 
 static void keep_rows_of(const struct scope *owners, struct snapshot *snapshot)
 {

@@ -147,7 +147,7 @@ bool owners_include(const struct scope *owners, const struct row *row)
 	/* What overflowed has no names, and may be just what is sought. */
 	if (owners->kind == SCOPE_SYSTEM ||
 	    ((row->flags & MEMNODE_ROW_F_OVERFLOW) &&
-	     !row->origin->record.described))
+	     !row->origin->entry.described))
 		return true;
 	return is_owner(owners, row->origin->owner) ||
 	       is_owner(owners, row_owner(row)) ||

@@ -5,8 +5,25 @@
 
 #include <stdio.h>
 
-#include "source/capture/encoder.h"
 #include "model/row_table.h"
+#include "source/capture/format.h"
+#include "source/capture/wire.h"
+
+/* All zeros is a new one. */
+struct encoder {
+	struct buffer records; /* of the chunk that is being made */
+	uint64_t nr_chunks;
+	struct hash_table written; /* the names */
+	uint64_t nr_written[NR_RECORD_KINDS];
+};
+
+void encoder_put(struct encoder *encoder, enum record_kind kind,
+		 const void *object);
+
+/* Empties the records. */
+void encoder_next_chunk(struct encoder *encoder);
+
+void encoder_free(struct encoder *encoder);
 
 struct writer {
 	FILE *stream; /* which the caller flushes, and checks for errors */

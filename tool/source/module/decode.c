@@ -376,11 +376,11 @@ static bool decode_access(struct decoder *decoder, const struct attrs *attrs)
 }
 
 /* A record never changes, though dumps may overlap and repeat it. */
-static bool first_description(struct record *record)
+static bool first_description(struct entry *entry)
 {
-	bool first = !record->described;
+	bool first = !entry->described;
 
-	record->described = true;
+	entry->described = true;
 	return first;
 }
 
@@ -389,7 +389,7 @@ static bool decode_origin(struct decoder *decoder, const struct attrs *attrs)
 	struct names *names = decoder->names;
 	struct origin *origin = names_origin(names, U64(ID));
 
-	if (!first_description(&origin->record))
+	if (!first_description(&origin->entry))
 		return true;
 
 	origin->flags = U32(FLAGS);
@@ -410,7 +410,7 @@ static bool decode_frame(struct decoder *decoder, const struct attrs *attrs)
 {
 	struct frame *frame = names_frame(decoder->names, U64(ID));
 
-	if (!first_description(&frame->record))
+	if (!first_description(&frame->entry))
 		return true;
 
 	frame->flags = U32(FLAGS);
@@ -425,7 +425,7 @@ static bool decode_owner(struct decoder *decoder, const struct attrs *attrs)
 {
 	struct owner *owner = names_owner(decoder->names, U64(ID));
 
-	if (!first_description(&owner->record))
+	if (!first_description(&owner->entry))
 		return true;
 
 	owner->flags = U32(FLAGS);
@@ -457,7 +457,7 @@ static bool decode_user_site(struct decoder *decoder, const struct attrs *attrs)
 
 	if (!HAS(PID) || !HAS(TIME) || !HAS(ADDRESS))
 		return false;
-	if (!first_description(&site->record))
+	if (!first_description(&site->entry))
 		return true;
 
 	site->sample.pid = (pid_t)U32(PID);
@@ -473,7 +473,7 @@ static bool decode_cgroup(struct decoder *decoder, const struct attrs *attrs)
 {
 	struct cgroup *cgroup = names_cgroup(decoder->names, U64(ID));
 
-	if (!first_description(&cgroup->record))
+	if (!first_description(&cgroup->entry))
 		return true;
 
 	cgroup->name = atom_text(&decoder->names->owner_atoms, STRING(NAME));
@@ -487,7 +487,7 @@ static bool decode_cache(struct decoder *decoder, const struct attrs *attrs)
 {
 	struct cache *cache = names_cache(decoder->names, U64(ID));
 
-	if (first_description(&cache->record))
+	if (first_description(&cache->entry))
 		cache->name = ATOM(NAME);
 	return true;
 }

@@ -100,9 +100,9 @@ bool feed_is_due(const struct feed *feed)
 	       read(feed->timer, &expirations, sizeof(expirations)) > 0;
 }
 
-static bool is_awaited(const struct record *record)
+static bool is_awaited(const struct entry *entry)
 {
-	return record->id && !record->described;
+	return entry->id && !entry->described;
 }
 
 /* With only its mapping asked for, a large file must not take a row a page. */
@@ -122,9 +122,9 @@ static void take_in(struct feed *feed, struct access *access,
 		access_name_region(access, feed->mappings, names);
 	if (!(feed->keys & PLACE_KEYS))
 		forget_place(access);
-	if (is_awaited(&access->origin->record) ||
-	    is_awaited(&access->owner->record) ||
-	    is_awaited(&access->cache->record))
+	if (is_awaited(&access->origin->entry) ||
+	    is_awaited(&access->owner->entry) ||
+	    is_awaited(&access->cache->entry))
 		feed->needs_names = true;
 	access_table_add(&feed->table, access, names);
 }

@@ -3,7 +3,7 @@
 #ifndef MEMNODE_SOURCE_MODULE_FEED_H
 #define MEMNODE_SOURCE_MODULE_FEED_H
 
-#include "model/access_table.h"
+#include "model/row_table.h"
 #include "resolve/symbols/data_mappings.h"
 #include "resolve/symbols/user.h"
 #include "source/module/module.h"

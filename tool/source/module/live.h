@@ -3,7 +3,7 @@
 #ifndef MEMNODE_SOURCE_MODULE_LIVE_H
 #define MEMNODE_SOURCE_MODULE_LIVE_H
 
-#include "model/backlog.h"
+#include "model/row_table.h"
 #include "resolve/symbols/user.h"
 #include "resolve/types/resolver.h"
 #include "source/module/feed.h"

@@ -60,7 +60,7 @@ static void resolve_user_site(struct live *live, struct user_site *site)
 	struct user_location *location = &site->location;
 	struct atoms *atoms = &live->names.atoms;
 
-	if (!site->record.described || site->record.resolved)
+	if (!site->entry.described || site->entry.resolved)
 		return;
 
 	user_symbols_resolve(live->symbols, &site->sample, location);
@@ -69,13 +69,13 @@ static void resolve_user_site(struct live *live, struct user_site *site)
 	location->file = atom_text(atoms, location->file);
 	location->via = atom_text(atoms, location->via);
 	location->problem = atom_text(atoms, location->problem);
-	site->record.resolved = true;
+	site->entry.resolved = true;
 }
 
-static bool is_missing(const struct record *record, uint32_t dumps,
+static bool is_missing(const struct entry *entry, uint32_t dumps,
 		       enum memnode_cmd dump)
 {
-	return (dumps & BIT(dump)) && record->id && !record->described;
+	return (dumps & BIT(dump)) && entry->id && !entry->described;
 }
 
 /* Reclaim may have taken a row's names before they were read. Returns how many. */
@@ -87,13 +87,12 @@ size_t live_mark_nameless_rows(struct snapshot *snapshot, uint32_t dumps)
 		struct row *row = &snapshot->rows[i];
 		const struct origin *origin = row->origin;
 
-		if (is_missing(&origin->record, dumps,
-			       MEMNODE_CMD_ORIGIN_GET) ||
-		    is_missing(&origin->frame->record, dumps,
+		if (is_missing(&origin->entry, dumps, MEMNODE_CMD_ORIGIN_GET) ||
+		    is_missing(&origin->frame->entry, dumps,
 			       MEMNODE_CMD_FRAME_GET) ||
-		    is_missing(&row_owner(row)->record, dumps,
+		    is_missing(&row_owner(row)->entry, dumps,
 			       MEMNODE_CMD_OWNER_GET) ||
-		    is_missing(&row_owner(row)->cgroup->record, dumps,
+		    is_missing(&row_owner(row)->cgroup->entry, dumps,
 			       MEMNODE_CMD_CGROUP_GET)) {
 			row->flags |= MEMNODE_ROW_F_OVERFLOW;
 			count++;

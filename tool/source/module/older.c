@@ -38,12 +38,12 @@ static uint32_t evident_keys(const struct origin *origin)
 {
 	const struct owner *owner = origin->owner;
 
-	return (origin->frame->record.id ? MEMNODE_KEY_SITE : 0) |
+	return (origin->frame->entry.id ? MEMNODE_KEY_SITE : 0) |
 	       (origin->frame->parent ? MEMNODE_KEY_STACK : 0) |
-	       (origin->user_site->record.id ? MEMNODE_KEY_USER_SITE : 0) |
+	       (origin->user_site->entry.id ? MEMNODE_KEY_USER_SITE : 0) |
 	       (owner->comm ? MEMNODE_KEY_PROCESS : 0) |
 	       (owner->tid.type ? MEMNODE_KEY_THREAD : 0) |
-	       (owner->cgroup->record.id ? MEMNODE_KEY_CGROUP : 0) |
+	       (owner->cgroup->entry.id ? MEMNODE_KEY_CGROUP : 0) |
 	       (origin->order.type ? MEMNODE_KEY_ORDER : 0) |
 	       (origin->gfp ? MEMNODE_KEY_GFP : 0) |
 	       (origin->migratetype ? MEMNODE_KEY_MIGRATETYPE : 0);
@@ -51,9 +51,9 @@ static uint32_t evident_keys(const struct origin *origin)
 
 void older_mark_origin(const struct older *older, struct origin *origin)
 {
-	if (!origin->record.described || origin->record.id >= older->mark ||
-	    origin->record.resolved)
+	if (!origin->entry.described || origin->entry.id >= older->mark ||
+	    origin->entry.resolved)
 		return;
 	origin->uncollected = older->uncollected & ~evident_keys(origin);
-	origin->record.resolved = true;
+	origin->entry.resolved = true;
 }

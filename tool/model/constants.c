@@ -1,12 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
+/* The names that reports give to the protocol's constants. */
 #include <string.h>
 
-#include "model/terms.h"
+#include "model/constants.h"
 
 #define NAME_OF(names, value) \
 	((value) < ARRAY_SIZE(names) ? (names)[value] : NULL)
 
-const struct tracker_terms trackers[NR_TRACKERS] = {
+const struct tracker_names trackers[NR_TRACKERS] = {
 	[MEMNODE_TRACKER_PAGES] = { "pages", "Pages", "pages", "PAGES" },
 	[MEMNODE_TRACKER_SLAB] = { "slab", "Slab objects", "objects",
 				   "OBJECTS" },

@@ -1,13 +1,32 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The records of a capture, and the members of the model that their fields
- * stand for. The writer and the reader both follow these tables, so a new field
- * is one line. No number may ever change its meaning.
+ * The records of a capture and its limits, as in
+ * Documentation/reference/capture-format.rst. No number may change its meaning.
  */
-#ifndef MEMNODE_SOURCE_CAPTURE_SCHEMA_H
-#define MEMNODE_SOURCE_CAPTURE_SCHEMA_H
+#ifndef MEMNODE_SOURCE_CAPTURE_FORMAT_H
+#define MEMNODE_SOURCE_CAPTURE_FORMAT_H
+
+#include <stdbool.h>
+#include <stdint.h>
 
 #include "model/recording.h"
+
+#define MAX_CHUNK_BYTES (256U << 20) /* as stored, and as unpacked */
+#define MAX_STRING_BYTES 65535U
+#define MAX_LIST_ITEMS 1024U
+
+/* In an interval, and distinct ones in a report. */
+#define MAX_CAPTURE_ROWS (1U << 22)
+
+/* Kinds of missed events, and allocation paths, in an interval or a report. */
+#define MAX_CAPTURE_NOTES 1024U
+
+/* What all names and types may take in memory. */
+#define MAX_NAME_BYTES (2ULL << 30)
+
+/* A type with all that it holds by value, counting one element an array. */
+#define MAX_TYPE_NESTING 512U
+#define MAX_TYPE_PARTS (1U << 20)
 
 enum record_kind {
 	RECORD_ROW = 1,
@@ -77,7 +96,7 @@ struct slot {
  * @size: of the struct that it stands for
  * @slots: by tag
  * @nr_slots: their number
- * @has_id: the struct begins with a struct record
+ * @has_id: the struct begins with a struct entry
  * @can_change: more may become known of it after it was first written
  */
 struct schema {
@@ -111,5 +130,14 @@ extern const struct schema schemas[NR_RECORD_KINDS];
 /* For SLOT_INTEGER and SLOT_TERM. The second fails if @number does not fit. */
 uint64_t slot_load(const struct slot *slot, const void *object);
 bool slot_store(const struct slot *slot, void *object, uint64_t number);
+
+/*
+ * Turns @last into 1 plus the milliseconds until the interval's @end, and
+ * @first into those until @last. Unknown times stay 0.
+ */
+void times_pack(uint64_t *first, uint64_t *last, uint64_t end);
+
+/* Undoes that, to the millisecond. It fails on a time before the clock began. */
+bool times_unpack(uint64_t *first, uint64_t *last, uint64_t end);
 
 #endif

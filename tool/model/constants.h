@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The words for the protocol's constants. */
-#ifndef MEMNODE_MODEL_TERMS_H
-#define MEMNODE_MODEL_TERMS_H
+/* The protocol's constants: their sets, and their names in reports. */
+#ifndef MEMNODE_MODEL_CONSTANTS_H
+#define MEMNODE_MODEL_CONSTANTS_H
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -39,7 +39,7 @@
 #define NR_REASONS (MEMNODE_REASON_UNKNOWN + 1)
 #define NR_MOVE_CAUSES (MEMNODE_MOVE_COLLAPSE + 1)
 
-struct tracker_terms {
+struct tracker_names {
 	const char *name; /* the flag, and the member in JSON */
 	const char *title;
 	const char *unit; /* what is counted, in the plural */
@@ -53,7 +53,7 @@ struct cause {
 	const char *meaning;
 };
 
-extern const struct tracker_terms trackers[NR_TRACKERS];
+extern const struct tracker_names trackers[NR_TRACKERS];
 
 /* It ends with a NULL name. */
 extern const struct cause known_causes[];

@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "source/capture/schema.h"
+/* The fields of a capture's records, which the writer and the reader both follow. */
+#include <sys/param.h>
+
+#include "source/capture/format.h"
+#include "util/macros.h"
 
 _Static_assert(TYPE_OPAQUE == 0 && TYPE_SCALAR == 1 && TYPE_POINTER == 2 &&
 		       TYPE_ARRAY == 3 && TYPE_ALIAS == 4 && TYPE_STRUCT == 5 &&
@@ -206,7 +210,7 @@ static const struct slot access_slots[] = {
 
 #define OF struct origin
 static const struct slot origin_slots[] = {
-	[2] = INTEGER(record.described),
+	[2] = INTEGER(entry.described),
 	[3] = INTEGER(flags),
 	[4] = INTEGER(reason),
 	[5] = NUMBER(order),
@@ -373,4 +377,29 @@ bool slot_store(const struct slot *slot, void *object, uint64_t number)
 		*(uint64_t *)member = number;
 	}
 	return slot_load(slot, object) == number;
+}
+
+void times_pack(uint64_t *first, uint64_t *last, uint64_t end)
+{
+	/* Rows are read after the interval has ended, and go on counting. */
+	uint64_t last_ms = MIN(*last, end) / NSEC_PER_MSEC;
+	uint64_t first_ms = MIN(*first / NSEC_PER_MSEC, last_ms);
+	bool known = *first && *last;
+
+	*first = known ? last_ms - first_ms : 0;
+	*last = known ? end / NSEC_PER_MSEC - last_ms + 1 : 0;
+}
+
+bool times_unpack(uint64_t *first, uint64_t *last, uint64_t end)
+{
+	uint64_t first_ms, last_ms;
+
+	if (!*last)
+		return !*first;
+	if (__builtin_sub_overflow(end / NSEC_PER_MSEC, *last - 1, &last_ms) ||
+	    __builtin_sub_overflow(last_ms, *first, &first_ms))
+		return false;
+	*first = first_ms * NSEC_PER_MSEC;
+	*last = last_ms * NSEC_PER_MSEC;
+	return true;
 }
