@@ -90,7 +90,7 @@ TEST(debug_file_by_build_id_under_another_root)
 	shell("cd root && mkdir -p usr/lib/debug/.build-id/12 && mv program.debug usr/lib/debug/.build-id/12/345678.debug");
 	EXPECT_TRUE(!elf_file_open(&program, "root/program"));
 	debug_files_find(&debug, &program, "/program", &roots);
-	EXPECT_TRUE(debug.separate.fd >= 0 && !debug.refusal);
+	EXPECT_TRUE(debug.separate.fd >= 0 && !debug.mismatch);
 	debug_files_close(&debug);
 	elf_file_close(&program);
 }

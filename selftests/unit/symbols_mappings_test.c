@@ -4,7 +4,7 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-#include "resolve/symbols/event_ring.h"
+#include "resolve/symbols/mapping_events.h"
 #include "os/namespaces.h"
 #include "symbols/probe.h"
 #include "util/alloc.h"

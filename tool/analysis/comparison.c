@@ -1,12 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "analysis/comparison.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "analysis/comparison.h"
 #include "util/alloc.h"
-
-#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
 /* Below any difference that counts can show, and above that of rounding. */
 #define PERCENT_SLACK 1e-9

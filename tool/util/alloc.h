@@ -4,7 +4,7 @@
 #define MEMNODE_UTIL_ALLOC_H
 
 #include <stdarg.h>
-#include <stddef.h>
+#include <stdlib.h>
 
 #include "util/macros.h"
 
@@ -32,5 +32,9 @@ void *array_grow(void *array, size_t count, size_t size);
 		(array) = array_grow(array, count, sizeof(*(array))); \
 		&(array)[(count)++];                                  \
 	})
+
+/* qsort() must not be given the NULL that an empty such array is. */
+#define array_sort(array, count, compare) \
+	((count) ? qsort(array, count, sizeof(*(array)), compare) : (void)0)
 
 #endif

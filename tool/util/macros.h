@@ -8,6 +8,7 @@
 #endif
 
 #define BIT(n) (1U << (n))
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 #define NSEC_PER_SEC 1000000000ULL
 #define NSEC_PER_MSEC 1000000ULL
 

@@ -19,16 +19,13 @@ static pid_t scratch_owner;
 void observer_open(struct observer *observer, size_t max_descriptors,
 		   size_t max_history)
 {
-	observer->binaries = binary_table_new(max_descriptors);
-	observer->spaces = address_spaces_new(observer->binaries, max_history);
-	observer->locator = locator_new(observer->spaces);
+	observer->symbols = user_symbols_new(max_descriptors, max_history);
+	observer->spaces = user_symbols_spaces(observer->symbols);
 }
 
 void observer_close(struct observer *observer)
 {
-	locator_free(observer->locator);
-	address_spaces_free(observer->spaces);
-	binary_table_free(observer->binaries);
+	user_symbols_close(observer->symbols);
 	/* The harness may end a test without the check at exit. */
 	if (__lsan_do_recoverable_leak_check())
 		abort();
@@ -39,7 +36,7 @@ struct user_location observer_resolve(const struct observer *observer,
 {
 	struct user_location location;
 
-	locator_resolve(observer->locator, sample, &location);
+	user_symbols_resolve(observer->symbols, sample, &location);
 	return location;
 }
 

@@ -7,12 +7,12 @@
 #include <stdbool.h>
 #include <stdio.h>
 
-#include "resolve/symbols/locator.h"
+#include "resolve/symbols/address_spaces.h"
+#include "resolve/symbols/user.h"
 
 struct observer {
-	struct binary_table *binaries;
+	struct user_symbols *symbols;
 	struct address_spaces *spaces;
-	struct locator *locator;
 };
 
 struct probe {

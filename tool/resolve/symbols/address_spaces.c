@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
+ * Keeps the history of each process's mappings.
+ *
  * Each pid has a list of spaces, the newest first. A fork, an exec or a scan of
  * /proc starts a space, and the next one for that pid ends it. The kernel does
  * not report munmap(), so a mapping counts until a later one covers it.
@@ -17,10 +19,11 @@
 #include "os/proc.h"
 #include "util/alloc.h"
 
+#define SYSV_PREFIX "/SYSV"
 #define MAX_GAPS 64
 /* A space that gains this many mappings is scanned, to shed unmapped ones. */
 #define MAX_GROWTH 4096
-/* What a space itself weighs in the history, in mappings. */
+/* Against max_history, a space counts as this many mappings, plus its own. */
 #define SPACE_WEIGHT 3
 
 struct mapping {
@@ -36,9 +39,9 @@ struct space {
 	struct space *older;
 	struct mapping *mappings; /* the oldest first */
 	size_t count;
-	size_t growth;
-	bool forbidden;
-	bool ended;
+	size_t growth; /* mappings added by events */
+	bool forbidden; /* its maps in /proc could not be read */
+	bool ended; /* it is on the history list */
 	TAILQ_ENTRY(space) history;
 };
 
@@ -65,6 +68,72 @@ struct scan {
 	struct space *space;
 	uint64_t time;
 };
+
+/* What perf and /proc call memory that has no file of its own. */
+static const struct {
+	const char *path;
+	const char *name;
+} fileless_names[] = {
+	{ "", ANONYMOUS_NAME },
+	{ "//anon", ANONYMOUS_NAME },
+	{ "/dev/zero (deleted)", "[shmem]" },
+	{ "/anon_hugepage (deleted)", "[hugetlb]" },
+};
+
+static char *backing_name(const char *path)
+{
+	char *name, *segment;
+
+	for (size_t i = 0; i < ARRAY_SIZE(fileless_names); i++) {
+		if (!strcmp(path, fileless_names[i].path))
+			return xstrcopy(fileless_names[i].name);
+	}
+
+	name = path_before_deletion(path);
+	if (!strcmp(name, path) ||
+	    strncmp(name, SYSV_PREFIX, strlen(SYSV_PREFIX)) != 0)
+		return name;
+	segment = xformat("[%s]", name + 1);
+	free(name);
+	return segment;
+}
+
+static struct backing *backing_new(const struct mapping_event *event)
+{
+	struct backing *backing = xzalloc(1, sizeof(*backing));
+
+	*backing = (struct backing){
+		.name = backing_name(event->path),
+		.device = event->identity.device,
+		.inode = event->identity.inode,
+		.generation = event->identity.generation,
+		.has_generation = !event->from_proc,
+		.references = 1,
+	};
+	return backing;
+}
+
+static void backing_hold(struct backing *backing)
+{
+	if (backing)
+		backing->references++;
+}
+
+static void backing_put(struct backing *backing)
+{
+	if (!backing || --backing->references)
+		return;
+	free((char *)backing->name);
+	free(backing);
+}
+
+static bool backing_equal(const struct backing *a, const struct backing *b)
+{
+	if (!a || !b)
+		return a == b;
+	return a->device == b->device && a->inode == b->inode &&
+	       (a->device || !strcmp(a->name, b->name));
+}
 
 static hashval_t hash_space(const void *entry)
 {
@@ -392,7 +461,7 @@ static bool same_contents(const struct mapping *a, const struct mapping *b)
 				      b->range.start - b->range.offset);
 }
 
-/* An answer from within a gap stands only if the scan after it agrees. */
+/* A mapping found within a gap is trusted only if the next scan has it too. */
 static bool in_doubt(const struct address_spaces *spaces, pid_t pid,
 		     uint64_t time, uint64_t address,
 		     const struct mapping *mapping)

@@ -3,17 +3,27 @@
 #ifndef MEMNODE_RESOLVE_SYMBOLS_ADDRESS_SPACES_H
 #define MEMNODE_RESOLVE_SYMBOLS_ADDRESS_SPACES_H
 
-#include "resolve/symbols/backing.h"
 #include "resolve/symbols/binary.h"
-#include "resolve/symbols/event_stream.h"
+
+#define ANONYMOUS_NAME "[anon]"
 
 struct address_spaces;
+
+/* The file, shared memory or anonymous memory of a data mapping. */
+struct backing {
+	const char *name; /* a path, or such as "[heap]" */
+	dev_t device; /* 0 if there is no inode */
+	uint64_t inode;
+	uint32_t generation;
+	bool has_generation;
+	size_t references;
+};
 
 enum mapping_status {
 	MAPPING_FOUND,
 	MAPPING_NO_PROCESS,
 	MAPPING_TOO_EARLY, /* before the first scan */
-	MAPPING_FORBIDDEN, /* it ran before us, and /proc would not tell */
+	MAPPING_FORBIDDEN, /* an older process, whose maps are unreadable */
 	MAPPING_UNMAPPED,
 	MAPPING_LOST, /* events that might have changed the answer were lost */
 };
@@ -36,15 +46,15 @@ void address_spaces_free(struct address_spaces *spaces);
 void address_spaces_apply(struct address_spaces *spaces,
 			  const struct mapping_event *event);
 
-/* Apply all that has come, and recover if some of it was lost. */
+/* Applies the pending events, and recovers if some were lost. */
 void address_spaces_follow(struct address_spaces *spaces,
 			   struct event_stream *events);
 
-/* Learn from /proc what one process, or every process, has mapped now. */
+/* Read from /proc what one process, or every process, has mapped now. */
 void address_spaces_scan(struct address_spaces *spaces, pid_t pid);
 void address_spaces_scan_all(struct address_spaces *spaces);
 
-/* Start afresh from /proc, since events after @since may be missing. */
+/* Reads /proc again, since events after @since may be missing. */
 void address_spaces_recover(struct address_spaces *spaces, uint64_t since);
 
 /* @found is valid until @spaces next changes. */

@@ -1,4 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
+/*
+ * A cache of the files that processes execute. Each is opened as soon as it is
+ * mapped, so that it may be deleted afterwards, and is indexed on first use.
+ */
 #include "resolve/symbols/binary.h"
 
 #include <errno.h>
@@ -93,7 +97,7 @@ static void close_binary(struct binary *binary)
 	elf_file_close(&binary->file);
 }
 
-/* Debug files are sought now, while the mapper's mounts are within reach. */
+/* Opens the debug files too, while the mapper's mount namespace exists. */
 static void keep_open(struct binary *binary, const struct elf_file *file,
 		      const struct mapper *mapper)
 {
@@ -141,9 +145,8 @@ static void unlist(struct binary *binary)
 	binary->listed = false;
 }
 
-/* Without a build id, the same key may stand for new contents by now. */
-static bool serves_new_mapping(struct binary *binary,
-			       const struct mapper *mapper)
+/* Without a build id, the file may have been overwritten under the same key. */
+static bool is_reusable(struct binary *binary, const struct mapper *mapper)
 {
 	if (binary->identity.build_id.size && binary->file.fd < 0) {
 		ensure_open(binary, mapper);
@@ -166,7 +169,7 @@ static struct binary *add_binary(const struct binary *key,
 	return binary;
 }
 
-static bool stands_for_file(const char *path)
+static bool is_file_path(const char *path)
 {
 	return !strcmp(path, VDSO_PATH) ||
 	       (path[0] == '/' && strcmp(path, "//anon"));
@@ -183,12 +186,12 @@ struct binary *binary_get(struct binary_table *table, const char *path,
 	};
 	struct binary *binary;
 
-	if (!stands_for_file(path) ||
+	if (!is_file_path(path) ||
 	    (!strcmp(path, VDSO_PATH) && !mapper_has_our_vdso(mapper)))
 		return NULL;
 	key.path = path_before_deletion(path);
 	binary = htab_find(table->binaries, &key);
-	if (binary && !serves_new_mapping(binary, mapper)) {
+	if (binary && !is_reusable(binary, mapper)) {
 		unlist(binary);
 		binary = NULL;
 	}
@@ -285,10 +288,10 @@ static char *why_unnamed(const struct binary *binary)
 		return xformat(
 			"no function symbol of %s covers this code, which may be a linker stub or assembly without a size",
 			binary->path);
-	if (binary->debug.refusal)
+	if (binary->debug.mismatch)
 		return xformat(
 			"%s is stripped, and %s; install the matching debug file",
-			binary->path, binary->debug.refusal);
+			binary->path, binary->debug.mismatch);
 	build_id_format(&binary->file.build_id, id);
 	return xformat(
 		"%s is stripped; install its debug symbols%s%s, or run an unstripped build",

@@ -4,7 +4,6 @@
 #define MEMNODE_RESOLVE_SYMBOLS_BINARY_H
 
 #include "resolve/symbols/image.h"
-#include "resolve/symbols/mapped_file.h"
 
 struct binary;
 struct binary_table;
@@ -14,7 +13,7 @@ struct binary_table *binary_table_new(size_t max_descriptors);
 void binary_table_free(struct binary_table *table);
 void binary_table_skip_dwarf(struct binary_table *table);
 
-/* Returns a reference, or NULL if @path does not stand for a file. */
+/* Returns a reference, or NULL if @path names no file. */
 struct binary *binary_get(struct binary_table *table, const char *path,
 			  const struct file_identity *identity,
 			  const struct mapper *mapper);
@@ -25,13 +24,13 @@ void binary_put(struct binary *binary);
 
 const char *binary_path(const struct binary *binary);
 
-/* Valid until the table is next used. NULL if the file cannot be had. */
+/* Valid until the table is next used. NULL if the file cannot be read. */
 struct image *binary_image(struct binary *binary, const struct mapper *mapper);
 
 /* Why binary_image() just failed or gave no name, and the remedy. Free it. */
 char *binary_problem(const struct binary *binary);
 
-/* Whether both are one build, even if they were seen by different means. */
+/* Whether the contents are the same, even if only one key has a build id. */
 bool binary_equal(const struct binary *a, const struct binary *b);
 
 /* The module's stamp of the byte at @offset, once binary_image() has succeeded. */

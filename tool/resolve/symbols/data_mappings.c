@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * This has rings of its own. Those for code ask for build ids, which take the
- * place of device, inode and generation in a record.
+ * Finds the mapping that a sampled data address was in. This needs perf rings
+ * of its own: in those for code, the build id replaces the device and inode.
  */
 #include "resolve/symbols/data_mappings.h"
 
@@ -11,7 +11,6 @@
 
 #include "os/namespaces.h"
 #include "resolve/symbols/address_spaces.h"
-#include "resolve/symbols/event_stream.h"
 #include "util/alloc.h"
 
 /* Some 10,000 processes that each ran one small program. */
@@ -70,7 +69,7 @@ uint64_t data_mappings_lost(const struct data_mappings *mappings)
 	return event_stream_lost(mappings->events);
 }
 
-/* mremap() sends no record, so the page itself may know better. */
+/* mremap() sends no record, so prefer the inode that the page belongs to. */
 static void check_against_page(const struct data_mappings *mappings,
 			       const struct data_sample *sample,
 			       struct data_location *location)

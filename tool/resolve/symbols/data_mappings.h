@@ -3,7 +3,7 @@
 #ifndef MEMNODE_RESOLVE_SYMBOLS_DATA_MAPPINGS_H
 #define MEMNODE_RESOLVE_SYMBOLS_DATA_MAPPINGS_H
 
-#include "resolve/symbols/backing.h"
+#include "resolve/symbols/address_spaces.h"
 #include "util/error.h"
 
 struct data_mappings;

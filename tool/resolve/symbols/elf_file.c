@@ -1,4 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
+/*
+ * Opens ELF files that others may replace, overwrite or truncate at any time,
+ * and looks up their sections and address ranges.
+ */
 #include "resolve/symbols/elf_file.h"
 
 #include <elfutils/libdwelf.h>
@@ -7,6 +11,8 @@
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
+
+#include "util/macros.h"
 
 void build_id_set(struct build_id *id, const void *bytes, size_t size)
 {
@@ -29,7 +35,7 @@ void build_id_format(const struct build_id *id, char text[BUILD_ID_TEXT_SIZE])
 		snprintf(text + 2 * i, 3, "%02x", id->bytes[i]);
 }
 
-/* Read, not mapped: whoever truncates the file must not send us SIGBUS. */
+/* Not mapped, since truncating the file would then raise SIGBUS. */
 static Elf *inspect(struct elf_file *file)
 {
 	const void *bytes = NULL;
@@ -164,4 +170,32 @@ bool elf_has_dwarf(Elf *elf)
 {
 	return elf_section_by_name(elf, ".debug_info") ||
 	       elf_section_by_name(elf, ".zdebug_info");
+}
+
+int address_range_compare(const void *left, const void *right)
+{
+	const struct address_range *a = left, *b = right;
+
+	return COMPARE(a->start, b->start);
+}
+
+const void *address_range_find(const void *array, size_t count, size_t size,
+			       uint64_t address)
+{
+	const struct address_range *best = NULL;
+	size_t low = 0, high = count;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+		const struct address_range *range =
+			(const void *)((const char *)array + middle * size);
+
+		if (range->start <= address) {
+			best = range;
+			low = middle + 1;
+		} else {
+			high = middle;
+		}
+	}
+	return best && address < best->end ? best : NULL;
 }

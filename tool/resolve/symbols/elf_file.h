@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* An open ELF file, and whether it still is what was opened. */
+/* An open ELF file, and whether it has changed since it was opened. */
 #ifndef MEMNODE_RESOLVE_SYMBOLS_ELF_FILE_H
 #define MEMNODE_RESOLVE_SYMBOLS_ELF_FILE_H
 
@@ -7,6 +7,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 #include <sys/stat.h>
+
+#define DEBUG_DIRECTORY "/usr/lib/debug"
 
 #define BUILD_ID_MAX_BYTES 32
 #define BUILD_ID_TEXT_SIZE (2 * BUILD_ID_MAX_BYTES + 1)
@@ -20,6 +22,12 @@ struct elf_file {
 	int fd; /* -1 when closed; the rest then describes what was open */
 	struct stat status;
 	struct build_id build_id;
+};
+
+/* The first member of each element of an array that is searched by address. */
+struct address_range {
+	uint64_t start;
+	uint64_t end; /* exclusive */
 };
 
 /* An id that is too long counts as none. */
@@ -37,7 +45,7 @@ void elf_file_close(struct elf_file *file);
 
 bool elf_file_same_contents(const struct elf_file *a, const struct elf_file *b);
 
-/* Whether nothing at all has happened to the inode since it was opened. */
+/* Whether the size and the ctime are as they were when it was opened. */
 bool elf_file_untouched(const struct elf_file *file);
 
 /* For elf_end() to free. NULL if @file is closed or has been overwritten. */
@@ -47,5 +55,12 @@ Elf *elf_file_read(const struct elf_file *file);
 Elf_Scn *elf_section_by_name(Elf *elf, const char *name);
 Elf_Scn *elf_section_by_type(Elf *elf, GElf_Word type);
 bool elf_has_dwarf(Elf *elf);
+
+/* For qsort(), by start. */
+int address_range_compare(const void *left, const void *right);
+
+/* The last element to start at or before @address, if that holds it. */
+const void *address_range_find(const void *array, size_t count, size_t size,
+			       uint64_t address);
 
 #endif

@@ -1,43 +1,248 @@
 // SPDX-License-Identifier: GPL-2.0
+/*
+ * Describes the instructions of a program or library: the function, the source
+ * line, whether it is libc's, and where the return address is.
+ */
 #include "resolve/symbols/image.h"
 
-#include <libiberty/hashtab.h>
+#include <dwarf.h>
+#include <fnmatch.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "resolve/symbols/arch.h"
 #include "resolve/symbols/function_name.h"
-#include "resolve/symbols/function_table.h"
-#include "resolve/symbols/libc_code.h"
 #include "resolve/symbols/source_map.h"
 #include "util/alloc.h"
+#include "util/hash.h"
+
+/* How much of a file is the C library. */
+enum libc_share {
+	LIBC_NONE,
+	LIBC_ALL, /* libc itself, the dynamic loader or the vdso */
+	LIBC_LINKED_IN, /* a static program */
+};
+
+struct function_symbol {
+	struct address_range range;
+	const char *name;
+	bool local;
+};
 
 struct image {
 	Elf *program;
 	Elf *separate;
 	Elf *shared;
 	Dwarf_CFI *cfi;
-	struct function_table functions;
+	struct function_symbol *functions; /* by address */
+	size_t nr_functions;
 	struct source_map sources;
 	enum libc_share libc_share;
 	bool stripped;
-	/* Every process that runs this file asks about the same few places. */
-	htab_t places;
+	struct hash_table places; /* caches image_describe() */
 	void *attachment;
 	void (*release)(void *attachment);
 };
 
-static hashval_t hash_place(const void *entry)
-{
-	const struct code_place *place = entry;
+static const char *const libc_sonames[] = {
+	"libc.so*",  "libc.musl-*", "libpthread.so*",
+	"ld-linux*", "ld-musl-*",   "linux-vdso.so*",
+};
 
-	return place->offset;
+/* libc's functions that touch their caller's memory, for static programs. */
+static const char *const leaves[] = {
+	"bcopy",    "bzero",	"getrandom", "madvise", "memchr",  "memcmp",
+	"memcpy",   "memmove",	"mempcpy",   "memset",	"mlock",   "mlockall",
+	"mmap",	    "mmap64",	"mremap",    "pread",	"pread64", "preadv",
+	"pwrite",   "pwrite64", "pwritev",   "read",	"readv",   "recv",
+	"recvfrom", "recvmsg",	"send",	     "sendmsg", "sendto",  "stpcpy",
+	"stpncpy",  "strcat",	"strchr",    "strcmp",	"strcpy",  "strlen",
+	"strncpy",  "syscall",	"wmemset",   "write",	"writev",
+};
+
+/* Of aliases, the name that a programmer would write sorts first. */
+static int compare_symbols(const void *left, const void *right)
+{
+	const struct function_symbol *a = left, *b = right;
+	int order = address_range_compare(a, b);
+
+	if (!order)
+		order = (int)strspn(a->name, "_") - (int)strspn(b->name, "_");
+	if (!order)
+		order = a->local - b->local;
+	if (!order)
+		order = (int)strcspn(a->name, "@") - (int)strcspn(b->name, "@");
+	return order ? order : strcmp(a->name, b->name);
 }
 
-static int same_place(const void *left, const void *right)
+static bool is_function(const GElf_Sym *symbol)
 {
-	const struct code_place *a = left, *b = right;
+	return GELF_ST_TYPE(symbol->st_info) == STT_FUNC && symbol->st_size &&
+	       symbol->st_shndx != SHN_UNDEF;
+}
 
-	return a->offset == b->offset;
+static void drop_aliases(struct image *image)
+{
+	struct function_symbol *symbols = image->functions;
+	size_t kept = 0;
+
+	for (size_t i = 0; i < image->nr_functions; i++)
+		if (!kept ||
+		    address_range_compare(&symbols[kept - 1], &symbols[i]))
+			symbols[kept++] = symbols[i];
+	image->nr_functions = kept;
+}
+
+/* dwfl_module_addrinfo() would scan the whole symbol table for each address. */
+static void index_functions(struct image *image, Elf *elf, Elf_Scn *section)
+{
+	Elf_Data *data = elf_getdata(section, NULL);
+	GElf_Shdr header;
+	GElf_Sym symbol;
+
+	if (!data || !gelf_getshdr(section, &header))
+		return;
+	for (int i = 0; gelf_getsym(data, i, &symbol); i++) {
+		const struct function_symbol function = {
+			.range.start = symbol.st_value,
+			.range.end = symbol.st_value + symbol.st_size,
+			.name = elf_strptr(elf, header.sh_link, symbol.st_name),
+			.local = GELF_ST_BIND(symbol.st_info) == STB_LOCAL,
+		};
+
+		if (is_function(&symbol) && function.name && function.name[0])
+			*array_push(image->functions,
+				    image->nr_functions) = function;
+	}
+	array_sort(image->functions, image->nr_functions, compare_symbols);
+	drop_aliases(image);
+}
+
+static void load_functions(struct image *image)
+{
+	Elf *elf = image->program;
+	Elf_Scn *section;
+
+	if (elf_section_by_type(image->separate, SHT_SYMTAB))
+		elf = image->separate;
+	section = elf_section_by_type(elf, SHT_SYMTAB);
+	image->stripped = !section;
+	index_functions(image, elf,
+			section ?: elf_section_by_type(elf, SHT_DYNSYM));
+}
+
+/* The symbol that contains @address, never merely the nearest; or NULL. */
+static const char *function_at(const struct image *image, uint64_t address)
+{
+	const struct function_symbol *symbol =
+		address_range_find(image->functions, image->nr_functions,
+				   sizeof(*symbol), address);
+
+	return symbol ? symbol->name : NULL;
+}
+
+static bool is_libc_soname(const char *soname)
+{
+	for (size_t i = 0; soname && i < ARRAY_SIZE(libc_sonames); i++)
+		if (!fnmatch(libc_sonames[i], soname, 0))
+			return true;
+	return false;
+}
+
+static enum libc_share libc_share_of(Elf *elf)
+{
+	Elf_Scn *section = elf_section_by_type(elf, SHT_DYNAMIC);
+	Elf_Data *data = elf_getdata(section, NULL);
+	enum libc_share share = LIBC_LINKED_IN;
+	GElf_Shdr header;
+	GElf_Dyn entry;
+
+	if (!data || !gelf_getshdr(section, &header))
+		return share;
+	for (int i = 0; gelf_getdyn(data, i, &entry); i++) {
+		if (entry.d_tag == DT_NEEDED)
+			share = LIBC_NONE;
+		if (entry.d_tag == DT_SONAME &&
+		    is_libc_soname(
+			    elf_strptr(elf, header.sh_link, entry.d_un.d_val)))
+			return LIBC_ALL;
+	}
+	return share;
+}
+
+/* Variants such as __memset_avx2_unaligned have names reserved to libc. */
+static bool is_leaf(const char *symbol)
+{
+	bool reserved = !strncmp(symbol, "__", 2);
+	const char *stem = reserved ? symbol + 2 : symbol;
+	size_t length = reserved ? strcspn(stem, "_") : strlen(stem);
+
+	for (size_t i = 0; i < ARRAY_SIZE(leaves); i++)
+		if (strlen(leaves[i]) == length &&
+		    !strncmp(stem, leaves[i], length))
+			return true;
+	return false;
+}
+
+/* @symbol is NULL if the function has none. */
+static bool libc_owns(enum libc_share share, const char *symbol)
+{
+	return share == LIBC_ALL ||
+	       (share == LIBC_LINKED_IN && symbol && is_leaf(symbol));
+}
+
+static bool find_return_address(Dwarf_Frame *frame, struct frame_layout *layout)
+{
+	Dwarf_Op storage[3], *rule;
+	bool signal_frame = false;
+	int column = dwarf_frame_info(frame, NULL, NULL, &signal_frame);
+	size_t length;
+
+	if (column < 0 || signal_frame ||
+	    dwarf_frame_register(frame, column, storage, &rule, &length) ||
+	    length != 2 || rule[0].atom != DW_OP_call_frame_cfa ||
+	    rule[1].atom != DW_OP_plus_uconst)
+		return false;
+	/* The operand is negative, so the sum wraps. */
+	layout->return_address = layout->caller_stack_pointer + rule[1].number;
+	return layout->return_address < layout->caller_stack_pointer;
+}
+
+bool frame_cfa_rule(Dwarf_Frame *frame, uint64_t *base, uint64_t *offset)
+{
+	Dwarf_Op *rule;
+	size_t length;
+
+	if (dwarf_frame_cfa(frame, &rule, &length) || length != 1 ||
+	    rule[0].atom != DW_OP_bregx)
+		return false;
+	*base = rule[0].number;
+	*offset = rule[0].number2;
+	return true;
+}
+
+/* Fails if it takes another register than the stack pointer. */
+static bool frame_layout_at(Dwarf_CFI *cfi, uint64_t address,
+			    struct frame_layout *layout)
+{
+	Dwarf_Frame *frame;
+	uint64_t base;
+	bool found;
+
+	if (!cfi || dwarf_cfi_addrframe(cfi, address, &frame))
+		return false;
+	/* The canonical frame address is the caller's stack pointer. */
+	found = frame_cfa_rule(frame, &base, &layout->caller_stack_pointer) &&
+		base == ARCH_DWARF_STACK_POINTER &&
+		find_return_address(frame, layout);
+	free(frame);
+	return found;
+}
+
+static bool has_offset(const void *place, const void *offset)
+{
+	return ((const struct code_place *)place)->offset ==
+	       *(const uint64_t *)offset;
 }
 
 static void free_place(void *entry)
@@ -48,17 +253,6 @@ static void free_place(void *entry)
 	free(place->symbol);
 	free(place->file);
 	free(place);
-}
-
-static void load_functions(struct image *image)
-{
-	Elf *elf = image->program;
-
-	if (elf_section_by_type(image->separate, SHT_SYMTAB))
-		elf = image->separate;
-	image->stripped = !elf_section_by_type(elf, SHT_SYMTAB);
-	function_table_load(&image->functions, elf,
-			    image->stripped ? SHT_DYNSYM : SHT_SYMTAB);
 }
 
 static bool is_native(Elf *elf)
@@ -86,7 +280,6 @@ struct image *image_load(const struct elf_file *program,
 	image->separate = elf_file_read(&debug->separate);
 	image->cfi = is_native(elf) ? dwarf_getcfi_elf(elf) : NULL;
 	image->libc_share = libc_share_of(elf);
-	image->places = htab_create(16, hash_place, same_place, free_place);
 	load_functions(image);
 	if (!with_dwarf)
 		return image;
@@ -103,9 +296,9 @@ void image_free(struct image *image)
 		return;
 	if (image->attachment)
 		image->release(image->attachment);
-	htab_delete(image->places);
+	hash_free(&image->places, free_place);
 	source_map_free(&image->sources);
-	function_table_free(&image->functions);
+	free(image->functions);
 	dwarf_cfi_end(image->cfi);
 	elf_end(image->shared);
 	elf_end(image->separate);
@@ -135,7 +328,7 @@ static bool address_of_offset(Elf *elf, uint64_t offset, uint64_t *address)
 static void describe_address(const struct image *image, uint64_t address,
 			     struct code_place *place)
 {
-	const char *symbol = function_table_find(&image->functions, address);
+	const char *symbol = function_at(image, address);
 	struct source_place source;
 
 	place->in_libc = libc_owns(image->libc_share, symbol);
@@ -155,16 +348,15 @@ static void describe_address(const struct image *image, uint64_t address,
 
 const struct code_place *image_describe(struct image *image, uint64_t offset)
 {
-	const struct code_place key = { .offset = offset };
-	void **slot = htab_find_slot(image->places, &key, INSERT);
-	struct code_place *place;
-	uint64_t address;
+	uint64_t hash = hash_mix(0, offset), address;
+	struct code_place *place = hash_find(&image->places, hash, has_offset,
+					     &offset);
 
-	if (*slot)
-		return *slot;
+	if (place)
+		return place;
 	place = xzalloc(1, sizeof(*place));
-	*place = key;
-	*slot = place;
+	place->offset = offset;
+	hash_add(&image->places, hash, place);
 	if (address_of_offset(image->program, offset, &address))
 		describe_address(image, address, place);
 	return place;

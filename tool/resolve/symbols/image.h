@@ -3,12 +3,19 @@
 #ifndef MEMNODE_RESOLVE_SYMBOLS_IMAGE_H
 #define MEMNODE_RESOLVE_SYMBOLS_IMAGE_H
 
-#include "resolve/symbols/debug_files.h"
-#include "resolve/symbols/frame_layout.h"
+#include <elfutils/libdw.h>
+
+#include "resolve/symbols/file_search.h"
 
 struct image;
 
-/* What is known about one instruction. The rest is NULL, 0 or false. */
+/* From the CFI. Both are in bytes above the stack pointer. */
+struct frame_layout {
+	uint64_t return_address;
+	uint64_t caller_stack_pointer;
+};
+
+/* One instruction. What is not known is NULL, 0 or false. */
 struct code_place {
 	uint64_t offset; /* in the file */
 	char *function; /* the inlined one, if DWARF tells of one */
@@ -40,9 +47,12 @@ struct image_parts {
 
 struct image_parts image_parts(const struct image *image);
 
-/* One thing that is made from the parts, and is released before they are. */
+/* The caller's data about the parts. image_free() calls @release first. */
 void image_attach(struct image *image, void *attachment,
 		  void (*release)(void *attachment));
 void *image_attachment(const struct image *image);
+
+/* Fails unless the canonical frame address is a register plus an offset. */
+bool frame_cfa_rule(Dwarf_Frame *frame, uint64_t *base, uint64_t *offset);
 
 #endif

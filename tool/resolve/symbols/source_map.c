@@ -1,15 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
+/*
+ * Finds the file, line and inlined function of an address in DWARF. It indexes
+ * the units itself: libdw 0.188 finds them only through .debug_aranges, which
+ * clang does not emit.
+ */
 #include "resolve/symbols/source_map.h"
 
-#include <dwarf.h>
-#include <stdlib.h>
 #include <string.h>
 
-#include "resolve/symbols/address_range.h"
-#include "resolve/symbols/debug_files.h"
+#include "resolve/symbols/die.h"
+#include "resolve/symbols/file_search.h"
 #include "util/alloc.h"
-
-#define MAX_NESTING 128
 
 struct unit_range {
 	struct address_range range;
@@ -22,36 +23,20 @@ struct inline_chain {
 	size_t count;
 };
 
-/* Skips code that the linker discarded, which it moves to address 0 or 1. */
-static ptrdiff_t next_range(Dwarf_Die *die, ptrdiff_t cursor, Dwarf_Addr *base,
-			    struct address_range *range)
-{
-	do
-		cursor = dwarf_ranges(die, cursor, base, &range->start,
-				      &range->end);
-	while (cursor > 0 && (range->start <= 1 || range->start >= range->end));
-	return cursor;
-}
-
-/* .debug_aranges would do the same, but clang does not emit it. */
 static void index_units(struct source_map *map)
 {
-	struct unit_range entry;
 	Dwarf_CU *unit = NULL;
+	Dwarf_Die die;
 
-	while (!dwarf_get_units(map->dwarf, unit, &unit, NULL, NULL,
-				&entry.unit, NULL)) {
-		ptrdiff_t cursor = 0;
-		Dwarf_Addr base;
+	while (!dwarf_get_units(map->dwarf, unit, &unit, NULL, NULL, &die,
+				NULL)) {
+		struct range_cursor code = { .die = &die };
 
-		while (entry.unit.addr &&
-		       (cursor = next_range(&entry.unit, cursor, &base,
-					    &entry.range)) > 0)
-			*array_push(map->ranges, map->count) = entry;
+		while (die.addr && range_next(&code))
+			*array_push(map->ranges, map->count) =
+				(struct unit_range){ code.range, die };
 	}
-	if (map->count)
-		qsort(map->ranges, map->count, sizeof(entry),
-		      address_range_compare);
+	array_sort(map->ranges, map->count, address_range_compare);
 }
 
 void source_map_load(struct source_map *map, Elf *elf, Elf *shared)
@@ -79,12 +64,10 @@ void source_map_free(struct source_map *map)
 
 static bool covers(Dwarf_Die *die, uint64_t address)
 {
-	struct address_range range;
-	ptrdiff_t cursor = 0;
-	Dwarf_Addr base;
+	struct range_cursor code = { .die = die };
 
-	while ((cursor = next_range(die, cursor, &base, &range)) > 0)
-		if (range.start <= address && address < range.end)
+	while (range_next(&code))
+		if (code.range.start <= address && address < code.range.end)
 			return true;
 	return false;
 }
@@ -98,9 +81,9 @@ static bool find_inlined_calls(Dwarf_Die *scope, uint64_t address,
 {
 	Dwarf_Die child;
 
-	if (depth == MAX_NESTING || dwarf_child(scope, &child))
+	if (depth == MAX_NESTING)
 		return false;
-	do {
+	for_each_child(&child, scope) {
 		bool inlined = dwarf_tag(&child) == DW_TAG_inlined_subroutine;
 		bool covered = covers(&child, address);
 
@@ -111,7 +94,7 @@ static bool find_inlined_calls(Dwarf_Die *scope, uint64_t address,
 		if (find_inlined_calls(&child, address, depth + 1, chain) ||
 		    covered)
 			return true;
-	} while (!dwarf_siblingof(&child, &child));
+	}
 	return false;
 }
 
@@ -122,16 +105,6 @@ static const char *string_of(Dwarf_Die *die, unsigned int name)
 	return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
 }
 
-static Dwarf_Word number_of(Dwarf_Die *die, unsigned int name)
-{
-	Dwarf_Attribute attribute;
-	Dwarf_Word number;
-
-	if (dwarf_formudata(dwarf_attr(die, name, &attribute), &number))
-		return 0;
-	return number;
-}
-
 static const char *symbol_of(Dwarf_Die *function)
 {
 	const char *symbol = string_of(function, DW_AT_linkage_name);
@@ -139,15 +112,17 @@ static const char *symbol_of(Dwarf_Die *function)
 	return symbol ? symbol : string_of(function, DW_AT_name);
 }
 
-static const char *calling_file(Dwarf_Die *unit, Dwarf_Die *call)
+/* Returns the file in which @call is made, or NULL. */
+static const char *call_site(Dwarf_Die *unit, Dwarf_Die *call, int *line)
 {
+	Dwarf_Word file, number;
 	Dwarf_Files *files;
 
-	if (!dwarf_hasattr(call, DW_AT_call_file) ||
+	*line = die_number(call, DW_AT_call_line, &number) ? (int)number : 0;
+	if (!die_number(call, DW_AT_call_file, &file) ||
 	    dwarf_getsrcfiles(unit, &files, NULL))
 		return NULL;
-	return dwarf_filesrc(files, number_of(call, DW_AT_call_file), NULL,
-			     NULL);
+	return dwarf_filesrc(files, file, NULL, NULL);
 }
 
 static bool is_system_header(const char *file)
@@ -193,12 +168,8 @@ void source_map_find(const struct source_map *map, uint64_t address,
 	file = dwarf_linesrc(row, NULL, NULL);
 	dwarf_lineno(row, &line);
 	find_inlined_calls(&unit, address, 0, &chain);
-	while (chain.count && (!file || is_system_header(file))) {
-		Dwarf_Die *call = &chain.calls[--chain.count];
-
-		file = calling_file(&unit, call);
-		line = number_of(call, DW_AT_call_line);
-	}
+	while (chain.count && (!file || is_system_header(file)))
+		file = call_site(&unit, &chain.calls[--chain.count], &line);
 	if (chain.count)
 		place->inlined = symbol_of(&chain.calls[chain.count - 1]);
 	if (file) {

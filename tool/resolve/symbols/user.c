@@ -1,7 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
+/*
+ * Names the user code of a sample, or says why it cannot be named. For a sample
+ * in libc it names the caller.
+ */
 #include "resolve/symbols/user.h"
 
 #include <errno.h>
+#include <libiberty/hashtab.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,11 +14,9 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "resolve/symbols/address_spaces.h"
-#include "resolve/symbols/event_stream.h"
 #include "os/namespaces.h"
-#include "resolve/symbols/locator.h"
 #include "os/proc.h"
+#include "resolve/symbols/address_spaces.h"
 #include "util/alloc.h"
 
 /* Some 35,000 processes that each ran one small program, in about 25 MiB. */
@@ -24,10 +27,35 @@
 #define MIN_OPEN_FILES 8
 
 struct user_symbols {
-	struct event_stream *events;
+	struct event_stream *events; /* or NULL */
 	struct binary_table *binaries;
 	struct address_spaces *spaces;
-	struct locator *locator;
+	htab_t strings; /* of the locations given out */
+};
+
+struct user_frame {
+	struct user_location location;
+	uint32_t stamp; /* 0 if the file cannot be read */
+	enum mapping_status status;
+	bool in_libc;
+	bool has_layout;
+	struct frame_layout layout;
+};
+
+static const struct user_location anonymous_code = {
+	.dso = "[anon]",
+	.problem =
+		"code in anonymous memory, such as a JIT compiler's, has no names",
+};
+
+static const struct user_location unloaded_code = {
+	.problem =
+		"the library was unloaded or changed before this run began; use record to keep the names of such code",
+};
+
+static const struct user_location unconfirmed_code = {
+	.problem =
+		"the code was not yet paged in, or had been patched, when it was recorded before this run, so its library is not known",
 };
 
 static bool count_id(void *count, pid_t id __attribute__((unused)))
@@ -43,7 +71,7 @@ static int64_t descriptors_for_files(void)
 
 	getrlimit(RLIMIT_NOFILE, &limit);
 	proc_for_each_id("/proc/self/fd", count_id, &used);
-	/* There was not even one to list them with. */
+	/* No descriptor was free for listing them. */
 	if (!used)
 		return 0;
 	return MIN((int64_t)MIN(limit.rlim_cur, INT32_MAX) - used -
@@ -68,6 +96,18 @@ static const char *remedy_for(int error)
 	}
 }
 
+struct user_symbols *user_symbols_new(size_t max_descriptors,
+				      size_t max_history)
+{
+	struct user_symbols *symbols = xzalloc(1, sizeof(*symbols));
+
+	symbols->binaries = binary_table_new(max_descriptors);
+	symbols->spaces = address_spaces_new(symbols->binaries, max_history);
+	symbols->strings = htab_create(256, htab_hash_string, htab_eq_string,
+				       free);
+	return symbols;
+}
+
 struct user_symbols *user_symbols_open(char *error, size_t size)
 {
 	struct user_symbols *symbols;
@@ -89,15 +129,11 @@ struct user_symbols *user_symbols_open(char *error, size_t size)
 		snprintf(error, size,
 			 "cannot follow the mappings of user code: %s; %s",
 			 strerror(cause), remedy_for(cause));
-		if (events)
-			event_stream_close(events);
+		event_stream_close(events);
 		return NULL;
 	}
-	symbols = xzalloc(1, sizeof(struct user_symbols));
+	symbols = user_symbols_new(descriptors, MAX_HISTORY);
 	symbols->events = events;
-	symbols->binaries = binary_table_new(descriptors);
-	symbols->spaces = address_spaces_new(symbols->binaries, MAX_HISTORY);
-	symbols->locator = locator_new(symbols->spaces);
 	/* After the rings are open, so that no change falls in between. */
 	address_spaces_scan_all(symbols->spaces);
 	return symbols;
@@ -107,7 +143,7 @@ void user_symbols_close(struct user_symbols *symbols)
 {
 	if (!symbols)
 		return;
-	locator_free(symbols->locator);
+	htab_delete(symbols->strings);
 	address_spaces_free(symbols->spaces);
 	binary_table_free(symbols->binaries);
 	event_stream_close(symbols->events);
@@ -128,7 +164,7 @@ void user_symbols_load_libc(struct user_symbols *symbols)
 	};
 	struct user_location location;
 
-	locator_resolve(symbols->locator, &own, &location);
+	user_symbols_resolve(symbols, &own, &location);
 }
 
 int user_symbols_fd(const struct user_symbols *symbols)
@@ -146,15 +182,155 @@ uint64_t user_symbols_lost(const struct user_symbols *symbols)
 	return event_stream_lost(symbols->events);
 }
 
+struct address_spaces *user_symbols_spaces(const struct user_symbols *symbols)
+{
+	return symbols ? symbols->spaces : NULL;
+}
+
+/* Copies a name, which must outlive its image. */
+static const char *keep(struct user_symbols *symbols, const char *string)
+{
+	void **slot;
+
+	if (!string)
+		return NULL;
+	slot = htab_find_slot(symbols->strings, string, INSERT);
+	if (!*slot)
+		*slot = xstrcopy(string);
+	return *slot;
+}
+
+static void describe_binary(struct user_symbols *symbols,
+			    const struct found_mapping *found, uint64_t address,
+			    struct user_frame *frame)
+{
+	struct image *image = binary_image(found->binary, &found->mapper);
+	const struct mapped_range *range = &found->mapper.range;
+	struct user_location *location = &frame->location;
+
+	location->dso = keep(symbols, binary_path(found->binary));
+	location->dso_offset = address - range->start + range->offset;
+	if (image) {
+		const struct code_place *place =
+			image_describe(image, location->dso_offset);
+
+		location->function = keep(symbols, place->function);
+		location->symbol = keep(symbols, place->symbol);
+		location->file = keep(symbols, place->file);
+		location->line = place->line;
+		frame->stamp = binary_stamp(found->binary,
+					    location->dso_offset);
+		frame->in_libc = place->in_libc;
+		frame->has_layout = place->has_layout;
+		frame->layout = place->layout;
+	}
+	if (!location->function) {
+		char *problem = binary_problem(found->binary);
+
+		location->problem = keep(symbols, problem);
+		free(problem);
+	}
+}
+
+static struct user_frame describe_at(struct user_symbols *symbols, pid_t pid,
+				     uint64_t time, uint64_t address)
+{
+	struct found_mapping found;
+	enum mapping_status status = address_spaces_find(symbols->spaces, pid,
+							 time, address, &found);
+	struct user_frame frame = { .status = status };
+
+	if (status != MAPPING_FOUND)
+		frame.location.problem = mapping_problem(status);
+	else if (!found.binary)
+		frame.location = anonymous_code;
+	else
+		describe_binary(symbols, &found, address, &frame);
+	return frame;
+}
+
+/* Whether @later is the code that had @stamp. libc is never unloaded. */
+static bool is_same_code(const struct user_frame *later, uint32_t stamp)
+{
+	if (later->status != MAPPING_FOUND)
+		return false;
+	if (!stamp)
+		return later->in_libc;
+	return stamp == MEMNODE_STAMP_PROGRAM || stamp == later->stamp;
+}
+
+/* Whether @later's problem holds too for whatever was mapped there before. */
+static bool problem_applies(const struct user_frame *later)
+{
+	if (later->status != MAPPING_FOUND)
+		return later->status != MAPPING_UNMAPPED;
+	return !later->stamp && later->location.dso != anonymous_code.dso;
+}
+
+/* If the mappings at the sample's time are not known, tries later ones. */
+static struct user_frame describe(struct user_symbols *symbols,
+				  const struct user_sample *sample,
+				  uint64_t address, uint32_t stamp)
+{
+	struct user_frame frame, later;
+
+	/* mremap() may have moved it over a library, without any record. */
+	if (stamp == MEMNODE_STAMP_ANONYMOUS)
+		return (struct user_frame){ .location = anonymous_code,
+					    .status = MAPPING_FOUND };
+
+	frame = describe_at(symbols, sample->pid, sample->time, address);
+	if (frame.status == MAPPING_FOUND || !sample->running_at)
+		return frame;
+
+	later = describe_at(symbols, sample->pid, sample->running_at, address);
+	if (is_same_code(&later, stamp))
+		return later;
+	if (frame.status != MAPPING_TOO_EARLY)
+		return frame;
+	if (problem_applies(&later))
+		frame.location.problem = later.location.problem;
+	else
+		frame.location = stamp ? unloaded_code : unconfirmed_code;
+	return frame;
+}
+
+/* Any other word on the stack may be left over from an earlier call. */
+static const struct user_caller *word_at(const struct user_sample *sample,
+					 uint64_t offset)
+{
+	for (size_t i = 0; i < sample->nr_callers; i++)
+		if (sample->callers[i].offset == offset)
+			return &sample->callers[i];
+	return NULL;
+}
+
+/* Steps out of libc for as long as the sample has the return addresses. */
 void user_symbols_resolve(struct user_symbols *symbols,
 			  const struct user_sample *sample,
 			  struct user_location *location)
 {
-	locator_resolve(symbols->locator, sample, location);
-}
+	struct user_frame frame = describe(symbols, sample, sample->address,
+					   sample->stamp);
+	uint64_t stack_pointer = 0;
 
-const struct address_spaces *user_symbols_spaces(
-	const struct user_symbols *symbols)
-{
-	return symbols ? symbols->spaces : NULL;
+	*location = frame.location;
+	while (frame.in_libc && frame.has_layout) {
+		const struct user_caller *caller = word_at(
+			sample, stack_pointer + frame.layout.return_address);
+
+		if (!caller)
+			break;
+		stack_pointer += frame.layout.caller_stack_pointer;
+		/* The call lies before it, perhaps on another line. */
+		frame = describe(symbols, sample, caller->address - 1,
+				 caller->stamp);
+		if (frame.status != MAPPING_FOUND)
+			break;
+		/* A named part of libc tells more than a nameless one. */
+		if (frame.in_libc && !frame.location.function)
+			continue;
+		frame.location.via = location->function;
+		*location = frame.location;
+	}
 }

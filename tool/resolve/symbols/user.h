@@ -9,10 +9,14 @@ struct address_spaces;
 struct user_symbols;
 
 /*
- * Start following the executable mappings of all processes. Call it before
+ * Starts following the executable mappings of all processes. Call it before
  * tracking starts. On failure returns NULL, with cause and remedy in @error.
  */
 struct user_symbols *user_symbols_open(char *error, size_t size);
+
+/* The same, but it knows only the mappings that its spaces are given. */
+struct user_symbols *user_symbols_new(size_t max_descriptors,
+				      size_t max_history);
 void user_symbols_close(struct user_symbols *symbols);
 
 /* Do without files, lines and inlined functions, which cost the most. */
@@ -34,7 +38,6 @@ void user_symbols_resolve(struct user_symbols *symbols,
 			  struct user_location *location);
 
 /* NULL if @symbols is. */
-const struct address_spaces *user_symbols_spaces(
-	const struct user_symbols *symbols);
+struct address_spaces *user_symbols_spaces(const struct user_symbols *symbols);
 
 #endif

@@ -6,7 +6,7 @@
 #include <elfutils/libdw.h>
 #include <stdbool.h>
 
-#include "resolve/symbols/address_range.h"
+#include "resolve/symbols/elf_file.h"
 #include "util/hash.h"
 
 /* A variable has only its start here, since its size takes its type. */

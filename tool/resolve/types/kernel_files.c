@@ -1,12 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "resolve/types/kernel_files.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 #include <sys/utsname.h>
 
-#include "resolve/symbols/debug_files.h"
-#include "resolve/types/kernel_files.h"
+#include "resolve/symbols/elf_file.h"
 #include "util/alloc.h"
 
 static void read_build_id(FILE *notes, struct build_id *id)

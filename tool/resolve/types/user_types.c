@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "resolve/types/user_types.h"
+
 #include <stdlib.h>
 
 #include "resolve/types/program.h"
-#include "resolve/types/user_types.h"
 #include "util/alloc.h"
 
 /* It is attached to its image, so a file is indexed once for all processes. */
@@ -38,11 +39,11 @@ static void diagnose(struct user_program *user, const struct binary *binary,
 
 	if (user->program && !program_is_damaged(user->program))
 		return;
-	if (!user->program && debug->refusal) {
+	if (!user->program && debug->mismatch) {
 		user->cause = CAUSE_WRONG_DEBUG_FILE;
 		user->problem = xformat(
 			"%s has no types, since %s; install the matching debug file",
-			path, debug->refusal);
+			path, debug->mismatch);
 	} else if (debug->separate.fd >= 0 || elf_has_dwarf(parts->program)) {
 		user->cause = CAUSE_DAMAGED_DEBUG_INFO;
 		user->problem = xformat(

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Opens the very file that a process mapped, wherever it is now. */
-#ifndef MEMNODE_RESOLVE_SYMBOLS_MAPPED_FILE_H
-#define MEMNODE_RESOLVE_SYMBOLS_MAPPED_FILE_H
+/* Opens the file that a process mapped, and its debug files. */
+#ifndef MEMNODE_RESOLVE_SYMBOLS_FILE_SEARCH_H
+#define MEMNODE_RESOLVE_SYMBOLS_FILE_SEARCH_H
 
-#include "resolve/symbols/mapping_event.h"
+#include "resolve/symbols/mapping_events.h"
 
 #define VDSO_PATH "[vdso]"
 #define MAX_ROOTS 3
@@ -31,7 +31,20 @@ int mapped_file_open(struct elf_file *file, const char *path,
 		     const struct file_identity *identity,
 		     const struct mapper *mapper);
 
-/* Returns a new string, without the mark that the kernel adds to it. */
+/* Returns a new string, without the " (deleted)" that the kernel may add. */
 char *path_before_deletion(const char *path);
+
+struct debug_files {
+	struct elf_file separate; /* what strip took out of the program */
+	struct elf_file shared; /* DWARF that dwz moved out of several files */
+	char *mismatch; /* describes the first file found of another build */
+};
+
+/* @path is that of @program under one of @roots. */
+void debug_files_find(struct debug_files *files, const struct elf_file *program,
+		      const char *path, const struct root_list *roots);
+void debug_files_close(struct debug_files *files);
+
+bool elf_needs_shared_dwarf(Elf *elf);
 
 #endif
