@@ -3,10 +3,10 @@
 #include "source/capture/wire.h"
 #include "capture/tape.h"
 #include "analysis/timeline.h"
-#include "cmd/replay.h"
+#include "source/capture/replay.h"
 #include "model/row_table.h"
 #include "model/snapshot.h"
-#include "source/module/older.h"
+#include "source/module/hold.h"
 #include "tool/harness.h"
 
 #define MS(count) ((count)*NSEC_PER_MSEC)
@@ -266,13 +266,22 @@ static void add_series(struct machine *m, uint64_t first, uint64_t last)
 		U64(FIRST_TIME, first), U64(LAST_TIME, last));
 }
 
+/* Reads all of a capture. Returns its source, or NULL if that fails. */
+static struct source *replay(const char *path, struct window *window)
+{
+	static struct query query;
+	const struct replay_request request = { path, .query = &query };
+	struct error error;
+	struct source *source = replay_open(&request, &error);
+
+	return source && !sources_read(source, window, &error) ? source : NULL;
+}
+
 CASE(times_and_the_allocating_node_outlive_a_capture)
 {
-	struct options options = {};
-	struct names names = {};
-	struct replay replay = { .names = &names };
+	struct window window = {};
+	struct source *source;
 	const struct row *rows;
-	struct error error;
 	struct tape tape;
 
 	/* The intervals end at 7, 9 and 11 seconds. */
@@ -285,9 +294,10 @@ CASE(times_and_the_allocating_node_outlive_a_capture)
 	tape_interval(&tape);
 	tape_finish(&tape);
 
-	ASSERT_EQ(0, replay_load(&replay, "memnode.data", &options, &error));
-	ASSERT_EQ(2, replay.snapshot.nr_rows);
-	rows = replay.snapshot.rows;
+	source = replay("memnode.data", &window);
+	ASSERT_TRUE(source);
+	ASSERT_EQ(2, window.snapshot.nr_rows);
+	rows = window.snapshot.rows;
 	/* As in the module, the pause has begun a new series of frees. */
 	EXPECT_EQ(3, rows[0].amount.count);
 	EXPECT_EQ(MS(8000), rows[0].first_time);
@@ -295,28 +305,26 @@ CASE(times_and_the_allocating_node_outlive_a_capture)
 	EXPECT_EQ(MS(5100), rows[1].access->first_time);
 	EXPECT_EQ(MS(11000), rows[1].access->last_time);
 	EXPECT_EQ(1, rows[1].access->alloc_node);
-	replay_free(&replay);
-	names_free(&names);
+	window_free(&window);
+	sources_close(source);
 }
 
 CASE(an_older_capture_has_no_times_or_causes)
 {
-	struct options options = {};
-	struct names names = {};
-	struct replay replay = { .names = &names };
-	struct error error;
+	struct window window = {};
+	struct source *source;
 
-	ASSERT_EQ(0, replay_load(&replay, FIXTURES "/version-1.data", &options,
-				 &error));
-	for (size_t i = 0; i < replay.snapshot.nr_rows; i++) {
-		const struct row *row = &replay.snapshot.rows[i];
+	source = replay(FIXTURES "/version-1.data", &window);
+	ASSERT_TRUE(source);
+	for (size_t i = 0; i < window.snapshot.nr_rows; i++) {
+		const struct row *row = &window.snapshot.rows[i];
 
 		ASSERT_TRUE(!row->first_time && !row->last_time &&
 			    !row->mapper);
 		ASSERT_TRUE(!row->access || row->access->alloc_node == NO_NODE);
 	}
-	replay_free(&replay);
-	names_free(&names);
+	window_free(&window);
+	sources_close(source);
 	EXPECT_REFUSAL(1,
 		       "report --by move_cause -i " FIXTURES "/version-1.data",
 		       "recorded without move_cause");
@@ -333,12 +341,12 @@ CASE(a_key_that_start_lacks_is_said_to_be_uncollected)
 	uint64_t old = DESCRIBE(m, ORIGIN_GET, U64(FRAME, frame));
 	uint64_t reused = DESCRIBE(m, ORIGIN_GET, U32(ORDER, 0));
 	uint64_t own = machine_site(m, "f");
-	struct older older = { .mark = own };
 
 	m->status.standing = (struct standing){ .present = true,
 						.trackers = TRACK_PAGES,
 						.keys = MEMNODE_KEY_SITE };
-	older_plan(&older, &m->status, &hold);
+	hold.first_id = own;
+	hold_plan_borrowing(&hold, &m->status);
 	SAMPLES(m, 9, 0, U32(HOME, 1), U64(ORIGIN, old));
 	SAMPLES(m, 4, 0, U32(HOME, 1), U64(ORIGIN, own));
 	MOVE(m, 5, 1, 0, REQUEST, U64(ORIGIN, old), U32(ALLOC_NODE, 0));
@@ -346,7 +354,7 @@ CASE(a_key_that_start_lacks_is_said_to_be_uncollected)
 	ROW(m, ALLOC, .count = 2, .origin = reused);
 	ROW(m, LIVE, .count = 1, .origin = old);
 	for (size_t i = 0; i < m->snapshot.nr_rows; i++)
-		older_mark_origin(&older, m->snapshot.rows[i].origin);
+		hold_mark_uncollected(&hold, m->snapshot.rows[i].origin);
 	record(m);
 
 	RUN("report --json --by user_site,gfp");

@@ -2,7 +2,7 @@
 /* Words as people type them: lists from pidof, times, and the habits of perf. */
 #include <wordexp.h>
 
-#include "cmd/perf_words.h"
+#include "cmd/hints.h"
 #include "tool/harness.h"
 #include "util/alloc.h"
 

@@ -1,4 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
+/*
+ * Runs the user's command. It is forked first and waits, so that tracking can
+ * start on its pid before it runs its program.
+ */
 #include <errno.h>
 #include <fcntl.h>
 #include <paths.h>

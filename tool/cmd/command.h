@@ -5,6 +5,7 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <stdio.h>
 
 #include "util/error.h"
 
@@ -28,6 +29,7 @@ struct options;
  * @operand: the name of a word that it needs before the command to run, or NULL
  * @refused_flags: those of its groups that it does not take, up to a NULL; or NULL
  * @measure_title: in its help, if it does not measure everything by default
+ * @check: optional; refuses wrong usage that is particular to this command
  * @run: returns the exit status
  */
 struct command {
@@ -40,6 +42,7 @@ struct command {
 	const char *operand;
 	const char *const *refused_flags;
 	const char *measure_title;
+	int (*check)(const struct options *options, struct error *error);
 	int (*run)(struct options *options);
 };
 
@@ -53,5 +56,12 @@ extern const struct command *const all_commands[];
 
 /* Returns NULL if @name is no command's name or alias. */
 const struct command *command_find(const char *name, struct error *error);
+
+/* Returns the exit status for @ret, and prints @error unless that is 0. */
+int exit_status(int ret, const struct error *error);
+
+/* What --help prints. */
+void help_overview(FILE *stream);
+void help_command(FILE *stream, const struct command *command);
 
 #endif

@@ -1,21 +1,26 @@
 // SPDX-License-Identifier: GPL-2.0
+/* diff: compares two captures, and can fail if a share grew too much. */
 #include <stdlib.h>
 #include <string.h>
 
-#include "cmd/output.h"
-#include "cmd/print.h"
-#include "cmd/replay.h"
+#include "cmd/session.h"
 #include "output/csv.h"
 #include "output/json/json.h"
 #include "output/text/text.h"
 
 #define TEXT_ROWS 10
 
+struct capture {
+	struct query query; /* the options' own, with this capture's defaults */
+	struct source *source;
+	struct window window;
+	struct report *report;
+};
+
 struct diff {
 	struct options *options;
 	struct names names;
-	struct replay replays[NR_SIDES];
-	struct report *reports[NR_SIDES];
+	struct capture captures[NR_SIDES];
 	struct comparison comparison;
 	struct output output;
 	struct error error;
@@ -43,6 +48,24 @@ static int check_usage(const struct options *options, struct error *error)
 	return 0;
 }
 
+static int load(struct diff *diff, struct capture *capture, const char *path)
+{
+	struct replay_request request = replay_request_for(diff->options);
+	struct window *window = &capture->window;
+
+	capture->query = diff->options->query;
+	request.path = path;
+	request.query = &capture->query;
+	request.names = &diff->names;
+	capture->source = replay_open(&request, &diff->error);
+	if (!capture->source ||
+	    sources_read(capture->source, window, &diff->error))
+		return -1;
+	capture->report = report_new(&window->snapshot, &capture->query,
+				     &window->facts);
+	return 0;
+}
+
 static int compare(struct diff *diff)
 {
 	struct comparison *comparison = &diff->comparison;
@@ -56,15 +79,12 @@ static int compare(struct diff *diff)
 	options->query.top = ALL_ROWS;
 
 	for (enum side side = 0; side < NR_SIDES; side++) {
-		struct replay *replay = &diff->replays[side];
 		const char *path = options->command[side];
 
-		replay->names = &diff->names;
-		if (replay_load(replay, path, options, &diff->error))
+		if (load(diff, &diff->captures[side], path))
 			return -1;
-		diff->reports[side] = replay_report(replay);
-		comparison->reports[side] = diff->reports[side];
-		comparison->names[side] = replay->reader.name;
+		comparison->reports[side] = diff->captures[side].report;
+		comparison->names[side] = replay_name(path);
 	}
 	comparison_fill(comparison);
 	return 0;
@@ -98,8 +118,8 @@ static void print(struct diff *diff)
 		complain("warning: %s", comparison->warnings.items[i]);
 }
 
-static void tell_of_growth(const struct comparison *comparison,
-			   const struct section_change *section)
+static void complain_of_growth(const struct comparison *comparison,
+			       const struct section_change *section)
 {
 	for (enum share_kind kind = 0; kind < NR_SHARE_KINDS; kind++) {
 		const struct share_change *change = &section->shares[kind];
@@ -117,7 +137,7 @@ static void tell_of_growth(const struct comparison *comparison,
 	}
 }
 
-/* A gate must not pass what it could not see. Returns the exit status. */
+/* Returns the exit status. --fail-above fails if a section was not compared. */
 static int judge(const struct comparison *comparison)
 {
 	size_t compared = 0;
@@ -125,7 +145,7 @@ static int judge(const struct comparison *comparison)
 	for (size_t i = 0; i < comparison->nr_sections; i++) {
 		const struct section_change *section = &comparison->sections[i];
 
-		tell_of_growth(comparison, section);
+		complain_of_growth(comparison, section);
 		if (!section->unavailable)
 			compared++;
 		else if (comparison->has_limit)
@@ -160,10 +180,6 @@ static int run(struct options *options)
 	struct diff diff = { .options = options };
 	int status = EXIT_FAILURE;
 
-	if (check_usage(options, &diff.error)) {
-		complain("%s", diff.error.text);
-		return EXIT_USAGE;
-	}
 	if (compare_and_print(&diff))
 		complain("%s", diff.error.text);
 	else
@@ -172,9 +188,12 @@ static int run(struct options *options)
 	output_close(&diff.output, &diff.error);
 	comparison_free(&diff.comparison);
 	for (enum side side = 0; side < NR_SIDES; side++) {
-		if (diff.reports[side])
-			report_free(diff.reports[side]);
-		replay_free(&diff.replays[side]);
+		struct capture *capture = &diff.captures[side];
+
+		if (capture->report)
+			report_free(capture->report);
+		window_free(&capture->window);
+		sources_close(capture->source);
 	}
 	names_free(&diff.names);
 	return status;
@@ -192,5 +211,6 @@ const struct command diff_command = {
 			 OPTIONS_FORMAT | OPTIONS_OUTPUT,
 	.refused_flags = (const char *const[]){ "pid", "tid", "id", "columns",
 						"live", "folded", NULL },
+	.check = check_usage,
 	.run = run,
 };

@@ -1,39 +1,36 @@
 // SPDX-License-Identifier: GPL-2.0
+/*
+ * export: metrics for Prometheus, either once from the standing hold, or at each
+ * interval from a hold of its own.
+ */
 #include <stdlib.h>
 #include <string.h>
 
 #include "cmd/session.h"
 #include "cmd/signals.h"
 #include "os/cgroup.h"
-#include "source/module/removed_cgroups.h"
-#include "util/replacement.h"
 #include "output/prometheus.h"
+#include "util/replacement.h"
 
-/* A command runs once, so there is one of these. */
-static struct export
-{
+struct exporter {
+	struct session session;
 	struct metrics metrics;
-	const char *path; /* to replace, or NULL to write to a stream */
+	bool keys_given;
+	const char *
+		path; /* to replace, or NULL to write to the session's output */
 	bool failing; /* the last write did */
-}
-export;
+};
 
-static int choose_dimensions(struct query *query, struct error *error)
+/* A bit for each enum dimension whose key is in @by. */
+static uint32_t dimensions_of(const struct key_list *by)
 {
-	struct key_list *by = &query->by;
-	bool named = by->nr_keys;
+	uint32_t dimensions = 0;
 
 	for (enum dimension i = 0; i < NR_DIMENSIONS; i++) {
-		if (!named)
-			key_list_add(by, dimension_key(i));
 		if (key_list_has(by, dimension_key(i)))
-			export.metrics.dimensions |= BIT(i);
+			dimensions |= BIT(i);
 	}
-	if ((size_t)__builtin_popcount(export.metrics.dimensions) < by->nr_keys)
-		return error_set(
-			error,
-			"export has the keys cgroup, cache and site only; use stat or watch for others");
-	return 0;
+	return dimensions;
 }
 
 static bool takes_a_hold(const struct options *options)
@@ -41,9 +38,10 @@ static bool takes_a_hold(const struct options *options)
 	return options->interval || options->duration || options->command;
 }
 
-static int check_usage(struct options *options, struct error *error)
+static int check_usage(const struct options *options, struct error *error)
 {
 	const struct sampling_request *sampling = &options->sampling;
+	const struct key_list *by = &options->query.by;
 
 	if (options->top_given && options->query.top > MAX_METRIC_NAMES)
 		return error_set(
@@ -60,11 +58,29 @@ static int check_usage(struct options *options, struct error *error)
 		return error_set(
 			error,
 			"a scope or a way of sampling needs --interval, --duration or a command");
-	return choose_dimensions(&options->query, error);
+	if ((size_t)__builtin_popcount(dimensions_of(by)) < by->nr_keys)
+		return error_set(
+			error,
+			"export has the keys cgroup, cache and site only; use stat or watch for others");
+	return 0;
 }
 
-/* Fails now, rather than after an interval or a command. */
-static int choose_output(struct options *options, struct error *error)
+static void choose_metrics(struct exporter *exporter, struct options *options)
+{
+	struct metrics *metrics = &exporter->metrics;
+	struct query *query = &options->query;
+
+	exporter->keys_given = query->by.nr_keys;
+	for (enum dimension i = 0; !exporter->keys_given && i < NR_DIMENSIONS;
+	     i++)
+		key_list_add(&query->by, dimension_key(i));
+	metrics->dimensions = dimensions_of(&query->by);
+	metrics->top = options->top_given ? query->top : DEFAULT_METRIC_NAMES;
+}
+
+/* Tries the file now, rather than fail after an interval or a command. */
+static int choose_output(struct exporter *exporter, struct options *options,
+			 struct error *error)
 {
 	const char *path = options->output;
 	struct replacement trial;
@@ -75,41 +91,47 @@ static int choose_output(struct options *options, struct error *error)
 	    replacement_begin(&trial, path, REPLACE_ALIKE, error))
 		return -1;
 	replacement_abandon(&trial);
-	export.path = path;
+	exporter->path = path;
 	options->output = "/dev/null";
 	return 0;
 }
 
-static int publish(struct output *output, const struct status *status,
+static int publish(struct exporter *exporter, const struct status *status,
 		   const char *source, struct error *error)
 {
+	struct output *output = &exporter->session.output;
 	struct replacement file;
 
-	if (!export.path) {
-		prometheus_write(output->stream, &export.metrics, status,
+	if (!exporter->path) {
+		prometheus_write(output->stream, &exporter->metrics, status,
 				 source);
 		return output_flush(output, error);
 	}
-	if (replacement_begin(&file, export.path, REPLACE_ALIKE, error))
+	if (replacement_begin(&file, exporter->path, REPLACE_ALIKE, error))
 		return -1;
-	prometheus_write(file.stream, &export.metrics, status, source);
+	prometheus_write(file.stream, &exporter->metrics, status, source);
 	return replacement_commit(&file, error);
 }
 
 /*
- * The module folds a removed cgroup's rows in several steps, so the next export
- * could find less of it. That cannot happen to a total that is only read once.
+ * The module merges a removed cgroup's rows away in several steps, so its
+ * counters would seem to fall from one export to the next. Such cgroups lose
+ * their names at once, unless the totals are @read_once.
  */
-static int add_standing(struct live *live, bool read_once, struct error *error)
+static int add_standing(struct metrics *metrics, struct client *client,
+			bool read_once, struct error *error)
 {
-	struct snapshot snapshot = {};
-	int ret = live_read_standing(live, &snapshot, error);
+	struct window window = {};
+	int ret;
 
-	if (!ret && !read_once && (export.metrics.dimensions & BIT(BY_CGROUP)))
-		ret = mark_removed_cgroups(&snapshot, &live->names, error);
+	client_use_standing(client);
+	ret = sources_read(&client->source, &window, error);
+	if (!ret && !read_once && (metrics->dimensions & BIT(BY_CGROUP)))
+		ret = mark_removed_cgroups(&window.snapshot,
+					   &client->naming.names, error);
 	if (!ret)
-		metrics_add_standing(&export.metrics, &snapshot);
-	snapshot_free(&snapshot);
+		metrics_add_standing(metrics, &window.snapshot);
+	window_free(&window);
 	return ret;
 }
 
@@ -121,11 +143,12 @@ static int lacks(const char *flag, const char *argument, struct error *error)
 		flag, argument);
 }
 
-/* What `start` does not record is an error if it was asked for by name. */
-static int fit_to_standing(const struct options *options, bool keys_given,
+/* What start does not record is an error if it was asked for by name. */
+static int fit_to_standing(struct exporter *exporter,
 			   const struct status *status, struct error *error)
 {
-	struct metrics *metrics = &export.metrics;
+	const struct options *options = exporter->session.options;
+	struct metrics *metrics = &exporter->metrics;
 
 	if (!status->standing.present)
 		return error_set(
@@ -143,7 +166,7 @@ static int fit_to_standing(const struct options *options, bool keys_given,
 
 		if (!(key->needs & ~ACCESS_KEYS & ~status->standing.keys))
 			continue;
-		if (keys_given && (metrics->dimensions & BIT(i)))
+		if (exporter->keys_given && (metrics->dimensions & BIT(i)))
 			return lacks("by ", key->name, error);
 		metrics->dimensions &= ~BIT(i);
 	}
@@ -151,163 +174,122 @@ static int fit_to_standing(const struct options *options, bool keys_given,
 	return 0;
 }
 
-static int export_standing(const struct options *options, bool keys_given,
-			   struct error *error)
+static int export_standing(struct exporter *exporter, struct error *error)
 {
-	struct output output = {};
-	struct live live = {};
+	struct session *session = &exporter->session;
+	struct client *client = &session->client;
 	struct error ignored;
 	int ret;
 
 	signals_catch();
-	ret = output_open(&output, options->output, stdout, error) ||
-	      live_open(&live, error) ||
-	      fit_to_standing(options, keys_given, &live.status, error) ||
-	      add_standing(&live, false, error) ||
-	      publish(&output, &live.status, NULL, error);
-	output_close(&output, &ignored);
-	live_close(&live);
+	ret = output_open(&session->output, session->options->output, stdout,
+			  error) ||
+	      client_open(client, error) ||
+	      fit_to_standing(exporter, &client->status, error) ||
+	      add_standing(&exporter->metrics, client, false, error) ||
+	      publish(exporter, &client->status, NULL, error);
+	output_close(&session->output, &ignored);
+	client_close(client);
 	return ret;
 }
 
-/* Before the hold is taken, so that nothing counts twice. */
-static int seed(const struct options *options, struct error *error)
+/* Starts from the standing hold's totals, before ours could count the same. */
+static int seed(struct metrics *metrics, struct error *error)
 {
-	struct live live = {};
-	int ret;
+	struct client client = {};
+	int ret = client_open(&client, error);
 
-	if (!options->interval || options->scope.kind != SCOPE_SYSTEM)
-		return 0;
-	ret = live_open(&live, error);
-	if (!ret && live.status.standing.present)
-		ret = add_standing(&live, true, error);
-	live_close(&live);
+	if (!ret && client.status.standing.present)
+		ret = add_standing(metrics, &client, true, error);
+	client_close(&client);
 	return ret;
 }
 
-static int add_window(struct session *session)
+static int export_window(struct loop *loop, struct window *window,
+			 struct error *error)
 {
-	struct snapshot snapshot = {};
-	int ret = live_next(&session->live, &snapshot, &session->error);
-
-	if (!ret)
-		metrics_add_window(&export.metrics, &snapshot);
-	snapshot_free(&snapshot);
-	return ret;
-}
-
-/* The session's own status is from before its hold took any memory. */
-static int publish_window(struct session *session)
-{
+	struct exporter *exporter = container_of(loop, struct exporter,
+						 session.loop);
 	const char *source = NULL;
-	struct live now = {};
-	int ret;
+	struct client now = {};
+	bool failed;
 
-	if (export.metrics.trackers & TRACK_ACCESS)
-		source = source_name(session->facts.sampling.source);
-	if (session->nr_reports++)
-		fputc('\n', session->output.stream);
-	ret = live_open(&now, &session->error) ||
-	      publish(&session->output, &now.status, source, &session->error);
-	live_close(&now);
-	return ret;
+	metrics_add_window(&exporter->metrics, &window->snapshot);
+	if (exporter->metrics.trackers & TRACK_ACCESS)
+		source = source_name(window->facts.sampling.source);
+	if (!window->is_first)
+		fputc('\n', exporter->session.output.stream);
+
+	/* The session's own status is from before its hold took any memory. */
+	failed = client_open(&now, error) ||
+		 publish(exporter, &now.status, source, error);
+	client_close(&now);
+	if (window->is_last || !exporter->path)
+		return failed ? -1 : 0;
+
+	/* A full disk may be temporary, and to exit would lose the counters. */
+	if (failed && !exporter->failing)
+		complain("%s; trying again at each interval", error->text);
+	else if (!failed && exporter->failing)
+		complain("%s is up to date again", exporter->path);
+	exporter->failing = failed;
+	return 0;
 }
 
-static void drop_unavailable(const struct run_facts *facts)
+static void drop_unavailable(struct metrics *metrics,
+			     const struct run_facts *facts)
 {
 	for (enum memnode_tracker i = 0; i < NR_TRACKERS; i++) {
 		if (!facts->unavailable[i])
 			continue;
 		complain("going on without %s: %s", trackers[i].name,
 			 facts->unavailable[i]);
-		export.metrics.trackers &= ~BIT(i);
+		metrics->trackers &= ~BIT(i);
 	}
 }
 
-/* A full disk may pass, and to exit would lose the counters. */
-static void note_write(const struct session *session, bool failed)
+/* Returns the exit status. */
+static int export_intervals(struct exporter *exporter)
 {
-	if (failed && !export.failing)
-		complain("%s; trying again at each interval",
-			 session->error.text);
-	else if (!failed && export.failing)
-		complain("%s is up to date again", export.path);
-	export.failing = failed;
-}
-
-static int measure(struct session *session)
-{
-	const struct options *options = session->options;
-
-	drop_unavailable(&session->facts);
-	for (;;) {
-		uint64_t deadline =
-			options->interval ?
-				session_next_beat(session, options->interval) :
-				NO_DEADLINE;
-		bool more = session_wait(session, deadline), failed;
-
-		if (session->output.reader_left)
-			return 0;
-		if (add_window(session))
-			return -1;
-		failed = publish_window(session);
-		if (!more || session->nr_reports == options->count ||
-		    (failed && !export.path))
-			return failed ? -1 : 0;
-		note_write(session, failed);
-	}
-}
-
-static int fail(const struct error *error, int status)
-{
-	complain("%s", error->text);
-	return status;
-}
-
-static void warn_of_cgroup_v1(void)
-{
-	const char *problem = export.metrics.dimensions & BIT(BY_CGROUP) ?
-				      cgroup_v1_problem() :
-				      NULL;
-
-	if (problem)
-		complain("warning: %s", problem);
-}
-
-static int dispatch(struct options *options)
-{
-	bool keys_given = options->query.by.nr_keys;
-	struct error error;
-
-	if (check_usage(options, &error))
-		return fail(&error, EXIT_USAGE);
-	if (choose_output(options, &error))
-		return fail(&error, EXIT_FAILURE);
-	warn_of_cgroup_v1();
-	if (!takes_a_hold(options))
-		return export_standing(options, keys_given, &error) ?
-			       fail(&error, EXIT_FAILURE) :
-			       EXIT_SUCCESS;
+	struct session *session = &exporter->session;
+	struct metrics *metrics = &exporter->metrics;
+	struct options *options = session->options;
 
 	if (!options->query.trackers)
 		options->query.trackers = TRACK_ALLOC;
-	options->exports = true;
-	export.metrics.trackers = options->query.trackers;
-	export.metrics.has_reasons = true;
-	if (seed(options, &error))
-		return fail(&error, EXIT_FAILURE);
-	return session_run(options, 0, measure);
+	metrics->trackers = options->query.trackers;
+	metrics->has_reasons = true;
+	if (options->interval && options->scope.kind == SCOPE_SYSTEM &&
+	    seed(metrics, &session->error))
+		return session_close(session, -1);
+	if (session_open(session))
+		return session_close(session, -1);
+
+	drop_unavailable(metrics, &session->facts);
+	return session_close(session, session_loop(session, options->interval,
+						   export_window));
 }
 
 static int run(struct options *options)
 {
+	struct exporter exporter = { .session = { options, PRODUCT_METRICS } };
+	struct error *error = &exporter.session.error;
+	const char *problem = NULL;
 	int status;
 
-	export.metrics.top = options->top_given ? options->query.top :
-						  DEFAULT_METRIC_NAMES;
-	status = dispatch(options);
-	metrics_free(&export.metrics);
+	choose_metrics(&exporter, options);
+	if (choose_output(&exporter, options, error))
+		return exit_status(-1, error);
+	if (exporter.metrics.dimensions & BIT(BY_CGROUP))
+		problem = cgroup_v1_problem();
+	if (problem)
+		complain("warning: %s", problem);
+
+	if (takes_a_hold(options))
+		status = export_intervals(&exporter);
+	else
+		status = exit_status(export_standing(&exporter, error), error);
+	metrics_free(&exporter.metrics);
 	return status;
 }
 
@@ -323,5 +305,6 @@ const struct command export_command = {
 			 OPTIONS_OUTPUT,
 	.refused_flags = (const char *const[]){ "json", NULL },
 	.measure_title = ACCESS_ON_REQUEST,
+	.check = check_usage,
 	.run = run,
 };

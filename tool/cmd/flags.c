@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* The table of flags, and the parser of each. */
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
@@ -308,6 +309,26 @@ PARSER(file)
 		error,
 		"--id takes MAJOR:MINOR:INODE[:GENERATION] in decimal, not '%s'",
 		argument);
+}
+
+/* Reads "START,END", of which either may be left out, or one moment. */
+static bool time_range_parse(struct time_range *range, const char *text)
+{
+	char *start = xstrcopy(text), *end = strchr(start, ',');
+	bool valid;
+
+	if (end)
+		*end++ = '\0';
+	else
+		end = start;
+
+	*range = (struct time_range){ .has_end = *end };
+	valid = (*start || *end) &&
+		(!*start || parse_seconds(start, &range->start)) &&
+		(!*end || (parse_seconds(end, &range->end) &&
+			   range->start <= range->end));
+	free(start);
+	return valid;
 }
 
 PARSER(time)

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Picks the command, parses its options and runs it. */
 #include <errno.h>
 #include <fcntl.h>
 #include <locale.h>
@@ -6,7 +7,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "cmd/help.h"
 #include "cmd/options.h"
 
 /* Else a socket could take the place of a closed one, and get the report. */

@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Parses a command line with getopt_long(), and refuses flags that conflict. */
 #include <getopt.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "cmd/hints.h"
 #include "cmd/options.h"
-#include "cmd/unknown_flag.h"
 #include "os/cgroup.h"
 #include "util/alloc.h"
 
@@ -169,7 +170,7 @@ static int parse_flags(struct options *options, const struct command *command,
 	return ret;
 }
 
-/* More of a scope would be taken for the command to run, or for an address. */
+/* A stray id or container would be taken for the command, or for an address. */
 static int check_first_word(const struct scope *scope, const char *word,
 			    struct error *error)
 {
@@ -271,16 +272,20 @@ static int settle_format(struct options *options, struct error *error)
 			      error);
 }
 
-static int check_bandwidth(const struct options *options, bool measures,
-			   struct error *error)
+static int settle_bandwidth(struct options *options, bool measures,
+			    struct error *error)
 {
+	if (!options->bandwidth)
+		return 0;
+	options->bandwidth_by_thread = key_list_has(&options->query.by,
+						    key_find("thread"));
 	if (options->csv || options->folded || options->html ||
 	    options->query.live)
 		return error_set(
 			error,
 			"--csv, --folded, --html and --live have no place for --bandwidth; use text or --json");
 	if (measures && options->scope.kind == SCOPE_SYSTEM &&
-	    key_list_has(&options->query.by, key_find("thread")))
+	    options->bandwidth_by_thread)
 		return error_set(
 			error,
 			"--bandwidth --by thread takes a monitoring id for each thread, so it needs a command, -p, -t or -G");
@@ -310,8 +315,8 @@ static int check_combination(const struct options *options, struct error *error)
 	return check_sampling(options, error);
 }
 
-/* Its column would be empty, which is no error: a script may use one --by for all. */
-static void warn_of_idle_keys(const struct query *query)
+/* A key that no chosen tracker has is no error: scripts use one --by for all. */
+static void warn_of_unused_keys(const struct query *query)
 {
 	for (size_t i = 0; query->trackers && i < query->by.nr_keys; i++) {
 		const struct key *key = query->by.keys[i];
@@ -372,20 +377,18 @@ int options_parse(struct options *options, const struct command *command,
 	options->trackers_given = options->query.trackers;
 	if (options->query.caches.count && !options->query.trackers)
 		options->query.trackers = TRACK_SLAB | TRACK_ACCESS;
-	if (options->bandwidth &&
-	    check_bandwidth(options, command->option_groups & OPTIONS_MEASURE,
-			    error))
-		return -1;
-	if (check_combination(options, error))
+	if (settle_bandwidth(options, command->option_groups & OPTIONS_MEASURE,
+			     error) ||
+	    check_combination(options, error))
 		return -1;
 	if (command->option_groups & OPTIONS_QUERY)
-		warn_of_idle_keys(&options->query);
-	return 0;
+		warn_of_unused_keys(&options->query);
+	return command->check ? command->check(options, error) : 0;
 }
 
 void options_free(struct options *options)
 {
 	query_free(&options->query);
 	free(options->scope.ids);
-	free(options->scope.cgroup_path);
+	free(options->scope.cgroup_directory);
 }

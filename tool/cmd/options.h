@@ -3,13 +3,15 @@
 #ifndef MEMNODE_CMD_OPTIONS_H
 #define MEMNODE_CMD_OPTIONS_H
 
-#include "source/capture/selection.h"
 #include "cmd/command.h"
 #include "model/query.h"
 #include "model/sampling.h"
 #include "model/scope.h"
+#include "source/capture/selection.h"
 
 #define BLANKS " \t\r\n"
+
+#define DEFAULT_CAPTURE "memnode.data"
 
 #define NO_IDS \
 	"%s got no ids; if pidof or pgrep was to give them, it found no such process"
@@ -41,18 +43,14 @@ struct options {
 	bool trackers_given;
 	bool all_nodes; /* --node all, which outweighs any list */
 	struct sampling_request sampling;
-	bool bandwidth;
+	bool bandwidth, bandwidth_by_thread;
 	struct scope scope;
 	bool scope_given;
 	uint64_t duration, interval; /* nanoseconds */
 	uint64_t count;
 	bool json, csv, folded, html;
 	bool help;
-	bool keeps_names; /* the command uses a window's names in later ones */
 	const char *input, *output;
-	bool exports; /* the output is metrics, and never a report */
-	bool every_key; /* that the query has, unasked */
-	bool records; /* @output is a capture */
 	struct time_range time;
 	bool time_given;
 	bool has_limit;
@@ -60,6 +58,12 @@ struct options {
 	const char *operand;
 	char **command; /* or the operands of where or diff; ends with NULL */
 };
+
+/* Whether the output is for people. */
+static inline bool prints_text(const struct options *options)
+{
+	return !options->json && !options->csv && !options->folded;
+}
 
 struct flag {
 	const char *name;

@@ -1,4 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
+/*
+ * Opens the file of -o so that its old contents survive a run that fails: the
+ * output goes to a temporary file or to memory until it is complete.
+ */
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
@@ -44,8 +48,8 @@ static bool is_file_of(FILE *stream, const struct stat *file)
 	       own.st_ino == file->st_ino;
 }
 
-/* A new file would lack the old one's other names, its ACL, or its place as a mount. */
-static bool is_more_than_a_name(int fd, const struct stat *file)
+/* A new file would lack the old one's hard links, ACL or bind mount. */
+static bool rename_would_harm(int fd, const struct stat *file)
 {
 	struct statx more;
 
@@ -61,7 +65,7 @@ static bool begin_draft(struct output *output, int fd, const struct stat *file)
 	struct error ignored;
 	struct stat draft;
 
-	if (is_more_than_a_name(fd, file) ||
+	if (rename_would_harm(fd, file) ||
 	    replacement_begin(replacement, output->name, REPLACE_ALIKE,
 			      &ignored))
 		return false;
@@ -153,7 +157,7 @@ int output_open(struct output *output, const char *path, FILE *fallback,
 	return open_file(output, path, error);
 }
 
-/* Now, rather than after an interval. */
+/* Fails now, rather than after the first interval. */
 static int check_backup(const char *path, struct error *error)
 {
 	char *backup = xformat("%s" BACKUP_SUFFIX, path);
@@ -193,7 +197,7 @@ void output_claim(struct output *output)
 	output->claimed = true;
 }
 
-/* These two return 0 or an errno value. The room is taken before a byte is lost. */
+/* Both return 0 or an errno value. Space is reserved first: a disk may be full. */
 static int overwrite(int target, int source, off_t size)
 {
 	off_t done = 0;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Where reports and captures go, never at the cost of a good file. */
+/* Where reports and captures go. A run that fails leaves an old file intact. */
 #ifndef MEMNODE_CMD_OUTPUT_H
 #define MEMNODE_CMD_OUTPUT_H
 
@@ -41,8 +41,8 @@ int output_open_capture(struct output *output, const char *path,
 int output_spare_capture(const char *path, struct error *error);
 
 /*
- * Says that what the next flush completes is worth the file's old contents.
- * Unless that flush succeeds, output_close() leaves no trace.
+ * Lets the next flush replace the file's old contents. Unless that flush
+ * succeeds, output_close() leaves the file as it was.
  */
 void output_claim(struct output *output);
 

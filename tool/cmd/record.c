@@ -1,50 +1,50 @@
 // SPDX-License-Identifier: GPL-2.0
+/* record: writes each interval to a capture. */
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 #include <sys/utsname.h>
-#include <time.h>
 #include <unistd.h>
 
-#include "source/capture/writer.h"
-#include "cmd/replay.h"
 #include "cmd/session.h"
 #include "cmd/signals.h"
 #include "output/format.h"
+#include "source/capture/writer.h"
 
 #define SHORTEST_INTERVAL (50 * NSEC_PER_MSEC)
 
 struct recorder {
-	struct session *session;
+	struct session session;
 	struct writer writer;
+
+	/* For the closing message. */
+	struct run_facts facts; /* of the last interval */
 	uint64_t nanoseconds;
 	uint64_t overflowed[NR_TRACKERS];
 };
 
 static void start_capture(struct recorder *recorder)
 {
-	const struct session *session = recorder->session;
-	enum scope_kind scope = session->options->scope.kind;
-	struct utsname system = {};
+	const struct session *session = &recorder->session;
+	const struct options *options = session->options;
 	struct run run = { .facts = session->facts };
-	struct timespec now;
+	struct utsname system = {};
 
 	uname(&system);
-	clock_gettime(CLOCK_REALTIME, &now);
 	run.recording = (struct recording){
 		.release = MEMNODE_VERSION,
 		.host = system.nodename,
 		.kernel = system.release,
 		.architecture = system.machine,
-		.wall_time =
-			time_value(now.tv_sec * NSEC_PER_SEC + now.tv_nsec),
-		.page_size = session->live.status.page_size,
-		.trackers = session->options->query.trackers,
-		.keys = session->live.hold.keys,
-		.has_bandwidth = session->options->bandwidth,
-		.of_tasks = scope != SCOPE_SYSTEM && scope != SCOPE_CGROUP,
+		.wall_time = time_value(clock_nanoseconds(CLOCK_REALTIME)),
+		.page_size = session->client.status.page_size,
+		.trackers = options->query.trackers,
+		.keys = session->client.hold.keys,
+		.has_bandwidth = options->bandwidth,
+		.of_tasks = scope_is_tasks(&options->scope),
 	};
 	writer_start(&recorder->writer, session->output.stream, &run);
+	recorder->facts = session->facts;
 }
 
 /* With every key, each sample may take a row, and an interval has only so many. */
@@ -61,7 +61,7 @@ static uint64_t default_interval(const struct sampling *sampling)
 
 static int flush(struct recorder *recorder)
 {
-	struct session *session = recorder->session;
+	struct session *session = &recorder->session;
 	struct error cause;
 
 	if (!output_flush(&session->output, &cause))
@@ -72,16 +72,22 @@ static int flush(struct recorder *recorder)
 				 "");
 }
 
-/* Only a capture that holds an interval takes the place of the last one. */
-static int flush_interval(struct recorder *recorder)
+static int save_interval(struct loop *loop, struct window *window,
+			 struct error *error)
 {
-	output_claim(&recorder->session->output);
-	return flush(recorder);
-}
+	struct recorder *recorder = container_of(loop, struct recorder,
+						 session.loop);
+	const struct snapshot *interval = &window->snapshot;
 
-static void take_note(struct recorder *recorder,
-		      const struct snapshot *interval)
-{
+	if (writer_add(&recorder->writer, interval, &window->held,
+		       &window->facts, error))
+		return -1;
+	/* Only a capture with an interval in it replaces the previous one. */
+	output_claim(&recorder->session.output);
+	if (flush(recorder))
+		return -1;
+
+	recorder->facts = window->facts;
 	recorder->nanoseconds += interval->end - interval->start;
 	for (size_t i = 0; i < interval->nr_rows; i++) {
 		const struct row *row = &interval->rows[i];
@@ -90,55 +96,13 @@ static void take_note(struct recorder *recorder,
 		    row->kind != MEMNODE_ROW_LIVE)
 			recorder->overflowed[row->tracker] += row->amount.count;
 	}
+	return 0;
 }
 
-static int save_interval(struct recorder *recorder)
-{
-	struct session *session = recorder->session;
-	struct snapshot interval = {}, held = {};
-	struct error *error = &session->error;
-	bool failed;
-
-	session->live.held = &held;
-	failed = live_next(&session->live, &interval, error);
-	session_update_facts(session);
-	failed = failed ||
-		 writer_add(&recorder->writer, &interval, &held,
-			    &session->facts, error) ||
-		 flush_interval(recorder);
-	session->live.held = NULL;
-	if (!failed)
-		take_note(recorder, &interval);
-	snapshot_free(&interval);
-	snapshot_free(&held);
-	return failed ? -1 : 0;
-}
-
-static int save_intervals(struct recorder *recorder)
-{
-	struct session *session = recorder->session;
-	uint64_t interval = session->options->interval ?:
-				    default_interval(&session->facts.sampling);
-	bool more;
-
-	do {
-		more = session_wait(session,
-				    session_next_beat(session, interval));
-		if (session->output.reader_left)
-			return 0;
-		if (save_interval(recorder))
-			return -1;
-	} while (more &&
-		 recorder->writer.nr_intervals != session->options->count);
-
-	writer_finish(&recorder->writer);
-	return flush(recorder);
-}
-
-/* Now, while the workload can still be run again. */
+/* report would say this too, but perhaps too late to run the workload again. */
 static void warn_of_gaps(const struct recorder *recorder)
 {
-	const struct run_facts *facts = &recorder->session->facts;
+	const struct run_facts *facts = &recorder->facts;
 
 	if (facts->bandwidth && facts->bandwidth->unavailable)
 		complain("warning: --bandwidth is unavailable: %s",
@@ -158,9 +122,9 @@ static void warn_of_gaps(const struct recorder *recorder)
 	}
 }
 
-static void sum_up(const struct recorder *recorder)
+static void print_summary(const struct recorder *recorder)
 {
-	const struct output *output = &recorder->session->output;
+	const struct output *output = &recorder->session.output;
 	uint64_t count = recorder->writer.nr_intervals;
 	long size = ftell(output->stream);
 
@@ -175,22 +139,27 @@ static void sum_up(const struct recorder *recorder)
 			 format_bytes((uint64_t)size).text);
 }
 
-static int measure(struct session *session)
+static int record(struct recorder *recorder)
 {
+	struct session *session = &recorder->session;
 	const struct options *options = session->options;
-	struct recorder recorder = { .session = session };
-	int ret;
+	uint64_t period = options->interval ?:
+				  default_interval(&session->facts.sampling);
 
 	if (!options->command && !options->duration && !options->count &&
 	    isatty(STDERR_FILENO))
 		complain("recording %s; press Ctrl-C to end", session->subject);
 
-	start_capture(&recorder);
-	ret = flush(&recorder) ?: save_intervals(&recorder);
-	if (!ret)
-		sum_up(&recorder);
-	writer_free(&recorder.writer);
-	return ret;
+	start_capture(recorder);
+	if (flush(recorder) || session_loop(session, period, save_interval))
+		return -1;
+	if (!session->output.reader_left) {
+		writer_finish(&recorder->writer);
+		if (flush(recorder))
+			return -1;
+	}
+	print_summary(recorder);
+	return 0;
 }
 
 /* Whatever else is asked for, a plain report must work. */
@@ -206,24 +175,34 @@ static void choose_keys(struct query *query)
 	query->columns = ALL_ASPECTS;
 }
 
+static int check_usage(const struct options *options, struct error *error)
+{
+	if (!options->output || strcmp(options->output, "-") != 0)
+		return 0;
+	if (options->command)
+		return error_set(
+			error,
+			"the command's output would mix with the capture; name a file with -o");
+	if (isatty(STDOUT_FILENO))
+		return error_set(
+			error,
+			"a capture is not for a terminal; name a file with -o");
+	return 0;
+}
+
 static int run(struct options *options)
 {
+	struct recorder recorder = {
+		.session = { options, PRODUCT_CAPTURE, ALL_ROWS },
+	};
+	int ret;
+
 	if (!options->output)
 		options->output = DEFAULT_CAPTURE;
-	if (!strcmp(options->output, "-") &&
-	    (options->command || isatty(STDOUT_FILENO))) {
-		complain(
-			"%s; name a file with -o",
-			options->command ?
-				"the command's output would mix with the capture" :
-				"a capture is not for a terminal");
-		return EXIT_USAGE;
-	}
-	options->records = true;
-	options->keeps_names = true;
-	options->every_key = !options->query.by.nr_keys;
 	choose_keys(&options->query);
-	return session_run(options, ALL_ROWS, measure);
+	ret = session_open(&recorder.session) ?: record(&recorder);
+	writer_free(&recorder.writer);
+	return session_close(&recorder.session, ret);
 }
 
 const struct command record_command = {
@@ -237,5 +216,6 @@ const struct command record_command = {
 	.option_groups = OPTIONS_MEASURE | OPTIONS_SCOPE | OPTIONS_INTERVAL |
 			 OPTIONS_RECORD | OPTIONS_BANDWIDTH | OPTIONS_OUTPUT,
 	.refused_flags = (const char *const[]){ "json", NULL },
+	.check = check_usage,
 	.run = run,
 };

@@ -1,160 +1,239 @@
 // SPDX-License-Identifier: GPL-2.0
+/*
+ * Sets up a run from the options: its sources, its output and the command to
+ * run. Then drives the interval loop, until a signal or another cause ends it.
+ */
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "cmd/live_view.h"
-#include "cmd/print.h"
 #include "cmd/session.h"
 #include "cmd/signals.h"
-#include "source/module/sampler.h"
 #include "os/sysfs.h"
+#include "output/csv.h"
+#include "output/folded.h"
+#include "output/json/json.h"
+#include "output/text/text.h"
+#include "source/module/sampler.h"
+#include "source/resctrl/monitor.h"
+#include "source/scope.h"
 #include "util/alloc.h"
 
-#define TOO_OLD(what) \
-	"the module, release %s, is too old for " what "; " UPGRADE_MODULE
-
-static int check_nodes(const struct query *query, struct error *error)
+/* For formats that have only rows, and no place to say what those leave out. */
+static void complain_of_gaps(const struct report *report)
 {
-	struct topology topology = {};
-	int ret = sysfs_read_topology(SYSFS_ROOT, &topology, error);
-	char *online = NULL;
+	for (size_t i = 0; i < report->nr_sections; i++) {
+		const struct section *section = &report->sections[i];
 
-	for (size_t i = 0; i < topology.nr_nodes; i++)
-		xappend(&online, ", ", "%d", topology.nodes[i].id);
-	for (int id = 0; !ret && id < MAX_NODES; id++) {
-		if (node_set_has(&query->nodes, id) &&
-		    !topology_find(&topology, id))
-			ret = error_set(
-				error,
-				"there is no node %d; this machine has %s", id,
-				online);
+		if (section->unavailable)
+			complain("warning: --%s is unavailable: %s",
+				 trackers[section->tracker].name,
+				 section->unavailable);
 	}
-	free(online);
-	topology_free(&topology);
+	for (size_t i = 0; i < report->warnings.count; i++)
+		complain("warning: %s", report->warnings.items[i]);
+}
+
+int session_print(struct session *session, const struct report *report,
+		  bool is_first)
+{
+	const struct options *options = session->options;
+	FILE *stream = session->output.stream;
+	struct screen screen;
+
+	output_claim(&session->output);
+	if (options->json) {
+		json_report(stream, report);
+	} else if (options->csv) {
+		csv_report(stream, report, is_first);
+		complain_of_gaps(report);
+	} else if (options->folded) {
+		folded_report(stream, report);
+		complain_of_gaps(report);
+	} else {
+		screen_init(&screen, stream);
+		if (!is_first)
+			fputc('\n', stream);
+		text_report(&screen, report);
+	}
+	return output_flush(&session->output, &session->error);
+}
+
+int session_report(struct loop *loop, struct window *window,
+		   __attribute__((unused)) struct error *error)
+{
+	struct session *session = container_of(loop, struct session, loop);
+	struct report *report = report_new(
+		&window->snapshot, &session->options->query, &window->facts);
+	int ret = session_print(session, report, window->is_first);
+
+	report_free(report);
 	return ret;
 }
 
-/* What the module lacks is an error if it was asked for by name. */
-static int choose_trackers(struct session *session, struct hold *hold)
+enum run_state session_state(struct session *session)
 {
-	const struct status *status = &session->live.status;
-	struct query *query = &session->options->query;
-	bool named = session->options->trackers_given;
-
-	if (!query->trackers)
-		query->trackers = TRACK_ALL;
-	hold->trackers = query_tracks(query) & status->trackers;
-	hold->hidden = hold->trackers & ~query->trackers;
-
-	for (enum memnode_tracker i = 0; i < NR_TRACKERS; i++) {
-		if (!(query->trackers & ~status->trackers & BIT(i)))
-			continue;
-		if (named || !hold->trackers)
-			return error_set(&session->error, TOO_OLD("--%s"),
-					 status->version, trackers[i].name);
-		session->facts.unavailable[i] = TRACKER_MISSING;
-	}
-	return 0;
+	if (session->output.reader_left)
+		return RUN_ABANDONED;
+	if (signals_stop() || child_has_exited(&session->child) ||
+	    monotonic_now() >= session->end)
+		return RUN_ENDS;
+	return RUN_CONTINUES;
 }
 
-static int choose_keys(struct session *session, struct hold *hold)
+static enum run_state wait_for_events(struct loop *loop, struct pollfd *fds,
+				      nfds_t count, uint64_t deadline)
 {
-	const struct status *status = &session->live.status;
+	struct session *session = container_of(loop, struct session, loop);
 
-	hold->keys |= query_needs(&session->options->query) |
-		      query_wants(&session->options->query);
-	if (!(hold->trackers & TRACK_ACCESS))
-		hold->keys &= ~ACCESS_KEYS;
-	for (const struct key *key = all_keys; key->name; key++) {
-		if (key->needs & hold->keys & ~status->keys)
-			return error_set(&session->error, TOO_OLD("the key %s"),
-					 status->version, key->name);
-	}
-	return 0;
+	/* A run with one report is not cut short if its reader leaves. */
+	fds[count] = (struct pollfd){
+		.fd = loop->period ? fileno(session->output.stream) : -1
+	};
+	if (session_state(session) == RUN_CONTINUES)
+		signals_poll(fds, count + 1, MIN(deadline, session->end));
+	if (fds[count].revents)
+		session->output.reader_left = true;
+	return session_state(session);
 }
 
-static void apply_defaults(struct options *options, size_t text_rows)
+int session_loop(struct session *session, uint64_t period,
+		 int (*consume)(struct loop *loop, struct window *window,
+				struct error *error))
 {
-	enum scope_kind kind = options->scope.kind;
+	struct loop *loop = &session->loop;
+
+	loop->facts = &session->facts;
+	loop->period = period;
+	loop->count = session->options->count;
+	loop->wait = wait_for_events;
+	loop->consume = consume;
+	return loop_run(loop, &session->error);
+}
+
+static void set_default_top(const struct session *session)
+{
+	struct options *options = session->options;
 
 	if (!options->top_given)
-		options->query.top = prints_text(options) ? text_rows :
+		options->query.top = prints_text(options) ? session->text_rows :
 							    ALL_ROWS;
+}
 
-	/*
-	 * Recording owners takes rows for every process, which over a whole
-	 * system or service would soon fill the tables.
-	 */
-	options->query.moves_by_process = prints_text(options) &&
-					  !options->query.by.nr_keys &&
-					  kind != SCOPE_SYSTEM &&
-					  kind != SCOPE_CGROUP;
+/* Bandwidth is of the whole scope, so it is a default only for a full report. */
+static enum replay_bandwidth bandwidth_wanted(const struct options *options)
+{
+	const struct query *query = &options->query;
+
+	if (options->bandwidth)
+		return BANDWIDTH_REQUIRED;
+	if (options->trackers_given || options->scope_given || options->html ||
+	    query->live || query->layout || query->lines ||
+	    query_filters_names(query))
+		return BANDWIDTH_LEFT_OUT;
+	return BANDWIDTH_IF_RECORDED;
+}
+
+struct replay_request replay_request_for(struct options *options)
+{
+	return (struct replay_request){
+		.path = options->input,
+		.query = &options->query,
+		.trackers_named = options->trackers_given,
+		.for_text = prints_text(options),
+		.owners = options->scope_given ? &options->scope : NULL,
+		.time = options->time,
+		.bandwidth = bandwidth_wanted(options),
+	};
 }
 
 static int open_output(struct session *session)
 {
 	const struct options *options = session->options;
 
-	if (options->records)
+	if (session->product == PRODUCT_CAPTURE)
 		return output_open_capture(&session->output, options->output,
 					   &session->error);
 	return output_open(&session->output, options->output,
 			   options->command ? stderr : stdout, &session->error);
 }
 
+int session_open_replay(struct session *session,
+			const struct replay_request *request)
+{
+	set_default_top(session);
+	if (open_output(session))
+		return -1;
+	session->loop.sources = replay_open(request, &session->error);
+	return session->loop.sources ? 0 : -1;
+}
+
+static int check_nodes(const struct query *query, struct error *error)
+{
+	struct snapshot now = {};
+	int ret = sysfs_read_topology(SYSFS_ROOT, &now.topology, error) ?:
+			  source_check_nodes(query, snapshot_nodes(&now), NULL,
+					     error);
+
+	snapshot_free(&now);
+	return ret;
+}
+
 /* Everything that can be found wrong without starting anything. */
 static int prepare(struct session *session, struct hold *hold)
 {
 	struct options *options = session->options;
+	struct client *client = &session->client;
+	struct query *query = &options->query;
 	struct error *error = &session->error;
+
+	/* By process, a whole system or service would soon fill the tables. */
+	query->moves_by_process = prints_text(options) && !query->by.nr_keys &&
+				  scope_is_tasks(&options->scope);
+	set_default_top(session);
 
 	if (options->command &&
 	    child_find(&session->child, options->command, error))
 		return -1;
-	if (check_nodes(&options->query, error) ||
+	if (check_nodes(query, error) ||
 	    sampler_check_frequency(&options->sampling, error) ||
 	    scope_resolve(&options->scope, error) || open_output(session))
 		return -1;
 
 	signals_catch();
-	if (live_open(&session->live, error) ||
-	    (options->query.live &&
-	     live_view_plan(options, &session->live.status.standing, hold,
-			    error)) ||
-	    choose_trackers(session, hold))
-		return -1;
-	return choose_keys(session, hold);
+	session->loop.sources = &client->source;
+	return client_open(client, error) ?:
+		       hold_plan(hold, query, options->trackers_given,
+				 &client->status, &session->facts, error);
 }
 
 /* With nothing left to measure, say so in a report, and run no command. */
-static int check_feed(struct session *session)
+static int check_sampling(struct session *session)
 {
-	const struct feed *feed = &session->live.feed;
+	const char *why = session->facts.unavailable[MEMNODE_TRACKER_ACCESS];
+	const struct options *options = session->options;
 
-	session->facts.sampling = feed->sampling;
-	if (!feed->unavailable)
+	if (!why || options->query.trackers != TRACK_ACCESS ||
+	    options->bandwidth)
 		return 0;
-
-	session->facts.unavailable[MEMNODE_TRACKER_ACCESS] = feed->unavailable;
-	if (session->options->query.trackers != TRACK_ACCESS ||
-	    session->options->bandwidth)
-		return 0;
-	if (!session->options->records && !session->options->exports &&
-	    session_report(session))
+	if (session->product == PRODUCT_REPORTS &&
+	    session_loop(session, 0, session_report))
 		return -1;
-	return error_set(&session->error, "accesses are unavailable: %s",
-			 feed->unavailable);
+	return error_set(&session->error, "accesses are unavailable: %s", why);
 }
 
-static int start(struct session *session)
+static int start_tracking(struct session *session)
 {
+	const bool records = session->product == PRODUCT_CAPTURE;
 	struct options *options = session->options;
 	struct scope *scope = &options->scope;
 	struct error *error = &session->error;
-	struct hold hold = { .scope = scope,
-			     .sampling = &options->sampling,
-			     .all_live = options->exports,
-			     .prune_names = !options->keeps_names };
+	struct hold hold = {
+		.scope = scope,
+		.sampling = &options->sampling,
+		.all_live = session->product == PRODUCT_METRICS,
+		.with_held = records,
+		.keeps_names = records,
+	};
 
 	if (prepare(session, &hold) ||
 	    (options->command && child_fork(&session->child, error)))
@@ -167,131 +246,52 @@ static int start(struct session *session)
 	session->facts.subject = session->subject;
 	session->facts.scoped = scope->kind != SCOPE_SYSTEM;
 
-	if (signals_stop() || live_start(&session->live, &hold, error) ||
-	    check_feed(session))
+	if (signals_stop() ||
+	    client_start(&session->client, &hold, &session->facts, error) ||
+	    check_sampling(session))
 		return -1;
 	if (options->bandwidth)
-		session->monitor = monitor_open(
-			scope, !options->every_key &&
-				       key_list_has(&options->query.by,
-						    key_find("thread")));
-	session->start = monotonic_now();
-	session->end = options->duration ? session->start + options->duration :
-					   NO_DEADLINE;
+		session->client.source.next =
+			monitor_open(scope, options->bandwidth_by_thread,
+				     records ? NULL : &options->query);
 
+	session->loop.start = monotonic_now();
+	session->end = options->duration ?
+			       session->loop.start + options->duration :
+			       NO_DEADLINE;
 	if (options->command &&
 	    (signals_stop() || child_release(&session->child, error)))
 		return -1;
-	monitor_follow(session->monitor);
+	session->started = true;
 	return 0;
 }
 
-static bool is_over(struct session *session)
+int session_open(struct session *session)
 {
-	return signals_stop() || child_has_exited(&session->child) ||
-	       session->output.reader_left || monotonic_now() >= session->end;
+	struct replay_request request;
+
+	if (!session->options->input)
+		return start_tracking(session);
+	request = replay_request_for(session->options);
+	return session_open_replay(session, &request);
 }
 
-bool session_wait(struct session *session, uint64_t deadline)
+int session_close(struct session *session, int ret)
 {
-	int output = deadline == NO_DEADLINE ? -1 :
-					       fileno(session->output.stream);
-
-	while (!is_over(session)) {
-		struct pollfd fds[] = {
-			{ .fd = live_fd(&session->live), .events = POLLIN },
-			{ .fd = output },
-		};
-		uint64_t wake;
-
-		if (monotonic_now() >= deadline)
-			return true;
-		wake = monitor_follow(session->monitor);
-		signals_poll(fds, ARRAY_SIZE(fds),
-			     MIN(wake, MIN(deadline, session->end)));
-		if (fds[0].revents)
-			live_update(&session->live);
-		if (fds[1].revents)
-			session->output.reader_left = true;
-	}
-	return false;
-}
-
-uint64_t session_next_beat(const struct session *session, uint64_t interval)
-{
-	uint64_t beats = (monotonic_now() - session->start) / interval;
-
-	return session->start + (beats + 1) * interval;
-}
-
-void session_update_facts(struct session *session)
-{
-	session->facts.cgroup_removed =
-		scope_was_removed(&session->options->scope);
-	if (!session->monitor)
-		return;
-	bandwidth_free(&session->bandwidth);
-	monitor_next(session->monitor, &session->bandwidth);
-	session->facts.bandwidth = &session->bandwidth;
-}
-
-int session_report(struct session *session)
-{
-	struct snapshot snapshot = {};
-	int ret = live_next(&session->live, &snapshot, &session->error);
-	const char *layout = session->options->query.layout;
-
-	if (!ret && layout && session->live.types)
-		session->facts.layout_type = type_resolver_find(
-			session->live.types, &snapshot, layout);
-	session_update_facts(session);
-	if (session->monitor)
-		bandwidth_finish(&session->bandwidth, &session->options->query);
-	if (!ret) {
-		struct report *report = report_new(
-			&snapshot, &session->options->query, &session->facts);
-
-		output_claim(&session->output);
-		report_print(session->output.stream, report, session->options,
-			     !session->nr_reports);
-		ret = output_flush(&session->output, &session->error);
-		session->nr_reports++;
-		report_free(report);
-	}
-	snapshot_free(&snapshot);
-	return ret;
-}
-
-/* Returns the exit status, having said what went wrong. */
-static int start_and_measure(struct session *session,
-			     int (*measure)(struct session *session))
-{
-	if (!start(session)) {
-		if (!measure(session) &&
-		    !output_close(&session->output, &session->error))
-			return EXIT_SUCCESS;
-	} else if (signals_stop()) {
-		complain("interrupted before tracking began");
-		return EXIT_SIGNAL(signals_stop());
-	}
-	complain("%s", session->error.text);
-	return EXIT_FAILURE;
-}
-
-int session_run(struct options *options, size_t text_rows,
-		int (*measure)(struct session *session))
-{
-	struct session session = { .options = options };
+	struct error *error = &session->error;
 	int status, command_status;
 
-	apply_defaults(options, text_rows);
-	status = start_and_measure(&session, measure);
+	if (ret && !session->started && signals_stop()) {
+		complain("interrupted before tracking began");
+		status = EXIT_SIGNAL(signals_stop());
+	} else {
+		status = exit_status(
+			ret ?: output_close(&session->output, error), error);
+	}
 
-	output_close(&session.output, &session.error);
-	live_close(&session.live);
-	monitor_close(session.monitor);
-	bandwidth_free(&session.bandwidth);
-	command_status = child_finish(&session.child);
-	free(session.subject);
-	return status ? status : command_status;
+	output_close(&session->output, error);
+	sources_close(session->loop.sources);
+	command_status = child_finish(&session->child);
+	free(session->subject);
+	return status ?: command_status;
 }

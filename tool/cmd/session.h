@@ -1,56 +1,75 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A run of the tool that tracks: from the first check to the exit status. */
+/* A run of the tool: its sources, its output and the command that it runs. */
 #ifndef MEMNODE_CMD_SESSION_H
 #define MEMNODE_CMD_SESSION_H
 
+#include "analysis/report.h"
 #include "cmd/child.h"
 #include "cmd/options.h"
 #include "cmd/output.h"
-#include "analysis/report.h"
-#include "source/module/live.h"
-#include "source/resctrl/monitor.h"
+#include "source/capture/replay.h"
+#include "source/module/client.h"
 
 #define SESSION_OPTIONS \
 	(OPTIONS_MEASURE | OPTIONS_SCOPE | OPTIONS_QUERY | OPTIONS_OUTPUT)
 
+enum session_product {
+	PRODUCT_REPORTS,
+	PRODUCT_CAPTURE,
+	PRODUCT_METRICS,
+};
+
+/* Set the first three members, and leave the rest zero. */
 struct session {
 	struct options *options;
+	enum session_product product;
+	size_t text_rows; /* the default for --top in text */
+
+	struct loop loop;
+	struct run_facts facts;
+	uint64_t end; /* by monotonic_now(), or NO_DEADLINE; 0 reads at once */
+	struct client client; /* unless a capture is read */
 	struct output output;
 	struct child child;
-	struct live live;
-	struct monitor *monitor; /* with --bandwidth */
-	struct bandwidth bandwidth; /* of the last window */
-	struct run_facts facts;
 	char *subject;
-	uint64_t start, end; /* by monotonic_now(); @end may be NO_DEADLINE */
-	uint64_t nr_reports;
+	bool started;
 	struct error error;
 };
 
-/*
- * Starts tracking and the command, calls @measure, and cleans up. @text_rows
- * is the default for --top in text. Returns the exit status.
- */
-int session_run(struct options *options, size_t text_rows,
-		int (*measure)(struct session *session));
+/* Opens the capture of -i, or else starts tracking and then the command. */
+int session_open(struct session *session);
+
+/* The first of those in two steps, so that the request can be changed. */
+struct replay_request replay_request_for(struct options *options);
+int session_open_replay(struct session *session,
+			const struct replay_request *request);
 
 /*
- * Waits until @deadline. Returns false as soon as the run is over: by a
- * signal, the command's exit or --duration, or, if there is a deadline,
- * because the output's reader has left.
+ * Runs the loop, with an interval of @period, until --count is reached or
+ * session_state() says that the run is over.
  */
-bool session_wait(struct session *session, uint64_t deadline);
+int session_loop(struct session *session, uint64_t period,
+		 int (*consume)(struct loop *loop, struct window *window,
+				struct error *error));
 
-/* Keeps to the beat of the first interval, skipping beats that are past. */
-uint64_t session_next_beat(const struct session *session, uint64_t interval);
+/*
+ * A signal, the command's exit or --duration ends a run. It is abandoned when
+ * the reader of its output has left.
+ */
+enum run_state session_state(struct session *session);
 
-/* Closes the window of the bandwidth, and looks whether the scope is still there. */
-void session_update_facts(struct session *session);
+/* For session_loop(): prints a window's report in the chosen format. */
+int session_report(struct loop *loop, struct window *window,
+		   struct error *error);
 
-/* Reports on the time since the start, or since the last report. */
-int session_report(struct session *session);
+/* The second half of that. @is_first says that nothing was printed before. */
+int session_print(struct session *session, const struct report *report,
+		  bool is_first);
 
-/* Waits until the run is over, and reports on all of it. */
-int stat_measure(struct session *session);
+/*
+ * Call it in any case. Unless @ret is 0, it prints @session->error. Returns the
+ * exit status.
+ */
+int session_close(struct session *session, int ret);
 
 #endif

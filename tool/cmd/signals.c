@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Turns SIGINT and SIGTERM into a request to stop, which no wait can miss. */
 #include <signal.h>
 #include <stddef.h>
 #include <time.h>
@@ -7,7 +8,7 @@
 #include "util/macros.h"
 
 /* timeout(1) and sudo(8) may deliver one request twice. */
-#define ECHO_TIME (500 * NSEC_PER_MSEC)
+#define DUPLICATE_TIME (500 * NSEC_PER_MSEC)
 
 static const int caught[] = { SIGINT, SIGTERM, SIGCHLD, SIGPIPE };
 static struct sigaction old_actions[ARRAY_SIZE(caught)];
@@ -28,7 +29,7 @@ static void on_signal(int number, siginfo_t *info, void *context)
 		stop_signal = number;
 		stop_was_typed = info->si_code == SI_KERNEL;
 		stop_time = monotonic_now();
-	} else if (monotonic_now() - stop_time > ECHO_TIME) {
+	} else if (monotonic_now() - stop_time > DUPLICATE_TIME) {
 		signal(number, SIG_DFL);
 		raise(number);
 	}

@@ -8,8 +8,6 @@
 
 #include "util/clock.h"
 
-#define NO_DEADLINE UINT64_MAX
-
 /*
  * From here on SIGINT and SIGTERM ask the tool to stop, and SIGPIPE does no
  * harm. Asking again later ends it at once, in case it is stuck.

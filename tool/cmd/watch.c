@@ -1,34 +1,335 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "cmd/session.h"
+/*
+ * watch: a report for each interval, or a full screen. For the screen, a
+ * collector thread runs the interval loop, so that keys are answered while
+ * symbols and types are loaded, which can take seconds.
+ */
+#include <errno.h>
+#include <limits.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/eventfd.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+#include "cmd/redirect.h"
 #include "cmd/signals.h"
-#include "cmd/watch_screen.h"
+#include "cmd/watch.h"
+#include "output/tui/terminal.h"
+#include "output/tui/tui.h"
+#include "util/alloc.h"
 
 #define TEXT_ROWS 10
 
-static int measure(struct session *session)
-{
-	const struct options *options = session->options;
-	uint64_t interval = options->interval ? options->interval :
-						NSEC_PER_SEC;
-	bool more;
+/* How soon it is noticed that the job is in the foreground again. */
+#define TICK (250 * NSEC_PER_MSEC)
+#define NOTABLE_LAG (500 * NSEC_PER_MSEC)
 
-	do {
-		more = session_wait(session,
-				    session_next_beat(session, interval));
-		if (session->output.reader_left)
-			break;
-		if (session_report(session))
-			return -1;
-	} while (more && session->nr_reports != options->count);
+/* An interval and its report, which depend on nothing that the thread changes. */
+struct collected {
+	struct snapshot snapshot;
+	struct copies copies;
+	struct report *report;
+};
+
+struct collector {
+	/* Constant while the thread runs. */
+	const struct query *query;
+	uint64_t end; /* of --duration, or NO_DEADLINE */
+	pthread_t thread;
+	int news; /* an eventfd, for changes of @latest and @done */
+	int stop; /* an eventfd, for a change of @state */
+
+	/* Shared. */
+	struct loop loop;
+	_Atomic enum run_state state; /* set by the main thread */
+	struct collected *_Atomic latest; /* not yet taken for the screen */
+	atomic_bool done;
+
+	/* The thread's, until it is joined. */
+	struct collected *last; /* of the run, which is never on the screen */
+	struct error error;
+};
+
+static void collected_free(struct collected *interval)
+{
+	if (!interval)
+		return;
+	if (interval->report)
+		report_free(interval->report);
+	snapshot_free(&interval->snapshot);
+	copies_free(&interval->copies);
+	free(interval);
+}
+
+static enum run_state wait_in_thread(struct loop *loop, struct pollfd *fds,
+				     nfds_t count, uint64_t deadline)
+{
+	struct collector *collector = container_of(loop, struct collector,
+						   loop);
+	uint64_t now = monotonic_now();
+	enum run_state state;
+
+	deadline = MIN(deadline, collector->end);
+	fds[count] = (struct pollfd){ collector->stop, .events = POLLIN };
+	if (now < deadline)
+		poll(fds, count + 1,
+		     (int)MIN((deadline - now) / NSEC_PER_MSEC + 1, INT_MAX));
+
+	state = collector->state;
+	if (state == RUN_CONTINUES && monotonic_now() >= collector->end)
+		return RUN_ENDS;
+	return state;
+}
+
+/* An interval that the screen has not taken by the next one is dropped. */
+static int collect_window(struct loop *loop, struct window *window,
+			  __attribute__((unused)) struct error *error)
+{
+	struct collector *collector = container_of(loop, struct collector,
+						   loop);
+	struct collected *interval = xzalloc(1, sizeof(*interval));
+
+	interval->snapshot = window->snapshot;
+	window->snapshot = (struct snapshot){};
+	snapshot_detach(&interval->snapshot, &interval->copies);
+	interval->report = report_new(&interval->snapshot, collector->query,
+				      loop->facts);
+	if (window->is_last) {
+		collector->last = interval;
+		return 0;
+	}
+	interval = atomic_exchange(&collector->latest, interval);
+	eventfd_write(collector->news, 1);
+	collected_free(interval);
 	return 0;
 }
 
-static int run(struct options *options)
+static void *collect(void *data)
 {
-	if (watch_screen_fits(options))
-		return watch_screen_run(options, TEXT_ROWS);
-	options->query.terse_findings = true;
-	return session_run(options, TEXT_ROWS, measure);
+	struct collector *collector = data;
+
+	loop_run(&collector->loop, &collector->error);
+	collector->done = true;
+	eventfd_write(collector->news, 1);
+	return NULL;
+}
+
+/* Only the main thread takes signals, except for those of a crash. */
+static int start_thread(struct collector *collector)
+{
+	static const int crashes[] = { SIGSEGV, SIGBUS, SIGFPE, SIGILL };
+	sigset_t blocked, old;
+	int code;
+
+	sigfillset(&blocked);
+	for (size_t i = 0; i < ARRAY_SIZE(crashes); i++)
+		sigdelset(&blocked, crashes[i]);
+	pthread_sigmask(SIG_SETMASK, &blocked, &old);
+	code = pthread_create(&collector->thread, NULL, collect, collector);
+	pthread_sigmask(SIG_SETMASK, &old, NULL);
+	return code;
+}
+
+static void close_events(struct collector *collector)
+{
+	if (collector->news >= 0)
+		close(collector->news);
+	if (collector->stop >= 0)
+		close(collector->stop);
+}
+
+static int collector_start(struct collector *collector, struct error *error)
+{
+	int code;
+
+	collector->news = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+	collector->stop = eventfd(0, EFD_CLOEXEC);
+	code = collector->news < 0 || collector->stop < 0 ?
+		       errno :
+		       start_thread(collector);
+	if (!code)
+		return 0;
+	close_events(collector);
+	return error_system(error, code, "cannot start a thread");
+}
+
+static int collector_stop(struct collector *collector, enum run_state state,
+			  struct error *error)
+{
+	collector->state = state;
+	eventfd_write(collector->stop, 1);
+	pthread_join(collector->thread, NULL);
+	close_events(collector);
+	if (collector->error.text[0])
+		return error_set(error, "%s", collector->error.text);
+	return 0;
+}
+
+struct screen_run {
+	struct session *session;
+	struct collector collector;
+	struct collected *shown;
+	struct tui tui;
+};
+
+static void show_latest(struct screen_run *run)
+{
+	struct collected *interval = atomic_exchange(&run->collector.latest,
+						     NULL);
+
+	if (!interval)
+		return;
+	tui_show(&run->tui, interval->report);
+	collected_free(run->shown);
+	run->shown = interval;
+}
+
+static void wait_for_input(struct screen_run *run)
+{
+	struct pollfd fds[] = {
+		{ .fd = terminal_input_fd(), .events = POLLIN },
+		{ .fd = run->collector.news, .events = POLLIN },
+		{ .fd = redirect_fd(), .events = POLLIN },
+	};
+	eventfd_t ignored;
+
+	signals_poll(fds, ARRAY_SIZE(fds),
+		     MIN(monotonic_now() + TICK, run->session->end));
+	if (fds[0].revents & (POLLHUP | POLLERR))
+		run->tui.quit = true;
+	if (fds[1].revents)
+		eventfd_read(run->collector.news, &ignored);
+	if (fds[2].revents)
+		redirect_read();
+}
+
+static enum run_state step(struct screen_run *run)
+{
+	struct tui *tui = &run->tui;
+	uint64_t since;
+
+	if (terminal_follow_job())
+		tui_handle_keys(tui);
+	if (tui->quit || signals_stop())
+		return RUN_ABANDONED;
+	if (run->collector.done || session_state(run->session) != RUN_CONTINUES)
+		return RUN_ENDS;
+
+	if (!tui_is_holding(tui))
+		show_latest(run);
+	since = run->collector.loop.reading_since;
+	tui_set_busy(tui, since && monotonic_now() - since > NOTABLE_LAG);
+	tui_draw(tui);
+	wait_for_input(run);
+	return RUN_CONTINUES;
+}
+
+static uint64_t period_of(const struct options *options)
+{
+	return options->interval ?: NSEC_PER_SEC;
+}
+
+int watch_screen_show(struct session *session)
+{
+	const struct options *options = session->options;
+	struct screen_run run = { .session = session };
+	struct collector *collector = &run.collector;
+	enum run_state state;
+	int ret;
+
+	collector->query = &options->query;
+	collector->end = session->end;
+	collector->loop = (struct loop){
+		.sources = session->loop.sources,
+		.facts = &session->facts,
+		.start = session->loop.start,
+		.period = period_of(options),
+		.count = options->count,
+		.wait = wait_in_thread,
+		.consume = collect_window,
+	};
+	if (collector_start(collector, &session->error))
+		return -1;
+	ret = terminal_open(&session->error);
+	tui_init(&run.tui, &options->query, &session->facts,
+		 options->top_given ? options->query.top : ALL_ROWS);
+	for (state = ret ? RUN_ABANDONED : RUN_CONTINUES;
+	     state == RUN_CONTINUES;)
+		state = step(&run);
+
+	/* First, since the thread may be in the middle of a long read. */
+	terminal_close();
+	redirect_end();
+	ret |= collector_stop(collector, state, &session->error);
+
+	/* A run that ends by itself leaves its last interval behind, as text. */
+	if (!ret && state == RUN_ENDS)
+		ret = session_print(session, collector->last->report, true);
+	tui_free(&run.tui);
+	collected_free(run.shown);
+	collected_free(collector->latest);
+	collected_free(collector->last);
+	return ret;
+}
+
+static int screen_fd(const struct options *options)
+{
+	return options->command ? STDERR_FILENO : STDOUT_FILENO;
+}
+
+bool watch_screen_fits(const struct options *options)
+{
+	return prints_text(options) && !options->output &&
+	       !options->query.live && !options->bandwidth &&
+	       terminal_is_capable(STDIN_FILENO, screen_fd(options));
+}
+
+int watch_screen_begin(const struct options *options, struct error *error)
+{
+	if (terminal_claim(STDIN_FILENO, screen_fd(options), error))
+		return -1;
+	return redirect_begin(error);
+}
+
+/* The hold gets every key, so that the user can choose others on the screen. */
+static int open_with_every_key(struct session *session)
+{
+	struct query *query = &session->options->query;
+	const struct key_list chosen_keys = query->by;
+	const uint32_t chosen_columns = query->columns;
+
+	for (const struct key *key = all_keys; key->name; key++)
+		key_list_add(&query->by, key);
+	query->columns = ALL_ASPECTS;
+	if (session_open(session))
+		return -1;
+
+	query->by = chosen_keys;
+	query->columns = chosen_columns;
+	query->moves_by_process = !chosen_keys.nr_keys;
+	return 0;
+}
+
+static int run_watch(struct options *options)
+{
+	struct session session = { options, .text_rows = TEXT_ROWS };
+	int ret, status;
+
+	if (!watch_screen_fits(options)) {
+		options->query.terse_findings = true;
+		ret = session_open(&session) ?:
+			      session_loop(&session, period_of(options),
+					   session_report);
+		return session_close(&session, ret);
+	}
+
+	ret = watch_screen_begin(options, &session.error) ||
+	      open_with_every_key(&session) || watch_screen_show(&session);
+	status = session_close(&session, ret);
+	redirect_end();
+	return status;
 }
 
 const struct command watch_command = {
@@ -42,5 +343,5 @@ const struct command watch_command = {
 		"keys. On a pipe or with '-o -' it is a block of text, and with --json a line.",
 	.option_groups = SESSION_OPTIONS | OPTIONS_FORMAT | OPTIONS_INTERVAL |
 			 OPTIONS_LIVE | OPTIONS_BANDWIDTH,
-	.run = run,
+	.run = run_watch,
 };

@@ -7,6 +7,7 @@
 
 #include "cmd/options.h"
 #include "cmd/output.h"
+#include "source/scope.h"
 #include "source/where/census.h"
 #include "source/where/page_cache.h"
 #include "os/sysfs.h"
@@ -95,7 +96,7 @@ static int survey_file(const struct question *question, struct census *census,
 static int survey_cgroup(const struct scope *scope, struct census *census,
 			 struct error *error)
 {
-	char *directory = scope_cgroup_directory(scope, error);
+	char *directory = cgroup_find_directory(scope->cgroup, error);
 	int ret = directory ? census_cgroup(census, directory, error) : -1;
 
 	free(directory);

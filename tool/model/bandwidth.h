@@ -59,13 +59,6 @@ struct bandwidth {
 	size_t rows_omitted;
 };
 
-/* Sums rows of one thread and domain, filters them, and ranks them. */
-void bandwidth_finish(struct bandwidth *bandwidth, const struct query *query);
-
-/* The first two steps of that. */
-void bandwidth_merge_rows(struct bandwidth *bandwidth,
-			  const struct query *query);
-
 void bandwidth_free(struct bandwidth *bandwidth);
 
 uint64_t bandwidth_rate(const struct bandwidth *bandwidth, uint64_t bytes);

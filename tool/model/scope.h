@@ -1,14 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Whose memory to track. */
+/* Whose memory to track, or to show. source/scope.h finds one on the machine. */
 #ifndef MEMNODE_MODEL_SCOPE_H
 #define MEMNODE_MODEL_SCOPE_H
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
 #include <sys/types.h>
 
-#include "util/error.h"
+#include "model/snapshot.h"
 
 enum scope_kind {
 	SCOPE_SYSTEM,
@@ -23,23 +20,36 @@ struct scope {
 	pid_t *ids;
 	size_t nr_ids;
 	bool no_children;
-	const char *cgroup; /* as it was given */
+	const char *cgroup; /* a path, a unit or a container id, as given */
+
+	/* Of that cgroup, from scope_resolve(). */
 	uint64_t cgroup_id;
-	char *cgroup_path; /* its directory */
-	const char *
-		from_root; /* the end of that; NULL if the root is not above it */
+	char *cgroup_directory;
+	const char
+		*cgroup_path; /* from the root; NULL if that is not above it */
 };
 
-/* Checks that its tasks or its cgroup exist, and sets the last three members. */
-int scope_resolve(struct scope *scope, struct error *error);
+extern const struct scope whole_system;
 
-/* Returns a new string, or NULL if the scope's cgroup cannot be found. */
-char *scope_cgroup_directory(const struct scope *scope, struct error *error);
-
-/* Whether its cgroup is gone, and no other has taken its path. */
-bool scope_was_removed(const struct scope *scope);
+/* Whether it is a command, -p or -t. */
+static inline bool scope_is_tasks(const struct scope *scope)
+{
+	return scope->kind != SCOPE_SYSTEM && scope->kind != SCOPE_CGROUP;
+}
 
 /* Returns a new string, such as "process 12". */
 char *scope_describe(const struct scope *scope, const char *command);
+
+/* The keys that rows need for scope_includes(), of enum memnode_key. */
+uint32_t scope_needs(const struct scope *scope);
+
+/* Whether @cgroup is that of a SCOPE_CGROUP, or lies below it. */
+bool scope_has_cgroup(const struct scope *scope, const struct cgroup *cgroup);
+
+/*
+ * Whether a member of @scope allocated the row, freed it across nodes or
+ * accessed it. Descendants count only if they are among its ids.
+ */
+bool scope_includes(const struct scope *scope, const struct row *row);
 
 #endif

@@ -63,8 +63,7 @@ struct status {
 	struct standing standing;
 	uint32_t built_sources; /* 1 << enum memnode_source */
 	struct source_status sources[NR_SOURCES];
-	const char
-		*bandwidth_problem; /* an atom; NULL if resctrl can monitor */
+	const char *bandwidth_problem; /* NULL if resctrl can monitor */
 };
 
 static inline bool path_is_gap(const struct path *path,

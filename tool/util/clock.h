@@ -8,6 +8,8 @@
 
 #include "util/macros.h"
 
+#define NO_DEADLINE UINT64_MAX
+
 static inline uint64_t clock_nanoseconds(clockid_t clock)
 {
 	struct timespec now;

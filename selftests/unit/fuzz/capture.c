@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cmd/replay.h"
+#include "source/capture/replay.h"
 #include "source/capture/wire.h"
 #include "fuzz.h"
 #include "output/csv.h"
@@ -34,11 +34,12 @@ static void show_diff(const struct screen *screen, const struct report *report)
 	comparison_free(&comparison);
 }
 
-static void show(struct replay *replay)
+static void show(const struct window *window, const struct query *query)
 {
 	struct screen screen = { must_exist(fopen("/dev/null", "w")), 80,
 				 false };
-	struct report *report = replay_report(replay);
+	struct report *report = report_new(&window->snapshot, query,
+					   &window->facts);
 
 	text_report(&screen, report);
 	json_report(screen.stream, report);
@@ -51,36 +52,45 @@ static void show(struct replay *replay)
 	fuzz_reports++;
 }
 
-static void replay(const uint8_t *data, size_t size, struct options *options)
+static void replay(const uint8_t *data, size_t size, struct query *query,
+		   uint64_t start)
 {
-	FILE *stream = must_exist(fmemopen((void *)data, size, "r"));
-	struct names names = {};
-	struct replay replay = { .names = &names };
+	const struct replay_request request = {
+		.path = "input",
+		.stream = must_exist(fmemopen((void *)data, size, "r")),
+		.query = query,
+		.for_text = true,
+		.time.start = start,
+		.bandwidth = query->trackers ? BANDWIDTH_LEFT_OUT :
+					       BANDWIDTH_IF_RECORDED,
+	};
+	struct window window = {};
+	struct source *source;
 	struct error error;
 
-	options->query.top = ROWS;
-	if (!replay_load_stream(&replay, stream, "input", options, &error))
-		show(&replay);
-	replay_free(&replay);
-	names_free(&names);
-	fclose(stream);
+	query->top = ROWS;
+	source = replay_open(&request, &error);
+	if (source && !sources_read(source, &window, &error))
+		show(&window, query);
+	window_free(&window);
+	sources_close(source);
+	fclose(request.stream);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	struct options all = { .query.columns = BIT(NR_ASPECTS) - 1 };
-	struct options types = { .query.trackers = TRACK_ACCESS };
-	struct options late = { .time.start = 8 * NSEC_PER_SEC };
+	struct query all = { .columns = BIT(NR_ASPECTS) - 1 };
+	struct query types = { .trackers = TRACK_ACCESS };
 
 	for (const struct key *key = all_keys; key->name; key++)
-		key_list_add(&all.query.by, key);
-	key_list_add(&types.query.by, key_find("field"));
-	types.query.lines = size % 2;
-	types.query.layout = types.query.lines ? NULL : "shared";
+		key_list_add(&all.by, key);
+	key_list_add(&types.by, key_find("field"));
+	types.lines = size % 2;
+	types.layout = types.lines ? NULL : "shared";
 
-	replay(data, size, &all);
-	replay(data, size, &types);
-	replay(data, size, &late);
+	replay(data, size, &all, 0);
+	replay(data, size, &types, 0);
+	replay(data, size, &(struct query){}, 8 * NSEC_PER_SEC);
 	return 0;
 }
 

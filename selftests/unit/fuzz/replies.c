@@ -9,7 +9,7 @@
 
 #include "../tool/machine.h"
 #include "fuzz.h"
-#include "source/module/access_names.h"
+#include "source/module/naming.h"
 #include "source/module/netlink.h"
 
 #define COLUMNS 80

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "machine.h"
-#include "source/module/access_names.h"
+#include "source/module/naming.h"
 #include "util/alloc.h"
 #include "util/text.h"
 #include "output/json/json.h"

@@ -9,9 +9,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "cmd/aside.h"
 #include "cmd/signals.h"
-#include "cmd/watch_screen.h"
+#include "cmd/watch.h"
 #include "machine.h"
 #include "util/alloc.h"
 
@@ -145,10 +144,11 @@ static void make_up(struct machine *m)
 	snapshot_resolve(&m->snapshot, &m->names);
 }
 
-/* Prunes what the last interval referred to, as the live source may. */
-static int next(void *data, struct snapshot *snapshot, struct error *error)
+/* Prunes what the last interval referred to, as the module's source may. */
+static int next(__attribute__((unused)) struct source *source,
+		struct window *window, struct error *error)
 {
-	struct machine *m = data;
+	struct machine *m = &machine;
 
 	if (++nr_intervals == 3 && is("failing"))
 		return error_set(error, "the made-up module went away");
@@ -156,12 +156,14 @@ static int next(void *data, struct snapshot *snapshot, struct error *error)
 	if (nr_intervals == 3 && is("slow"))
 		sleep(SLOW_SECONDS);
 	make_up(m);
-	*snapshot = m->snapshot;
+	window->snapshot = m->snapshot;
 	return 0;
 }
 
 static int watch(struct session *session)
 {
+	static const struct source_ops ops = { .read = next };
+	struct source source = SOURCE_INIT(&ops);
 	struct options *options = session->options;
 	struct error *error = &session->error;
 
@@ -176,11 +178,12 @@ static int watch(struct session *session)
 	     child_release(&session->child, error)))
 		return -1;
 
-	session->start = monotonic_now();
-	session->end = options->duration ? session->start + options->duration :
-					   NO_DEADLINE;
-	return watch_screen_show(session, &(struct interval_source){
-						  next, -1, NULL, &machine });
+	session->loop.start = monotonic_now();
+	session->end = options->duration ?
+			       session->loop.start + options->duration :
+			       NO_DEADLINE;
+	session->loop.sources = &source;
+	return watch_screen_show(session);
 }
 
 int main(int argc, char **argv)

@@ -8,9 +8,9 @@
 #include <sys/param.h>
 
 #include "model/row_table.h"
-#include "source/capture/bandwidth_sum.h"
 #include "source/capture/format.h"
 #include "source/capture/merge.h"
+#include "source/resctrl/totals.h"
 #include "util/alloc.h"
 
 #define SWAP(a, b)                 \
@@ -272,7 +272,7 @@ static void keep_rows_of(const struct scope *owners, struct snapshot *snapshot)
 	size_t kept = 0;
 
 	for (size_t i = 0; i < snapshot->nr_rows; i++) {
-		if (owners_include(owners, &snapshot->rows[i]))
+		if (scope_includes(owners, &snapshot->rows[i]))
 			snapshot->rows[kept++] = snapshot->rows[i];
 		else
 			free(snapshot->rows[i].access);
@@ -396,7 +396,7 @@ static void put_live_rows(struct merge *merge)
 
 		row.amount = live_rows_amount(&merge->live, &row, &doubt);
 		if (!row.amount.count ||
-		    !owners_include(selection->owners, &row))
+		    !scope_includes(selection->owners, &row))
 			continue;
 		*array_push(merge->sum->rows, merge->sum->nr_rows) = row;
 		if (query_counts(selection->query, &row))

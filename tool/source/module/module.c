@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Builds the module's requests, and turns its refusals into advice. */
 #include <errno.h>
 #include <linux/genetlink.h>
 #include <unistd.h>
@@ -300,15 +301,21 @@ static int ask(struct module *module, enum memnode_cmd command, uint64_t since,
 		MAX_ATTEMPTS);
 }
 
-int module_ask(struct module *module, enum memnode_cmd command, uint64_t since,
+int module_ask(struct module *module, enum memnode_cmd command, uint32_t flags,
 	       struct decoder *decoder, struct error *error)
 {
-	return ask(module, command, since, 0, decoder, error);
+	return ask(module, command, 0, flags, decoder, error);
 }
 
-int module_ask_with(struct module *module, enum memnode_cmd command,
-		    uint32_t flags, struct decoder *decoder,
-		    struct error *error)
+int module_ask_names(struct module *module, uint32_t dumps, uint64_t since,
+		     struct decoder *decoder, struct error *error)
 {
-	return ask(module, command, 0, flags, decoder, error);
+	/* In the commands' order, a record refers only to those yet to come. */
+	for (enum memnode_cmd command = MEMNODE_CMD_ORIGIN_GET;
+	     command <= MEMNODE_CMD_CACHE_GET; command++) {
+		if ((dumps & BIT(command)) &&
+		    ask(module, command, since, 0, decoder, error))
+			return -1;
+	}
+	return 0;
 }

@@ -5,9 +5,9 @@
 
 #include "model/sampling.h"
 #include "source/module/decode.h"
+#include "source/module/hold.h"
 #include "source/module/netlink.h"
 #include "source/module/pmu.h"
-#include "model/scope.h"
 
 #define MODULE_SYSFS "/sys/module/memnode"
 
@@ -19,17 +19,6 @@ struct module {
 	bool standing; /* requests are for the standing hold */
 };
 
-struct hold {
-	uint32_t trackers; /* TRACK_* */
-	uint32_t keys; /* enum memnode_key */
-	const struct scope *scope;
-	uint32_t hidden; /* trackers held only to say who allocated */
-	const struct sampling_request *sampling; /* with TRACK_ACCESS */
-	bool all_live; /* live rows are of all that is tracked */
-	const struct scope *owners; /* or NULL: keep only the rows of these */
-	bool prune_names; /* no snapshot is kept past the next call on the hold */
-};
-
 /* Call module_close() even if this fails. */
 int module_open(struct module *module, struct error *error);
 void module_close(struct module *module);
@@ -38,7 +27,7 @@ void module_close(struct module *module);
 int module_refusal(const struct exchange *exchange, const char *action,
 		   struct error *error);
 
-/* Whether it failed for what it asked about, though the module serves this process. */
+/* Whether EPERM was for the object of the request, rather than for the caller. */
 bool module_forbids(struct module *module, const struct exchange *exchange);
 
 int module_hold(struct module *module, const struct hold *hold,
@@ -53,13 +42,6 @@ int module_sample(struct module *module, enum memnode_source source,
 		  uint32_t frequency, const struct pmu_events *events,
 		  struct decoder *decoder, struct error *error);
 
-/*
- * Sends STATUS_GET, WINDOW or a dump, and gives the replies to @decoder.
- * @since is for the dumps that take it; 0 asks for everything.
- */
-int module_ask(struct module *module, enum memnode_cmd command, uint64_t since,
-	       struct decoder *decoder, struct error *error);
-
 enum ask_flag {
 	ASK_ACCESS_ONLY = BIT(0),
 	ASK_ALL_LIVE = BIT(1),
@@ -67,11 +49,18 @@ enum ask_flag {
 };
 
 /*
- * The same, with @flags of enum ask_flag. The module may drop any counter row
- * that it has sent, so none may be ignored.
+ * Sends STATUS_GET, WINDOW, ROW_GET or ACCESS_GET with @flags of enum ask_flag,
+ * and gives the replies to @decoder. The module may drop any counter row that it
+ * has sent, so none may be ignored.
  */
-int module_ask_with(struct module *module, enum memnode_cmd command,
-		    uint32_t flags, struct decoder *decoder,
-		    struct error *error);
+int module_ask(struct module *module, enum memnode_cmd command, uint32_t flags,
+	       struct decoder *decoder, struct error *error);
+
+/*
+ * The same for the dumps of names. @dumps has a bit for each command, and
+ * @since is the mark of a WINDOW, or 0 for all records.
+ */
+int module_ask_names(struct module *module, uint32_t dumps, uint64_t since,
+		     struct decoder *decoder, struct error *error);
 
 #endif

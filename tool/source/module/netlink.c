@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* A generic netlink socket: sends a request, and takes its replies apart. */
 #include <errno.h>
 #include <linux/genetlink.h>
 #include <stdio.h>

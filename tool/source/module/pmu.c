@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Builds the hardware events that sample accesses from a PMU's files in sysfs. */
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>

@@ -1,4 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
+/*
+ * Chooses and starts what samples a hold's accesses: the PMU, a timer or page
+ * faults.
+ */
 #include <inttypes.h>
 #include <stdlib.h>
 #include <sys/param.h>
@@ -12,6 +16,13 @@
 #define RATE_LIMIT "perf_event_max_sample_rate"
 #define LAST_RESORT "'memnodectl where' shows which nodes hold memory now"
 
+#define SHORTEST_DRAIN (10 * NSEC_PER_MSEC)
+#define LONGEST_DRAIN NSEC_PER_SEC
+
+/* Faults have no set rate. Assume so many new rows a second on each CPU. */
+#define FAULT_ROWS_BY_PAGE 250000
+#define FAULT_ROWS 10000
+
 struct attempt {
 	struct module *module;
 	const struct status *status;
@@ -20,14 +31,14 @@ struct attempt {
 	struct decoder reply;
 };
 
-/* Given perf events, only the timer source can be missing. */
+/* A kernel with perf events can lack only the timer source. */
 static const char *why_not_built(const struct status *status)
 {
 	return status->built_sources ? "the timer source needs x86-64" :
 				       "this kernel lacks CONFIG_PERF_EVENTS";
 }
 
-/* The kernel does not hold its own counters to this, but throttles them. */
+/* The kernel accepts counters above this rate from the module, then throttles. */
 static uint32_t rate_limit(void)
 {
 	char *text = file_read("/proc/sys/kernel/" RATE_LIMIT);
@@ -177,4 +188,18 @@ int sampler_start(struct module *module, const struct status *status,
 
 	*rows = attempt.reply.access_rows;
 	return ret;
+}
+
+uint64_t sampler_drain_period(const struct sampling *sampling, uint32_t keys,
+			      uint32_t rows)
+{
+	uint64_t rate = (uint64_t)sampling->frequency << sampling->separate_ops;
+	uint64_t period;
+
+	if (!rate)
+		rate = keys & (PLACE_KEYS | MEMNODE_KEY_MAPPING) ?
+			       FAULT_ROWS_BY_PAGE :
+			       FAULT_ROWS;
+	period = rows * NSEC_PER_SEC / rate / 2;
+	return MIN(MAX(period, SHORTEST_DRAIN), LONGEST_DRAIN);
 }

@@ -22,4 +22,8 @@ int sampler_start(struct module *module, const struct status *status,
 		  struct sampling *sampling, uint32_t *rows,
 		  struct error *error);
 
+/* Half of the time in which a CPU could fill its @rows, in nanoseconds. */
+uint64_t sampler_drain_period(const struct sampling *sampling, uint32_t keys,
+			      uint32_t rows);
+
 #endif

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* The resctrl file system: its groups, and the tasks in them. */
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -158,4 +159,75 @@ int resctrl_move(pid_t tid, const char *group)
 		close(fd);
 	free(path);
 	return code;
+}
+
+struct member {
+	pid_t tid;
+	const char *group;
+};
+
+static bool is_member(const void *member, const void *tid)
+{
+	return ((const struct member *)member)->tid == *(const pid_t *)tid;
+}
+
+static struct member *find_member(const struct group_map *map, pid_t tid)
+{
+	return hash_find(&map->by_tid, hash_mix(0, (uint64_t)tid), is_member,
+			 &tid);
+}
+
+static void set_member(struct group_map *map, pid_t tid, const char *group)
+{
+	struct member *member = find_member(map, tid);
+
+	if (!member) {
+		member = xzalloc(1, sizeof(*member));
+		hash_add(&map->by_tid, hash_mix(0, (uint64_t)tid), member);
+	}
+	*member = (struct member){ tid, group };
+}
+
+void group_map_read(struct group_map *map, const char *group,
+		    struct id_set *tasks)
+{
+	char *name = xstrcopy(group);
+	struct id_set listed = {};
+
+	strings_add(&map->groups, name);
+	id_set_read(&listed, group, "tasks");
+	for (size_t i = 0; i < listed.count; i++) {
+		set_member(map, listed.ids[i], name);
+		if (tasks)
+			id_set_add(tasks, listed.ids[i]);
+	}
+	id_set_free(&listed);
+}
+
+/* A control group also lists the tasks of its monitor groups, so it is first. */
+void group_map_read_all(struct group_map *map)
+{
+	struct strings groups = {};
+	size_t nr_controls;
+
+	resctrl_control_groups(&groups);
+	nr_controls = groups.count;
+	for (size_t i = 0; i < nr_controls; i++)
+		resctrl_monitor_groups(groups.items[i], &groups);
+	for (size_t i = 1; i < groups.count; i++)
+		group_map_read(map, groups.items[i], NULL);
+	strings_free(&groups);
+}
+
+const char *group_map_find(const struct group_map *map, pid_t tid)
+{
+	const struct member *member = find_member(map, tid);
+
+	return member ? member->group : RESCTRL_ROOT;
+}
+
+void group_map_free(struct group_map *map)
+{
+	hash_free(&map->by_tid, free);
+	strings_free(&map->groups);
 }

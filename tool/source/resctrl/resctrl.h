@@ -33,4 +33,19 @@ int resctrl_move(pid_t tid, const char *group);
 /* Describes the failure @code of the last change, in the kernel's words too. */
 void resctrl_explain(struct error *error, int code, const char *action);
 
+/* Which group each task is in. All zeros is an empty one. */
+struct group_map {
+	struct strings groups;
+	struct hash_table by_tid;
+};
+
+/* Adds the tasks of one group to @map, and to @tasks unless that is NULL. */
+void group_map_read(struct group_map *map, const char *group,
+		    struct id_set *tasks);
+void group_map_read_all(struct group_map *map);
+
+/* The root, for a task of no group that was read. */
+const char *group_map_find(const struct group_map *map, pid_t tid);
+void group_map_free(struct group_map *map);
+
 #endif

@@ -1,0 +1,57 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The module as a source: through a hold of one's own, or the standing one. */
+#ifndef MEMNODE_SOURCE_MODULE_CLIENT_H
+#define MEMNODE_SOURCE_MODULE_CLIENT_H
+
+#include "model/row_table.h"
+#include "source/module/module.h"
+#include "source/module/naming.h"
+#include "source/source.h"
+
+/* All zeros is a closed one. */
+struct client {
+	struct source source; /* its fd is an epoll instance */
+	struct module module;
+	struct status status; /* as of client_open() */
+	struct naming naming;
+
+	/* From client_start(). */
+	struct hold hold;
+	struct baseline baseline;
+	struct backlog backlog; /* rows drained in this window */
+	struct error failure; /* of a drain, kept for the next read */
+	uint64_t named_until; /* all records with lesser ids have been read */
+	size_t origins_kept; /* by the last pruning */
+
+	/* If accesses are being sampled. */
+	uint64_t drain_period; /* nanoseconds; else 0 */
+	struct access_table samples; /* drained in this window */
+	bool samples_need_names; /* one refers to a record not yet read */
+	bool samples_joined; /* with the allocations of pages */
+};
+
+/* Reaches the module and reads its status. Close @client in any case. */
+int client_open(struct client *client, struct error *error);
+void client_close(struct client *client);
+
+/*
+ * Takes @hold and begins the first interval. If accesses cannot be sampled,
+ * the other trackers still start, and @facts say why.
+ */
+int client_start(struct client *client, const struct hold *hold,
+		 struct run_facts *facts, struct error *error);
+
+/*
+ * In place of that: each read gives the standing hold's totals since it began,
+ * and all live rows. There must be one.
+ */
+void client_use_standing(struct client *client);
+
+/*
+ * Sets MEMNODE_OWNER_F_CGROUP_GONE for the rows whose cgroup has been removed,
+ * which the module finds out only later. @names are the snapshot's.
+ */
+int mark_removed_cgroups(const struct snapshot *snapshot, struct names *names,
+			 struct error *error);
+
+#endif

@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What a client asks the module to track. */
+#ifndef MEMNODE_SOURCE_MODULE_HOLD_H
+#define MEMNODE_SOURCE_MODULE_HOLD_H
+
+#include "model/recording.h"
+#include "model/scope.h"
+#include "util/error.h"
+
+struct hold {
+	uint32_t trackers; /* TRACK_* */
+	uint32_t keys; /* enum memnode_key */
+	const struct scope *scope;
+	const struct sampling_request *sampling; /* with TRACK_ACCESS */
+
+	/* How its windows are read. */
+	bool all_live; /* live rows are of all that is tracked */
+	bool with_held; /* fill each window's @held */
+	bool keeps_names; /* a window's names are used in later ones */
+
+	/* From hold_plan(). */
+	uint32_t hidden; /* trackers held only to say who allocated */
+	const struct scope *filter; /* applied by the tool; or NULL */
+	const char *layout; /* the name of a type to look up, or NULL */
+	uint32_t borrowed; /* keys of the standing hold that findings use */
+	uint32_t uncollected; /* those of @keys that earlier origins may lack */
+
+	uint64_t first_id; /* records with lesser ids are older than the hold */
+};
+
+/*
+ * Chooses the trackers and keys that answer @query, and gives that its defaults.
+ * A tracker that the module lacks is an error if the user @named the trackers,
+ * and is otherwise noted in @facts.
+ */
+int hold_plan(struct hold *hold, struct query *query, bool named,
+	      const struct status *status, struct run_facts *facts,
+	      struct error *error);
+
+/* The last step of that: what earlier holds have recorded, and what not. */
+void hold_plan_borrowing(struct hold *hold, const struct status *status);
+
+/* Notes in @origin, if it is older than @hold, which keys it lacks. */
+void hold_mark_uncollected(const struct hold *hold, struct origin *origin);
+
+#endif

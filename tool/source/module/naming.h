@@ -1,0 +1,55 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Names for the ids and addresses in the module's rows and samples. */
+#ifndef MEMNODE_SOURCE_MODULE_NAMING_H
+#define MEMNODE_SOURCE_MODULE_NAMING_H
+
+#include "resolve/symbols/data_mappings.h"
+#include "resolve/symbols/user.h"
+#include "resolve/types/resolver.h"
+#include "source/module/hold.h"
+
+/* All zeros is a closed one. Each resolver is NULL unless the keys need it. */
+struct naming {
+	struct names names;
+	struct user_symbols *symbols; /* for user code */
+	struct data_mappings *mappings; /* for the mappings of accesses */
+	struct type_resolver *types; /* for their types */
+};
+
+/* Opens what pages and objects need for @keys. Call it before HOLD. */
+int naming_open(struct naming *naming, uint32_t keys, struct error *error);
+
+/* Opens what samples need. Returns why some will lack names, or NULL. */
+const char *naming_open_for_samples(struct naming *naming, uint32_t keys);
+
+void naming_close(struct naming *naming);
+
+/* Takes in the mappings that have changed. */
+void naming_update(struct naming *naming);
+
+/* How many such changes have been lost. */
+uint64_t naming_lost(const struct naming *naming);
+
+/* Names a sample's user code and mapping, as they were at its time. */
+void naming_resolve_sample(struct naming *naming, uint32_t keys,
+			   struct access *access);
+
+/* The second half of that. @mappings may be NULL. */
+void access_name_region(struct access *access,
+			const struct data_mappings *mappings,
+			struct names *names);
+
+/* Names the rows, once their records have been read. It may load DWARF. */
+void naming_resolve(struct naming *naming, const struct hold *hold,
+		    struct snapshot *snapshot);
+
+/* The dumps that describe a hold's records, for module_ask_names(). */
+uint32_t name_dumps(uint32_t tracked, uint32_t keys);
+
+/*
+ * The module may free a row's records before @dumps read them. Flags such rows
+ * as overflow, and returns their number.
+ */
+size_t mark_nameless_rows(struct snapshot *snapshot, uint32_t dumps);
+
+#endif
