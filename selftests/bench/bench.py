@@ -110,6 +110,7 @@ def measure(workloads, tools):
     (OUT / "script").write_text("\n".join(guest_script(workloads, tools)) + "\n")
     status = subprocess.run([HERE.parent / "guest/run", "--kernel", KERNEL,
                              "--icount", "--timeout", "1800", "--out", OUT,
+                             "--append", "numa_balancing=disable",
                              "--", "sh", "-e", OUT / "script"]).returncode
     if status:
         sys.exit(f"the guest failed with status {status}; see {OUT}")

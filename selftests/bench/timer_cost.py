@@ -46,7 +46,8 @@ def measure():
     shutil.rmtree(OUT, ignore_errors=True)
     OUT.mkdir(parents=True)
     subprocess.run([HERE.parent / "guest/run", "--kernel", KERNEL, "--icount",
-                    "--append", "maxcpus=1", "--timeout", "900", "--out", OUT,
+                    "--append", "maxcpus=1 numa_balancing=disable",
+                    "--timeout", "900", "--out", OUT,
                     "--", "sh", "-ec", "\n".join(guest_script())], check=True)
 
 

@@ -81,4 +81,4 @@ TEST(major_faults_are_marked)
 	sampling_end(s);
 }
 
-MAIN_WITH_MODULES("memnode")
+MAIN_WITHOUT_BALANCING("memnode")

@@ -486,4 +486,4 @@ TEST(draining_often_needs_no_overflow)
 	sampling_end(s);
 }
 
-MAIN_WITH_MODULES("memnode", "memnode_exerciser", "memnode_pmu")
+MAIN_WITHOUT_BALANCING("memnode", "memnode_exerciser", "memnode_pmu")

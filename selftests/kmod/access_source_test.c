@@ -326,4 +326,4 @@ TEST(killed_client_leaves_nothing)
 	module_load("memnode_pmu", "");
 }
 
-MAIN_WITH_MODULES("memnode", "memnode_pmu")
+MAIN_WITHOUT_BALANCING("memnode", "memnode_pmu")

@@ -187,4 +187,4 @@ TEST(throttling_is_counted)
 	sampling_end(s);
 }
 
-MAIN_WITH_MODULES("memnode", "memnode_reader")
+MAIN_WITHOUT_BALANCING("memnode", "memnode_reader")

@@ -253,4 +253,4 @@ TEST(user_site_is_the_first_toucher)
 	session_end(s);
 }
 
-MAIN_WITH_MODULES("memnode", EXERCISER_NAME)
+MAIN_WITHOUT_BALANCING("memnode", EXERCISER_NAME)

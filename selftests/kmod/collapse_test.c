@@ -266,4 +266,4 @@ TEST(shared_memory)
 	session_end(s);
 }
 
-MAIN_WITH_MODULES("memnode")
+MAIN_WITHOUT_BALANCING("memnode")

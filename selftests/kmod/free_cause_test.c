@@ -278,4 +278,4 @@ TEST_F(frees, a_clients_memory_is_the_observers)
 				    .without = MEMNODE_ROW_F_OBSERVER));
 }
 
-MAIN_WITH_MODULES("memnode", EXERCISER_NAME)
+MAIN_WITHOUT_BALANCING("memnode", EXERCISER_NAME)

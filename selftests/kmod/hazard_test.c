@@ -97,4 +97,4 @@ TEST(pointer_to_a_device_is_not_followed)
 
 #endif
 
-MAIN_WITH_MODULES("memnode")
+MAIN_WITHOUT_BALANCING("memnode")

@@ -151,4 +151,4 @@ TEST_F(hugetlb, page_keeps_its_owner_when_it_moves)
 	MUST(munmap(memory, huge_bytes));
 }
 
-MAIN_WITH_MODULES("memnode")
+MAIN_WITHOUT_BALANCING("memnode")

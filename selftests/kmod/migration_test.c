@@ -12,7 +12,6 @@
 #include "lib/task.h"
 
 #define AMOUNT 1000
-#define BALANCING "/proc/sys/kernel/numa_balancing"
 #define CPU_LIST_FRACTION "/proc/sys/vm/percpu_pagelist_high_fraction"
 #define PFN_MASK ((1ULL << 55) - 1)
 
@@ -251,12 +250,11 @@ TEST(shared_pages_are_in_each_mappers_scope)
 
 TEST(numa_balancing)
 {
-	uint64_t setting, end;
+	uint64_t end;
 	struct session *s;
 
 	NEED_TWO_NODES();
 	NEED(!access(BALANCING, W_OK), "needs NUMA balancing");
-	setting = read_number(BALANCING, "");
 	s = track_new_pages(AMOUNT);
 	set_policy(MPOL_DEFAULT, near_node);
 	write_file(BALANCING, "1");
@@ -269,7 +267,6 @@ TEST(numa_balancing)
 	write_file(BALANCING, "0");
 	touch(AMOUNT);
 	expect_moved(_metadata, s, MEMNODE_MOVE_BALANCING);
-	write_file(BALANCING, "%" PRIu64, setting);
 }
 
 static uint64_t *read_frames(size_t count)
@@ -354,4 +351,4 @@ TEST(compaction)
 	EXPECT_GT(moved, 0);
 }
 
-MAIN_WITH_MODULES("memnode")
+MAIN_WITHOUT_BALANCING("memnode")

@@ -52,4 +52,4 @@ TEST_F(tracked, only_a_node_without_memory_has_that_reason)
 	session_end(s);
 }
 
-MAIN_WITH_MODULES("memnode", EXERCISER_NAME)
+MAIN_WITHOUT_BALANCING("memnode", EXERCISER_NAME)

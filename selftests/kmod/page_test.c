@@ -195,4 +195,4 @@ TEST(contiguous_range)
 	session_end(s);
 }
 
-MAIN_WITH_MODULES("memnode", EXERCISER_NAME)
+MAIN_WITHOUT_BALANCING("memnode", EXERCISER_NAME)

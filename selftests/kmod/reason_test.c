@@ -209,4 +209,4 @@ TEST(request_while_the_local_node_is_full)
 	session_end(s);
 }
 
-MAIN_WITH_MODULES("memnode", EXERCISER_NAME)
+MAIN_WITHOUT_BALANCING("memnode", EXERCISER_NAME)

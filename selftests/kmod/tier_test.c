@@ -9,7 +9,6 @@
 
 #define AMOUNT 4000
 #define DEMOTION "/sys/kernel/mm/numa/demotion_enabled"
-#define BALANCING "/proc/sys/kernel/numa_balancing"
 #define TIERING 2
 
 static char *memory;
@@ -79,4 +78,4 @@ TEST(demotion_and_promotion)
 	session_end(s);
 }
 
-MAIN_WITH_MODULES("memnode")
+MAIN_WITHOUT_BALANCING("memnode")

@@ -34,12 +34,19 @@
 #define NEED_REUSE() NEED(!HAS_KASAN(), "needs prompt reuse of objects")
 
 /* In place of TEST_HARNESS_MAIN. Tests start on a CPU of near_node. */
-#define MAIN_WITH_MODULES(...)                                              \
+#define MAIN_WITH_MODULES(...) TEST_MAIN(false, __VA_ARGS__)
+
+/* The same, for exact counts of user pages, which NUMA balancing would move. */
+#define MAIN_WITHOUT_BALANCING(...) TEST_MAIN(true, __VA_ARGS__)
+
+#define TEST_MAIN(exact, ...)                                               \
 	int main(int argc, char **argv)                                     \
 	{                                                                   \
 		static const char *const modules[] = { __VA_ARGS__, NULL }; \
                                                                             \
 		prepare_tests(modules);                                     \
+		if (exact)                                                  \
+			balancing_off_until_exit();                         \
 		return test_harness_run(argc, argv);                        \
 	}
 

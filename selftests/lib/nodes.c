@@ -1,12 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <inttypes.h>
 #include <numa.h>
 #include <numaif.h>
 #include <sched.h>
+#include <stdlib.h>
+#include <unistd.h>
 
 #include "nodes.h"
 #include "util.h"
 
 int near_node = -1, far_node = -1;
+
+static uint64_t saved_balancing;
+static pid_t balancing_saver;
 
 void nodes_find(void)
 {
@@ -83,4 +89,21 @@ void set_policy(int mode, int node)
 		numa_bitmask_setbit(nodes, node);
 	MUST(set_mempolicy(mode, nodes->maskp, nodes->size + 1));
 	numa_free_nodemask(nodes);
+}
+
+static void restore_balancing(void)
+{
+	/* The harness's children inherit this exit handler. */
+	if (getpid() == balancing_saver)
+		write_file(BALANCING, "%" PRIu64, saved_balancing);
+}
+
+void balancing_off_until_exit(void)
+{
+	if (access(BALANCING, F_OK))
+		return;
+	saved_balancing = read_number(BALANCING, "");
+	balancing_saver = getpid();
+	atexit(restore_balancing);
+	write_file(BALANCING, "0");
 }

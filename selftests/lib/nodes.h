@@ -30,4 +30,8 @@ void run_anywhere(void);
 /* Sets the thread's memory policy to an MPOL_ mode on one node. */
 void set_policy(int mode, int node);
 
+#define BALANCING "/proc/sys/kernel/numa_balancing"
+
+void balancing_off_until_exit(void);
+
 #endif

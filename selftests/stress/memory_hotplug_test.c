@@ -117,4 +117,4 @@ TEST(report_keeps_a_node_that_has_gone)
 		NEW_NODE, getpid(), COUNT_A_ROUND));
 }
 
-MAIN_WITH_MODULES("memnode")
+MAIN_WITHOUT_BALANCING("memnode")
