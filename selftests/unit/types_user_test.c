@@ -160,7 +160,7 @@ TEST(separate_debug_file_is_opened_once)
 	EXPECT_GE(2, opens);
 }
 
-static struct type_finding first_of_section(const char *name)
+static struct type_result first_of_section(const char *name)
 {
 	Dwarf *dwarf = must_exist(
 		dwarf_begin(open("program", O_RDONLY), DWARF_C_READ));

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Turns a symbol into the name that the programmer wrote. */
 #include "resolve/symbols/function_name.h"
 
 #include <libiberty/demangle.h>
@@ -22,7 +23,7 @@ static bool is_suffix(const char *word)
 	return word[0] && !word[strspn(word, "0123456789")];
 }
 
-/* Not all that follows a dot goes: Go and Rust have dots within names. */
+/* Only known suffixes are removed, as Go and Rust have dots within names. */
 static void strip_suffixes(char *name)
 {
 	char *dot;

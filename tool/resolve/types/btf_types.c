@@ -1,10 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
+/*
+ * Reads a BTF file with libbpf, and converts its types to the model's as they
+ * are needed.
+ */
+#include "resolve/types/btf_types.h"
+
 #include <bpf/btf.h>
 #include <bpf/libbpf.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "resolve/types/btf_types.h"
 #include "util/alloc.h"
 
 struct btf_types {

@@ -1,32 +1,211 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <dwarf.h>
+/*
+ * Indexes the variables, functions and named types of a file's DWARF in one
+ * pass, and converts types to the model's as they are needed.
+ */
+#include "resolve/types/dwarf_types.h"
+
+#include <libiberty/hashtab.h>
 #include <limits.h>
-#include <stdlib.h>
 #include <string.h>
 
-#include "resolve/types/dwarf_types.h"
 #include "util/alloc.h"
+
+struct named_die {
+	const char *name;
+	Dwarf_Die die;
+	bool ambiguous; /* another struct of this name has another size */
+};
 
 struct conversion {
 	Dwarf_Die die;
 	struct type *type;
 };
 
+static bool static_address(Dwarf_Die *variable, Dwarf_Addr *address)
+{
+	Dwarf_Attribute location, indexed;
+	size_t length;
+	Dwarf_Op *ops;
+
+	if (!dwarf_attr(variable, DW_AT_location, &location) ||
+	    dwarf_getlocation(&location, &ops, &length) || length != 1)
+		return false;
+	*address = ops[0].number;
+	if (ops[0].atom == DW_OP_addrx || ops[0].atom == DW_OP_GNU_addr_index)
+		return !dwarf_getlocation_attr(&location, ops, &indexed) &&
+		       !dwarf_formaddr(&indexed, address);
+	return ops[0].atom == DW_OP_addr;
+}
+
+static void add_variable(struct dwarf_types *types, Dwarf_Die *die)
+{
+	Dwarf_Addr address;
+
+	if (static_address(die, &address) && address >= FIRST_ADDRESS)
+		*array_push(types->variables, types->nr_variables) =
+			(struct placed_die){ { address, UINT64_MAX }, *die };
+}
+
+static void add_function(struct dwarf_types *types, Dwarf_Die *die)
+{
+	struct range_cursor code = { .die = die };
+
+	while (range_next(&code))
+		*array_push(types->functions, types->nr_functions) =
+			(struct placed_die){ code.range, *die };
+}
+
+static bool has_name(const void *item, const void *name)
+{
+	return !strcmp(((const struct named_die *)item)->name, name);
+}
+
+static struct named_die *find_named(const struct hash_table *table,
+				    const char *name)
+{
+	return hash_find(table, htab_hash_string(name), has_name, name);
+}
+
+static void add_named(struct hash_table *table, Dwarf_Die *die)
+{
+	const char *name = dwarf_diename(die);
+	struct named_die *known;
+
+	if (!name || dwarf_hasattr(die, DW_AT_declaration))
+		return;
+	known = find_named(table, name);
+	if (known) {
+		if (dwarf_bytesize(die) != dwarf_bytesize(&known->die))
+			known->ambiguous = true;
+		return;
+	}
+	known = xzalloc(1, sizeof(*known));
+	*known = (struct named_die){ name, *die, false };
+	hash_add(table, htab_hash_string(name), known);
+}
+
+/* Returns whether its children may be of interest too. */
+static bool add_die(struct dwarf_types *types, Dwarf_Die *die, bool in_function)
+{
+	switch (dwarf_tag(die)) {
+	case DW_TAG_variable:
+		add_variable(types, die);
+		return false;
+	case DW_TAG_subprogram:
+		add_function(types, die);
+		return true;
+	case DW_TAG_typedef:
+		add_named(&types->aliases, die);
+		return false;
+	case DW_TAG_structure_type:
+	case DW_TAG_class_type:
+	case DW_TAG_union_type:
+		add_named(&types->tags, die);
+		/* The code of a lambda is described within its class. */
+		return in_function;
+	case DW_TAG_namespace:
+	case DW_TAG_lexical_block:
+		return true;
+	case DW_TAG_invalid:
+		types->damaged = true;
+		return false;
+	default:
+		return false;
+	}
+}
+
+static void index_children(struct dwarf_types *types, Dwarf_Die *parent,
+			   bool in_function, unsigned int depth)
+{
+	Dwarf_Die die;
+	int end = depth < MAX_NESTING ? dwarf_child(parent, &die) : 1;
+
+	in_function |= dwarf_tag(parent) == DW_TAG_subprogram;
+	for (; !end; end = dwarf_siblingof(&die, &die)) {
+		if (add_die(types, &die, in_function))
+			index_children(types, &die, in_function, depth + 1);
+	}
+	if (end < 0)
+		types->damaged = true;
+}
+
+/* libdw reports no error for a unit that runs past the end of its section. */
+static bool is_cut_short(Dwarf *dwarf, Dwarf_Die *unit)
+{
+	Dwarf_Off start = dwarf_dieoffset(unit) - dwarf_cuoffset(unit), next;
+	Dwarf_Die last;
+
+	return dwarf_tag(unit) == DW_TAG_compile_unit &&
+	       (dwarf_nextcu(dwarf, start, &next, NULL, NULL, NULL, NULL) ||
+		!dwarf_offdie(dwarf, next - 1, &last));
+}
+
+static void index_units(struct dwarf_types *types, Dwarf *dwarf)
+{
+	Dwarf_CU *unit = NULL;
+	Dwarf_Die die;
+	int end;
+
+	while (!(end = dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &die,
+				       NULL))) {
+		if (!die.addr || is_cut_short(dwarf, &die))
+			types->damaged = true;
+		if (die.addr)
+			index_children(types, &die, false, 0);
+	}
+	if (end < 0)
+		types->damaged = true;
+}
+
+void dwarf_types_load(struct dwarf_types *types, Dwarf *dwarf,
+		      struct type_pool *pool)
+{
+	Dwarf *shared = dwarf_getalt(dwarf);
+
+	*types = (struct dwarf_types){ .pool = pool };
+	index_units(types, dwarf);
+	if (shared)
+		index_units(types, shared);
+	array_sort(types->variables, types->nr_variables,
+		   address_range_compare);
+	array_sort(types->functions, types->nr_functions,
+		   address_range_compare);
+}
+
+void dwarf_types_free(struct dwarf_types *types)
+{
+	free(types->variables);
+	free(types->functions);
+	hash_free(&types->tags, free);
+	hash_free(&types->aliases, free);
+	hash_free(&types->converted, free);
+}
+
+const struct placed_die *dwarf_types_function(const struct dwarf_types *types,
+					      uint64_t address)
+{
+	return address_range_find(types->functions, types->nr_functions,
+				  sizeof(*types->functions), address);
+}
+
+/* The definition of a struct, class or union; or NULL. */
+static const Dwarf_Die *find_tag(const struct dwarf_types *types,
+				 const char *name)
+{
+	const struct named_die *found = find_named(&types->tags, name);
+
+	return found && !found->ambiguous ? &found->die : NULL;
+}
+
 static struct type *type_of(struct dwarf_types *types, const Dwarf_Die *die,
 			    unsigned int depth);
-
-static bool read_number(Dwarf_Die *die, unsigned int name, Dwarf_Word *number)
-{
-	Dwarf_Attribute attribute;
-
-	return !dwarf_formudata(dwarf_attr(die, name, &attribute), number);
-}
 
 static uint64_t size_of(Dwarf_Die *die)
 {
 	Dwarf_Word size;
 
-	return read_number(die, DW_AT_byte_size, &size) ? size : 0;
+	return die_number(die, DW_AT_byte_size, &size) ? size : 0;
 }
 
 static struct type *follow(struct dwarf_types *types, Dwarf_Die *die,
@@ -64,14 +243,14 @@ static bool place_member(Dwarf_Die *die, struct member *member)
 {
 	Dwarf_Word bytes, bits = 0, from_top;
 
-	read_number(die, DW_AT_bit_size, &bits);
+	die_number(die, DW_AT_bit_size, &bits);
 	member->bit_size = bits;
-	if (read_number(die, DW_AT_data_bit_offset, &member->bit_offset))
+	if (die_number(die, DW_AT_data_bit_offset, &member->bit_offset))
 		return true;
 	if (!read_byte_offset(die, &bytes))
 		return false;
 	member->bit_offset = bytes * CHAR_BIT;
-	if (read_number(die, DW_AT_bit_offset, &from_top)) {
+	if (die_number(die, DW_AT_bit_offset, &from_top)) {
 		uint64_t unit = size_of(die) ? size_of(die) :
 					       member->type->size;
 
@@ -84,8 +263,7 @@ static void read_members(void *source, void *handle, struct type *type)
 {
 	Dwarf_Die die;
 
-	for (int end = dwarf_child(handle, &die); !end;
-	     end = dwarf_siblingof(&die, &die)) {
+	for_each_child(&die, handle) {
 		int tag = dwarf_tag(&die);
 		struct member member = {};
 
@@ -116,7 +294,7 @@ static struct type *convert_aggregate(struct dwarf_types *types, Dwarf_Die *die,
 						       die };
 		return type;
 	}
-	found = name ? dwarf_index_tag(types->index, name) : NULL;
+	found = name ? find_tag(types, name) : NULL;
 	if (found)
 		return type_of(types, found, depth);
 	return type_tagged(types->pool, TYPE_OPAQUE, keyword, name, 0);
@@ -126,9 +304,9 @@ static uint64_t length_of(Dwarf_Die *range)
 {
 	Dwarf_Word number;
 
-	if (read_number(range, DW_AT_count, &number))
+	if (die_number(range, DW_AT_count, &number))
 		return number;
-	return read_number(range, DW_AT_upper_bound, &number) ? number + 1 : 0;
+	return die_number(range, DW_AT_upper_bound, &number) ? number + 1 : 0;
 }
 
 static struct type *convert_array(struct dwarf_types *types, Dwarf_Die *die,
@@ -139,10 +317,10 @@ static struct type *convert_array(struct dwarf_types *types, Dwarf_Die *die,
 	size_t count = 0;
 	Dwarf_Die range;
 
-	for (int end = dwarf_child(die, &range);
-	     !end && count < ARRAY_SIZE(lengths);
-	     end = dwarf_siblingof(&range, &range))
-		lengths[count++] = length_of(&range);
+	for_each_child(&range, die) {
+		if (count < ARRAY_SIZE(lengths))
+			lengths[count++] = length_of(&range);
+	}
 	while (count)
 		type = type_array(types->pool, type, lengths[--count]);
 	return type;
@@ -194,7 +372,7 @@ static bool is_conversion_of(const void *item, const void *address)
 	return ((const struct conversion *)item)->die.addr == address;
 }
 
-/* No @die stands for void. */
+/* A NULL @die is void. */
 static struct type *type_of(struct dwarf_types *types, const Dwarf_Die *die,
 			    unsigned int depth)
 {
@@ -217,11 +395,6 @@ static struct type *type_of(struct dwarf_types *types, const Dwarf_Die *die,
 	return known->type;
 }
 
-void dwarf_types_free(struct dwarf_types *types)
-{
-	hash_free(&types->converted, free);
-}
-
 struct type *dwarf_types_of(struct dwarf_types *types, Dwarf_Die *die)
 {
 	return follow(types, die, DW_AT_type, 0);
@@ -230,9 +403,10 @@ struct type *dwarf_types_of(struct dwarf_types *types, Dwarf_Die *die)
 struct type *dwarf_types_find(struct dwarf_types *types, const char *name)
 {
 	const char *space = strchr(name, ' ');
+	const struct named_die *alias = find_named(&types->aliases, name);
 	const Dwarf_Die *candidates[] = {
-		dwarf_index_tag(types->index, space ? space + 1 : name),
-		dwarf_index_alias(types->index, name),
+		find_tag(types, space ? space + 1 : name),
+		alias ? &alias->die : NULL,
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(candidates); i++) {
@@ -244,4 +418,28 @@ struct type *dwarf_types_find(struct dwarf_types *types, const char *name)
 		}
 	}
 	return NULL;
+}
+
+/* Several may start at one address, if some are empty structs. */
+struct type_result dwarf_types_global(struct dwarf_types *types,
+				      uint64_t address)
+{
+	const struct placed_die *last = address_range_find(
+		types->variables, types->nr_variables, sizeof(*last), address);
+
+	for (size_t i = last ? last - types->variables + 1 : 0;
+	     i-- && types->variables[i].range.start == last->range.start;) {
+		Dwarf_Die die = types->variables[i].die;
+		struct type *type = dwarf_types_of(types, &die);
+		uint64_t offset = address - last->range.start;
+
+		if (offset >= type->size)
+			continue;
+		type_complete(type);
+		return (struct type_result){
+			.place = { .type = type, .offset = offset },
+			.variable = dwarf_diename(&die),
+		};
+	}
+	return no_type(CAUSE_UNNAMED_STATIC);
 }

@@ -1,8 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
+/*
+ * Decodes x86-64 instructions with Zydis, and reduces each to its effect on
+ * pointers and on control flow.
+ */
+#include "resolve/types/instruction.h"
+
 #include <Zydis/Zydis.h>
 #include <limits.h>
 
-#include "resolve/types/instruction.h"
 #include "util/macros.h"
 
 /* rax, rdx, rcx, rsi, rdi and r8 to r11 */

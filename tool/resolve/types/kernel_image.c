@@ -1,14 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0
-/* libdwfl reads these, since a module's DWARF must first be relocated. */
+/*
+ * Finds the debug file of the running kernel or of a module by its build id,
+ * and looks up types and lines in it. libdwfl reads the file, since a module's
+ * DWARF must be relocated.
+ */
+#include "resolve/types/kernel_image.h"
+
 #include <elfutils/libdwfl.h>
 #include <libiberty/hashtab.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
+#include <sys/utsname.h>
 
-#include "resolve/types/kernel_files.h"
-#include "resolve/types/kernel_image.h"
+#include "resolve/symbols/elf_file.h"
 #include "util/alloc.h"
 #include "util/hash.h"
+#include "util/strings.h"
 
 struct symbol {
 	const char *name;
@@ -20,14 +29,110 @@ struct kernel_image {
 	Dwfl *session;
 	Dwfl_Module *file;
 	Dwarf_Addr bias;
-	struct program *program; /* NULL for @cause */
+	struct program *program; /* if NULL, @cause says why */
 	struct hash_table symbols;
 	bool is_module;
 	enum type_cause cause;
 	char *problem;
 };
 
-/* libdwfl's own search could ask a server. */
+static void read_build_id(FILE *notes, struct build_id *id)
+{
+	uint8_t text[BUILD_ID_MAX_BYTES + sizeof(ELF_NOTE_GNU)];
+	Elf64_Nhdr note;
+
+	while (fread(&note, sizeof(note), 1, notes) == 1) {
+		size_t name = roundup((size_t)note.n_namesz, 4);
+		size_t size = name + roundup((size_t)note.n_descsz, 4);
+
+		if (size > sizeof(text)) {
+			fseek(notes, size, SEEK_CUR);
+			continue;
+		}
+		if (fread(text, 1, size, notes) == size &&
+		    note.n_type == NT_GNU_BUILD_ID &&
+		    name == sizeof(ELF_NOTE_GNU) &&
+		    !memcmp(text, ELF_NOTE_GNU, name))
+			build_id_set(id, text + name, note.n_descsz);
+	}
+}
+
+static void kernel_build_id(const char *root, const char *module,
+			    struct build_id *id)
+{
+	char *path =
+		module ? xformat("%s/sys/module/%s/notes/.note.gnu.build-id",
+				 root, module) :
+			 xformat("%s/sys/kernel/notes", root);
+	FILE *notes = fopen(path, "re");
+
+	*id = (struct build_id){};
+	if (notes) {
+		read_build_id(notes, id);
+		fclose(notes);
+	}
+	free(path);
+}
+
+/* A module's name has an underscore where its file may have a dash. */
+static bool is_file_of(const char *path, const char *module)
+{
+	const char *file = basename(path);
+
+	while (*module && (*file == '-' ? '_' : *file) == *module) {
+		file++;
+		module++;
+	}
+	return !*module && !strncmp(file, ".ko", strlen(".ko"));
+}
+
+static void add_module_paths(const char *root, const char *release,
+			     const char *module, struct strings *paths)
+{
+	char *line = xformat("%s/lib/modules/%s/modules.dep", root, release);
+	FILE *list = fopen(line, "re");
+	size_t capacity = strlen(line) + 1;
+
+	while (list && getline(&line, &capacity, list) > 0) {
+		line[strcspn(line, ":")] = '\0';
+		if (!is_file_of(line, module))
+			continue;
+		strings_add(paths, xformat("%s/lib/modules/%s/%s", root,
+					   release, line));
+		*strstr(basename(line), ".ko") = '\0';
+		strings_add(paths, xformat("%s%s/lib/modules/%s/%s.ko", root,
+					   DEBUG_DIRECTORY, release, line));
+	}
+	if (list)
+		fclose(list);
+	free(line);
+}
+
+static void kernel_debug_paths(const char *root, const char *module,
+			       const struct build_id *id, struct strings *paths)
+{
+	static const char *const images[][2] = {
+		{ DEBUG_DIRECTORY "/boot/vmlinux-", "" },
+		{ DEBUG_DIRECTORY "/lib/modules/", "/vmlinux" },
+		{ "/lib/modules/", "/build/vmlinux" },
+		{ "/boot/vmlinux-", "" },
+	};
+	char text[BUILD_ID_TEXT_SIZE];
+	struct utsname system;
+
+	build_id_format(id, text);
+	if (!text[0] || uname(&system))
+		return;
+	strings_add(paths, xformat("%s%s/.build-id/%.2s/%s.debug", root,
+				   DEBUG_DIRECTORY, text, text + 2));
+	if (module)
+		add_module_paths(root, system.release, module, paths);
+	for (size_t i = 0; !module && i < ARRAY_SIZE(images); i++)
+		strings_add(paths, xformat("%s%s%s%s", root, images[i][0],
+					   system.release, images[i][1]));
+}
+
+/* libdwfl's own search would ask debuginfod servers. */
 static int find_no_other_file(Dwfl_Module *file __attribute__((unused)),
 			      void **data __attribute__((unused)),
 			      const char *name __attribute__((unused)),
@@ -83,8 +188,8 @@ static bool has_build_id(Dwfl_Module *file, const struct build_id *id)
 	       !memcmp(bytes, id->bytes, id->size);
 }
 
-static void blame(struct kernel_image *image, enum type_cause cause,
-		  const char *path)
+static void set_problem(struct kernel_image *image, enum type_cause cause,
+			const char *path)
 {
 	image->cause = cause;
 	free(image->problem);
@@ -102,7 +207,7 @@ static void load(struct kernel_image *image, const char *path,
 	if (!elf || !elf_has_dwarf(elf))
 		return;
 	if (!has_build_id(image->file, id)) {
-		blame(image, CAUSE_WRONG_DEBUG_FILE, path);
+		set_problem(image, CAUSE_WRONG_DEBUG_FILE, path);
 		return;
 	}
 	dwarf = dwfl_module_getdwarf(image->file, &image->bias);
@@ -111,7 +216,7 @@ static void load(struct kernel_image *image, const char *path,
 		index_symbols(image);
 	}
 	if (!dwarf || program_is_damaged(image->program)) {
-		blame(image, CAUSE_DAMAGED_DEBUG_INFO, path);
+		set_problem(image, CAUSE_DAMAGED_DEBUG_INFO, path);
 		return;
 	}
 	free(image->problem);
@@ -179,27 +284,27 @@ static enum type_cause locate(const struct kernel_image *image,
 	return symbol->ambiguous ? CAUSE_AMBIGUOUS : CAUSE_NONE;
 }
 
-struct type_finding kernel_image_global(struct kernel_image *image,
-					const char *symbol, uint64_t offset)
+struct type_result kernel_image_global(struct kernel_image *image,
+				       const char *symbol, uint64_t offset)
 {
 	enum type_cause cause = locate(image, symbol, &offset);
 
 	if (cause)
-		return (struct type_finding){ .cause = cause };
+		return no_type(cause);
 	return program_global(image->program, offset);
 }
 
 /* A module's code is not relocated, so its calls and globals would mislead. */
-struct type_finding kernel_image_access(struct kernel_image *image,
-					const char *symbol, uint64_t offset,
-					bool is_store)
+struct type_result kernel_image_access(struct kernel_image *image,
+				       const char *symbol, uint64_t offset,
+				       bool is_store)
 {
 	enum type_cause cause = image->is_module ?
 					CAUSE_MODULE_CODE :
 					locate(image, symbol, &offset);
 
 	if (cause)
-		return (struct type_finding){ .cause = cause };
+		return no_type(cause);
 	return program_access(image->program, offset, is_store);
 }
 

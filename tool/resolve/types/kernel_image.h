@@ -16,11 +16,11 @@ void kernel_image_close(struct kernel_image *image);
 const char *kernel_image_problem(const struct kernel_image *image);
 
 /* Both take a symbol as kallsyms has it, and an offset from there. */
-struct type_finding kernel_image_global(struct kernel_image *image,
-					const char *symbol, uint64_t offset);
-struct type_finding kernel_image_access(struct kernel_image *image,
-					const char *symbol, uint64_t offset,
-					bool is_store);
+struct type_result kernel_image_global(struct kernel_image *image,
+				       const char *symbol, uint64_t offset);
+struct type_result kernel_image_access(struct kernel_image *image,
+				       const char *symbol, uint64_t offset,
+				       bool is_store);
 
 /* The source file of an instruction, or NULL. */
 const char *kernel_image_source(struct kernel_image *image, const char *symbol,

@@ -1,230 +1,331 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "resolve/types/globals.h"
+/*
+ * Finds the type of one instruction's memory operand. The candidates are the
+ * variables that DWARF has in its registers, and the pointers that the
+ * data-flow analysis has traced there.
+ */
 #include "resolve/types/operand.h"
-#include "resolve/types/verdict.h"
+
 #include "util/macros.h"
 
-static const struct variable_place *place_at(const struct moment *moment,
-					     const struct step *step, size_t i)
+/* Where a candidate comes from, the least reliable first. */
+enum candidate_basis {
+	BASIS_NONE,
+	BASIS_TRACED, /* it follows from the instructions before */
+	BASIS_DECLARED, /* DWARF says so */
+};
+
+/* The best candidate so far for the type at an address. All zeros is none. */
+struct type_choice {
+	enum candidate_basis basis;
+	struct abstract_value pointer;
+	struct type_place place;
+	const char *variable;
+	bool disputed; /* another candidate is as good, and disagrees */
+	bool missed; /* some candidate had the address outside its type */
+};
+
+static bool is_place(struct type *part, uint64_t offset, void *context)
 {
-	return &moment->routine->places[step->places[i]];
+	const struct type_place *place = context;
+
+	return offset == place->offset && type_equal(part, place->type);
+}
+
+static bool encloses(const struct type_place *outer, struct type_place inner)
+{
+	return type_any_part(outer->type, outer->offset, is_place, &inner);
+}
+
+/* Programs view a struct as words or bytes, but rarely the other way round. */
+static int specificity(struct type *type)
+{
+	if (type_is_aggregate(type) || type_real(type)->kind == TYPE_ARRAY)
+		return 2;
+	return type->size > 1;
+}
+
+/* Whether @place should replace the choice. A tie makes that disputed. */
+static bool outranks(struct type_choice *choice, const struct type_place *place,
+		     enum candidate_basis basis)
+{
+	int lead;
+
+	if (!choice->basis)
+		return true;
+	if (encloses(&choice->place, *place))
+		return false;
+	if (encloses(place, choice->place))
+		return true;
+	if (basis < choice->basis)
+		return false;
+
+	lead = specificity(place->type) - specificity(choice->place.type);
+	if (lead > 0)
+		choice->disputed = false;
+	else if (!lead)
+		choice->disputed = true;
+	return lead > 0;
+}
+
+/* Declared candidates must come first. @variable may be NULL. */
+static void consider(struct type_choice *choice, struct abstract_value pointer,
+		     enum candidate_basis basis, const char *variable)
+{
+	struct type_place place;
+
+	if (!abstract_target(&pointer, &place)) {
+		choice->missed |= pointer.kind == ABSTRACT_POINTER &&
+				  !pointer.single;
+		return;
+	}
+	if (!outranks(choice, &place, basis))
+		return;
+	if (basis > choice->basis)
+		choice->basis = basis;
+	choice->pointer = pointer;
+	choice->place = place;
+	choice->variable = variable;
+}
+
+static struct type_result choice_result(const struct type_choice *choice)
+{
+	if (choice->disputed)
+		return no_type(CAUSE_AMBIGUOUS);
+	if (!choice->basis)
+		return no_type(choice->missed ? CAUSE_OUTSIDE_TYPE :
+						CAUSE_NO_VARIABLE);
+	return (struct type_result){ CAUSE_NONE, choice->place,
+				     choice->variable };
+}
+
+static const struct variable_location *location_at(const struct point *point,
+						   const struct step *step,
+						   size_t i)
+{
+	return &point->code->locations[step->locations[i]];
 }
 
 /* What the base register of a variable that is not in memory holds. */
-static struct content base_content(const struct variable_place *place)
+static struct abstract_value base_value(const struct variable_location *where)
 {
-	struct content content = content_of_type(type_leaf_at(
-		place->type, place->piece_offset, place->piece_size));
+	struct abstract_value value = abstract_of_type(type_leaf_at(
+		where->type, where->piece_offset, where->piece_size));
 
-	/* An end pointer, say, tells nothing of what else its base reaches. */
-	content.single = place->offset;
-	return content_add(content, content_constant(-(uint64_t)place->offset));
+	/* With an offset, as for an end pointer, do not assume an array. */
+	value.single = where->offset;
+	return abstract_add(value, abstract_constant(-(uint64_t)where->offset));
 }
 
-/* Hears what the variables in memory say of @base + @distance. */
-static void hear_memory(struct verdict *verdict, const struct moment *moment,
-			const struct step *step, int8_t base,
-			struct content distance)
+/* Considers each variable in memory that contains @base + @distance. */
+static void consider_memory(struct type_choice *choice,
+			    const struct point *point, const struct step *step,
+			    int8_t base, struct abstract_value distance)
 {
-	for (size_t i = 0; i < step->nr_places; i++) {
-		const struct variable_place *place = place_at(moment, step, i);
-		uint64_t inside = (uint64_t)distance.offset - place->offset;
-		struct content pointer;
+	for (size_t i = 0; i < step->nr_locations; i++) {
+		const struct variable_location *where = location_at(point, step,
+								    i);
+		uint64_t inside = (uint64_t)distance.offset - where->offset;
+		struct abstract_value pointer;
 
 		if (base == FRAME_ADDRESS &&
-		    place->base == step->frame_register)
+		    where->base == step->frame_register)
 			inside += step->frame_offset;
-		else if (place->base != base)
+		else if (where->base != base)
 			continue;
-		if (!place->in_memory || inside >= place->piece_size)
+		if (!where->in_memory || inside >= where->piece_size)
 			continue;
-		pointer = content_address_of(place->type);
-		pointer.offset = place->piece_offset + inside;
+		pointer = abstract_address_of(where->type);
+		pointer.offset = where->piece_offset + inside;
 		pointer.stride = distance.stride;
-		verdict_hear(verdict, pointer, BASIS_DECLARED,
-			     base == FRAME_ADDRESS ? place->name : NULL);
+		consider(choice, pointer, BASIS_DECLARED,
+			 base == FRAME_ADDRESS ? where->name : NULL);
 	}
 }
 
-static void hear_register(struct verdict *verdict, const struct moment *moment,
-			  int8_t number, struct content distance)
+static void consider_register(struct type_choice *choice,
+			      const struct point *point, int8_t number,
+			      struct abstract_value distance)
 {
-	const struct step *step = moment->step;
+	const struct step *step = point->step;
 
-	for (size_t i = 0; i < step->nr_places; i++) {
-		const struct variable_place *place = place_at(moment, step, i);
+	for (size_t i = 0; i < step->nr_locations; i++) {
+		const struct variable_location *where = location_at(point, step,
+								    i);
 
-		if (place->base == number && !place->in_memory)
-			verdict_hear(verdict,
-				     content_add(base_content(place), distance),
-				     BASIS_DECLARED, NULL);
+		if (where->base == number && !where->in_memory)
+			consider(choice,
+				 abstract_add(base_value(where), distance),
+				 BASIS_DECLARED, NULL);
 	}
-	verdict_hear(verdict,
-		     content_add(moment->state->registers[number], distance),
-		     BASIS_TRACED, NULL);
+	consider(choice,
+		 abstract_add(point->state->registers[number], distance),
+		 BASIS_TRACED, NULL);
 }
 
-static void learn_pointer(const struct moment *moment, int8_t number)
+static void refine_pointer(const struct point *point, int8_t number)
 {
-	struct content *content = &moment->state->registers[number];
-	struct verdict verdict = {};
+	struct abstract_value *value = &point->state->registers[number];
+	struct type_choice choice = {};
 
-	hear_register(&verdict, moment, number, content_constant(0));
-	if (verdict.disputed)
-		*content = UNKNOWN_CONTENT;
-	else if (verdict.basis)
-		*content = verdict.pointer;
+	consider_register(&choice, point, number, abstract_constant(0));
+	if (choice.disputed)
+		*value = UNKNOWN_VALUE;
+	else if (choice.basis)
+		*value = choice.pointer;
 }
 
-void moment_learn(const struct moment *moment)
+void point_apply_dwarf(const struct point *point)
 {
-	const struct step *step = moment->step;
-	uint32_t learnt = 0;
+	const struct step *step = point->step;
+	uint32_t refined = 0;
 
-	for (size_t i = 0; i < step->nr_places; i++) {
-		const struct variable_place *place = place_at(moment, step, i);
-		struct content *content, declared;
+	for (size_t i = 0; i < step->nr_locations; i++) {
+		const struct variable_location *where = location_at(point, step,
+								    i);
+		struct abstract_value *value, declared;
 
-		if (place->in_memory || place->offset ||
-		    place->base == FRAME_ADDRESS)
+		if (where->in_memory || where->offset ||
+		    where->base == FRAME_ADDRESS)
 			continue;
-		content = &moment->state->registers[place->base];
-		declared = base_content(place);
-		if (declared.kind == CONTENT_POINTER &&
-		    content->kind != CONTENT_FRAME &&
-		    !(learnt & BIT(place->base))) {
-			learn_pointer(moment, place->base);
-			learnt |= BIT(place->base);
+		value = &point->state->registers[where->base];
+		declared = base_value(where);
+		if (declared.kind == ABSTRACT_POINTER &&
+		    value->kind != ABSTRACT_FRAME &&
+		    !(refined & BIT(where->base))) {
+			refine_pointer(point, where->base);
+			refined |= BIT(where->base);
 		}
-		if (!content->declared)
-			content->declared = declared.declared;
+		if (!value->declared)
+			value->declared = declared.declared;
 	}
 }
 
-struct content moment_register(const struct moment *moment, int8_t number)
+struct abstract_value point_register(const struct point *point, int8_t number)
 {
 	if (number == NO_REGISTER)
-		return content_constant(0);
-	if (number == moment->step->frame_register)
-		return (struct content){
-			.kind = CONTENT_FRAME,
-			.offset = -(uint64_t)moment->step->frame_offset,
+		return abstract_constant(0);
+	if (number == point->step->frame_register)
+		return (struct abstract_value){
+			.kind = ABSTRACT_FRAME,
+			.offset = -(uint64_t)point->step->frame_offset,
 		};
-	return moment->state->registers[number];
+	return point->state->registers[number];
 }
 
-static struct content static_address(const struct moment *moment,
-				     uint64_t address)
+static struct abstract_value static_address(const struct point *point,
+					    uint64_t address)
 {
-	struct type_finding global = globals_find(moment->types, address);
+	struct type_result global = dwarf_types_global(point->types, address);
 
 	if (global.cause)
-		return UNKNOWN_CONTENT;
-	return content_add(content_address_of(global.place.type),
-			   content_constant(global.place.offset));
+		return UNKNOWN_VALUE;
+	return abstract_add(abstract_address_of(global.place.type),
+			    abstract_constant(global.place.offset));
 }
 
-struct content moment_address(const struct moment *moment)
+struct abstract_value point_address(const struct point *point)
 {
-	const struct memory_operand *memory = &moment->step->instruction.memory;
-	struct content index = moment_register(moment, memory->index);
-	struct content sum;
+	const struct memory_operand *memory = &point->step->instruction.memory;
+	struct abstract_value index = point_register(point, memory->index);
+	struct abstract_value sum;
 
 	if (memory->kind != OPERAND_PLAIN)
-		return UNKNOWN_CONTENT;
+		return UNKNOWN_VALUE;
 	if (memory->base == NO_REGISTER && memory->index == NO_REGISTER)
-		return static_address(moment, memory->displacement);
+		return static_address(point, memory->displacement);
 
 	if (memory->base == memory->index)
-		sum = content_scale(index, memory->scale + 1);
+		sum = abstract_scale(index, memory->scale + 1);
 	else
-		sum = content_add(moment_register(moment, memory->base),
-				  content_scale(index, memory->scale));
-	return content_add(sum, content_constant(memory->displacement));
+		sum = abstract_add(point_register(point, memory->base),
+				   abstract_scale(index, memory->scale));
+	return abstract_add(sum, abstract_constant(memory->displacement));
 }
 
-/* A variable's place may begin only behind the store that puts it there. */
-static struct type_finding frame_access(const struct moment *moment,
-					struct content address)
+/* A variable's location may become valid only after the store to it. */
+static struct type_result frame_access(const struct point *point,
+				       struct abstract_value address)
 {
-	const struct routine *routine = moment->routine;
-	const struct step *step = moment->step;
+	const struct disassembly *code = point->code;
+	const struct step *step = point->step;
 	const struct instruction *instruction = &step->instruction;
-	struct verdict verdict = {};
-	struct content held = UNKNOWN_CONTENT;
+	struct type_choice choice = {};
+	struct abstract_value held = UNKNOWN_VALUE;
 
 	if (instruction->action == ACTION_STORE &&
-	    step + 1 < routine->steps + routine->nr_steps)
+	    step + 1 < code->steps + code->nr_steps)
 		step++;
-	hear_memory(&verdict, moment, step, FRAME_ADDRESS, address);
-	if (verdict.basis)
-		return verdict_finding(&verdict);
+	consider_memory(&choice, point, step, FRAME_ADDRESS, address);
+	if (choice.basis)
+		return choice_result(&choice);
 
 	if (instruction->action != ACTION_STORE)
-		held = machine_load(moment->state, address.offset,
-				    instruction->memory.size);
+		held = state_load(point->state, address.offset,
+				  instruction->memory.size);
 	else if (instruction->source_kind == SOURCE_REGISTER)
-		held = moment_register(moment, instruction->source);
+		held = point_register(point, instruction->source);
 	if (address.stride || !held.declared ||
 	    held.declared->size != instruction->memory.size)
-		return (struct type_finding){ .cause = CAUSE_STACK_TEMPORARY };
-	return (struct type_finding){ .place.type = held.declared };
+		return no_type(CAUSE_STACK_TEMPORARY);
+	return (struct type_result){ .place.type = held.declared };
 }
 
 /* Takes @base for the pointer, and @other times @scale for a number. */
-static void hear_base(struct verdict *verdict, const struct moment *moment,
-		      int8_t base, int8_t other, uint8_t scale)
+static void consider_base(struct type_choice *choice, const struct point *point,
+			  int8_t base, int8_t other, uint8_t scale)
 {
-	const struct memory_operand *memory = &moment->step->instruction.memory;
-	struct content distance = content_add(
-		content_scale(moment_register(moment, other), scale),
-		content_constant(memory->displacement));
+	const struct memory_operand *memory = &point->step->instruction.memory;
+	struct abstract_value distance = abstract_add(
+		abstract_scale(point_register(point, other), scale),
+		abstract_constant(memory->displacement));
 
-	if (base == NO_REGISTER || distance.kind != CONTENT_NUMBER)
+	if (base == NO_REGISTER || distance.kind != ABSTRACT_NUMBER)
 		return;
-	hear_memory(verdict, moment, moment->step, base, distance);
-	hear_register(verdict, moment, base, distance);
+	consider_memory(choice, point, point->step, base, distance);
+	consider_register(choice, point, base, distance);
 }
 
-static struct type_finding plain_access(const struct moment *moment)
+static struct type_result plain_access(const struct point *point)
 {
-	const struct memory_operand *memory = &moment->step->instruction.memory;
-	struct content address = moment_address(moment);
-	struct type_finding on_stack = { .cause = CAUSE_NO_VARIABLE };
-	struct verdict verdict = {};
+	const struct memory_operand *memory = &point->step->instruction.memory;
+	struct abstract_value address = point_address(point);
+	struct type_result on_stack = { .cause = CAUSE_NO_VARIABLE };
+	struct type_choice choice = {};
 
 	if (memory->base == NO_REGISTER && memory->index == NO_REGISTER)
-		return globals_find(moment->types, memory->displacement);
-	if (address.kind == CONTENT_FRAME) {
-		on_stack = frame_access(moment, address);
+		return dwarf_types_global(point->types, memory->displacement);
+	if (address.kind == ABSTRACT_FRAME) {
+		on_stack = frame_access(point, address);
 		if (on_stack.cause != CAUSE_STACK_TEMPORARY)
 			return on_stack;
 	} else if (memory->base == STACK_REGISTER) {
 		on_stack.cause = CAUSE_STACK_TEMPORARY;
 	}
 
-	hear_base(&verdict, moment, memory->base, memory->index, memory->scale);
-	if (!verdict.basis && memory->scale == 1)
-		hear_base(&verdict, moment, memory->index, memory->base, 1);
-	if (!verdict.basis && on_stack.cause == CAUSE_STACK_TEMPORARY)
+	consider_base(&choice, point, memory->base, memory->index,
+		      memory->scale);
+	if (!choice.basis && memory->scale == 1)
+		consider_base(&choice, point, memory->index, memory->base, 1);
+	if (!choice.basis && on_stack.cause == CAUSE_STACK_TEMPORARY)
 		return on_stack;
-	return verdict_finding(&verdict);
+	return choice_result(&choice);
 }
 
-struct type_finding moment_access(const struct moment *moment)
+struct type_result point_access(const struct point *point)
 {
-	const struct instruction *instruction = &moment->step->instruction;
-	struct type_finding finding = { .cause = CAUSE_NO_OPERAND };
+	const struct instruction *instruction = &point->step->instruction;
+	struct type_result result = { .cause = CAUSE_NO_OPERAND };
 
 	if (instruction->action == ACTION_ADDRESS ||
 	    instruction->action == ACTION_NOTHING)
-		return finding;
+		return result;
 	if (instruction->memory.kind == OPERAND_PLAIN)
-		finding = plain_access(moment);
+		result = plain_access(point);
 	else if (instruction->memory.kind == OPERAND_THREAD_LOCAL)
-		finding.cause = CAUSE_THREAD_LOCAL;
+		result.cause = CAUSE_THREAD_LOCAL;
 	else if (instruction->uses_stack)
-		finding.cause = CAUSE_STACK_TEMPORARY;
-	finding.place.size = instruction->memory.size;
-	return finding;
+		result.cause = CAUSE_STACK_TEMPORARY;
+	result.place.size = instruction->memory.size;
+	return result;
 }

@@ -3,25 +3,24 @@
 #ifndef MEMNODE_RESOLVE_TYPES_OPERAND_H
 #define MEMNODE_RESOLVE_TYPES_OPERAND_H
 
-#include "resolve/types/finding.h"
-#include "resolve/types/machine.h"
-#include "resolve/types/routine.h"
+#include "resolve/types/abstract.h"
+#include "resolve/types/disassembly.h"
 
-/* An instruction that is about to run. */
-struct moment {
-	const struct routine *routine;
+/* A program point: an instruction, and the state before it. */
+struct point {
+	const struct disassembly *code;
 	const struct step *step;
 	struct dwarf_types *types;
-	struct machine_state *state;
+	struct abstract_state *state;
 };
 
 /* Corrects the state by what DWARF says that the registers hold. */
-void moment_learn(const struct moment *moment);
+void point_apply_dwarf(const struct point *point);
 
-struct content moment_register(const struct moment *moment, int8_t number);
+struct abstract_value point_register(const struct point *point, int8_t number);
 
 /* The memory operand's address, and the type of what lies there. */
-struct content moment_address(const struct moment *moment);
-struct type_finding moment_access(const struct moment *moment);
+struct abstract_value point_address(const struct point *point);
+struct type_result point_access(const struct point *point);
 
 #endif

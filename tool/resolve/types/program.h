@@ -5,7 +5,7 @@
 
 #include <elfutils/libdw.h>
 
-#include "resolve/types/finding.h"
+#include "resolve/types/result.h"
 
 struct program;
 
@@ -17,9 +17,9 @@ void program_free(struct program *program);
 bool program_is_damaged(const struct program *program);
 
 /* Addresses are those in the file. */
-struct type_finding program_global(struct program *program, uint64_t address);
-struct type_finding program_access(struct program *program,
-				   uint64_t instruction, bool is_store);
+struct type_result program_global(struct program *program, uint64_t address);
+struct type_result program_access(struct program *program, uint64_t instruction,
+				  bool is_store);
 
 struct type *program_type(struct program *program, const char *name);
 

@@ -1,10 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
+/*
+ * Gives an access its type and field: by its address if that is in a global
+ * variable or a slab object, and else by its instruction.
+ */
+#include "resolve/types/resolver.h"
+
 #include <stdlib.h>
 #include <string.h>
 
 #include "os/sysfs.h"
 #include "resolve/types/kernel_image.h"
-#include "resolve/types/resolver.h"
 #include "resolve/types/slab_types.h"
 #include "resolve/types/user_types.h"
 #include "util/alloc.h"
@@ -81,10 +86,10 @@ static struct user_access user_access_of(const struct access *access)
 	};
 }
 
-/* It gives CAUSE_NO_VARIABLE if the address is not even in a file or a cache. */
-static struct type_finding by_address(struct type_resolver *resolver,
-				      const struct access *access,
-				      const char **problem)
+/* Gives CAUSE_NO_VARIABLE if the address is in neither a file nor a cache. */
+static struct type_result by_address(struct type_resolver *resolver,
+				     const struct access *access,
+				     const char **problem)
 {
 	const struct datum *datum = &access->datum;
 	struct user_access user = user_access_of(access);
@@ -102,25 +107,25 @@ static struct type_finding by_address(struct type_resolver *resolver,
 		return slab_types_find(resolver->slab, access->cache,
 				       access->code->module,
 				       datum->offset.number);
-	return (struct type_finding){ .cause = CAUSE_NO_VARIABLE };
+	return no_type(CAUSE_NO_VARIABLE);
 }
 
-static struct type_finding by_instruction(struct type_resolver *resolver,
-					  const struct access *access,
-					  const char **problem)
+static struct type_result by_instruction(struct type_resolver *resolver,
+					 const struct access *access,
+					 const char **problem)
 {
 	const struct code *code = access->code;
 	struct user_access user = user_access_of(access);
 	struct kernel_image *image;
 
-	/* A sample's code is not exact on every PMU, and may be on the wrong side. */
+	/* With skid, a user instruction may be blamed for a kernel access. */
 	if (access->instruction.type &&
 	    (access->flags & MEMNODE_ACCESS_F_KERNEL_MEMORY))
-		return (struct type_finding){ .cause = CAUSE_NO_CODE };
+		return no_type(CAUSE_NO_CODE);
 	if (access->instruction.type)
 		return user_types_access(&resolver->user, &user, problem);
 	if (!code->symbol)
-		return (struct type_finding){ .cause = CAUSE_NO_CODE };
+		return no_type(CAUSE_NO_CODE);
 
 	image = image_of(resolver, code->module);
 	*problem = kernel_image_problem(image);
@@ -131,23 +136,23 @@ static struct type_finding by_instruction(struct type_resolver *resolver,
 /* Names are copied at once, since the next lookup may close their file. */
 static struct typing typing_of(struct type_resolver *resolver,
 			       const struct access *access,
-			       struct type_finding finding, const char *problem)
+			       struct type_result result, const char *problem)
 {
 	struct atoms *atoms = resolver->atoms;
 	struct found_field field;
 	struct typing typing;
 
-	if (finding.cause)
-		return (struct typing){ .cause = finding.cause,
+	if (result.cause)
+		return (struct typing){ .cause = result.cause,
 					.problem = atom_text(atoms, problem) };
 	if (access->size.type)
-		finding.place.size = access->size.number;
-	field_find(finding.place, &field);
+		result.place.size = access->size.number;
+	field_find(result.place, &field);
 	typing = (struct typing){
 		.place = field.place,
 		.type = atom_text(atoms, type_label(field.place.type)),
 		.field = atom_text(atoms, field.path),
-		.variable = atom_text(atoms, finding.variable),
+		.variable = atom_text(atoms, result.variable),
 	};
 	free(field.path);
 	return typing;
@@ -157,8 +162,8 @@ static struct typing find_typing(struct type_resolver *resolver,
 				 const struct access *access)
 {
 	const char *problem = NULL;
-	struct type_finding finding = by_address(resolver, access, &problem);
-	struct typing first = typing_of(resolver, access, finding, problem);
+	struct type_result result = by_address(resolver, access, &problem);
+	struct typing first = typing_of(resolver, access, result, problem);
 	struct typing second;
 
 	first.route = access->address.type || access->datum.name ?
@@ -168,8 +173,8 @@ static struct typing find_typing(struct type_resolver *resolver,
 		return first;
 
 	problem = NULL;
-	finding = by_instruction(resolver, access, &problem);
-	second = typing_of(resolver, access, finding, problem);
+	result = by_instruction(resolver, access, &problem);
+	second = typing_of(resolver, access, result, problem);
 	second.route = ROUTE_INSTRUCTION;
 	return !second.cause || first.cause == CAUSE_NO_VARIABLE ? second :
 								   first;
@@ -201,8 +206,8 @@ struct search {
 	struct type *found;
 };
 
-static bool is_sought(struct type *part,
-		      uint64_t offset __attribute__((unused)), void *context)
+static bool matches_name(struct type *part,
+			 uint64_t offset __attribute__((unused)), void *context)
 {
 	struct search *search = context;
 
@@ -224,7 +229,7 @@ struct type *type_most_sampled(const struct snapshot *snapshot,
 		if (access && access->typing.type &&
 		    snapshot->rows[i].amount.count > most &&
 		    type_any_part(access->typing.place.type,
-				  access->typing.place.offset, is_sought,
+				  access->typing.place.offset, matches_name,
 				  &search))
 			most = snapshot->rows[i].amount.count;
 	}

@@ -13,7 +13,7 @@ struct type_resolver *type_resolver_new(const char *root,
 					const struct address_spaces *spaces,
 					struct atoms *atoms);
 
-/* This ends the life of all types that it gave out. */
+/* This frees all the types that it gave out. */
 void type_resolver_free(struct type_resolver *resolver);
 
 /* The access's cache must have been resolved. */

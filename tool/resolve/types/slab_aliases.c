@@ -4,11 +4,12 @@
  * can tell them apart. Most sites have the words of their cache in their name,
  * as ext4_init_io_end() has of "ext4_io_end". Others are listed.
  */
+#include "resolve/types/slab_aliases.h"
+
 #include <stdlib.h>
 #include <string.h>
 
 #include "os/sysfs.h"
-#include "resolve/types/slab_aliases.h"
 #include "util/alloc.h"
 
 /* The module's ids count up from 1. */
@@ -98,8 +99,8 @@ static const struct {
 	{ "xfs_log_ticket", "xlog_ticket_alloc" },
 };
 
-/* They say nothing of what a cache holds. */
-static const char fillers[] = "cache cachep jar pool slab struct";
+/* Ignored when a name is matched against a site. */
+static const char filler_words[] = "cache cachep jar pool slab struct";
 
 static void find_aliases(const struct slab_listing *listing,
 			 struct cache *cache, struct atoms *atoms)
@@ -169,14 +170,14 @@ static bool is_listed(const char *name, const char *site)
 	return false;
 }
 
-static bool is_namesake(const char *name, const char *site)
+static bool has_words_of(const char *name, const char *site)
 {
 	bool any = false;
 
 	while (*name) {
 		size_t span = strcspn(name, "_-");
 
-		if (span && !has_word(fillers, " ", name, span)) {
+		if (span && !has_word(filler_words, " ", name, span)) {
 			if (!has_word(site, "_", name, span))
 				return false;
 			any = true;
@@ -210,7 +211,7 @@ static const char *alias_of(const struct cache *cache, const char *site)
 	size_t count = find_fits(cache, site, is_listed, &alias);
 
 	if (!count)
-		count = find_fits(cache, site, is_namesake, &alias);
+		count = find_fits(cache, site, has_words_of, &alias);
 	return count == 1 ? alias : NULL;
 }
 
@@ -219,8 +220,8 @@ static int compare_names(const void *a, const void *b)
 	return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
-static struct cache *record_of(const struct cache *merged, const char *alias,
-			       struct names *names)
+static struct cache *alias_record(const struct cache *merged, const char *alias,
+				  struct names *names)
 {
 	struct cache *cache = names_cache(names,
 					  ALIAS_ID_BIT | (uintptr_t)alias);
@@ -252,10 +253,10 @@ static void resolve_origin(struct origin *origin, struct names *names)
 		return;
 	alias = alias_of(origin->cache, origin->frame->site);
 	if (alias)
-		origin->cache = record_of(origin->cache, alias, names);
+		origin->cache = alias_record(origin->cache, alias, names);
 }
 
-static bool goes_by(const struct cache *cache, const char *name)
+static bool has_name(const struct cache *cache, const char *name)
 {
 	for (size_t i = 0; cache->merged_with[i]; i++) {
 		if (cache->merged_with[i] == name)
@@ -272,11 +273,11 @@ static void resolve_access(const struct row *row, struct names *names)
 	const char *alias;
 
 	if (!access->cache->merged_as || !origin->frame->site ||
-	    !goes_by(access->cache, origin->cache->name))
+	    !has_name(access->cache, origin->cache->name))
 		return;
 	alias = alias_of(access->cache, origin->frame->site);
 	if (alias)
-		access->cache = record_of(access->cache, alias, names);
+		access->cache = alias_record(access->cache, alias, names);
 }
 
 void slab_aliases_resolve(const struct snapshot *snapshot, struct names *names)

@@ -9,7 +9,7 @@
 void slab_aliases_read(const char *root, const struct snapshot *snapshot,
 		       struct names *names);
 
-/* Gives each row whose site tells that a cache record under that name. */
+/* Where a row's site shows which name was meant, gives the row that cache. */
 void slab_aliases_resolve(const struct snapshot *snapshot, struct names *names);
 
 #endif

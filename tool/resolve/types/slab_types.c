@@ -1,11 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
+/*
+ * Finds the struct that a slab cache holds, in the BTF of the running kernel
+ * and its modules.
+ */
+#include "resolve/types/slab_types.h"
+
 #include <dirent.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "resolve/types/btf_types.h"
-#include "resolve/types/slab_names.h"
-#include "resolve/types/slab_types.h"
 #include "util/alloc.h"
 #include "util/file.h"
 #include "util/parse.h"
@@ -30,6 +34,56 @@ struct slab_types {
 	size_t nr_files;
 	struct known_cache *caches;
 	size_t nr_caches;
+};
+
+/* Caches that are not named after their struct, or are larger than it. */
+static const struct slab_name {
+	const char *cache;
+	const char *tag;
+	const char *module; /* that has the struct, unless it is built in */
+} slab_names[] = {
+	{ "PING", "inet_sock", NULL },
+	{ "RAW", "raw_sock", NULL },
+	{ "RAWv6", "raw6_sock", "ipv6" },
+	{ "TCP", "tcp_sock", NULL },
+	{ "TCPv6", "tcp6_sock", "ipv6" },
+	{ "UDP", "udp_sock", NULL },
+	{ "UDPv6", "udp6_sock", "ipv6" },
+	{ "UNIX", "unix_sock", "unix" },
+	{ "UNIX-STREAM", "unix_sock", "unix" },
+	{ "bdev_cache", "bdev_inode", NULL },
+	{ "btrfs_inode", "btrfs_inode", "btrfs" },
+	{ "cred_jar", "cred", NULL },
+	{ "eventpoll_epi", "epitem", NULL },
+	{ "eventpoll_pwq", "eppoll_entry", NULL },
+	{ "ext4_inode_cache", "ext4_inode_info", "ext4" },
+	{ "files_cache", "files_struct", NULL },
+	{ "filp", "file", NULL },
+	{ "fs_cache", "fs_struct", NULL },
+	{ "fuse_inode", "fuse_inode", "fuse" },
+	{ "hugetlbfs_inode_cache", "hugetlbfs_inode_info", NULL },
+	{ "ip_dst_cache", "rtable", NULL },
+	{ "mm_struct", "mm_struct", NULL },
+	{ "mnt_cache", "mount", NULL },
+	{ "mqueue_inode_cache", "mqueue_inode_info", NULL },
+	{ "net_namespace", "net", NULL },
+	{ "nf_conntrack", "nf_conn", "nf_conntrack" },
+	{ "nfs_inode_cache", "nfs_inode", "nfs" },
+	{ "ovl_inode", "ovl_inode", "overlay" },
+	{ "pid", "pid", NULL },
+	{ "proc_dir_entry", "proc_dir_entry", NULL },
+	{ "radix_tree_node", "xa_node", NULL },
+	{ "request_sock_TCP", "tcp_request_sock", NULL },
+	{ "shmem_inode_cache", "shmem_inode_info", NULL },
+	{ "sighand_cache", "sighand_struct", NULL },
+	{ "signal_cache", "signal_struct", NULL },
+	{ "skbuff_fclone_cache", "sk_buff_fclones", NULL },
+	{ "skbuff_head_cache", "sk_buff", NULL },
+	{ "sock_inode_cache", "socket_alloc", NULL },
+	{ "task_struct", "task_struct", NULL },
+	{ "tw_sock_TCP", "tcp_timewait_sock", NULL },
+	{ "uid_cache", "user_struct", NULL },
+	{ "xfs_inode", "xfs_inode", "xfs" },
 };
 
 struct slab_types *slab_types_new(const char *sysfs, struct type_pool *pool)
@@ -105,9 +159,9 @@ static uint64_t object_size(const struct slab_types *slab, const char *cache)
 	return size;
 }
 
-/* A name alone could be chance, so the size must be the same too. */
-static struct type *namesake_of(struct slab_types *slab, const char *cache,
-				const char *module)
+/* The name may match by chance, so the size must match too. */
+static struct type *type_named_after(struct slab_types *slab, const char *cache,
+				     const char *module)
 {
 	static const char *const suffixes[] = { "", "_cache", "_cachep" };
 	size_t length = strlen(cache);
@@ -121,6 +175,15 @@ static struct type *namesake_of(struct slab_types *slab, const char *cache,
 		type = find_tag(slab, module, cache, stem);
 		if (type && type->size == object_size(slab, cache))
 			return type;
+	}
+	return NULL;
+}
+
+static const struct slab_name *slab_name_find(const char *cache)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(slab_names); i++) {
+		if (!strcmp(slab_names[i].cache, cache))
+			return &slab_names[i];
 	}
 	return NULL;
 }
@@ -142,34 +205,34 @@ static struct type *type_of_cache(struct slab_types *slab,
 		type = find_tag(slab, listed->module, listed->tag,
 				strlen(listed->tag));
 	else
-		type = namesake_of(slab, cache->name, module);
+		type = type_named_after(slab, cache->name, module);
 	*array_push(slab->caches, slab->nr_caches) =
 		(struct known_cache){ cache, module, type };
 	return type;
 }
 
-struct type_finding slab_types_find(struct slab_types *slab,
-				    const struct cache *cache,
-				    const char *module, uint64_t offset)
+struct type_result slab_types_find(struct slab_types *slab,
+				   const struct cache *cache,
+				   const char *module, uint64_t offset)
 {
 	struct type *type;
 
 	if (cache->name && strstr(cache->name, "kmalloc-"))
-		return (struct type_finding){ .cause = CAUSE_KMALLOC_CACHE };
+		return no_type(CAUSE_KMALLOC_CACHE);
 	if (!cache->name || !cache->merged_with)
-		return (struct type_finding){ .cause = CAUSE_UNKNOWN_CACHE };
+		return no_type(CAUSE_UNKNOWN_CACHE);
 	if (cache->merged_with[0])
-		return (struct type_finding){ .cause = CAUSE_MERGED_CACHE };
+		return no_type(CAUSE_MERGED_CACHE);
 	if (!open_btf(slab, KERNEL_BTF))
-		return (struct type_finding){ .cause = CAUSE_NO_BTF };
+		return no_type(CAUSE_NO_BTF);
 
 	type = type_of_cache(slab, cache, module);
 	if (!type)
-		return (struct type_finding){ .cause = CAUSE_UNKNOWN_CACHE };
+		return no_type(CAUSE_UNKNOWN_CACHE);
 	if (!type_covers(type, offset))
-		return (struct type_finding){ .cause = CAUSE_OUTSIDE_TYPE };
-	return (struct type_finding){ .place = { .type = type,
-						 .offset = offset } };
+		return no_type(CAUSE_OUTSIDE_TYPE);
+	return (struct type_result){ .place = { .type = type,
+						.offset = offset } };
 }
 
 struct type *slab_types_named(struct slab_types *slab, const char *name)

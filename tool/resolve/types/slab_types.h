@@ -4,7 +4,7 @@
 #define MEMNODE_RESOLVE_TYPES_SLAB_TYPES_H
 
 #include "model/names.h"
-#include "resolve/types/finding.h"
+#include "resolve/types/result.h"
 
 struct slab_types;
 
@@ -13,9 +13,9 @@ struct slab_types *slab_types_new(const char *sysfs, struct type_pool *pool);
 void slab_types_free(struct slab_types *slab);
 
 /* @module, or NULL, is that of the accessing code, which may own the cache. */
-struct type_finding slab_types_find(struct slab_types *slab,
-				    const struct cache *cache,
-				    const char *module, uint64_t offset);
+struct type_result slab_types_find(struct slab_types *slab,
+				   const struct cache *cache,
+				   const char *module, uint64_t offset);
 
 /* A struct of the kernel or of a loaded module; or NULL. */
 struct type *slab_types_named(struct slab_types *slab, const char *name);

@@ -1,4 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
+/*
+ * Finds the mapped file that holds a user address or instruction, and looks up
+ * its type there.
+ */
 #include "resolve/types/user_types.h"
 
 #include <stdlib.h>
@@ -31,8 +35,8 @@ static void release(void *attachment)
 	free(user);
 }
 
-static void diagnose(struct user_program *user, const struct binary *binary,
-		     const struct image_parts *parts)
+static void find_problem(struct user_program *user, const struct binary *binary,
+			 const struct image_parts *parts)
 {
 	const struct debug_files *debug = binary_debug_files(binary);
 	const char *path = binary_path(binary);
@@ -73,7 +77,7 @@ static struct user_program *program_of(struct user_types *types,
 	if (parts.dwarf)
 		user->program = program_new(parts.program, parts.dwarf,
 					    parts.cfi, types->pool);
-	diagnose(user, binary, &parts);
+	find_problem(user, binary, &parts);
 	image_attach(image, user, release);
 	return user;
 }
@@ -83,17 +87,16 @@ static bool address_in_file(Elf *elf, const struct mapped_range *code,
 			    uint64_t *address)
 {
 	GElf_Phdr segment;
-	bool placed = false;
+	bool found = false;
 
-	for (int i = 0; !placed && gelf_getphdr(elf, i, &segment); i++) {
-		placed = segment.p_type == PT_LOAD &&
-			 (segment.p_flags & PF_X) &&
-			 code->offset < segment.p_offset + segment.p_filesz;
-		if (placed)
+	for (int i = 0; !found && gelf_getphdr(elf, i, &segment); i++) {
+		found = segment.p_type == PT_LOAD && (segment.p_flags & PF_X) &&
+			code->offset < segment.p_offset + segment.p_filesz;
+		if (found)
 			*address -= code->start - code->offset +
 				    segment.p_offset - segment.p_vaddr;
 	}
-	for (int i = 0; placed && gelf_getphdr(elf, i, &segment); i++) {
+	for (int i = 0; found && gelf_getphdr(elf, i, &segment); i++) {
 		if (segment.p_type == PT_LOAD &&
 		    *address - segment.p_vaddr < segment.p_memsz)
 			return true;
@@ -116,28 +119,28 @@ static struct user_program *program_at(struct user_types *types,
 	return program_of(types, mapping->binary, image);
 }
 
-/* Damage may be why something was not found. */
-static struct type_finding explain(const struct user_program *user,
-				   struct type_finding finding,
-				   const char **problem)
+/* If the file has a problem, reports that as the cause of a failed lookup. */
+static struct type_result explain(const struct user_program *user,
+				  struct type_result result,
+				  const char **problem)
 {
 	if (user->cause &&
-	    (!user->program || finding.cause == CAUSE_NO_FUNCTION ||
-	     finding.cause == CAUSE_NO_VARIABLE ||
-	     finding.cause == CAUSE_UNNAMED_STATIC)) {
-		finding.cause = user->cause;
+	    (!user->program || result.cause == CAUSE_NO_FUNCTION ||
+	     result.cause == CAUSE_NO_VARIABLE ||
+	     result.cause == CAUSE_UNNAMED_STATIC)) {
+		result.cause = user->cause;
 		*problem = user->problem;
 	}
-	return finding;
+	return result;
 }
 
 /* A file's data lie right behind its code, or right before it. */
-struct type_finding user_types_global(struct user_types *types,
-				      const struct user_access *access,
-				      const char **problem)
+struct type_result user_types_global(struct user_types *types,
+				     const struct user_access *access,
+				     const char **problem)
 {
 	struct found_mapping around[2] = {};
-	struct type_finding finding = { .cause = CAUSE_NO_VARIABLE };
+	struct type_result result = { .cause = CAUSE_NO_VARIABLE };
 
 	if (types->spaces)
 		address_spaces_around(types->spaces, access->pid, access->time,
@@ -150,17 +153,17 @@ struct type_finding user_types_global(struct user_types *types,
 		if (!user)
 			continue;
 		if (user->program)
-			finding = program_global(user->program, address);
-		return explain(user, finding, problem);
+			result = program_global(user->program, address);
+		return explain(user, result, problem);
 	}
-	return finding;
+	return result;
 }
 
-struct type_finding user_types_access(struct user_types *types,
-				      const struct user_access *access,
-				      const char **problem)
+struct type_result user_types_access(struct user_types *types,
+				     const struct user_access *access,
+				     const char **problem)
 {
-	struct type_finding finding = { .cause = CAUSE_NO_CODE };
+	struct type_result result = { .cause = CAUSE_NO_CODE };
 	uint64_t address = access->instruction;
 	struct found_mapping mapping;
 	struct user_program *user;
@@ -169,14 +172,14 @@ struct type_finding user_types_access(struct user_types *types,
 	    address_spaces_find(types->spaces, access->pid, access->time,
 				address, &mapping) != MAPPING_FOUND ||
 	    !mapping.binary)
-		return finding;
+		return result;
 	user = program_at(types, &mapping, &address);
 	if (!user)
-		return (struct type_finding){ .cause = CAUSE_UNREADABLE };
+		return no_type(CAUSE_UNREADABLE);
 	if (user->program)
-		finding = program_access(user->program, address,
-					 access->is_store);
-	return explain(user, finding, problem);
+		result = program_access(user->program, address,
+					access->is_store);
+	return explain(user, result, problem);
 }
 
 struct type *user_types_named(struct user_types *types, const char *name)

@@ -4,7 +4,7 @@
 #define MEMNODE_RESOLVE_TYPES_USER_TYPES_H
 
 #include "resolve/symbols/address_spaces.h"
-#include "resolve/types/finding.h"
+#include "resolve/types/result.h"
 
 /* Set the first two, and zero the rest. @spaces may be NULL. */
 struct user_types {
@@ -21,12 +21,12 @@ struct user_access {
 };
 
 /* Both may set *@problem to what is wrong with a file, until it is closed. */
-struct type_finding user_types_global(struct user_types *types,
-				      const struct user_access *access,
-				      const char **problem);
-struct type_finding user_types_access(struct user_types *types,
-				      const struct user_access *access,
-				      const char **problem);
+struct type_result user_types_global(struct user_types *types,
+				     const struct user_access *access,
+				     const char **problem);
+struct type_result user_types_access(struct user_types *types,
+				     const struct user_access *access,
+				     const char **problem);
 
 /* Looks in the programs that have had samples. */
 struct type *user_types_named(struct user_types *types, const char *name);

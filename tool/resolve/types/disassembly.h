@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A function, disassembled, with its frame and its variables at each step. */
-#ifndef MEMNODE_RESOLVE_TYPES_ROUTINE_H
-#define MEMNODE_RESOLVE_TYPES_ROUTINE_H
+/* A disassembled function, with its frame and variables at each step. */
+#ifndef MEMNODE_RESOLVE_TYPES_DISASSEMBLY_H
+#define MEMNODE_RESOLVE_TYPES_DISASSEMBLY_H
 
 #include "resolve/types/dwarf_types.h"
 #include "resolve/types/instruction.h"
@@ -16,7 +16,7 @@ struct binary_view {
 };
 
 /* Where DWARF has a variable, or a piece of one, for a range of code. */
-struct variable_place {
+struct variable_location {
 	struct type *type;
 	const char *name;
 	int8_t base; /* a register, or FRAME_ADDRESS */
@@ -25,37 +25,35 @@ struct variable_place {
 	uint64_t piece_offset, piece_size; /* in the variable */
 };
 
+/* An instruction, and what is known before it runs. */
 struct step {
 	struct instruction instruction;
 	bool starts_block;
 	bool in_jump_table;
 	int8_t frame_register; /* plus @frame_offset is the CFA; or NO_REGISTER */
 	int64_t frame_offset;
-	uint32_t *places; /* indices of those that hold before it runs */
-	size_t nr_places;
+	uint32_t *locations; /* indices into the function's */
+	size_t nr_locations;
 };
 
-struct routine {
+struct disassembly {
 	uint64_t entry;
 	struct step *steps; /* by address */
 	size_t nr_steps;
-	struct variable_place *places;
-	size_t nr_places;
+	struct variable_location *locations;
+	size_t nr_locations;
 };
 
 /* Code that cannot be read or decoded has no steps. */
-void routine_load(struct routine *routine, const struct binary_view *binary,
-		  Dwarf_Die *function);
-void routine_free(struct routine *routine);
-
-/* The first step at or after @address, which may be @routine->nr_steps. */
-size_t routine_seek(const struct routine *routine, uint64_t address);
+void disassembly_load(struct disassembly *code,
+		      const struct binary_view *binary, Dwarf_Die *function);
+void disassembly_free(struct disassembly *code);
 
 /* The step at exactly @address, or NO_STEP. */
-size_t routine_find(const struct routine *routine, uint64_t address);
+size_t disassembly_find(const struct disassembly *code, uint64_t address);
 
 /* Where a direct jump or branch goes within the function, or NO_STEP. */
-size_t routine_jump_target(const struct routine *routine,
-			   const struct step *step);
+size_t disassembly_jump_target(const struct disassembly *code,
+			       const struct step *step);
 
 #endif
