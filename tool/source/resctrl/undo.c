@@ -29,11 +29,11 @@
 /* A pid may be reused while the chain of parents is being read. */
 #define MAX_ANCESTORS 1024
 
-/* A task that was taken out of the group @origin. */
+/* A task that was taken out of @old_group. */
 struct move {
 	pid_t tid;
 	uint64_t time; /* by task_clock() */
-	char *origin;
+	char *old_group;
 };
 
 static bool is_move_of(const void *move, const void *tid)
@@ -48,7 +48,7 @@ static struct move *find_move(const struct undo *undo, pid_t tid)
 }
 
 static void set_move(struct undo *undo, pid_t tid, uint64_t time,
-		     const char *origin)
+		     const char *old_group)
 {
 	struct move *move = find_move(undo, tid);
 
@@ -56,13 +56,13 @@ static void set_move(struct undo *undo, pid_t tid, uint64_t time,
 		move = xzalloc(1, sizeof(*move));
 		hash_add(&undo->moves, hash_mix(0, (uint64_t)tid), move);
 	}
-	free(move->origin);
-	*move = (struct move){ tid, time, xstrcopy(origin) };
+	free(move->old_group);
+	*move = (struct move){ tid, time, xstrcopy(old_group) };
 }
 
 static void free_move(void *move)
 {
-	free(((struct move *)move)->origin);
+	free(((struct move *)move)->old_group);
 	free(move);
 }
 
@@ -75,7 +75,7 @@ static int write_move(const struct undo *undo, const struct move *move)
 	mkdir(JOURNALS, 0755);
 	fd = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
 	if (fd < 0 || dprintf(fd, "%d %" PRIu64 " %s\n", move->tid, move->time,
-			      move->origin) < 0)
+			      move->old_group) < 0)
 		code = errno;
 	if (fd >= 0)
 		close(fd);
@@ -99,25 +99,25 @@ static void read_journal(struct undo *undo)
 	free(journal);
 }
 
-int undo_note_move(struct undo *undo, pid_t tid, const char *origin)
+int undo_note_move(struct undo *undo, pid_t tid, const char *old_group)
 {
-	char *control = resctrl_control_of(origin);
-	bool is_monitored = strcmp(control, origin) != 0;
+	char *control = resctrl_control_of(old_group);
+	bool is_monitored = strcmp(control, old_group) != 0;
 
 	free(control);
 	/* Removing a group is enough to send its tasks to their control group. */
 	if (!is_monitored && !find_move(undo, tid))
 		return 0;
-	set_move(undo, tid, task_clock(), origin);
+	set_move(undo, tid, task_clock(), old_group);
 	return write_move(undo, find_move(undo, tid));
 }
 
 /*
- * Returns the group that @tid would be in without this run: the origin of the
- * task, or of an ancestor that was moved before the child was born. A task that
- * started after a move has only reused its id.
+ * Returns the group that @tid would be in without this run: the one that it
+ * was taken from, or that an ancestor was taken from before the fork. A task that
+ * started after a move has only reused the id.
  */
-static const char *find_origin(const struct undo *undo, pid_t tid)
+static const char *find_old_group(const struct undo *undo, pid_t tid)
 {
 	uint64_t birth = UINT64_MAX;
 	struct task task;
@@ -126,7 +126,7 @@ static const char *find_origin(const struct undo *undo, pid_t tid)
 		const struct move *move = find_move(undo, tid);
 
 		if (move && task.start <= move->time)
-			return birth >= move->time ? move->origin : NULL;
+			return birth >= move->time ? move->old_group : NULL;
 		birth = task.start;
 		tid = task.name.pid == tid ? task.parent : task.name.pid;
 	}
@@ -136,10 +136,11 @@ static const char *find_origin(const struct undo *undo, pid_t tid)
 /* Never to another control group, which would change what the task may use. */
 static bool move_back(const struct undo *undo, pid_t tid, const char *control)
 {
-	const char *origin = undo->moves.count ? find_origin(undo, tid) : NULL;
-	char *its_control = origin ? resctrl_control_of(origin) : NULL;
-	bool moved = origin && !strcmp(its_control, control) &&
-		     !resctrl_move(tid, origin);
+	const char *old_group = undo->moves.count ? find_old_group(undo, tid) :
+						    NULL;
+	char *its_control = old_group ? resctrl_control_of(old_group) : NULL;
+	bool moved = old_group && !strcmp(its_control, control) &&
+		     !resctrl_move(tid, old_group);
 
 	free(its_control);
 	return moved;

@@ -25,8 +25,8 @@ char *undo_name_group(struct undo *undo, const char *control);
 /* Whether a group was made by any run of memnodectl. */
 bool group_is_of_a_run(const char *group);
 
-/* Call it before a task is taken from @origin. Returns 0 or an errno value. */
-int undo_note_move(struct undo *undo, pid_t tid, const char *origin);
+/* Call it before a task is taken from @old_group. Returns 0 or an errno value. */
+int undo_note_move(struct undo *undo, pid_t tid, const char *old_group);
 
 /* Moves a task out of @group, to where it would be without this run. */
 void undo_move(const struct undo *undo, pid_t tid, const char *group);

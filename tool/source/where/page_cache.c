@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "source/where/page_cache.h"
-
+/* Asks the module for the nodes of a file's cached pages, with WHERE_GET. */
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -8,8 +7,9 @@
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
-#include "source/module/attrs.h"
 #include "os/mounts.h"
+#include "source/module/attrs.h"
+#include "source/where/page_cache.h"
 
 static bool decode_share(const void *attributes, size_t size, void *data)
 {

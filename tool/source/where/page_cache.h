@@ -6,7 +6,7 @@
 #include "model/placement.h"
 #include "source/module/module.h"
 
-/* From page_cache_of_fd(), with no error set: the caller may not see into this file. */
+/* From page_cache_of_fd(), with no error set: no permission for this file. */
 #define FILE_FORBIDDEN 1
 
 /* All three fill in the file and the spread of @holding. */

@@ -1,16 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "source/where/page_walk.h"
-
+/*
+ * Finds the nodes of a process's pages: for whole mappings from numa_maps, and
+ * for single pages from pagemap and move_pages().
+ */
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "os/proc.h"
 #include "os/sysfs.h"
+#include "source/where/process.h"
 #include "util/alloc.h"
 #include "util/file.h"
+#include "util/parse.h"
 
 #define BATCH_PAGES 1024
 
@@ -21,6 +27,106 @@
 #define ENTRY_SWAPPED (1ULL << 62)
 #define ENTRY_PRESENT (1ULL << 63)
 
+static void add_vma(struct vmas *vmas, char *line)
+{
+	struct proc_mapping mapping;
+
+	if (!proc_maps_parse(line, &mapping))
+		return;
+	*array_push(vmas->items, vmas->count) = (struct vma){
+		.start = mapping.start,
+		.end = mapping.end,
+		.name = xstrcopy(mapping.path[0] ? mapping.path : "[anon]"),
+		.has_file = mapping.device,
+	};
+}
+
+/* Blanks and equals signs in a file's name are escaped, so match no label. */
+static void read_counts(struct vma *vma, const char *line, uint64_t page_size)
+{
+	uint64_t kib = 0, anonymous = 0, unit;
+
+	file_field(line, " kernelpagesize_kB=", &kib);
+	file_field(line, " anon=", &anonymous);
+	unit = kib * 1024 / page_size;
+	vma->counted = true;
+	vma->anonymous_pages = anonymous * unit;
+	vma->mapped_elsewhere = strstr(line, " mapmax=");
+
+	while ((line = strstr(line, " N"))) {
+		uint64_t node, pages;
+
+		line += strlen(" N");
+		if (parse_digits(&line, MAX_NODES - 1, &node) &&
+		    *line++ == '=' && parse_digits(&line, UINT64_MAX, &pages))
+			spread_add(&vma->mapped, (int)node, pages * unit);
+	}
+}
+
+/* Both files are in the order of addresses. */
+static int count_vmas(struct vmas *vmas, uint64_t page_size)
+{
+	char *text = file_read("/proc/%d/numa_maps", vmas->tid);
+	size_t next = 0;
+
+	if (!text)
+		return errno;
+	for (char *rest = text; rest;) {
+		const char *line = strsep(&rest, "\n");
+		uint64_t start = strtoull(line, NULL, 16);
+
+		while (next < vmas->count && vmas->items[next].start < start)
+			next++;
+		if (next < vmas->count && vmas->items[next].start == start)
+			read_counts(&vmas->items[next++], line, page_size);
+	}
+	free(text);
+	return 0;
+}
+
+static int list_vmas(struct vmas *vmas, pid_t tid)
+{
+	char *text = file_read("/proc/%d/maps", tid);
+
+	if (!text)
+		return errno;
+	vmas->tid = tid;
+	for (char *rest = text; rest;)
+		add_vma(vmas, strsep(&rest, "\n"));
+	free(text);
+	return 0;
+}
+
+static bool try_thread(void *context, pid_t tid)
+{
+	struct vmas *vmas = context;
+
+	list_vmas(vmas, tid);
+	return !vmas->count;
+}
+
+int vmas_read(pid_t pid, uint64_t page_size, struct vmas *vmas)
+{
+	int code = list_vmas(vmas, pid);
+
+	if (!code && !vmas->count) {
+		char *threads = xformat("/proc/%d/task", pid);
+
+		proc_for_each_id(threads, try_thread, vmas);
+		free(threads);
+	}
+	return vmas->count ? count_vmas(vmas, page_size) : code;
+}
+
+void vmas_free(struct vmas *vmas)
+{
+	for (size_t i = 0; i < vmas->count; i++) {
+		free(vmas->items[i].name);
+		spread_free(&vmas->items[i].mapped);
+	}
+	free(vmas->items);
+}
+
 struct walker {
 	const struct page_walk *walk;
 	int pagemap;
@@ -30,7 +136,7 @@ struct walker {
 	int block_home;
 };
 
-/* A block that straddles nodes tells nothing. */
+/* Returns NO_NODE if the memory block straddles nodes. */
 static int home_of_block(const struct topology *topology, uint64_t block)
 {
 	int home = NO_NODE, found = 0;
@@ -78,10 +184,10 @@ static int home_of_frame(struct walker *walker, uint64_t pfn)
 }
 
 /* @status is what move_pages() says of the page. */
-static struct page_facts facts_of(struct walker *walker, uint64_t address,
-				  uint64_t entry, int status)
+static struct page_info describe_page(struct walker *walker, uint64_t address,
+				      uint64_t entry, int status)
 {
-	struct page_facts page = {
+	struct page_info page = {
 		.place = { PAGE_PRESENT, address, NO_NODE },
 		.pfn = entry & ENTRY_PFN,
 		.of_file = entry & ENTRY_FILE,
@@ -122,9 +228,9 @@ static int walk_batch(struct walker *walker, uint64_t start, size_t count)
 
 	for (size_t i = 0, asked = 0; i < count && !walker->stopped; i++) {
 		int status = entries[i] & ENTRY_PRESENT ? statuses[asked++] : 0;
-		struct page_facts page = facts_of(walker,
-						  start + i * walk->page_size,
-						  entries[i], status);
+		struct page_info page =
+			describe_page(walker, start + i * walk->page_size,
+				      entries[i], status);
 
 		walker->stopped = !walk->visit(&page, walk->context);
 	}

@@ -1,0 +1,56 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * A process's memory, as /proc shows it: by mapping, and page by page. Nothing
+ * here faults a page in or moves it.
+ */
+#ifndef MEMNODE_SOURCE_WHERE_PROCESS_H
+#define MEMNODE_SOURCE_WHERE_PROCESS_H
+
+#include "model/placement.h"
+
+/* A mapping, and what /proc/PID/numa_maps counts in it. */
+struct vma {
+	uint64_t start, end;
+	char *name;
+	bool has_file;
+
+	/* False if the mapping changed while it was being read. */
+	bool counted;
+	struct spread mapped;
+	uint64_t anonymous_pages;
+	bool mapped_elsewhere; /* some pages have other mappings too */
+};
+
+struct vmas {
+	pid_t tid; /* a running thread, as the leader may have exited */
+	struct vma *items;
+	size_t count;
+};
+
+/*
+ * Returns 0 or an errno value. A kernel thread or a zombie has no mappings. Call
+ * areas_free() in any case.
+ */
+int vmas_read(pid_t pid, uint64_t page_size, struct vmas *vmas);
+void vmas_free(struct vmas *vmas);
+
+struct page_info {
+	struct page_place place;
+	uint64_t pfn; /* 0 without CAP_SYS_ADMIN */
+	bool of_file;
+	bool exclusive;
+};
+
+struct page_walk {
+	pid_t tid;
+	uint64_t page_size;
+	const struct topology *topology;
+	/* Returns whether to go on. */
+	bool (*visit)(const struct page_info *page, void *context);
+	void *context;
+};
+
+/* Returns 0 or an errno value. */
+int page_walk(const struct page_walk *walk, uint64_t start, uint64_t end);
+
+#endif
