@@ -9,7 +9,7 @@
 
 #include "cmd/options.h"
 
-/* Else a socket could take the place of a closed one, and get the report. */
+/* Else a socket could get the number of a closed one, and so the report. */
 static void occupy_standard_descriptors(void)
 {
 	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
@@ -26,22 +26,9 @@ static int finish_printing(void)
 	return EXIT_FAILURE;
 }
 
-static const struct command *find_command(const char *name)
+/* Without a @command, the overview. */
+static int help(const struct command *command)
 {
-	struct error error;
-	const struct command *command = command_find(name, &error);
-
-	if (!command)
-		complain("%s", error.text);
-	return command;
-}
-
-static int help(const char *name)
-{
-	const struct command *command = name ? find_command(name) : NULL;
-
-	if (name && !command)
-		return EXIT_USAGE;
 	if (command)
 		help_command(stdout, command);
 	else
@@ -59,7 +46,7 @@ static int run(const struct command *command, int argc, char **argv)
 		complain("%s", error.text);
 		status = EXIT_USAGE;
 	} else if (options.help) {
-		status = help(command->name);
+		status = help(command);
 	} else {
 		status = command->run(&options);
 	}
@@ -70,20 +57,27 @@ static int run(const struct command *command, int argc, char **argv)
 int main(int argc, char **argv)
 {
 	const struct command *command;
+	struct error error;
+	bool wants_help;
 
 	occupy_standard_descriptors();
 	setlocale(LC_CTYPE, "");
 
 	if (argc < 2)
 		return run(&status_command, argc, argv);
-	if (!strcmp(argv[1], "--help") || !strcmp(argv[1], "-h") ||
-	    !strcmp(argv[1], "help"))
-		return help(argv[2]);
 	if (!strcmp(argv[1], "--version") || !strcmp(argv[1], "-V")) {
 		puts("memnodectl " MEMNODE_VERSION);
 		return finish_printing();
 	}
+	wants_help = !strcmp(argv[1], "--help") || !strcmp(argv[1], "-h") ||
+		     !strcmp(argv[1], "help");
+	if (wants_help && argc == 2)
+		return help(NULL);
 
-	command = find_command(argv[1]);
-	return command ? run(command, argc - 1, argv + 1) : EXIT_USAGE;
+	command = command_find(argv[wants_help ? 2 : 1], &error);
+	if (!command) {
+		complain("%s", error.text);
+		return EXIT_USAGE;
+	}
+	return wants_help ? help(command) : run(command, argc - 1, argv + 1);
 }

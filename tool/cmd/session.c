@@ -34,7 +34,7 @@ static void complain_of_gaps(const struct report *report)
 }
 
 int session_print(struct session *session, const struct report *report,
-		  bool is_first)
+		  bool is_first, struct error *error)
 {
 	const struct options *options = session->options;
 	FILE *stream = session->output.stream;
@@ -55,16 +55,16 @@ int session_print(struct session *session, const struct report *report,
 			fputc('\n', stream);
 		text_report(&screen, report);
 	}
-	return output_flush(&session->output, &session->error);
+	return output_flush(&session->output, error);
 }
 
 int session_report(struct loop *loop, struct window *window,
-		   __attribute__((unused)) struct error *error)
+		   struct error *error)
 {
 	struct session *session = container_of(loop, struct session, loop);
 	struct report *report = report_new(
 		&window->snapshot, &session->options->query, &window->facts);
-	int ret = session_print(session, report, window->is_first);
+	int ret = session_print(session, report, window->is_first, error);
 
 	report_free(report);
 	return ret;

@@ -64,7 +64,7 @@ int session_report(struct loop *loop, struct window *window,
 
 /* The second half of that. @is_first says that nothing was printed before. */
 int session_print(struct session *session, const struct report *report,
-		  bool is_first);
+		  bool is_first, struct error *error);
 
 /*
  * Call it in any case. Unless @ret is 0, it prints @session->error. Returns the

@@ -116,22 +116,6 @@ static void *collect(void *data)
 	return NULL;
 }
 
-/* Only the main thread takes signals, except for those of a crash. */
-static int start_thread(struct collector *collector)
-{
-	static const int crashes[] = { SIGSEGV, SIGBUS, SIGFPE, SIGILL };
-	sigset_t blocked, old;
-	int code;
-
-	sigfillset(&blocked);
-	for (size_t i = 0; i < ARRAY_SIZE(crashes); i++)
-		sigdelset(&blocked, crashes[i]);
-	pthread_sigmask(SIG_SETMASK, &blocked, &old);
-	code = pthread_create(&collector->thread, NULL, collect, collector);
-	pthread_sigmask(SIG_SETMASK, &old, NULL);
-	return code;
-}
-
 static void close_events(struct collector *collector)
 {
 	if (collector->news >= 0)
@@ -142,13 +126,23 @@ static void close_events(struct collector *collector)
 
 static int collector_start(struct collector *collector, struct error *error)
 {
+	static const int crashes[] = { SIGSEGV, SIGBUS, SIGFPE, SIGILL };
+	sigset_t blocked, old;
 	int code;
 
 	collector->news = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	collector->stop = eventfd(0, EFD_CLOEXEC);
-	code = collector->news < 0 || collector->stop < 0 ?
-		       errno :
-		       start_thread(collector);
+	code = collector->news < 0 || collector->stop < 0 ? errno : 0;
+
+	/* Only the main thread takes signals, except for those of a crash. */
+	sigfillset(&blocked);
+	for (size_t i = 0; i < ARRAY_SIZE(crashes); i++)
+		sigdelset(&blocked, crashes[i]);
+	pthread_sigmask(SIG_SETMASK, &blocked, &old);
+	if (!code)
+		code = pthread_create(&collector->thread, NULL, collect,
+				      collector);
+	pthread_sigmask(SIG_SETMASK, &old, NULL);
 	if (!code)
 		return 0;
 	close_events(collector);
@@ -266,7 +260,8 @@ int watch_screen_show(struct session *session)
 
 	/* A run that ends by itself leaves its last interval behind, as text. */
 	if (!ret && state == RUN_ENDS)
-		ret = session_print(session, collector->last->report, true);
+		ret = session_print(session, collector->last->report, true,
+				    &session->error);
 	tui_free(&run.tui);
 	collected_free(run.shown);
 	collected_free(collector->latest);

@@ -90,66 +90,55 @@ static char *find_cgroup_root(struct error *error)
 	return root;
 }
 
-/* Returns a new string: the directory of the unit's cgroup. */
-static char *find_unit(const char *root, const char *name, struct error *error)
+/* Says why @paths, the cgroups that go by @name, are not exactly one. */
+static void explain_matches(const char *root, const char *name,
+			    const struct strings *paths, struct error *error)
 {
-	struct strings paths = {};
-	char *directory = NULL;
+	const char *id = container_id(name);
 
-	unit_find_cgroups(root, name, &paths);
-	if (paths.count == 1)
-		directory = xformat("%s%s", root, paths.items[0]);
-	else if (paths.count)
-		error_set(
-			error,
-			"%zu units are named '%s'; give -G the path of one, such as %s or %s",
-			paths.count, name, paths.items[0], paths.items[1]);
-	else
-		error_set(
-			error,
-			"there is no cgroup '%s' in the hierarchy at %s, nor a running systemd unit of that name; 'systemd-cgls' lists both, and a container goes by 12 or more digits of its id",
-			name, root);
-	strings_free(&paths);
-	return directory;
-}
-
-/* Returns a new string: the directory of the container's cgroup. */
-static char *find_container(const char *root, const char *id,
-			    struct error *error)
-{
-	struct strings paths = {};
-	char *directory = NULL;
-
-	container_find_cgroups(root, id, &paths);
-	if (paths.count == 1)
-		directory = xformat("%s%s", root, paths.items[0]);
-	else if (paths.count)
-		container_is_ambiguous(id, &paths, error);
-	else
+	if (id && paths->count)
+		container_is_ambiguous(id, paths, error);
+	else if (id)
 		error_set(
 			error,
 			"no running container has the id %s in the hierarchy at %s; 'docker ps', 'podman ps' or 'crictl ps' lists the ids",
 			id, root);
-	strings_free(&paths);
-	return directory;
+	else if (paths->count)
+		error_set(
+			error,
+			"%zu units are named '%s'; give -G the path of one, such as %s or %s",
+			paths->count, name, paths->items[0], paths->items[1]);
+	else if (!strchr(name, '/'))
+		error_set(
+			error,
+			"there is no cgroup '%s' in the hierarchy at %s, nor a running systemd unit of that name; 'systemd-cgls' lists both, and a container goes by 12 or more digits of its id",
+			name, root);
+	else
+		error_set(error,
+			  "there is no cgroup '%s' in the hierarchy at %s",
+			  name, root);
 }
 
 /* Returns a new string. A path wins over a container or unit of that name. */
 static char *find_below(const char *root, const char *name, struct error *error)
 {
-	char *path = xformat("%s/%s", root, name);
+	char *directory = xformat("%s/%s", root, name);
+	struct strings paths = {};
 
-	if (cgroup_id_of(path))
-		return path;
-	free(path);
+	if (cgroup_id_of(directory))
+		return directory;
+	free(directory);
+
 	if (container_id(name))
-		return find_container(root, container_id(name), error);
-	if (!strchr(name, '/'))
-		return find_unit(root, name, error);
-
-	error_set(error, "there is no cgroup '%s' in the hierarchy at %s", name,
-		  root);
-	return NULL;
+		container_find_cgroups(root, container_id(name), &paths);
+	else if (!strchr(name, '/'))
+		unit_find_cgroups(root, name, &paths);
+	directory = paths.count == 1 ? xformat("%s%s", root, paths.items[0]) :
+				       NULL;
+	if (!directory)
+		explain_matches(root, name, &paths, error);
+	strings_free(&paths);
+	return directory;
 }
 
 char *cgroup_find_directory(const char *name, struct error *error)

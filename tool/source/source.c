@@ -40,7 +40,7 @@ uint64_t next_tick(uint64_t start, uint64_t period)
 	return start + ((monotonic_now() - start) / period + 1) * period;
 }
 
-/* Waits once, and updates the sources that are due or readable. */
+/* Updates the sources that are due, waits once, then updates those readable. */
 static enum run_state poll_sources(struct loop *loop, uint64_t deadline)
 {
 	struct pollfd fds[MAX_SOURCES + 1];
@@ -49,6 +49,8 @@ static enum run_state poll_sources(struct loop *loop, uint64_t deadline)
 	nfds_t i = 0;
 
 	for (source = loop->sources; source; source = source->next) {
+		if (monotonic_now() >= source->due)
+			source->ops->update(source);
 		assert(i < MAX_SOURCES);
 		fds[i++] = (struct pollfd){ source->fd, .events = POLLIN };
 		deadline = MIN(deadline, source->due);
@@ -56,7 +58,7 @@ static enum run_state poll_sources(struct loop *loop, uint64_t deadline)
 	state = loop->wait(loop, fds, i, deadline);
 
 	for (i = 0, source = loop->sources; source; source = source->next) {
-		if (fds[i++].revents || monotonic_now() >= source->due)
+		if (fds[i++].revents)
 			source->ops->update(source);
 	}
 	return state;

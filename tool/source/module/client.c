@@ -319,7 +319,7 @@ static int read_hold(struct source *source, struct window *window,
 	return 0;
 }
 
-static void close_hold(struct source *source)
+void client_close_source(struct source *source)
 {
 	client_close(container_of(source, struct client, source));
 }
@@ -327,7 +327,7 @@ static void close_hold(struct source *source)
 static const struct source_ops hold_ops = {
 	.read = read_hold,
 	.update = update_hold,
-	.close = close_hold,
+	.close = client_close_source,
 };
 
 static struct value read_parameter(const char *name)

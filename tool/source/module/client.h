@@ -33,6 +33,7 @@ struct client {
 /* Reaches the module and reads its status. Close @client in any case. */
 int client_open(struct client *client, struct error *error);
 void client_close(struct client *client);
+void client_close_source(struct source *source);
 
 /*
  * Takes @hold and begins the first interval. If accesses cannot be sampled,

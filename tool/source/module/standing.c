@@ -60,14 +60,9 @@ static int read_standing(struct source *source, struct window *window,
 	return sysfs_read_topology(SYSFS_ROOT, &snapshot->topology, error);
 }
 
-static void close_standing(struct source *source)
-{
-	client_close(container_of(source, struct client, source));
-}
-
 static const struct source_ops standing_ops = {
 	.read = read_standing,
-	.close = close_standing,
+	.close = client_close_source,
 };
 
 void client_use_standing(struct client *client)

@@ -253,7 +253,7 @@ static bool move_in(struct monitor *monitor, const struct round *round,
 
 	if (!id_set_has(&round->present, tid))
 		code = undo_note_move(&monitor->undo, tid,
-				      group_map_find(&round->map, tid));
+				      group_of(&round->map, tid));
 	if (code) {
 		error_system(reason, code,
 			     "cannot note in /run where to put a task back");
@@ -270,7 +270,7 @@ static bool move_in(struct monitor *monitor, const struct round *round,
 static void place_thread(struct monitor *monitor, struct round *round,
 			 pid_t tid)
 {
-	const char *current = group_map_find(&round->map, tid);
+	const char *current = group_of(&round->map, tid);
 	bool is_present = id_set_has(&round->present, tid);
 	const struct group *group;
 
@@ -302,7 +302,7 @@ static bool is_placed(const struct monitor *monitor, const struct round *round,
 
 	if (!id_set_has(&round->present, tid))
 		return false;
-	group = find_group(monitor, group_map_find(&round->map, tid));
+	group = find_group(monitor, group_of(&round->map, tid));
 	return group && is_for(group, tid);
 }
 
@@ -330,7 +330,7 @@ static void move_out_departed(const struct monitor *monitor,
 
 		if (!id_set_has(&round->wanted, tid))
 			undo_move(&monitor->undo, tid,
-				  group_map_find(&round->map, tid));
+				  group_of(&round->map, tid));
 	}
 }
 
@@ -527,7 +527,7 @@ struct source *monitor_open(const struct scope *scope, bool by_thread,
 	cache_map_read(&monitor->caches, SYSFS_ROOT);
 	monitor->start = monotonic_now();
 	scan(&monitor->source);
-	/* Scan again soon: a command is about to exec, and change its name. */
+	/* Scan again before any wait: a command is about to exec and be renamed. */
 	monitor->source.due = 0;
 	return &monitor->source;
 }

@@ -96,6 +96,16 @@ void resctrl_monitor_groups(const char *control, struct strings *groups)
 	free(directory);
 }
 
+void resctrl_all_groups(struct strings *groups)
+{
+	size_t nr_controls;
+
+	resctrl_control_groups(groups);
+	nr_controls = groups->count;
+	for (size_t i = 0; i < nr_controls; i++)
+		resctrl_monitor_groups(groups->items[i], groups);
+}
+
 char *resctrl_control_of(const char *group)
 {
 	const char *end = strstr(group, MONITOR_GROUPS "/");
@@ -161,43 +171,47 @@ int resctrl_move(pid_t tid, const char *group)
 	return code;
 }
 
-struct member {
-	pid_t tid;
-	const char *group;
-};
-
-static bool is_member(const void *member, const void *tid)
+static bool is_of_task(const void *member, const void *tid)
 {
-	return ((const struct member *)member)->tid == *(const pid_t *)tid;
+	return ((const struct membership *)member)->tid == *(const pid_t *)tid;
 }
 
-static struct member *find_member(const struct group_map *map, pid_t tid)
+struct membership *group_map_find(const struct group_map *map, pid_t tid)
 {
-	return hash_find(&map->by_tid, hash_mix(0, (uint64_t)tid), is_member,
+	return hash_find(&map->by_tid, hash_mix(0, (uint64_t)tid), is_of_task,
 			 &tid);
 }
 
-static void set_member(struct group_map *map, pid_t tid, const char *group)
+const char *group_of(const struct group_map *map, pid_t tid)
 {
-	struct member *member = find_member(map, tid);
+	const struct membership *member = group_map_find(map, tid);
+
+	return member ? member->group : RESCTRL_ROOT;
+}
+
+struct membership *group_map_set(struct group_map *map, pid_t tid,
+				 const char *group)
+{
+	struct membership *member = group_map_find(map, tid);
 
 	if (!member) {
 		member = xzalloc(1, sizeof(*member));
+		member->tid = tid;
 		hash_add(&map->by_tid, hash_mix(0, (uint64_t)tid), member);
 	}
-	*member = (struct member){ tid, group };
+	free(member->group);
+	member->group = xstrcopy(group);
+	return member;
 }
 
 void group_map_read(struct group_map *map, const char *group,
 		    struct id_set *tasks)
 {
-	char *name = xstrcopy(group);
 	struct id_set listed = {};
 
-	strings_add(&map->groups, name);
 	id_set_read(&listed, group, "tasks");
 	for (size_t i = 0; i < listed.count; i++) {
-		set_member(map, listed.ids[i], name);
+		group_map_set(map, listed.ids[i], group);
 		if (tasks)
 			id_set_add(tasks, listed.ids[i]);
 	}
@@ -208,26 +222,20 @@ void group_map_read(struct group_map *map, const char *group,
 void group_map_read_all(struct group_map *map)
 {
 	struct strings groups = {};
-	size_t nr_controls;
 
-	resctrl_control_groups(&groups);
-	nr_controls = groups.count;
-	for (size_t i = 0; i < nr_controls; i++)
-		resctrl_monitor_groups(groups.items[i], &groups);
+	resctrl_all_groups(&groups);
 	for (size_t i = 1; i < groups.count; i++)
 		group_map_read(map, groups.items[i], NULL);
 	strings_free(&groups);
 }
 
-const char *group_map_find(const struct group_map *map, pid_t tid)
+static void free_membership(void *member)
 {
-	const struct member *member = find_member(map, tid);
-
-	return member ? member->group : RESCTRL_ROOT;
+	free(((struct membership *)member)->group);
+	free(member);
 }
 
 void group_map_free(struct group_map *map)
 {
-	hash_free(&map->by_tid, free);
-	strings_free(&map->groups);
+	hash_free(&map->by_tid, free_membership);
 }

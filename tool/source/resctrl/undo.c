@@ -29,45 +29,8 @@
 /* A pid may be reused while the chain of parents is being read. */
 #define MAX_ANCESTORS 1024
 
-/* A task that was taken out of @old_group. */
-struct move {
-	pid_t tid;
-	uint64_t time; /* by task_clock() */
-	char *old_group;
-};
-
-static bool is_move_of(const void *move, const void *tid)
-{
-	return ((const struct move *)move)->tid == *(const pid_t *)tid;
-}
-
-static struct move *find_move(const struct undo *undo, pid_t tid)
-{
-	return hash_find(&undo->moves, hash_mix(0, (uint64_t)tid), is_move_of,
-			 &tid);
-}
-
-static void set_move(struct undo *undo, pid_t tid, uint64_t time,
-		     const char *old_group)
-{
-	struct move *move = find_move(undo, tid);
-
-	if (!move) {
-		move = xzalloc(1, sizeof(*move));
-		hash_add(&undo->moves, hash_mix(0, (uint64_t)tid), move);
-	}
-	free(move->old_group);
-	*move = (struct move){ tid, time, xstrcopy(old_group) };
-}
-
-static void free_move(void *move)
-{
-	free(((struct move *)move)->old_group);
-	free(move);
-}
-
 /* The kernel allows no newline in a group's name. */
-static int write_move(const struct undo *undo, const struct move *move)
+static int write_move(const struct undo *undo, const struct membership *move)
 {
 	char *path = xformat(JOURNALS "/%s", undo->name);
 	int fd, code = 0;
@@ -75,7 +38,7 @@ static int write_move(const struct undo *undo, const struct move *move)
 	mkdir(JOURNALS, 0755);
 	fd = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
 	if (fd < 0 || dprintf(fd, "%d %" PRIu64 " %s\n", move->tid, move->time,
-			      move->old_group) < 0)
+			      move->group) < 0)
 		code = errno;
 	if (fd >= 0)
 		close(fd);
@@ -94,7 +57,8 @@ static void read_journal(struct undo *undo)
 
 		if (parse_digits(&next, INT_MAX, &tid) && *next++ == ' ' &&
 		    parse_digits(&next, UINT64_MAX, &time) && *next++ == ' ')
-			set_move(undo, (pid_t)tid, time, next);
+			group_map_set(&undo->moved, (pid_t)tid, next)->time =
+				time;
 	}
 	free(journal);
 }
@@ -103,13 +67,15 @@ int undo_note_move(struct undo *undo, pid_t tid, const char *old_group)
 {
 	char *control = resctrl_control_of(old_group);
 	bool is_monitored = strcmp(control, old_group) != 0;
+	struct membership *move;
 
 	free(control);
 	/* Removing a group is enough to send its tasks to their control group. */
-	if (!is_monitored && !find_move(undo, tid))
+	if (!is_monitored && !group_map_find(&undo->moved, tid))
 		return 0;
-	set_move(undo, tid, task_clock(), old_group);
-	return write_move(undo, find_move(undo, tid));
+	move = group_map_set(&undo->moved, tid, old_group);
+	move->time = task_clock();
+	return write_move(undo, move);
 }
 
 /*
@@ -123,10 +89,11 @@ static const char *find_old_group(const struct undo *undo, pid_t tid)
 	struct task task;
 
 	for (int i = 0; i < MAX_ANCESTORS && task_read(tid, &task); i++) {
-		const struct move *move = find_move(undo, tid);
+		const struct membership *move = group_map_find(&undo->moved,
+							       tid);
 
 		if (move && task.start <= move->time)
-			return birth >= move->time ? move->old_group : NULL;
+			return birth >= move->time ? move->group : NULL;
 		birth = task.start;
 		tid = task.name.pid == tid ? task.parent : task.name.pid;
 	}
@@ -136,8 +103,9 @@ static const char *find_old_group(const struct undo *undo, pid_t tid)
 /* Never to another control group, which would change what the task may use. */
 static bool move_back(const struct undo *undo, pid_t tid, const char *control)
 {
-	const char *old_group = undo->moves.count ? find_old_group(undo, tid) :
-						    NULL;
+	const char *old_group = undo->moved.by_tid.count ?
+					find_old_group(undo, tid) :
+					NULL;
 	char *its_control = old_group ? resctrl_control_of(old_group) : NULL;
 	bool moved = old_group && !strcmp(its_control, control) &&
 		     !resctrl_move(tid, old_group);
@@ -158,7 +126,7 @@ void undo_move(const struct undo *undo, pid_t tid, const char *group)
 void undo_remove_group(const struct undo *undo, const char *group)
 {
 	char *control = resctrl_control_of(group);
-	bool moved = undo->moves.count;
+	bool moved = undo->moved.by_tid.count;
 
 	/* A task may fork just before it is moved. */
 	while (moved) {
@@ -198,7 +166,7 @@ static char *run_of_group(const char *group)
 	pid_t pid;
 	int length = parse_name(name, &pid, &start);
 
-	if (!length || name[length] != '-' ||
+	if (!strstr(group, "/mon_groups/") || !length || name[length] != '-' ||
 	    !parse_number(name + length + 1, UINT64_MAX, &number))
 		return NULL;
 	return xformat("%.*s", length, name);
@@ -213,16 +181,6 @@ bool group_is_of_a_run(const char *group)
 	return found;
 }
 
-static void list_groups(struct strings *groups)
-{
-	struct strings controls = {};
-
-	resctrl_control_groups(&controls);
-	for (size_t i = 0; i < controls.count; i++)
-		resctrl_monitor_groups(controls.items[i], groups);
-	strings_free(&controls);
-}
-
 /* Needs only the name of @undo, and reads the rest from the journal. */
 static void undo_all(struct undo *undo)
 {
@@ -230,7 +188,7 @@ static void undo_all(struct undo *undo)
 	struct strings groups = {};
 
 	read_journal(undo);
-	list_groups(&groups);
+	resctrl_all_groups(&groups);
 	for (size_t i = 0; i < groups.count; i++) {
 		char *name = run_of_group(groups.items[i]);
 
@@ -239,7 +197,7 @@ static void undo_all(struct undo *undo)
 		free(name);
 	}
 	unlink(journal);
-	hash_free(&undo->moves, free_move);
+	group_map_free(&undo->moved);
 	strings_free(&groups);
 	free(journal);
 }
@@ -258,7 +216,7 @@ static void undo_dead_runs(void)
 {
 	struct strings groups = {}, names = {};
 
-	list_groups(&groups);
+	resctrl_all_groups(&groups);
 	for (size_t i = 0; i < groups.count; i++)
 		strings_add_once(&names, run_of_group(groups.items[i]));
 	for (size_t i = 0; i < names.count; i++) {

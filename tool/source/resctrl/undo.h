@@ -8,7 +8,8 @@
 struct undo {
 	char *name; /* "memnode-PID-START"; its groups add "-NUMBER" */
 	uint64_t nr_groups; /* ever named */
-	struct hash_table moves;
+	struct group_map
+		moved; /* whence each task, and when, by task_clock() */
 	pid_t cleaner;
 	int pipe_fd; /* the cleaner acts when this closes */
 };
