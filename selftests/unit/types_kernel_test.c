@@ -25,13 +25,13 @@ static void boot(void)
 }
 
 /* A vmlinux whose build id is @id, for a kernel whose own is 0x01020304. */
-static void install_vmlinux(const char *id)
+static void install_vmlinux(const char *compiler, const char *id)
 {
 	shell("printf '\\4\\0\\0\\0\\4\\0\\0\\0\\3\\0\\0\\0GNU\\0\\1\\2\\3\\4' >sys/kernel/notes && "
 	      "mkdir -p usr/lib/debug/boot && "
-	      "gcc -O2 -g -fcf-protection=none -static -nostdlib -Wl,-e,queue_tail,--build-id=%s "
+	      "%s -O2 -g -fcf-protection=none -static -nostdlib -Wl,-e,queue_tail,--build-id=%s "
 	      "-o usr/lib/debug/boot/vmlinux-$(uname -r) " FIXTURES "/kernel.c",
-	      id);
+	      compiler, id);
 }
 
 /* An access by queue_tail() to a slab object or, without @cache, to "queues". */
@@ -113,7 +113,7 @@ TEST(debug_file_types_variables_and_kmalloc_objects)
 	struct typing typing;
 
 	boot();
-	install_vmlinux("0x01020304");
+	install_vmlinux("gcc", "0x01020304");
 	typing = resolve(NULL, 32, 8);
 	EXPECT_EQ(ROUTE_GLOBAL, typing.route);
 	ASSERT_NE(NULL, typing.field);
@@ -127,10 +127,23 @@ TEST(debug_file_types_variables_and_kmalloc_objects)
 	EXPECT_STREQ("kernel.c", basename(typing.file));
 }
 
+/* clang emits no .debug_aranges. */
+TEST(kernel_built_with_clang_has_source_lines)
+{
+	struct typing typing;
+
+	boot();
+	install_vmlinux("clang", "0x01020304");
+	typing = resolve("kmalloc-64", 8, 8);
+	ASSERT_NE(NULL, typing.file);
+	EXPECT_STREQ("kernel.c", basename(typing.file));
+	EXPECT_NE(0, typing.line);
+}
+
 TEST(debug_file_of_another_kernel_is_refused)
 {
 	boot();
-	install_vmlinux("0x01020305");
+	install_vmlinux("gcc", "0x01020305");
 	EXPECT_EQ(CAUSE_WRONG_DEBUG_FILE, resolve(NULL, 0, 8).cause);
 	EXPECT_NE(NULL, strstr(resolve(NULL, 0, 8).problem, "/boot/vmlinux-"));
 	EXPECT_STREQ("d_flags", resolve("dentry", 0, 4).field);

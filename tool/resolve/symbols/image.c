@@ -33,6 +33,8 @@ struct image {
 	Elf *program;
 	Elf *separate;
 	Elf *shared;
+	Dwarf *dwarf;
+	Dwarf *shared_dwarf;
 	Dwarf_CFI *cfi;
 	struct function_symbol *functions; /* by address */
 	size_t nr_functions;
@@ -263,6 +265,25 @@ static bool is_native(Elf *elf)
 	       header.e_machine == ARCH_ELF_MACHINE;
 }
 
+static void load_dwarf(struct image *image, const struct elf_file *shared)
+{
+	Elf *elf = image->separate ?: image->program;
+
+	image->shared = elf_file_read(shared);
+	if (image->shared)
+		image->shared_dwarf = dwarf_begin_elf(image->shared,
+						      DWARF_C_READ, NULL);
+	/* Left to itself, libdw would open whatever the link points at. */
+	if (elf_needs_shared_dwarf(elf) && !image->shared_dwarf)
+		return;
+	image->dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
+	if (!image->dwarf)
+		return;
+	if (image->shared_dwarf)
+		dwarf_setalt(image->dwarf, image->shared_dwarf);
+	source_map_load(&image->sources, image->dwarf);
+}
+
 /* Reads all that lookups need, so that later writes to the files do no harm. */
 struct image *image_load(const struct elf_file *program,
 			 const struct debug_files *debug, bool with_dwarf)
@@ -281,12 +302,8 @@ struct image *image_load(const struct elf_file *program,
 	image->cfi = is_native(elf) ? dwarf_getcfi_elf(elf) : NULL;
 	image->libc_share = libc_share_of(elf);
 	load_functions(image);
-	if (!with_dwarf)
-		return image;
-
-	image->shared = elf_file_read(&debug->shared);
-	source_map_load(&image->sources,
-			image->separate ? image->separate : elf, image->shared);
+	if (with_dwarf)
+		load_dwarf(image, &debug->shared);
 	return image;
 }
 
@@ -299,6 +316,8 @@ void image_free(struct image *image)
 	hash_free(&image->places, free_place);
 	source_map_free(&image->sources);
 	free(image->functions);
+	dwarf_end(image->dwarf);
+	dwarf_end(image->shared_dwarf);
 	dwarf_cfi_end(image->cfi);
 	elf_end(image->shared);
 	elf_end(image->separate);
@@ -364,8 +383,7 @@ const struct code_place *image_describe(struct image *image, uint64_t offset)
 
 struct image_parts image_parts(const struct image *image)
 {
-	return (struct image_parts){ image->program, image->sources.dwarf,
-				     image->cfi };
+	return (struct image_parts){ image->program, image->dwarf, image->cfi };
 }
 
 void image_attach(struct image *image, void *attachment,

@@ -9,7 +9,6 @@
 #include <string.h>
 
 #include "resolve/symbols/die.h"
-#include "resolve/symbols/file_search.h"
 #include "util/alloc.h"
 
 struct unit_range {
@@ -23,13 +22,12 @@ struct inline_chain {
 	size_t count;
 };
 
-static void index_units(struct source_map *map)
+void source_map_load(struct source_map *map, Dwarf *dwarf)
 {
 	Dwarf_CU *unit = NULL;
 	Dwarf_Die die;
 
-	while (!dwarf_get_units(map->dwarf, unit, &unit, NULL, NULL, &die,
-				NULL)) {
+	while (!dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &die, NULL)) {
 		struct range_cursor code = { .die = &die };
 
 		while (die.addr && range_next(&code))
@@ -39,27 +37,9 @@ static void index_units(struct source_map *map)
 	array_sort(map->ranges, map->count, address_range_compare);
 }
 
-void source_map_load(struct source_map *map, Elf *elf, Elf *shared)
-{
-	*map = (struct source_map){};
-	if (shared)
-		map->shared = dwarf_begin_elf(shared, DWARF_C_READ, NULL);
-	/* Left to itself, libdw would open whatever the link points at. */
-	if (elf_needs_shared_dwarf(elf) && !map->shared)
-		return;
-	map->dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
-	if (!map->dwarf)
-		return;
-	if (map->shared)
-		dwarf_setalt(map->dwarf, map->shared);
-	index_units(map);
-}
-
 void source_map_free(struct source_map *map)
 {
 	free(map->ranges);
-	dwarf_end(map->dwarf);
-	dwarf_end(map->shared);
 }
 
 static bool covers(Dwarf_Die *die, uint64_t address)
@@ -113,12 +93,13 @@ static const char *symbol_of(Dwarf_Die *function)
 }
 
 /* Returns the file in which @call is made, or NULL. */
-static const char *call_site(Dwarf_Die *unit, Dwarf_Die *call, int *line)
+static const char *call_site(Dwarf_Die *unit, Dwarf_Die *call,
+			     unsigned int *line)
 {
 	Dwarf_Word file, number;
 	Dwarf_Files *files;
 
-	*line = die_number(call, DW_AT_call_line, &number) ? (int)number : 0;
+	*line = die_number(call, DW_AT_call_line, &number) ? number : 0;
 	if (!die_number(call, DW_AT_call_file, &file) ||
 	    dwarf_getsrcfiles(unit, &files, NULL))
 		return NULL;
@@ -149,24 +130,42 @@ static char *full_path(Dwarf_Die *unit, const char *file)
 	return xformat("%s/%s", directory, file);
 }
 
-void source_map_find(const struct source_map *map, uint64_t address,
-		     struct source_place *place)
+static bool find_unit(const struct source_map *map, uint64_t address,
+		      Dwarf_Die *unit)
 {
 	const struct unit_range *found = address_range_find(
 		map->ranges, map->count, sizeof(*found), address);
-	struct inline_chain chain = { .count = 0 };
-	const char *file;
-	Dwarf_Line *row;
+
+	if (found)
+		*unit = found->unit;
+	return found;
+}
+
+const char *source_map_line(const struct source_map *map, uint64_t address,
+			    unsigned int *line)
+{
+	Dwarf_Line *row = NULL;
 	Dwarf_Die unit;
-	int line = 0;
+	int number = 0;
+
+	if (find_unit(map, address, &unit))
+		row = dwarf_getsrc_die(&unit, address);
+	dwarf_lineno(row, &number);
+	*line = number;
+	return dwarf_linesrc(row, NULL, NULL);
+}
+
+void source_map_find(const struct source_map *map, uint64_t address,
+		     struct source_place *place)
+{
+	struct inline_chain chain = { .count = 0 };
+	unsigned int line;
+	const char *file = source_map_line(map, address, &line);
+	Dwarf_Die unit;
 
 	*place = (struct source_place){};
-	if (!found)
+	if (!find_unit(map, address, &unit))
 		return;
-	unit = found->unit;
-	row = dwarf_getsrc_die(&unit, address);
-	file = dwarf_linesrc(row, NULL, NULL);
-	dwarf_lineno(row, &line);
 	find_inlined_calls(&unit, address, 0, &chain);
 	while (chain.count && (!file || is_system_header(file)))
 		file = call_site(&unit, &chain.calls[--chain.count], &line);

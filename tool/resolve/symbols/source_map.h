@@ -8,9 +8,8 @@
 
 struct unit_range;
 
+/* All zeros is an empty one. */
 struct source_map {
-	Dwarf *dwarf;
-	Dwarf *shared;
 	struct unit_range *ranges;
 	size_t count;
 };
@@ -21,9 +20,13 @@ struct source_place {
 	const char *inlined; /* the symbol of the inlined function it is in */
 };
 
-/* The map is empty if @elf has no DWARF, or needs @shared and that is NULL. */
-void source_map_load(struct source_map *map, Elf *elf, Elf *shared);
+/* Fills an empty map. @dwarf must outlive it. */
+void source_map_load(struct source_map *map, Dwarf *dwarf);
 void source_map_free(struct source_map *map);
+
+/* The file that the line table has for @address, or NULL. */
+const char *source_map_line(const struct source_map *map, uint64_t address,
+			    unsigned int *line);
 
 /*
  * Code inlined from a system header counts as the line that called it. What is

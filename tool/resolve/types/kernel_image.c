@@ -15,6 +15,7 @@
 #include <sys/utsname.h>
 
 #include "resolve/symbols/elf_file.h"
+#include "resolve/symbols/source_map.h"
 #include "util/alloc.h"
 #include "util/hash.h"
 #include "util/strings.h"
@@ -30,6 +31,7 @@ struct kernel_image {
 	Dwfl_Module *file;
 	Dwarf_Addr bias;
 	struct program *program; /* if NULL, @cause says why */
+	struct source_map sources;
 	struct hash_table symbols;
 	bool is_module;
 	enum type_cause cause;
@@ -213,6 +215,7 @@ static void load(struct kernel_image *image, const char *path,
 	dwarf = dwfl_module_getdwarf(image->file, &image->bias);
 	if (dwarf) {
 		image->program = program_new(elf, dwarf, NULL, pool);
+		source_map_load(&image->sources, dwarf);
 		index_symbols(image);
 	}
 	if (!dwarf || program_is_damaged(image->program)) {
@@ -259,6 +262,7 @@ struct kernel_image *kernel_image_open(const char *root, const char *module,
 void kernel_image_close(struct kernel_image *image)
 {
 	program_free(image->program);
+	source_map_free(&image->sources);
 	hash_free(&image->symbols, free);
 	dwfl_end(image->session);
 	free(image->problem);
@@ -311,14 +315,7 @@ struct type_result kernel_image_access(struct kernel_image *image,
 const char *kernel_image_source(struct kernel_image *image, const char *symbol,
 				uint64_t offset, uint32_t *line)
 {
-	const char *file;
-	int number = 0;
-
 	if (locate(image, symbol, &offset))
 		return NULL;
-	file = dwfl_lineinfo(dwfl_module_getsrc(image->file,
-						offset + image->bias),
-			     NULL, &number, NULL, NULL, NULL);
-	*line = number;
-	return file;
+	return source_map_line(&image->sources, offset, line);
 }
