@@ -210,7 +210,7 @@ CASE(a_detached_move_keeps_its_process)
 
 	MOVE(m, 1, 1, 0, REQUEST, U64(OWNER, process(m, "server", 7)));
 	snapshot_resolve(&m->snapshot, &m->names);
-	snapshot_detach(&m->snapshot, &copies);
+	snapshot_copy_names(&m->snapshot, &copies);
 	names_prune(&m->names);
 	EXPECT_STREQ("/server", row_owner(m->snapshot.rows)->cgroup->path);
 	copies_free(&copies);
@@ -219,17 +219,18 @@ CASE(a_detached_move_keeps_its_process)
 CASE(a_backlog_keeps_moves_apart)
 {
 	uint64_t origin = machine_site(m, "f");
-	struct backlog backlog = {};
+	const struct key_list no_keys = {};
+	struct row_table backlog = { .by = &no_keys };
 
 	ROW(m, ALLOC, .home = 1, .count = 50, .origin = origin);
 	MOVE(m, 20, 1, 0, REQUEST, U64(ORIGIN, origin), U32(ALLOC_NODE, 0));
 	MOVE(m, 7, 1, 0, REQUEST, U64(OWNER, process(m, "server", 7)));
 	MOVE(m, 3, 1, 0, BALANCING, U64(OWNER, process(m, "other", 9)));
-	backlog_add(&backlog, &m->snapshot);
+	row_table_add_events(&backlog, &m->snapshot);
 	m->snapshot.nr_rows = 0;
-	backlog_keep_names(&backlog);
+	row_table_keep_names(&backlog);
 	names_prune(&m->names);
-	backlog_move(&backlog, &m->snapshot);
+	row_table_move(&backlog, &m->snapshot);
 
 	machine_json(m, "--pages --by process,move_cause");
 	EXPECT_JSON(SUMMARY "allocated/count", "50");
@@ -302,8 +303,8 @@ CASE(times_and_the_allocating_node_outlive_a_capture)
 	EXPECT_EQ(3, rows[0].amount.count);
 	EXPECT_EQ(MS(8000), rows[0].first_time);
 	EXPECT_EQ(MS(11000), rows[0].last_time);
-	EXPECT_EQ(MS(5100), rows[1].access->first_time);
-	EXPECT_EQ(MS(11000), rows[1].access->last_time);
+	EXPECT_EQ(MS(5100), rows[1].first_time);
+	EXPECT_EQ(MS(11000), rows[1].last_time);
 	EXPECT_EQ(1, rows[1].access->alloc_node);
 	window_free(&window);
 	sources_close(source);

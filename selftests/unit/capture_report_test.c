@@ -35,7 +35,8 @@ static uint64_t origin_of(struct machine *m, const char *site, const char *comm,
 /* Each kind of row, @times over. */
 static void add_events(struct machine *m, uint64_t origin, uint64_t times)
 {
-	const struct origin *known = names_origin(&m->names, origin);
+	const struct origin *known = names_entry(&m->names, NAME_ORIGIN,
+						 origin);
 
 	ROW(m, ALLOC, .home = 1, .count = 9 * times, .origin = origin);
 	ROW(m, FREE, .home = 1, .other = 1, .count = 5 * times,
@@ -283,11 +284,13 @@ CASE(a_name_that_came_late_holds_for_earlier_rows)
 CASE(many_addresses_cost_detail_before_names)
 {
 	const uint64_t pages = MAX_ACCESS_ROWS / 2 + 100;
-	struct access access = access_blank(&m->names);
+	struct access access;
+	struct row row;
 	struct tape tape;
 
-	access.count = 1;
-	access.cpu_node = access.home = 0;
+	row_init(&row, &access, &m->names);
+	row.amount.count = 1;
+	row.cpu_node = row.home = 0;
 	access.code = names_code(&m->names,
 				 &(struct code){ .function = "scan" });
 	tape_start(&tape, m, "memnode.data");
@@ -295,7 +298,7 @@ CASE(many_addresses_cost_detail_before_names)
 		for (uint64_t page = 0; page < pages; page++) {
 			access.page_offset = number_value(offset);
 			access.address = hex_value(page * 4096 + offset);
-			access_table_add(&m->accesses, &access, &m->names);
+			row_table_add_samples(&m->accesses, &row, &m->names);
 		}
 		tape_interval(&tape);
 	}

@@ -71,7 +71,7 @@ CASE(malformed_samples)
 			   HOME(MAX_NODES)));
 	EXPECT_TRUE(
 		REPLY(m, ACCESS_GET, U64(COUNT, 0), U32(CPU_NODE, 0), HOME(0)));
-	EXPECT_EQ(0, m->batch.count);
+	EXPECT_EQ(0, m->batch.nr_rows);
 }
 
 CASE(pages_and_lines)

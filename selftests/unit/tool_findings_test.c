@@ -107,7 +107,7 @@ static void use_timer(struct machine *m)
 static void give_types(struct machine *m)
 {
 	for (size_t i = 0; i < m->accesses.count; i++) {
-		struct access *access = m->accesses.items[i];
+		struct access *access = m->accesses.rows[i]->access;
 
 		access->typing.type = "struct stats";
 		access->typing.field = access->page_offset.number % 64 ?

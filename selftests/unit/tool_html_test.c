@@ -22,7 +22,7 @@ static void render(struct machine *m, const struct timeline *timeline)
 	FILE *stream;
 	size_t size;
 
-	access_table_move(&m->accesses, &m->snapshot, &m->names);
+	row_table_move(&m->accesses, &m->snapshot);
 	snapshot_resolve(&m->snapshot, &m->names);
 	m->facts.recording = &recording;
 	report = report_new(&m->snapshot, &query, &m->facts);
@@ -84,14 +84,16 @@ CASE(a_long_run_has_few_steps_and_loses_nothing)
 CASE(a_step_has_every_sample_and_its_exact_times)
 {
 	const struct query query = { .trackers = TRACK_ALL };
-	struct access access = access_blank(&m->names);
+	struct access access;
+	struct row row;
 	static struct timeline timeline;
 
-	access.count = 3;
-	access.cpu_node = 0;
+	row_init(&row, &access, &m->names);
+	row.amount.count = 3;
+	row.cpu_node = 0;
 	access.flags = MEMNODE_ACCESS_F_ADDRESS_LOST;
-	access_table_add(&m->accesses, &access, &m->names);
-	access_table_move(&m->accesses, &m->snapshot, &m->names);
+	row_table_add_samples(&m->accesses, &row, &m->names);
+	row_table_move(&m->accesses, &m->snapshot);
 	m->snapshot.start = 31536000 * NSEC_PER_SEC + 1;
 	m->snapshot.end = m->snapshot.start + NSEC_PER_SEC;
 	timeline_add(&timeline, &m->snapshot, &query);
@@ -152,16 +154,19 @@ CASE(the_tools_own_mappings_are_not_hot)
 	const struct region heap = { .name = "[heap]" };
 
 	for (pid_t pid = 7; pid <= 8; pid++) {
-		struct access access = access_blank(&m->names);
+		struct access access;
+		struct row row;
 
-		access.count = pid == 7 ? 2 : 900;
+		row_init(&row, &access, &m->names);
+		row.amount.count = pid == 7 ? 2 : 900;
 		access.flags = pid == 7 ? 0 : MEMNODE_ACCESS_F_OBSERVER;
-		access.cpu_node = 0;
-		access.home = 1;
+		row_mirror_flags(&row);
+		row.cpu_node = 0;
+		row.home = 1;
 		access.pid = pid;
 		access.address = hex_value(0x1000);
 		access.region = &heap;
-		access_table_add(&m->accesses, &access, &m->names);
+		row_table_add_samples(&m->accesses, &row, &m->names);
 	}
 	render(m, &no_intervals);
 
@@ -175,16 +180,18 @@ CASE(a_large_mapping_has_few_columns)
 	const struct region heap = { .name = "[heap]" };
 
 	for (uint64_t page = 0; page < 1001; page++) {
-		struct access access = access_blank(&m->names);
+		struct access access;
+		struct row row;
 
-		access.count = 2;
-		access.cpu_node = 0;
-		access.home = page >= 4;
+		row_init(&row, &access, &m->names);
+		row.amount.count = 2;
+		row.cpu_node = 0;
+		row.home = page >= 4;
 		access.pid = 7;
 		access.address = hex_value(page * 0x1000 + 8);
 		access.page_offset = number_value(8);
 		access.region = &heap;
-		access_table_add(&m->accesses, &access, &m->names);
+		row_table_add_samples(&m->accesses, &row, &m->names);
 	}
 	render(m, &no_intervals);
 

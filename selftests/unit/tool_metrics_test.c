@@ -47,7 +47,7 @@ static void deliver(struct machine *m, struct metrics *metrics, uint64_t length,
 	size_t size;
 
 	snapshot->end = snapshot->start + length;
-	access_table_move(&m->accesses, snapshot, &m->names);
+	row_table_move(&m->accesses, snapshot);
 	snapshot_resolve(snapshot, &m->names);
 	add(metrics, snapshot);
 

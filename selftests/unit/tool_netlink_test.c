@@ -177,8 +177,9 @@ CASE(surplus_callers_are_dropped)
 	uint64_t id = DESCRIBE(m, USER_SITE_GET, U32(PID, 5), U64(TIME, 6),
 			       U64(ADDRESS, 7), CALLER(1), CALLER(2), CALLER(3),
 			       CALLER(4), CALLER(5));
-	const struct user_sample *sample =
-		&names_user_site(&m->names, id)->sample;
+	const struct user_site *site = names_entry(&m->names, NAME_USER_SITE,
+						   id);
+	const struct user_sample *sample = &site->sample;
 
 	EXPECT_EQ(MEMNODE_MAX_CALLERS, sample->nr_callers);
 	EXPECT_EQ(4, sample->callers[3].address);
@@ -240,8 +241,9 @@ CASE(damaged_replies_still_give_valid_reports)
 
 	for (int i = 0; i < 20000; i++)
 		receive_damaged(m, &seed);
-	for (size_t i = 0; i < m->batch.count; i++)
-		access_table_add(&m->accesses, &m->batch.items[i], &m->names);
+	for (size_t i = 0; i < m->batch.nr_rows; i++)
+		row_table_add_samples(&m->accesses, &m->batch.rows[i],
+				      &m->names);
 
 	machine_json(m, flags);
 	EXPECT_STRNE("absent", json_at(m, "/pages/rows/49"));

@@ -99,7 +99,7 @@ static void resolve_merged(struct machine *m)
 	make_root(
 		"mkdir -p kernel/slab && cd kernel/slab && mkdir :40 && for name in "
 		"Acpi-Namespace lsm_file_cache ext4_io_end_cache io_end; do ln -s :40 $name; done");
-	access_table_move(&m->accesses, &m->snapshot, &m->names);
+	row_table_move(&m->accesses, &m->snapshot);
 	snapshot_resolve(&m->snapshot, &m->names);
 	slab_aliases_read(root, &m->snapshot, &m->names);
 	slab_aliases_resolve(&m->snapshot, &m->names);

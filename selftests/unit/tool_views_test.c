@@ -186,8 +186,9 @@ CASE(labels_and_omissions_are_explained)
 static uint64_t user_code(struct machine *m, struct user_location location)
 {
 	uint64_t id = ++m->last_id;
+	struct user_site *site = names_entry(&m->names, NAME_USER_SITE, id);
 
-	names_user_site(&m->names, id)->location = location;
+	site->location = location;
 	return DESCRIBE(m, ORIGIN_GET, U64(USER_SITE, id));
 }
 

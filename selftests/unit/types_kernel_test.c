@@ -39,15 +39,16 @@ static struct typing resolve(const char *cache, uint64_t offset, uint32_t size)
 {
 	static uint64_t last_id;
 	struct code code = { .symbol = "queue_tail", .in_kernel = true };
-	struct access access = access_blank(&names);
-	struct row row = { .access = &access, .origin = access.origin };
+	struct access access;
+	struct row row;
 
+	row_init(&row, &access, &names);
 	access.code = &code;
 	access.size = number_value(size);
 	access.datum = (struct datum){ cache ? NULL : "queues", NULL,
 				       number_value(offset) };
 	if (cache) {
-		access.cache = names_cache(&names, ++last_id);
+		access.cache = names_entry(&names, NAME_CACHE, ++last_id);
 		access.cache->name = atom_text(&names.atoms, cache);
 	}
 	slab_aliases_read("sys",

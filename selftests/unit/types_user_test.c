@@ -69,8 +69,10 @@ static struct outcome judge_all(FILE *answers, pid_t pid)
 	address_spaces_scan(observer.spaces, pid);
 	resolver = type_resolver_new("", observer.spaces, &names.atoms);
 	while (fgets(line, sizeof(line), answers)) {
-		struct access access = access_blank(&names);
+		struct access access;
+		struct row row;
 
+		row_init(&row, &access, &names);
 		line[strcspn(line, "\n")] = '\0';
 		access.pid = pid;
 		access.time = kernel_clock_now();

@@ -62,14 +62,14 @@ static void warn_of_overflow(struct report *report,
 
 	if (!section->summary.overflowed)
 		return;
-	if (snapshot->folded_samples)
+	if (snapshot->overflow_samples)
 		strings_add(
 			&report->warnings,
 			xformat("There were more than %d distinct rows, so the coldest, with %" PRIu64
 				" samples, are in overflow rows.%s Use fewer keys or a shorter time.",
-				MAX_ACCESS_ROWS, snapshot->folded_samples,
+				MAX_ACCESS_ROWS, snapshot->overflow_samples,
 				filters));
-	if (!snapshot->folded_samples ||
+	if (!snapshot->overflow_samples ||
 	    snapshot_missed(snapshot, section->tracker, "table_full"))
 		advise_raising(
 			report,

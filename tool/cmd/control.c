@@ -78,7 +78,7 @@ static struct hold hold_of(const struct options *options)
 
 	return (struct hold){
 		.trackers = query->trackers ? query->trackers : TRACK_ALLOC,
-		.keys = (keys & ~ACCESS_KEYS) | MEMNODE_KEY_REASON,
+		.keys = (keys & ~access_only_keys()) | MEMNODE_KEY_REASON,
 		.scope = &options->scope,
 	};
 }

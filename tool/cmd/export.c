@@ -164,7 +164,8 @@ static int fit_to_standing(struct exporter *exporter,
 	for (enum dimension i = 0; i < NR_DIMENSIONS; i++) {
 		const struct key *key = dimension_key(i);
 
-		if (!(key->needs & ~ACCESS_KEYS & ~status->standing.keys))
+		if (!(key->needs & ~access_only_keys() &
+		      ~status->standing.keys))
 			continue;
 		if (exporter->keys_given && (metrics->dimensions & BIT(i)))
 			return lacks("by ", key->name, error);

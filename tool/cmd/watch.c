@@ -93,7 +93,7 @@ static int collect_window(struct loop *loop, struct window *window,
 
 	interval->snapshot = window->snapshot;
 	window->snapshot = (struct snapshot){};
-	snapshot_detach(&interval->snapshot, &interval->copies);
+	snapshot_copy_names(&interval->snapshot, &interval->copies);
 	interval->report = report_new(&interval->snapshot, collector->query,
 				      loop->facts);
 	if (window->is_last) {

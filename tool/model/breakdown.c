@@ -275,7 +275,7 @@ static unsigned int op_class(const struct access *access)
 
 static unsigned int latency_class(const struct row *row)
 {
-	int order = access_latency_order(row->access);
+	int order = row_latency_order(row);
 
 	if (order == NO_LATENCY)
 		return NO_CLASS;

@@ -29,11 +29,6 @@
 #define PLACE_KEYS (MEMNODE_KEY_PAGE | MEMNODE_KEY_LINE | MEMNODE_KEY_DATUM)
 /* For these, user code is looked up in DWARF. */
 #define SOURCE_KEYS (MEMNODE_KEY_USER_SITE | MEMNODE_KEY_DATUM)
-/* Only accesses need these recorded. */
-#define ACCESS_KEYS                                                  \
-	(PLACE_KEYS | MEMNODE_KEY_CODE | MEMNODE_KEY_MAPPING |       \
-	 MEMNODE_KEY_CACHE | MEMNODE_KEY_OP | MEMNODE_KEY_DATA_SRC | \
-	 MEMNODE_KEY_LATENCY)
 
 #define FIRST_REASON MEMNODE_REASON_REQUESTED
 #define NR_REASONS (MEMNODE_REASON_UNKNOWN + 1)

@@ -112,7 +112,7 @@ static uint64_t row_shape(const struct key_list *by, const struct row *row)
 	       (uint64_t)(uint16_t)row->free_node << 16 | row_labels(by, row);
 }
 
-uint64_t row_hash(const struct key_list *by, const struct row *row)
+uint64_t groups_hash_row(const struct key_list *by, const struct row *row)
 {
 	uint64_t hash = hash_mix(0, row_shape(by, row));
 
@@ -173,7 +173,7 @@ struct group *groups_find(struct groups *groups, const struct row *row,
 			  const struct topology *topology)
 {
 	struct group_key key = { &groups->by, row };
-	uint64_t hash = row_hash(&groups->by, row);
+	uint64_t hash = groups_hash_row(&groups->by, row);
 	struct group *group;
 
 	group = hash_find(&groups->index, hash, group_matches, &key);

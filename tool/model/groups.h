@@ -44,7 +44,7 @@ struct groups {
 };
 
 /* What tells groups apart: a row's nodes, its labels, and its values for @by. */
-uint64_t row_hash(const struct key_list *by, const struct row *row);
+uint64_t groups_hash_row(const struct key_list *by, const struct row *row);
 
 /* Takes all zeros but for the first three members, and makes room for @max_rows. */
 void groups_init(struct groups *groups, size_t max_rows);

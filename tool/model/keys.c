@@ -11,13 +11,18 @@
 
 #define NONE ((struct value){})
 
-#define ACCESS_GETTER(name, expression)                          \
-	static struct value access_##name(const struct row *row) \
-	{                                                        \
-		const struct access *access = row->access;       \
-                                                                 \
-		return access ? (expression) : NONE;             \
+/* Defines get_NAME(), which takes any row. */
+#define GETTER(name, expression)                              \
+	static struct value get_##name(const struct row *row) \
+	{                                                     \
+		return expression;                            \
 	}
+
+/* An access has an origin too, but only to say who allocated. */
+#define ALLOC_GETTER(name, expression) \
+	GETTER(name, row->access ? NONE : (expression))
+#define ACCESS_GETTER(name, expression) \
+	GETTER(name, row->access ? (expression) : NONE)
 
 /* Only where there is no name, or each instruction would get its own row. */
 static struct value nameless_offset(const struct code *code)
@@ -54,52 +59,15 @@ static struct value class_of(const struct row *row, enum aspect aspect)
 				    text_value(class_name(aspect, bucket));
 }
 
-ACCESS_GETTER(symbol, text_value(access->code->function))
-ACCESS_GETTER(dso, text_value(access->code->dso))
-ACCESS_GETTER(code_offset, nameless_offset(access->code))
-ACCESS_GETTER(pfn, access->pfn)
-ACCESS_GETTER(page_address, page_of(access))
-ACCESS_GETTER(line_address, line_of(access->address))
-ACCESS_GETTER(line_offset, line_of(access->page_offset))
-ACCESS_GETTER(mapping, text_value(access->region->name))
-ACCESS_GETTER(device, text_value(access->region->file.device))
-ACCESS_GETTER(inode, inode_of(&access->region->file))
-ACCESS_GETTER(generation, access->region->file.generation)
-ACCESS_GETTER(size, access->size)
-ACCESS_GETTER(op, class_of(row, ASPECT_OP))
-ACCESS_GETTER(level, class_of(row, ASPECT_LEVEL))
-ACCESS_GETTER(memory, class_of(row, ASPECT_MEMORY))
-ACCESS_GETTER(snoop, class_of(row, ASPECT_SNOOP))
-ACCESS_GETTER(dtlb, class_of(row, ASPECT_DTLB))
-
-static char *access_describe_symbol(const struct row *row)
+static struct value field_offset(const struct typing *typing)
 {
-	const struct code *code = row->access->code;
-
-	if (code->in_kernel && code->function)
-		return xformat("%s %s", code->function, code->dso);
-	if (code->function)
-		return xstrcopy(code->function);
-	if (code->in_kernel)
-		return xstrcopy(code->dso);
-	if (code->dso)
-		return xformat("%s+%#" PRIx64, basename(code->dso),
-			       code->offset);
-	return NULL;
+	return typing->type ? number_value(typing->place.offset) : NONE;
 }
 
-/* In the form that --id takes. */
-static char *access_describe_file(const struct row *row)
+/* Only where there are no fields, or each instance would get its own rows. */
+static struct value fieldless_variable(const struct typing *typing)
 {
-	const struct file_id *file = &row->access->region->file;
-	char *text;
-
-	if (!file->device)
-		return NULL;
-	text = xformat("%s:%" PRIu64, file->device, file->inode);
-	if (file->generation.type)
-		xappend(&text, ":", "%" PRIu64, file->generation.number);
-	return text;
+	return text_value(typing->field ? NULL : typing->variable);
 }
 
 static const char *access_code_problem(const struct row *row)
@@ -120,21 +88,6 @@ static const char *access_mapping_problem(const struct row *row)
 {
 	return row->access ? row->access->region->problem : NULL;
 }
-
-#define GETTER(name, expression)                              \
-	static struct value get_##name(const struct row *row) \
-	{                                                     \
-		return expression;                            \
-	}
-
-/* An access has an origin too, but only to say who allocated. */
-#define ALLOC_GETTER(name, expression) \
-	GETTER(name, row->access ? (struct value){} : (expression))
-
-/* The module cannot tell these from 0 where they were not collected. */
-#define REQUEST_GETTER(name, key, expression)                                \
-	ALLOC_GETTER(name, row_uncollected(row) & (key) ? (struct value){} : \
-							  (expression))
 
 static const struct user_location *user_code(const struct row *row)
 {
@@ -162,21 +115,43 @@ GETTER(cgroup, text_value(row_owner(row)->cgroup->path))
 GETTER(cgroup_problem, text_value(row_owner(row)->cgroup->problem))
 ALLOC_GETTER(context, text_value(row->origin->context))
 GETTER(free_context, text_value(row->free_context))
-REQUEST_GETTER(order, MEMNODE_KEY_ORDER, row->origin->order)
-REQUEST_GETTER(gfp, MEMNODE_KEY_GFP, text_value(row->origin->gfp))
-REQUEST_GETTER(migratetype, MEMNODE_KEY_MIGRATETYPE,
-	       text_value(row->origin->migratetype))
+ALLOC_GETTER(order, row->origin->order)
+ALLOC_GETTER(gfp, text_value(row->origin->gfp))
+ALLOC_GETTER(migratetype, text_value(row->origin->migratetype))
 GETTER(cache, text_value(row_cache(row)->name))
 GETTER(merged_with, list_value(row_cache(row)->merged_with))
 GETTER(move_cause, text_value(move_cause_name(row->move_cause)))
 GETTER(merged_as, text_value(row_cache(row)->merged_as))
 GETTER(symbol_problem, text_value(access_code_problem(row)))
 GETTER(mapping_problem, text_value(access_mapping_problem(row)))
+ACCESS_GETTER(symbol, text_value(row->access->code->function))
+ACCESS_GETTER(dso, text_value(row->access->code->dso))
+ACCESS_GETTER(code_offset, nameless_offset(row->access->code))
+ACCESS_GETTER(pfn, row->access->pfn)
+ACCESS_GETTER(page_address, page_of(row->access))
+ACCESS_GETTER(line_address, line_of(row->access->address))
+ACCESS_GETTER(line_offset, line_of(row->access->page_offset))
+ACCESS_GETTER(mapping, text_value(row->access->region->name))
+ACCESS_GETTER(device, text_value(row->access->region->file.device))
+ACCESS_GETTER(inode, inode_of(&row->access->region->file))
+ACCESS_GETTER(generation, row->access->region->file.generation)
+ACCESS_GETTER(size, row->access->size)
+ACCESS_GETTER(op, class_of(row, ASPECT_OP))
+ACCESS_GETTER(level, class_of(row, ASPECT_LEVEL))
+ACCESS_GETTER(memory, class_of(row, ASPECT_MEMORY))
+ACCESS_GETTER(snoop, class_of(row, ASPECT_SNOOP))
+ACCESS_GETTER(dtlb, class_of(row, ASPECT_DTLB))
+ACCESS_GETTER(type, text_value(row->access->typing.type))
+ACCESS_GETTER(type_cause,
+	      text_value(type_cause_name(row->access->typing.cause)))
+ACCESS_GETTER(field, text_value(row->access->typing.field))
+ACCESS_GETTER(offset, field_offset(&row->access->typing))
+ACCESS_GETTER(variable, fieldless_variable(&row->access->typing))
 
 static struct value get_reason(const struct row *row)
 {
 	if (row->access || !row->origin->entry.described)
-		return (struct value){};
+		return NONE;
 	return text_value(reason_name(row_reason(row)));
 }
 
@@ -184,7 +159,7 @@ static struct value get_user_line(const struct row *row)
 {
 	unsigned int line = user_code(row)->line;
 
-	return line ? number_value(line) : (struct value){};
+	return line ? number_value(line) : NONE;
 }
 
 /* Only where there is no name, or each instruction would get its own row. */
@@ -193,7 +168,7 @@ static struct value get_user_offset(const struct row *row)
 	const struct user_location *code = user_code(row);
 
 	if (code->function || !code->dso)
-		return (struct value){};
+		return NONE;
 	return number_value(code->dso_offset);
 }
 
@@ -292,6 +267,54 @@ static char *cache_footnote(const struct row *row)
 	for (size_t i = 1; cache->merged_with[i]; i++)
 		xappend(&text, ", ", "%s", cache->merged_with[i]);
 	return text;
+}
+
+static char *describe_symbol(const struct row *row)
+{
+	const struct code *code = row->access->code;
+
+	if (code->in_kernel && code->function)
+		return xformat("%s %s", code->function, code->dso);
+	if (code->function)
+		return xstrcopy(code->function);
+	if (code->in_kernel)
+		return xstrcopy(code->dso);
+	if (code->dso)
+		return xformat("%s+%#" PRIx64, basename(code->dso),
+			       code->offset);
+	return NULL;
+}
+
+/* In the form that --id takes. */
+static char *describe_file(const struct row *row)
+{
+	const struct file_id *file = &row->access->region->file;
+	char *text;
+
+	if (!file->device)
+		return NULL;
+	text = xformat("%s:%" PRIu64, file->device, file->inode);
+	if (file->generation.type)
+		xappend(&text, ":", "%" PRIu64, file->generation.number);
+	return text;
+}
+
+static char *describe_type(const struct row *row)
+{
+	const struct typing *typing = &row->access->typing;
+
+	if (typing->cause)
+		return xformat("(%s)", type_causes[typing->cause].name);
+	return typing->type ? xstrcopy(typing->type) : NULL;
+}
+
+static char *describe_field(const struct row *row)
+{
+	const struct typing *typing = &row->access->typing;
+
+	if (typing->field)
+		return xstrcopy(typing->field);
+	return typing->variable ? xformat("(%s)", typing->variable) : NULL;
 }
 
 /* clang-format off */
@@ -399,41 +422,41 @@ const struct key all_keys[] = {
 		"symbol", "the function that made an access",
 		MEMNODE_KEY_CODE, TRACK_ACCESS,
 		.fields = {
-			{ "symbol", access_symbol, "SYMBOL", FIELD_NAME, .describe = access_describe_symbol },
-			{ "symbol_dso", .get = access_dso },
-			{ "symbol_offset", .get = access_code_offset },
+			{ "symbol", get_symbol, "SYMBOL", FIELD_NAME, .describe = describe_symbol },
+			{ "symbol_dso", .get = get_dso },
+			{ "symbol_offset", .get = get_code_offset },
 			{ "symbol_problem", .get = get_symbol_problem },
 		},
 		.problem = access_code_problem,
 	}, {
 		"dso", "the program, library or module that made it",
 		MEMNODE_KEY_CODE, TRACK_ACCESS,
-		.fields = { { "dso", access_dso, "DSO", .style = FIELD_NAME } },
+		.fields = { { "dso", get_dso, "DSO", .style = FIELD_NAME } },
 	}, {
 		"page", "the page that was accessed",
 		MEMNODE_KEY_PAGE, TRACK_ACCESS,
 		.fields = {
-			{ "pfn", access_pfn, "PFN", .style = FIELD_NUMBER },
-			{ "address", access_page_address, "ADDRESS", .style = FIELD_NUMBER },
+			{ "pfn", get_pfn, "PFN", .style = FIELD_NUMBER },
+			{ "address", get_page_address, "ADDRESS", .style = FIELD_NUMBER },
 		},
 		.problem = access_pfn_problem,
 	}, {
 		"line", "the cache line that was accessed",
 		MEMNODE_KEY_LINE, TRACK_ACCESS,
 		.fields = {
-			{ "pfn", access_pfn, "PFN", .style = FIELD_NUMBER },
-			{ "page_offset", access_line_offset, "OFFSET", .style = FIELD_NUMBER },
-			{ "address", access_line_address, "ADDRESS", .style = FIELD_NUMBER },
+			{ "pfn", get_pfn, "PFN", .style = FIELD_NUMBER },
+			{ "page_offset", get_line_offset, "OFFSET", .style = FIELD_NUMBER },
+			{ "address", get_line_address, "ADDRESS", .style = FIELD_NUMBER },
 		},
 		.problem = access_pfn_problem,
 	}, {
 		"mapping", "the file or region that was accessed",
 		MEMNODE_KEY_MAPPING, TRACK_ACCESS,
 		.fields = {
-			{ "mapping", access_mapping, "MAPPING", .style = FIELD_NAME },
-			{ "dev", access_device, "ID", FIELD_WHOLE, .describe = access_describe_file },
-			{ "inode", .get = access_inode },
-			{ "generation", .get = access_generation },
+			{ "mapping", get_mapping, "MAPPING", .style = FIELD_NAME },
+			{ "dev", get_device, "ID", FIELD_WHOLE, .describe = describe_file },
+			{ "inode", .get = get_inode },
+			{ "generation", .get = get_generation },
 			{ "mapping_problem", .get = get_mapping_problem },
 		},
 		.problem = access_mapping_problem,
@@ -441,41 +464,41 @@ const struct key all_keys[] = {
 		"type", "the data type that was accessed",
 		TYPE_KEYS, TRACK_ACCESS,
 		.fields = {
-			{ "type", typing_type, "TYPE", FIELD_NAME, .describe = typing_describe_type },
-			{ "type_cause", .get = typing_cause },
+			{ "type", get_type, "TYPE", FIELD_NAME, .describe = describe_type },
+			{ "type_cause", .get = get_type_cause },
 		},
 	}, {
 		"field", "the member of that type",
 		TYPE_KEYS, TRACK_ACCESS,
 		.fields = {
-			{ "offset", typing_offset, "OFFSET", .style = FIELD_NUMBER },
-			{ "field", typing_field, "FIELD", FIELD_NAME, .describe = typing_describe_field },
-			{ "variable", .get = typing_variable },
+			{ "offset", get_offset, "OFFSET", .style = FIELD_NUMBER },
+			{ "field", get_field, "FIELD", FIELD_NAME, .describe = describe_field },
+			{ "variable", .get = get_variable },
 		},
 	}, {
 		"op", "load, store or both",
 		MEMNODE_KEY_OP, TRACK_ACCESS,
-		.fields = { { "op", access_op, .heading = "OP" } },
+		.fields = { { "op", get_op, .heading = "OP" } },
 	}, {
 		"size", "the bytes in an access",
 		MEMNODE_KEY_OP, TRACK_ACCESS,
-		.fields = { { "size", access_size, "SIZE", .style = FIELD_NUMBER } },
+		.fields = { { "size", get_size, "SIZE", .style = FIELD_NUMBER } },
 	}, {
 		"level", "the cache level that served an access",
 		MEMNODE_KEY_DATA_SRC, TRACK_ACCESS,
-		.fields = { { "level", access_level, .heading = "LEVEL" } },
+		.fields = { { "level", get_level, .heading = "LEVEL" } },
 	}, {
 		"memory", "the kind of memory that served it",
 		MEMNODE_KEY_DATA_SRC, TRACK_ACCESS,
-		.fields = { { "memory", access_memory, .heading = "MEMORY" } },
+		.fields = { { "memory", get_memory, .heading = "MEMORY" } },
 	}, {
 		"snoop", "what other caches answered",
 		MEMNODE_KEY_DATA_SRC, TRACK_ACCESS,
-		.fields = { { "snoop", access_snoop, .heading = "SNOOP" } },
+		.fields = { { "snoop", get_snoop, .heading = "SNOOP" } },
 	}, {
 		"dtlb", "how its address was translated",
 		MEMNODE_KEY_DATA_SRC, TRACK_ACCESS,
-		.fields = { { "dtlb", access_dtlb, .heading = "DTLB" } },
+		.fields = { { "dtlb", get_dtlb, .heading = "DTLB" } },
 	},
 	{},
 };
@@ -497,6 +520,18 @@ static const struct perf_key {
 	{ "srcline", "user_site", false }, { "symbol_daddr", "field", false },
 	{ "tlb", "dtlb", false },	   { "typeoff", "field", false },
 };
+
+uint32_t access_only_keys(void)
+{
+	/* Allocations always have their cache, and latency is only a column. */
+	uint32_t keys = MEMNODE_KEY_CACHE | MEMNODE_KEY_LATENCY;
+
+	for (const struct key *key = all_keys; key->name; key++) {
+		if (key->trackers == TRACK_ACCESS)
+			keys |= key->needs;
+	}
+	return keys;
+}
 
 const struct key *key_find(const char *name)
 {

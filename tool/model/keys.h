@@ -70,6 +70,9 @@ extern const struct key all_keys[];
 
 const struct key *key_find(const char *name);
 
+/* The enum memnode_key that only accesses need recorded. */
+uint32_t access_only_keys(void);
+
 static inline bool key_has_field(const struct key *key,
 				 const struct field *field)
 {

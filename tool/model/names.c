@@ -1,69 +1,139 @@
 // SPDX-License-Identifier: GPL-2.0
+/*
+ * Finds names by id or by value, works out stacks and cgroup paths, and prunes
+ * and copies the names that rows refer to.
+ */
+#include <stdalign.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "model/names.h"
+#include "model/schema.h"
 #include "util/alloc.h"
 
-static bool record_matches(const void *item, const void *id)
+struct known_region {
+	struct region key; /* as it was first described */
+	struct region region;
+};
+
+struct copy {
+	const void *original;
+	alignas(max_align_t) char bytes[];
+};
+
+static bool has_id(const void *item, const void *id)
 {
 	return ((const struct entry *)item)->id == *(const uint64_t *)id;
 }
 
-static void *find_or_add(struct hash_table *table, uint64_t id, size_t size)
+static void *add_entry(struct names *names, enum name_kind kind, uint64_t id)
 {
-	uint64_t hash = hash_mix(0, id);
-	struct entry *entry = hash_find(table, hash, record_matches, &id);
+	struct entry *entry = xzalloc(1, name_schemas[kind].size);
 
-	if (!entry) {
-		entry = xzalloc(1, size);
-		entry->id = id;
-		hash_add(table, hash, entry);
-	}
+	entry->id = id;
+	schema_clear(&name_schemas[kind], entry, names->blanks);
+	hash_add(&names->tables[kind], hash_mix(0, id), entry);
 	return entry;
 }
 
-struct frame *names_frame(struct names *names, uint64_t id)
+void *const *names_blanks(struct names *names)
 {
-	return find_or_add(&names->frames, id, sizeof(struct frame));
+	static const struct region no_region;
+	static const struct code no_code;
+
+	if (names->blanks[NAME_ORIGIN])
+		return names->blanks;
+
+	names->blanks[NAME_REGION] = (void *)&no_region;
+	names->blanks[NAME_CODE] = (void *)&no_code;
+	for (enum name_kind kind = NAME_CACHE; name_has_entry(kind); kind--)
+		names->blanks[kind] = add_entry(names, kind, 0);
+	return names->blanks;
 }
 
-struct user_site *names_user_site(struct names *names, uint64_t id)
+void *names_entry(struct names *names, enum name_kind kind, uint64_t id)
 {
-	return find_or_add(&names->user_sites, id, sizeof(struct user_site));
+	void *blank = names_blanks(names)[kind];
+
+	if (!id)
+		return blank;
+	return hash_find(&names->tables[kind], hash_mix(0, id), has_id, &id) ?:
+		       add_entry(names, kind, id);
 }
 
-struct cgroup *names_cgroup(struct names *names, uint64_t id)
+static bool code_matches(const void *item, const void *key)
 {
-	return find_or_add(&names->cgroups, id, sizeof(struct cgroup));
+	return codes_equal(item, key);
 }
 
-struct cache *names_cache(struct names *names, uint64_t id)
+const struct code *names_code(struct names *names, const struct code *code)
 {
-	return find_or_add(&names->caches, id, sizeof(struct cache));
-}
+	uint64_t hash = hash_mix(hash_mix(code->offset, (uintptr_t)code->dso),
+				 (uintptr_t)code->function);
+	struct code *known = hash_find(&names->tables[NAME_CODE], hash,
+				       code_matches, code);
 
-struct owner *names_owner(struct names *names, uint64_t id)
-{
-	struct owner *owner = find_or_add(&names->owners, id, sizeof(*owner));
-
-	if (!owner->cgroup)
-		owner->cgroup = names_cgroup(names, 0);
-	return owner;
-}
-
-struct origin *names_origin(struct names *names, uint64_t id)
-{
-	struct origin *origin = find_or_add(&names->origins, id,
-					    sizeof(*origin));
-
-	if (!origin->frame) {
-		origin->frame = names_frame(names, 0);
-		origin->owner = names_owner(names, 0);
-		origin->user_site = names_user_site(names, 0);
-		origin->cache = names_cache(names, 0);
+	if (!known) {
+		known = xzalloc(1, sizeof(*known));
+		*known = *code;
+		hash_add(&names->tables[NAME_CODE], hash, known);
 	}
-	return origin;
+	return known;
+}
+
+const char *names_device(struct names *names, uint32_t major, uint32_t minor)
+{
+	char text[sizeof("4294967295:4294967295")];
+
+	snprintf(text, sizeof(text), "%u:%u", major, minor);
+	return atom_text(&names->atoms, text);
+}
+
+static bool same_inode(const struct file_id *a, const struct file_id *b)
+{
+	return a->device == b->device && a->inode == b->inode;
+}
+
+static bool region_matches(const void *item, const void *key)
+{
+	return regions_equal(&((const struct known_region *)item)->key, key);
+}
+
+static struct region *find_region(struct names *names, const struct region *key)
+{
+	uint64_t hash =
+		hash_mix(hash_mix(key->file.inode, (uintptr_t)key->name),
+			 value_identity(key->file.generation));
+	struct known_region *known = hash_find(&names->tables[NAME_REGION],
+					       hash, region_matches, key);
+
+	if (!known) {
+		known = xzalloc(1, sizeof(*known));
+		*known = (struct known_region){ *key, *key };
+		hash_add(&names->tables[NAME_REGION], hash, known);
+	}
+	return &known->region;
+}
+
+const struct region *names_region(struct names *names,
+				  const struct region *region,
+				  const struct file_id *page_file)
+{
+	struct region *known = find_region(names, region);
+
+	if (region->file.generation.type || !page_file->generation.type ||
+	    !same_inode(&region->file, page_file))
+		return known;
+
+	if (!known->file.generation.type)
+		known->file.generation = page_file->generation;
+	if (values_equal(known->file.generation, page_file->generation))
+		return known;
+
+	/* A new file has taken both the path and the inode number. */
+	return find_region(names, &(struct region){ region->name, *page_file,
+						    region->problem });
 }
 
 static const struct frame *find_site(const struct frame *frame)
@@ -167,31 +237,59 @@ bool frame_site_is_among(const struct frame *frame, const char *const *sites)
 	return false;
 }
 
-void names_keep_frame(struct frame *frame)
+static bool is_blank(const struct field_desc *field, const void *object)
 {
-	for (; frame && !frame->entry.kept; frame = frame->parent)
-		frame->entry.kept = true;
+	const struct entry *name;
+	uint64_t number;
+
+	if (field->type != FT_NAME && field->type != FT_PARENT)
+		return !field_load(field, object, &number);
+	name = *field_name(field, object);
+	return !name || (name_has_entry(field->target) && !name->id);
 }
 
-void names_keep_owner(struct owner *owner)
+uint32_t name_keys(enum name_kind kind, const void *name)
 {
-	struct cgroup *cgroup = owner->cgroup;
+	uint32_t keys = 0;
 
-	owner->entry.kept = true;
-	atom_keep(owner->comm);
-	for (; cgroup && !cgroup->entry.kept; cgroup = cgroup->parent) {
-		cgroup->entry.kept = true;
-		atom_keep(cgroup->name);
-		atom_keep(cgroup->path);
+	for_each_field(field, &name_schemas[kind]) {
+		if (field->keys && !(name && is_blank(field, name)))
+			keys |= field->keys;
+		if (field->type == FT_NAME && name_has_entry(field->target))
+			keys |= name_keys(field->target,
+					  name ? *field_name(field, name) :
+						 NULL);
 	}
+	return keys;
 }
 
-void names_keep_origin(struct origin *origin)
+/* Returns the parent, for the caller's loop: a chain may be of any length. */
+static struct entry *keep_names_of(const struct schema *schema,
+				   const void *object)
 {
-	origin->entry.kept = true;
-	names_keep_frame(origin->frame);
-	names_keep_owner(origin->owner);
-	origin->user_site->entry.kept = true;
+	struct entry *parent = NULL, *entry;
+
+	for_each_field(field, schema) {
+		if (field->pruned)
+			atom_keep(*field_name(field, object));
+		if (field->type == FT_PARENT)
+			parent = *field_name(field, object);
+		if (field->type != FT_NAME || !name_has_entry(field->target))
+			continue;
+
+		entry = *field_name(field, object);
+		while (entry && !entry->kept) {
+			entry->kept = true;
+			entry = keep_names_of(&name_schemas[field->target],
+					      entry);
+		}
+	}
+	return parent;
+}
+
+void names_keep(const struct row *row)
+{
+	keep_names_of(schema_of_row(row), row);
 }
 
 static bool keep_or_free(void *item)
@@ -208,24 +306,69 @@ static bool keep_or_free(void *item)
 
 void names_prune(struct names *names)
 {
-	hash_filter(&names->origins, keep_or_free);
-	hash_filter(&names->frames, keep_or_free);
-	hash_filter(&names->owners, keep_or_free);
-	hash_filter(&names->user_sites, keep_or_free);
-	hash_filter(&names->cgroups, keep_or_free);
+	for (enum name_kind kind = NAME_ORIGIN; kind < NAME_CACHE; kind++)
+		hash_filter(&names->tables[kind], keep_or_free);
 	atoms_prune(&names->owner_atoms);
+}
+
+static bool is_copy_of(const void *item, const void *original)
+{
+	return ((const struct copy *)item)->original == original;
+}
+
+static void copy_names_of(const struct schema *schema, void *object,
+			  struct copies *copies);
+
+/* Rows that shared a name share its copy. */
+static void *copy_name(const struct schema *schema, const void *name,
+		       struct copies *copies)
+{
+	uint64_t hash = hash_mix(0, (uintptr_t)name);
+	struct copy *copy = hash_find(&copies->names, hash, is_copy_of, name);
+
+	if (!copy) {
+		copy = xzalloc(1, sizeof(*copy) + schema->size);
+		copy->original = name;
+		memcpy(copy->bytes, name, schema->size);
+		hash_add(&copies->names, hash, copy);
+		copy_names_of(schema, copy->bytes, copies);
+	}
+	return copy->bytes;
+}
+
+/* Stacks and paths have been resolved, so parents are no longer needed. */
+static void copy_names_of(const struct schema *schema, void *object,
+			  struct copies *copies)
+{
+	for_each_field(field, schema) {
+		const struct schema *target = &name_schemas[field->target];
+		void **name = field_name(field, object);
+
+		if (field->type == FT_PARENT)
+			*name = NULL;
+		else if (field->pruned)
+			*name = (void *)atom_text(&copies->owner_atoms, *name);
+		else if (target->fields && *name)
+			*name = copy_name(target, *name, copies);
+	}
+}
+
+void names_copy(struct row *row, struct copies *copies)
+{
+	copy_names_of(schema_of_row(row), row, copies);
+}
+
+void copies_free(struct copies *copies)
+{
+	hash_free(&copies->names, free);
+	atoms_free(&copies->owner_atoms);
 }
 
 void names_free(struct names *names)
 {
-	hash_free(&names->origins, free);
-	hash_free(&names->frames, free);
-	hash_free(&names->owners, free);
-	hash_free(&names->user_sites, free);
-	hash_free(&names->cgroups, free);
-	hash_free(&names->caches, free);
-	hash_free(&names->codes, free);
-	hash_free(&names->regions, free);
+	for (enum name_kind kind = 0; kind < NR_NAME_KINDS; kind++)
+		hash_free(&names->tables[kind], free);
 	atoms_free(&names->atoms);
 	atoms_free(&names->owner_atoms);
+	*names = (struct names){};
 }

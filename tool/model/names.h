@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What rows refer to: origins, stacks, tasks, user code, cgroups and caches. */
+/*
+ * What rows refer to: origins, stacks, tasks, cgroups, caches, code and
+ * mappings. schema.c lists the members of each.
+ */
 #ifndef MEMNODE_MODEL_NAMES_H
 #define MEMNODE_MODEL_NAMES_H
 
@@ -13,8 +16,32 @@
 #define MAX_STACK_DEPTH 256
 #define MAX_CGROUP_DEPTH 2048
 
+/* In the order of a capture's records. Each refers only to later entries. */
+enum name_kind {
+	NAME_STRING,
+	NAME_LIST,
+
+	/* These have an id from the module, and begin with a struct entry. */
+	NAME_ORIGIN,
+	NAME_FRAME,
+	NAME_OWNER,
+	NAME_CGROUP,
+	NAME_USER_SITE,
+	NAME_CACHE,
+
+	NAME_CODE,
+	NAME_REGION,
+	NAME_TYPE,
+	NR_NAME_KINDS
+};
+
+static inline bool name_has_entry(enum name_kind kind)
+{
+	return kind >= NAME_ORIGIN && kind <= NAME_CACHE;
+}
+
 /*
- * A record exists from the first mention of its id, and is blank until its
+ * An entry exists from the first mention of its id, and is blank until its
  * description arrives. Id 0 stands for "none" and stays blank, so only a
  * parent is ever a NULL pointer. All strings are atoms, or NULL if unknown.
  */
@@ -112,8 +139,7 @@ struct origin {
 	struct entry entry;
 	uint32_t flags; /* enum memnode_origin_flag */
 	enum memnode_reason reason; /* or 0 */
-	uint32_t
-		uncollected; /* keys that an earlier hold recorded it without */
+	uint32_t uncollected; /* keys that an earlier hold did not record */
 	struct value order;
 	const char *context, *gfp, *migratetype;
 	struct frame *frame;
@@ -122,21 +148,66 @@ struct origin {
 	struct cache *cache;
 };
 
+/* An instruction. Equal ones share one struct, and all strings are atoms. */
+struct code {
+	const char *function; /* as in the symbol table, so never inlined */
+	const char *dso; /* a path, "[kernel]" or "[MODULE]" */
+	uint64_t offset; /* in the file; in the kernel, in @function */
+	const char *file; /* with @line, only if the hold has SOURCE_KEYS */
+	const char *problem; /* why @function is NULL */
+	const char *symbol, *module; /* in the kernel, as kallsyms has them */
+	uint32_t line;
+	bool in_kernel;
+};
+
+/* A file as perf's MMAP2 records name it. @device is NULL if there is none. */
+struct file_id {
+	const char *device; /* an atom, "MAJOR:MINOR" */
+	uint64_t inode;
+	struct value generation;
+};
+
+/* What is mapped at an address. Equal ones share one struct. */
+struct region {
+	const char *name; /* an atom: a path, or such as "[heap]" */
+	struct file_id file;
+	const char *problem; /* why @name is NULL */
+};
+
 /* All zeros is an empty one. */
 struct names {
 	struct atoms atoms;
-	struct atoms
-		owner_atoms; /* comms, and the names and paths of cgroups */
-	struct hash_table origins, frames, owners, user_sites, cgroups, caches;
-	struct hash_table codes, regions; /* see access.h */
+	/* Comms, and the names and paths of cgroups. These are pruned. */
+	struct atoms owner_atoms;
+	struct hash_table tables[NR_NAME_KINDS];
+	void *blanks[NR_NAME_KINDS];
 };
 
-struct origin *names_origin(struct names *names, uint64_t id);
-struct frame *names_frame(struct names *names, uint64_t id);
-struct owner *names_owner(struct names *names, uint64_t id);
-struct user_site *names_user_site(struct names *names, uint64_t id);
-struct cgroup *names_cgroup(struct names *names, uint64_t id);
-struct cache *names_cache(struct names *names, uint64_t id);
+/* Copies of names, for another thread. All zeros is none. */
+struct copies {
+	struct hash_table names;
+	struct atoms owner_atoms;
+};
+
+struct row;
+
+/* By kind, what stands for no name. For strings, lists and types it is NULL. */
+void *const *names_blanks(struct names *names);
+
+/* Finds the entry, or adds a blank one. */
+void *names_entry(struct names *names, enum name_kind kind, uint64_t id);
+
+/* These return the one copy of what is equal to their argument. */
+const struct code *names_code(struct names *names, const struct code *code);
+const char *names_device(struct names *names, uint32_t major, uint32_t minor);
+
+/*
+ * A generation that @region lacks is taken from @page_file, if that is the
+ * same file, and then holds for the region's other pages too.
+ */
+const struct region *names_region(struct names *names,
+				  const struct region *region,
+				  const struct file_id *page_file);
 
 /* Whether @frame's site is one of @sites, which ends with NULL. */
 bool frame_site_is_among(const struct frame *frame, const char *const *sites);
@@ -146,13 +217,25 @@ void names_resolve_frame(struct names *names, struct frame *frame);
 void names_resolve_cgroup(struct names *names, struct cgroup *cgroup);
 
 /*
- * Frees the records that were not kept since the last call, but for the caches,
- * which are few.
+ * The enum memnode_key that @name evidently was recorded with, by the values
+ * that it has. If it is NULL, all that a name of its kind can show.
  */
-void names_keep_frame(struct frame *frame);
-void names_keep_owner(struct owner *owner);
-void names_keep_origin(struct origin *origin);
+uint32_t name_keys(enum name_kind kind, const void *name);
+
+/*
+ * names_prune() frees the entries that no row given to names_keep() since the
+ * last call refers to. Caches are few, and stay.
+ */
+void names_keep(const struct row *row);
 void names_prune(struct names *names);
+
+/*
+ * Points a resolved @row at copies of its names, which @copies then owns. Of
+ * the originals it needs only the atoms that are never pruned, and those do not
+ * change. So one thread can read it while another goes on adding names.
+ */
+void names_copy(struct row *row, struct copies *copies);
+void copies_free(struct copies *copies);
 
 void names_free(struct names *names);
 

@@ -84,7 +84,7 @@ static uint32_t allocations_need(const struct query *query)
 		list.needs |= MEMNODE_KEY_SITE;
 
 	/* The reason is for the summary. */
-	return (list.needs & ~ACCESS_KEYS) | MEMNODE_KEY_REASON;
+	return (list.needs & ~access_only_keys()) | MEMNODE_KEY_REASON;
 }
 
 static uint32_t accesses_need(const struct query *query)

@@ -5,8 +5,8 @@
 
 #include <sys/types.h>
 
-#include "model/access.h"
 #include "model/keys.h"
+#include "model/row.h"
 #include "util/strings.h"
 
 /* All zeros is none. */

@@ -1,13 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-/*
- * Turns running totals into the counts of one window, and copies the names
- * of a snapshot for another thread.
- */
-#include <stdalign.h>
-#include <stddef.h>
+/* Turns running totals into the counts of one window. */
 #include <stdlib.h>
 #include <string.h>
-#include <sys/param.h>
 
 #include "model/snapshot.h"
 #include "util/alloc.h"
@@ -16,54 +10,6 @@ struct total {
 	uint64_t id;
 	struct amount amount;
 };
-
-enum memnode_reason row_reason(const struct row *row)
-{
-	if (!row_is_remote(row))
-		return 0;
-	/* A page that was local until it migrated has none recorded. */
-	return row->origin->reason ? row->origin->reason :
-				     MEMNODE_REASON_UNKNOWN;
-}
-
-uint32_t row_uncollected(const struct row *row)
-{
-	uint32_t keys = row->origin->uncollected;
-
-	if (row->access)
-		return keys & JOIN_KEYS;
-	if (row->kind != MEMNODE_ROW_MOVE)
-		return 0;
-	return row->mapper ? keys & ~OWNER_KEYS : keys;
-}
-
-void amount_add(struct amount *sum, const struct amount *amount)
-{
-	sum->count += amount->count;
-	sum->bytes += amount->bytes;
-	sum->bytes_requested += amount->bytes_requested;
-}
-
-static bool follows_a_pause(const struct row *later, const struct row *earlier)
-{
-	return later->first_time >=
-	       earlier->last_time + MEMNODE_SERIES_PAUSE_MS * NSEC_PER_MSEC;
-}
-
-/* As in the module, or two lone frees would look like a long series. */
-void row_add(struct row *sum, const struct row *row)
-{
-	sum->since = earlier_time(sum->since ?: sum->first_time,
-				  row->first_time);
-	sum->peak = MAX(sum->peak ?: sum->amount.count, row->amount.count);
-	amount_add(&sum->amount, &row->amount);
-	if (follows_a_pause(row, sum))
-		sum->first_time = row->first_time;
-	else if (!follows_a_pause(sum, row))
-		sum->first_time = earlier_time(sum->first_time,
-					       row->first_time);
-	sum->last_time = MAX(sum->last_time, row->last_time);
-}
 
 static uint64_t growth(uint64_t now, uint64_t before)
 {
@@ -171,6 +117,17 @@ void snapshot_subtract_rows(struct snapshot *snapshot,
 	baseline->nr_totals = next.nr_totals;
 }
 
+void snapshot_add_row(struct snapshot *snapshot, const struct row *row)
+{
+	*array_push(snapshot->rows, snapshot->nr_rows) = row_copy(row);
+}
+
+void snapshot_copy_names(struct snapshot *snapshot, struct copies *copies)
+{
+	for (size_t i = 0; i < snapshot->nr_rows; i++)
+		names_copy(&snapshot->rows[i], copies);
+}
+
 void snapshot_resolve(const struct snapshot *snapshot, struct names *names)
 {
 	for (size_t i = 0; i < snapshot->nr_rows; i++) {
@@ -220,97 +177,4 @@ void baseline_free(struct baseline *baseline)
 	free(baseline->totals);
 	free(baseline->missed);
 	*baseline = (struct baseline){};
-}
-
-struct copy {
-	const void *original;
-	alignas(max_align_t) char bytes[];
-};
-
-static bool is_copy_of(const void *item, const void *original)
-{
-	return ((const struct copy *)item)->original == original;
-}
-
-/* Rows that shared a record share its copy. Returns whether that is new. */
-static bool replace(struct copies *copies, void *reference, size_t size)
-{
-	void **record = reference;
-	uint64_t hash = hash_mix(0, (uintptr_t)*record);
-	struct copy *copy = hash_find(&copies->records, hash, is_copy_of,
-				      *record);
-	bool is_new = !copy;
-
-	if (is_new) {
-		copy = xzalloc(1, sizeof(*copy) + size);
-		copy->original = *record;
-		memcpy(copy->bytes, *record, size);
-		hash_add(&copies->records, hash, copy);
-	}
-	*record = copy->bytes;
-	return is_new;
-}
-
-#define REPLACE(copies, record) replace(copies, &(record), sizeof(*(record)))
-
-static void detach_frame(struct copies *copies, struct frame **frame)
-{
-	if (REPLACE(copies, *frame))
-		(*frame)->parent = NULL;
-}
-
-static void detach_owner(struct copies *copies, struct owner **owner)
-{
-	struct atoms *atoms = &copies->owner_atoms;
-	struct cgroup *cgroup;
-
-	if (!REPLACE(copies, *owner))
-		return;
-	(*owner)->comm = atom_text(atoms, (*owner)->comm);
-	if (!REPLACE(copies, (*owner)->cgroup))
-		return;
-	cgroup = (*owner)->cgroup;
-	cgroup->parent = NULL;
-	cgroup->name = atom_text(atoms, cgroup->name);
-	cgroup->path = atom_text(atoms, cgroup->path);
-}
-
-static void detach_origin(struct copies *copies, struct origin **origin)
-{
-	if (!REPLACE(copies, *origin))
-		return;
-	detach_frame(copies, &(*origin)->frame);
-	detach_owner(copies, &(*origin)->owner);
-	REPLACE(copies, (*origin)->user_site);
-	REPLACE(copies, (*origin)->cache);
-}
-
-static void detach_access(struct copies *copies, struct access *access)
-{
-	detach_origin(copies, &access->origin);
-	detach_owner(copies, &access->owner);
-	REPLACE(copies, access->cache);
-	REPLACE(copies, access->code);
-	REPLACE(copies, access->region);
-}
-
-void snapshot_detach(struct snapshot *snapshot, struct copies *copies)
-{
-	for (size_t i = 0; i < snapshot->nr_rows; i++) {
-		struct row *row = &snapshot->rows[i];
-
-		detach_origin(copies, &row->origin);
-		detach_frame(copies, &row->free_frame);
-		detach_owner(copies, &row->free_owner);
-		if (row->mapper)
-			detach_owner(copies, &row->mapper);
-		if (row->access)
-			detach_access(copies, row->access);
-	}
-}
-
-void copies_free(struct copies *copies)
-{
-	hash_free(&copies->records, free);
-	atoms_free(&copies->owner_atoms);
 }

@@ -2,7 +2,7 @@
 /* Says how accesses got their types or why they have none, and counts them. */
 #include <stddef.h>
 
-#include "model/snapshot.h"
+#include "model/row.h"
 #include "model/typing.h"
 #include "util/alloc.h"
 
@@ -97,58 +97,12 @@ void type_summary_add(struct type_summary *summary, const struct row *row)
 		strings_add_once(&summary->problems, xstrcopy(typing->problem));
 }
 
-static const struct typing *typing_in(const struct row *row)
+const char *type_route_name(uint32_t route)
 {
-	static const struct typing none;
-
-	return row->access ? &row->access->typing : &none;
+	return type_routes[route];
 }
 
-struct value typing_type(const struct row *row)
+const char *type_cause_name(uint32_t cause)
 {
-	return text_value(typing_in(row)->type);
-}
-
-struct value typing_cause(const struct row *row)
-{
-	return text_value(type_causes[typing_in(row)->cause].name);
-}
-
-struct value typing_field(const struct row *row)
-{
-	return text_value(typing_in(row)->field);
-}
-
-struct value typing_offset(const struct row *row)
-{
-	const struct typing *typing = typing_in(row);
-
-	return typing->type ? number_value(typing->place.offset) :
-			      (struct value){};
-}
-
-/* Only where there are no fields, or each instance would get its own rows. */
-struct value typing_variable(const struct row *row)
-{
-	const struct typing *typing = typing_in(row);
-
-	return text_value(typing->field ? NULL : typing->variable);
-}
-
-char *typing_describe_type(const struct row *row)
-{
-	const struct typing *typing = typing_in(row);
-
-	if (typing->cause)
-		return xformat("(%s)", type_causes[typing->cause].name);
-	return typing->type ? xstrcopy(typing->type) : NULL;
-}
-
-char *typing_describe_field(const struct row *row)
-{
-	const struct typing *typing = typing_in(row);
-
-	if (typing->field)
-		return xstrcopy(typing->field);
-	return typing->variable ? xformat("(%s)", typing->variable) : NULL;
+	return type_causes[cause].name;
 }

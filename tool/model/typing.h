@@ -48,7 +48,6 @@ struct type_cause_text {
 extern const char *const type_routes[NR_ROUTES];
 extern const struct type_cause_text type_causes[NR_TYPE_CAUSES];
 
-struct access;
 struct row;
 
 /* Strings are atoms. All zeros is one that was not asked for. */
@@ -74,13 +73,7 @@ struct type_summary {
 
 void type_summary_add(struct type_summary *summary, const struct row *row);
 
-/* The fields of the keys "type" and "field". */
-struct value typing_type(const struct row *row);
-struct value typing_cause(const struct row *row);
-struct value typing_field(const struct row *row);
-struct value typing_offset(const struct row *row);
-struct value typing_variable(const struct row *row);
-char *typing_describe_type(const struct row *row);
-char *typing_describe_field(const struct row *row);
+const char *type_route_name(uint32_t route);
+const char *type_cause_name(uint32_t cause);
 
 #endif

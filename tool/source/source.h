@@ -26,7 +26,7 @@
  * @is_last: none will follow
  *
  * It points into its sources, and is valid until they are read again, updated
- * or closed. snapshot_detach() lifts that limit for @snapshot.
+ * or closed. snapshot_copy_names() lifts that limit for @snapshot.
  */
 struct window {
 	struct snapshot snapshot;

@@ -83,7 +83,7 @@ void tape_interval(struct tape *tape)
 	};
 	struct error error;
 
-	access_table_move(&machine->accesses, snapshot, &machine->names);
+	row_table_move(&machine->accesses, snapshot);
 	snapshot_resolve(snapshot, &machine->names);
 	snapshot_resolve(&tape->held, &machine->names);
 	require(!writer_add(&tape->writer, snapshot, &tape->held,

@@ -41,9 +41,10 @@ static void receive(struct machine *m, const uint8_t *data, size_t size)
 	netlink_parse(&exchange, data, size);
 	snapshot_subtract(&m->snapshot, &baseline);
 	baseline_free(&baseline);
-	for (size_t i = 0; i < m->batch.count; i++) {
-		access_name_region(&m->batch.items[i], NULL, &m->names);
-		access_table_add(&m->accesses, &m->batch.items[i], &m->names);
+	for (size_t i = 0; i < m->batch.nr_rows; i++) {
+		access_name_region(m->batch.rows[i].access, NULL, &m->names);
+		row_table_add_samples(&m->accesses, &m->batch.rows[i],
+				      &m->names);
 	}
 }
 

@@ -97,10 +97,10 @@ void machine_samples(struct machine *machine, const struct fake_attr *attrs)
 {
 	require(send_reply(machine, MEMNODE_CMD_ACCESS_GET, 0, attrs),
 		"samples were refused");
-	access_name_region(machine->batch.items, NULL, &machine->names);
-	access_table_add(&machine->accesses, machine->batch.items,
-			 &machine->names);
-	machine->batch.count = 0;
+	access_name_region(machine->batch.rows->access, NULL, &machine->names);
+	row_table_add_samples(&machine->accesses, machine->batch.rows,
+			      &machine->names);
+	snapshot_free(&machine->batch);
 }
 
 uint64_t machine_site(struct machine *machine, const char *function)
@@ -145,8 +145,8 @@ static void forget_output(struct machine *machine)
 void machine_free(struct machine *machine)
 {
 	forget_output(machine);
-	free(machine->batch.items);
-	access_table_free(&machine->accesses);
+	snapshot_free(&machine->batch);
+	row_table_free(&machine->accesses);
 	snapshot_free(&machine->snapshot);
 	names_free(&machine->names);
 	free(machine->status.coverage.paths);
@@ -211,8 +211,7 @@ static void render(struct machine *machine, const char *flags, size_t width)
 	if (!options.query.trackers)
 		options.query.trackers = TRACK_ALL;
 	if (machine->accesses.count)
-		access_table_move(&machine->accesses, &machine->snapshot,
-				  &machine->names);
+		row_table_move(&machine->accesses, &machine->snapshot);
 	snapshot_resolve(&machine->snapshot, &machine->names);
 	report = report_new(&machine->snapshot, &options.query,
 			    &machine->facts);

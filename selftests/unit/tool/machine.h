@@ -34,8 +34,8 @@ struct machine {
 	struct snapshot snapshot;
 	struct status status;
 	struct run_facts facts;
-	struct access_batch batch; /* the replies to ACCESS_GET */
-	struct access_table accesses;
+	struct snapshot batch; /* the replies to ACCESS_GET */
+	struct row_table accesses;
 	uint64_t last_id;
 	char *output; /* of the last view */
 	struct json_object *json; /* the same, parsed */

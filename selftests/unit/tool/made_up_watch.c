@@ -140,7 +140,7 @@ static void make_up(struct machine *m)
 				     .count = 8000,
 				     .origin = machine_site(m, "far_site") });
 	}
-	access_table_move(&m->accesses, &m->snapshot, &m->names);
+	row_table_move(&m->accesses, &m->snapshot);
 	snapshot_resolve(&m->snapshot, &m->names);
 }
 

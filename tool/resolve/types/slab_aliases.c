@@ -223,7 +223,7 @@ static int compare_names(const void *a, const void *b)
 static struct cache *alias_record(const struct cache *merged, const char *alias,
 				  struct names *names)
 {
-	struct cache *cache = names_cache(names,
+	struct cache *cache = names_entry(names, NAME_CACHE,
 					  ALIAS_ID_BIT | (uintptr_t)alias);
 	const char **others = NULL;
 	size_t count = 0;

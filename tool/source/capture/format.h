@@ -10,6 +10,7 @@
 #include <stdint.h>
 
 #include "model/recording.h"
+#include "model/schema.h"
 
 #define MAX_CHUNK_BYTES (256U << 20) /* as stored, and as unpacked */
 #define MAX_STRING_BYTES 65535U
@@ -64,48 +65,23 @@ enum record_kind {
 /* In a name that can change: the number of the earlier one that it corrects. */
 #define TAG_CORRECTS 1
 
-enum slot_kind {
-	SLOT_UNUSED,
-	SLOT_INTEGER, /* of any size, or a bool; absent is 0 */
-	SLOT_NODE, /* absent is NO_NODE */
-	SLOT_VALUE, /* a struct value that holds a number; absent is null */
-	SLOT_TERM, /* an enum that goes by its words; absent is 0 */
-	SLOT_NAME, /* a pointer; absent is NULL, or the blank of its kind */
-};
+_Static_assert(RECORD_STRING + NAME_TYPE == RECORD_TYPE,
+	       "names have the order of their records");
 
-/* The words of an enum whose numbers are the tool's own affair. */
-struct terms {
-	const char *(*word)(unsigned int number);
-	unsigned int count;
-	unsigned int stranger; /* stands in for a word of a later release */
-};
+static inline enum record_kind record_of_name(enum name_kind kind)
+{
+	return RECORD_STRING + kind;
+}
 
-struct slot {
-	enum slot_kind kind;
-	size_t offset, size;
-	union {
-		enum value_type type;
-		const struct terms *terms;
-		enum record_kind target;
-	};
-};
+/* Whether the struct of such a record begins with a struct entry. */
+static inline bool record_has_entry(enum record_kind kind)
+{
+	return kind >= RECORD_ORIGIN && kind <= RECORD_CACHE;
+}
 
-/**
- * struct schema - one kind of record
- * @name: for messages
- * @size: of the struct that it stands for
- * @slots: by tag
- * @nr_slots: their number
- * @has_id: the struct begins with a struct entry
- * @can_change: more may become known of it after it was first written
- */
-struct schema {
-	const char *name;
-	size_t size;
-	const struct slot *slots;
-	size_t nr_slots;
-	bool has_id;
-	bool can_change;
+struct record_format {
+	const char *name; /* for messages */
+	const struct schema *schema; /* NULL for strings and lists */
 };
 
 /* What RECORD_RUN stands for. */
@@ -124,16 +100,15 @@ struct caveat {
 	const char *text;
 };
 
-/* Strings and lists have no slots. */
-extern const struct schema schemas[NR_RECORD_KINDS];
+extern const struct record_format record_formats[NR_RECORD_KINDS];
 
-/* For SLOT_INTEGER and SLOT_TERM. The second fails if @number does not fit. */
-uint64_t slot_load(const struct slot *slot, const void *object);
-bool slot_store(const struct slot *slot, void *object, uint64_t number);
+/* Returns NULL for a tag that this release does not know. */
+const struct field_desc *record_field(enum record_kind kind, uint64_t tag);
 
 /*
- * Turns @last into 1 plus the milliseconds until the interval's @end, and
- * @first into those until @last. Unknown times stay 0.
+ * Whole times would take more room than all the rest of a sample. This turns
+ * @last into 1 plus the milliseconds until the interval's @end, and @first
+ * into those until @last. Unknown times stay 0.
  */
 void times_pack(uint64_t *first, uint64_t *last, uint64_t end);
 

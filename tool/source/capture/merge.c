@@ -49,7 +49,7 @@ struct live_rows {
 struct samples {
 	const struct selection *selection;
 	struct names *names;
-	struct access_table table;
+	struct row_table table;
 	bool thinned;
 };
 
@@ -167,71 +167,23 @@ static void live_rows_free(struct live_rows *live)
 	row_table_free(&live->last);
 }
 
-/* Rounds down as the module does for a hold that has only @keys. */
-static void thin_place(struct access *access, uint32_t keys)
-{
-	uint64_t excess = access->page_offset.number;
-
-	if (keys & MEMNODE_KEY_DATUM)
-		return;
-	access->datum = (struct datum){};
-	access->typing = (struct typing){};
-	if (!(keys & PLACE_KEYS)) {
-		access->pfn = access->page_offset = (struct value){};
-		access->address = access->region_offset = (struct value){};
-		return;
-	}
-	if (keys & MEMNODE_KEY_LINE)
-		excess %= CACHE_LINE_BYTES;
-	access->page_offset.number -= excess;
-	if (access->address.type)
-		access->address.number -= excess;
-	if (access->region_offset.type)
-		access->region_offset.number -= excess;
-}
-
-static void thin(struct access *access, uint32_t keys, struct names *names)
-{
-	const struct access blank = access_blank(names);
-
-	thin_place(access, keys);
-	if (!(keys & MEMNODE_KEY_CODE))
-		access->code = blank.code;
-	if (!(keys & MEMNODE_KEY_MAPPING))
-		access->region = blank.region;
-	if (!(keys & OWNER_KEYS))
-		access->owner = blank.owner;
-	if (!(keys & JOIN_KEYS)) {
-		access->origin = blank.origin;
-		access->alloc_node = blank.alloc_node;
-	}
-	if (!(keys & (JOIN_KEYS | MEMNODE_KEY_DATUM)))
-		access->cache = blank.cache;
-	if (!(keys & (MEMNODE_KEY_OP | MEMNODE_KEY_DATA_SRC)))
-		access->data_src = blank.data_src;
-	if (!(keys & MEMNODE_KEY_OP)) {
-		access->op = blank.op;
-		access->size = blank.size;
-	}
-	if (!(keys & MEMNODE_KEY_LATENCY))
-		access->latency = blank.latency;
-}
-
 static void add_thinned(struct samples *samples, const struct row *row)
 {
 	struct access access = *row->access;
+	struct row thin = *row;
 
 	if (!query_counts(samples->selection->query, row))
 		return;
-	thin(&access, samples->selection->keys, samples->names);
-	access_table_add(&samples->table, &access, samples->names);
+	thin.access = &access;
+	row_thin(&thin, samples->selection->keys, samples->names);
+	row_table_add_samples(&samples->table, &thin, samples->names);
 }
 
 static void thin_all(struct samples *samples)
 {
 	struct snapshot old = {};
 
-	access_table_move(&samples->table, &old, samples->names);
+	row_table_move(&samples->table, &old);
 	for (size_t i = 0; i < old.nr_rows; i++)
 		add_thinned(samples, &old.rows[i]);
 	snapshot_free(&old);
@@ -245,26 +197,18 @@ static void samples_add(struct samples *samples, const struct row *row)
 	if (samples->thinned)
 		add_thinned(samples, row);
 	else
-		access_table_add(&samples->table, row->access, samples->names);
+		row_table_add_samples(&samples->table, row, samples->names);
 }
 
 static void samples_move(struct samples *samples, struct snapshot *snapshot)
 {
-	uint64_t folded = snapshot->folded_samples;
-
 	for (size_t i = 0; i < samples->table.count; i++) {
-		struct access *access = samples->table.items[i];
+		struct access *access = samples->table.rows[i]->access;
 
 		if (access->flags & MEMNODE_ACCESS_F_OVERFLOW)
 			access->typing.cause = CAUSE_OVERFLOW;
 	}
-	access_table_move(&samples->table, snapshot, samples->names);
-	snapshot->folded_samples += folded;
-}
-
-static void samples_free(struct samples *samples)
-{
-	access_table_free(&samples->table);
+	row_table_move(&samples->table, snapshot);
 }
 
 static void keep_rows_of(const struct scope *owners, struct snapshot *snapshot)
@@ -302,7 +246,7 @@ static void add_window(struct snapshot *sum, struct snapshot *interval)
 {
 	sum->end = interval->end;
 	sum->lost_mappings += interval->lost_mappings;
-	sum->folded_samples += interval->folded_samples;
+	sum->overflow_samples += interval->overflow_samples;
 	sum->resident_bytes = interval->resident_bytes;
 	sum->tracked_bytes = interval->tracked_bytes;
 	SWAP(sum->topology, interval->topology);
@@ -322,13 +266,10 @@ static void add_interval(struct merge *merge, struct interval *interval)
 		merge->visitor.visit(snapshot, &merge->reader->run.facts,
 				     merge->visitor.context);
 
+	row_table_add_events(&merge->events, snapshot);
 	for (size_t i = 0; i < snapshot->nr_rows; i++) {
-		const struct row *row = &snapshot->rows[i];
-
-		if (row->access)
-			samples_add(&merge->samples, row);
-		else if (row->kind != MEMNODE_ROW_LIVE)
-			row_table_add(&merge->events, row);
+		if (snapshot->rows[i].access)
+			samples_add(&merge->samples, &snapshot->rows[i]);
 	}
 	if (merge->selection->bandwidth)
 		bandwidth_sum_add(merge->selection->bandwidth,
@@ -429,8 +370,7 @@ static int finish(struct merge *merge, struct error *error)
 				reader->name,
 				(double)reader->end / NSEC_PER_SEC));
 
-	for (size_t i = 0; i < merge->events.count; i++)
-		*array_push(sum->rows, sum->nr_rows) = *merge->events.rows[i];
+	row_table_move(&merge->events, sum);
 	put_live_rows(merge);
 	samples_move(&merge->samples, sum);
 	return 0;
@@ -458,6 +398,6 @@ int capture_merge(struct reader *reader, const struct selection *selection,
 
 	row_table_free(&merge.events);
 	live_rows_free(&merge.live);
-	samples_free(&merge.samples);
+	row_table_free(&merge.samples.table);
 	return result == READ_ALL ? 0 : -1;
 }

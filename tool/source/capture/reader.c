@@ -6,7 +6,6 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "model/row_table.h"
 #include "source/capture/format.h"
 #include "source/capture/reader.h"
 #include "source/capture/wire.h"
@@ -24,33 +23,6 @@ struct measured_type {
 	uint64_t parts;
 };
 
-static const void *blank_of(struct names *names, enum record_kind kind)
-{
-	static const struct region no_region;
-	static const struct code no_code;
-
-	switch (kind) {
-	case RECORD_ORIGIN:
-		return names_origin(names, 0);
-	case RECORD_STACK:
-		return names_frame(names, 0);
-	case RECORD_OWNER:
-		return names_owner(names, 0);
-	case RECORD_CGROUP:
-		return names_cgroup(names, 0);
-	case RECORD_USER_SITE:
-		return names_user_site(names, 0);
-	case RECORD_CACHE:
-		return names_cache(names, 0);
-	case RECORD_CODE:
-		return &no_code;
-	case RECORD_REGION:
-		return &no_region;
-	default:
-		return NULL;
-	}
-}
-
 static void *look_up(const struct dictionary *dictionary, enum record_kind kind,
 		     uint64_t number)
 {
@@ -59,76 +31,63 @@ static void *look_up(const struct dictionary *dictionary, enum record_kind kind,
 	return dictionary->kinds[kind].items[number - 1];
 }
 
-static void clear_slot(struct names *names, const struct slot *slot,
-		       void *object)
+static uint32_t find_word(const struct field_desc *field, const char *word)
 {
-	void *member = (char *)object + slot->offset;
-
-	if (slot->kind == SLOT_NODE)
-		*(int *)member = NO_NODE;
-	else if (slot->kind == SLOT_NAME)
-		*(const void **)member = blank_of(names, slot->target);
-	else
-		memset(member, 0, slot->size);
-}
-
-static unsigned int find_term(const struct terms *terms, const char *word)
-{
-	for (unsigned int i = 0; i < terms->count; i++) {
-		if (terms->word(i) && !strcmp(terms->word(i), word))
+	for (uint32_t i = 0; i < field->count; i++) {
+		if (field->word(i) && !strcmp(field->word(i), word))
 			return i;
 	}
-	return terms->stranger;
+	return field->fallback;
 }
 
-static bool fill_slot(const struct dictionary *dictionary,
-		      const struct slot *slot, void *object, uint64_t number)
+static bool fill_field(const struct dictionary *dictionary,
+		       const struct field_desc *field, void *object,
+		       uint64_t number)
 {
-	void *member = (char *)object + slot->offset, *name;
+	void *name;
 
-	switch (slot->kind) {
-	case SLOT_INTEGER:
-		return slot_store(slot, object, number);
-	case SLOT_NODE:
-		return number < MAX_NODES && slot_store(slot, object, number);
-	case SLOT_VALUE:
-		*(struct value *)member = (struct value){ .type = slot->type,
-							  .number = number };
-		return true;
-	case SLOT_TERM:
+	switch (field->type) {
+	case FT_WORD:
 		name = look_up(dictionary, RECORD_STRING, number);
 		return name &&
-		       slot_store(slot, object, find_term(slot->terms, name));
-	case SLOT_NAME:
-		name = look_up(dictionary, slot->target, number);
-		*(void **)member = name;
+		       field_store(field, object, find_word(field, name));
+	case FT_NAME:
+		name = look_up(dictionary, record_of_name(field->target),
+			       number);
+		*field_name(field, object) = name;
 		return name;
 	default:
-		return false;
+		return field_store(field, object, number);
 	}
 }
 
-bool dictionary_decode(struct dictionary *dictionary, enum record_kind kind,
-		       struct span fields, void *object)
+/* Fills the fields of a blank @object that the record has. */
+static bool fill_fields(const struct dictionary *dictionary,
+			enum record_kind kind, struct span fields, void *object)
 {
-	const struct schema *schema = &schemas[kind];
-	struct wire_field field;
-
-	for (size_t tag = 0; tag < schema->nr_slots; tag++)
-		clear_slot(dictionary->names, &schema->slots[tag], object);
+	const struct field_desc *field;
+	struct wire_field wire;
 
 	while (fields.size) {
-		if (!wire_take_field(&fields, &field))
+		if (!wire_take_field(&fields, &wire))
 			return false;
-		if (field.tag >= schema->nr_slots ||
-		    schema->slots[field.tag].kind == SLOT_UNUSED)
-			continue;
-		if (field.type != WIRE_NUMBER ||
-		    !fill_slot(dictionary, &schema->slots[field.tag], object,
-			       field.number))
+		field = record_field(kind, wire.tag);
+		if (field &&
+		    (wire.type != WIRE_NUMBER ||
+		     !fill_field(dictionary, field, object, wire.number)))
 			return false;
 	}
 	return true;
+}
+
+/* Sets each field of @object. Returns false for a malformed record. */
+static bool dictionary_decode(struct dictionary *dictionary,
+			      enum record_kind kind, struct span fields,
+			      void *object)
+{
+	schema_clear(record_formats[kind].schema, object,
+		     names_blanks(dictionary->names));
+	return fill_fields(dictionary, kind, fields, object);
 }
 
 static bool exceeds(struct dictionary *dictionary, const char *limit)
@@ -266,7 +225,7 @@ static uint64_t find_corrected(struct span fields)
 
 static void *new_name(struct dictionary *dictionary, enum record_kind kind)
 {
-	const struct schema *schema = &schemas[kind];
+	const struct schema *schema = record_formats[kind].schema;
 	uint64_t number;
 	void *name;
 
@@ -274,7 +233,7 @@ static void *new_name(struct dictionary *dictionary, enum record_kind kind)
 		return NULL;
 	name = xzalloc(1, schema->size);
 	number = add_name(dictionary, kind, name);
-	if (schema->has_id)
+	if (record_has_entry(kind))
 		*(struct entry *)name = (struct entry){ number,
 							.described = true,
 							.resolved = true };
@@ -287,17 +246,13 @@ static bool define_name(struct dictionary *dictionary, enum record_kind kind,
 	uint64_t corrected = find_corrected(fields);
 	void *name = corrected ? look_up(dictionary, kind, corrected) :
 				 new_name(dictionary, kind);
-	struct origin *origin = name;
 
-	if (!name || !dictionary_decode(dictionary, kind, fields, name))
-		return false;
-	if (kind == RECORD_ORIGIN && origin->reason >= NR_REASONS)
-		origin->reason = MEMNODE_REASON_UNKNOWN;
-	return true;
+	return name && dictionary_decode(dictionary, kind, fields, name);
 }
 
-bool dictionary_define(struct dictionary *dictionary, enum record_kind kind,
-		       struct span fields)
+/* Returns false for a record that is malformed, or beyond a limit. */
+static bool dictionary_define(struct dictionary *dictionary,
+			      enum record_kind kind, struct span fields)
 {
 	switch (kind) {
 	case RECORD_STRING:
@@ -313,14 +268,14 @@ bool dictionary_define(struct dictionary *dictionary, enum record_kind kind,
 	}
 }
 
-void dictionary_free(struct dictionary *dictionary)
+static void dictionary_free(struct dictionary *dictionary)
 {
 	for (enum record_kind kind = 0; kind < NR_RECORD_KINDS; kind++) {
 		void **items = dictionary->kinds[kind].items;
 
-		/* Those without slots are atoms. */
-		for (size_t i = 0;
-		     schemas[kind].slots && i < dictionary->kinds[kind].count;
+		/* Those without a schema are atoms. */
+		for (size_t i = 0; record_formats[kind].schema &&
+				   i < dictionary->kinds[kind].count;
 		     i++) {
 			if (kind == RECORD_TYPE)
 				free(((struct type *)items[i])->members);
@@ -349,13 +304,11 @@ static bool admit_note(struct reader *reader, const char *name, size_t count)
 				"1,024 paths, causes of misses or caveats"));
 }
 
-static bool has_its_nodes(const struct row *row)
+static bool is_sound_access(const struct row *row)
 {
-	bool moved = row->kind == MEMNODE_ROW_MOVE;
+	const struct typing *typing = &row->access->typing;
 
-	return row->home != NO_NODE && (moved || row->alloc_node != NO_NODE) &&
-	       (row->to_node != NO_NODE) == moved &&
-	       (row->free_node != NO_NODE) == (row->kind == MEMNODE_ROW_FREE);
+	return row->amount.count && (!typing->type || typing->place.type);
 }
 
 static bool take_row(struct reader *reader, struct interval *interval,
@@ -363,55 +316,31 @@ static bool take_row(struct reader *reader, struct interval *interval,
 {
 	struct snapshot *snapshot = &interval->snapshot;
 	bool is_level = kind == RECORD_LEVEL;
-	struct row row = {};
+	struct access access;
+	struct row row;
 
-	if (!dictionary_decode(&reader->dictionary, kind, fields, &row))
+	row_init(&row, kind == RECORD_ACCESS ? &access : NULL,
+		 reader->dictionary.names);
+	if (!fill_fields(&reader->dictionary, kind, fields, &row))
 		return false;
-	if (row.kind > MEMNODE_ROW_MOVE || row.tracker > MEMNODE_TRACKER_SLAB)
+	if (row.access) {
+		if (!is_sound_access(&row))
+			return false;
+		row_mirror_flags(&row);
+	} else if (row.kind > MEMNODE_ROW_MOVE ||
+		   row.tracker > MEMNODE_TRACKER_SLAB) {
 		return true;
-	if (!has_its_nodes(&row) ||
+	}
+	if (!row_has_its_nodes(&row) ||
 	    !times_unpack(&row.first_time, &row.last_time, snapshot->end) ||
 	    !admit_row(reader, interval, is_level ? 0 : row.amount.count))
 		return false;
-	if (row.move_cause >= NR_MOVE_CAUSES)
-		row.move_cause = MEMNODE_MOVE_OTHER;
-	if (!row.mapper->entry.id)
-		row.mapper = NULL;
 
 	if (is_level)
 		*array_push(interval->levels, interval->nr_levels) = row;
 	else
-		*array_push(snapshot->rows, snapshot->nr_rows) = row;
+		snapshot_add_row(snapshot, &row);
 	return !is_level || row.kind == MEMNODE_ROW_LIVE;
-}
-
-static bool is_sound_access(const struct access *access)
-{
-	bool lost = access->flags & MEMNODE_ACCESS_F_ADDRESS_LOST;
-
-	return access->count && access->cpu_node != NO_NODE &&
-	       (access->home == NO_NODE) == lost &&
-	       (!access->typing.type || access->typing.place.type);
-}
-
-static bool take_access(struct reader *reader, struct interval *interval,
-			struct span fields)
-{
-	struct access access = {}, *copy;
-
-	if (!dictionary_decode(&reader->dictionary, RECORD_ACCESS, fields,
-			       &access) ||
-	    !is_sound_access(&access) ||
-	    !times_unpack(&access.first_time, &access.last_time,
-			  interval->snapshot.end) ||
-	    !admit_row(reader, interval, access.count))
-		return false;
-
-	copy = xzalloc(1, sizeof(*copy));
-	*copy = access;
-	snapshot_add_access(&interval->snapshot, copy,
-			    reader->dictionary.names);
-	return true;
 }
 
 static bool take_node(struct reader *reader, struct topology *topology,
@@ -492,7 +421,7 @@ static bool take_record(struct reader *reader, struct interval *interval,
 {
 	struct dictionary *dictionary = &reader->dictionary;
 
-	if (is_definition(kind))
+	if (kind >= RECORD_STRING && kind <= RECORD_MEMBER)
 		return dictionary_define(dictionary, kind, fields);
 	if (!interval)
 		return kind == RECORD_RUN &&
@@ -503,9 +432,8 @@ static bool take_record(struct reader *reader, struct interval *interval,
 	case RECORD_ROW:
 	case RECORD_LEVEL:
 	case RECORD_LOCAL_MOVE:
-		return take_row(reader, interval, kind, fields);
 	case RECORD_ACCESS:
-		return take_access(reader, interval, fields);
+		return take_row(reader, interval, kind, fields);
 	case RECORD_WINDOW:
 		return dictionary_decode(dictionary, kind, fields,
 					 &interval->snapshot);
@@ -574,8 +502,8 @@ static int take_records(struct reader *reader, struct interval *interval,
 			continue;
 		if (record.type != WIRE_BYTES ||
 		    !take_record(reader, interval, record.tag, record.bytes))
-			return bad_record(reader, schemas[record.tag].name,
-					  error);
+			return bad_record(
+				reader, record_formats[record.tag].name, error);
 	}
 	return 0;
 }
@@ -635,7 +563,8 @@ int reader_open(struct reader *reader, FILE *stream, const char *name,
 	    take_records(reader, NULL, error))
 		return -1;
 	if (!facts->subject)
-		return bad_record(reader, schemas[RECORD_RUN].name, error);
+		return bad_record(reader, record_formats[RECORD_RUN].name,
+				  error);
 
 	facts->recording = &reader->run.recording;
 	reader->run.recording.trackers &= TRACK_ALL;
@@ -666,11 +595,12 @@ enum read_result reader_next(struct reader *reader, struct interval *interval,
 	if (take_records(reader, interval, error))
 		return READ_FAILED;
 	if (snapshot->end < snapshot->start || !snapshot->topology.nr_nodes)
-		return bad_record(reader, schemas[RECORD_WINDOW].name, error);
+		return bad_record(reader, record_formats[RECORD_WINDOW].name,
+				  error);
 	if (reader->run.recording.has_bandwidth &&
 	    !interval->bandwidth.unavailable &&
 	    !interval->bandwidth.nanoseconds)
-		return bad_record(reader, schemas[RECORD_BANDWIDTH].name,
+		return bad_record(reader, record_formats[RECORD_BANDWIDTH].name,
 				  error);
 	if (reader->nr_intervals && snapshot->start != reader->end)
 		return give_up(

@@ -8,7 +8,7 @@
 #include "source/capture/format.h"
 #include "source/capture/wire.h"
 
-/* All zeros but for @names is an empty one. */
+/* The names that a capture has defined so far. */
 struct dictionary {
 	struct names *names; /* for atoms and blanks */
 	struct {
@@ -20,22 +20,6 @@ struct dictionary {
 	uint64_t bytes;
 	const char *excess; /* the limit that a failure was due to, if any */
 };
-
-/* Whether records of @kind are for dictionary_define(). */
-static inline bool is_definition(enum record_kind kind)
-{
-	return kind >= RECORD_STRING && kind <= RECORD_MEMBER;
-}
-
-/* Both return false for a record that is malformed, or beyond a limit. */
-bool dictionary_define(struct dictionary *dictionary, enum record_kind kind,
-		       struct span fields);
-
-/* Sets each member of @object that has a slot. */
-bool dictionary_decode(struct dictionary *dictionary, enum record_kind kind,
-		       struct span fields, void *object);
-
-void dictionary_free(struct dictionary *dictionary);
 
 /* All zeros is an empty one. */
 struct interval {

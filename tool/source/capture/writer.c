@@ -8,6 +8,9 @@
 #include "source/capture/writer.h"
 #include "util/alloc.h"
 
+/* What does not compress grows a little. */
+#define MAX_RECORD_BYTES (MAX_CHUNK_BYTES - MAX_CHUNK_BYTES / 256)
+
 /* A string goes by its bytes, a struct entry by its id, the rest by address. */
 struct identity {
 	enum record_kind kind;
@@ -48,7 +51,7 @@ static struct identity identify(enum record_kind kind,
 	if (kind == RECORD_STRING)
 		return (struct identity){ kind, *object,
 					  strnlen(*object, MAX_STRING_BYTES) };
-	if (schemas[kind].has_id)
+	if (record_has_entry(kind))
 		return (struct identity){ kind, &entry->id, sizeof(entry->id) };
 	return (struct identity){ kind, object, sizeof(*object) };
 }
@@ -73,48 +76,42 @@ static struct written *find_written(struct encoder *encoder,
 static uint64_t refer(struct encoder *encoder, enum record_kind kind,
 		      const void *object);
 
-/* Returns whether the field is present. */
-static bool number_of(struct encoder *encoder, const struct slot *slot,
+/* Returns false if the field is blank, and so left out. */
+static bool number_of(struct encoder *encoder, const struct field_desc *field,
 		      const void *object, uint64_t *number)
 {
-	const void *member = (const char *)object + slot->offset;
-	const struct value *value = member;
-	const int *node = member;
-
-	switch (slot->kind) {
-	case SLOT_UNUSED:
-		return false;
-	case SLOT_NODE:
-		*number = (uint64_t)*node;
-		return *node != NO_NODE;
-	case SLOT_VALUE:
-		*number = value->number;
-		return value->type != VALUE_NULL;
-	case SLOT_INTEGER:
-		*number = slot_load(slot, object);
-		break;
-	case SLOT_TERM:
+	if (field->type == FT_NAME) {
+		*number = refer(encoder, record_of_name(field->target),
+				*field_name(field, object));
+	} else if (field->type == FT_WORD) {
+		field_load(field, object, number);
 		*number = refer(encoder, RECORD_STRING,
-				slot->terms->word(slot_load(slot, object)));
-		break;
-	case SLOT_NAME:
-		*number = refer(encoder, slot->target,
-				*(const void *const *)member);
-		break;
+				field->word((uint32_t)*number));
+	} else {
+		return field_load(field, object, number);
 	}
 	return *number;
 }
 
-static void put_slots(struct encoder *encoder, struct buffer *fields,
-		      enum record_kind kind, const void *object)
+static void put_fields(struct encoder *encoder, struct buffer *fields,
+		       enum record_kind kind, const void *object)
 {
-	const struct schema *schema = &schemas[kind];
-	uint64_t number = 0;
+	uint64_t number;
 
-	for (uint32_t tag = 0; tag < schema->nr_slots; tag++) {
-		if (number_of(encoder, &schema->slots[tag], object, &number))
-			wire_put_number(fields, tag, number);
+	for_each_field(field, record_formats[kind].schema) {
+		if (field->tag && number_of(encoder, field, object, &number))
+			wire_put_number(fields, field->tag, number);
 	}
+}
+
+static void encoder_put(struct encoder *encoder, enum record_kind kind,
+			const void *object)
+{
+	struct buffer fields = {};
+
+	put_fields(encoder, &fields, kind, object);
+	wire_put_bytes(&encoder->records, kind, fields.bytes, fields.size);
+	buffer_free(&fields);
 }
 
 static void put_list(struct encoder *encoder, struct buffer *fields,
@@ -133,7 +130,7 @@ static void put_type(struct encoder *encoder, struct buffer *fields,
 	/* Pointers lead to most of a program, and no view follows them. */
 	if (type->kind == TYPE_POINTER)
 		shallow.target = NULL;
-	put_slots(encoder, fields, RECORD_TYPE, &shallow);
+	put_fields(encoder, fields, RECORD_TYPE, &shallow);
 
 	for (size_t i = 0; i < type->nr_members; i++)
 		refer(encoder, RECORD_TYPE, type->members[i].type);
@@ -156,7 +153,7 @@ static void put_name(struct encoder *encoder, struct written *written,
 	else if (identity->kind == RECORD_TYPE)
 		put_type(encoder, &fields, object);
 	else
-		put_slots(encoder, &fields, identity->kind, object);
+		put_fields(encoder, &fields, identity->kind, object);
 
 	digest = hash_bytes(fields.bytes, fields.size);
 	if (!written->number || digest != written->digest) {
@@ -172,52 +169,34 @@ static void put_name(struct encoder *encoder, struct written *written,
 	buffer_free(&fields);
 }
 
+/* Whether more may become known of such a name after it was first written. */
+static bool can_change(enum record_kind kind)
+{
+	return record_has_entry(kind) || kind == RECORD_REGION;
+}
+
 /* Returns the name's number, or 0 for none. */
 static uint64_t refer(struct encoder *encoder, enum record_kind kind,
 		      const void *object)
 {
-	const struct schema *schema = &schemas[kind];
 	struct written *written;
 
-	if (!object || (schema->has_id && !((const struct entry *)object)->id))
+	if (!object ||
+	    (record_has_entry(kind) && !((const struct entry *)object)->id))
 		return 0;
 
 	written = find_written(encoder, kind, object);
 	if (!written->number ||
-	    (schema->can_change && written->chunk != encoder->nr_chunks))
+	    (can_change(kind) && written->chunk != encoder->nr_chunks))
 		put_name(encoder, written, object);
 	return written->number;
 }
 
-void encoder_put(struct encoder *encoder, enum record_kind kind,
-		 const void *object)
-{
-	struct buffer fields = {};
-
-	put_slots(encoder, &fields, kind, object);
-	wire_put_bytes(&encoder->records, kind, fields.bytes, fields.size);
-	buffer_free(&fields);
-}
-
-void encoder_next_chunk(struct encoder *encoder)
-{
-	encoder->records.size = 0;
-	encoder->nr_chunks++;
-}
-
-void encoder_free(struct encoder *encoder)
-{
-	buffer_free(&encoder->records);
-	hash_free(&encoder->written, free);
-}
-
-/* What does not compress grows a little. */
-#define MAX_RECORD_BYTES (MAX_CHUNK_BYTES - MAX_CHUNK_BYTES / 256)
-
 static void write_chunk(struct writer *writer, enum chunk_kind kind)
 {
 	chunk_write(writer->stream, kind, &writer->encoder.records);
-	encoder_next_chunk(&writer->encoder);
+	writer->encoder.records.size = 0;
+	writer->encoder.nr_chunks++;
 }
 
 void writer_start(struct writer *writer, FILE *stream, const struct run *run)
@@ -228,18 +207,12 @@ void writer_start(struct writer *writer, FILE *stream, const struct run *run)
 	write_chunk(writer, CHUNK_RUN);
 }
 
-static void put_access(struct encoder *encoder, struct access access,
-		       uint64_t end)
-{
-	times_pack(&access.first_time, &access.last_time, end);
-	encoder_put(encoder, RECORD_ACCESS, &access);
-}
-
 static void put_row(struct encoder *encoder, struct row row, uint64_t end)
 {
+	enum record_kind kind = row.access ? RECORD_ACCESS : RECORD_ROW;
+
 	times_pack(&row.first_time, &row.last_time, end);
-	encoder_put(encoder,
-		    row_is_local_move(&row) ? RECORD_LOCAL_MOVE : RECORD_ROW,
+	encoder_put(encoder, row_is_local_move(&row) ? RECORD_LOCAL_MOVE : kind,
 		    &row);
 }
 
@@ -254,14 +227,8 @@ static void put_snapshot(struct encoder *encoder,
 	for (size_t i = 0; i < snapshot->coverage.nr_paths; i++)
 		encoder_put(encoder, RECORD_PATH, &snapshot->coverage.paths[i]);
 
-	for (size_t i = 0; i < snapshot->nr_rows; i++) {
-		const struct row *row = &snapshot->rows[i];
-
-		if (row->access)
-			put_access(encoder, *row->access, snapshot->end);
-		else
-			put_row(encoder, *row, snapshot->end);
-	}
+	for (size_t i = 0; i < snapshot->nr_rows; i++)
+		put_row(encoder, snapshot->rows[i], snapshot->end);
 }
 
 static void put_bandwidth(struct encoder *encoder,
@@ -341,6 +308,7 @@ void writer_finish(struct writer *writer)
 
 void writer_free(struct writer *writer)
 {
-	encoder_free(&writer->encoder);
+	buffer_free(&writer->encoder.records);
+	hash_free(&writer->encoder.written, free);
 	row_table_free(&writer->levels);
 }

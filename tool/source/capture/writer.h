@@ -17,14 +17,6 @@ struct encoder {
 	uint64_t nr_written[NR_RECORD_KINDS];
 };
 
-void encoder_put(struct encoder *encoder, enum record_kind kind,
-		 const void *object);
-
-/* Empties the records. */
-void encoder_next_chunk(struct encoder *encoder);
-
-void encoder_free(struct encoder *encoder);
-
 struct writer {
 	FILE *stream; /* which the caller flushes, and checks for errors */
 	struct encoder encoder;

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Checks the attributes of a netlink message, and indexes them by type. */
 #include "source/module/attrs.h"
 
 /* Returns NULL if the attribute at *@offset overruns the payload. */

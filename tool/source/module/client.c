@@ -44,20 +44,17 @@ static int read_names(struct client *client, struct decoder *decoder,
 /* Frees the records that nothing refers to, each time their number doubles. */
 static void prune_names(struct client *client)
 {
-	const struct access_table *samples = &client->samples;
 	struct names *names = &client->naming.names;
 
 	if (client->hold.keeps_names ||
-	    names->origins.count < 2 * client->origins_kept + SPARE_ORIGINS)
+	    names->tables[NAME_ORIGIN].count <
+		    2 * client->origins_kept + SPARE_ORIGINS)
 		return;
 
-	backlog_keep_names(&client->backlog);
-	for (size_t i = 0; i < samples->count; i++) {
-		names_keep_origin(samples->items[i]->origin);
-		names_keep_owner(samples->items[i]->owner);
-	}
+	row_table_keep_names(&client->backlog);
+	row_table_keep_names(&client->samples);
 	names_prune(names);
-	client->origins_kept = names->origins.count;
+	client->origins_kept = names->tables[NAME_ORIGIN].count;
 	/* The module may still use some of them, so it must send all again. */
 	client->named_until = 0;
 }
@@ -71,7 +68,7 @@ static bool is_unread(const struct entry *entry)
 static int read_samples(struct client *client, struct error *error)
 {
 	struct naming *naming = &client->naming;
-	struct access_batch batch = {};
+	struct snapshot batch = {};
 	struct decoder decoder = { .names = &naming->names, .batch = &batch };
 	int ret;
 
@@ -80,17 +77,18 @@ static int read_samples(struct client *client, struct error *error)
 	ret = module_ask(&client->module, MEMNODE_CMD_ACCESS_GET, 0, &decoder,
 			 error);
 	naming_update(naming);
-	for (size_t i = 0; !ret && i < batch.count; i++) {
-		struct access *access = &batch.items[i];
+	for (size_t i = 0; !ret && i < batch.nr_rows; i++) {
+		const struct row *row = &batch.rows[i];
+		struct access *access = row->access;
 
 		naming_resolve_sample(naming, client->hold.keys, access);
-		if (is_unread(&access->origin->entry) ||
+		if (is_unread(&row->origin->entry) ||
 		    is_unread(&access->owner->entry) ||
 		    is_unread(&access->cache->entry))
 			client->samples_need_names = true;
-		access_table_add(&client->samples, access, &naming->names);
+		row_table_add_samples(&client->samples, row, &naming->names);
 	}
-	free(batch.items);
+	snapshot_free(&batch);
 	return ret;
 }
 
@@ -134,7 +132,7 @@ static int drain_rows(struct client *client, struct decoder *decoder,
 	drop_hidden_rows(decoder->snapshot, client->hold.hidden);
 	naming_update(&client->naming);
 	naming_resolve(&client->naming, &client->hold, decoder->snapshot);
-	backlog_add(&client->backlog, decoder->snapshot);
+	row_table_add_events(&client->backlog, decoder->snapshot);
 	return 0;
 }
 
@@ -244,7 +242,7 @@ static int add_accesses(struct client *client, struct snapshot *snapshot,
 	struct snapshot all = {};
 	int ret = 0;
 
-	access_table_move(&client->samples, snapshot, &client->naming.names);
+	row_table_move(&client->samples, snapshot);
 	snapshot->resident_bytes = scope_resident_bytes(client->hold.scope,
 							&snapshot->topology);
 	if (standing_tracks_more(client)) {
@@ -297,7 +295,7 @@ static int read_hold(struct source *source, struct window *window,
 	snapshot->lost_mappings = naming_lost(naming);
 	snapshot_subtract(snapshot, &client->baseline);
 	mark_nameless_rows(snapshot, name_dumps(hold->trackers, hold->keys));
-	backlog_move(&client->backlog, snapshot);
+	row_table_move(&client->backlog, snapshot);
 	drop_hidden_rows(snapshot, hold->hidden);
 	drop_hidden_rows(&window->held, hold->hidden);
 	if (hold->filter)
@@ -365,8 +363,8 @@ void client_close(struct client *client)
 	module_close(&client->module);
 	if (client->source.ops && client->source.fd >= 0)
 		close(client->source.fd);
-	backlog_move(&client->backlog, NULL);
-	access_table_free(&client->samples);
+	row_table_free(&client->backlog);
+	row_table_free(&client->samples);
 	baseline_free(&client->baseline);
 	naming_close(&client->naming);
 	free(client->status.coverage.paths);
@@ -447,7 +445,8 @@ int client_start(struct client *client, const struct hold *hold,
 		 struct run_facts *facts, struct error *error)
 {
 	client->hold = *hold;
-	key_list_add_recorded(&client->backlog.by, hold->keys);
+	key_list_add_recorded(&client->backlog_keys, hold->keys);
+	client->backlog.by = &client->backlog_keys;
 	if (naming_open(&client->naming, hold->keys, error) ||
 	    module_hold(&client->module, hold, error))
 		return -1;

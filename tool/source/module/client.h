@@ -18,14 +18,19 @@ struct client {
 	/* From client_start(). */
 	struct hold hold;
 	struct baseline baseline;
-	struct backlog backlog; /* rows drained in this window */
+	/*
+	 * Rows drained in this window, merged by the hold's keys: other clients
+	 * may have the module split them without end.
+	 */
+	struct row_table backlog;
+	struct key_list backlog_keys;
 	struct error failure; /* of a drain, kept for the next read */
 	uint64_t named_until; /* all records with lesser ids have been read */
 	size_t origins_kept; /* by the last pruning */
 
 	/* If accesses are being sampled. */
 	uint64_t drain_period; /* nanoseconds; else 0 */
-	struct access_table samples; /* drained in this window */
+	struct row_table samples; /* drained in this window */
 	bool samples_need_names; /* one refers to a record not yet read */
 	bool samples_joined; /* with the allocations of pages */
 };

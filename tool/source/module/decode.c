@@ -1,27 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0
+/*
+ * Decodes the module's replies: rows and names by their schemas, and the rest
+ * by hand.
+ */
 #include <stdlib.h>
 
+#include "model/schema.h"
 #include "resolve/symbols/function_name.h"
 #include "source/module/attrs.h"
 #include "source/module/decode.h"
 #include "util/alloc.h"
 
-/* The function that a symbol such as "f.isra.0.cold" was made from. */
-static const char *names_function(struct names *names, const char *symbol)
-{
-	const char *function;
-	char *name;
-
-	if (!symbol || !symbol[0])
-		return NULL;
-
-	name = function_name_from_symbol(symbol);
-	function = atom_text(&names->atoms, name);
-	free(name);
-	return function;
-}
-
-static const enum mnl_attr_data_type types[] = {
+/* add_schemas_to_policy() adds the attributes that the schemas name. */
+static enum mnl_attr_data_type types[MEMNODE_A_MAX + 1] = {
 	[MEMNODE_A_TRACKERS] = MNL_TYPE_U32,
 	[MEMNODE_A_KEYS] = MNL_TYPE_U32,
 	[MEMNODE_A_PID] = MNL_TYPE_U32,
@@ -42,60 +33,51 @@ static const enum mnl_attr_data_type types[] = {
 	[MEMNODE_A_TIME] = MNL_TYPE_U64,
 	[MEMNODE_A_MARK] = MNL_TYPE_U64,
 	[MEMNODE_A_ID] = MNL_TYPE_U64,
-	[MEMNODE_A_KIND] = MNL_TYPE_U32,
 	[MEMNODE_A_TRACKER] = MNL_TYPE_U32,
 	[MEMNODE_A_FLAGS] = MNL_TYPE_U32,
-	[MEMNODE_A_HOME] = MNL_TYPE_U32,
-	[MEMNODE_A_ALLOC_NODE] = MNL_TYPE_U32,
-	[MEMNODE_A_FREE_NODE] = MNL_TYPE_U32,
-	[MEMNODE_A_TO_NODE] = MNL_TYPE_U32,
 	[MEMNODE_A_COUNT] = MNL_TYPE_U64,
-	[MEMNODE_A_BYTES] = MNL_TYPE_U64,
-	[MEMNODE_A_BYTES_REQUESTED] = MNL_TYPE_U64,
-	[MEMNODE_A_ORIGIN] = MNL_TYPE_U64,
-	[MEMNODE_A_FRAME] = MNL_TYPE_U64,
-	[MEMNODE_A_OWNER] = MNL_TYPE_U64,
-	[MEMNODE_A_USER_SITE] = MNL_TYPE_U64,
-	[MEMNODE_A_CGROUP] = MNL_TYPE_U64,
-	[MEMNODE_A_CACHE] = MNL_TYPE_U64,
-	[MEMNODE_A_PARENT] = MNL_TYPE_U64,
-	[MEMNODE_A_CONTEXT] = MNL_TYPE_U32,
-	[MEMNODE_A_REASON] = MNL_TYPE_U32,
-	[MEMNODE_A_ORDER] = MNL_TYPE_U32,
-	[MEMNODE_A_GFP] = MNL_TYPE_NUL_STRING,
-	[MEMNODE_A_MIGRATETYPE] = MNL_TYPE_NUL_STRING,
 	[MEMNODE_A_NAME] = MNL_TYPE_NUL_STRING,
 	[MEMNODE_A_MODULE] = MNL_TYPE_NUL_STRING,
 	[MEMNODE_A_OFFSET] = MNL_TYPE_U32,
 	[MEMNODE_A_ADDRESS] = MNL_TYPE_U64,
 	[MEMNODE_A_STAMP] = MNL_TYPE_U32,
-	[MEMNODE_A_ANON] = MNL_TYPE_U32,
-	[MEMNODE_A_COPY_OF] = MNL_TYPE_U64,
 	[MEMNODE_A_ACCESS_ROWS] = MNL_TYPE_U32,
 	[MEMNODE_A_ACCESS_BYTES] = MNL_TYPE_U64,
 	[MEMNODE_A_SOURCES] = MNL_TYPE_U32,
-	[MEMNODE_A_CPU_NODE] = MNL_TYPE_U32,
-	[MEMNODE_A_PERIOD] = MNL_TYPE_U64,
-	[MEMNODE_A_PFN] = MNL_TYPE_U64,
-	[MEMNODE_A_OP] = MNL_TYPE_U32,
-	[MEMNODE_A_SIZE] = MNL_TYPE_U32,
-	[MEMNODE_A_DATA_SRC] = MNL_TYPE_U64,
-	[MEMNODE_A_LATENCY] = MNL_TYPE_U64,
 	[MEMNODE_A_DEVICE] = MNL_TYPE_U64,
 	[MEMNODE_A_INODE] = MNL_TYPE_U64,
 	[MEMNODE_A_GENERATION] = MNL_TYPE_U32,
-	[MEMNODE_A_CGROUP_ID] = MNL_TYPE_U64,
 	[MEMNODE_A_SOURCE] = MNL_TYPE_U32,
 	[MEMNODE_A_FREQUENCY] = MNL_TYPE_U32,
 	[MEMNODE_A_SCOPED] = MNL_TYPE_FLAG,
-	[MEMNODE_A_MOVE_CAUSE] = MNL_TYPE_U32,
-	[MEMNODE_A_FIRST_TIME] = MNL_TYPE_U64,
 	[MEMNODE_A_LAST_TIME] = MNL_TYPE_U64,
 };
 
 static const struct attr_policy policy = { types, ARRAY_SIZE(types) };
 
 _Static_assert(MEMNODE_A_MAX < MAX_ATTR_TYPES, "raise MAX_ATTR_TYPES");
+
+static void add_to_policy(const struct schema *schema)
+{
+	static const enum mnl_attr_data_type mnl_types[] = {
+		[ATTR_U32] = MNL_TYPE_U32,
+		[ATTR_U64] = MNL_TYPE_U64,
+		[ATTR_STRING] = MNL_TYPE_NUL_STRING,
+	};
+
+	for_each_field(field, schema) {
+		if (field->attr)
+			types[field->attr] = mnl_types[field->attr_type];
+	}
+}
+
+static __attribute__((constructor)) void add_schemas_to_policy(void)
+{
+	add_to_policy(&row_schema);
+	add_to_policy(&access_schema);
+	for (enum name_kind kind = NAME_ORIGIN; name_has_entry(kind); kind++)
+		add_to_policy(&name_schemas[kind]);
+}
 
 /* By the names that the protocol's manual uses. */
 #define HAS(name) attrs_has(attrs, MEMNODE_A_##name)
@@ -112,9 +94,19 @@ static struct value optional_number(const struct attrs *attrs, uint16_t type)
 	return number_value(attrs_number(attrs, type));
 }
 
-static const char *optional_context(const struct attrs *attrs)
+/* The function that a symbol such as "f.isra.0.cold" was made from. */
+static const char *function_atom(struct names *names, const char *symbol)
 {
-	return HAS(CONTEXT) ? context_name(U32(CONTEXT)) : NULL;
+	const char *function;
+	char *name;
+
+	if (!symbol || !symbol[0])
+		return NULL;
+
+	name = function_name_from_symbol(symbol);
+	function = atom_text(&names->atoms, name);
+	free(name);
+	return function;
 }
 
 static bool decode_path(const struct attrs *attrs, void *data)
@@ -205,76 +197,57 @@ static bool decode_window(struct decoder *decoder, const struct attrs *attrs)
 	       attrs_each_nest(attrs, MEMNODE_A_PATH, decode_path, decoder);
 }
 
-static bool decode_node(const struct attrs *attrs, uint16_t type, int *node)
+static const void *decode_name_field(const struct field_desc *field,
+				     const struct attrs *attrs,
+				     struct names *names)
 {
-	if (!attrs_has(attrs, type) || attrs_number(attrs, type) >= MAX_NODES)
-		return false;
-	*node = (int)attrs_number(attrs, type);
+	uint64_t number = attrs_number(attrs, field->attr);
+
+	if (field->attr_type == ATTR_STRING)
+		return atom_text(field->pruned ? &names->owner_atoms :
+						 &names->atoms,
+				 attrs_string(attrs, field->attr));
+	if (field->word)
+		return field->word((uint32_t)number);
+	if (!number && (field->optional || field->type == FT_PARENT))
+		return NULL;
+	return names_entry(names, field->target, number);
+}
+
+/* Fills the fields of a blank @object that the reply has. */
+static bool decode_fields(const struct schema *schema, void *object,
+			  const struct attrs *attrs, struct names *names)
+{
+	for_each_field(field, schema) {
+		if (!attrs_has(attrs, field->attr) ||
+		    (field->only_if && !field->only_if(object)))
+			continue;
+		if (field->type == FT_NAME || field->type == FT_PARENT)
+			*field_name(field, object) =
+				(void *)decode_name_field(field, attrs, names);
+		else if (!field_store(field, object,
+				      attrs_number(attrs, field->attr)))
+			return false;
+	}
 	return true;
-}
-
-static bool decode_nodes(const struct attrs *attrs, struct row *row)
-{
-	bool is_move = row->kind == MEMNODE_ROW_MOVE;
-
-	row->alloc_node = NO_NODE;
-	row->free_node = NO_NODE;
-	row->to_node = NO_NODE;
-
-	if (is_move && !decode_node(attrs, MEMNODE_A_TO_NODE, &row->to_node))
-		return false;
-	if (row->kind == MEMNODE_ROW_FREE &&
-	    !decode_node(attrs, MEMNODE_A_FREE_NODE, &row->free_node))
-		return false;
-	if ((!is_move || HAS(ALLOC_NODE)) &&
-	    !decode_node(attrs, MEMNODE_A_ALLOC_NODE, &row->alloc_node))
-		return false;
-	return decode_node(attrs, MEMNODE_A_HOME, &row->home);
-}
-
-static void decode_move(struct names *names, const struct attrs *attrs,
-			struct row *row)
-{
-	row->move_cause = U32(MOVE_CAUSE) < NR_MOVE_CAUSES ? U32(MOVE_CAUSE) :
-							     MEMNODE_MOVE_OTHER;
-	if (U64(OWNER))
-		row->mapper = names_owner(names, U64(OWNER));
 }
 
 static bool decode_row(struct decoder *decoder, const struct attrs *attrs)
 {
-	struct snapshot *snapshot = decoder->snapshot;
-	struct names *names = decoder->names;
-	struct row row = {
-		.amount = { U64(COUNT), U64(BYTES), U64(BYTES_REQUESTED) },
-		.kind = U32(KIND),
-		.tracker = U32(TRACKER),
-		.flags = U32(FLAGS),
-	};
-	bool crossed;
+	struct row row;
 
 	if (!HAS(KIND) || !HAS(TRACKER))
 		return false;
 	if (U32(KIND) > MEMNODE_ROW_MOVE || U32(TRACKER) > MEMNODE_TRACKER_SLAB)
 		return true;
-	if (!HAS(COUNT) || !HAS(BYTES) || !decode_nodes(attrs, &row))
-		return false;
-	if (row.kind != MEMNODE_ROW_LIVE) {
-		row.id = U64(ID);
-		if (!row.id)
-			return false;
-	}
 
-	crossed = row_is_cross_node(&row);
-	row.origin = names_origin(names, U64(ORIGIN));
-	row.free_frame = names_frame(names, crossed ? U64(FRAME) : 0);
-	row.free_owner = names_owner(names, crossed ? U64(OWNER) : 0);
-	row.free_context = crossed ? optional_context(attrs) : NULL;
-	row.first_time = crossed ? U64(FIRST_TIME) : 0;
-	row.last_time = crossed ? U64(LAST_TIME) : 0;
-	if (row.kind == MEMNODE_ROW_MOVE)
-		decode_move(names, attrs, &row);
-	*array_push(snapshot->rows, snapshot->nr_rows) = row;
+	row_init(&row, NULL, decoder->names);
+	if (!HAS(COUNT) || !HAS(BYTES) ||
+	    !decode_fields(&row_schema, &row, attrs, decoder->names) ||
+	    !row_has_its_nodes(&row) ||
+	    (row.kind != MEMNODE_ROW_LIVE && !row.id))
+		return false;
+	snapshot_add_row(decoder->snapshot, &row);
 	return true;
 }
 
@@ -287,7 +260,7 @@ static bool decode_sample(struct decoder *decoder, const struct attrs *attrs)
 
 static struct access *last_access(const struct decoder *decoder)
 {
-	return &decoder->batch->items[decoder->batch->count - 1];
+	return decoder->batch->rows[decoder->batch->nr_rows - 1].access;
 }
 
 static bool decode_code(const struct attrs *attrs, void *data)
@@ -303,7 +276,7 @@ static bool decode_code(const struct attrs *attrs, void *data)
 
 	dso = xformat("[%s]", HAS(MODULE) ? STRING(MODULE) : "kernel");
 	code.dso = atom_text(&decoder->names->atoms, dso);
-	code.function = names_function(decoder->names, STRING(NAME));
+	code.function = function_atom(decoder->names, STRING(NAME));
 	code.symbol = ATOM(NAME);
 	code.module = ATOM(MODULE);
 	access->code = names_code(decoder->names, &code);
@@ -320,122 +293,30 @@ static bool decode_datum(const struct attrs *attrs, void *data)
 	return true;
 }
 
-static void decode_place(struct decoder *decoder, const struct attrs *attrs,
-			 struct access *access)
+static bool decode_access(struct decoder *decoder, const struct attrs *attrs)
 {
-	access->page_offset = OPTIONAL(OFFSET);
-	access->anon = U32(ANON);
-	access->copy_of = U64(COPY_OF);
-	if (HAS(PFN))
-		access->pfn = hex_value(U64(PFN));
-	if (HAS(ADDRESS))
-		access->address = hex_value(U64(ADDRESS));
+	struct access access;
+	struct row row;
+
+	row_init(&row, &access, decoder->names);
+	if (!HAS(COUNT) ||
+	    !decode_fields(&access_schema, &row, attrs, decoder->names) ||
+	    !row_has_its_nodes(&row))
+		return false;
+	if (!row.amount.count)
+		return true;
+
+	row_mirror_flags(&row);
 	if (HAS(DEVICE) && HAS(INODE))
-		access->page_file = (struct file_id){
+		access.page_file = (struct file_id){
 			names_device(decoder->names, U64(DEVICE) >> 32,
 				     U32(DEVICE)),
 			U64(INODE),
 			OPTIONAL(GENERATION),
 		};
-}
-
-static bool decode_access(struct decoder *decoder, const struct attrs *attrs)
-{
-	struct access_batch *batch = decoder->batch;
-	struct access access = access_blank(decoder->names);
-	bool lost = U32(FLAGS) & MEMNODE_ACCESS_F_ADDRESS_LOST;
-
-	if (!HAS(COUNT) ||
-	    !decode_node(attrs, MEMNODE_A_CPU_NODE, &access.cpu_node) ||
-	    (!lost && !decode_node(attrs, MEMNODE_A_HOME, &access.home)) ||
-	    (HAS(ALLOC_NODE) &&
-	     !decode_node(attrs, MEMNODE_A_ALLOC_NODE, &access.alloc_node)))
-		return false;
-	if (!U64(COUNT))
-		return true;
-
-	access.count = U64(COUNT);
-	access.period = U64(PERIOD);
-	access.latency = U64(LATENCY);
-	access.first_time = U64(FIRST_TIME);
-	access.last_time = U64(LAST_TIME);
-	access.flags = U32(FLAGS);
-	access.op = U32(OP);
-	access.size = OPTIONAL(SIZE);
-	access.data_src = OPTIONAL(DATA_SRC);
-	access.owner = names_owner(decoder->names, U64(OWNER));
-	access.origin = names_origin(decoder->names, U64(ORIGIN));
-	access.cache = names_cache(decoder->names, U64(CACHE));
-	access.pid = (pid_t)U32(PID);
-	access.time = U64(TIME);
-	decode_place(decoder, attrs, &access);
-
-	*array_push(batch->items, batch->count) = access;
+	snapshot_add_row(decoder->batch, &row);
 	return attrs_each_nest(attrs, MEMNODE_A_CODE, decode_code, decoder) &&
 	       attrs_each_nest(attrs, MEMNODE_A_DATUM, decode_datum, decoder);
-}
-
-/* A record never changes, though dumps may overlap and repeat it. */
-static bool first_description(struct entry *entry)
-{
-	bool first = !entry->described;
-
-	entry->described = true;
-	return first;
-}
-
-static bool decode_origin(struct decoder *decoder, const struct attrs *attrs)
-{
-	struct names *names = decoder->names;
-	struct origin *origin = names_origin(names, U64(ID));
-
-	if (!first_description(&origin->entry))
-		return true;
-
-	origin->flags = U32(FLAGS);
-	origin->reason = U32(REASON) < NR_REASONS ? U32(REASON) :
-						    MEMNODE_REASON_UNKNOWN;
-	origin->order = OPTIONAL(ORDER);
-	origin->context = optional_context(attrs);
-	origin->gfp = ATOM(GFP);
-	origin->migratetype = ATOM(MIGRATETYPE);
-	origin->frame = names_frame(names, U64(FRAME));
-	origin->owner = names_owner(names, U64(OWNER));
-	origin->user_site = names_user_site(names, U64(USER_SITE));
-	origin->cache = names_cache(names, U64(CACHE));
-	return true;
-}
-
-static bool decode_frame(struct decoder *decoder, const struct attrs *attrs)
-{
-	struct frame *frame = names_frame(decoder->names, U64(ID));
-
-	if (!first_description(&frame->entry))
-		return true;
-
-	frame->flags = U32(FLAGS);
-	frame->function = names_function(decoder->names, STRING(NAME));
-	frame->module = ATOM(MODULE);
-	if (U64(PARENT))
-		frame->parent = names_frame(decoder->names, U64(PARENT));
-	return true;
-}
-
-static bool decode_owner(struct decoder *decoder, const struct attrs *attrs)
-{
-	struct owner *owner = names_owner(decoder->names, U64(ID));
-
-	if (!first_description(&owner->entry))
-		return true;
-
-	owner->flags = U32(FLAGS);
-	owner->pid = OPTIONAL(PID);
-	owner->tid = OPTIONAL(TID);
-	owner->comm = atom_text(&decoder->names->owner_atoms, STRING(NAME));
-	owner->cgroup = names_cgroup(decoder->names, U64(CGROUP));
-	if (HAS(TIME))
-		owner->start_time = time_value(U64(TIME));
-	return true;
 }
 
 static bool decode_caller(const struct attrs *attrs, void *data)
@@ -451,75 +332,69 @@ static bool decode_caller(const struct attrs *attrs, void *data)
 	return true;
 }
 
-static bool decode_user_site(struct decoder *decoder, const struct attrs *attrs)
+static bool decode_user_sample(struct user_sample *sample,
+			       const struct attrs *attrs)
 {
-	struct user_site *site = names_user_site(decoder->names, U64(ID));
+	sample->pid = (pid_t)U32(PID);
+	sample->time = U64(TIME);
+	sample->running_at = U64(LAST_TIME);
+	sample->address = U64(ADDRESS);
+	sample->stamp = U32(STAMP);
+	return attrs_each_nest(attrs, MEMNODE_A_CALLER, decode_caller, sample);
+}
 
-	if (!HAS(PID) || !HAS(TIME) || !HAS(ADDRESS))
+static bool decode_name(enum name_kind kind, const struct attrs *attrs,
+			struct names *names)
+{
+	struct entry *entry;
+
+	if (!U64(ID) || (kind == NAME_USER_SITE &&
+			 (!HAS(PID) || !HAS(TIME) || !HAS(ADDRESS))))
 		return false;
-	if (!first_description(&site->entry))
+
+	/* A name never changes, though dumps may overlap and repeat it. */
+	entry = names_entry(names, kind, U64(ID));
+	if (entry->described)
 		return true;
+	entry->described = true;
 
-	site->sample.pid = (pid_t)U32(PID);
-	site->sample.time = U64(TIME);
-	site->sample.running_at = U64(LAST_TIME);
-	site->sample.address = U64(ADDRESS);
-	site->sample.stamp = U32(STAMP);
-	return attrs_each_nest(attrs, MEMNODE_A_CALLER, decode_caller,
-			       &site->sample);
+	if (kind == NAME_FRAME)
+		((struct frame *)entry)->function = function_atom(names,
+								  STRING(NAME));
+	if (kind == NAME_USER_SITE &&
+	    !decode_user_sample(&((struct user_site *)entry)->sample, attrs))
+		return false;
+	return decode_fields(&name_schemas[kind], entry, attrs, names);
 }
 
-static bool decode_cgroup(struct decoder *decoder, const struct attrs *attrs)
-{
-	struct cgroup *cgroup = names_cgroup(decoder->names, U64(ID));
-
-	if (!first_description(&cgroup->entry))
-		return true;
-
-	cgroup->name = atom_text(&decoder->names->owner_atoms, STRING(NAME));
-	cgroup->kernel_id = U64(CGROUP_ID);
-	if (U64(PARENT))
-		cgroup->parent = names_cgroup(decoder->names, U64(PARENT));
-	return true;
-}
-
-static bool decode_cache(struct decoder *decoder, const struct attrs *attrs)
-{
-	struct cache *cache = names_cache(decoder->names, U64(ID));
-
-	if (first_description(&cache->entry))
-		cache->name = ATOM(NAME);
-	return true;
-}
-
-static const struct {
+/* A reply has either a function of its own, or a kind of name. */
+static const struct reply {
 	bool (*decode)(struct decoder *decoder, const struct attrs *attrs);
-	bool needs_id;
+	enum name_kind kind;
 } replies[MEMNODE_CMD_MAX + 1] = {
-	[MEMNODE_CMD_STATUS_GET] = { decode_status, false },
-	[MEMNODE_CMD_WINDOW] = { decode_window, false },
-	[MEMNODE_CMD_ROW_GET] = { decode_row, false },
-	[MEMNODE_CMD_ORIGIN_GET] = { decode_origin, true },
-	[MEMNODE_CMD_FRAME_GET] = { decode_frame, true },
-	[MEMNODE_CMD_OWNER_GET] = { decode_owner, true },
-	[MEMNODE_CMD_USER_SITE_GET] = { decode_user_site, true },
-	[MEMNODE_CMD_CGROUP_GET] = { decode_cgroup, true },
-	[MEMNODE_CMD_CACHE_GET] = { decode_cache, true },
-	[MEMNODE_CMD_SAMPLE] = { decode_sample, false },
-	[MEMNODE_CMD_ACCESS_GET] = { decode_access, false },
+	[MEMNODE_CMD_STATUS_GET] = { .decode = decode_status },
+	[MEMNODE_CMD_WINDOW] = { .decode = decode_window },
+	[MEMNODE_CMD_ROW_GET] = { .decode = decode_row },
+	[MEMNODE_CMD_SAMPLE] = { .decode = decode_sample },
+	[MEMNODE_CMD_ACCESS_GET] = { .decode = decode_access },
+	[MEMNODE_CMD_ORIGIN_GET] = { .kind = NAME_ORIGIN },
+	[MEMNODE_CMD_FRAME_GET] = { .kind = NAME_FRAME },
+	[MEMNODE_CMD_OWNER_GET] = { .kind = NAME_OWNER },
+	[MEMNODE_CMD_USER_SITE_GET] = { .kind = NAME_USER_SITE },
+	[MEMNODE_CMD_CGROUP_GET] = { .kind = NAME_CGROUP },
+	[MEMNODE_CMD_CACHE_GET] = { .kind = NAME_CACHE },
 };
 
 bool decode_reply(const void *attributes, size_t size, void *data)
 {
 	struct decoder *decoder = data;
+	const struct reply *reply = &replies[decoder->command];
 	struct attrs attrs;
 
-	if (!replies[decoder->command].decode)
+	if (!reply->decode && !name_has_entry(reply->kind))
 		return true;
 	if (!attrs_parse(&attrs, &policy, attributes, size))
 		return false;
-	if (replies[decoder->command].needs_id &&
-	    !attrs_number(&attrs, MEMNODE_A_ID))
-		return false;
-	return replies[decoder->command].decode(decoder, &attrs);
+	return reply->decode ? reply->decode(decoder, &attrs) :
+			       decode_name(reply->kind, &attrs, decoder->names);
 }

@@ -11,7 +11,7 @@ struct decoder {
 	struct status *status; /* filled by STATUS_GET */
 	struct snapshot *snapshot; /* filled by WINDOW and ROW_GET */
 	uint64_t mark; /* set by WINDOW */
-	struct access_batch *batch; /* filled by ACCESS_GET */
+	struct snapshot *batch; /* ACCESS_GET adds rows, not named or merged */
 	uint32_t source_flags, access_rows; /* set by SAMPLE */
 };
 

@@ -12,10 +12,6 @@
 	"the module, release %s, is too old for " what "; " UPGRADE_MODULE
 #define RESTART "run 'memnodectl stop', then 'memnodectl start "
 
-#define ORIGIN_KEYS                                                     \
-	(MEMNODE_KEY_SITE | MEMNODE_KEY_STACK | MEMNODE_KEY_USER_SITE | \
-	 OWNER_KEYS | MEMNODE_KEY_ORDER | MEMNODE_KEY_GFP |             \
-	 MEMNODE_KEY_MIGRATETYPE)
 #define FINDING_KEYS \
 	(MEMNODE_KEY_SITE | MEMNODE_KEY_USER_SITE | MEMNODE_KEY_PROCESS)
 
@@ -88,7 +84,8 @@ void hold_plan_borrowing(struct hold *hold, const struct status *status)
 	if (hold->borrowed && (hold->trackers & TRACK_ACCESS))
 		hold->keys |= started & (MEMNODE_KEY_SITE | MEMNODE_KEY_REASON);
 	if (standing->present || status->holds.number)
-		hold->uncollected = hold->keys & ORIGIN_KEYS & ~started;
+		hold->uncollected = hold->keys & name_keys(NAME_ORIGIN, NULL) &
+				    ~started;
 }
 
 int hold_plan(struct hold *hold, struct query *query, bool named,
@@ -113,7 +110,7 @@ int hold_plan(struct hold *hold, struct query *query, bool named,
 
 	hold->keys |= query_needs(query) | query_wants(query);
 	if (!(hold->trackers & TRACK_ACCESS))
-		hold->keys &= ~ACCESS_KEYS;
+		hold->keys &= ~access_only_keys();
 	for (const struct key *key = all_keys; key->name; key++) {
 		if (key->needs & hold->keys & ~status->keys)
 			return error_set(error, TOO_OLD("the key %s"),
@@ -125,27 +122,13 @@ int hold_plan(struct hold *hold, struct query *query, bool named,
 	return 0;
 }
 
-/* Other clients may have had more recorded than the standing hold's keys. */
-static uint32_t keys_present(const struct origin *origin)
-{
-	const struct owner *owner = origin->owner;
-
-	return (origin->frame->entry.id ? MEMNODE_KEY_SITE : 0) |
-	       (origin->frame->parent ? MEMNODE_KEY_STACK : 0) |
-	       (origin->user_site->entry.id ? MEMNODE_KEY_USER_SITE : 0) |
-	       (owner->comm ? MEMNODE_KEY_PROCESS : 0) |
-	       (owner->tid.type ? MEMNODE_KEY_THREAD : 0) |
-	       (owner->cgroup->entry.id ? MEMNODE_KEY_CGROUP : 0) |
-	       (origin->order.type ? MEMNODE_KEY_ORDER : 0) |
-	       (origin->gfp ? MEMNODE_KEY_GFP : 0) |
-	       (origin->migratetype ? MEMNODE_KEY_MIGRATETYPE : 0);
-}
-
 void hold_mark_uncollected(const struct hold *hold, struct origin *origin)
 {
 	if (!origin->entry.described || origin->entry.id >= hold->first_id ||
 	    origin->entry.resolved)
 		return;
-	origin->uncollected = hold->uncollected & ~keys_present(origin);
+	/* Other clients may have had more recorded than the standing hold. */
+	origin->uncollected = hold->uncollected &
+			      ~name_keys(NAME_ORIGIN, origin);
 	origin->entry.resolved = true;
 }

@@ -280,7 +280,7 @@ static int ask(struct module *module, enum memnode_cmd command, uint64_t since,
 			mnl_attr_put_u64(request, MEMNODE_A_SINCE, since);
 		put_flags(request, flags);
 		if (command == MEMNODE_CMD_ACCESS_GET)
-			decoder->batch->count = 0;
+			snapshot_free(decoder->batch);
 		if (command == MEMNODE_CMD_ROW_GET)
 			decoder->snapshot->nr_rows = 0;
 

@@ -40,7 +40,7 @@ static int read_standing(struct source *source, struct window *window,
 	const struct standing *standing = &client->status.standing;
 	struct snapshot *snapshot = &window->snapshot;
 	struct names *names = &client->naming.names;
-	struct access_batch batch = {};
+	struct snapshot batch = {};
 	struct decoder decoder = {
 		.names = names,
 		.snapshot = snapshot,
@@ -48,10 +48,10 @@ static int read_standing(struct source *source, struct window *window,
 	};
 	int ret = read_totals(&client->module, standing, &decoder, error);
 
-	for (size_t i = 0; i < batch.count; i++)
-		access_table_add(&client->samples, &batch.items[i], names);
-	access_table_move(&client->samples, snapshot, names);
-	free(batch.items);
+	for (size_t i = 0; i < batch.nr_rows; i++)
+		row_table_add_samples(&client->samples, &batch.rows[i], names);
+	row_table_move(&client->samples, snapshot);
+	snapshot_free(&batch);
 	if (ret)
 		return -1;
 
