@@ -2,7 +2,7 @@
 /* What is called a finding and what is not, on a made-up machine. */
 #include <json.h>
 
-#include "analysis/finding_changes.h"
+#include "analysis/comparison.h"
 #include "tool/harness.h"
 
 #define HOME(node) U32(HOME, node)
@@ -669,21 +669,22 @@ CASE(a_finding_is_cleared_only_where_it_was_looked_for)
 	}, new = {
 		.items = { { .kind = FINDING_NODE_FULL }, { .kind = FINDING_SLAB_REUSE } },
 		.count = 2,
-		.blind[FINDING_FALSE_SHARING] = BLIND_NO_FIELDS,
+		.skipped[FINDING_FALSE_SHARING] = SKIP_NO_FIELDS,
 	};
-	const enum finding_kind by_fate[NR_FATES] = {
-		[FATE_NEW] = FINDING_SLAB_REUSE,
-		[FATE_REMAINS] = FINDING_NODE_FULL,
-		[FATE_CLEARED] = FINDING_PING_PONG,
-		[FATE_NOT_COMPARED] = FINDING_FALSE_SHARING,
+	const enum finding_kind by_status[NR_CHANGE_STATUSES] = {
+		[CHANGE_NEW] = FINDING_SLAB_REUSE,
+		[CHANGE_REMAINS] = FINDING_NODE_FULL,
+		[CHANGE_CLEARED] = FINDING_PING_PONG,
+		[CHANGE_NOT_COMPARED] = FINDING_FALSE_SHARING,
 	};
 	struct finding_changes changes =
 		findings_compare(&old, &new, &(struct share_change){});
 
-	ASSERT_EQ(NR_FATES, changes.count);
-	for (enum finding_fate fate = 0; fate < NR_FATES; fate++) {
-		EXPECT_EQ(fate, changes.items[fate].fate);
-		EXPECT_EQ(by_fate[fate], changes.items[fate].kind);
+	ASSERT_EQ(NR_CHANGE_STATUSES, changes.count);
+	for (enum change_status status = 0; status < NR_CHANGE_STATUSES;
+	     status++) {
+		EXPECT_EQ(status, changes.items[status].status);
+		EXPECT_EQ(by_status[status], changes.items[status].kind);
 	}
 }
 

@@ -285,7 +285,7 @@ CASE(series_and_memory_are_bounded)
 	METRICS(5);
 
 	for (int round = 0; round < 4; round++) {
-		for (int i = 0; i < LEDGER_RESERVE / 2; i++) {
+		for (int i = 0; i < RANK_RESERVE / 2; i++) {
 			char *name = xformat("job-%d-%d", round, i);
 
 			cross(m, name, 1);
@@ -295,7 +295,7 @@ CASE(series_and_memory_are_bounded)
 		window(m, &metrics);
 		EXPECT_EQ(5U * 9, occurrences(m->output, "{cgroup="));
 	}
-	EXPECT_EQ(5U + LEDGER_RESERVE, metrics.ledgers[BY_CGROUP].nr_accounts);
+	EXPECT_EQ(5U + RANK_RESERVE, metrics.ranks[BY_CGROUP].nr_series);
 	EXPECT_TEXT("{cgroup=\"/steady\",cross_node=\"true\"} 40 ");
 	EXPECT_TEXT("free_node=\"1\",cross_node=\"true\"} 8232 ");
 	metrics_free(&metrics);

@@ -1,17 +1,28 @@
 // SPDX-License-Identifier: GPL-2.0
+/*
+ * Compares two reports: the shares of remote and cross-node events, the
+ * findings, and the rates of totals and rows. Limits apply to shares, because a
+ * faster program has higher rates of everything.
+ */
 #include "analysis/comparison.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
+#include "analysis/handoff.h"
 #include "util/alloc.h"
 
-/* Below any difference that counts can show, and above that of rounding. */
+/* By chance, a share grows by more than this in one comparison of 740. */
+#define STANDARD_ERRORS 3
+
+/* A finding has cleared once the remote share falls by this much of its own. */
+#define MIN_FALL (1.0 / 3)
+
+/* Absorbs rounding errors, but no difference that counts can make. */
 #define PERCENT_SLACK 1e-9
 
-/* What differs from one boot, run or build to the next, for the same thing. */
-static const char *const fleeting_fields[] = {
+/* Fields whose values change from one boot, run or build to the next. */
+static const char *const unstable_fields[] = {
 	"pid",
 	"start_time",
 	"tid",
@@ -35,10 +46,193 @@ static const char *const fleeting_fields[] = {
 	"mapping_problem",
 };
 
-static bool is_lasting(const struct field *field)
+const char *const share_names[NR_SHARE_KINDS] = {
+	[SHARE_REMOTE] = "remote",
+	[SHARE_CROSS_NODE] = "cross_node",
+	[SHARE_HANDOFF] = "handoff",
+};
+
+struct shares {
+	struct share by_tracker[NR_TRACKERS][NR_SHARE_KINDS];
+};
+
+double share_fraction(struct share share)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(fleeting_fields); i++) {
-		if (!strcmp(fleeting_fields[i], field->name))
+	return share.total ? (double)share.count / (double)share.total : 0;
+}
+
+double share_growth(const struct share_change *change)
+{
+	double old = share_fraction(change->sides[SIDE_OLD]);
+	double new = share_fraction(change->sides[SIDE_NEW]);
+
+	if (old == 0)
+		return new == 0 ? 0 : INFINITY;
+	return 100 * (new / old - 1);
+}
+
+static void share_add(struct share *share, const struct row *row, bool is_part)
+{
+	share->total += row->amount.count;
+	if (is_part)
+		share->count += row->amount.count;
+}
+
+/* Reclaim depends on the machine's load, and not on the program. */
+static bool is_reclaim(const struct row *row)
+{
+	return row->flags & (MEMNODE_ROW_F_RECLAIMED | MEMNODE_ROW_F_EVICTED);
+}
+
+static void add_free(struct share *shares, const struct row *row,
+		     const struct handoffs *handoffs)
+{
+	bool is_handoff = handoffs_include(handoffs, row);
+
+	share_add(&shares[SHARE_CROSS_NODE], row, row_is_cross_node(row));
+	if (is_handoff || !is_reclaim(row))
+		share_add(&shares[SHARE_HANDOFF], row, is_handoff);
+}
+
+/* The tool's own rows are left out. */
+static void measure_shares(const struct report *report, struct shares *shares)
+{
+	struct handoffs handoffs = handoffs_survey(report->snapshot);
+
+	for_each_row(row, report->snapshot) {
+		struct share *of_tracker = shares->by_tracker[row->tracker];
+
+		if (row->home == NO_NODE ||
+		    (row->flags & MEMNODE_ROW_F_OBSERVER) ||
+		    !query_counts(report->query, row))
+			continue;
+		if (row->access || row->kind == MEMNODE_ROW_ALLOC)
+			share_add(&of_tracker[SHARE_REMOTE], row,
+				  row_is_remote(row));
+		else if (row->kind == MEMNODE_ROW_FREE)
+			add_free(of_tracker, row, &handoffs);
+	}
+	handoffs_free(&handoffs);
+}
+
+/* The standard error of the difference, if both were samples of one share. */
+static double standard_error(struct share old, struct share new)
+{
+	double old_total = (double)old.total, new_total = (double)new.total;
+	double pooled;
+
+	if (!old.total || !new.total)
+		return 0;
+	pooled = ((double)old.count + (double)new.count) /
+		 (old_total + new_total);
+	return sqrt(pooled * (1 - pooled) * (1 / old_total + 1 / new_total));
+}
+
+static enum trend find_trend(struct share old, struct share new,
+			     enum memnode_tracker tracker)
+{
+	double step = share_fraction(new) - share_fraction(old);
+	/* What the worse side has beyond the other's share. */
+	double excess = fabs(step) * (double)(step > 0 ? new.total : old.total);
+
+	if (step == 0)
+		return TREND_SAME;
+	if (tracker == MEMNODE_TRACKER_ACCESS &&
+	    fabs(step) <= STANDARD_ERRORS * standard_error(old, new))
+		return TREND_NOISE;
+	if (round(excess) < (double)min_evidence[tracker])
+		return TREND_FEW;
+	return step > 0 ? TREND_GREW : TREND_FELL;
+}
+
+/* @shares has one element for each side. */
+static struct share_change compare_share(const struct shares *shares,
+					 enum memnode_tracker tracker,
+					 enum share_kind kind)
+{
+	struct share old = shares[SIDE_OLD].by_tracker[tracker][kind];
+	struct share new = shares[SIDE_NEW].by_tracker[tracker][kind];
+
+	return (struct share_change){ { old, new },
+				      find_trend(old, new, tracker) };
+}
+
+bool finding_is_of_remote_accesses(enum finding_kind kind)
+{
+	return finding_types[kind].tracker == MEMNODE_TRACKER_ACCESS &&
+	       kind != FINDING_FALSE_SHARING;
+}
+
+/* Interleaving ends a finding of first touch, and may leave as much remote. */
+static bool effect_remains(const struct finding *old,
+			   const struct share_change *remote)
+{
+	double fall = share_fraction(remote->sides[SIDE_OLD]) -
+		      share_fraction(remote->sides[SIDE_NEW]);
+	struct share blamed = { old->count, old->total };
+
+	return finding_is_of_remote_accesses(old->kind) &&
+	       (remote->trend == TREND_NOISE ||
+		fall < MIN_FALL * share_fraction(blamed));
+}
+
+static const struct finding *find_kind(const struct findings *findings,
+				       enum finding_kind kind)
+{
+	for (size_t i = 0; i < findings->count + findings->omitted; i++) {
+		if (findings->items[i].kind == kind)
+			return &findings->items[i];
+	}
+	return NULL;
+}
+
+static struct finding_change compare_kind(const struct findings *old,
+					  const struct findings *new,
+					  const struct share_change *remote,
+					  enum finding_kind kind)
+{
+	struct finding_change change = {
+		.kind = kind,
+		.old = find_kind(old, kind),
+		.new = find_kind(new, kind),
+		.skipped = old->skipped[kind] ?: new->skipped[kind],
+	};
+
+	if (change.skipped)
+		change.status = CHANGE_NOT_COMPARED;
+	else if (!change.old)
+		change.status = CHANGE_NEW;
+	else if (change.new || effect_remains(change.old, remote))
+		change.status = CHANGE_REMAINS;
+	else
+		change.status = CHANGE_CLEARED;
+	return change;
+}
+
+struct finding_changes findings_compare(
+	const struct findings *old, const struct findings *new,
+	const struct share_change *remote_samples)
+{
+	struct finding_changes changes = { .remote_samples = *remote_samples };
+
+	for (enum change_status status = 0; status < NR_CHANGE_STATUSES;
+	     status++) {
+		for (enum finding_kind i = 0; i < NR_FINDING_KINDS; i++) {
+			struct finding_change change =
+				compare_kind(old, new, remote_samples, i);
+
+			if (change.status == status &&
+			    (change.old || change.new))
+				changes.items[changes.count++] = change;
+		}
+	}
+	return changes;
+}
+
+static bool is_stable(const struct field *field)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(unstable_fields); i++) {
+		if (!strcmp(unstable_fields[i], field->name))
 			return false;
 	}
 	return true;
@@ -47,18 +241,18 @@ static bool is_lasting(const struct field *field)
 bool comparison_can_match(const struct key *key)
 {
 	for (const struct field *field = key->fields; field->name; field++) {
-		if (is_lasting(field))
+		if (is_stable(field))
 			return true;
 	}
 	return false;
 }
 
-static void keep_lasting(struct key_list *by)
+static void keep_stable(struct key_list *by)
 {
 	size_t kept = 0;
 
 	for (size_t i = 0; i < by->nr_fields; i++) {
-		if (is_lasting(by->fields[i]))
+		if (is_stable(by->fields[i]))
 			by->fields[kept++] = by->fields[i];
 	}
 	by->nr_fields = kept;
@@ -81,7 +275,7 @@ static void add_count(const struct comparison *comparison,
 			      (double)((snapshot->end - snapshot->start) ?: 1);
 }
 
-/* Either of --cross-node and --remote takes the limit off the other's share. */
+/* With only one of --cross-node and --remote, only its share has the limit. */
 static bool is_watched(const struct query *query, enum memnode_tracker tracker,
 		       enum share_kind kind)
 {
@@ -202,16 +396,6 @@ static void rank_rows(struct section_change *section, size_t top)
 	}
 }
 
-static const struct section *section_of(const struct report *report,
-					enum memnode_tracker tracker)
-{
-	for (size_t i = 0; i < report->nr_sections; i++) {
-		if (report->sections[i].tracker == tracker)
-			return &report->sections[i];
-	}
-	return NULL;
-}
-
 static bool sample_alike(const struct sampling *a, const struct sampling *b)
 {
 	return a->source == b->source && a->frequency == b->frequency &&
@@ -219,9 +403,9 @@ static bool sample_alike(const struct sampling *a, const struct sampling *b)
 }
 
 /* Returns a new string, or NULL if the two can be compared. */
-static char *find_obstacle(const struct comparison *comparison,
-			   enum memnode_tracker tracker,
-			   const struct section *const *sides)
+static char *why_incomparable(const struct comparison *comparison,
+			      enum memnode_tracker tracker,
+			      const struct section *const *sides)
 {
 	for (enum side side = 0; side < NR_SIDES; side++) {
 		if (!sides[side])
@@ -242,11 +426,12 @@ static char *find_obstacle(const struct comparison *comparison,
 }
 
 static void compare_section(struct comparison *comparison,
+			    const struct shares *shares,
 			    enum memnode_tracker tracker)
 {
 	const struct section *const sides[NR_SIDES] = {
-		section_of(comparison->reports[SIDE_OLD], tracker),
-		section_of(comparison->reports[SIDE_NEW], tracker),
+		report_section(comparison->reports[SIDE_OLD], tracker),
+		report_section(comparison->reports[SIDE_NEW], tracker),
 	};
 	struct section_change *section;
 
@@ -254,13 +439,14 @@ static void compare_section(struct comparison *comparison,
 		return;
 	section = &comparison->sections[comparison->nr_sections++];
 	section->tracker = tracker;
-	section->unavailable = find_obstacle(comparison, tracker, sides);
+	section->unavailable = why_incomparable(comparison, tracker, sides);
 	if (section->unavailable || !sides[SIDE_OLD] || !sides[SIDE_NEW])
 		return;
 
 	section->by = sides[SIDE_NEW]->rows.by;
-	keep_lasting(&section->by);
-	shares_compare(comparison->reports, tracker, section->shares);
+	keep_stable(&section->by);
+	for (enum share_kind kind = 0; kind < NR_SHARE_KINDS; kind++)
+		section->shares[kind] = compare_share(shares, tracker, kind);
 	if (comparison->has_limit)
 		apply_limit(comparison, section);
 	add_totals(comparison, section, &sides[SIDE_OLD]->summary,
@@ -275,10 +461,9 @@ static void collect_warnings(struct comparison *comparison)
 
 	if (reports[SIDE_OLD]->facts->scoped !=
 	    reports[SIDE_NEW]->facts->scoped)
-		strings_add(
+		strings_format(
 			&comparison->warnings,
-			xstrcopy(
-				"Only one of the two is of the whole system, so they count different things."));
+			"Only one of the two is of the whole system, so they count different things.");
 	for (enum side side = 0; side < NR_SIDES; side++) {
 		for (size_t i = 0; i < reports[side]->warnings.count; i++)
 			strings_add_once(
@@ -290,18 +475,20 @@ static void collect_warnings(struct comparison *comparison)
 
 void comparison_fill(struct comparison *comparison)
 {
-	struct share_change samples[NR_SHARE_KINDS];
+	struct shares shares[NR_SIDES] = {};
+	struct share_change samples;
 
+	for (enum side side = 0; side < NR_SIDES; side++)
+		measure_shares(comparison->reports[side], &shares[side]);
 	for (enum memnode_tracker i = 0; i < NR_TRACKERS; i++)
-		compare_section(comparison, i);
+		compare_section(comparison, shares, i);
 	collect_warnings(comparison);
 
 	/* Findings compare even where the rates of sampling differ. */
-	shares_compare(comparison->reports, MEMNODE_TRACKER_ACCESS, samples);
-	comparison->findings =
-		findings_compare(&comparison->reports[SIDE_OLD]->findings,
-				 &comparison->reports[SIDE_NEW]->findings,
-				 &samples[SHARE_REMOTE]);
+	samples = compare_share(shares, MEMNODE_TRACKER_ACCESS, SHARE_REMOTE);
+	comparison->findings = findings_compare(
+		&comparison->reports[SIDE_OLD]->findings,
+		&comparison->reports[SIDE_NEW]->findings, &samples);
 }
 
 void comparison_free(struct comparison *comparison)

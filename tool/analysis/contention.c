@@ -1,9 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
+/*
+ * Finds the cache lines that nodes contend for, and tells true sharing from
+ * false.
+ */
+#include "analysis/contention.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "analysis/contention.h"
 #include "model/breakdown.h"
 #include "util/alloc.h"
 
@@ -85,19 +90,19 @@ void contention_add(struct contention *contention, const struct row *row)
 	traffic_add(&find_spot(line, row)->traffic, row);
 }
 
-/* Of no known size, an access has at least its first byte. */
+/* An access of unknown size covers at least one byte. */
 static bool overlap(const struct line_spot *a, const struct line_spot *b)
 {
 	return a->offset < b->offset + MAX(b->size, 1) &&
 	       b->offset < a->offset + MAX(a->size, 1);
 }
 
-/* How many of @count samples of @own fall in the time of @rival, if even. */
+/* How many of @count evenly spread samples of @own overlap @other in time. */
 static uint64_t while_active(const struct node_traffic *own,
-			     const struct node_traffic *rival, uint64_t count)
+			     const struct node_traffic *other, uint64_t count)
 {
-	uint64_t from = MAX(own->first_time, rival->first_time);
-	uint64_t to = MIN(own->last_time, rival->last_time);
+	uint64_t from = MAX(own->first_time, other->first_time);
+	uint64_t to = MIN(own->last_time, other->last_time);
 
 	if (from > to)
 		return 0;
@@ -110,35 +115,36 @@ static uint64_t while_active(const struct node_traffic *own,
  * A thread that changes nodes does not contend with itself.
  */
 static uint64_t conflicts_between(const struct node_traffic *own,
-				  const struct node_traffic *rival)
+				  const struct node_traffic *other)
 {
-	uint64_t hostile = own->writes ? rival->samples : rival->writes;
+	uint64_t conflicting = own->writes ? other->samples : other->writes;
 
-	if (!own->first_time || !rival->first_time)
-		return hostile;
-	if (own->thread && own->thread == rival->thread)
+	if (!own->first_time || !other->first_time)
+		return conflicting;
+	if (own->thread && own->thread == other->thread)
 		return 0;
-	return MIN(while_active(own, rival, own->samples),
-		   while_active(rival, own, hostile));
+	return MIN(while_active(own, other, own->samples),
+		   while_active(other, own, conflicting));
 }
 
 static uint64_t conflicts_with(const struct node_traffic *own,
-			       const struct traffic *other)
+			       const struct traffic *traffic)
 {
 	uint64_t count = 0;
 
-	for (size_t i = 0; i < other->nr_nodes; i++) {
-		const struct node_traffic *rival = &other->nodes[i];
+	for (size_t i = 0; i < traffic->nr_nodes; i++) {
+		const struct node_traffic *other = &traffic->nodes[i];
 
-		if (rival->node != own->node)
-			count += conflicts_between(own, rival);
+		if (other->node != own->node)
+			count += conflicts_between(own, other);
 	}
 	return count;
 }
 
-/* Each conflict takes two, so a stray sample cannot outweigh a hot pair. */
-static void judge_spot(struct cache_line *line, struct line_spot *spot,
-		       const struct node_traffic *own)
+/* Takes the smaller side, so that a stray sample counts as one conflict. */
+static void count_spot_conflicts(struct cache_line *line,
+				 struct line_spot *spot,
+				 const struct node_traffic *own)
 {
 	uint64_t same_bytes = 0, other_bytes = 0;
 
@@ -172,27 +178,23 @@ static bool is_written(const struct cache_line *line)
 	return false;
 }
 
-static int order_of(uint64_t a, uint64_t b)
-{
-	return (a > b) - (a < b);
-}
-
 static int by_offset(const void *left, const void *right)
 {
 	const struct line_spot *a = left, *b = right;
 
-	return order_of(a->offset, b->offset) ?:
-		       order_of(b->traffic.samples, a->traffic.samples);
+	return COMPARE(a->offset, b->offset) ?:
+		       COMPARE(b->traffic.samples, a->traffic.samples);
 }
 
-static void judge(struct cache_line *line)
+static void count_conflicts(struct cache_line *line)
 {
 	qsort(line->spots, line->nr_spots, sizeof(*line->spots), by_offset);
 	for (size_t i = 0; i < line->nr_spots; i++) {
 		struct line_spot *spot = &line->spots[i];
 
 		for (size_t n = 0; n < spot->traffic.nr_nodes; n++)
-			judge_spot(line, spot, &spot->traffic.nodes[n]);
+			count_spot_conflicts(line, spot,
+					     &spot->traffic.nodes[n]);
 	}
 }
 
@@ -201,8 +203,8 @@ static int worst_first(const void *left, const void *right)
 	const struct cache_line *a = *(const struct cache_line *const *)left;
 	const struct cache_line *b = *(const struct cache_line *const *)right;
 
-	return order_of(b->traffic.remote_hitm, a->traffic.remote_hitm) ?:
-		       order_of(conflicts_in(b), conflicts_in(a));
+	return COMPARE(b->traffic.remote_hitm, a->traffic.remote_hitm) ?:
+		       COMPARE(conflicts_in(b), conflicts_in(a));
 }
 
 static void free_line(struct cache_line *line)
@@ -222,7 +224,7 @@ void contention_rank(struct contention *contention, size_t top)
 	hash_free(&contention->index, NULL);
 	contention->sampled = contention->nr_lines;
 	for (size_t i = 0; i < contention->sampled; i++) {
-		judge(lines[i]);
+		count_conflicts(lines[i]);
 		if (conflicts_in(lines[i])) {
 			lines[kept++] = lines[i];
 			continue;
@@ -233,8 +235,7 @@ void contention_rank(struct contention *contention, size_t top)
 			contention->read_shared++;
 		free_line(lines[i]);
 	}
-	if (kept)
-		qsort(lines, kept, sizeof(struct cache_line *), worst_first);
+	array_sort(lines, kept, worst_first);
 	for (; kept > top; contention->omitted++)
 		free_line(lines[--kept]);
 	contention->nr_lines = kept;

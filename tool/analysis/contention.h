@@ -10,7 +10,7 @@ struct line_spot {
 	const struct row *row; /* any of them */
 	uint32_t offset, size;
 	struct traffic traffic;
-	bool truly_shared; /* another node has these very bytes, and one writes */
+	bool truly_shared; /* another node has the same bytes, and one writes */
 };
 
 struct cache_line {
@@ -18,18 +18,17 @@ struct cache_line {
 	struct line_spot *spots; /* by offset */
 	size_t nr_spots;
 	struct traffic traffic;
-	/* Samples that another node's conflict with: in bytes, or only in line. */
+	/* Samples that conflict with another node's: on the same bytes, or not. */
 	uint64_t true_conflicts, false_conflicts;
 };
 
 /* All zeros is an empty one. */
 struct contention {
-	struct cache_line *
-		*lines; /* after ranking, the contended, worst first */
+	struct cache_line **lines; /* once ranked: the contended, worst first */
 	size_t nr_lines;
 	size_t omitted; /* contended, but ranked too low */
-	size_t sampled,
-		read_shared; /* lines in all; read by several nodes only */
+	size_t sampled; /* lines in all */
+	size_t read_shared; /* read by several nodes, and written by none */
 	size_t used_in_turn; /* written, but by one node or thread at a time */
 	uint64_t unplaced; /* samples whose line or operation is not known */
 	struct hash_table index;

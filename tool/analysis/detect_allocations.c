@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The evidence in allocations, frees and moves. */
+/*
+ * The detectors that read allocations, frees and moves: handoff, remote
+ * allocation and ping-pong.
+ */
 #include <sys/param.h>
 
 #include "analysis/evidence.h"
@@ -52,7 +55,7 @@ void detect_handoff(struct evidence *evidence, const struct report *report,
 	handoffs_free(&handoffs);
 }
 
-/* An overflow row has lost its reason, which is not to have an unknown one. */
+/* Not by row_reason(), which calls the lost reason of an overflow row unknown. */
 static bool is_remote_because(const struct report *report,
 			      const struct row *row, enum memnode_reason reason)
 {
@@ -63,9 +66,9 @@ static bool is_remote_because(const struct report *report,
 }
 
 /*
- * A CPU that has come by one remote slab may recycle its few objects for ever, and
- * they stay in its cache. So an object counts if it filled a hole that another node
- * left, or else if it lasts.
+ * A CPU may recycle the few objects of one remote slab for ever, which is cheap, as
+ * they stay in its cache. So an object counts only if another node freed its
+ * predecessor, or if it is still live.
  */
 static bool takes_up_memory(const struct row *row)
 {
@@ -95,7 +98,7 @@ static void detect_remote(struct evidence *evidence,
 {
 	struct node_set full = {};
 
-	/* Objects also go remote for want of a local page. */
+	/* Objects are also remote when their node has no free page. */
 	if (section->tracker == MEMNODE_TRACKER_SLAB)
 		full = full_nodes(report);
 
@@ -126,7 +129,7 @@ void detect_unexplained(struct evidence *evidence, const struct report *report,
 	detect_remote(evidence, report, section, MEMNODE_REASON_UNKNOWN);
 }
 
-/* Tiering, compaction and collapse do not chase the threads. */
+/* Tiering, compaction and collapse do not move pages towards threads. */
 static bool follows_threads(const struct row *row)
 {
 	return row->kind == MEMNODE_ROW_MOVE && !row_is_local_move(row) &&
@@ -135,19 +138,19 @@ static bool follows_threads(const struct row *row)
 }
 
 struct migrations {
-	struct hash_table moved; /* by route() */
-	struct hash_table allocated; /* by birth() */
+	struct hash_table moved; /* by move_key() */
+	struct hash_table allocated; /* by allocation_key() */
 };
 
 /* Pages of another origin, allocating node or process are other pages. */
-static struct tally_key route(const struct row *row, int from, int to)
+static struct tally_key move_key(const struct row *row, int from, int to)
 {
 	return TALLY_KEY((uintptr_t)row->origin, (uint64_t)row->alloc_node,
 			 row->mapper ? row->mapper->pid.number : 0,
 			 row->move_cause, (uint64_t)from, (uint64_t)to);
 }
 
-static struct tally_key birth(const struct row *row)
+static struct tally_key allocation_key(const struct row *row)
 {
 	return TALLY_KEY((uintptr_t)row->origin, (uint64_t)row->alloc_node);
 }
@@ -161,13 +164,13 @@ static bool must_have_returned(const struct row *row)
 }
 
 /*
- * To move a program away and bring it back is a choice. That it happened again
- * shows only in more round trips than there are pages.
+ * One requested round trip is deliberate. It was repeated only if there are
+ * clearly more round trips than pages.
  */
 static bool is_repeated(const struct migrations *migrations,
 			const struct row *row, uint64_t round_trips)
 {
-	uint64_t pages = tally_get(&migrations->allocated, birth(row));
+	uint64_t pages = tally_get(&migrations->allocated, allocation_key(row));
 
 	return !row->mapper && pages && round_trips * 2 >= pages * 3;
 }
@@ -176,8 +179,8 @@ static void add_round_trips(struct evidence *evidence, const struct row *row,
 			    const struct migrations *migrations)
 {
 	int from = row->home, to = row->to_node;
-	uint64_t there = tally_get(&migrations->moved, route(row, from, to));
-	uint64_t back = tally_get(&migrations->moved, route(row, to, from));
+	uint64_t there = tally_get(&migrations->moved, move_key(row, from, to));
+	uint64_t back = tally_get(&migrations->moved, move_key(row, to, from));
 	struct clue clue = clue_of(row, MIN(from, to), MAX(from, to));
 
 	clue.culprit.requested = row->move_cause == MEMNODE_MOVE_REQUEST;
@@ -209,10 +212,10 @@ void detect_ping_pong(struct evidence *evidence, const struct report *report,
 			continue;
 		if (follows_threads(row))
 			tally_add(&migrations.moved,
-				  route(row, row->home, row->to_node),
+				  move_key(row, row->home, row->to_node),
 				  row->amount.count);
 		else if (row->kind == MEMNODE_ROW_ALLOC)
-			tally_add(&migrations.allocated, birth(row),
+			tally_add(&migrations.allocated, allocation_key(row),
 				  row->amount.count);
 	}
 	for_each_row(row, report->snapshot) {

@@ -1,15 +1,18 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The rows that speak for one finding, and the detectors that gather them. */
+/* The interface between findings.c and the detectors. */
 #ifndef MEMNODE_ANALYSIS_EVIDENCE_H
 #define MEMNODE_ANALYSIS_EVIDENCE_H
 
 #include "analysis/report.h"
 
-/* The first two names tell culprits apart. The others only describe one. */
+/*
+ * One row's part of the evidence. Clues with the same nodes and @names form a
+ * group, and the largest group becomes the finding's culprit.
+ */
 struct clue {
 	uint64_t count, bytes;
 	bool hedged;
-	struct culprit culprit; /* but for its count */
+	struct culprit culprit; /* its count is not used */
 	const char *names[2];
 };
 
@@ -18,23 +21,10 @@ struct evidence {
 	struct clue *clues;
 	size_t nr_clues;
 	uint64_t count, bytes, hedged;
-	uint64_t total; /* set by the detector */
+	uint64_t total; /* what @count is a share of; set by the detector */
 };
 
 void evidence_add(struct evidence *evidence, const struct clue *clue);
-
-/* There must be a clue. This reorders them. */
-struct culprit evidence_culprit(struct evidence *evidence);
-
-void evidence_free(struct evidence *evidence);
-
-/* NOLINTBEGIN(bugprone-macro-parentheses): @row is declared here */
-#define for_each_row(row, snapshot)                          \
-	for (const struct row *row = (snapshot)->rows;       \
-	     (snapshot)->nr_rows &&                          \
-	     (row) < (snapshot)->rows + (snapshot)->nr_rows; \
-	     (row)++)
-/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* The tool's own rows are neither evidence nor a part of its total. */
 static inline bool section_counts(const struct report *report,
@@ -59,9 +49,6 @@ static inline const char *row_allocator(const struct row *row)
 	return row->origin->user_site->location.function ?:
 		       row->origin->frame->site;
 }
-
-typedef void detector_fn(struct evidence *evidence, const struct report *report,
-			 const struct section *section);
 
 detector_fn detect_handoff, detect_accident, detect_unexplained;
 detector_fn detect_ping_pong;

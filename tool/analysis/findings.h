@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What stands out in a report. views/findings.h puts it into words. */
+/* The problems that a report points out. */
 #ifndef MEMNODE_ANALYSIS_FINDINGS_H
 #define MEMNODE_ANALYSIS_FINDINGS_H
 
@@ -7,12 +7,14 @@
 
 #define MAX_FINDINGS 5
 
-/* The least evidence that counts. */
-#define LEAST_PAGES 1000
-#define LEAST_OBJECTS 1000
-#define LEAST_SAMPLES 50
+/* The least evidence for a finding, or for a change in a comparison. */
+#define MIN_PAGES 1000
+#define MIN_OBJECTS 1000
+#define MIN_SAMPLES 50
 
+struct evidence;
 struct report;
+struct section;
 
 enum finding_kind {
 	FINDING_PAGE_HANDOFF,
@@ -26,16 +28,24 @@ enum finding_kind {
 	NR_FINDING_KINDS
 };
 
-struct finding_terms {
+/* Adds the rows of @section that show a finding to @evidence. */
+typedef void detector_fn(struct evidence *evidence, const struct report *report,
+			 const struct section *section);
+
+struct finding_type {
 	const char *name; /* in JSON */
 	const char *title;
 	enum memnode_tracker tracker;
+	detector_fn *detect;
+	double min_percent; /* of the evidence's total */
+	double min_rate; /* a second; for samples, in percent of one CPU's */
 };
 
-extern const struct finding_terms finding_terms[NR_FINDING_KINDS];
+extern const struct finding_type finding_types[NR_FINDING_KINDS];
+extern const uint64_t min_evidence[NR_TRACKERS];
 
 /* One end of a finding. Names are atoms, or NULL if unknown or mixed. */
-struct party {
+struct endpoint {
 	int node;
 	const char *function;
 	const char *comm;
@@ -45,7 +55,7 @@ struct party {
 /* The largest part of a finding's evidence. */
 struct culprit {
 	uint64_t count;
-	struct party from, to;
+	struct endpoint from, to;
 	const char *memory; /* the cache, mapping or type, or NULL */
 	int home; /* for a first touch: where the memory is now */
 	bool same_process; /* at both ends */
@@ -69,25 +79,25 @@ static inline bool finding_is_of_moved_memory(const struct finding *finding)
 }
 
 /* Why a kind of finding could not be looked for. */
-enum blind_spot {
-	BLIND_NOT,
-	BLIND_NOT_ASKED,
-	BLIND_UNAVAILABLE,
-	BLIND_FAULTS,
-	BLIND_FEW_SAMPLES,
-	BLIND_NO_FIELDS,
-	BLIND_NODE_FILTER,
+enum skip_reason {
+	SKIP_NONE,
+	SKIP_NOT_ASKED,
+	SKIP_UNAVAILABLE,
+	SKIP_FAULTS,
+	SKIP_FEW_SAMPLES,
+	SKIP_NO_FIELDS,
+	SKIP_NODE_FILTER,
 };
 
 struct findings {
-	bool sought; /* not by layout, lines or --live, which ask one question */
+	bool enabled; /* false for layout, lines and --live */
 	struct finding items[NR_FINDING_KINDS]; /* the heaviest first */
 	size_t count; /* at most MAX_FINDINGS */
 	size_t omitted;
-	enum blind_spot blind[NR_FINDING_KINDS];
+	enum skip_reason skipped[NR_FINDING_KINDS];
 };
 
-/* Judges the rows that count in the summaries, by whatever names they have. */
+/* Fills @report->findings from the rows that count in its summaries. */
 void findings_collect(struct report *report);
 
 #endif

@@ -1,14 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A consumer may end its work by unmapping a buffer or removing a file, but so
- * does a program that cleans up after all its threads. The consumer does so
- * again and again, or is seen to use the memory.
+ * Decides which frees show a handoff from a producer to a consumer.
+ *
+ * A consumer may unmap a buffer or remove a file when it is done, but so does a
+ * program that cleans up after its threads. Such frees count only if they
+ * recur, or if the freeing node was sampled using the memory.
  */
+#include "analysis/handoff.h"
+
 #include <string.h>
 #include <sys/param.h>
 
-#include "analysis/findings.h"
-#include "analysis/handoff.h"
+#include "analysis/report.h"
 #include "util/hash.h"
 
 /* Frees recur if they go on in most of these equal parts of the window. */
@@ -23,7 +26,7 @@ struct parts {
 };
 
 /* Memory that is at home where it is freed was placed for its consumer. */
-static bool is_freed_afar(const struct row *row)
+static bool is_freed_remotely(const struct row *row)
 {
 	return !row->access && row_is_cross_node(row) &&
 	       row->home != row->free_node;
@@ -31,7 +34,8 @@ static bool is_freed_afar(const struct row *row)
 
 static bool is_release(const struct row *row)
 {
-	return is_freed_afar(row) && row->tracker == MEMNODE_TRACKER_PAGES &&
+	return is_freed_remotely(row) &&
+	       row->tracker == MEMNODE_TRACKER_PAGES &&
 	       (row->flags &
 		(MEMNODE_ROW_F_UNMAPPED | MEMNODE_ROW_F_EVICTED)) &&
 	       !(row->flags &
@@ -39,7 +43,7 @@ static bool is_release(const struct row *row)
 		  MEMNODE_ROW_F_RECLAIMED | MEMNODE_ROW_F_OBSERVER));
 }
 
-/* These objects go when their file's pages are evicted, but bear no such mark. */
+/* These objects go when their file's pages are evicted, but are not flagged so. */
 static bool describes_cached_pages(const struct row *row)
 {
 	/* clang-format off */
@@ -58,7 +62,7 @@ static bool describes_cached_pages(const struct row *row)
 bool row_may_be_handoff(const struct row *row)
 {
 	return is_release(row) ||
-	       (is_freed_afar(row) && row_is_consumer_free(row) &&
+	       (is_freed_remotely(row) && row_is_consumer_free(row) &&
 		!describes_cached_pages(row));
 }
 
@@ -73,8 +77,8 @@ static unsigned int part_at(const struct snapshot *snapshot, uint64_t time)
 			       1));
 }
 
-/* Many like bursts, with pauses between, are as good as one long series. */
-static uint64_t beginning(const struct row *row)
+/* Many similar bursts count as one series, from the first of them. */
+static uint64_t series_start(const struct row *row)
 {
 	return row->since && row->peak * MINOR <= row->amount.count ?
 		       row->since :
@@ -84,7 +88,7 @@ static uint64_t beginning(const struct row *row)
 static struct parts parts_of(const struct snapshot *snapshot,
 			     const struct row *row)
 {
-	unsigned int first = part_at(snapshot, beginning(row));
+	unsigned int first = part_at(snapshot, series_start(row));
 	unsigned int last = part_at(snapshot, row->last_time);
 
 	return (struct parts){ first, MAX(first, last) - first + 1 };
@@ -139,9 +143,7 @@ struct handoffs handoffs_survey(const struct snapshot *snapshot)
 {
 	struct handoffs handoffs = { .snapshot = snapshot };
 
-	for (size_t i = 0; i < snapshot->nr_rows; i++) {
-		const struct row *row = &snapshot->rows[i];
-
+	for_each_row(row, snapshot) {
 		if (row->access)
 			add_samples(&handoffs, row);
 		else if (is_release(row))
@@ -154,7 +156,7 @@ struct handoffs handoffs_survey(const struct snapshot *snapshot)
 	return handoffs;
 }
 
-/* One large munmap() can outlast a short window, but nothing refills it. */
+/* One large munmap() can fill a short window, but has no new allocations. */
 static bool is_replenished(const struct handoffs *handoffs,
 			   const struct row *row)
 {
@@ -162,10 +164,10 @@ static bool is_replenished(const struct handoffs *handoffs,
 	       row->amount.count;
 }
 
-/* By pace, so that a trickle of other frees does not vouch for one burst. */
+/* Compares rates, so that a few other frees do not make one burst recur. */
 static bool recurs(const struct handoffs *handoffs, const struct row *row)
 {
-	uint64_t pace = row->amount.count /
+	uint64_t rate = row->amount.count /
 			parts_of(handoffs->snapshot, row).count;
 	unsigned int busy = 0;
 
@@ -173,7 +175,7 @@ static bool recurs(const struct handoffs *handoffs, const struct row *row)
 		uint64_t count = tally_get(&handoffs->released,
 					   released_key(row, part));
 
-		busy += count && count * MINOR >= pace;
+		busy += count && count * MINOR >= rate;
 	}
 	return busy > NR_PARTS / 2 && is_replenished(handoffs, row);
 }
@@ -187,7 +189,7 @@ static bool freer_used_it(const struct handoffs *handoffs,
 	uint64_t by_producer = tally_get(&handoffs->sampled,
 					 sampled_key(row, producer, producer));
 
-	return by_freer >= LEAST_SAMPLES && by_freer * MINOR >= by_producer;
+	return by_freer >= MIN_SAMPLES && by_freer * MINOR >= by_producer;
 }
 
 bool handoffs_include(const struct handoffs *handoffs, const struct row *row)

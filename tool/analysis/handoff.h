@@ -12,15 +12,15 @@ struct handoffs {
 };
 
 /*
- * By the row alone. Unmapping and eviction pass, so this is for a caller that
- * waits for them to recur, as an alert does.
+ * Judges by the row alone, and accepts any unmapping or eviction. It is for a
+ * caller that waits for those to recur, as an alert does.
  */
 bool row_may_be_handoff(const struct row *row);
 
 /* @snapshot must be resolved, and outlive the result. */
 struct handoffs handoffs_survey(const struct snapshot *snapshot);
 
-/* The verdict on one of the snapshot's rows. */
+/* Whether @row, one of the snapshot's, is a handoff. */
 bool handoffs_include(const struct handoffs *handoffs, const struct row *row);
 
 void handoffs_free(struct handoffs *handoffs);

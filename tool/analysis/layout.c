@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Lists a struct's members and holes, and counts the samples of each member. */
+#include "analysis/layout.h"
+
 #include <limits.h>
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "analysis/layout.h"
 #include "util/alloc.h"
 
 static void add_entry(struct layout *layout, const struct member *member,

@@ -1,10 +1,285 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <math.h>
-#include <stdlib.h>
-#include <string.h>
-
+/*
+ * Adds up snapshots into the metrics that export writes, by pair of nodes and
+ * by name. To bound the number of series, it ranks the names by their recent
+ * cross-node activity, and lists only the top ones.
+ */
 #include "analysis/metrics.h"
+
+#include <math.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "analysis/handoff.h"
+#include "analysis/report.h"
 #include "util/alloc.h"
+#include "util/text.h"
+
+/* Local activity only breaks ties among names with little cross-node activity. */
+#define LOCAL_WEIGHT 0.001
+
+/* Hysteresis: names of nearly equal score would otherwise swap in and out. */
+#define LISTED_BONUS 2
+
+/* The time in which past activity loses half of its weight in the ranking. */
+#define RANK_HALF_LIFE (300 * NSEC_PER_SEC)
+
+bool metric_delta_of(const struct row *row, struct metric_delta *delta)
+{
+	bool slab = row->tracker == MEMNODE_TRACKER_SLAB;
+
+	*delta = (struct metric_delta){
+		.from = row->alloc_node,
+		.to = row->home,
+		.value = row->amount.count,
+	};
+	if (row->tracker == MEMNODE_TRACKER_ACCESS) {
+		delta->metric = ACCESS_SAMPLES;
+		/* Samples without a home are among the missed. */
+		return row->home != NO_NODE;
+	}
+
+	switch (row->kind) {
+	case MEMNODE_ROW_ALLOC:
+		delta->metric = slab ? SLAB_ALLOCATED : PAGES_ALLOCATED;
+		return true;
+	case MEMNODE_ROW_FREE:
+		delta->metric = slab ? SLAB_FREED : PAGES_FREED;
+		delta->to = row->free_node;
+		return true;
+	case MEMNODE_ROW_LIVE:
+		delta->metric = slab ? SLAB_LIVE : PAGES_LIVE;
+		delta->value = row->amount.bytes;
+		return true;
+	case MEMNODE_ROW_MOVE:
+		delta->metric = PAGES_MOVED;
+		delta->from = row->home;
+		delta->to = row->to_node;
+		return !slab && !row_is_local_move(row);
+	}
+	return false;
+}
+
+/* Whether the placement was requested, or is unavoidable. */
+static bool is_remote_by_design(const struct row *row,
+				const struct topology *topology)
+{
+	return row->origin->reason == MEMNODE_REASON_REQUESTED ||
+	       row->origin->reason == MEMNODE_REASON_NO_LOCAL_MEMORY ||
+	       topology_lacks_memory(topology, row->cpu_node) ||
+	       topology_lacks_cpus(topology, row->home);
+}
+
+/* Changes @delta to the narrower metric that alerts watch, if @row is in one. */
+static bool narrow_delta(const struct row *row, const struct topology *topology,
+			 struct metric_delta *delta)
+{
+	if (row->flags & MEMNODE_ROW_F_OBSERVER)
+		return false;
+
+	switch (delta->metric) {
+	case PAGES_FREED:
+		delta->metric = PAGES_HANDED_OFF;
+		return row_may_be_handoff(row);
+	case PAGES_MOVED:
+		delta->metric = PAGES_BALANCED;
+		return row->move_cause == MEMNODE_MOVE_BALANCING;
+	case ACCESS_SAMPLES:
+		delta->metric = ACCESS_MISPLACED;
+		return row_is_remote(row) &&
+		       !is_remote_by_design(row, topology);
+	default:
+		return false;
+	}
+}
+
+static bool has_cpus_and_memory(const struct node *node)
+{
+	return node->cpus[0] && node->memory_bytes;
+}
+
+/* Whether a row could have these nodes, given which have CPUs and memory. */
+static bool metric_can_occur(enum metric metric, const struct node *from,
+			     const struct node *to)
+{
+	switch (metric) {
+	case PAGES_FREED:
+	case SLAB_FREED:
+		return from->cpus[0] && to->cpus[0];
+	case PAGES_HANDED_OFF:
+		return from != to && from->cpus[0] && to->cpus[0];
+	case PAGES_MOVED:
+		return from != to && from->memory_bytes && to->memory_bytes;
+	case PAGES_BALANCED:
+	case ACCESS_MISPLACED:
+		return from != to && has_cpus_and_memory(from) &&
+		       has_cpus_and_memory(to);
+	default:
+		return from->cpus[0] && to->memory_bytes;
+	}
+}
+
+static uint64_t hash_name(const struct series *series)
+{
+	uint64_t hash = 0;
+
+	for (const char *next = series->name; *next; next++)
+		hash = hash_mix(hash, (uint8_t)*next);
+	return hash;
+}
+
+static int compare_names(const struct series *a, const struct series *b)
+{
+	int order = strcmp(a->name, b->name);
+
+	return order ? order : strcmp(a->module, b->module);
+}
+
+static bool has_name(const void *item, const void *key)
+{
+	return !compare_names(item, key);
+}
+
+static void free_names(struct series *series)
+{
+	free(series->name);
+	free(series->module);
+}
+
+/* Names that are equal once escaped share a series, which must be unique. */
+static struct series *series_get(struct series_rank *rank, const char *name,
+				 const char *module)
+{
+	struct series key = { .name = text_plain(name),
+			      .module = text_plain(module ? module : "") };
+	uint64_t hash = hash_name(&key);
+	struct series *series;
+
+	series = hash_find(&rank->index, hash, has_name, &key);
+	if (series) {
+		free_names(&key);
+		return series;
+	}
+	series = xzalloc(1, sizeof(*series));
+	*series = key;
+	*array_push(rank->series, rank->nr_series) = series;
+	hash_add(&rank->index, hash, series);
+	return series;
+}
+
+static void series_add(struct series *series, const struct metric_delta *delta)
+{
+	bool crossed = delta->from != delta->to;
+
+	series->values[delta->metric][crossed] += delta->value;
+	series->recent[delta->metric][crossed] += (double)delta->value;
+	series->trackers |= BIT(metric_tracker(delta->metric));
+}
+
+/* Multiplies the weight of all activity so far by @factor. */
+static void rank_decay(struct series_rank *rank, double factor)
+{
+	for (size_t i = 0; i < rank->nr_series; i++) {
+		for (enum metric m = 0; m < NR_METRICS; m++) {
+			if (metric_is_gauge(m))
+				continue;
+			rank->series[i]->recent[m][false] *= factor;
+			rank->series[i]->recent[m][true] *= factor;
+		}
+	}
+}
+
+static void rank_clear_gauges(struct series_rank *rank)
+{
+	for (size_t i = 0; i < rank->nr_series; i++) {
+		struct series *series = rank->series[i];
+
+		for (enum metric m = 0; m < NR_METRICS; m++) {
+			if (!metric_is_gauge(m))
+				continue;
+			memset(series->values[m], 0, sizeof(*series->values));
+			memset(series->recent[m], 0, sizeof(*series->recent));
+		}
+	}
+}
+
+/*
+ * Scores are sums of shares, as pages, objects and samples cannot be added. The
+ * total starts at 1 so that the share of a lone idle name decays too.
+ */
+static void add_shares(struct series_rank *rank, enum metric metric,
+		       bool crossed)
+{
+	double weight = crossed ? 1 : LOCAL_WEIGHT, total = 1;
+
+	for (size_t i = 0; i < rank->nr_series; i++)
+		total += rank->series[i]->recent[metric][crossed];
+	for (size_t i = 0; i < rank->nr_series; i++) {
+		struct series *series = rank->series[i];
+
+		series->score += (series->listed ? LISTED_BONUS : 1) * weight *
+				 series->recent[metric][crossed] / total;
+	}
+}
+
+static int best_first(const void *first, const void *second)
+{
+	const struct series *const *a = first, *const *b = second;
+
+	if ((*a)->score != (*b)->score)
+		return (*a)->score < (*b)->score ? 1 : -1;
+	return compare_names(*a, *b);
+}
+
+static int by_name(const void *first, const void *second)
+{
+	const struct series *const *a = first, *const *b = second;
+
+	return compare_names(*a, *b);
+}
+
+static void keep_first(struct series_rank *rank, size_t count)
+{
+	struct series_rank old = *rank;
+
+	*rank = (struct series_rank){ .nr_listed = MIN(old.nr_listed, count) };
+	for (size_t i = 0; i < old.nr_series; i++) {
+		struct series *series = old.series[i];
+
+		if (i < count) {
+			*array_push(rank->series, rank->nr_series) = series;
+			hash_add(&rank->index, hash_name(series), series);
+		} else {
+			free_names(series);
+			free(series);
+		}
+	}
+	free(old.series);
+	hash_free(&old.index, NULL);
+}
+
+/* Lists the @top names, and drops those that rank below the reserve. */
+static void rank_update(struct series_rank *rank, size_t top)
+{
+	if (!rank->nr_series)
+		return;
+
+	for (size_t i = 0; i < rank->nr_series; i++)
+		rank->series[i]->score = 0;
+	for (enum metric m = 0; m < NR_METRICS; m++) {
+		add_shares(rank, m, false);
+		add_shares(rank, m, true);
+	}
+	qsort(rank->series, rank->nr_series, sizeof(struct series *),
+	      best_first);
+
+	rank->nr_listed = MIN(top, rank->nr_series);
+	for (size_t i = 0; i < rank->nr_series; i++)
+		rank->series[i]->listed = i < rank->nr_listed;
+	qsort(rank->series, rank->nr_listed, sizeof(struct series *), by_name);
+	if (rank->nr_series - rank->nr_listed > RANK_RESERVE)
+		keep_first(rank, rank->nr_listed + RANK_RESERVE);
+}
 
 const struct key *dimension_key(enum dimension dimension)
 {
@@ -35,9 +310,9 @@ static int by_nodes(const void *first, const void *second)
 }
 
 static void count_by_node(struct metrics *metrics,
-			  const struct portion *portion)
+			  const struct metric_delta *delta)
 {
-	const struct node_pair key = { portion->from, portion->to, 0, {} };
+	const struct node_pair key = { delta->from, delta->to, 0, {} };
 	uint64_t hash = hash_mix(hash_mix(0, key.from), key.to);
 	struct node_pair *pair;
 
@@ -48,8 +323,8 @@ static void count_by_node(struct metrics *metrics,
 		*array_push(metrics->pairs, metrics->nr_pairs) = pair;
 		hash_add(&metrics->pair_index, hash, pair);
 	}
-	pair->quantities |= BIT(portion->quantity);
-	pair->values[portion->quantity] += portion->value;
+	pair->has_series |= BIT(delta->metric);
+	pair->values[delta->metric] += delta->value;
 }
 
 /* rate() misses the first step of a series that does not begin at 0. */
@@ -63,27 +338,17 @@ static void prefill(struct metrics *metrics, const struct topology *topology)
 		const struct node *from = &topology->nodes[i / count];
 		const struct node *to = &topology->nodes[i % count];
 
-		for (enum quantity q = 0; q < NR_QUANTITIES; q++) {
-			const struct portion none = { q, from->id, to->id, 0 };
+		for (enum metric m = 0; m < NR_METRICS; m++) {
+			const struct metric_delta none = { m, from->id, to->id,
+							   0 };
 
-			if (quantity_can_occur(q, from, to))
+			if (metric_can_occur(m, from, to))
 				count_by_node(metrics, &none);
 		}
 	}
 }
 
-static void count_reason(struct metrics *metrics, const struct row *row,
-			 const struct topology *topology)
-{
-	enum memnode_reason reason = row_reason(row);
-
-	if (reason == MEMNODE_REASON_UNKNOWN &&
-	    topology_lacks_memory(topology, row->alloc_node))
-		reason = MEMNODE_REASON_NO_LOCAL_MEMORY;
-	metrics->remote_by_reason[row->tracker][reason] += row->amount.count;
-}
-
-/* An ancestor's counter must not leap when a dead child is folded into it. */
+/* An ancestor's counter must not jump when a dead child is merged into it. */
 static const char *own_cgroup(const struct owner *owner)
 {
 	if (owner->flags & MEMNODE_OWNER_F_CGROUP_GONE)
@@ -92,23 +357,21 @@ static const char *own_cgroup(const struct owner *owner)
 }
 
 static void count_by_name(struct metrics *metrics, const struct row *row,
-			  const struct portion *portion)
+			  const struct metric_delta *delta)
 {
 	const struct frame *frame = row->origin->frame;
 	const char *cgroup = own_cgroup(row_owner(row));
 	const char *cache = row_cache(row)->name;
-	struct ledger *ledgers = metrics->ledgers;
+	struct series_rank *ranks = metrics->ranks;
 
 	if ((metrics->dimensions & BIT(BY_CGROUP)) && cgroup)
-		account_add(ledger_account(&ledgers[BY_CGROUP], cgroup, NULL),
-			    portion);
+		series_add(series_get(&ranks[BY_CGROUP], cgroup, NULL), delta);
 	if ((metrics->dimensions & BIT(BY_CACHE)) && cache)
-		account_add(ledger_account(&ledgers[BY_CACHE], cache, NULL),
-			    portion);
+		series_add(series_get(&ranks[BY_CACHE], cache, NULL), delta);
 	if ((metrics->dimensions & BIT(BY_SITE)) && frame->site)
-		account_add(ledger_account(&ledgers[BY_SITE], frame->site,
-					   frame->site_module),
-			    portion);
+		series_add(series_get(&ranks[BY_SITE], frame->site,
+				      frame->site_module),
+			   delta);
 }
 
 static void count_missed(struct metrics *metrics, enum memnode_tracker tracker,
@@ -146,41 +409,41 @@ static void add_missed(struct metrics *metrics, const struct snapshot *snapshot)
 static void add_snapshot(struct metrics *metrics,
 			 const struct snapshot *snapshot)
 {
+	const struct topology *topology = &snapshot->topology;
+
 	metrics->nanoseconds += snapshot->end - snapshot->start;
 	metrics->estimated = false;
-	prefill(metrics, &snapshot->topology);
+	prefill(metrics, topology);
 	add_missed(metrics, snapshot);
 
-	for (size_t i = 0; i < snapshot->nr_rows; i++) {
-		const struct row *row = &snapshot->rows[i];
-		struct portion portion;
+	for_each_row(row, snapshot) {
+		struct metric_delta delta;
 
 		if (!(metrics->trackers & BIT(row->tracker)) ||
-		    !portion_of(row, &portion))
+		    !metric_delta_of(row, &delta))
 			continue;
-		count_by_node(metrics, &portion);
-		count_by_name(metrics, row, &portion);
-		if (portion.quantity == PAGES_ALLOCATED ||
-		    portion.quantity == SLAB_ALLOCATED)
-			count_reason(metrics, row, &snapshot->topology);
+		count_by_node(metrics, &delta);
+		count_by_name(metrics, row, &delta);
+		if (delta.metric == PAGES_ALLOCATED ||
+		    delta.metric == SLAB_ALLOCATED)
+			metrics->remote_by_reason[row->tracker][remote_reason(
+				row, topology)] += row->amount.count;
 		if (row->flags & MEMNODE_ROW_F_ESTIMATED)
 			metrics->estimated = true;
-		if (portion_narrow(row, &snapshot->topology, &portion)) {
-			count_by_node(metrics, &portion);
-			count_by_name(metrics, row, &portion);
+		if (narrow_delta(row, topology, &delta)) {
+			count_by_node(metrics, &delta);
+			count_by_name(metrics, row, &delta);
 		}
 	}
 
-	if (metrics->nr_pairs)
-		qsort(metrics->pairs, metrics->nr_pairs,
-		      sizeof(struct node_pair *), by_nodes);
+	array_sort(metrics->pairs, metrics->nr_pairs, by_nodes);
 	for (enum dimension i = 0; i < NR_DIMENSIONS; i++)
-		ledger_rank(&metrics->ledgers[i], metrics->top);
+		rank_update(&metrics->ranks[i], metrics->top);
 }
 
 static double half_lives(const struct snapshot *snapshot)
 {
-	return (double)(snapshot->end - snapshot->start) / LEDGER_HALF_LIFE;
+	return (double)(snapshot->end - snapshot->start) / RANK_HALF_LIFE;
 }
 
 void metrics_add_standing(struct metrics *metrics,
@@ -188,10 +451,9 @@ void metrics_add_standing(struct metrics *metrics,
 {
 	add_snapshot(metrics, snapshot);
 
-	/* Months of totals weigh as their average rate, or none could catch up. */
+	/* Weigh old totals as their average rate, so that new names can overtake. */
 	for (enum dimension i = 0; i < NR_DIMENSIONS; i++)
-		ledger_fade(&metrics->ledgers[i],
-			    1 / (1 + half_lives(snapshot)));
+		rank_decay(&metrics->ranks[i], 1 / (1 + half_lives(snapshot)));
 }
 
 void metrics_add_window(struct metrics *metrics,
@@ -202,8 +464,8 @@ void metrics_add_window(struct metrics *metrics,
 		metrics->pairs[i]->values[SLAB_LIVE] = 0;
 	}
 	for (enum dimension i = 0; i < NR_DIMENSIONS; i++) {
-		ledger_clear_levels(&metrics->ledgers[i]);
-		ledger_fade(&metrics->ledgers[i], exp2(-half_lives(snapshot)));
+		rank_clear_gauges(&metrics->ranks[i]);
+		rank_decay(&metrics->ranks[i], exp2(-half_lives(snapshot)));
 	}
 	add_snapshot(metrics, snapshot);
 }
@@ -216,5 +478,5 @@ void metrics_free(struct metrics *metrics)
 		free(metrics->missed[i].cause);
 	free(metrics->missed);
 	for (enum dimension i = 0; i < NR_DIMENSIONS; i++)
-		ledger_free(&metrics->ledgers[i]);
+		keep_first(&metrics->ranks[i], 0);
 }

@@ -4,7 +4,67 @@
 #define MEMNODE_ANALYSIS_METRICS_H
 
 #include "model/keys.h"
-#include "analysis/ledger.h"
+#include "model/snapshot.h"
+
+enum metric {
+	PAGES_ALLOCATED,
+	PAGES_FREED,
+	PAGES_HANDED_OFF,
+	PAGES_MOVED,
+	PAGES_BALANCED,
+	PAGES_LIVE,
+	SLAB_ALLOCATED,
+	SLAB_FREED,
+	SLAB_LIVE,
+	ACCESS_SAMPLES,
+	ACCESS_MISPLACED,
+	NR_METRICS
+};
+
+/* What a row adds to a metric. It crosses nodes if @from and @to differ. */
+struct metric_delta {
+	enum metric metric;
+	int from, to;
+	uint64_t value; /* bytes for a gauge, else a count */
+};
+
+/* Returns false for a row that adds to none. */
+bool metric_delta_of(const struct row *row, struct metric_delta *delta);
+
+static inline enum memnode_tracker metric_tracker(enum metric metric)
+{
+	if (metric >= ACCESS_SAMPLES)
+		return MEMNODE_TRACKER_ACCESS;
+	return metric < SLAB_ALLOCATED ? MEMNODE_TRACKER_PAGES :
+					 MEMNODE_TRACKER_SLAB;
+}
+
+/* Each window replaces a gauge, and adds to a counter. */
+static inline bool metric_is_gauge(enum metric metric)
+{
+	return metric == PAGES_LIVE || metric == SLAB_LIVE;
+}
+
+/* Names kept beyond those that are listed, in case they rise again. */
+#define RANK_RESERVE 4096
+
+/* The totals of one cgroup, cache or site, by metric and by cross-node. */
+struct series {
+	char *name; /* UTF-8 without control characters */
+	char *module; /* the same, of a site; else empty */
+	uint64_t values[NR_METRICS][2];
+	double recent[NR_METRICS][2]; /* the same, with exponential decay */
+	double score;
+	uint32_t trackers; /* TRACK_*: those that have ever had a value */
+	bool listed;
+};
+
+/* The names of one dimension. It owns their strings. */
+struct series_rank {
+	struct series **series; /* after ranking, the listed ones first */
+	size_t nr_series, nr_listed;
+	struct hash_table index;
+};
 
 #define DEFAULT_METRIC_NAMES 50
 #define MAX_METRIC_NAMES 10000
@@ -21,8 +81,8 @@ enum dimension {
 
 struct node_pair {
 	int from, to;
-	uint32_t quantities; /* a bit for each that has a series */
-	uint64_t values[NR_QUANTITIES];
+	uint32_t has_series; /* a bit for each that has a series */
+	uint64_t values[NR_METRICS];
 };
 
 struct missed_total {
@@ -31,7 +91,7 @@ struct missed_total {
 	uint64_t count;
 };
 
-/* Set the first four members of all zeros. It refers to no struct names. */
+/* Set the first four members and zero the rest. It owns all its strings. */
 struct metrics {
 	uint32_t trackers; /* TRACK_* */
 	uint32_t dimensions; /* a bit for each */
@@ -46,7 +106,7 @@ struct metrics {
 	struct missed_total *missed;
 	size_t nr_missed;
 	bool estimated;
-	struct ledger ledgers[NR_DIMENSIONS];
+	struct series_rank ranks[NR_DIMENSIONS];
 };
 
 /* The entry of --by that it stands for. */

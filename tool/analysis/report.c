@@ -1,9 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
+/*
+ * Answers a query for one snapshot: sums up each tracker's rows, groups and
+ * ranks them, and adds the findings and warnings.
+ */
+#include "analysis/report.h"
+
 #include <stdlib.h>
 #include <string.h>
 
-#include "analysis/report.h"
-#include "analysis/warnings.h"
 #include "util/alloc.h"
 
 void axis_find(struct axis *axis, const struct snapshot *snapshot)
@@ -18,10 +22,22 @@ void axis_find(struct axis *axis, const struct snapshot *snapshot)
 	}
 }
 
+enum memnode_reason remote_reason(const struct row *row,
+				  const struct topology *topology)
+{
+	enum memnode_reason reason = row_reason(row);
+
+	if (reason == MEMNODE_REASON_UNKNOWN &&
+	    topology_lacks_memory(topology, row->alloc_node))
+		return MEMNODE_REASON_NO_LOCAL_MEMORY;
+	return reason;
+}
+
 static void count_allocation(const struct report *report,
 			     struct summary *summary, const struct row *row)
 {
-	enum memnode_reason reason = row_reason(row);
+	enum memnode_reason reason = remote_reason(row,
+						   &report->snapshot->topology);
 	uint64_t count = row->amount.count;
 
 	amount_add(&summary->allocated, &row->amount);
@@ -32,9 +48,6 @@ static void count_allocation(const struct report *report,
 	if (!reason)
 		return;
 
-	if (reason == MEMNODE_REASON_UNKNOWN &&
-	    topology_lacks_memory(&report->snapshot->topology, row->alloc_node))
-		reason = MEMNODE_REASON_NO_LOCAL_MEMORY;
 	amount_add(&summary->remote, &row->amount);
 	summary->remote_by_reason[reason] += count;
 }
@@ -188,9 +201,7 @@ static void fill_section(const struct report *report, struct section *section)
 	groups_init(&section->rows, snapshot->nr_rows);
 	groups_init(&section->moves, snapshot->nr_rows);
 
-	for (size_t i = 0; i < snapshot->nr_rows; i++) {
-		const struct row *row = &snapshot->rows[i];
-
+	for_each_row(row, snapshot) {
 		if (row->tracker == section->tracker &&
 		    query_counts(query, row) &&
 		    key_list_shows(&section->moves.by, row))
@@ -209,9 +220,7 @@ static void fill_types(struct report *report)
 	report->typed = true;
 	if (report->facts->layout_type)
 		report->layout = layout_new(report->facts->layout_type);
-	for (size_t i = 0; i < snapshot->nr_rows; i++) {
-		const struct row *row = &snapshot->rows[i];
-
+	for_each_row(row, snapshot) {
 		if (!row->access || !query_counts(query, row) ||
 		    !query_lists(query, row))
 			continue;
@@ -251,6 +260,16 @@ struct report *report_new(const struct snapshot *snapshot,
 	findings_collect(report);
 	warnings_collect(report);
 	return report;
+}
+
+const struct section *report_section(const struct report *report,
+				     enum memnode_tracker tracker)
+{
+	for (size_t i = 0; i < report->nr_sections; i++) {
+		if (report->sections[i].tracker == tracker)
+			return &report->sections[i];
+	}
+	return NULL;
 }
 
 const char *report_lacks(const struct report *report,

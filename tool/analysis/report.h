@@ -5,8 +5,8 @@
 
 #include "analysis/contention.h"
 #include "analysis/findings.h"
-#include "model/groups.h"
 #include "analysis/layout.h"
+#include "model/groups.h"
 #include "model/query.h"
 #include "model/recording.h"
 #include "model/sampling.h"
@@ -77,11 +77,30 @@ struct report {
 	struct contention contention;
 };
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): @row is declared here */
+#define for_each_row(row, snapshot)                          \
+	for (const struct row *row = (snapshot)->rows;       \
+	     (snapshot)->nr_rows &&                          \
+	     (row) < (snapshot)->rows + (snapshot)->nr_rows; \
+	     (row)++)
+/* NOLINTEND(bugprone-macro-parentheses) */
+
 /* The arguments must outlive the report. */
 struct report *report_new(const struct snapshot *snapshot,
 			  const struct query *query,
 			  const struct run_facts *facts);
 void report_free(struct report *report);
+
+/* The last step of report_new(). */
+void warnings_collect(struct report *report);
+
+/* NULL if the query did not ask for @tracker. */
+const struct section *report_section(const struct report *report,
+				     enum memnode_tracker tracker);
+
+/* As row_reason(), but a node without memory explains an unknown reason. */
+enum memnode_reason remote_reason(const struct row *row,
+				  const struct topology *topology);
 
 /* Why the samples lack a key or column that was asked for; else NULL. */
 const char *report_lacks(const struct report *report,

@@ -1,4 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
+/*
+ * Keeps a run's totals over time. When the steps run out, it merges them in
+ * pairs.
+ */
 #include "analysis/timeline.h"
 
 static void join_pairs(struct timeline *timeline)
@@ -11,18 +15,18 @@ static void join_pairs(struct timeline *timeline)
 		struct timeline_step both = timeline->steps[2 * i];
 
 		both.end = second->end;
-		for (enum quantity q = 0; q < NR_QUANTITIES; q++) {
+		for (enum metric m = 0; m < NR_METRICS; m++) {
 			for (enum crossing c = 0; c < NR_CROSSINGS; c++)
-				both.counts[q][c] += second->counts[q][c];
+				both.counts[m][c] += second->counts[m][c];
 		}
 		timeline->steps[i] = both;
 	}
 }
 
 static enum crossing crossing_of(const struct row *row,
-				 const struct portion *portion)
+				 const struct metric_delta *delta)
 {
-	if (portion->from == portion->to)
+	if (delta->from == delta->to)
 		return NOT_CROSSED;
 	if ((row->flags & MEMNODE_ROW_F_OBSERVER) ||
 	    (row_is_cross_node(row) && !row_is_consumer_free(row)))
@@ -32,15 +36,14 @@ static enum crossing crossing_of(const struct row *row,
 
 static void add_row(struct timeline_step *step, const struct row *row)
 {
-	struct portion portion;
+	struct metric_delta delta;
 
 	/* A report's total has the samples without a home too. */
 	if (row->access && row->home == NO_NODE)
 		step->counts[ACCESS_SAMPLES][NOT_CROSSED] += row->amount.count;
-	else if (portion_of(row, &portion) &&
-		 !quantity_is_level(portion.quantity))
-		step->counts[portion.quantity][crossing_of(row, &portion)] +=
-			portion.value;
+	else if (metric_delta_of(row, &delta) && !metric_is_gauge(delta.metric))
+		step->counts[delta.metric][crossing_of(row, &delta)] +=
+			delta.value;
 }
 
 void timeline_add(struct timeline *timeline, const struct snapshot *snapshot,

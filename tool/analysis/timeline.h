@@ -3,7 +3,7 @@
 #ifndef MEMNODE_ANALYSIS_TIMELINE_H
 #define MEMNODE_ANALYSIS_TIMELINE_H
 
-#include "analysis/quantity.h"
+#include "analysis/metrics.h"
 #include "model/query.h"
 
 #define MAX_TIMELINE_STEPS 256
@@ -17,7 +17,7 @@ enum crossing {
 
 struct timeline_step {
 	uint64_t start, end;
-	uint64_t counts[NR_QUANTITIES][NR_CROSSINGS];
+	uint64_t counts[NR_METRICS][NR_CROSSINGS];
 };
 
 /* All zeros is an empty one. */

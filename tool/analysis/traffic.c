@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Counts the reads and writes of one place in memory, by accessing node. */
+#include "analysis/traffic.h"
+
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "analysis/traffic.h"
 #include "model/breakdown.h"
 #include "util/alloc.h"
 

@@ -18,8 +18,7 @@ struct traffic {
 	struct node_traffic *nodes; /* by rising id */
 	size_t nr_nodes;
 	uint64_t samples, remote;
-	uint64_t
-		snooped; /* samples for which the source says how they were served */
+	uint64_t snooped; /* samples that have a data source */
 	uint64_t local_hitm, remote_hitm;
 };
 

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Warns of whatever makes a report inexact, and says what to do about it. */
 #include <inttypes.h>
 #include <string.h>
 
-#include "analysis/warnings.h"
+#include "analysis/report.h"
 #include "model/row_table.h"
 #include "resolve/symbols/arch.h"
 #include "util/alloc.h"
@@ -63,12 +64,11 @@ static void warn_of_overflow(struct report *report,
 	if (!section->summary.overflowed)
 		return;
 	if (snapshot->overflow_samples)
-		strings_add(
+		strings_format(
 			&report->warnings,
-			xformat("There were more than %d distinct rows, so the coldest, with %" PRIu64
-				" samples, are in overflow rows.%s Use fewer keys or a shorter time.",
-				MAX_ACCESS_ROWS, snapshot->overflow_samples,
-				filters));
+			"There were more than %d distinct rows, so the coldest, with %" PRIu64
+			" samples, are in overflow rows.%s Use fewer keys or a shorter time.",
+			MAX_ACCESS_ROWS, snapshot->overflow_samples, filters);
 	if (!snapshot->overflow_samples ||
 	    snapshot_missed(snapshot, section->tracker, "table_full"))
 		advise_raising(
@@ -84,19 +84,17 @@ static void warn_of_source(struct report *report)
 	struct strings *warnings = &report->warnings;
 
 	if (sampling->flags & MEMNODE_SOURCE_F_NO_DATA_SRC)
-		strings_add(
+		strings_format(
 			warnings,
-			xstrcopy(
-				"This CPU gives the data source of a load only to a group of counters, which a module cannot have. Such loads have their address and latency, but no level, memory, snoop or dtlb; 'perf mem' has those."));
+			"This CPU gives the data source of a load only to a group of counters, which a module cannot have. Such loads have their address and latency, but no level, memory, snoop or dtlb; 'perf mem' has those.");
 	if (sampling->load_latency_ignored)
-		strings_add(
+		strings_format(
 			warnings,
-			xstrcopy(
-				"--ldlat had no effect: this source cannot choose loads by their latency."));
+			"--ldlat had no effect: this source cannot choose loads by their latency.");
 	if (sampling->nameless)
-		strings_add(warnings,
-			    xformat("Accesses from user space lack names: %s.",
-				    sampling->nameless));
+		strings_format(warnings,
+			       "Accesses from user space lack names: %s.",
+			       sampling->nameless);
 }
 
 static void warn_of_callers(struct report *report, const struct key *key)
@@ -114,17 +112,17 @@ static bool is_same(const void *item, const void *key)
 	return item == key;
 }
 
-/* Each problem is told once, and only if a row that is shown has it. */
+/* Warns once of each problem that a listed row has. */
 static void warn_of_problems(struct report *report, const struct groups *groups,
-			     const struct key *key, struct hash_table *told)
+			     const struct key *key, struct hash_table *seen)
 {
 	for (size_t i = 0; i < groups->count; i++) {
 		const char *problem = key->problem(groups->items[i].row);
 		uint64_t hash = hash_mix(0, (uintptr_t)problem);
 
-		if (!problem || hash_find(told, hash, is_same, problem))
+		if (!problem || hash_find(seen, hash, is_same, problem))
 			continue;
-		hash_add(told, hash, (void *)problem);
+		hash_add(seen, hash, (void *)problem);
 		strings_add(&report->warnings, xstrcopy(problem));
 	}
 }
@@ -134,11 +132,10 @@ void warnings_collect(struct report *report)
 	const struct bandwidth *bandwidth = report->facts->bandwidth;
 	const struct key_list *by = &report->query->by;
 	const struct recording *recording = report->facts->recording;
-	struct hash_table told = {};
+	struct hash_table seen = {};
 
-	for (size_t i = 0; recording && i < recording->warnings.count; i++)
-		strings_add(&report->warnings,
-			    xstrcopy(recording->warnings.items[i]));
+	if (recording)
+		strings_extend(&report->warnings, &recording->warnings);
 	for (size_t i = 0; i < report->nr_sections; i++) {
 		const struct section *section = &report->sections[i];
 
@@ -154,27 +151,22 @@ void warnings_collect(struct report *report)
 			warn_of_callers(report, key);
 			if (!key->problem)
 				continue;
-			warn_of_problems(report, &section->rows, key, &told);
-			warn_of_problems(report, &section->moves, key, &told);
+			warn_of_problems(report, &section->rows, key, &seen);
+			warn_of_problems(report, &section->moves, key, &seen);
 		}
 	}
-	hash_free(&told, NULL);
-	for (size_t i = 0; i < report->types.problems.count; i++)
-		strings_add(&report->warnings,
-			    xstrcopy(report->types.problems.items[i]));
-
-	for (size_t i = 0; bandwidth && i < bandwidth->warnings.count; i++)
-		strings_add(&report->warnings,
-			    xstrcopy(bandwidth->warnings.items[i]));
+	hash_free(&seen, NULL);
+	strings_extend(&report->warnings, &report->types.problems);
+	if (bandwidth)
+		strings_extend(&report->warnings, &bandwidth->warnings);
 	if (report->facts->cgroup_removed)
-		strings_add(
+		strings_format(
 			&report->warnings,
-			xstrcopy(
-				"The cgroup has been removed, as when its unit stops, so no task is in scope until it is made again."));
+			"The cgroup has been removed, as when its unit stops, so no task is in scope until it is made again.");
 	if (report->snapshot->lost_mappings)
-		strings_add(
+		strings_format(
 			&report->warnings,
-			xformat("The kernel dropped %" PRIu64
-				" records of files being mapped, so some user code or mappings may be unnamed or misnamed.",
-				report->snapshot->lost_mappings));
+			"The kernel dropped %" PRIu64
+			" records of files being mapped, so some user code or mappings may be unnamed or misnamed.",
+			report->snapshot->lost_mappings);
 }

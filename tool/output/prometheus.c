@@ -11,7 +11,7 @@
 static const struct family {
 	const char *name, *help;
 	const char *from, *to, *crossed;
-} families[NR_QUANTITIES] = {
+} families[NR_METRICS] = {
 	[PAGES_ALLOCATED] = { "pages_allocated_total", "Base pages allocated",
 			      "alloc_node", "home", "remote" },
 	[PAGES_FREED] = { "pages_freed_total", "Base pages freed", "alloc_node",
@@ -88,11 +88,10 @@ static void put_label(struct writer *writer, const char *name,
 	writer->has_labels = true;
 }
 
-static void put_crossed(struct writer *writer, enum quantity quantity,
-			bool crossed)
+static void put_crossed(struct writer *writer, enum metric metric, bool crossed)
 {
-	if (families[quantity].crossed)
-		put_label(writer, families[quantity].crossed,
+	if (families[metric].crossed)
+		put_label(writer, families[metric].crossed,
 			  crossed ? "true" : "false");
 }
 
@@ -103,71 +102,72 @@ static void end_series(struct writer *writer, uint64_t value)
 }
 
 static void write_by_node(struct writer *writer, const struct metrics *metrics,
-			  enum quantity quantity)
+			  enum metric metric)
 {
-	const struct family *family = &families[quantity];
+	const struct family *family = &families[metric];
 
 	begin_family(writer, xstrcopy(family->name),
 		     xformat("%s, by node", family->help));
 	for (size_t i = 0; i < metrics->nr_pairs; i++) {
 		const struct node_pair *pair = metrics->pairs[i];
 
-		if (!(pair->quantities & BIT(quantity)))
+		if (!(pair->has_series & BIT(metric)))
 			continue;
 		begin_series(writer);
 		put_label(writer, family->from, format_plain(pair->from).text);
 		put_label(writer, family->to, format_plain(pair->to).text);
-		put_crossed(writer, quantity, pair->from != pair->to);
-		end_series(writer, pair->values[quantity]);
+		put_crossed(writer, metric, pair->from != pair->to);
+		end_series(writer, pair->values[metric]);
 	}
 }
 
-static void write_account(struct writer *writer, const struct account *account,
-			  enum dimension dimension, enum quantity quantity,
-			  bool crossed)
+static void write_named_series(struct writer *writer,
+			       const struct series *series,
+			       enum dimension dimension, enum metric metric,
+			       bool crossed)
 {
 	begin_series(writer);
-	put_label(writer, dimension_key(dimension)->name, account->name);
-	if (account->module[0])
-		put_label(writer, "module", account->module);
-	put_crossed(writer, quantity, crossed);
-	end_series(writer, account->values[quantity][crossed]);
+	put_label(writer, dimension_key(dimension)->name, series->name);
+	if (series->module[0])
+		put_label(writer, "module", series->module);
+	put_crossed(writer, metric, crossed);
+	end_series(writer, series->values[metric][crossed]);
 }
 
-static void write_by_name(struct writer *writer, const struct ledger *ledger,
-			  enum dimension dimension, enum quantity quantity)
+static void write_by_name(struct writer *writer, const struct series_rank *rank,
+			  enum dimension dimension, enum metric metric)
 {
-	const struct family *family = &families[quantity];
+	const struct family *family = &families[metric];
 	const char *key = dimension_key(dimension)->name;
 
 	begin_family(writer, xformat("%s_%s", key, family->name),
 		     xformat("%s, for the top %ss", family->help, key));
-	for (size_t i = 0; i < ledger->nr_listed; i++) {
-		const struct account *account = ledger->accounts[i];
+	for (size_t i = 0; i < rank->nr_listed; i++) {
+		const struct series *series = rank->series[i];
 
-		if (!(account->trackers & BIT(quantity_tracker(quantity))))
+		if (!(series->trackers & BIT(metric_tracker(metric))))
 			continue;
 		if (family->crossed)
-			write_account(writer, account, dimension, quantity,
-				      false);
-		write_account(writer, account, dimension, quantity, true);
+			write_named_series(writer, series, dimension, metric,
+					   false);
+		write_named_series(writer, series, dimension, metric, true);
 	}
 }
 
-static void write_quantity(struct writer *writer, const struct metrics *metrics,
-			   enum quantity quantity)
+static void write_metric(struct writer *writer, const struct metrics *metrics,
+			 enum metric metric)
 {
-	if (!(metrics->trackers & BIT(quantity_tracker(quantity))))
+	if (!(metrics->trackers & BIT(metric_tracker(metric))))
 		return;
-	write_by_node(writer, metrics, quantity);
+	write_by_node(writer, metrics, metric);
 	for (enum dimension i = 0; i < NR_DIMENSIONS; i++)
-		write_by_name(writer, &metrics->ledgers[i], i, quantity);
+		write_by_name(writer, &metrics->ranks[i], i, metric);
 }
 
 static void write_reasons(struct writer *writer, const struct metrics *metrics,
-			  enum quantity allocated)
+			  enum metric allocated)
 {
-	enum memnode_tracker tracker = quantity_tracker(allocated);
+	enum memnode_tracker tracker = metric_tracker(allocated);
 
 	if (!metrics->has_reasons || !(metrics->trackers & BIT(tracker)))
 		return;
@@ -202,13 +202,13 @@ static void write_omitted(struct writer *writer, const struct metrics *metrics)
 	begin_fixed(writer, "omitted_names",
 		    "Cgroups, caches or sites that rank too low for a series");
 	for (enum dimension i = 0; i < NR_DIMENSIONS; i++) {
-		const struct ledger *ledger = &metrics->ledgers[i];
+		const struct series_rank *rank = &metrics->ranks[i];
 
 		if (!(metrics->dimensions & BIT(i)))
 			continue;
 		begin_series(writer);
 		put_label(writer, "key", dimension_key(i)->name);
-		end_series(writer, ledger->nr_accounts - ledger->nr_listed);
+		end_series(writer, rank->nr_series - rank->nr_listed);
 	}
 }
 
@@ -279,8 +279,8 @@ void prometheus_write(FILE *file, const struct metrics *metrics,
 
 	write_module(&writer, status, source);
 	write_coverage(&writer, metrics, &status->coverage);
-	for (enum quantity i = 0; i < NR_QUANTITIES; i++)
-		write_quantity(&writer, metrics, i);
+	for (enum metric i = 0; i < NR_METRICS; i++)
+		write_metric(&writer, metrics, i);
 	write_reasons(&writer, metrics, PAGES_ALLOCATED);
 	write_reasons(&writer, metrics, SLAB_ALLOCATED);
 	write_missed(&writer, metrics);

@@ -26,7 +26,7 @@ static char *begin(const struct finding *finding, const char *unit,
 
 static const char *unit_of(const struct finding *finding)
 {
-	return trackers[finding_terms[finding->kind].tracker].unit;
+	return trackers[finding_types[finding->kind].tracker].unit;
 }
 
 /* Ends the claim, and starts on its largest part. */
@@ -41,20 +41,21 @@ static void add_part(char **text, const struct finding *finding)
 }
 
 /* Such as "by pipe_write in dd", or nothing. */
-static void add_actor(char **text, const struct party *party)
+static void add_actor(char **text, const struct endpoint *endpoint)
 {
-	if (party->function)
-		xappend(text, " ", "by %s", party->function);
-	if (party->comm)
-		xappend(text, " ", "%s %s", party->function ? "in" : "by",
-			party->comm);
+	if (endpoint->function)
+		xappend(text, " ", "by %s", endpoint->function);
+	if (endpoint->comm)
+		xappend(text, " ", "%s %s", endpoint->function ? "in" : "by",
+			endpoint->comm);
 }
 
-static void add_deed(char **text, const char *verb, const struct party *party)
+static void add_deed(char **text, const char *verb,
+		     const struct endpoint *endpoint)
 {
 	xappend(text, " ", "%s", verb);
-	add_actor(text, party);
-	xappend(text, " ", "on node %d", party->node);
+	add_actor(text, endpoint);
+	xappend(text, " ", "on node %d", endpoint->node);
 }
 
 static void add_memory(char **text, const char *verb, const char *memory)
@@ -259,7 +260,7 @@ const char *finding_title(const struct finding *finding)
 {
 	if (finding_is_of_moved_memory(finding))
 		return "Memory was moved away from its user";
-	return finding_terms[finding->kind].title;
+	return finding_types[finding->kind].title;
 }
 
 char *finding_sentence(const struct finding *finding)
@@ -277,7 +278,7 @@ char *finding_advice(const struct finding *finding)
 	return words[finding->kind].advise(&finding->culprit);
 }
 
-const char *blind_spot_reason(enum finding_kind kind, enum blind_spot spot)
+const char *skip_reason_text(enum finding_kind kind, enum skip_reason reason)
 {
 	static const char *const flags[NR_TRACKERS] = {
 		[MEMNODE_TRACKER_PAGES] = "needs --pages",
@@ -285,16 +286,16 @@ const char *blind_spot_reason(enum finding_kind kind, enum blind_spot spot)
 		[MEMNODE_TRACKER_ACCESS] = "needs --access",
 	};
 	static const char *const reasons[] = {
-		[BLIND_UNAVAILABLE] = "unavailable",
-		[BLIND_FAULTS] = "faults do not show how memory is used",
-		[BLIND_FEW_SAMPLES] = "too few samples",
-		[BLIND_NO_FIELDS] = "needs --by field, or 'memnodectl lines'",
-		[BLIND_NODE_FILTER] = "--node hides one side",
+		[SKIP_UNAVAILABLE] = "unavailable",
+		[SKIP_FAULTS] = "faults do not show how memory is used",
+		[SKIP_FEW_SAMPLES] = "too few samples",
+		[SKIP_NO_FIELDS] = "needs --by field, or 'memnodectl lines'",
+		[SKIP_NODE_FILTER] = "--node hides one side",
 	};
 
-	if (spot == BLIND_NOT_ASKED)
-		return flags[finding_terms[kind].tracker];
-	return reasons[spot];
+	if (reason == SKIP_NOT_ASKED)
+		return flags[finding_types[kind].tracker];
+	return reasons[reason];
 }
 
 char *findings_unmeasured(const struct findings *findings)
@@ -314,11 +315,12 @@ char *findings_unmeasured(const struct findings *findings)
 	for (size_t i = 0; i < ARRAY_SIZE(subjects); i++) {
 		enum finding_kind kind = subjects[i].kind;
 
-		if (findings->blind[kind] &&
+		if (findings->skipped[kind] &&
 		    !(kind == FINDING_FALSE_SHARING &&
-		      findings->blind[FINDING_FIRST_TOUCH]))
+		      findings->skipped[FINDING_FIRST_TOUCH]))
 			xappend(&list, "; ", "%s (%s)", subjects[i].subject,
-				blind_spot_reason(kind, findings->blind[kind]));
+				skip_reason_text(kind,
+						 findings->skipped[kind]));
 	}
 	text = list ? xformat("Not measured: %s.", list) : NULL;
 	free(list);

@@ -10,7 +10,7 @@
 const char *finding_title(const struct finding *finding);
 
 /* Why findings of @kind could not be looked for. */
-const char *blind_spot_reason(enum finding_kind kind, enum blind_spot spot);
+const char *skip_reason_text(enum finding_kind kind, enum skip_reason reason);
 
 /* What to say in place of a table that has no rows. */
 const char *query_no_rows(const struct query *query,

@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
+/* A growing list of strings. */
+#include "util/strings.h"
+
 #include <stdlib.h>
 #include <string.h>
 
 #include "util/alloc.h"
-#include "util/strings.h"
 
 void strings_add(struct strings *strings, char *text)
 {
@@ -22,6 +24,21 @@ void strings_add_once(struct strings *strings, char *text)
 		}
 	}
 	strings_add(strings, text);
+}
+
+void strings_format(struct strings *strings, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	strings_add(strings, xvformat(format, args));
+	va_end(args);
+}
+
+void strings_extend(struct strings *strings, const struct strings *more)
+{
+	for (size_t i = 0; i < more->count; i++)
+		strings_add(strings, xstrcopy(more->items[i]));
 }
 
 void strings_split(struct strings *strings, const char *list)

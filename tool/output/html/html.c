@@ -66,7 +66,7 @@ static struct json_object *json_moment(uint64_t nanoseconds)
 
 static struct json_object *json_steps(const struct timeline *timeline)
 {
-	static const char *const names[NR_QUANTITIES] = {
+	static const char *const names[NR_METRICS] = {
 		[PAGES_ALLOCATED] = "pages_allocated",
 		[PAGES_FREED] = "pages_freed",
 		[PAGES_MOVED] = "pages_moved",
@@ -82,7 +82,7 @@ static struct json_object *json_steps(const struct timeline *timeline)
 
 		json_set(object, "start", json_moment(step->start));
 		json_set(object, "end", json_moment(step->end));
-		for (enum quantity q = 0; q < NR_QUANTITIES; q++) {
+		for (enum metric q = 0; q < NR_METRICS; q++) {
 			struct json_object *counts;
 
 			if (!names[q])

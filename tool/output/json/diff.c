@@ -144,11 +144,11 @@ static void put_section(struct json_stream *stream,
 static void put_finding_changes(struct json_stream *stream,
 				const struct finding_changes *changes)
 {
-	static const char *const fates[NR_FATES] = {
-		[FATE_NEW] = "new",
-		[FATE_REMAINS] = "remains",
-		[FATE_CLEARED] = "cleared",
-		[FATE_NOT_COMPARED] = "not_compared",
+	static const char *const statuses[NR_CHANGE_STATUSES] = {
+		[CHANGE_NEW] = "new",
+		[CHANGE_REMAINS] = "remains",
+		[CHANGE_CLEARED] = "cleared",
+		[CHANGE_NOT_COMPARED] = "not_compared",
 	};
 
 	json_open(stream, "findings", '[');
@@ -157,8 +157,8 @@ static void put_finding_changes(struct json_stream *stream,
 		struct json_object *object = json_new_object();
 
 		json_set(object, "kind",
-			 json_text(finding_terms[change->kind].name));
-		json_set(object, "status", json_text(fates[change->fate]));
+			 json_text(finding_types[change->kind].name));
+		json_set(object, "status", json_text(statuses[change->status]));
 		json_set(object, "old",
 			 change->old ? json_finding(change->old) : NULL);
 		json_set(object, "new",

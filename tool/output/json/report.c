@@ -17,14 +17,14 @@ static struct json_object *json_weight(double weight)
 	return must_exist(number);
 }
 
-static struct json_object *json_party(const struct party *party)
+static struct json_object *json_endpoint(const struct endpoint *endpoint)
 {
 	struct json_object *object = json_new_object();
 
-	json_set(object, "node", json_number((uint64_t)party->node));
-	json_set(object, "function", json_text(party->function));
-	json_set(object, "comm", json_text(party->comm));
-	json_set(object, "field", json_text(party->field));
+	json_set(object, "node", json_number((uint64_t)endpoint->node));
+	json_set(object, "function", json_text(endpoint->function));
+	json_set(object, "comm", json_text(endpoint->comm));
+	json_set(object, "field", json_text(endpoint->field));
 	return object;
 }
 
@@ -35,8 +35,8 @@ static struct json_object *json_culprit(const struct finding *finding)
 
 	json_set(object, "count", json_number(culprit->count));
 	json_set(object, "memory", json_text(culprit->memory));
-	json_set(object, "from", json_party(&culprit->from));
-	json_set(object, "to", json_party(&culprit->to));
+	json_set(object, "from", json_endpoint(&culprit->from));
+	json_set(object, "to", json_endpoint(&culprit->to));
 	json_set(object, "home",
 		 finding->kind == FINDING_FIRST_TOUCH ?
 			 json_number((uint64_t)culprit->home) :
@@ -46,7 +46,7 @@ static struct json_object *json_culprit(const struct finding *finding)
 
 struct json_object *json_finding(const struct finding *finding)
 {
-	const struct finding_terms *terms = &finding_terms[finding->kind];
+	const struct finding_type *terms = &finding_types[finding->kind];
 	struct json_object *object = json_new_object();
 
 	json_set(object, "kind", json_text(terms->name));
@@ -67,7 +67,7 @@ struct json_object *json_finding(const struct finding *finding)
 static void put_findings(struct json_stream *stream,
 			 const struct findings *findings)
 {
-	if (!findings->sought)
+	if (!findings->enabled)
 		return;
 
 	json_open(stream, "findings", '[');
@@ -80,11 +80,11 @@ static void put_findings(struct json_stream *stream,
 
 	json_open(stream, "findings_unmeasured", '{');
 	for (enum finding_kind kind = 0; kind < NR_FINDING_KINDS; kind++) {
-		enum blind_spot spot = findings->blind[kind];
+		enum skip_reason reason = findings->skipped[kind];
 
-		if (spot)
-			json_put(stream, finding_terms[kind].name,
-				 json_text(blind_spot_reason(kind, spot)));
+		if (reason)
+			json_put(stream, finding_types[kind].name,
+				 json_text(skip_reason_text(kind, reason)));
 	}
 	json_close(stream, '}');
 }

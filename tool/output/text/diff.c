@@ -281,10 +281,10 @@ static void print_remote_samples(const struct screen *screen,
 
 	screen_paragraph(
 		screen, INDENT, SUBINDENT,
-		change->fate == FATE_CLEARED ?
+		change->status == CHANGE_CLEARED ?
 			"Cleared: %s (was %s); %s of the samples are remote, was %s" :
 			"Not fixed: %s (was %s) is no longer found, but %s of the samples are remote, was %s",
-		finding_terms[change->kind].title, share_of(change->old).text,
+		finding_types[change->kind].title, share_of(change->old).text,
 		format_share(new->count, new->total).text,
 		format_share(old->count, old->total).text);
 }
@@ -293,14 +293,14 @@ static void print_finding_change(const struct screen *screen,
 				 const struct finding_change *change,
 				 const struct share *remote)
 {
-	const char *title = finding_terms[change->kind].title;
+	const char *title = finding_types[change->kind].title;
 
-	switch (change->fate) {
-	case FATE_NEW:
+	switch (change->status) {
+	case CHANGE_NEW:
 		screen_paragraph(screen, INDENT, SUBINDENT, "New: %s (%s)",
 				 title, share_of(change->new).text);
 		break;
-	case FATE_REMAINS:
+	case CHANGE_REMAINS:
 		if (!change->new)
 			print_remote_samples(screen, change, remote);
 		else
@@ -309,7 +309,7 @@ static void print_finding_change(const struct screen *screen,
 					 share_of(change->new).text,
 					 share_of(change->old).text);
 		break;
-	case FATE_CLEARED:
+	case CHANGE_CLEARED:
 		if (finding_is_of_remote_accesses(change->kind))
 			print_remote_samples(screen, change, remote);
 		else
@@ -322,7 +322,7 @@ static void print_finding_change(const struct screen *screen,
 			screen, INDENT, SUBINDENT,
 			"Not compared: %s (not measured in the %s: %s)", title,
 			change->old ? "new" : "old",
-			blind_spot_reason(change->kind, change->blind));
+			skip_reason_text(change->kind, change->skipped));
 	}
 }
 

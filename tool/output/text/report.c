@@ -36,7 +36,7 @@ void text_findings(const struct screen *screen, const struct findings *findings,
 {
 	char *unmeasured;
 
-	if (!findings->sought || (terse && !findings->count))
+	if (!findings->enabled || (terse && !findings->count))
 		return;
 
 	fputc('\n', screen->stream);

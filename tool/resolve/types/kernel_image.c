@@ -99,11 +99,11 @@ static void add_module_paths(const char *root, const char *release,
 		line[strcspn(line, ":")] = '\0';
 		if (!is_file_of(line, module))
 			continue;
-		strings_add(paths, xformat("%s/lib/modules/%s/%s", root,
-					   release, line));
+		strings_format(paths, "%s/lib/modules/%s/%s", root, release,
+			       line);
 		*strstr(basename(line), ".ko") = '\0';
-		strings_add(paths, xformat("%s%s/lib/modules/%s/%s.ko", root,
-					   DEBUG_DIRECTORY, release, line));
+		strings_format(paths, "%s%s/lib/modules/%s/%s.ko", root,
+			       DEBUG_DIRECTORY, release, line);
 	}
 	if (list)
 		fclose(list);
@@ -125,13 +125,13 @@ static void kernel_debug_paths(const char *root, const char *module,
 	build_id_format(id, text);
 	if (!text[0] || uname(&system))
 		return;
-	strings_add(paths, xformat("%s%s/.build-id/%.2s/%s.debug", root,
-				   DEBUG_DIRECTORY, text, text + 2));
+	strings_format(paths, "%s%s/.build-id/%.2s/%s.debug", root,
+		       DEBUG_DIRECTORY, text, text + 2);
 	if (module)
 		add_module_paths(root, system.release, module, paths);
 	for (size_t i = 0; !module && i < ARRAY_SIZE(images); i++)
-		strings_add(paths, xformat("%s%s%s%s", root, images[i][0],
-					   system.release, images[i][1]));
+		strings_format(paths, "%s%s%s%s", root, images[i][0],
+			       system.release, images[i][1]);
 }
 
 /* libdwfl's own search would ask debuginfod servers. */
