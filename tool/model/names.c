@@ -237,12 +237,12 @@ bool frame_site_is_among(const struct frame *frame, const char *const *sites)
 	return false;
 }
 
-static bool is_blank(const struct field_desc *field, const void *object)
+static inline bool is_blank(const struct field_desc *field, const void *object)
 {
 	const struct entry *name;
 	uint64_t number;
 
-	if (field->type != FT_NAME && field->type != FT_PARENT)
+	if (!field_is_name(field))
 		return !field_load(field, object, &number);
 	name = *field_name(field, object);
 	return !name || (name_has_entry(field->target) && !name->id);
@@ -341,15 +341,18 @@ static void copy_names_of(const struct schema *schema, void *object,
 			  struct copies *copies)
 {
 	for_each_field(field, schema) {
-		const struct schema *target = &name_schemas[field->target];
-		void **name = field_name(field, object);
+		void **name;
 
+		if (!field_is_name(field) || is_blank(field, object))
+			continue;
+		name = field_name(field, object);
 		if (field->type == FT_PARENT)
 			*name = NULL;
 		else if (field->pruned)
 			*name = (void *)atom_text(&copies->owner_atoms, *name);
-		else if (target->fields && *name)
-			*name = copy_name(target, *name, copies);
+		else if (name_schemas[field->target].fields)
+			*name = copy_name(&name_schemas[field->target], *name,
+					  copies);
 	}
 }
 

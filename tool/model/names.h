@@ -231,8 +231,8 @@ void names_prune(struct names *names);
 
 /*
  * Points a resolved @row at copies of its names, which @copies then owns. Of
- * the originals it needs only the atoms that are never pruned, and those do not
- * change. So one thread can read it while another goes on adding names.
+ * the originals it needs only the blanks and the atoms that are never pruned.
+ * So one thread can read it while another goes on adding names.
  */
 void names_copy(struct row *row, struct copies *copies);
 void copies_free(struct copies *copies);

@@ -291,7 +291,7 @@ static ALWAYS_INLINE void clear_field(const struct field_desc *field,
 		*(struct value *)member = (struct value){};
 	else if (field->type == FT_NAME && !field->optional)
 		*(void **)member = blanks[field->target];
-	else if (field->type == FT_NAME || field->type == FT_PARENT)
+	else if (field_is_name(field))
 		*(void **)member = NULL;
 	else if (field->type != FT_LOCAL)
 		field_store(field, object, 0);

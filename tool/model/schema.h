@@ -129,14 +129,19 @@ static inline void *field_at(const struct field_desc *field, const void *object)
 	return (char *)object + field->offset;
 }
 
-/* For FT_NAME and FT_PARENT. */
+static inline bool field_is_name(const struct field_desc *field)
+{
+	return field->type == FT_NAME || field->type == FT_PARENT;
+}
+
+/* For such fields. */
 static inline void **field_name(const struct field_desc *field,
 				const void *object)
 {
 	return field_at(field, object);
 }
 
-/* For the other types. Returns whether the field is not blank. */
+/* For the others. Returns whether the field is not blank. */
 static inline bool field_load(const struct field_desc *field,
 			      const void *object, uint64_t *number)
 {

@@ -15,6 +15,7 @@
 #define TYPE_BITS 3
 #define DIGIT_BITS 7
 #define MORE_DIGITS BIT(DIGIT_BITS)
+#define MAX_DIGITS 10 /* of 64 bits */
 
 uint8_t *buffer_extend(struct buffer *buffer, size_t size)
 {
@@ -36,9 +37,12 @@ void buffer_free(struct buffer *buffer)
 
 void wire_put_varint(struct buffer *buffer, uint64_t number)
 {
+	uint8_t *digit = buffer_extend(buffer, MAX_DIGITS);
+
 	for (; number >= MORE_DIGITS; number >>= DIGIT_BITS)
-		*buffer_extend(buffer, 1) = (uint8_t)(number | MORE_DIGITS);
-	*buffer_extend(buffer, 1) = (uint8_t)number;
+		*digit++ = (uint8_t)(number | MORE_DIGITS);
+	*digit++ = (uint8_t)number;
+	buffer->size = digit - buffer->bytes;
 }
 
 void wire_put_number(struct buffer *buffer, uint32_t tag, uint64_t number)

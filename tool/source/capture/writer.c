@@ -26,12 +26,17 @@ struct written {
 	uint64_t chunk; /* in which those were last compared */
 };
 
-static uint64_t hash_bytes(const void *bytes, size_t size)
+static uint64_t hash_bytes(const uint8_t *bytes, size_t size)
 {
-	uint64_t hash = size;
+	uint64_t hash = hash_mix(0, size), word;
 
-	for (size_t i = 0; i < size; i++)
-		hash = hash_mix(hash, ((const uint8_t *)bytes)[i]);
+	for (; size >= sizeof(word); size -= sizeof(word)) {
+		memcpy(&word, bytes, sizeof(word));
+		hash = hash_mix(hash, word);
+		bytes += sizeof(word);
+	}
+	while (size--)
+		hash = hash_mix(hash, *bytes++);
 	return hash;
 }
 

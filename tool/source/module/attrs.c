@@ -15,6 +15,16 @@ static const struct nlattr *next_attr(const struct attrs *attrs, size_t *offset)
 	return attr;
 }
 
+/* A dump is nearly all numbers, which are not worth a call into libmnl each. */
+static bool is_valid(const struct nlattr *attr, enum mnl_attr_data_type type)
+{
+	if (type == MNL_TYPE_U32)
+		return attr->nla_len == MNL_ATTR_HDRLEN + sizeof(uint32_t);
+	if (type == MNL_TYPE_U64)
+		return attr->nla_len == MNL_ATTR_HDRLEN + sizeof(uint64_t);
+	return mnl_attr_validate(attr, type) >= 0;
+}
+
 bool attrs_parse(struct attrs *attrs, const struct attr_policy *policy,
 		 const void *payload, size_t size)
 {
@@ -26,11 +36,11 @@ bool attrs_parse(struct attrs *attrs, const struct attr_policy *policy,
 
 		if (!attr)
 			return false;
-		type = mnl_attr_get_type(attr);
+		type = attr->nla_type & NLA_TYPE_MASK;
 		if (type >= policy->count ||
 		    policy->types[type] == MNL_TYPE_UNSPEC)
 			continue;
-		if (mnl_attr_validate(attr, policy->types[type]) < 0)
+		if (!is_valid(attr, policy->types[type]))
 			return false;
 		attrs->last[type] = attr;
 	}
@@ -45,7 +55,7 @@ bool attrs_each_nest(const struct attrs *attrs, uint16_t type,
 		const struct nlattr *attr = next_attr(attrs, &offset);
 		struct attrs nest;
 
-		if (mnl_attr_get_type(attr) != type)
+		if ((attr->nla_type & NLA_TYPE_MASK) != type)
 			continue;
 		if (!attrs_parse(&nest, attrs->policy,
 				 mnl_attr_get_payload(attr),

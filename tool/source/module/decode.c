@@ -222,7 +222,7 @@ static bool decode_fields(const struct schema *schema, void *object,
 		if (!attrs_has(attrs, field->attr) ||
 		    (field->only_if && !field->only_if(object)))
 			continue;
-		if (field->type == FT_NAME || field->type == FT_PARENT)
+		if (field_is_name(field))
 			*field_name(field, object) =
 				(void *)decode_name_field(field, attrs, names);
 		else if (!field_store(field, object,
