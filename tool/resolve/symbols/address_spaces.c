@@ -53,6 +53,7 @@ struct gap {
 };
 
 struct address_spaces {
+	struct event_stream *events; /* or NULL */
 	struct binary_table *binaries;
 	htab_t newest; /* by pid */
 	TAILQ_HEAD(, space) history; /* in the order in which they ended */
@@ -183,6 +184,9 @@ static int free_spaces_of_pid(void **slot, void *unused __attribute__((unused)))
 
 void address_spaces_free(struct address_spaces *spaces)
 {
+	if (!spaces)
+		return;
+	event_stream_close(spaces->events);
 	htab_traverse_noresize(spaces->newest, free_spaces_of_pid, NULL);
 	htab_delete(spaces->newest);
 	free(spaces);
@@ -431,13 +435,33 @@ static void apply_event(void *spaces, const struct mapping_event *event)
 	address_spaces_apply(spaces, event);
 }
 
+/* The rings are open before the scan, so that no change falls in between. */
 void address_spaces_follow(struct address_spaces *spaces,
 			   struct event_stream *events)
 {
-	uint64_t missed_since = event_stream_read(events, apply_event, spaces);
+	spaces->events = events;
+	address_spaces_scan_all(spaces);
+}
 
+int address_spaces_fd(const struct address_spaces *spaces)
+{
+	return event_stream_fd(spaces->events);
+}
+
+void address_spaces_update(struct address_spaces *spaces)
+{
+	uint64_t missed_since;
+
+	if (!spaces)
+		return;
+	missed_since = event_stream_read(spaces->events, apply_event, spaces);
 	if (missed_since != NOTHING_MISSED)
 		address_spaces_recover(spaces, missed_since);
+}
+
+uint64_t address_spaces_lost(const struct address_spaces *spaces)
+{
+	return spaces ? event_stream_lost(spaces->events) : 0;
 }
 
 static const struct mapping *mapping_at(const struct space *space,

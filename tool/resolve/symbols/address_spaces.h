@@ -7,6 +7,9 @@
 
 #define ANONYMOUS_NAME "[anon]"
 
+/* In mappings: some 35,000 small programs, or 10,000 with their data. */
+#define MAX_HISTORY (512 * 1024)
+
 struct address_spaces;
 
 /* The file, shared memory or anonymous memory of a data mapping. */
@@ -46,9 +49,18 @@ void address_spaces_free(struct address_spaces *spaces);
 void address_spaces_apply(struct address_spaces *spaces,
 			  const struct mapping_event *event);
 
-/* Applies the pending events, and recovers if some were lost. */
+/* Takes over @events, and reads what all processes have mapped so far. */
 void address_spaces_follow(struct address_spaces *spaces,
 			   struct event_stream *events);
+
+/*
+ * Update when the descriptor polls readable, and between fetching a sample and
+ * resolving it. Events are lost if the rings are not read in time. The last two
+ * accept NULL.
+ */
+int address_spaces_fd(const struct address_spaces *spaces);
+void address_spaces_update(struct address_spaces *spaces);
+uint64_t address_spaces_lost(const struct address_spaces *spaces);
 
 /* Read from /proc what one process, or every process, has mapped now. */
 void address_spaces_scan(struct address_spaces *spaces, pid_t pid);

@@ -6,24 +6,14 @@
 #include "resolve/symbols/data_mappings.h"
 
 #include <errno.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "os/namespaces.h"
 #include "resolve/symbols/address_spaces.h"
-#include "util/alloc.h"
 
-/* Some 10,000 processes that each ran one small program. */
-#define MAX_HISTORY (512 * 1024)
-
-struct data_mappings {
-	struct event_stream *events;
-	struct address_spaces *spaces;
-};
-
-struct data_mappings *data_mappings_open(struct error *error)
+struct address_spaces *data_mappings_open(struct error *error)
 {
-	struct data_mappings *mappings;
+	struct address_spaces *spaces;
 	struct event_stream *events;
 
 	if (!in_initial_namespace(NAMESPACE_PID)) {
@@ -38,39 +28,13 @@ struct data_mappings *data_mappings_open(struct error *error)
 			     "cannot follow mappings with perf_event_open()");
 		return NULL;
 	}
-	mappings = xzalloc(1, sizeof(*mappings));
-	mappings->events = events;
-	mappings->spaces = address_spaces_new(NULL, MAX_HISTORY);
-	address_spaces_scan_all(mappings->spaces);
-	return mappings;
-}
-
-void data_mappings_close(struct data_mappings *mappings)
-{
-	if (!mappings)
-		return;
-	address_spaces_free(mappings->spaces);
-	event_stream_close(mappings->events);
-	free(mappings);
-}
-
-int data_mappings_fd(const struct data_mappings *mappings)
-{
-	return event_stream_fd(mappings->events);
-}
-
-void data_mappings_update(struct data_mappings *mappings)
-{
-	address_spaces_follow(mappings->spaces, mappings->events);
-}
-
-uint64_t data_mappings_lost(const struct data_mappings *mappings)
-{
-	return event_stream_lost(mappings->events);
+	spaces = address_spaces_new(NULL, MAX_HISTORY);
+	address_spaces_follow(spaces, events);
+	return spaces;
 }
 
 /* mremap() sends no record, so prefer the inode that the page belongs to. */
-static void check_against_page(const struct data_mappings *mappings,
+static void check_against_page(const struct address_spaces *spaces,
 			       const struct data_sample *sample,
 			       struct data_location *location)
 {
@@ -80,8 +44,8 @@ static void check_against_page(const struct data_mappings *mappings,
 	if (is_file && found->inode == sample->inode)
 		return;
 
-	moved = address_spaces_find_inode(mappings->spaces, sample->pid,
-					  sample->time, sample->inode);
+	moved = address_spaces_find_inode(spaces, sample->pid, sample->time,
+					  sample->inode);
 	if (moved)
 		*location = (struct data_location){ .backing = moved };
 	/* On overlayfs the page belongs to another inode than the mapping. */
@@ -103,7 +67,7 @@ static bool was_replaced(const struct backing *found, enum page_kind page)
 				 strcmp(found->name, "[stack]") != 0);
 }
 
-void data_mappings_resolve(const struct data_mappings *mappings,
+void data_mappings_resolve(const struct address_spaces *spaces,
 			   const struct data_sample *sample,
 			   struct data_location *location)
 {
@@ -111,9 +75,8 @@ void data_mappings_resolve(const struct data_mappings *mappings,
 		.name = ANONYMOUS_NAME
 	};
 	struct found_mapping found;
-	enum mapping_status status =
-		address_spaces_find(mappings->spaces, sample->pid, sample->time,
-				    sample->address, &found);
+	enum mapping_status status = address_spaces_find(
+		spaces, sample->pid, sample->time, sample->address, &found);
 
 	if (status == MAPPING_FOUND &&
 	    was_replaced(found.backing, sample->page))
@@ -135,5 +98,5 @@ void data_mappings_resolve(const struct data_mappings *mappings,
 		};
 
 	if (sample->page == PAGE_OF_FILE)
-		check_against_page(mappings, sample, location);
+		check_against_page(spaces, sample, location);
 }

@@ -6,8 +6,6 @@
 #include "resolve/symbols/address_spaces.h"
 #include "util/error.h"
 
-struct data_mappings;
-
 /* What the page itself says of its mapping. */
 enum page_kind {
 	PAGE_UNKNOWN, /* such as a driver's */
@@ -34,17 +32,9 @@ struct data_location {
 };
 
 /* Starts following the mappings of all processes. Returns NULL on failure. */
-struct data_mappings *data_mappings_open(struct error *error);
-void data_mappings_close(struct data_mappings *mappings);
+struct address_spaces *data_mappings_open(struct error *error);
 
-/* Update when this polls readable, and between fetching and resolving. */
-int data_mappings_fd(const struct data_mappings *mappings);
-void data_mappings_update(struct data_mappings *mappings);
-
-/* Mapping events that the kernel dropped because they were not read in time. */
-uint64_t data_mappings_lost(const struct data_mappings *mappings);
-
-void data_mappings_resolve(const struct data_mappings *mappings,
+void data_mappings_resolve(const struct address_spaces *spaces,
 			   const struct data_sample *sample,
 			   struct data_location *location);
 

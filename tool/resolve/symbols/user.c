@@ -7,7 +7,6 @@
 
 #include <errno.h>
 #include <libiberty/hashtab.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
@@ -19,15 +18,12 @@
 #include "resolve/symbols/address_spaces.h"
 #include "util/alloc.h"
 
-/* Some 35,000 processes that each ran one small program, in about 25 MiB. */
-#define MAX_HISTORY (512 * 1024)
 #define MAX_OPEN_FILES 4096
 /* Left for the rest of the tool, for searches and for CPUs yet to come. */
 #define SPARE_DESCRIPTORS 32
 #define MIN_OPEN_FILES 8
 
 struct user_symbols {
-	struct event_stream *events; /* or NULL */
 	struct binary_table *binaries;
 	struct address_spaces *spaces;
 	htab_t strings; /* of the locations given out */
@@ -108,7 +104,7 @@ struct user_symbols *user_symbols_new(size_t max_descriptors,
 	return symbols;
 }
 
-struct user_symbols *user_symbols_open(char *error, size_t size)
+struct user_symbols *user_symbols_open(struct error *error)
 {
 	struct user_symbols *symbols;
 	struct event_stream *events;
@@ -116,8 +112,8 @@ struct user_symbols *user_symbols_open(char *error, size_t size)
 
 	/* perf and /proc would give other pids than the module does. */
 	if (!in_initial_namespace(NAMESPACE_PID)) {
-		snprintf(
-			error, size,
+		error_set(
+			error,
 			"cannot name user code from within a pid namespace; run in the host's");
 		return NULL;
 	}
@@ -126,16 +122,14 @@ struct user_symbols *user_symbols_open(char *error, size_t size)
 	if (descriptors < MIN_OPEN_FILES) {
 		int cause = events ? EMFILE : errno;
 
-		snprintf(error, size,
-			 "cannot follow the mappings of user code: %s; %s",
-			 strerror(cause), remedy_for(cause));
+		error_set(error,
+			  "cannot follow the mappings of user code: %s; %s",
+			  strerror(cause), remedy_for(cause));
 		event_stream_close(events);
 		return NULL;
 	}
 	symbols = user_symbols_new(descriptors, MAX_HISTORY);
-	symbols->events = events;
-	/* After the rings are open, so that no change falls in between. */
-	address_spaces_scan_all(symbols->spaces);
+	address_spaces_follow(symbols->spaces, events);
 	return symbols;
 }
 
@@ -146,7 +140,6 @@ void user_symbols_close(struct user_symbols *symbols)
 	htab_delete(symbols->strings);
 	address_spaces_free(symbols->spaces);
 	binary_table_free(symbols->binaries);
-	event_stream_close(symbols->events);
 	free(symbols);
 }
 
@@ -165,21 +158,6 @@ void user_symbols_load_libc(struct user_symbols *symbols)
 	struct user_location location;
 
 	user_symbols_resolve(symbols, &own, &location);
-}
-
-int user_symbols_fd(const struct user_symbols *symbols)
-{
-	return event_stream_fd(symbols->events);
-}
-
-void user_symbols_update(struct user_symbols *symbols)
-{
-	address_spaces_follow(symbols->spaces, symbols->events);
-}
-
-uint64_t user_symbols_lost(const struct user_symbols *symbols)
-{
-	return event_stream_lost(symbols->events);
 }
 
 struct address_spaces *user_symbols_spaces(const struct user_symbols *symbols)

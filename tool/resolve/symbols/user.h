@@ -4,15 +4,16 @@
 #define MEMNODE_RESOLVE_SYMBOLS_USER_H
 
 #include "model/names.h"
+#include "util/error.h"
 
 struct address_spaces;
 struct user_symbols;
 
 /*
  * Starts following the executable mappings of all processes. Call it before
- * tracking starts. On failure returns NULL, with cause and remedy in @error.
+ * tracking starts. Returns NULL on failure.
  */
-struct user_symbols *user_symbols_open(char *error, size_t size);
+struct user_symbols *user_symbols_open(struct error *error);
 
 /* The same, but it knows only the mappings that its spaces are given. */
 struct user_symbols *user_symbols_new(size_t max_descriptors,
@@ -25,14 +26,7 @@ void user_symbols_skip_dwarf(struct user_symbols *symbols);
 /* Reads the C library's symbols now, as nearly every site will need them. */
 void user_symbols_load_libc(struct user_symbols *symbols);
 
-/* When this descriptor polls readable, call user_symbols_update(). */
-int user_symbols_fd(const struct user_symbols *symbols);
-void user_symbols_update(struct user_symbols *symbols);
-
-/* Mapping events that the kernel dropped because they were not read in time. */
-uint64_t user_symbols_lost(const struct user_symbols *symbols);
-
-/* Call user_symbols_update() between fetching a sample and resolving it. */
+/* Update the spaces between fetching a sample and resolving it. */
 void user_symbols_resolve(struct user_symbols *symbols,
 			  const struct user_sample *sample,
 			  struct user_location *location);

@@ -406,16 +406,17 @@ static bool add_to_epoll(int epoll, int fd)
 static int open_epoll(struct client *client, struct error *error)
 {
 	const struct naming *naming = &client->naming;
+	const struct address_spaces *code =
+		user_symbols_spaces(naming->symbols);
 	int epoll = epoll_create1(EPOLL_CLOEXEC);
 
 	client->source.fd = epoll;
 	if (epoll >= 0 &&
 	    add_to_epoll(epoll,
 			 mnl_socket_get_fd(client->module.netlink.socket)) &&
-	    (!naming->symbols ||
-	     add_to_epoll(epoll, user_symbols_fd(naming->symbols))) &&
+	    (!code || add_to_epoll(epoll, address_spaces_fd(code))) &&
 	    (!naming->mappings ||
-	     add_to_epoll(epoll, data_mappings_fd(naming->mappings))))
+	     add_to_epoll(epoll, address_spaces_fd(naming->mappings))))
 		return 0;
 	return error_system(error, errno, "cannot wait for the module");
 }

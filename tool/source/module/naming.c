@@ -18,7 +18,7 @@ int naming_open(struct naming *naming, uint32_t keys, struct error *error)
 {
 	if (!(keys & MEMNODE_KEY_USER_SITE))
 		return 0;
-	naming->symbols = user_symbols_open(error->text, sizeof(error->text));
+	naming->symbols = user_symbols_open(error);
 	if (!naming->symbols)
 		return -1;
 	/* Later, the module's tables could fill while it loads. */
@@ -38,8 +38,7 @@ const char *naming_open_for_samples(struct naming *naming, uint32_t keys)
 			problem = atom_text(atoms, cause.text);
 	}
 	if ((keys & MEMNODE_KEY_CODE) && !naming->symbols) {
-		naming->symbols = user_symbols_open(cause.text,
-						    sizeof(cause.text));
+		naming->symbols = user_symbols_open(&cause);
 		if (!naming->symbols)
 			problem = atom_text(atoms, cause.text);
 	}
@@ -53,7 +52,7 @@ const char *naming_open_for_samples(struct naming *naming, uint32_t keys)
 
 void naming_close(struct naming *naming)
 {
-	data_mappings_close(naming->mappings);
+	address_spaces_free(naming->mappings);
 	if (naming->symbols)
 		user_symbols_close(naming->symbols);
 	type_resolver_free(naming->types);
@@ -62,16 +61,14 @@ void naming_close(struct naming *naming)
 
 void naming_update(struct naming *naming)
 {
-	if (naming->symbols)
-		user_symbols_update(naming->symbols);
-	if (naming->mappings)
-		data_mappings_update(naming->mappings);
+	address_spaces_update(user_symbols_spaces(naming->symbols));
+	address_spaces_update(naming->mappings);
 }
 
 uint64_t naming_lost(const struct naming *naming)
 {
-	return (naming->symbols ? user_symbols_lost(naming->symbols) : 0) +
-	       (naming->mappings ? data_mappings_lost(naming->mappings) : 0);
+	return address_spaces_lost(user_symbols_spaces(naming->symbols)) +
+	       address_spaces_lost(naming->mappings);
 }
 
 static void access_name_code(struct access *access,
@@ -126,7 +123,7 @@ static enum page_kind page_kind(const struct access *access)
 }
 
 static struct region user_region(struct access *access,
-				 const struct data_mappings *mappings,
+				 const struct address_spaces *mappings,
 				 struct names *names)
 {
 	const struct data_sample sample = {
@@ -155,7 +152,7 @@ static struct region user_region(struct access *access,
 }
 
 void access_name_region(struct access *access,
-			const struct data_mappings *mappings,
+			const struct address_spaces *mappings,
 			struct names *names)
 {
 	struct region region = { .file = access->page_file };

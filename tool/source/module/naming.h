@@ -12,7 +12,7 @@
 struct naming {
 	struct names names;
 	struct user_symbols *symbols; /* for user code */
-	struct data_mappings *mappings; /* for the mappings of accesses */
+	struct address_spaces *mappings; /* for the mappings of accesses */
 	struct type_resolver *types; /* for their types */
 };
 
@@ -36,7 +36,7 @@ void naming_resolve_sample(struct naming *naming, uint32_t keys,
 
 /* The second half of that. @mappings may be NULL. */
 void access_name_region(struct access *access,
-			const struct data_mappings *mappings,
+			const struct address_spaces *mappings,
 			struct names *names);
 
 /* Names the rows, once their records have been read. It may load DWARF. */
