@@ -10,7 +10,7 @@
 #include "cmd/signals.h"
 #include "os/cgroup.h"
 #include "output/prometheus.h"
-#include "util/replacement.h"
+#include "util/file.h"
 
 struct exporter {
 	struct session session;

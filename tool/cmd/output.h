@@ -7,7 +7,7 @@
 #include <stdio.h>
 
 #include "util/error.h"
-#include "util/replacement.h"
+#include "util/file.h"
 
 /* What @stream writes to, until the first flush after output_claim(). */
 enum output_stage {

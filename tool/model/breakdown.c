@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "model/breakdown.h"
-#include "util/strings.h"
+#include "util/alloc.h"
 
 /* Level numbers that the headers of Linux 6.1 lack. */
 #define NUMBER_L2_BUFFER 5

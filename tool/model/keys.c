@@ -7,7 +7,6 @@
 #include "model/breakdown.h"
 #include "model/keys.h"
 #include "util/alloc.h"
-#include "util/strings.h"
 
 #define NONE ((struct value){})
 

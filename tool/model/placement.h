@@ -6,7 +6,7 @@
 #include <sys/types.h>
 
 #include "os/topology.h"
-#include "util/strings.h"
+#include "util/alloc.h"
 
 /* Base pages, by rising home. All zeros is an empty one. */
 struct spread {

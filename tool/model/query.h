@@ -7,7 +7,7 @@
 
 #include "model/keys.h"
 #include "model/row.h"
-#include "util/strings.h"
+#include "util/alloc.h"
 
 /* All zeros is none. */
 struct file_filter {

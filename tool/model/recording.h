@@ -6,7 +6,7 @@
 #include "model/bandwidth.h"
 #include "model/sampling.h"
 #include "model/value.h"
-#include "util/strings.h"
+#include "util/alloc.h"
 
 /* Its strings are NULL if they are not known. */
 struct recording {

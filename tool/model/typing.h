@@ -5,7 +5,7 @@
 
 #include "model/type.h"
 #include "model/value.h"
-#include "util/strings.h"
+#include "util/alloc.h"
 
 enum type_route {
 	ROUTE_GLOBAL,

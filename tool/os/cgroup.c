@@ -3,6 +3,8 @@
  * Finds the cgroups of containers and systemd units, and detects workloads that
  * are only in cgroup v1.
  */
+#include "os/cgroup.h"
+
 #include <fts.h>
 #include <linux/magic.h>
 #include <mntent.h>
@@ -13,15 +15,57 @@
 #include <sys/stat.h>
 #include <sys/vfs.h>
 
-#include "os/cgroup.h"
-#include "os/proc.h"
 #include "util/alloc.h"
 #include "util/file.h"
-#include "util/strings.h"
 
 #define HEX_DIGITS "0123456789abcdefABCDEF"
 #define SHORT_ID_DIGITS 12
 #define ID_DIGITS 64
+#define V2_REMEDY "boot with systemd.unified_cgroup_hierarchy=1"
+
+/* A search for the cgroups of a container or a unit. */
+struct search {
+	const char *root;
+	const char *name;
+	bool delegated_too; /* for units: also look below services and scopes */
+	struct strings *paths;
+};
+
+/* Visits @root and the cgroups below. @visit returns whether to descend. */
+static void walk_cgroups(const char *root,
+			 bool (*visit)(void *context, const FTSENT *cgroup),
+			 void *context)
+{
+	char *roots[] = { xstrcopy(root), NULL };
+	FTS *tree = must_exist(fts_open(
+		roots, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR | FTS_NOSTAT,
+		NULL));
+	FTSENT *entry;
+
+	while ((entry = fts_read(tree))) {
+		if (entry->fts_info == FTS_D && !visit(context, entry))
+			fts_set(tree, entry, FTS_SKIP);
+	}
+	fts_close(tree);
+	free(roots[0]);
+}
+
+static bool add_threads(void *threads, const FTSENT *cgroup)
+{
+	id_set_read(threads, cgroup->fts_path, "cgroup.threads");
+	return true;
+}
+
+void tasks_of_cgroup(struct id_set *threads, const char *directory)
+{
+	walk_cgroups(directory, add_threads, threads);
+}
+
+static void add_match(const struct search *search, const FTSENT *cgroup)
+{
+	strings_add(search->paths,
+		    xstrcopy(cgroup->fts_path + strlen(search->root)));
+}
 
 const char *container_id(const char *word)
 {
@@ -75,24 +119,25 @@ size_t container_in_path(const char *path, const char *id)
 	return 0;
 }
 
+static bool match_container(void *context, const FTSENT *cgroup)
+{
+	const struct search *search = context;
+
+	if (!cgroup->fts_level ||
+	    !names_container(cgroup->fts_name, cgroup->fts_namelen,
+			     search->name))
+		return true;
+	add_match(search, cgroup);
+	/* A manager inside it may repeat the name. */
+	return false;
+}
+
 void container_find_cgroups(const char *root, const char *id,
 			    struct strings *paths)
 {
-	char *roots[] = { xstrcopy(root), NULL };
-	FTS *tree = must_exist(
-		fts_open(roots, FTS_PHYSICAL | FTS_NOCHDIR | FTS_NOSTAT, NULL));
-	FTSENT *entry;
+	struct search search = { .root = root, .name = id, .paths = paths };
 
-	while ((entry = fts_read(tree))) {
-		if (entry->fts_info != FTS_D || !entry->fts_level ||
-		    !names_container(entry->fts_name, entry->fts_namelen, id))
-			continue;
-		strings_add(paths, xstrcopy(entry->fts_path + strlen(root)));
-		/* A manager inside it may repeat the name. */
-		fts_set(tree, entry, FTS_SKIP);
-	}
-	fts_close(tree);
-	free(roots[0]);
+	walk_cgroups(root, match_container, &search);
 }
 
 int container_is_ambiguous(const char *id, const struct strings *paths,
@@ -106,9 +151,7 @@ int container_is_ambiguous(const char *id, const struct strings *paths,
 
 static bool has_suffix(const char *name, const char *suffix)
 {
-	const char *dot = strrchr(name, '.');
-
-	return dot && !strcmp(dot, suffix);
+	return ends_with(name, strlen(name), suffix);
 }
 
 /* Units of the other types have no processes. */
@@ -130,26 +173,16 @@ static bool is_cgroup_of(const char *directory, const char *unit)
 	return !strcmp(directory + (directory[0] == '_'), unit);
 }
 
-/* What is not below slices alone has been delegated to another manager. */
-static void search(const char *root, const char *unit, bool delegated_too,
-		   struct strings *paths)
+/* A cgroup below anything but slices belongs to another manager. */
+static bool match_unit(void *context, const FTSENT *cgroup)
 {
-	char *roots[] = { xstrcopy(root), NULL };
-	FTS *tree = must_exist(
-		fts_open(roots, FTS_PHYSICAL | FTS_NOCHDIR | FTS_NOSTAT, NULL));
-	FTSENT *entry;
+	const struct search *search = context;
 
-	while ((entry = fts_read(tree))) {
-		if (entry->fts_info != FTS_D || !entry->fts_level)
-			continue;
-		if (is_cgroup_of(entry->fts_name, unit))
-			strings_add(paths,
-				    xstrcopy(entry->fts_path + strlen(root)));
-		if (!delegated_too && !has_suffix(entry->fts_name, ".slice"))
-			fts_set(tree, entry, FTS_SKIP);
-	}
-	fts_close(tree);
-	free(roots[0]);
+	if (!cgroup->fts_level)
+		return true;
+	if (is_cgroup_of(cgroup->fts_name, search->name))
+		add_match(search, cgroup);
+	return search->delegated_too || has_suffix(cgroup->fts_name, ".slice");
 }
 
 /* systemd names each cgroup after its unit, so there is no need to ask it. */
@@ -157,16 +190,16 @@ void unit_find_cgroups(const char *root, const char *name,
 		       struct strings *paths)
 {
 	char *unit = xformat("%s%s", name, has_type(name) ? "" : ".service");
+	struct search search = { .root = root, .name = unit, .paths = paths };
 
-	search(root, unit, false, paths);
+	walk_cgroups(root, match_unit, &search);
+	search.delegated_too = true;
 	if (!paths->count)
-		search(root, unit, true, paths);
+		walk_cgroups(root, match_unit, &search);
 	free(unit);
 }
 
-#define V2_REMEDY "boot with systemd.unified_cgroup_hierarchy=1"
-
-/* The mount points of those that have any group below their root. */
+/* The hierarchies that have any cgroup below their root; for v1, by path. */
 struct hierarchies {
 	struct strings v1;
 	bool v2;

@@ -3,8 +3,9 @@
 #ifndef MEMNODE_OS_CGROUP_H
 #define MEMNODE_OS_CGROUP_H
 
+#include "os/proc.h"
+#include "util/alloc.h"
 #include "util/error.h"
-#include "util/strings.h"
 
 /*
  * Returns the id in @word, or NULL if it is not one: 12 to 64 hexadecimal
@@ -42,5 +43,8 @@ const char *cgroup_v1_problem(void);
 
 /* Replaces @error, if cgroup v1 is why there is no v2 cgroup called @name. */
 void cgroup_v1_explain(const char *name, struct error *error);
+
+/* Adds the threads of a cgroup, and of those below it. */
+void tasks_of_cgroup(struct id_set *threads, const char *directory);
 
 #endif

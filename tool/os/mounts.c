@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Finds a mount of a device number, in any process's mount namespace. */
 #include "os/mounts.h"
 
 #include <fcntl.h>
@@ -36,7 +37,7 @@ static int open_memfd_on(dev_t device, unsigned int flags)
 	return -1;
 }
 
-/* There is one such mount for base pages, and one for each size of huge page. */
+/* The kernel has one mount for base pages, and one for each huge page size. */
 static int open_internal_mount(dev_t device)
 {
 	int fd = open_memfd_on(device, 0);

@@ -3,14 +3,15 @@
  * The module reports ids and times of the initial namespaces. Tells whether the
  * tool is in those, and undoes a time namespace's offset.
  */
+#include "os/namespaces.h"
+
 #include <stdbool.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
-#include "os/namespaces.h"
-#include "util/macros.h"
+#include "util/clock.h"
+#include "util/file.h"
 
 bool in_initial_namespace(enum namespace_kind kind)
 {
@@ -33,20 +34,16 @@ bool in_initial_namespace(enum namespace_kind kind)
 static int64_t read_namespace_offset(void)
 {
 	static const char clock[] = "monotonic";
-	FILE *file = fopen("/proc/self/timens_offsets", "re");
+	char *text = file_read("/proc/self/timens_offsets");
+	char *next = text ? strstr(text, clock) : NULL;
 	int64_t offset = 0;
-	char line[128], *rest;
 
-	if (!file)
-		return 0;
-	while (fgets(line, sizeof(line), file)) {
-		if (strncmp(line, clock, strlen(clock)))
-			continue;
-		offset = strtoll(line + strlen(clock), &rest, 10) *
+	if (next) {
+		offset = strtoll(next + strlen(clock), &next, 10) *
 			 NSEC_PER_SEC;
-		offset += strtoll(rest, NULL, 10);
+		offset += strtoll(next, NULL, 10);
 	}
-	fclose(file);
+	free(text);
 	return offset;
 }
 
@@ -54,14 +51,12 @@ uint64_t kernel_clock_now(void)
 {
 	static bool offset_known;
 	static int64_t offset;
-	struct timespec now;
 
 	if (!offset_known) {
 		offset = read_namespace_offset();
 		offset_known = true;
 	}
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * NSEC_PER_SEC + now.tv_nsec - offset;
+	return monotonic_now() - offset;
 }
 
 int64_t kernel_clock_age(const struct timespec *when)

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Reads processes, their threads and their mappings from /proc. */
+#include "os/proc.h"
+
 #include <dirent.h>
 #include <errno.h>
-#include <fts.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -11,7 +12,6 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "os/proc.h"
 #include "util/alloc.h"
 #include "util/clock.h"
 #include "util/file.h"
@@ -41,7 +41,7 @@ void proc_for_each_id(const char *directory,
 	closedir(entries);
 }
 
-/* Takes a number, and the separator behind it. */
+/* Consumes a number and the separator after it. */
 static uint64_t take_number(char **text, int base)
 {
 	uint64_t number = strtoull(*text, text, base);
@@ -126,7 +126,7 @@ int proc_maps_read(pid_t pid, proc_mapping_fn *visit, void *context)
 	return reader.result < 0 ? reader.result : 0;
 }
 
-/* Of /proc/PID/stat, as proc(5) numbers them. */
+/* The fields of /proc/PID/stat, as proc(5) numbers them. */
 enum stat_field {
 	STAT_STATE = 3,
 	STAT_PARENT = 4,
@@ -145,7 +145,7 @@ static uint64_t stat_number(const char *state, enum stat_field wanted)
 	return number;
 }
 
-/* The name is in parentheses, and may hold any itself. */
+/* The name is in parentheses, and may itself contain them. */
 static bool parse_stat(const char *stat, struct task *task)
 {
 	const char *open = strchr(stat, '('), *close = strrchr(stat, ')');
@@ -184,32 +184,22 @@ uint64_t task_clock(void)
 	       (NSEC_PER_SEC / (uint64_t)sysconf(_SC_CLK_TCK));
 }
 
-static bool is_id(const void *item, const void *key)
-{
-	return *(const pid_t *)item == *(const pid_t *)key;
-}
-
 bool id_set_has(const struct id_set *set, pid_t id)
 {
-	return hash_find(&set->index, hash_mix(0, (uint64_t)id), is_id, &id);
+	return number_set_has(&set->index, (uint64_t)id);
 }
 
 bool id_set_add(struct id_set *set, pid_t id)
 {
-	pid_t *item;
-
-	if (id_set_has(set, id))
+	if (!number_set_add(&set->index, (uint64_t)id))
 		return false;
-	item = xzalloc(1, sizeof(*item));
-	*item = id;
-	hash_add(&set->index, hash_mix(0, (uint64_t)id), item);
 	*array_push(set->ids, set->count) = id;
 	return true;
 }
 
 void id_set_free(struct id_set *set)
 {
-	hash_free(&set->index, free);
+	number_set_free(&set->index);
 	free(set->ids);
 	*set = (struct id_set){};
 }
@@ -221,7 +211,7 @@ int id_set_read(struct id_set *set, const char *directory, const char *file)
 
 	if (!list)
 		return errno;
-	/* 0 is a task of another pid namespace, but would be written as "me". */
+	/* A task of another pid namespace is listed as 0, which means "self". */
 	for (const char *next = list; parse_digits(&next, INT_MAX, &id);
 	     next += strspn(next, " \n")) {
 		if (id)
@@ -262,20 +252,4 @@ void tasks_of_families(struct id_set *threads, struct id_set *processes)
 			free(directory);
 		}
 	}
-}
-
-void tasks_of_cgroup(struct id_set *threads, const char *directory)
-{
-	char *roots[] = { xstrcopy(directory), NULL };
-	FTS *tree = must_exist(fts_open(
-		roots, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR | FTS_NOSTAT,
-		NULL));
-	const FTSENT *entry;
-
-	while ((entry = fts_read(tree))) {
-		if (entry->fts_info == FTS_D)
-			id_set_read(threads, entry->fts_path, "cgroup.threads");
-	}
-	fts_close(tree);
-	free(roots[0]);
 }

@@ -7,7 +7,7 @@
 #include <stdint.h>
 #include <sys/types.h>
 
-#include "util/hash.h"
+#include "util/number_set.h"
 
 /* A line of /proc/PID/maps. */
 struct proc_mapping {
@@ -38,7 +38,7 @@ struct task {
 struct id_set {
 	pid_t *ids;
 	size_t count;
-	struct hash_table index;
+	struct number_set index;
 };
 
 /* Visits the numbered entries of a directory until @visit returns false. */
@@ -65,11 +65,8 @@ void id_set_free(struct id_set *set);
 /* Adds the ids that a file lists. Returns 0 or an errno value. */
 int id_set_read(struct id_set *set, const char *directory, const char *file);
 
-/* Adds the threads of @processes, and first to those their descendants. */
+/* Adds their descendants to @processes, and the threads of all to @threads. */
 void tasks_of_families(struct id_set *threads, struct id_set *processes);
 void tasks_of_process(struct id_set *threads, pid_t pid);
-
-/* With those of the cgroups below it. */
-void tasks_of_cgroup(struct id_set *threads, const char *directory);
 
 #endif

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Sets of nodes, and questions about the machine's nodes. */
+#include "os/topology.h"
+
 #include <stdlib.h>
 
-#include "os/topology.h"
 #include "util/parse.h"
 
 void node_set_add(struct node_set *set, int id)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Allocation that ends the program when memory runs out. */
+/* Memory, strings and arrays. Running out of memory ends the program. */
 #ifndef MEMNODE_UTIL_ALLOC_H
 #define MEMNODE_UTIL_ALLOC_H
 
@@ -36,5 +36,26 @@ void *array_grow(void *array, size_t count, size_t size);
 /* qsort() must not be given the NULL that an empty such array is. */
 #define array_sort(array, count, compare) \
 	((count) ? qsort(array, count, sizeof(*(array)), compare) : (void)0)
+
+/* A list that owns its strings. All zeros is an empty one. */
+struct strings {
+	char **items;
+	size_t count;
+};
+
+/* Both take over @text. The second drops it if it is NULL or already there. */
+void strings_add(struct strings *strings, char *text);
+void strings_add_once(struct strings *strings, char *text);
+
+void strings_format(struct strings *strings, const char *format, ...)
+	__printf(2, 3);
+
+/* Adds a copy of each string of @more. */
+void strings_extend(struct strings *strings, const struct strings *more);
+
+/* Adds each part of a comma-separated list, empty ones too. */
+void strings_split(struct strings *strings, const char *list);
+
+void strings_free(struct strings *strings);
 
 #endif

@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Interns strings and lists of strings, so that they compare by address. */
+#include "util/atoms.h"
+
 #include <stdlib.h>
 #include <string.h>
 
 #include "util/alloc.h"
-#include "util/atoms.h"
 #include "util/text.h"
 
 /* In the table, the bytes follow this header. */

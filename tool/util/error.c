@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Formats error messages, and prints them safely. */
+#include "util/error.h"
+
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "util/alloc.h"
-#include "util/error.h"
 #include "util/text.h"
 
 int error_set(struct error *error, const char *format, ...)

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* A sparse bitmap: a hash table of fixed-size bitmaps. */
 #include "util/number_set.h"
 
 #include <stdlib.h>
@@ -17,17 +18,31 @@ static bool has_index(const void *item, const void *key)
 	return ((const struct cluster *)item)->index == *(const uint64_t *)key;
 }
 
+static struct cluster *find_cluster(const struct number_set *set,
+				    uint64_t index)
+{
+	return hash_find(&set->clusters, hash_mix(0, index), has_index, &index);
+}
+
+bool number_set_has(const struct number_set *set, uint64_t number)
+{
+	const struct cluster *cluster = find_cluster(set,
+						     number / CLUSTER_NUMBERS);
+
+	return cluster &&
+	       (cluster->bits[number % CLUSTER_NUMBERS / 8] & BIT(number % 8));
+}
+
 bool number_set_add(struct number_set *set, uint64_t number)
 {
-	uint64_t index = number / CLUSTER_NUMBERS, hash = hash_mix(0, index);
-	struct cluster *cluster = hash_find(&set->clusters, hash, has_index,
-					    &index);
+	uint64_t index = number / CLUSTER_NUMBERS;
+	struct cluster *cluster = find_cluster(set, index);
 	uint8_t *byte;
 
 	if (!cluster) {
 		cluster = xzalloc(1, sizeof(*cluster));
 		cluster->index = index;
-		hash_add(&set->clusters, hash, cluster);
+		hash_add(&set->clusters, hash_mix(0, index), cluster);
 	}
 	byte = &cluster->bits[number % CLUSTER_NUMBERS / 8];
 	if (*byte & BIT(number % 8))

@@ -11,6 +11,7 @@ struct number_set {
 
 /* Returns whether @number is new. */
 bool number_set_add(struct number_set *set, uint64_t number);
+bool number_set_has(const struct number_set *set, uint64_t number);
 void number_set_free(struct number_set *set);
 
 #endif

@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Strict parsers for numbers and durations. */
+#include "util/parse.h"
+
 #include <string.h>
 
 #include "util/macros.h"
-#include "util/parse.h"
 
 /* Over a century, and still safe to add to a time in nanoseconds. */
 #define MAX_SECONDS UINT32_MAX

@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Escapes arbitrary bytes as UTF-8, and measures text in terminal columns. */
+#include "util/text.h"
+
 #include <langinfo.h>
 #include <stdio.h>
 #include <string.h>
 #include <wchar.h>
 
 #include "util/alloc.h"
-#include "util/text.h"
 
 #define ESCAPE_LENGTH 4
 #define ELLIPSIS "..."

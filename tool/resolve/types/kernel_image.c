@@ -18,7 +18,6 @@
 #include "resolve/symbols/source_map.h"
 #include "util/alloc.h"
 #include "util/hash.h"
-#include "util/strings.h"
 
 struct symbol {
 	const char *name;

@@ -9,7 +9,6 @@
 #include "util/alloc.h"
 #include "util/file.h"
 #include "util/parse.h"
-#include "util/strings.h"
 
 #define DEVICES "%s/bus/event_source/devices"
 #define LATENCY_TERM "ldlat"

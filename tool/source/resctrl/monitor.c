@@ -15,6 +15,7 @@
 #include <sys/param.h>
 #include <unistd.h>
 
+#include "os/cgroup.h"
 #include "os/sysfs.h"
 #include "source/resctrl/counters.h"
 #include "source/resctrl/monitor.h"

@@ -5,7 +5,7 @@
 
 #include "os/proc.h"
 #include "util/error.h"
-#include "util/strings.h"
+#include "util/alloc.h"
 
 #define RESCTRL_ROOT "/sys/fs/resctrl"
 
