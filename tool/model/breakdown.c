@@ -160,7 +160,7 @@ static const struct {
 	const char *name;
 	uint32_t needs;
 	const char *classes[NO_CLASS];
-} terms[NR_ASPECTS] = {
+} aspect_table[NR_ASPECTS] = {
 	[ASPECT_OP] = { "op", MEMNODE_KEY_OP, {
 		[OP_LOAD] = "Load",
 		[OP_STORE] = "Store",
@@ -212,7 +212,7 @@ static const struct {
 
 const char *aspect_name(enum aspect aspect)
 {
-	return terms[aspect].name;
+	return aspect_table[aspect].name;
 }
 
 uint32_t aspects_need(uint32_t aspects)
@@ -221,7 +221,7 @@ uint32_t aspects_need(uint32_t aspects)
 
 	for (enum aspect i = 0; i < NR_ASPECTS; i++) {
 		if (aspects & BIT(i))
-			needs |= terms[i].needs;
+			needs |= aspect_table[i].needs;
 	}
 	return needs;
 }
@@ -229,7 +229,7 @@ uint32_t aspects_need(uint32_t aspects)
 static int add_aspect(uint32_t *aspects, const char *name, struct error *error)
 {
 	for (enum aspect i = 0; i < NR_ASPECTS; i++) {
-		if (!strcasecmp(terms[i].name, name)) {
+		if (!strcasecmp(aspect_table[i].name, name)) {
 			*aspects |= BIT(i);
 			return 0;
 		}
@@ -254,7 +254,8 @@ int aspects_parse(uint32_t *aspects, const char *names, struct error *error)
 
 const char *class_name(enum aspect aspect, unsigned int bucket)
 {
-	return bucket == NO_CLASS ? "N/A" : terms[aspect].classes[bucket];
+	return bucket == NO_CLASS ? "N/A" :
+				    aspect_table[aspect].classes[bucket];
 }
 
 static unsigned int op_class(const struct access *access)

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Groups rows by their nodes, labels and keys, and ranks the groups. */
 #include <stdlib.h>
 #include <string.h>
 

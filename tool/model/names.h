@@ -16,7 +16,10 @@
 #define MAX_STACK_DEPTH 256
 #define MAX_CGROUP_DEPTH 2048
 
-/* In the order of a capture's records. Each refers only to later entries. */
+/*
+ * In the order of a capture's records. But for its parent, an entry refers only
+ * to entries of later kinds.
+ */
 enum name_kind {
 	NAME_STRING,
 	NAME_LIST,

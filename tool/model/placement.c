@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Adds up pages by their home node, for "memnodectl where". */
 #include "model/placement.h"
 
 #include <stdlib.h>

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Names the sources of samples, and says what each one measures. */
 #include <string.h>
 
 #include "model/sampling.h"

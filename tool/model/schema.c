@@ -8,7 +8,7 @@
  */
 #pragma GCC diagnostic error "-Wmissing-field-initializers"
 #pragma GCC diagnostic ignored "-Wmissing-braces"
-#define READ_MEMBER(member, ...) from->member
+#define READ_MEMBER(member, ...) from->member /* fails if a list has a gap */
 #define CHECK_COMPLETE(name, LIST)                                     \
 	static __attribute__((unused)) OF check_##name(const OF *from) \
 	{                                                              \
@@ -61,7 +61,12 @@ static uint64_t address_space(const struct row *row)
 	return row->access->address.type ? (uint64_t)row->access->pid : 0;
 }
 
-/* Columns: member, type, tag in captures, and any more of struct field_desc. */
+/*
+ * The columns are the member, its type, its tag in captures, and any more of
+ * struct field_desc. A field keeps rows apart unless it is SUM, INFO or LOCAL.
+ * For a new key, add the member to its struct, a line here with a new tag, and
+ * an entry to all_keys[].
+ */
 /* clang-format off */
 #define OF struct row
 #define ROW_FIELDS(F) \

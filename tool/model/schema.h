@@ -106,9 +106,9 @@ struct schema {
 #define SCHEMA(type, fields)	{ sizeof(struct type), fields, ARRAY_SIZE(fields) }
 /* clang-format on */
 
-#define for_each_field(field, schema)                           \
-	for (const struct field_desc *field = (schema)->fields; \
-	     field < (schema)->fields + (schema)->nr_fields; field++)
+#define for_each_field(field, schema)                             \
+	for (const struct field_desc *(field) = (schema)->fields; \
+	     (field) < (schema)->fields + (schema)->nr_fields; (field)++)
 
 /* Both describe a struct row: of pages or slab objects, or of accesses. */
 extern const struct schema row_schema, access_schema;
@@ -124,7 +124,9 @@ static inline const struct schema *schema_of_row(const struct row *row)
 /* Like strchr(), it leaves constness to the caller. */
 static inline void *field_at(const struct field_desc *field, const void *object)
 {
+	/* Only the schema of a row has such fields. */
 	if (field->in_access)
+		/* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign) */
 		object = ((const struct row *)object)->access;
 	return (char *)object + field->offset;
 }

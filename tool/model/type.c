@@ -218,7 +218,7 @@ enum fit {
 struct descent {
 	enum fit fit;
 	char *path; /* each member with a leading dot */
-	uint64_t folded; /* bytes taken off the offset by unnamed elements */
+	uint64_t skipped; /* bytes taken off the offset by unnamed elements */
 	uint64_t leaf_size;
 };
 
@@ -331,7 +331,7 @@ static struct descent into_array(struct type_place place)
 	place.offset %= step;
 	descent = descend(place);
 	if (!named)
-		descent.folded += index * step;
+		descent.skipped += index * step;
 	subscript = named ? xformat("%" PRIu64 "]", index) : xstrcopy("]");
 	prepend(&descent, "[", subscript);
 	free(subscript);
@@ -416,7 +416,7 @@ void field_find(struct type_place place, struct found_field *found)
 		place.offset %= place.type->size;
 	}
 	descent = descend(place);
-	place.offset -= descent.folded;
+	place.offset -= descent.skipped;
 	if (!place.size)
 		place.size = descent.leaf_size;
 

@@ -21,7 +21,10 @@
 		(b) = was;         \
 	} while (0)
 
-/* So many empty levels are not worth pruning. */
+/*
+ * A level is a live row that counts from the start of the run. So many empty
+ * ones are not worth pruning.
+ */
 #define SPARE_LEVELS 65536
 
 /*
@@ -36,8 +39,8 @@ struct live_rows {
 	struct row_table before, levels;
 	struct row_table gained; /* by each interval of the range, summed */
 	struct row_table last; /* by the latest of them */
-	uint64_t nr_skipped,
-		nr_added; /* intervals before the range, and in it */
+	uint64_t nr_skipped; /* intervals before the range */
+	uint64_t nr_added; /* intervals in it */
 	size_t nr_kept; /* of the levels, when they were last pruned */
 };
 
