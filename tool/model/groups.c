@@ -13,24 +13,6 @@ struct group_key {
 	const struct row *row;
 };
 
-char *labels_describe(uint32_t labels, const char *separator)
-{
-	/* In the order of the bits. */
-	static const char *const words[] = {
-		"overflow",   "estimated",   "deferred",    "pool_refill",
-		"pool_flush", "unavoidable", "untracked",   "address_lost",
-		"exited",     "cgroup_gone", "teardown",    "reclaimed",
-		"evicted",    "observer",    "uncollected",
-	};
-	char *text = NULL;
-
-	for (size_t i = 0; i < ARRAY_SIZE(words); i++) {
-		if (labels & BIT(i))
-			xappend(&text, separator, "%s", words[i]);
-	}
-	return text;
-}
-
 /* Only keys that ask who allocated split accesses by what is known of that. */
 static uint32_t access_labels(const struct key_list *by, const struct row *row)
 {

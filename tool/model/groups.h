@@ -59,9 +59,6 @@ struct group *groups_find(struct groups *groups, const struct row *row,
 int groups_compare_rows(const struct key_list *by, const struct row *a,
 			const struct row *b);
 
-/* Returns a new string with a word for each label, or NULL if there is none. */
-char *labels_describe(uint32_t labels, const char *separator);
-
 /* Puts the largest first and keeps @top of them. Add no rows after this. */
 void groups_rank(struct groups *groups, size_t top);
 

@@ -4,7 +4,6 @@
  * in JSON.
  */
 #include "output/bandwidth.h"
-#include "output/format.h"
 #include "output/json/stream.h"
 #include "output/table.h"
 
@@ -105,8 +104,7 @@ static void print_notes(const struct screen *screen,
 
 static void print_head(const struct screen *screen, const char *problem)
 {
-	fputc('\n', screen->stream);
-	screen_title(screen, "Cache and bandwidth");
+	screen_section(screen, "Cache and bandwidth");
 	if (problem)
 		screen_paragraph(screen, INDENT, INDENT, "Unavailable: %s.",
 				 problem);
@@ -143,12 +141,6 @@ static const char *const rate_names[NR_GAUGES] = {
 	[GAUGE_REMOTE] = "remote_bytes_per_second",
 };
 
-static struct json_object *json_reading(const struct reading *reading,
-					uint64_t number)
-{
-	return reading->unavailable ? NULL : json_number(number);
-}
-
 static struct json_object *with_readings(struct json_object *object,
 					 const struct bandwidth *bandwidth,
 					 const struct reading *readings)
@@ -160,10 +152,10 @@ static struct json_object *with_readings(struct json_object *object,
 		uint64_t rate = bandwidth_rate(bandwidth, reading->bytes);
 
 		json_set(object, gauge_name(i),
-			 json_reading(reading, reading->bytes));
+			 json_known(reading->bytes, !reading->unavailable));
 		if (rate_names[i])
 			json_set(object, rate_names[i],
-				 json_reading(reading, rate));
+				 json_known(rate, !reading->unavailable));
 		if (!reading->unavailable)
 			continue;
 		if (!reasons)
@@ -180,10 +172,8 @@ static struct json_object *json_row(const struct bandwidth *bandwidth,
 				    const struct bandwidth_row *row)
 {
 	struct json_object *object = json_new_object();
-	int node = row->domain.node;
 
-	json_set(object, "cpu_node",
-		 node == NO_NODE ? NULL : json_number((uint64_t)node));
+	json_set(object, "cpu_node", json_node(row->domain.node));
 	json_set(object, "l3", json_number((uint64_t)row->domain.l3));
 	if (bandwidth->by_thread) {
 		json_set(object, "pid", json_number((uint64_t)row->thread.pid));
@@ -214,9 +204,7 @@ static void put_measured(struct json_stream *stream,
 		json_put(stream, NULL,
 			 json_row(bandwidth, &bandwidth->rows[i]));
 	json_close(stream, ']');
-	if (bandwidth->rows_omitted)
-		json_put(stream, "rows_omitted",
-			 json_number(bandwidth->rows_omitted));
+	json_put_omitted(stream, "rows_omitted", bandwidth->rows_omitted);
 }
 
 void json_put_bandwidth(struct json_stream *stream,

@@ -9,10 +9,10 @@
 #include <string.h>
 
 #include "output/csv.h"
+#include "output/listing.h"
+#include "output/words.h"
 #include "util/alloc.h"
 #include "util/text.h"
-
-#define CSV_NODE_HEADINGS "home,alloc_node,free_node,cpu_node,to_node"
 
 struct csv_stream {
 	FILE *file;
@@ -86,8 +86,6 @@ static void put_list(struct csv_stream *stream, const char *const *list)
 
 static void csv_value(struct csv_stream *stream, struct value value)
 {
-	const uint64_t second = NSEC_PER_SEC;
-
 	switch (value.type) {
 	case VALUE_NULL:
 		begin_cell(stream);
@@ -99,8 +97,7 @@ static void csv_value(struct csv_stream *stream, struct value value)
 		csv_plain(stream, "0x%" PRIx64, value.number);
 		break;
 	case VALUE_TIME:
-		csv_plain(stream, "%" PRIu64 ".%09" PRIu64,
-			  value.number / second, value.number % second);
+		csv_plain(stream, "%s", format_seconds(value.number).text);
 		break;
 	case VALUE_TEXT:
 		csv_text(stream, value.text);
@@ -111,33 +108,20 @@ static void csv_value(struct csv_stream *stream, struct value value)
 	}
 }
 
-static void csv_node(struct csv_stream *stream, int node)
-{
-	if (node == NO_NODE)
-		begin_cell(stream);
-	else
-		csv_plain(stream, "%d", node);
-}
-
-static void csv_labels(struct csv_stream *stream, uint32_t labels)
-{
-	char *words = labels_describe(labels, " ");
-
-	csv_text(stream, words);
-	free(words);
-}
-
 static void csv_end_line(struct csv_stream *stream)
 {
 	fputc('\n', stream->file);
 	stream->needs_comma = false;
 }
 
-struct sheet {
-	struct csv_stream stream;
-	const struct report *report;
-	struct key_list fields;
-};
+/* An infinity or a NAN makes an empty cell. */
+static void csv_real(struct csv_stream *stream, int digits, double number)
+{
+	if (isfinite(number))
+		csv_plain(stream, "%.*g", digits, number);
+	else
+		begin_cell(stream);
+}
 
 static const struct field *find_field(const struct key_list *list,
 				      const char *name)
@@ -149,144 +133,107 @@ static const struct field *find_field(const struct key_list *list,
 	return NULL;
 }
 
-static void csv_add_fields(struct key_list *all, const struct key_list *some)
+/* Sections share the columns, so each name gets one, and a rare field none. */
+static void add_fields(struct table *table, const struct key_list *by)
 {
-	for (size_t i = 0; i < some->nr_fields; i++) {
-		if (!some->fields[i]->rare &&
-		    !find_field(all, some->fields[i]->name))
-			all->fields[all->nr_fields++] = some->fields[i];
+	for (size_t i = 0; i < by->nr_fields; i++) {
+		const struct field *field = by->fields[i];
+		bool wanted = !field->rare;
+
+		for_each_column(column, table) {
+			if (column->field && !strcmp(column->name, field->name))
+				wanted = false;
+		}
+		if (wanted)
+			table_add_field(table, field);
 	}
 }
 
-static void csv_fields(struct csv_stream *stream, const struct key_list *all,
-		       const struct key_list *by, const struct row *row)
+/* Leaves empty the columns of fields that a section is not grouped by. */
+static void begin_section(struct table *table, const struct key_list *by)
 {
-	for (size_t i = 0; i < all->nr_fields; i++) {
-		const struct field *field = find_field(by,
-						       all->fields[i]->name);
-
-		csv_value(stream, field ? field->get(row) : (struct value){});
+	for_each_column(column, table) {
+		if (column->kind == CELL_FIELD)
+			column->field = find_field(by, column->name);
 	}
 }
 
-static void csv_nodes(struct csv_stream *stream, const struct row *row)
+static void put_cell(struct csv_stream *stream, const struct column *column,
+		     const struct group *group)
 {
-	bool moved = row->kind == MEMNODE_ROW_MOVE;
+	char *words;
 
-	csv_node(stream, row->home);
-	csv_node(stream, row->access || moved ? NO_NODE : row->alloc_node);
-	csv_node(stream, row->free_node);
-	csv_node(stream, row->access ? row->cpu_node : NO_NODE);
-	csv_node(stream, row->to_node);
-}
-
-static void put_share(struct csv_stream *stream, const struct group *group,
-		      enum aspect aspect, unsigned int bucket)
-{
-	const struct breakdown *breakdown = group->breakdown;
-
-	if (!breakdown || !breakdown_known(breakdown, aspect))
-		csv_text(stream, NULL);
-	else if (aspect == ASPECT_LATENCY)
-		csv_plain(stream, "%.6g",
-			  (double)breakdown->latency /
-				  (double)breakdown_known(breakdown, aspect));
-	else
-		csv_plain(stream, "%.6g",
-			  100 * (double)breakdown->weights[aspect][bucket] /
-				  (double)breakdown_total(breakdown, aspect));
-}
-
-/* The cells of --columns, or their headings if @group is NULL. */
-static void put_aspect(struct csv_stream *stream, const struct group *group,
-		       enum aspect aspect)
-{
-	for (unsigned int bucket = 0; bucket < NR_CLASSES; bucket++) {
-		const char *name = class_name(aspect, bucket);
-
-		if (name && group)
-			put_share(stream, group, aspect, bucket);
-		else if (name)
-			csv_plain(stream, "%s:%s", aspect_name(aspect),
-				  aspect == ASPECT_LATENCY ? "mean" : name);
+	switch (column->kind) {
+	case CELL_LABELS:
+		words = labels_describe(group->labels, " ");
+		csv_text(stream, words);
+		free(words);
+		break;
+	case CELL_CLASS:
+	case CELL_LATENCY:
+		csv_real(stream, 6, cell_ratio(column, group));
+		break;
+	default:
+		csv_value(stream, cell_value(column, group));
 	}
 }
 
-static void end_line(struct sheet *sheet, const struct group *group)
+/* Writes the columns of the kinds in @wanted; without a @group, their names. */
+static void put_cells(struct csv_stream *stream, const struct table *table,
+		      uint32_t wanted, const struct group *group)
 {
-	for (enum aspect i = 0; i < NR_ASPECTS; i++) {
-		if (sheet->report->query->columns & BIT(i))
-			put_aspect(&sheet->stream, group, i);
+	for_each_column(column, table) {
+		if (!(wanted & BIT(column->kind)))
+			continue;
+		if (group)
+			put_cell(stream, column, group);
+		else
+			csv_text(stream, column->name ?: column->heading.text);
 	}
-	csv_end_line(&sheet->stream);
 }
 
-static void put_header(struct sheet *sheet)
-{
-	csv_plain(&sheet->stream,
-		  "time,seconds,section," CSV_NODE_HEADINGS
-		  ",count,bytes,bytes_requested,foreign_predecessors,notes");
-	for (size_t i = 0; i < sheet->fields.nr_fields; i++)
-		csv_text(&sheet->stream, sheet->fields.fields[i]->name);
-	end_line(sheet, NULL);
-}
-
-static void put_number_if(struct csv_stream *stream, bool applies,
-			  uint64_t number)
-{
-	csv_value(stream, applies ? number_value(number) : (struct value){});
-}
-
-static void put_group(struct sheet *sheet, const char *section,
-		      const struct groups *groups, const struct group *group)
-{
-	const struct snapshot *snapshot = sheet->report->snapshot;
-	struct csv_stream *stream = &sheet->stream;
-	const struct row *row = group->row;
-	bool slab = row->tracker == MEMNODE_TRACKER_SLAB;
-
-	csv_value(stream, time_value(snapshot->start));
-	csv_value(stream, time_value(snapshot->end - snapshot->start));
-	csv_text(stream, section);
-	csv_nodes(stream, row);
-	csv_value(stream, number_value(group->amount.count));
-	put_number_if(stream, !row->access, group->amount.bytes);
-	put_number_if(stream, slab, group->amount.bytes_requested);
-	put_number_if(stream, slab && row->origin->entry.described,
-		      group->foreign_predecessors);
-	csv_labels(stream, group->labels);
-	csv_fields(stream, &sheet->fields, &groups->by, row);
-	end_line(sheet, group);
-}
-
-static void put_groups(struct sheet *sheet, const char *section,
+static void put_groups(struct csv_stream *stream, struct table *table,
+		       const struct snapshot *snapshot, const char *section,
 		       const struct groups *groups)
 {
-	for (size_t i = 0; i < groups->count && !ferror(sheet->stream.file);
-	     i++)
-		put_group(sheet, section, groups, &groups->items[i]);
+	begin_section(table, &groups->by);
+	for (size_t i = 0; i < groups->count && !ferror(stream->file); i++) {
+		csv_value(stream, time_value(snapshot->start));
+		csv_value(stream, time_value(snapshot->end - snapshot->start));
+		csv_text(stream, section);
+		put_cells(stream, table, ALL_CELLS, &groups->items[i]);
+		csv_end_line(stream);
+	}
 }
 
 void csv_report(FILE *file, const struct report *report, bool with_header)
 {
-	struct sheet sheet = { .stream.file = file, .report = report };
+	struct csv_stream stream = { .file = file };
+	struct table *table = table_new();
 
+	table_add_data_columns(table, true);
 	for (size_t i = 0; i < report->nr_sections; i++) {
 		struct key_list by = {};
 
 		query_keys(report->query, report->sections[i].tracker, &by);
-		csv_add_fields(&sheet.fields, &by);
+		add_fields(table, &by);
 	}
-	if (with_header)
-		put_header(&sheet);
+	table_add_classes(table, report->query->columns);
+	if (with_header) {
+		csv_plain(&stream, "time,seconds,section");
+		put_cells(&stream, table, ALL_CELLS, NULL);
+		csv_end_line(&stream);
+	}
 
 	for (size_t i = 0; i < report->nr_sections; i++) {
 		const struct section *section = &report->sections[i];
 
-		put_groups(&sheet, trackers[section->tracker].name,
-			   &section->rows);
-		put_groups(&sheet, "moves", &section->moves);
+		put_groups(&stream, table, report->snapshot,
+			   trackers[section->tracker].name, &section->rows);
+		put_groups(&stream, table, report->snapshot, "moves",
+			   &section->moves);
 	}
+	table_free(table);
 }
 
 /* On each of the section's lines: a line of their own would be taken for a row. */
@@ -297,33 +244,27 @@ static void put_shares(struct csv_stream *stream,
 		for (enum side side = 0; side < NR_SIDES; side++) {
 			struct share share = section->shares[kind].sides[side];
 
-			if (share.total)
-				csv_plain(stream, "%.10g",
-					  100 * share_fraction(share));
-			else
-				csv_text(stream, NULL);
+			csv_real(stream, 10,
+				 share.total ? 100 * share_fraction(share) :
+					       NAN);
 		}
 	}
 }
 
-static void put_row(struct csv_stream *stream, const struct key_list *fields,
-		    const struct section_change *section,
-		    const struct row_change *row)
+static void put_change(struct csv_stream *stream, const struct table *table,
+		       const struct section_change *section,
+		       const struct row_change *row)
 {
-	double percent = change_percent(&row->change);
+	const struct group group = { .row = row->row, .labels = row->labels };
 
 	csv_text(stream, trackers[section->tracker].name);
-	csv_nodes(stream, row->row);
+	put_cells(stream, table, NODE_CELLS, &group);
 	for (enum side side = 0; side < NR_SIDES; side++) {
 		csv_value(stream, number_value(row->change.counts[side]));
-		csv_plain(stream, "%.10g", row->change.rates[side]);
+		csv_real(stream, 10, row->change.rates[side]);
 	}
-	if (isfinite(percent))
-		csv_plain(stream, "%.10g", percent);
-	else
-		csv_text(stream, NULL);
-	csv_labels(stream, row->labels);
-	csv_fields(stream, fields, &section->by, row->row);
+	csv_real(stream, 10, change_percent(&row->change));
+	put_cells(stream, table, KEY_CELLS, &group);
 	put_shares(stream, section);
 	csv_end_line(stream);
 }
@@ -331,16 +272,16 @@ static void put_row(struct csv_stream *stream, const struct key_list *fields,
 void csv_diff(FILE *file, const struct comparison *comparison)
 {
 	struct csv_stream stream = { .file = file };
-	struct key_list fields = {};
+	struct table *table = table_new();
 
+	table_add_data_columns(table, true);
 	for (size_t i = 0; i < comparison->nr_sections; i++)
-		csv_add_fields(&fields, &comparison->sections[i].by);
+		add_fields(table, &comparison->sections[i].by);
 
-	csv_plain(&stream,
-		  "section," CSV_NODE_HEADINGS
-		  ",old_count,old_rate,new_count,new_rate,change,notes");
-	for (size_t i = 0; i < fields.nr_fields; i++)
-		csv_text(&stream, fields.fields[i]->name);
+	csv_plain(&stream, "section");
+	put_cells(&stream, table, NODE_CELLS, NULL);
+	csv_plain(&stream, "old_count,old_rate,new_count,new_rate,change");
+	put_cells(&stream, table, KEY_CELLS, NULL);
 	for (enum share_kind kind = 0; kind < NR_SHARE_KINDS; kind++)
 		csv_plain(&stream, "old_%s_share,new_%s_share",
 			  share_names[kind], share_names[kind]);
@@ -349,7 +290,9 @@ void csv_diff(FILE *file, const struct comparison *comparison)
 	for (size_t i = 0; i < comparison->nr_sections; i++) {
 		const struct section_change *section = &comparison->sections[i];
 
+		begin_section(table, &section->by);
 		for (size_t n = 0; n < section->nr_rows && !ferror(file); n++)
-			put_row(&stream, &fields, section, &section->rows[n]);
+			put_change(&stream, table, section, &section->rows[n]);
 	}
+	table_free(table);
 }

@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
+/* A section's rows as folded stacks: a line of frames and a count for each. */
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "util/text.h"
 #include "output/folded.h"
-#include "output/text/parts.h"
+#include "output/listing.h"
+#include "output/words.h"
+#include "util/text.h"
 
 static void put_frame(FILE *file, const char *raw)
 {
@@ -41,7 +43,7 @@ static bool put_field(FILE *file, const struct field *field,
 	if (field->style == FIELD_LINES)
 		return put_stack(file, field->get(row));
 
-	text = text_of_field(field, row);
+	text = field_text(field, row);
 	known = text && text[0];
 	if (known)
 		put_frame(file, text);

@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Counts, sizes, rates and shares as short strings. */
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 
-#include "util/macros.h"
 #include "output/format.h"
 
-static __printf(1, 2) struct figure figure_of(const char *format, ...)
+struct figure figure_of(const char *format, ...)
 {
 	struct figure figure;
 	va_list args;
@@ -26,6 +26,12 @@ struct figure format_plain(uint64_t number)
 struct figure format_hex(uint64_t number)
 {
 	return figure_of("0x%" PRIx64, number);
+}
+
+struct figure format_seconds(uint64_t nanoseconds)
+{
+	return figure_of("%llu.%09llu", nanoseconds / NSEC_PER_SEC,
+			 nanoseconds % NSEC_PER_SEC);
 }
 
 struct figure format_count(uint64_t count)
@@ -86,4 +92,17 @@ struct figure format_share(uint64_t part, uint64_t whole)
 	if (part < whole && percent >= 99.95)
 		return figure_of(">99.9%%");
 	return figure_of("%.*f%%", part && part != whole, percent);
+}
+
+uint64_t per_second(uint64_t count, uint64_t nanoseconds)
+{
+	return (uint64_t)((double)count * NSEC_PER_SEC / (double)nanoseconds +
+			  0.5);
+}
+
+struct figure format_short_rate(uint64_t count, uint64_t nanoseconds)
+{
+	uint64_t rate = per_second(count, nanoseconds);
+
+	return count && !rate ? figure_of("<1") : format_short(rate);
 }

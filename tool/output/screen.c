@@ -1,13 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Writes styled text, and wraps it to the screen's width. */
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "output/screen.h"
 #include "util/alloc.h"
 #include "util/parse.h"
 #include "util/text.h"
-#include "output/screen.h"
 
 #define DEFAULT_WIDTH 80
 #define MIN_WIDTH 20
@@ -31,26 +32,21 @@ void screen_init(struct screen *screen, FILE *stream)
 	const char *term = getenv("TERM"), *no_color = getenv("NO_COLOR");
 	size_t width = find_width(fileno(stream));
 
-	screen->stream = stream;
-	screen->width = width < MIN_WIDTH ? MIN_WIDTH : width;
-	screen->can_bold = isatty(fileno(stream)) && term &&
-			   strcmp(term, "dumb") != 0 &&
-			   !(no_color && no_color[0]);
+	*screen = (struct screen){
+		.stream = stream,
+		.width = width < MIN_WIDTH ? MIN_WIDTH : width,
+		.styled = isatty(fileno(stream)) && term &&
+			  strcmp(term, "dumb") != 0 &&
+			  !(no_color && no_color[0]),
+	};
 }
 
 void screen_bold(const struct screen *screen, bool on)
 {
-	if (screen->can_bold)
+	if (screen->document)
+		screen->document->bold = on;
+	else if (screen->styled)
 		fputs(on ? "\033[1m" : "\033[0m", screen->stream);
-}
-
-enum heat heat_of(uint64_t part, uint64_t whole)
-{
-	if (!part)
-		return HEAT_NONE;
-	if (part >= whole / 5)
-		return HEAT_HIGH;
-	return part >= whole / 20 ? HEAT_MEDIUM : HEAT_LOW;
 }
 
 void screen_heat(const struct screen *screen, enum heat heat)
@@ -62,13 +58,55 @@ void screen_heat(const struct screen *screen, enum heat heat)
 		[HEAT_HIGH] = "\033[31m",
 	};
 
-	if (screen->can_bold)
+	if (screen->styled)
 		fputs(colours[heat], screen->stream);
+}
+
+/* Takes over @text. */
+static void document_add(struct document *document, char *text)
+{
+	*array_push(document->spans, document->nr_spans) = (struct text_span){
+		.line = document->nr_lines,
+		.column = document->column,
+		.bold = document->bold,
+		.text = text,
+	};
+	document->column += text_width(text);
+}
+
+void document_free(struct document *document)
+{
+	for (size_t i = 0; i < document->nr_spans; i++)
+		free(document->spans[i].text);
+	free(document->spans);
+	*document = (struct document){};
+}
+
+void screen_printf(const struct screen *screen, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	if (screen->document)
+		document_add(screen->document, xvformat(format, args));
+	else
+		vfprintf(screen->stream, format, args);
+	va_end(args);
 }
 
 void screen_pad(const struct screen *screen, size_t columns)
 {
-	fprintf(screen->stream, "%*s", (int)columns, "");
+	screen_printf(screen, "%*s", (int)columns, "");
+}
+
+void screen_newline(const struct screen *screen)
+{
+	if (!screen->document) {
+		fputc('\n', screen->stream);
+	} else if (screen->document->nr_spans) {
+		screen->document->nr_lines++;
+		screen->document->column = 0;
+	}
 }
 
 /* How many bytes go on a line: up to a space, unless one word fills it. */
@@ -90,7 +128,7 @@ static size_t limit_indent(const struct screen *screen, size_t indent)
 
 static void start_line(const struct screen *screen, size_t indent)
 {
-	fputc('\n', screen->stream);
+	screen_newline(screen);
 	screen_pad(screen, indent);
 }
 
@@ -100,13 +138,13 @@ static void wrap(const struct screen *screen, size_t column, size_t hang,
 	while (*text) {
 		size_t length = line_length(text, screen->width - column);
 
-		fwrite(text, 1, length, screen->stream);
+		screen_printf(screen, "%.*s", (int)length, text);
 		text += length + strspn(text + length, " ");
 		column = limit_indent(screen, hang);
 		if (*text)
 			start_line(screen, column);
 	}
-	fputc('\n', screen->stream);
+	screen_newline(screen);
 }
 
 void screen_finish_line(const struct screen *screen, size_t used, size_t indent,
@@ -146,7 +184,13 @@ void screen_paragraph(const struct screen *screen, size_t indent, size_t hang,
 void screen_title(const struct screen *screen, const char *title)
 {
 	screen_bold(screen, true);
-	fputs(title, screen->stream);
+	screen_printf(screen, "%s", title);
 	screen_bold(screen, false);
-	fputc('\n', screen->stream);
+	screen_newline(screen);
+}
+
+void screen_section(const struct screen *screen, const char *title)
+{
+	screen_newline(screen);
+	screen_title(screen, title);
 }

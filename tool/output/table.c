@@ -1,28 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Fits a table's columns to a width, and prints rows of text under them. */
 #include <ctype.h>
-#include <libsmartcols.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
+#include "output/table.h"
 #include "util/alloc.h"
 #include "util/text.h"
-#include "output/table.h"
 
 #define SHORTEST_NAME 20
 #define BELOW_INDENT 6
-
-enum placement {
-	PLACED_INLINE,
-	PLACED_BELOW,
-	PLACED_NOWHERE,
-};
-
-struct column {
-	const char *heading;
-	unsigned int flags;
-	size_t width;
-	enum placement placement;
-};
 
 struct below {
 	const char *heading;
@@ -37,25 +25,25 @@ struct table_row {
 	enum heat heat;
 };
 
-struct table {
-	struct column *columns;
-	size_t nr_columns;
-	struct table_row *rows;
-	size_t nr_rows;
-};
-
 struct table *table_new(void)
 {
-	return xzalloc(1, sizeof(struct table));
+	struct table *table = xzalloc(1, sizeof(*table));
+
+	table->margin = INDENT;
+	table->gap = GAP;
+	table->shortest = SHORTEST_NAME;
+	return table;
 }
 
-void table_column(struct table *table, const char *heading, unsigned int flags)
+struct column *table_column(struct table *table, const char *heading,
+			    unsigned int flags)
 {
-	*array_push(table->columns, table->nr_columns) = (struct column){
-		.heading = heading,
-		.flags = flags,
-		.width = strlen(heading),
-	};
+	struct column *column = array_push(table->columns, table->nr_columns);
+
+	column->heading = figure_of("%s", heading);
+	column->flags = flags;
+	column->width = strlen(column->heading.text);
+	return column;
 }
 
 void table_row(struct table *table)
@@ -70,9 +58,14 @@ void table_cell(struct table *table, const char *raw)
 	struct column *column = &table->columns[row->nr_cells];
 	char *text = raw ? text_printable(raw) : NULL;
 
-	if (text && text_width(text) > column->width)
-		column->width = text_width(text);
+	column->width = MAX(column->width, text_width(text ?: "-"));
 	row->cells[row->nr_cells++] = text;
+}
+
+void table_take_cell(struct table *table, char *raw)
+{
+	table_cell(table, raw);
+	free(raw);
 }
 
 void table_heat(struct table *table, enum heat heat)
@@ -88,33 +81,32 @@ void table_below(struct table *table, const char *heading, const char *raw)
 		    row->nr_below) = (struct below){ heading, xstrcopy(raw) };
 }
 
-static size_t least_width(const struct column *column)
+static size_t least_width(const struct table *table,
+			  const struct column *column)
 {
-	if ((column->flags & COLUMN_SHORTEN) && column->width > SHORTEST_NAME)
-		return SHORTEST_NAME;
+	if (column->flags & COLUMN_SHORTEN)
+		return MIN(column->width, table->shortest);
 	return column->width;
 }
 
 static size_t total_width(const struct table *table, bool shortened)
 {
-	size_t total = INDENT;
+	size_t total = table->margin;
 
-	for (size_t i = 0; i < table->nr_columns; i++) {
-		const struct column *column = &table->columns[i];
-
+	for_each_column(column, table) {
 		if (column->placement == PLACED_INLINE)
-			total += GAP + (shortened ? least_width(column) :
-						    column->width);
+			total += table->gap +
+				 (shortened ? least_width(table, column) :
+					      column->width);
 	}
-	return total - GAP;
+	return total - table->gap;
 }
 
 /* Takes columns with @flag into the row, from the left, while they fit. */
 static void admit(struct table *table, enum column_flag flag, size_t width)
 {
-	for (size_t i = 0; i < table->nr_columns; i++) {
-		struct column *column = &table->columns[i];
-		enum placement before = column->placement;
+	for_each_column(column, table) {
+		enum column_placement before = column->placement;
 
 		if (!(column->flags & flag))
 			continue;
@@ -128,11 +120,9 @@ static bool shorten_widest(struct table *table)
 {
 	struct column *widest = NULL;
 
-	for (size_t i = 0; i < table->nr_columns; i++) {
-		struct column *column = &table->columns[i];
-
+	for_each_column(column, table) {
 		if (column->placement == PLACED_INLINE &&
-		    column->width > least_width(column) &&
+		    column->width > least_width(table, column) &&
 		    (!widest || column->width > widest->width))
 			widest = column;
 	}
@@ -141,82 +131,53 @@ static bool shorten_widest(struct table *table)
 	return widest;
 }
 
-static void fit(struct table *table, size_t width)
+void table_fit(struct table *table, size_t width)
 {
-	for (size_t i = 0; i < table->nr_columns; i++) {
-		struct column *column = &table->columns[i];
-
-		if (column->flags & COLUMN_FOLD)
-			column->placement = PLACED_BELOW;
-		if (column->flags & COLUMN_SPARE)
+	for_each_column(column, table) {
+		if (column->flags & (COLUMN_SPARE | COLUMN_HIDDEN))
 			column->placement = PLACED_NOWHERE;
+		else if (column->flags & COLUMN_FOLD)
+			column->placement = PLACED_BELOW;
+		else
+			column->placement = PLACED_INLINE;
 	}
 	admit(table, COLUMN_FOLD, width);
 	admit(table, COLUMN_SPARE, width);
+	for_each_column(column, table) {
+		if ((column->flags & COLUMN_DROP) &&
+		    total_width(table, true) > width)
+			column->placement = PLACED_NOWHERE;
+	}
 	while (total_width(table, false) > width && shorten_widest(table))
 		;
 }
 
-static void align_row(const struct table *table, const struct table_row *row,
-		      struct libscols_table *aligned)
+/* Without a @row, the headings. Padding waits for text, so none ends a line. */
+static void print_cells(const struct table *table, const struct table_row *row,
+			const struct screen *screen)
 {
-	struct libscols_line *line =
-		must_exist(scols_table_new_line(aligned, NULL));
-	size_t position = 0;
+	size_t pad = 0;
 
 	for (size_t i = 0; i < table->nr_columns; i++) {
 		const struct column *column = &table->columns[i];
-		const char *cell = row->cells[i] ? row->cells[i] : "-";
+		size_t spare, before;
+		char *text;
 
-		if (column->placement == PLACED_INLINE)
-			scols_line_refer_data(line, position++,
-					      text_shorten(cell,
-							   column->width));
+		if (column->placement != PLACED_INLINE)
+			continue;
+		text = text_shorten(row ? row->cells[i] ?: "-" :
+					  column->heading.text,
+				    column->width);
+		spare = column->width - text_width(text);
+		before = column->flags & COLUMN_RIGHT ? spare : 0;
+		pad += before;
+		if (text[0]) {
+			screen_printf(screen, "%*s%s", (int)pad, "", text);
+			pad = 0;
+		}
+		pad += spare - before + table->gap;
+		free(text);
 	}
-}
-
-/* Returns a new string, with a line for the headings and one for each row. */
-static char *align(const struct table *table)
-{
-	struct libscols_table *aligned = must_exist(scols_new_table());
-	char *text = NULL;
-
-	scols_table_set_termforce(aligned, SCOLS_TERMFORCE_NEVER);
-	scols_table_enable_noencoding(aligned, true);
-	scols_table_set_column_separator(aligned, "  ");
-
-	for (size_t i = 0; i < table->nr_columns; i++) {
-		const struct column *column = &table->columns[i];
-		int flags = column->flags & COLUMN_RIGHT ? SCOLS_FL_RIGHT : 0;
-
-		if (column->placement == PLACED_INLINE)
-			must_exist(scols_table_new_column(
-				aligned, column->heading, 0, flags));
-	}
-	for (size_t i = 0; i < table->nr_rows; i++)
-		align_row(table, &table->rows[i], aligned);
-
-	scols_print_table_to_string(aligned, &text);
-	scols_unref_table(aligned);
-	return must_exist(text);
-}
-
-/* Prints the first of @lines, and returns the rest. */
-static const char *print_line(const struct screen *screen, const char *lines,
-			      bool bold)
-{
-	size_t length = strcspn(lines, "\n"), shown = length;
-
-	while (shown && lines[shown - 1] == ' ')
-		shown--;
-	screen_pad(screen, INDENT);
-	if (bold)
-		screen_bold(screen, true);
-	fwrite(lines, 1, shown, screen->stream);
-	if (bold)
-		screen_bold(screen, false);
-	fputc('\n', screen->stream);
-	return lines + length + (lines[length] != '\0');
 }
 
 /* Returns the column at which @text began. */
@@ -227,8 +188,8 @@ static size_t print_headed(const struct screen *screen, const char *heading,
 
 	screen_pad(screen, BELOW_INDENT);
 	while (*heading)
-		fputc(tolower((unsigned char)*heading++), screen->stream);
-	fputc(':', screen->stream);
+		screen_printf(screen, "%c", tolower((unsigned char)*heading++));
+	screen_printf(screen, ":");
 	screen_finish_line(screen, column - 1, column, text);
 	return column;
 }
@@ -243,7 +204,8 @@ static void print_below(const struct table *table, const struct table_row *row,
 
 		if (column->placement == PLACED_BELOW && row->cells[i] &&
 		    row->cells[i][0])
-			print_headed(screen, column->heading, row->cells[i]);
+			print_headed(screen, column->heading.text,
+				     row->cells[i]);
 	}
 	for (size_t i = 0; i < row->nr_below; i++) {
 		const struct below *below = &row->below[i];
@@ -257,7 +219,7 @@ static void print_below(const struct table *table, const struct table_row *row,
 	}
 }
 
-static void table_free(struct table *table)
+void table_free(struct table *table)
 {
 	for (size_t i = 0; i < table->nr_rows; i++) {
 		struct table_row *row = &table->rows[i];
@@ -276,24 +238,25 @@ static void table_free(struct table *table)
 
 void table_print(struct table *table, const struct screen *screen)
 {
-	const char *rest;
-	char *lines;
-
 	if (table->nr_rows) {
-		fit(table, screen->width);
-		lines = align(table);
-		rest = print_line(screen, lines, true);
-		for (size_t i = 0; i < table->nr_rows; i++) {
-			enum heat heat = table->rows[i].heat;
+		table_fit(table, screen->width);
+		screen_pad(screen, table->margin);
+		screen_bold(screen, true);
+		print_cells(table, NULL, screen);
+		screen_bold(screen, false);
+		screen_newline(screen);
+	}
+	for (size_t i = 0; i < table->nr_rows; i++) {
+		const struct table_row *row = &table->rows[i];
 
-			if (heat)
-				screen_heat(screen, heat);
-			rest = print_line(screen, rest, false);
-			if (heat)
-				screen_heat(screen, HEAT_NONE);
-			print_below(table, &table->rows[i], screen);
-		}
-		free(lines);
+		if (row->heat)
+			screen_heat(screen, row->heat);
+		screen_pad(screen, table->margin);
+		print_cells(table, row, screen);
+		screen_newline(screen);
+		if (row->heat)
+			screen_heat(screen, HEAT_NONE);
+		print_below(table, row, screen);
 	}
 	table_free(table);
 }

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The sentences that several formats share: findings, their advice, and what a
- * report is about.
+ * The words that several formats share: for the labels of rows, for findings
+ * and their advice, and for what a report is about.
  */
 #include <inttypes.h>
 #include <stdlib.h>
@@ -10,6 +10,55 @@
 #include "output/format.h"
 #include "output/words.h"
 #include "util/alloc.h"
+
+const struct label_words label_words[] = {
+	{ LABEL_OVERFLOW, 'o', "overflow", "overflow",
+	  .legend = "overflow: a table was full, so names are missing" },
+	{ LABEL_ESTIMATED, 'e', "estimated", "estimated",
+	  .legend = "estimated: from a sample of the objects" },
+	{ LABEL_DEFERRED, 'd', "deferred", "through RCU",
+	  .legend = "deferred: freed through RCU, so by no task" },
+	{ LABEL_POOL_REFILL, 'r', "pool_refill", "pool refill",
+	  .legend = "pool refill: the pool then recycles this memory unseen",
+	  "pool", "refill" },
+	{ LABEL_POOL_FLUSH, 'f', "pool_flush", "pool flush",
+	  .legend =
+		  "pool flush: a pool gave up memory that it had recycled unseen",
+	  "pool", "flush" },
+	{ LABEL_UNAVOIDABLE, 'u', "unavoidable", "unavoidable",
+	  .legend = "unavoidable: the CPU's node has no memory" },
+	{ LABEL_UNTRACKED, 'b', "untracked", "before tracking",
+	  .legend = "before tracking: who allocated these is not known" },
+	{ LABEL_ADDRESS_LOST, 'l', "address_lost", "address lost",
+	  .legend =
+		  "lost: a load had overwritten its address, so the home is not known" },
+	{ LABEL_EXITED, 'x', "exited", "exited",
+	  .legend = "exited: processes of this name that are gone" },
+	{ LABEL_CGROUP_GONE, 'g', "cgroup_gone", "in a removed cgroup below",
+	  .legend = "gone: in a cgroup below this one that has been removed" },
+	{ LABEL_TEARDOWN, 't', "teardown", "teardown",
+	  .legend = "teardown: freed by exit, exec or unmapping" },
+	{ LABEL_RECLAIMED, 'k', "reclaimed", "reclaimed",
+	  .legend = "reclaimed: the kernel took the pages back" },
+	{ LABEL_EVICTED, 'v', "evicted", "evicted",
+	  .legend =
+		  "evicted: their file was truncated, removed or dropped from the cache" },
+	{ LABEL_OBSERVER, 'm', "observer", "memnodectl's own",
+	  .legend = "observer: memnodectl's own, or another client's" },
+	{ LABEL_UNCOLLECTED, 'n', "uncollected", "key not collected",
+	  .legend =
+		  "not collected: earlier tracking saw the allocation, but without this key; give it to 'memnodectl start --by'" },
+	{},
+};
+
+char *labels_describe(uint32_t labels, const char *separator)
+{
+	char *text = NULL;
+
+	for_each_label(words, labels)
+		xappend(&text, separator, "%s", words->name);
+	return text;
+}
 
 /* Such as "24,465 pages (95.6 MiB), 80.0% of those freed,". */
 static char *begin(const struct finding *finding, const char *unit,

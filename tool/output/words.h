@@ -1,11 +1,36 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Sentences that several formats share. Names in them are not yet escaped. */
+/* Words that several formats share. Names in them are not yet escaped. */
 #ifndef MEMNODE_OUTPUT_WORDS_H
 #define MEMNODE_OUTPUT_WORDS_H
 
 #include "analysis/report.h"
 
 #define NOTHING_STANDS_OUT "Nothing stands out in what was measured."
+
+/**
+ * struct label_words - how each format shows one enum label
+ * @label: which one
+ * @mark: its letter in the NOTE column
+ * @name: in CSV, folded stacks and diff; in JSON, a member that is true
+ * @phrase: on the web page
+ * @legend: what the letter means
+ * @json_member: if set, JSON has this member instead
+ * @json_text: the value of that member
+ */
+struct label_words {
+	enum label label;
+	char mark;
+	const char *name, *phrase, *legend;
+	const char *json_member, *json_text;
+};
+
+extern const struct label_words label_words[];
+
+/* Visits the words for each bit of @labels. */
+#define for_each_label(words, labels)                                     \
+	for (const struct label_words *words = label_words; words->label; \
+	     words++)                                                     \
+		if ((labels)&words->label)
 
 const char *finding_title(const struct finding *finding);
 
@@ -17,6 +42,7 @@ const char *query_no_rows(const struct query *query,
 			  enum memnode_tracker tracker);
 
 /* The rest return new strings. */
+char *labels_describe(uint32_t labels, const char *separator); /* or NULL */
 char *finding_sentence(const struct finding *finding);
 char *finding_advice(const struct finding *finding);
 

@@ -36,8 +36,8 @@ static void show_diff(const struct screen *screen, const struct report *report)
 
 static void show(const struct window *window, const struct query *query)
 {
-	struct screen screen = { must_exist(fopen("/dev/null", "w")), 80,
-				 false };
+	struct screen screen = { .stream = must_exist(fopen("/dev/null", "w")),
+				 .width = 80 };
 	struct report *report = report_new(&window->snapshot, query,
 					   &window->facts);
 

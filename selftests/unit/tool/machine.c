@@ -201,7 +201,8 @@ static void close_output(struct machine *machine, FILE *stream, bool is_json)
 /* A @width of 0 asks for JSON. */
 static void render(struct machine *machine, const char *flags, size_t width)
 {
-	struct screen screen = { open_output(machine), width, false };
+	struct screen screen = { .stream = open_output(machine),
+				 .width = width };
 	struct options options = { .query.top = ALL_ROWS };
 	char *line = xstrcopy(flags);
 	struct report *report;
@@ -240,7 +241,7 @@ void machine_json(struct machine *machine, const char *flags)
 
 const char *machine_status(struct machine *machine, bool as_json)
 {
-	struct screen screen = { open_output(machine), 80, false };
+	struct screen screen = { .stream = open_output(machine), .width = 80 };
 	const struct topology *topology = &machine->snapshot.topology;
 
 	if (as_json)

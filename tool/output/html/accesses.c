@@ -110,7 +110,8 @@ static struct survey take_survey(const struct report *report, locate_fn *locate)
 		struct spot spot = { .row = row };
 
 		if (!row->access || row->home == NO_NODE ||
-		    !html_lists(report, row) || !locate(row->access, &spot))
+		    !row_is_listed(report->query, row) ||
+		    !locate(row->access, &spot))
 			continue;
 		if (row->flags & MEMNODE_ROW_F_OBSERVER)
 			survey.observers_samples += row->amount.count;

@@ -149,7 +149,7 @@ static void push_flame(struct json_object *flames, const struct report *report,
 		const struct row *row = &snapshot->rows[i];
 
 		if (row->tracker == tracker && is_in(kind, row) &&
-		    html_lists(report, row))
+		    row_is_listed(report->query, row))
 			flame_add(&flame, branch_of(kind, row),
 				  row->amount.count);
 	}

@@ -48,20 +48,10 @@ struct json_object *html_name(const char *name)
 	return string;
 }
 
-bool html_lists(const struct report *report, const struct row *row)
-{
-	const struct query *query = report->query;
-
-	return (query->trackers & BIT(row->tracker)) &&
-	       query_counts(query, row) &&
-	       (row->kind == MEMNODE_ROW_MOVE || query_lists(query, row));
-}
-
 /* As text, for --time: after 97 days, a script's numbers lose nanoseconds. */
 static struct json_object *json_moment(uint64_t nanoseconds)
 {
-	return json_taking(xformat("%llu.%09llu", nanoseconds / NSEC_PER_SEC,
-				   nanoseconds % NSEC_PER_SEC));
+	return json_text(format_seconds(nanoseconds).text);
 }
 
 static struct json_object *json_steps(const struct timeline *timeline)
@@ -152,7 +142,7 @@ static void write_pictures(FILE *file, const struct report *report,
 	json_put(&stream, "flames", html_flames(report));
 	json_put(&stream, "mappings", html_mappings(report));
 	json_put(&stream, "layouts", html_layouts(report));
-	json_put(&stream, "tables", html_tables(report, recording->keys));
+	json_put(&stream, "tables", html_tables(report));
 	json_end(&stream);
 	free(unmeasured);
 	free(subject);

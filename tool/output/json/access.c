@@ -4,25 +4,10 @@
  * data types and contended cache lines.
  */
 #include <limits.h>
-#include <stdlib.h>
 
 #include "output/json/parts.h"
-#include "util/alloc.h"
 
-static struct json_object *json_positive(uint64_t number)
-{
-	return number ? json_number(number) : NULL;
-}
-
-static struct json_object *json_ratio(double part, uint64_t whole)
-{
-	double ratio = part / (double)whole;
-	char *text = xformat("%.6g", ratio);
-	struct json_object *object = json_object_new_double_s(ratio, text);
-
-	free(text);
-	return must_exist(object);
-}
+#define DIGITS 6
 
 static struct json_object *json_lacking(const struct report *report,
 					const struct section *section)
@@ -45,8 +30,10 @@ void json_put_sampling(struct json_stream *stream, const struct report *report,
 
 	json_put(stream, "source", json_text(source_name(sampling->source)));
 	json_put(stream, "pmu", json_text(sampling->pmu));
-	json_put(stream, "frequency", json_positive(sampling->frequency));
-	json_put(stream, "ldlat", json_positive(sampling->load_latency));
+	json_put(stream, "frequency",
+		 json_known(sampling->frequency, sampling->frequency));
+	json_put(stream, "ldlat",
+		 json_known(sampling->load_latency, sampling->load_latency));
 	json_put(stream, "meaning", json_text(sampling_meaning(sampling)));
 	json_put(stream, "shared",
 		 json_flag(sampling->flags & MEMNODE_SOURCE_F_SHARED));
@@ -65,7 +52,8 @@ static struct json_object *json_shares(const struct breakdown *breakdown,
 
 		if (weight)
 			json_set(object, class_name(aspect, i),
-				 json_ratio(100 * (double)weight, total));
+				 json_real(100 * (double)weight / (double)total,
+					   DIGITS));
 	}
 	return object;
 }
@@ -88,7 +76,8 @@ static struct json_object *json_latency(const struct breakdown *breakdown)
 		json_set(bar, "count", json_number(weight));
 		json_push(histogram, bar);
 	}
-	json_set(object, "mean", json_ratio((double)breakdown->latency, count));
+	json_set(object, "mean",
+		 json_real((double)breakdown->latency / (double)count, DIGITS));
 	json_set(object, "count", json_number(count));
 	json_set(object, "histogram", histogram);
 	return object;
@@ -128,12 +117,6 @@ static struct json_object *json_samples(const struct sample_total *total,
 	return object;
 }
 
-static void set_count_if(struct json_object *object, const char *name,
-			 bool measured, uint64_t count)
-{
-	json_set(object, name, measured ? json_number(count) : NULL);
-}
-
 struct json_object *json_access_summary(const struct report *report,
 					const struct section *section)
 {
@@ -145,13 +128,16 @@ struct json_object *json_access_summary(const struct report *report,
 
 	json_set(object, "samples", json_samples(&summary->all, aspects));
 	json_set(object, "remote", json_samples(&summary->remote, aspects));
-	set_count_if(object, "preceding", timer, summary->preceding);
-	set_count_if(object, "interrupted", timer, summary->interrupted);
-	set_count_if(object, "address_lost", timer, summary->address_lost);
-	set_count_if(object, "major_faults",
-		     sampling->source == MEMNODE_SOURCE_FAULTS,
-		     summary->major_faults);
-	set_count_if(object, "untracked", sampling->joined, summary->untracked);
+	json_set(object, "preceding", json_known(summary->preceding, timer));
+	json_set(object, "interrupted",
+		 json_known(summary->interrupted, timer));
+	json_set(object, "address_lost",
+		 json_known(summary->address_lost, timer));
+	json_set(object, "major_faults",
+		 json_known(summary->major_faults,
+			    sampling->source == MEMNODE_SOURCE_FAULTS));
+	json_set(object, "untracked",
+		 json_known(summary->untracked, sampling->joined));
 	json_set(object, "resident_bytes",
 		 json_value(report->snapshot->resident_bytes));
 	json_set(object, "tracked_bytes",
@@ -210,9 +196,9 @@ static void set_traffic(struct json_object *object,
 	json_set(object, "count", json_number(traffic->samples));
 	json_set(object, "remote", json_number(traffic->remote));
 	json_set(object, "local_hitm",
-		 traffic->snooped ? json_number(traffic->local_hitm) : NULL);
+		 json_known(traffic->local_hitm, traffic->snooped));
 	json_set(object, "remote_hitm",
-		 traffic->snooped ? json_number(traffic->remote_hitm) : NULL);
+		 json_known(traffic->remote_hitm, traffic->snooped));
 	json_set(object, "nodes", nodes);
 }
 
@@ -257,11 +243,6 @@ struct json_object *json_layout(const struct layout *layout)
 	json_set(object, "members", members);
 	json_set(object, "holes", holes);
 	return object;
-}
-
-static struct json_object *json_known(uint64_t number, bool known)
-{
-	return known ? json_number(number) : NULL;
 }
 
 static struct json_object *json_spot(const struct line_spot *spot)
@@ -339,8 +320,6 @@ void json_put_contention(struct json_stream *stream,
 	for (size_t i = 0; i < contention->nr_lines; i++)
 		json_put(stream, NULL, json_line(contention->lines[i]));
 	json_close(stream, ']');
-	if (contention->omitted)
-		json_put(stream, "rows_omitted",
-			 json_number(contention->omitted));
+	json_put_omitted(stream, "rows_omitted", contention->omitted);
 	json_close(stream, '}');
 }

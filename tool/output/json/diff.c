@@ -1,26 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A comparison of two captures, as JSON. */
-#include <math.h>
-#include <stdlib.h>
-
 #include "output/json/json.h"
 #include "output/json/parts.h"
-#include "util/alloc.h"
+
+#define DIGITS 10
 
 static const char *const side_names[NR_SIDES] = { "old", "new" };
-
-static struct json_object *json_real(double number)
-{
-	struct json_object *object;
-	char *text;
-
-	if (!isfinite(number))
-		return NULL;
-	text = xformat("%.10g", number);
-	object = must_exist(json_object_new_double_s(number, text));
-	free(text);
-	return object;
-}
 
 static void set_change(struct json_object *object, const struct change *change)
 {
@@ -28,10 +13,10 @@ static void set_change(struct json_object *object, const struct change *change)
 		struct json_object *part = json_new_object();
 
 		json_set(part, "count", json_number(change->counts[side]));
-		json_set(part, "rate", json_real(change->rates[side]));
+		json_set(part, "rate", json_real(change->rates[side], DIGITS));
 		json_set(object, side_names[side], part);
 	}
-	json_set(object, "change", json_real(change_percent(change)));
+	json_set(object, "change", json_real(change_percent(change), DIGITS));
 }
 
 static struct json_object *json_side(const struct comparison *comparison,
@@ -83,11 +68,12 @@ static struct json_object *json_share(const struct share_change *change,
 		json_set(part, "count", json_number(share.count));
 		json_set(part, "total", json_number(share.total));
 		json_set(part, "share",
-			 share.total ? json_real(100 * share_fraction(share)) :
+			 share.total ? json_real(100 * share_fraction(share),
+						 DIGITS) :
 				       NULL);
 		json_set(object, side_names[side], part);
 	}
-	json_set(object, "change", json_real(share_growth(change)));
+	json_set(object, "change", json_real(share_growth(change), DIGITS));
 	json_set(object, "trend", json_text(trends[change->trend]));
 	if (tripped)
 		json_set(object, "tripped", json_flag(true));
@@ -107,16 +93,27 @@ static struct json_object *json_shares(const struct section_change *section)
 	return shares;
 }
 
-static struct json_object *json_row(const struct row_change *row,
-				    const struct key_list *by)
+static void put_rows(struct json_stream *stream,
+		     const struct section_change *section)
 {
-	struct json_object *object = json_new_object();
+	const struct groups keys = { .by = section->by };
+	struct table *table = json_table(&keys, section->tracker, false);
 
-	json_set_nodes(object, row->row);
-	set_change(object, &row->change);
-	json_set_fields(object, by, row->row);
-	json_set_labels(object, row->labels);
-	return object;
+	json_open(stream, "rows", '[');
+	for (size_t i = 0; i < section->nr_rows && !ferror(stream->file); i++) {
+		const struct row_change *row = &section->rows[i];
+		const struct group group = { .row = row->row,
+					     .labels = row->labels };
+		struct json_object *object = json_new_object();
+
+		json_set_cells(object, table, NODE_CELLS, &group);
+		set_change(object, &row->change);
+		json_set_cells(object, table, KEY_CELLS, &group);
+		json_put(stream, NULL, object);
+	}
+	json_close(stream, ']');
+	json_put_omitted(stream, "rows_omitted", section->omitted);
+	table_free(table);
 }
 
 static void put_section(struct json_stream *stream,
@@ -132,13 +129,7 @@ static void put_section(struct json_stream *stream,
 	}
 	json_put(stream, "shares", json_shares(section));
 	json_put(stream, "summary", json_totals(section));
-	json_open(stream, "rows", '[');
-	for (size_t i = 0; i < section->nr_rows && !ferror(stream->file); i++)
-		json_put(stream, NULL,
-			 json_row(&section->rows[i], &section->by));
-	json_close(stream, ']');
-	if (section->omitted)
-		json_put(stream, "rows_omitted", json_number(section->omitted));
+	put_rows(stream, section);
 }
 
 static void put_finding_changes(struct json_stream *stream,
@@ -178,15 +169,11 @@ void json_diff(FILE *file, const struct comparison *comparison)
 		json_put(&stream, side_names[side],
 			 json_side(comparison, side));
 	json_put(&stream, "fail_above",
-		 limited ? json_real(comparison->limit) : NULL);
+		 limited ? json_real(comparison->limit, DIGITS) : NULL);
 	json_put(&stream, "tripped",
 		 limited ? json_flag(comparison->tripped) : NULL);
 
-	json_open(&stream, "warnings", '[');
-	for (size_t i = 0; i < comparison->warnings.count; i++)
-		json_put(&stream, NULL,
-			 json_text(comparison->warnings.items[i]));
-	json_close(&stream, ']');
+	json_put_strings(&stream, "warnings", &comparison->warnings);
 	put_finding_changes(&stream, &comparison->findings);
 
 	for (size_t i = 0; i < comparison->nr_sections; i++) {

@@ -5,15 +5,18 @@
 
 #include "analysis/report.h"
 #include "output/json/stream.h"
+#include "output/listing.h"
 
 struct json_object *json_recording(const struct recording *recording);
 struct json_object *json_finding(const struct finding *finding);
 
-/* Members that each row has. @labels are of enum label. */
-void json_set_nodes(struct json_object *object, const struct row *row);
-void json_set_fields(struct json_object *object, const struct key_list *by,
-		     const struct row *row);
-void json_set_labels(struct json_object *object, uint32_t labels);
+/* Returns a new table, with a column for each member of a row. */
+struct table *json_table(const struct groups *groups,
+			 enum memnode_tracker tracker, bool of_moves);
+
+/* Sets a group's members of the kinds in @wanted. Its labels come last. */
+void json_set_cells(struct json_object *object, const struct table *table,
+		    uint32_t wanted, const struct group *group);
 
 /* The source, its rate and its meaning, as members of the section. */
 void json_put_sampling(struct json_stream *stream, const struct report *report,

@@ -1,21 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A report as JSON: its findings, summaries and rows. */
-#include <stdlib.h>
-
 #include "output/bandwidth.h"
 #include "output/json/json.h"
 #include "output/json/parts.h"
 #include "output/words.h"
-#include "util/alloc.h"
-
-static struct json_object *json_weight(double weight)
-{
-	char *text = xformat("%.2f", weight);
-	struct json_object *number = json_object_new_double_s(weight, text);
-
-	free(text);
-	return must_exist(number);
-}
 
 static struct json_object *json_endpoint(const struct endpoint *endpoint)
 {
@@ -38,9 +26,8 @@ static struct json_object *json_culprit(const struct finding *finding)
 	json_set(object, "from", json_endpoint(&culprit->from));
 	json_set(object, "to", json_endpoint(&culprit->to));
 	json_set(object, "home",
-		 finding->kind == FINDING_FIRST_TOUCH ?
-			 json_number((uint64_t)culprit->home) :
-			 NULL);
+		 json_known((uint64_t)culprit->home,
+			    finding->kind == FINDING_FIRST_TOUCH));
 	return object;
 }
 
@@ -51,11 +38,12 @@ struct json_object *json_finding(const struct finding *finding)
 
 	json_set(object, "kind", json_text(terms->name));
 	json_set(object, "section", json_text(trackers[terms->tracker].name));
-	json_set(object, "weight", json_weight(finding->weight));
+	json_set(object, "weight",
+		 json_spelt(finding->weight,
+			    figure_of("%.2f", finding->weight)));
 	json_set(object, "hedged", json_flag(finding->hedged));
 	json_set(object, "count", json_number(finding->count));
-	json_set(object, "bytes",
-		 finding->bytes ? json_number(finding->bytes) : NULL);
+	json_set(object, "bytes", json_known(finding->bytes, finding->bytes));
 	json_set(object, "total", json_number(finding->total));
 	json_set(object, "largest", json_culprit(finding));
 	json_set(object, "title", json_text(finding_title(finding)));
@@ -74,9 +62,7 @@ static void put_findings(struct json_stream *stream,
 	for (size_t i = 0; i < findings->count; i++)
 		json_put(stream, NULL, json_finding(&findings->items[i]));
 	json_close(stream, ']');
-	if (findings->omitted)
-		json_put(stream, "findings_omitted",
-			 json_number(findings->omitted));
+	json_put_omitted(stream, "findings_omitted", findings->omitted);
 
 	json_open(stream, "findings_unmeasured", '{');
 	for (enum finding_kind kind = 0; kind < NR_FINDING_KINDS; kind++) {
@@ -104,11 +90,6 @@ struct json_object *json_recording(const struct recording *recording)
 	return object;
 }
 
-static struct json_object *json_node(int node)
-{
-	return node == NO_NODE ? NULL : json_number((uint64_t)node);
-}
-
 static void set_amount(struct json_object *object, const struct amount *amount,
 		       enum memnode_tracker tracker)
 {
@@ -120,98 +101,64 @@ static void set_amount(struct json_object *object, const struct amount *amount,
 			 json_number(amount->bytes_requested));
 }
 
-void json_set_nodes(struct json_object *object, const struct row *row)
+struct table *json_table(const struct groups *groups,
+			 enum memnode_tracker tracker, bool of_moves)
 {
-	if (row->kind == MEMNODE_ROW_MOVE) {
-		json_set(object, "from", json_node(row->home));
-		json_set(object, "to", json_node(row->to_node));
+	struct table *table = table_of_groups(groups, tracker, of_moves);
+
+	table_add_data_columns(table, false);
+	for (size_t i = 0; i < groups->by.nr_fields; i++)
+		table_add_field(table, groups->by.fields[i]);
+	return table;
+}
+
+void json_set_cells(struct json_object *object, const struct table *table,
+		    uint32_t wanted, const struct group *group)
+{
+	for_each_column(column, table) {
+		struct value value;
+
+		if (!(wanted & BIT(column->kind)) ||
+		    column->kind == CELL_LABELS)
+			continue;
+		value = cell_value(column, group);
+		if (value.type || !column->field || !column->field->rare)
+			json_set(object, column->name, json_value(value));
+	}
+	if (!(wanted & BIT(CELL_LABELS)))
 		return;
-	}
-	json_set(object, "home", json_node(row->home));
-	if (row->access) {
-		json_set(object, "cpu_node", json_node(row->cpu_node));
-		return;
-	}
-	json_set(object, "alloc_node", json_node(row->alloc_node));
-	json_set(object, "free_node", json_node(row->free_node));
-}
-
-void json_set_fields(struct json_object *object, const struct key_list *by,
-		     const struct row *row)
-{
-	for (size_t i = 0; i < by->nr_fields; i++) {
-		const struct field *field = by->fields[i];
-		struct value value = field->get(row);
-
-		if (value.type || !field->rare)
-			json_set(object, field->name, json_value(value));
+	for_each_label(words, group->labels) {
+		if (words->json_member)
+			json_set(object, words->json_member,
+				 json_text(words->json_text));
+		else
+			json_set(object, words->name, json_flag(true));
 	}
 }
 
-void json_set_labels(struct json_object *object, uint32_t labels)
+static void put_groups(struct json_stream *stream,
+		       const struct section *section, bool of_moves)
 {
-	static const struct {
-		enum label label;
-		const char *name;
-		const char *text; /* or NULL for true */
-	} members[] = {
-		{ LABEL_OVERFLOW, "overflow", NULL },
-		{ LABEL_ESTIMATED, "estimated", NULL },
-		{ LABEL_DEFERRED, "deferred", NULL },
-		{ LABEL_POOL_REFILL, "pool", "refill" },
-		{ LABEL_POOL_FLUSH, "pool", "flush" },
-		{ LABEL_UNAVOIDABLE, "unavoidable", NULL },
-		{ LABEL_UNTRACKED, "untracked", NULL },
-		{ LABEL_ADDRESS_LOST, "address_lost", NULL },
-		{ LABEL_EXITED, "exited", NULL },
-		{ LABEL_CGROUP_GONE, "cgroup_gone", NULL },
-		{ LABEL_TEARDOWN, "teardown", NULL },
-		{ LABEL_RECLAIMED, "reclaimed", NULL },
-		{ LABEL_EVICTED, "evicted", NULL },
-		{ LABEL_OBSERVER, "observer", NULL },
-		{ LABEL_UNCOLLECTED, "uncollected", NULL },
-	};
+	const struct groups *groups = of_moves ? &section->moves :
+						 &section->rows;
+	struct table *table = json_table(groups, section->tracker, of_moves);
 
-	for (size_t i = 0; i < ARRAY_SIZE(members); i++) {
-		if (labels & members[i].label)
-			json_set(object, members[i].name,
-				 members[i].text ? json_text(members[i].text) :
-						   json_flag(true));
+	json_open(stream, of_moves ? "moves" : "rows", '[');
+	for (size_t i = 0; i < groups->count && !ferror(stream->file); i++) {
+		const struct group *group = &groups->items[i];
+		struct json_object *object = json_new_object();
+
+		json_set_cells(object, table, ALL_CELLS, group);
+		if (groups->columns)
+			json_set(object, "columns",
+				 json_breakdown(group->breakdown,
+						groups->columns));
+		json_put(stream, NULL, object);
 	}
-}
-
-static struct json_object *json_group(const struct group *group,
-				      const struct groups *groups)
-{
-	struct json_object *object = json_new_object();
-	const struct key_list *by = &groups->by;
-	const struct row *row = group->row;
-
-	json_set_nodes(object, row);
-	set_amount(object, &group->amount, row->tracker);
-	if (row->tracker == MEMNODE_TRACKER_SLAB)
-		json_set(object, "foreign_predecessors",
-			 row->origin->entry.described ?
-				 json_number(group->foreign_predecessors) :
-				 NULL);
-	json_set_fields(object, by, row);
-	json_set_labels(object, group->labels);
-	if (groups->columns)
-		json_set(object, "columns",
-			 json_breakdown(group->breakdown, groups->columns));
-	return object;
-}
-
-static void put_groups(struct json_stream *stream, const char *name,
-		       const char *omitted_name, const struct groups *groups)
-{
-	json_open(stream, name, '[');
-	for (size_t i = 0; i < groups->count && !ferror(stream->file); i++)
-		json_put(stream, NULL, json_group(&groups->items[i], groups));
 	json_close(stream, ']');
-
-	if (groups->omitted)
-		json_put(stream, omitted_name, json_number(groups->omitted));
+	json_put_omitted(stream, of_moves ? "moves_omitted" : "rows_omitted",
+			 groups->omitted);
+	table_free(table);
 }
 
 static struct json_object *add_amount(struct json_object *summary,
@@ -357,7 +304,7 @@ static void put_accesses(struct json_stream *stream,
 	json_put_sampling(stream, report, section);
 	json_put(stream, "summary", summary);
 	json_put(stream, "missed", json_missed(section));
-	put_groups(stream, "rows", "rows_omitted", &section->rows);
+	put_groups(stream, section, false);
 }
 
 static void put_section(struct json_stream *stream, const struct report *report,
@@ -386,9 +333,9 @@ static void put_section(struct json_stream *stream, const struct report *report,
 	json_put(stream, "missed", json_missed(section));
 	json_put(stream, "gaps",
 		 json_gaps(&report->snapshot->coverage, section->tracker));
-	put_groups(stream, "rows", "rows_omitted", &section->rows);
+	put_groups(stream, section, false);
 	if (section->tracker == MEMNODE_TRACKER_PAGES)
-		put_groups(stream, "moves", "moves_omitted", &section->moves);
+		put_groups(stream, section, true);
 }
 
 void json_report(FILE *file, const struct report *report)
@@ -405,10 +352,7 @@ void json_report(FILE *file, const struct report *report)
 		json_put(&stream, "capture",
 			 json_recording(report->facts->recording));
 
-	json_open(&stream, "warnings", '[');
-	for (size_t i = 0; i < report->warnings.count; i++)
-		json_put(&stream, NULL, json_text(report->warnings.items[i]));
-	json_close(&stream, ']');
+	json_put_strings(&stream, "warnings", &report->warnings);
 	put_findings(&stream, &report->findings);
 
 	for (size_t i = 0; i < report->nr_sections; i++) {

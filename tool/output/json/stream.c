@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Writes JSON piece by piece, and makes values for it with json-c. */
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 
-#include "output/format.h"
 #include "output/json/stream.h"
 #include "util/alloc.h"
 #include "util/text.h"
@@ -64,6 +64,22 @@ void json_put(struct json_stream *stream, const char *name,
 	json_object_put(value);
 }
 
+void json_put_strings(struct json_stream *stream, const char *name,
+		      const struct strings *strings)
+{
+	json_open(stream, name, '[');
+	for (size_t i = 0; i < strings->count; i++)
+		json_put(stream, NULL, json_text(strings->items[i]));
+	json_close(stream, ']');
+}
+
+void json_put_omitted(struct json_stream *stream, const char *name,
+		      size_t count)
+{
+	if (count)
+		json_put(stream, name, json_number(count));
+}
+
 void json_begin(struct json_stream *stream, FILE *file)
 {
 	*stream = (struct json_stream){ .file = file };
@@ -120,16 +136,26 @@ struct json_object *json_taking(char *text)
 	return string;
 }
 
-/* Spelt out, as a double loses nanoseconds after 104 days. */
-static struct json_object *json_seconds(uint64_t nanoseconds)
+struct json_object *json_known(uint64_t number, bool known)
 {
-	char *text = xformat("%llu.%09llu", nanoseconds / NSEC_PER_SEC,
-			     nanoseconds % NSEC_PER_SEC);
-	struct json_object *seconds = json_object_new_double_s(
-		(double)nanoseconds / NSEC_PER_SEC, text);
+	return known ? json_number(number) : NULL;
+}
 
-	free(text);
-	return must_exist(seconds);
+struct json_object *json_node(int node)
+{
+	return json_known((uint64_t)node, node != NO_NODE);
+}
+
+struct json_object *json_spelt(double number, struct figure text)
+{
+	return must_exist(json_object_new_double_s(number, text.text));
+}
+
+struct json_object *json_real(double number, int digits)
+{
+	return isfinite(number) ?
+		       json_spelt(number, figure_of("%.*g", digits, number)) :
+		       NULL;
 }
 
 static struct json_object *json_list(const char *const *list)
@@ -149,7 +175,9 @@ struct json_object *json_value(struct value value)
 	case VALUE_HEX:
 		return json_text(format_hex(value.number).text);
 	case VALUE_TIME:
-		return json_seconds(value.number);
+		/* Spelt out, as a double loses nanoseconds after 104 days. */
+		return json_spelt((double)value.number / NSEC_PER_SEC,
+				  format_seconds(value.number));
 	case VALUE_TEXT:
 		return json_text(value.text);
 	case VALUE_LIST:

@@ -1,22 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The answer of "where", as JSON. */
-#include <inttypes.h>
-#include <stdlib.h>
 #include <sys/sysmacros.h>
 
 #include "output/json/json.h"
 #include "output/json/stream.h"
 #include "util/alloc.h"
-
-static struct json_object *json_address(uint64_t address)
-{
-	return json_taking(xformat("0x%" PRIx64, address));
-}
-
-static struct json_object *json_home(int home)
-{
-	return home == NO_NODE ? NULL : json_number((uint64_t)home);
-}
 
 static void set_size(struct json_object *object, uint64_t pages,
 		     uint64_t page_size)
@@ -34,7 +22,7 @@ static struct json_object *with_spread(struct json_object *object,
 	for (size_t i = 0; i < spread->count; i++) {
 		struct json_object *node = json_new_object();
 
-		json_set(node, "home", json_home(spread->shares[i].home));
+		json_set(node, "home", json_node(spread->shares[i].home));
 		set_size(node, spread->shares[i].pages, page_size);
 		json_push(nodes, node);
 	}
@@ -60,12 +48,12 @@ static struct json_object *json_holding(const struct holding *holding,
 	struct json_object *row = json_new_object();
 
 	json_set(row, "kind", json_text(holding_kind_name(holding->kind)));
-	json_set(row, "pid",
-		 holding->pid ? json_number((uint64_t)holding->pid) : NULL);
+	json_set(row, "pid", json_known((uint64_t)holding->pid, holding->pid));
 	json_set(row, "comm", json_text(holding->comm));
 	json_set(row, "start",
-		 holding->end ? json_address(holding->start) : NULL);
-	json_set(row, "end", holding->end ? json_address(holding->end) : NULL);
+		 holding->end ? json_value(hex_value(holding->start)) : NULL);
+	json_set(row, "end",
+		 holding->end ? json_value(hex_value(holding->end)) : NULL);
 	json_set(row, "mapping", json_text(holding->name));
 	set_file(row, holding->kind == HOLDING_FILE ? &holding->file : NULL);
 	return with_spread(row, &holding->spread, page_size);
@@ -84,9 +72,9 @@ static struct json_object *json_page(const struct page_place *place)
 	if (place->state == PAGE_NOT_ASKED)
 		return NULL;
 	page = json_new_object();
-	json_set(page, "address", json_address(place->address));
+	json_set(page, "address", json_value(hex_value(place->address)));
 	json_set(page, "state", json_text(states[place->state]));
-	json_set(page, "home", json_home(place->home));
+	json_set(page, "home", json_node(place->home));
 	return page;
 }
 
@@ -107,11 +95,7 @@ void json_where(FILE *file, const struct placement *placement)
 	json_close(&stream, ']');
 	json_put(&stream, "total",
 		 with_spread(json_new_object(), &total, page_size));
-	json_open(&stream, "warnings", '[');
-	for (size_t i = 0; i < placement->warnings.count; i++)
-		json_put(&stream, NULL,
-			 json_text(placement->warnings.items[i]));
-	json_close(&stream, ']');
+	json_put_strings(&stream, "warnings", &placement->warnings);
 	json_end(&stream);
 	spread_free(&total);
 }

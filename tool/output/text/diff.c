@@ -3,7 +3,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "output/table.h"
 #include "output/text/parts.h"
 #include "output/text/text.h"
 #include "output/words.h"
@@ -11,19 +10,15 @@
 
 static struct figure format_per_second(double rate)
 {
-	struct figure figure;
-
 	if (rate >= 10 && rate < (double)INT64_MAX)
 		return format_count((uint64_t)(rate + 0.5));
-	snprintf(figure.text, sizeof(figure.text), "%.2g", rate);
-	return figure;
+	return figure_of("%.2g", rate);
 }
 
-/* Never rounds a change to none, or a remainder to nothing. */
+/* A small change is not rounded to 0%, nor a large fall to -100%. */
 static struct figure format_percent(double percent, bool is_gone)
 {
 	double size = fabs(percent);
-	struct figure figure;
 
 	if (isinf(percent))
 		return (struct figure){ "new" };
@@ -33,12 +28,10 @@ static struct figure format_percent(double percent, bool is_gone)
 		return (struct figure){ "gone" };
 	if (percent < -99.9)
 		percent = -99.9;
-	snprintf(figure.text, sizeof(figure.text),
-		 size < 0.1  ? "%+.1g%%" :
-		 size < 1000 ? "%+.1f%%" :
-			       "%+.0f%%",
-		 percent);
-	return figure;
+	return figure_of(size < 0.1  ? "%+.1g%%" :
+			 size < 1000 ? "%+.1f%%" :
+				       "%+.0f%%",
+			 percent);
 }
 
 static struct figure format_change(const struct change *change)
@@ -71,7 +64,7 @@ const char *share_title(enum memnode_tracker tracker, enum share_kind kind)
 						   titles[kind];
 }
 
-static const char *trend_excuse(enum trend trend)
+static const char *trend_caveat(enum trend trend)
 {
 	if (trend == TREND_NOISE)
 		return "within sampling noise";
@@ -97,19 +90,18 @@ static void add_share(struct table *table, const struct section_change *section,
 		      enum share_kind kind)
 {
 	const struct share_change *share = &section->shares[kind];
-	const char *excuse = trend_excuse(share->trend);
+	const char *caveat = trend_caveat(share->trend);
 	char *title = xstrcopy(share_title(section->tracker, kind));
 
-	if (excuse)
-		xappend(&title, " ", "(%s)", excuse);
+	if (caveat)
+		xappend(&title, " ", "(%s)", caveat);
 	table_row(table);
 	for (enum side side = 0; side < NR_SIDES; side++)
 		table_cell(table, format_fraction(share->sides[side]).text);
 	table_cell(table, format_growth(share).text);
-	table_cell(table, title);
+	table_take_cell(table, title);
 	if (section->tripped[kind])
 		table_heat(table, HEAT_HIGH);
-	free(title);
 }
 
 static void print_shares(const struct screen *screen,
@@ -159,104 +151,32 @@ static void print_totals(const struct screen *screen,
 	table_print(table, screen);
 }
 
-static void add_node_cell(struct table *table, int node, const char *if_none)
-{
-	table_cell(table, node == NO_NODE ? if_none :
-					    format_plain((uint64_t)node).text);
-}
-
-static void add_field(struct table *table, const struct field *field,
-		      const struct row *row)
-{
-	struct value value = field->get(row);
-	char *text;
-
-	if (field->style == FIELD_LINES) {
-		for (size_t i = 0; value.type && value.list[i]; i++)
-			table_below(table, i ? NULL : field->heading,
-				    value.list[i]);
-		return;
-	}
-	text = text_of_field(field, row);
-	table_cell(table, text);
-	free(text);
-}
-
-/* One table of changes. */
-struct listing {
-	const struct section_change *section;
-	struct table *table;
-	struct key_list shown; /* the fields that have a place in it */
-	uint32_t labels; /* that any row has */
-};
-
-static void survey(struct listing *listing)
-{
-	const struct section_change *section = listing->section;
-	const struct key_list *by = &section->by;
-	struct key_list *shown = &listing->shown;
-
-	for (size_t k = 0; k < by->nr_keys; k++) {
-		const struct key *key = by->keys[k];
-
-		for (size_t i = 0; i < by->nr_fields; i++) {
-			if ((key->trackers & BIT(section->tracker)) &&
-			    key_has_field(key, by->fields[i]) &&
-			    by->fields[i]->heading)
-				shown->fields[shown->nr_fields++] =
-					by->fields[i];
-		}
-	}
-	for (size_t i = 0; i < section->nr_rows; i++)
-		listing->labels |= section->rows[i].labels;
-}
-
-static void add_columns(const struct listing *listing)
-{
-	bool accessed = listing->section->tracker == MEMNODE_TRACKER_ACCESS;
-	const unsigned int node = COLUMN_RIGHT | COLUMN_FOLD;
-	struct table *table = listing->table;
-
-	add_rate_columns(table);
-	table_column(table, accessed ? "FROM" : "ALLOC", node);
-	table_column(table, "HOME", node);
-	if (!accessed)
-		table_column(table, "FREE", node);
-	for (size_t i = 0; i < listing->shown.nr_fields; i++)
-		text_field_column(table, listing->shown.fields[i]);
-	if (listing->labels)
-		table_column(table, "NOTE", COLUMN_FOLD);
-}
-
-static void add_row(const struct listing *listing,
-		    const struct row_change *change)
-{
-	char *note = labels_describe(change->labels, ", ");
-	const struct row *row = change->row;
-	struct table *table = listing->table;
-
-	start_row(table, &change->change);
-	add_node_cell(table, row->alloc_node, NULL);
-	add_node_cell(table, row->home, "lost");
-	if (!row->access)
-		add_node_cell(table, row->free_node, "live");
-	for (size_t i = 0; i < listing->shown.nr_fields; i++)
-		add_field(table, listing->shown.fields[i], row);
-	if (listing->labels)
-		table_cell(table, note ?: "");
-	free(note);
-}
-
 static void print_rows(const struct screen *screen,
 		       const struct section_change *section)
 {
-	struct listing listing = { section, .table = table_new() };
+	const struct groups keys = { .by = section->by };
+	struct table *table = table_of_groups(&keys, section->tracker, false);
+	uint32_t labels = 0;
 
-	survey(&listing);
-	add_columns(&listing);
 	for (size_t i = 0; i < section->nr_rows; i++)
-		add_row(&listing, &section->rows[i]);
-	table_print(listing.table, screen);
+		labels |= section->rows[i].labels;
+	add_rate_columns(table);
+	table_add_columns(table, NODE_CELLS | BIT(CELL_FIELD));
+	if (labels)
+		table_column(table, "NOTE", COLUMN_FOLD);
+
+	for (size_t i = 0; i < section->nr_rows; i++) {
+		const struct row_change *row = &section->rows[i];
+
+		start_row(table, &row->change);
+		/* No legend follows, so the labels are spelt out instead. */
+		text_add_cells(table, &(struct group){ .row = row->row });
+		if (labels)
+			table_take_cell(table,
+					labels_describe(row->labels, ", ") ?:
+						xstrcopy(""));
+	}
+	table_print(table, screen);
 
 	if (section->omitted)
 		screen_paragraph(screen, INDENT, INDENT,
@@ -272,7 +192,7 @@ static struct figure share_of(const struct finding *finding)
 	return format_share(finding->count, finding->total);
 }
 
-/* Of a finding that the new report lacks, what is left of its accesses. */
+/* For a finding that only the old report has: are the accesses still remote? */
 static void print_remote_samples(const struct screen *screen,
 				 const struct finding_change *change,
 				 const struct share *shares)
@@ -332,8 +252,7 @@ static void print_finding_changes(const struct screen *screen,
 	if (!changes->count)
 		return;
 
-	fputc('\n', screen->stream);
-	screen_title(screen, "Findings");
+	screen_section(screen, "Findings");
 	for (size_t i = 0; i < changes->count; i++)
 		print_finding_change(screen, &changes->items[i],
 				     changes->remote_samples.sides);
@@ -348,8 +267,7 @@ void text_diff(const struct screen *screen, const struct comparison *comparison)
 	for (size_t i = 0; i < comparison->nr_sections; i++) {
 		const struct section_change *section = &comparison->sections[i];
 
-		fputc('\n', screen->stream);
-		screen_title(screen, trackers[section->tracker].title);
+		screen_section(screen, trackers[section->tracker].title);
 		if (section->unavailable) {
 			screen_paragraph(screen, INDENT, INDENT,
 					 "Not compared: %s.",
@@ -357,15 +275,13 @@ void text_diff(const struct screen *screen, const struct comparison *comparison)
 			continue;
 		}
 		print_shares(screen, section);
-		fputc('\n', screen->stream);
+		screen_newline(screen);
 		print_totals(screen, section);
-		fputc('\n', screen->stream);
+		screen_newline(screen);
 		print_rows(screen, section);
 	}
 
 	if (comparison->warnings.count)
-		fputc('\n', screen->stream);
-	for (size_t i = 0; i < comparison->warnings.count; i++)
-		screen_paragraph(screen, 0, INDENT, "Warning: %s",
-				 comparison->warnings.items[i]);
+		screen_newline(screen);
+	text_warnings(screen, &comparison->warnings, 0);
 }

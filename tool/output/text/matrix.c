@@ -6,7 +6,6 @@
  */
 #include <string.h>
 
-#include "output/format.h"
 #include "output/text/parts.h"
 
 #define CORNER "alloc node"
@@ -41,8 +40,9 @@ static uint64_t count_at(const struct canvas *canvas, enum matrix_kind kind,
 			    alloc_node, node);
 }
 
-static struct figure cell_text(const struct canvas *canvas,
-			       enum matrix_kind kind, int alloc_node, int node)
+static struct figure format_cell(const struct canvas *canvas,
+				 enum matrix_kind kind, int alloc_node,
+				 int node)
 {
 	const struct topology *topology = &canvas->report->snapshot->topology;
 	uint64_t count = count_at(canvas, kind, alloc_node, node);
@@ -93,24 +93,26 @@ static void print_headings(const struct canvas *canvas,
 			   const struct panel *panels, size_t count)
 {
 	const struct axis *axis = &canvas->report->axis;
-	FILE *stream = canvas->screen->stream;
+	const struct screen *screen = canvas->screen;
 
-	screen_pad(canvas->screen, MARGIN);
+	screen_pad(screen, MARGIN);
 	for (size_t i = 0; i < count; i++)
-		fprintf(stream, "%*s",
-			(int)((i ? PANEL_GAP : 0) + panel_width(&panels[i])),
-			titles[panels[i].kind]);
-	fprintf(stream, "\n%*s", (int)MARGIN, canvas->corner);
+		screen_printf(screen, "%*s",
+			      (int)((i ? PANEL_GAP : 0) +
+				    panel_width(&panels[i])),
+			      titles[panels[i].kind]);
+	screen_newline(screen);
+	screen_printf(screen, "%*s", (int)MARGIN, canvas->corner);
 
 	for (size_t i = 0; i < count; i++) {
 		const struct panel *panel = &panels[i];
 
 		start_cells(canvas, panel, !i);
 		for (size_t k = 0; k < panel->count; k++)
-			fprintf(stream, "%*d", (int)panel->cell_width,
-				axis->ids[panel->first + k]);
+			screen_printf(screen, "%*d", (int)panel->cell_width,
+				      axis->ids[panel->first + k]);
 	}
-	fputc('\n', stream);
+	screen_newline(screen);
 }
 
 static void print_cells(const struct canvas *canvas, const struct panel *panel,
@@ -123,8 +125,9 @@ static void print_cells(const struct canvas *canvas, const struct panel *panel,
 
 		if (crosses)
 			screen_bold(canvas->screen, true);
-		fprintf(canvas->screen->stream, "%*s", (int)panel->cell_width,
-			cell_text(canvas, panel->kind, alloc_node, node).text);
+		screen_printf(canvas->screen, "%*s", (int)panel->cell_width,
+			      format_cell(canvas, panel->kind, alloc_node, node)
+				      .text);
 		if (crosses)
 			screen_bold(canvas->screen, false);
 	}
@@ -134,18 +137,18 @@ static void print_panels(const struct canvas *canvas,
 			 const struct panel *panels, size_t count)
 {
 	const struct axis *axis = &canvas->report->axis;
-	FILE *stream = canvas->screen->stream;
+	const struct screen *screen = canvas->screen;
 
 	print_headings(canvas, panels, count);
 	for (size_t line = 0; line < axis->count; line++) {
-		fprintf(stream, "%*d", (int)MARGIN, axis->ids[line]);
+		screen_printf(screen, "%*d", (int)MARGIN, axis->ids[line]);
 		for (size_t i = 0; i < count; i++) {
 			start_cells(canvas, &panels[i], !i);
 			print_cells(canvas, &panels[i], axis->ids[line]);
 		}
-		fputc('\n', stream);
+		screen_newline(screen);
 	}
-	fputc('\n', stream);
+	screen_newline(screen);
 }
 
 static void print_alone(struct canvas canvas, struct panel panel)

@@ -4,8 +4,7 @@
 #define MEMNODE_OUTPUT_TEXT_PARTS_H
 
 #include "analysis/report.h"
-#include "output/format.h"
-#include "output/table.h"
+#include "output/listing.h"
 
 /* With @terse, only the findings' sentences, and so perhaps nothing. */
 void text_findings(const struct screen *screen, const struct findings *findings,
@@ -24,18 +23,19 @@ void text_matrices(const struct screen *screen, const struct report *report,
 void text_type_summary(const struct screen *screen,
 		       const struct type_summary *summary);
 
-void text_rows(const struct screen *screen, const struct section *section);
-void text_moves(const struct screen *screen, const struct section *section);
+/* A table of groups, with its legend and footnotes. */
+void text_groups(const struct screen *screen, const struct groups *groups,
+		 enum memnode_tracker tracker, bool of_moves);
+void text_legend(const struct screen *screen, uint32_t labels);
+
+/* Adds a group's cells to the row, and its stacks under it. */
+void text_add_cells(struct table *table, const struct group *group);
 
 /* These take the place of the rows of accesses. */
 void text_layout(const struct screen *screen, const struct layout *layout);
 void text_contention(const struct screen *screen, const struct report *report);
 
-void text_field_column(struct table *table, const struct field *field);
-char *text_of_field(const struct field *field, const struct row *row);
-char *text_of_group(const struct key *key, const struct field *field,
-		    const struct group *group);
-struct figure text_marks(uint32_t labels);
-void text_legend(const struct screen *screen, uint32_t labels);
+void text_warnings(const struct screen *screen, const struct strings *warnings,
+		   size_t indent);
 
 #endif

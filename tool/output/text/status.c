@@ -4,8 +4,6 @@
 #include <string.h>
 
 #include "output/bandwidth.h"
-#include "output/format.h"
-#include "output/table.h"
 #include "output/text/parts.h"
 #include "output/text/text.h"
 #include "util/alloc.h"
@@ -69,7 +67,7 @@ static void print_nodes(const struct screen *screen,
 static void print_item(const struct screen *screen, const char *label,
 		       char *text)
 {
-	fprintf(screen->stream, "%*s%s", INDENT, "", label);
+	screen_printf(screen, "%*s%s", INDENT, "", label);
 	screen_finish_line(screen, INDENT + strlen(label), INDENT + LABEL_WIDTH,
 			   text);
 	free(text);
@@ -132,8 +130,7 @@ char *text_standing(const struct standing *standing)
 static void print_module(const struct screen *screen,
 			 const struct status *status)
 {
-	fputc('\n', screen->stream);
-	screen_title(screen, "Module");
+	screen_section(screen, "Module");
 	print_item(screen, "Release",
 		   xformat("%s%s", status->version,
 			   strcmp(status->version, MEMNODE_VERSION) ?
@@ -193,8 +190,7 @@ static void print_coverage(const struct screen *screen,
 {
 	const struct coverage *coverage = &status->coverage;
 
-	fputc('\n', screen->stream);
-	screen_title(screen, trackers[tracker].title);
+	screen_section(screen, trackers[tracker].title);
 	if (!(status->trackers & BIT(tracker)))
 		screen_paragraph(screen, INDENT, INDENT,
 				 "Unavailable: " TRACKER_MISSING ".");

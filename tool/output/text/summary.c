@@ -6,14 +6,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "output/format.h"
-#include "output/table.h"
-#include "output/text/columns.h"
 #include "output/text/parts.h"
 #include "util/alloc.h"
 #include "util/text.h"
 
 #define BYTES_WIDTH 8
+#define BAR "##############################"
 
 struct line {
 	char *label; /* printable */
@@ -195,20 +193,20 @@ static void print_line(const struct screen *screen, const struct line *line,
 	bool has_bytes = with_bytes &&
 			 column + GAP + BYTES_WIDTH <= screen->width;
 
-	fprintf(screen->stream, "%*s%s%*s", INDENT, "", line->label,
-		(int)(column - used), line->count.text);
+	screen_printf(screen, "%*s%s%*s", INDENT, "", line->label,
+		      (int)(column - used), line->count.text);
 	used = column;
 	if (has_bytes)
 		column += GAP + BYTES_WIDTH;
 	if (has_bytes && line->bytes.text[0]) {
-		fprintf(screen->stream, "%*s", GAP + BYTES_WIDTH,
-			line->bytes.text);
+		screen_printf(screen, "%*s", GAP + BYTES_WIDTH,
+			      line->bytes.text);
 		used = column;
 	}
 	if (line->remark)
 		screen_finish_line(screen, used, column + GAP, line->remark);
 	else
-		fputc('\n', screen->stream);
+		screen_newline(screen);
 }
 
 static void print_lines(const struct screen *screen, struct lines *lines)
@@ -292,7 +290,7 @@ static void print_live_nodes(const struct screen *screen,
 		table_cell(table, used ? format_share(bytes, used).text : NULL);
 	}
 	table_print(table, screen);
-	fputc('\n', screen->stream);
+	screen_newline(screen);
 }
 
 static void print_sampling(const struct screen *screen,
@@ -316,7 +314,7 @@ static void print_sampling(const struct screen *screen,
 	if (sampling->passed_over)
 		screen_paragraph(screen, INDENT, SUBINDENT, "Not %s.",
 				 sampling->passed_over);
-	fputc('\n', screen->stream);
+	screen_newline(screen);
 	free(text);
 }
 
@@ -342,14 +340,92 @@ static void print_residency(const struct screen *screen,
 	free(text);
 }
 
+static void print_shares(const struct screen *screen,
+			 const struct breakdown *breakdown, enum aspect aspect)
+{
+	char *text = aspect_text(breakdown, aspect);
+
+	screen_paragraph(screen, INDENT, SUBINDENT, "%s: %s",
+			 aspect_name(aspect), text);
+	free(text);
+}
+
+static void add_bar(struct table *table, const struct access_summary *summary,
+		    unsigned int order)
+{
+	const struct breakdown *all = &summary->all.breakdown;
+	const struct breakdown *remote = &summary->remote.breakdown;
+	uint64_t count = all->weights[ASPECT_LATENCY][order];
+	uint64_t total = breakdown_known(all, ASPECT_LATENCY);
+	size_t length = (count * strlen(BAR) + total - 1) / total;
+
+	table_row(table);
+	table_take_cell(table,
+			xformat("%s-%s", format_count(1ULL << order).text,
+				format_count((2ULL << order) - 1).text));
+	table_cell(table, format_count(count).text);
+	table_cell(table,
+		   format_count(remote->weights[ASPECT_LATENCY][order]).text);
+	table_cell(table, &BAR[strlen(BAR) - length]);
+}
+
+static void print_latency(const struct screen *screen,
+			  const struct access_summary *summary)
+{
+	const uint64_t *counts = summary->all.breakdown.weights[ASPECT_LATENCY];
+	unsigned int first = 0, last = NO_CLASS - 1;
+	struct table *table = table_new();
+
+	screen_paragraph(screen, INDENT, SUBINDENT,
+			 "latency: mean %s cycles, %s where remote",
+			 format_latency(&summary->all.breakdown).text,
+			 format_latency(&summary->remote.breakdown).text);
+	screen_newline(screen);
+	table_column(table, "CYCLES", COLUMN_RIGHT);
+	table_column(table, "SAMPLES", COLUMN_RIGHT);
+	table_column(table, "REMOTE", COLUMN_RIGHT | COLUMN_FOLD);
+	table_column(table, "", COLUMN_SPARE);
+
+	while (!counts[first])
+		first++;
+	while (!counts[last])
+		last--;
+	for (unsigned int order = first; order <= last; order++)
+		add_bar(table, summary, order);
+	table_print(table, screen);
+}
+
+/* The breakdowns of --columns for the whole section, or why one is lacking. */
+static void print_breakdowns(const struct screen *screen,
+			     const struct report *report,
+			     const struct section *section)
+{
+	const struct access_summary *summary = &section->summary.access;
+
+	for (enum aspect i = 0; i < NR_ASPECTS; i++) {
+		const char *lack = report_lacks(report, section, i);
+
+		if (lack)
+			screen_paragraph(screen, INDENT, SUBINDENT,
+					 "%s: unavailable: %s", aspect_name(i),
+					 lack);
+		else if (!(report->query->columns & BIT(i)) ||
+			 !summary->all.count)
+			continue;
+		else if (i == ASPECT_LATENCY)
+			print_latency(screen, summary);
+		else
+			print_shares(screen, &summary->all.breakdown, i);
+	}
+}
+
 void text_section_totals(const struct screen *screen,
 			 const struct report *report,
 			 const struct section *section)
 {
 	bool sampled = section->tracker == MEMNODE_TRACKER_ACCESS;
 
-	fputc('\n', screen->stream);
-	screen_title(screen, trackers[section->tracker].title);
+	screen_section(screen, trackers[section->tracker].title);
 	if (section->unavailable) {
 		screen_paragraph(screen, INDENT, INDENT, "Unavailable: %s.",
 				 section->unavailable);
@@ -365,7 +441,7 @@ void text_section_totals(const struct screen *screen,
 	print_summary(screen, report, section);
 	if (sampled) {
 		print_residency(screen, report);
-		text_breakdowns(screen, report, section);
+		print_breakdowns(screen, report, section);
 		text_type_summary(screen, &report->types);
 	}
 }

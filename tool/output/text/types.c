@@ -8,7 +8,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "output/format.h"
 #include "output/text/parts.h"
 #include "util/alloc.h"
 
@@ -36,7 +35,7 @@ void text_type_summary(const struct screen *screen,
 			xappend(&routes, ", ", "%s %s", type_routes[i],
 				format_count(summary->by_route[i]).text);
 	}
-	fputc('\n', screen->stream);
+	screen_newline(screen);
 	screen_paragraph(screen, INDENT, SUBINDENT,
 			 "Types: %s of the %s samples with an address%s%s.",
 			 format_share(summary->resolved, summary->samples).text,
@@ -52,15 +51,27 @@ void text_type_summary(const struct screen *screen,
 }
 
 /* A column of "reads/writes" for each node of @all. */
-static void add_node_columns(struct table *table, const struct traffic *all,
-			     struct strings *headings)
+static void add_node_columns(struct table *table, const struct traffic *all)
 {
-	for (size_t i = 0; i < all->nr_nodes; i++) {
-		char *heading = xformat("N%d R/W", all->nodes[i].node);
+	for (size_t i = 0; i < all->nr_nodes; i++)
+		table_column(table,
+			     figure_of("N%d R/W", all->nodes[i].node).text,
+			     COLUMN_RIGHT);
+}
 
-		strings_add(headings, heading);
-		table_column(table, heading, COLUMN_RIGHT);
-	}
+static struct figure format_pair(uint64_t first, uint64_t second)
+{
+	return figure_of("%s/%s", format_short(first).text,
+			 format_short(second).text);
+}
+
+static enum heat heat_of(uint64_t part, uint64_t whole)
+{
+	if (!part)
+		return HEAT_NONE;
+	if (part >= whole / 5)
+		return HEAT_HIGH;
+	return part >= whole / 20 ? HEAT_MEDIUM : HEAT_LOW;
 }
 
 static void add_node_cells(struct table *table, const struct traffic *all,
@@ -69,11 +80,11 @@ static void add_node_cells(struct table *table, const struct traffic *all,
 	for (size_t i = 0; i < all->nr_nodes; i++) {
 		struct node_traffic node = traffic_of_node(part,
 							   all->nodes[i].node);
-		char *text = xformat("%s/%s", format_short(node.reads).text,
-				     format_short(node.writes).text);
 
-		table_cell(table, node.samples ? text : "");
-		free(text);
+		table_cell(table,
+			   node.samples ?
+				   format_pair(node.reads, node.writes).text :
+				   "");
 	}
 }
 
@@ -84,12 +95,6 @@ static char *describe_bits(uint64_t bits, bool with_bits)
 		return xformat("%" PRIu64, bits / CHAR_BIT);
 	return xformat("%" PRIu64 ":%" PRIu64, bits / CHAR_BIT,
 		       bits % CHAR_BIT);
-}
-
-static void take_cell(struct table *table, char *text)
-{
-	table_cell(table, text);
-	free(text);
 }
 
 static char *describe_member(const struct layout_entry *entry,
@@ -113,9 +118,9 @@ static void add_entry(struct table *table, const struct layout_entry *entry,
 
 	table_row(table);
 	table_heat(table, heat_of(traffic->samples, layout->traffic.samples));
-	take_cell(table, describe_bits(entry->bit_offset, in_bits));
-	take_cell(table, describe_bits(entry->bit_size, in_bits));
-	take_cell(table, describe_member(entry, layout));
+	table_take_cell(table, describe_bits(entry->bit_offset, in_bits));
+	table_take_cell(table, describe_bits(entry->bit_size, in_bits));
+	table_take_cell(table, describe_member(entry, layout));
 	table_cell(table, member ? member->type->name : "");
 	add_node_cells(table, &layout->traffic, traffic);
 	table_cell(
@@ -161,14 +166,13 @@ static void print_totals(const struct screen *screen,
 			 type_label(layout->type), size, lines,
 			 lines == 1 ? "" : "s", layout->hole_bits / CHAR_BIT,
 			 samples);
-	fputc('\n', screen->stream);
+	screen_newline(screen);
 	free(samples);
 }
 
 void text_layout(const struct screen *screen, const struct layout *layout)
 {
 	struct table *table = table_new();
-	struct strings headings = {};
 	uint64_t line = 0;
 
 	print_totals(screen, layout);
@@ -176,7 +180,7 @@ void text_layout(const struct screen *screen, const struct layout *layout)
 	table_column(table, "SIZE", COLUMN_RIGHT);
 	table_column(table, "MEMBER", COLUMN_SHORTEN);
 	table_column(table, "TYPE", COLUMN_SHORTEN);
-	add_node_columns(table, &layout->traffic, &headings);
+	add_node_columns(table, &layout->traffic);
 	table_column(table, "REMOTE", COLUMN_RIGHT);
 
 	for (size_t i = 0; i < layout->nr_entries; i++) {
@@ -185,7 +189,6 @@ void text_layout(const struct screen *screen, const struct layout *layout)
 			mark_boundary(table, &layout->entries[i], &line);
 	}
 	table_print(table, screen);
-	strings_free(&headings);
 }
 
 static char *describe_data(const struct typing *typing)
@@ -260,7 +263,7 @@ static void print_heading(const struct screen *screen,
 		hitm = xformat(", HITM %s remote and %s local",
 			       format_count(traffic->remote_hitm).text,
 			       format_count(traffic->local_hitm).text);
-	fputc('\n', screen->stream);
+	screen_newline(screen);
 	screen_bold(screen, true);
 	screen_paragraph(screen, INDENT, SUBINDENT,
 			 "%zu. %s sharing at %s: %s samples%s", rank,
@@ -278,33 +281,27 @@ static void add_spot(struct table *table, const struct cache_line *line,
 		     const struct line_spot *spot)
 {
 	const struct traffic *traffic = &spot->traffic;
-	char *data = describe_data(&spot->row->access->typing);
-	char *code = describe_code(spot->row->access);
-	char *hitm = xformat("%s/%s", format_short(traffic->remote_hitm).text,
-			     format_short(traffic->local_hitm).text);
+	struct figure hitm = format_pair(traffic->remote_hitm,
+					 traffic->local_hitm);
 
 	table_row(table);
 	table_heat(table, heat_of(traffic->samples, line->traffic.samples));
 	table_cell(table, format_plain(spot->offset).text);
 	add_node_cells(table, &line->traffic, traffic);
 	if (line->traffic.snooped)
-		table_cell(table, traffic->snooped ? hitm : NULL);
+		table_cell(table, traffic->snooped ? hitm.text : NULL);
 	table_cell(table, spot->truly_shared ? "yes" : "no");
-	table_cell(table, data);
-	table_cell(table, code);
-	free(data);
-	free(code);
-	free(hitm);
+	table_take_cell(table, describe_data(&spot->row->access->typing));
+	table_take_cell(table, describe_code(spot->row->access));
 }
 
 static void print_spots(const struct screen *screen,
 			const struct cache_line *line)
 {
 	struct table *table = table_new();
-	struct strings headings = {};
 
 	table_column(table, "OFFSET", COLUMN_RIGHT);
-	add_node_columns(table, &line->traffic, &headings);
+	add_node_columns(table, &line->traffic);
 	if (line->traffic.snooped)
 		table_column(table, "HITM R/L", COLUMN_RIGHT);
 	table_column(table, "SHARED", 0);
@@ -313,7 +310,6 @@ static void print_spots(const struct screen *screen,
 	for (size_t i = 0; i < line->nr_spots; i++)
 		add_spot(table, line, &line->spots[i]);
 	table_print(table, screen);
-	strings_free(&headings);
 }
 
 void text_contention(const struct screen *screen, const struct report *report)

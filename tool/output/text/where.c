@@ -4,19 +4,12 @@
 #include <stdlib.h>
 #include <sys/sysmacros.h>
 
-#include "output/format.h"
-#include "output/table.h"
+#include "output/text/parts.h"
 #include "output/text/text.h"
 #include "util/alloc.h"
 
 /* With more, the nodes share one column that can move under the row. */
 #define MAX_NODE_COLUMNS 4
-
-static void cell_taking(struct table *table, char *text)
-{
-	table_cell(table, text);
-	free(text);
-}
 
 static struct figure format_home(int home)
 {
@@ -78,7 +71,7 @@ static void add_row(struct table *table, const struct topology *topology,
 	table_row(table);
 	table_cell(table, format_count(spread_total(spread)).text);
 	if (topology->nr_nodes > MAX_NODE_COLUMNS)
-		cell_taking(table, list_shares(spread));
+		table_take_cell(table, list_shares(spread));
 	else
 		for (size_t i = 0; i < topology->nr_nodes; i++)
 			table_cell(table,
@@ -88,22 +81,22 @@ static void add_row(struct table *table, const struct topology *topology,
 					   .text);
 	table_cell(table, holding_kind_name(holding->kind));
 	if (holding->end)
-		cell_taking(table, xformat("%" PRIx64, holding->start));
-	cell_taking(table, describe_holding(holding, holding->end));
+		table_take_cell(table, xformat("%" PRIx64, holding->start));
+	table_take_cell(table, describe_holding(holding, holding->end));
 }
 
 static void add_columns(struct table *table, const struct topology *topology,
-			bool by_address, struct strings *headings)
+			bool by_address)
 {
 	table_column(table, "PAGES", COLUMN_RIGHT);
 	if (topology->nr_nodes > MAX_NODE_COLUMNS)
 		table_column(table, "NODE:PAGES", COLUMN_FOLD);
 	else
-		for (size_t i = 0; i < topology->nr_nodes; i++) {
-			strings_add(headings,
-				    xformat("NODE %d", topology->nodes[i].id));
-			table_column(table, headings->items[i], COLUMN_RIGHT);
-		}
+		for (size_t i = 0; i < topology->nr_nodes; i++)
+			table_column(table,
+				     figure_of("NODE %d", topology->nodes[i].id)
+					     .text,
+				     COLUMN_RIGHT);
 	table_column(table, "KIND", 0);
 	if (by_address)
 		table_column(table, "ADDRESS", COLUMN_FOLD);
@@ -117,9 +110,8 @@ static void print_holdings(const struct screen *screen,
 			   const struct placement *placement)
 {
 	struct table *table = table_new();
-	struct strings headings = {};
 
-	add_columns(table, topology, placement->holdings->end, &headings);
+	add_columns(table, topology, placement->holdings->end);
 	for (size_t i = 0; i < placement->nr_holdings; i++) {
 		const struct holding *holding = &placement->holdings[i];
 
@@ -127,8 +119,7 @@ static void print_holdings(const struct screen *screen,
 			add_row(table, topology, holding);
 	}
 	table_print(table, screen);
-	strings_free(&headings);
-	fputc('\n', screen->stream);
+	screen_newline(screen);
 }
 
 static void add_sum(struct table *table, const char *name, uint64_t pages,
@@ -188,7 +179,5 @@ void text_where(const struct screen *screen, const struct topology *topology,
 	print_total(screen, placement);
 	if (is_file)
 		print_id(screen, &first->file);
-	for (size_t i = 0; i < placement->warnings.count; i++)
-		screen_paragraph(screen, INDENT, SUBINDENT, "Warning: %s",
-				 placement->warnings.items[i]);
+	text_warnings(screen, &placement->warnings, INDENT);
 }

@@ -1,21 +1,200 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Pages of text, which the text views write and the screen scrolls. */
+/*
+ * The pages of text that the full screen scrolls: an opened row, the help, the
+ * totals and the findings.
+ */
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 
+#include "output/text/parts.h"
 #include "output/tui/terminal.h"
 #include "output/tui/tui.h"
 #include "util/alloc.h"
-#include "output/text/parts.h"
+#include "util/text.h"
+
+#define MOST_STACKS 10
+#define MOST_ROWS 5
+#define LEAST_STACK_WIDTH 28
+#define MOST_STACK_WIDTH 48
 
 /* Long lines are hard to read, but stacks and tables need the room. */
 #define PROSE_WIDTH 100
 #define LEAST_WIDTH 20
 #define KEY_COLUMN 18
 
-/* What screen_bold() writes. Names cannot hold it, as they are escaped. */
-#define BOLD_ON "\033[1m"
+/* Regroups the selected row by @keys, into @parts, which must be all zeros. */
+static void divide(const struct tui *tui, struct groups *parts,
+		   const char *keys, size_t top)
+{
+	const struct snapshot *snapshot = tui->report->snapshot;
+	struct error error;
+
+	key_list_parse(&parts->by, keys, &error);
+	groups_init(parts, snapshot->nr_rows);
+	for (size_t i = 0; i < snapshot->nr_rows; i++) {
+		const struct row *row = &snapshot->rows[i];
+
+		if (rows_include(tui, row) &&
+		    !groups_compare_rows(&tui->groups.by,
+					 tui_selected(tui)->row, row))
+			groups_add(parts, row, &snapshot->topology);
+	}
+	groups_rank(parts, top);
+}
+
+static void print_title(const struct screen *screen, const char *title,
+			const struct groups *parts)
+{
+	char *text = xstrcopy(title);
+
+	if (parts->omitted)
+		xappend(&text, ", ", "the largest %zu of %zu", parts->count,
+			parts->count + parts->omitted);
+	screen_section(screen, text);
+	free(text);
+}
+
+static void print_heading(const struct screen *screen, const struct tui *tui)
+{
+	const struct group *group = tui_selected(tui);
+	const struct row *row = group->row;
+	char *text = xformat("%s %s", format_count(group->amount.count).text,
+			     trackers[row->tracker].unit);
+
+	if (row->access)
+		xappend(&text, " ", "from node %d", row->cpu_node);
+	else if (row->kind == MEMNODE_ROW_MOVE)
+		xappend(&text, " ", "moved to node %d", row->to_node);
+	else
+		xappend(&text, " ", "allocated on node %d", row->alloc_node);
+	if (row->home != NO_NODE)
+		xappend(&text, ", ", "%s node %d",
+			row->kind == MEMNODE_ROW_MOVE ? "from" : "at home on",
+			row->home);
+	if (row->kind == MEMNODE_ROW_FREE)
+		xappend(&text, ", ", "freed on node %d", row->free_node);
+	screen_bold(screen, true);
+	screen_paragraph(screen, 0, INDENT, "%s", text);
+	screen_bold(screen, false);
+	free(text);
+
+	for_each_column(column, tui->table) {
+		if (!column->field || column->field->style == FIELD_LINES)
+			continue;
+		text = cell_text(tui->table, column, group);
+		screen_paragraph(screen, INDENT, SUBINDENT, "%s: %s",
+				 column->name, text ?: "-");
+		free(text);
+	}
+	text_legend(screen, group->labels);
+}
+
+/* A heading, and then the frames, each printable and at most @width wide. */
+static void list_stack(struct strings *lines, const char *heading,
+		       const struct frame *frame, size_t width)
+{
+	strings_add(lines, xstrcopy(heading));
+	if (!frame->stack)
+		strings_add(lines, xstrcopy("  not known"));
+	for (size_t i = 0; frame->stack && frame->stack[i]; i++) {
+		char *name = text_printable(frame->stack[i]);
+		char *fitted = text_shorten(name, width - INDENT);
+
+		strings_add(lines,
+			    xformat("%c %s",
+				    frame->stack[i] == frame->site ? '*' : ' ',
+				    fitted));
+		free(fitted);
+		free(name);
+	}
+}
+
+static void print_side_by_side(const struct screen *screen,
+			       const struct strings *left,
+			       const struct strings *right, size_t width)
+{
+	for (size_t i = 0; i < MAX(left->count, right->count); i++) {
+		const char *first = i < left->count ? left->items[i] : "";
+
+		screen_pad(screen, SUBINDENT);
+		screen_printf(screen, "%s", first);
+		if (i < right->count) {
+			screen_pad(screen, width + GAP - text_width(first));
+			screen_printf(screen, "%s", right->items[i]);
+		}
+		screen_newline(screen);
+	}
+}
+
+static void print_stack_pair(const struct screen *screen, const struct row *row)
+{
+	size_t room = screen->width - SUBINDENT, half = (room - GAP) / 2;
+	bool beside = row_is_cross_node(row) && half >= LEAST_STACK_WIDTH;
+	size_t width = beside ? MIN(half, MOST_STACK_WIDTH) : room;
+	struct strings left = {}, right = {};
+
+	list_stack(&left, "Allocated by", row->origin->frame, width);
+	if (row_is_cross_node(row))
+		list_stack(beside ? &right : &left, "Freed by", row->free_frame,
+			   width);
+	print_side_by_side(screen, &left, &right, width);
+	strings_free(&left);
+	strings_free(&right);
+}
+
+static void print_stacks(const struct screen *screen, const struct tui *tui)
+{
+	struct groups parts = {};
+
+	divide(tui, &parts, "stack,free_stack", MOST_STACKS);
+	print_title(screen, "Stacks (* marks the site)", &parts);
+	for (size_t i = 0; i < parts.count; i++) {
+		const struct group *part = &parts.items[i];
+
+		if (i)
+			screen_newline(screen);
+		screen_paragraph(
+			screen, INDENT, SUBINDENT, "%s %s, %s",
+			format_count(part->amount.count).text,
+			trackers[part->row->tracker].unit,
+			format_share(part->amount.count, parts.total).text);
+		print_stack_pair(screen, part->row);
+	}
+	groups_free(&parts);
+}
+
+static void print_table(const struct screen *screen, const struct tui *tui,
+			const char *title, const char *keys)
+{
+	struct groups parts = {};
+
+	divide(tui, &parts, keys, MOST_ROWS);
+	print_title(screen, title, &parts);
+	/* The title counts the omitted rows, and --top would not show them. */
+	parts.omitted = 0;
+	text_groups(screen, &parts, tui->table->tracker, tui->table->of_moves);
+	groups_free(&parts);
+}
+
+static void describe_row(const struct screen *screen, const struct tui *tui)
+{
+	const struct group *group = tui_selected(tui);
+
+	print_heading(screen, tui);
+	if (group->row->access) {
+		print_table(screen, tui, "Code", "process,symbol,op");
+		print_table(screen, tui, "Data", "mapping,type,field");
+		print_table(screen, tui, "First touch", "user_site,site");
+		print_stacks(screen, tui);
+	} else {
+		print_stacks(screen, tui);
+		print_table(screen, tui, "Processes",
+			    row_is_cross_node(group->row) ?
+				    "process,free_process,user_site" :
+				    "process,user_site");
+	}
+}
 
 static const char *const help[][2] = {
 	{ "1 to 5, Tab", "pages, slab, accesses, moves or findings" },
@@ -40,19 +219,15 @@ static void describe_keys(const struct screen *screen)
 {
 	screen_title(screen, "Keys");
 	for (size_t i = 0; i < ARRAY_SIZE(help); i++) {
-		int used = fprintf(screen->stream, "%*s%s", INDENT, "",
-				   help[i][0]);
-
-		screen_finish_line(screen, (size_t)used, KEY_COLUMN,
-				   help[i][1]);
+		screen_printf(screen, "%*s%s", INDENT, "", help[i][0]);
+		screen_finish_line(screen, INDENT + strlen(help[i][0]),
+				   KEY_COLUMN, help[i][1]);
 	}
-	fputc('\n', screen->stream);
-	screen_title(screen, "Heat maps");
+	screen_section(screen, "Heat maps");
 	screen_paragraph(
 		screen, INDENT, INDENT,
 		"A line is the node that allocated or accessed. A column is the node that freed, or the memory's home. Cells off the diagonal cross nodes, and run from yellow to red; '-' cannot occur.");
-	fputc('\n', screen->stream);
-	screen_title(screen, "Notes on rows");
+	screen_section(screen, "Notes on rows");
 	text_legend(screen, UINT32_MAX);
 }
 
@@ -60,9 +235,7 @@ static void describe_totals(const struct screen *screen, const struct tui *tui)
 {
 	const struct report *report = tui->report;
 
-	for (size_t i = 0; i < report->warnings.count; i++)
-		screen_paragraph(screen, 0, INDENT, "Warning: %s",
-				 report->warnings.items[i]);
+	text_warnings(screen, &report->warnings, 0);
 	text_topology_notes(screen, &report->snapshot->topology, 0);
 	for (size_t i = 0; i < report->nr_sections; i++) {
 		const struct section *section = &report->sections[i];
@@ -79,78 +252,43 @@ static void describe(const struct screen *screen, const struct tui *tui)
 	else if (!tui->report)
 		return;
 	else if (tui->overlay == OVERLAY_ROW)
-		describe_row(screen, &tui->sheet, tui_selected(tui));
+		describe_row(screen, tui);
 	else if (tui->overlay == OVERLAY_TOTALS)
 		describe_totals(screen, tui);
 	else
 		text_findings(screen, &tui->report->findings, false);
 }
 
-/* Each line gets to say for itself whether it begins in bold. */
-static void split_lines(struct strings *lines, char *text)
-{
-	bool bold = false;
-
-	text += strspn(text, "\n");
-	for (char *line; (line = strsep(&text, "\n")) && text;) {
-		const char *last = strrchr(line, '\033');
-
-		strings_add(lines, xformat("%s%s", bold ? BOLD_ON : "", line));
-		if (last)
-			bold = !strncmp(last, BOLD_ON, strlen(BOLD_ON));
-	}
-}
-
 void document_build(struct tui *tui)
 {
-	struct screen screen = { .can_bold = true };
-	char *text;
-	size_t size;
+	struct screen screen = { .document = &tui->document };
 
-	strings_free(&tui->document);
-	tui->document = (struct strings){};
+	document_free(&tui->document);
 	if (!tui_shows_document(tui))
 		return;
 
 	screen.width = (size_t)MAX(tui->width - 1, LEAST_WIDTH);
 	if (tui->overlay != OVERLAY_ROW)
 		screen.width = MIN(screen.width, PROSE_WIDTH);
-	screen.stream = must_exist(open_memstream(&text, &size));
 	describe(&screen, tui);
-	fclose(screen.stream);
-	split_lines(&tui->document, must_exist(text));
-	free(text);
-}
-
-static void draw_text_line(int y, int x, const char *line)
-{
-	enum style style = STYLE_PLAIN;
-
-	while (*line) {
-		size_t length = strcspn(line, "\033");
-		char *part = xformat("%.*s", (int)length, line);
-
-		x = terminal_put(y, x, style, part);
-		free(part);
-		line += length;
-		if (!*line)
-			break;
-		style = strncmp(line, BOLD_ON, strlen(BOLD_ON)) ? STYLE_PLAIN :
-								  STYLE_BOLD;
-		line = strchr(line, 'm') + 1;
-	}
 }
 
 void draw_document(struct tui *tui, struct band band)
 {
-	const struct strings *lines = &tui->document;
-	int pad = band.height > 10;
-	size_t room = (size_t)(band.height - pad);
+	const struct document *document = &tui->document;
+	int pad = band.height > 10, margin = tui->width > LEAST_WIDTH;
+	size_t room = (size_t)(band.height - pad), count = document->nr_lines;
+	size_t top = MIN(tui->text.top, count > room ? count - room : 0);
 
 	tui->page_height = (int)room;
-	tui->text.top = MIN(tui->text.top,
-			    lines->count > room ? lines->count - room : 0);
-	for (size_t i = 0; i < room && tui->text.top + i < lines->count; i++)
-		draw_text_line(band.y + pad + (int)i, tui->width > LEAST_WIDTH,
-			       lines->items[tui->text.top + i]);
+	tui->text.top = top;
+	for (size_t i = 0; i < document->nr_spans; i++) {
+		const struct text_span *span = &document->spans[i];
+
+		if (span->line >= top && span->line < top + room)
+			terminal_put(band.y + pad + (int)(span->line - top),
+				     margin + (int)span->column,
+				     span->bold ? STYLE_BOLD : STYLE_PLAIN,
+				     span->text);
+	}
 }

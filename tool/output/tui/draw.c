@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The screen's bands, and those of them that are one line each. */
+/* Lays out the full screen, and draws its title, tabs, footer and list of keys. */
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
@@ -152,7 +152,7 @@ static const char *const *hints_for(const struct tui *tui)
 /* What narrows the rows, and where the cursor is among them. */
 static char *describe_place(const struct tui *tui)
 {
-	size_t count = tui->document.count, last;
+	size_t count = tui->document.nr_lines, last;
 	char *text = NULL;
 
 	if (tui_shows_document(tui)) {
@@ -169,9 +169,9 @@ static char *describe_place(const struct tui *tui)
 		xappend(&text, "  ", "cross-node");
 	if (tui->filters.remote && tui->view != VIEW_MOVES)
 		xappend(&text, "  ", "remote");
-	if (tui->sheet.nr_lines)
+	if (tui->nr_lines)
 		xappend(&text, "  ", "%zu/%zu", tui->rows.cursor + 1,
-			tui->sheet.nr_lines);
+			tui->nr_lines);
 	return text;
 }
 
@@ -203,13 +203,62 @@ static void draw_footer(const struct tui *tui, int y)
 	free(raw);
 }
 
+static int widest_key_name(void)
+{
+	size_t width = 0;
+
+	for (const struct key *key = all_keys; key->name; key++)
+		width = MAX(width, strlen(key->name));
+	return (int)width;
+}
+
+static void draw_key(const struct tui *tui, int y, size_t index)
+{
+	const struct key *key = tui_key_at(tui, index);
+	bool chosen = key_list_has(&tui->choices[tui->view].listing.by, key);
+	bool selected = index == tui->keys.cursor;
+	enum style style = chosen ? STYLE_BOLD : STYLE_PLAIN;
+	int x;
+
+	if (selected) {
+		style = STYLE_SELECTED;
+		terminal_fill(y, 0, tui->width, style);
+	}
+	x = terminal_put(y, 1, style, chosen ? "[x] " : "[ ] ");
+	terminal_put(y, x, style, key->name);
+	terminal_put(y, x + widest_key_name() + GAP,
+		     selected ? style : STYLE_DIM, key->help);
+}
+
+static void draw_key_list(struct tui *tui, struct band band)
+{
+	const struct key_list *by = &tui->choices[tui->view].listing.by;
+	char *heading = xstrcopy(" Group by nodes");
+	size_t count = 0;
+
+	for (size_t i = 0; i < by->nr_keys; i++)
+		xappend(&heading, ", ", "%s", by->keys[i]->name);
+	terminal_left(band.y, 0, tui->width, STYLE_HEADINGS, heading);
+	free(heading);
+
+	while (tui_key_at(tui, count))
+		count++;
+	tui->page_height = band.height - 1;
+	scroll_settle(&tui->keys, count, tui->page_height);
+	for (int i = 0; i < tui->page_height; i++) {
+		if (tui->keys.top + (size_t)i < count)
+			draw_key(tui, band.y + 1 + i,
+				 tui->keys.top + (size_t)i);
+	}
+}
+
 static void take(struct band *band, int lines)
 {
 	band->y += lines;
 	band->height -= lines;
 }
 
-static void draw_sheet_view(struct tui *tui, struct band band)
+static void draw_table_view(struct tui *tui, struct band band)
 {
 	if (terminal_height() >= LOW) {
 		int spare = band.height - LEAST_ROWS - 1;
@@ -233,7 +282,7 @@ static void draw_body(struct tui *tui, struct band band)
 	else if (tui_shows_document(tui))
 		draw_document(tui, band);
 	else
-		draw_sheet_view(tui, band);
+		draw_table_view(tui, band);
 }
 
 void tui_draw(struct tui *tui)

@@ -107,7 +107,7 @@ static void survey(struct overview *overview, const struct tui *tui)
 	const uint64_t *homes = summary->matrices[MATRIX_HOME];
 
 	if (tui->view == VIEW_MOVES) {
-		survey_moves(overview, &tui->sheet.groups);
+		survey_moves(overview, &tui->groups);
 	} else if (tui->view == VIEW_ACCESS) {
 		add_map(overview, (struct map){ "Samples/s by home", "CPU",
 						homes, true, false });
@@ -196,7 +196,7 @@ static uint64_t scale_of(const struct report *report, const struct map *map)
 
 	for (size_t i = 0; i < report->axis.count * report->axis.count; i++)
 		most = MAX(most, map->counts[i]);
-	return MAX(per_second(report, most), LEAST_SCALE);
+	return MAX(per_second(most, report_window(report)), LEAST_SCALE);
 }
 
 /* Wide cells have a space after the figure. */
@@ -229,9 +229,12 @@ static void draw_map_line(const struct overview *overview,
 
 		if (count)
 			put_cell(overview, y, x,
-				 heat_style(per_second(report, count), scale,
+				 heat_style(per_second(count,
+						       report_window(report)),
+					    scale,
 					    has_choice && line != column),
-				 short_rate(report, count).text);
+				 format_short_rate(count, report_window(report))
+					 .text);
 		else
 			put_cell(overview, y, x, STYLE_EMPTY_CELL,
 				 possible ? "0" : "-");
@@ -278,7 +281,9 @@ static void draw_totals(const struct overview *overview, int y, int x)
 		const struct total *total = &overview->totals[i];
 		char *rate = xformat(
 			"%s/s",
-			short_rate(overview->report, total->count).text);
+			format_short_rate(total->count,
+					  report_window(overview->report))
+				.text);
 
 		terminal_put(y, x, STYLE_PLAIN, total->label);
 		terminal_right(y, x + LABEL_WIDTH, RATE_WIDTH,
@@ -302,7 +307,9 @@ static void draw_totals_line(const struct overview *overview, int y)
 		bool is_part = total->label[0] == ' ';
 		struct figure figure =
 			is_part ? format_share(total->count, total->whole) :
-				  short_rate(overview->report, total->count);
+				  format_short_rate(total->count,
+						    report_window(
+							    overview->report));
 		char *text = xformat("%s %s%s", total->label + is_part,
 				     figure.text, is_part ? "" : "/s");
 

@@ -3,8 +3,8 @@
 #ifndef MEMNODE_OUTPUT_TUI_TUI_H
 #define MEMNODE_OUTPUT_TUI_TUI_H
 
-#include "output/tui/sheet.h"
-#include "output/screen.h"
+#include "analysis/report.h"
+#include "output/listing.h"
 
 #define MAX_SEARCH 128
 
@@ -13,8 +13,8 @@ enum view {
 	VIEW_SLAB,
 	VIEW_ACCESS,
 	VIEW_MOVES,
-	NR_SHEETS,
-	VIEW_FINDINGS = NR_SHEETS,
+	NR_TABLES,
+	VIEW_FINDINGS = NR_TABLES,
 	NR_VIEWS
 };
 
@@ -39,6 +39,19 @@ struct scroll {
 	size_t cursor, top;
 };
 
+/* What the user has chosen for a view's table. */
+struct table_choice {
+	struct listing listing;
+	struct column sort; /* a copy of the column to sort by */
+	bool reversed;
+};
+
+struct sorted_group {
+	const struct group *group;
+	char *text; /* what it is sorted by, or else @number */
+	uint64_t number;
+};
+
 struct tui {
 	const struct run_facts *facts;
 	const struct report *report; /* NULL before the first interval */
@@ -48,15 +61,21 @@ struct tui {
 	enum view view;
 	enum overlay overlay;
 	enum map_choice map;
-	struct sheet_choice choices[NR_SHEETS];
+	struct table_choice choices[NR_TABLES];
 	char search[MAX_SEARCH];
 	bool paused, busy, quit;
 	bool keys_toggled; /* since the list of keys was opened */
 
-	struct sheet sheet; /* of the view, if it has one */
+	/* The view's rows. @table is NULL if it has none, or there is no report. */
+	struct groups groups;
+	struct table *table;
+	size_t sorted_column;
+	struct sorted_group *lines; /* the groups that match the search */
+	size_t nr_lines;
+
 	struct scroll rows, text, keys;
 	size_t hidden_fields; /* scrolled out to the left */
-	struct strings document; /* the lines of a page of text */
+	struct document document; /* of a view or an overlay that is text */
 
 	/* As last drawn. */
 	int width, page_height;
@@ -64,7 +83,7 @@ struct tui {
 	bool stale; /* the screen needs drawing */
 };
 
-/* A part of the screen, as wide as that. */
+/* Some whole lines of the screen. */
 struct band {
 	int y, height;
 };
@@ -73,7 +92,7 @@ void tui_init(struct tui *tui, const struct query *query,
 	      const struct run_facts *facts, size_t top);
 void tui_free(struct tui *tui);
 
-/* @report must last until the next call, and the last one until this returns. */
+/* @report must stay valid until the next call has returned. */
 void tui_show(struct tui *tui, const struct report *report);
 
 /* Whether the interval on the screen must stay there. */
@@ -83,12 +102,12 @@ void tui_set_busy(struct tui *tui, bool busy);
 void tui_handle_keys(struct tui *tui);
 void tui_draw(struct tui *tui);
 
-/* The rest is among the screen's own files. */
+/* The rest is private to this folder. */
 
-/* Builds the sheet and the document anew, keeping to the selected row. */
+/* Rebuilds the table and the document, and keeps the same row selected. */
 void tui_refresh(struct tui *tui);
 
-/* There must be a report, and the view must have a sheet. */
+/* There must be a report, and the view must have a table. */
 const struct section *tui_section(const struct tui *tui);
 const struct group *tui_selected(const struct tui *tui);
 bool tui_has_view(const struct tui *tui, enum view view);
@@ -103,11 +122,19 @@ void scroll_settle(struct scroll *scroll, size_t count, int height);
 /* Returns the lines that it took, at most @band's. */
 int draw_overview(struct tui *tui, struct band band);
 void draw_rows(struct tui *tui, struct band band);
-void draw_key_list(struct tui *tui, struct band band);
 void draw_document(struct tui *tui, struct band band);
 
+/* Groups, searches and sorts the rows that rows_include() accepts. */
+void rows_build(struct tui *tui);
+void rows_free(struct tui *tui);
+bool rows_include(const struct tui *tui, const struct row *row);
+
 void document_build(struct tui *tui);
-void describe_row(const struct screen *screen, const struct sheet *sheet,
-		  const struct group *group);
+
+/* The report's length in nanoseconds, to divide by, so never 0. */
+static inline uint64_t report_window(const struct report *report)
+{
+	return (report->snapshot->end - report->snapshot->start) ?: 1;
+}
 
 #endif
