@@ -65,7 +65,7 @@ static void put_key(FILE *file, const struct key *key,
 								 "[unknown]");
 }
 
-/* It has no blank, or a tool would take a number in it for a second count. */
+/* No blanks: flame graph tools would take a number after one for a count. */
 static void put_nodes(FILE *file, const struct group *group)
 {
 	char *labels = labels_describe(group->labels, ",");

@@ -19,7 +19,7 @@
 
 /* clang-format off */
 static const struct {
-	uint32_t rows, moves; /* the trackers whose tables of these have it */
+	uint32_t rows, moves; /* the trackers whose rows, or moves, have it */
 	unsigned int flags;
 	const char *heading, *name;
 	const char *if_null; /* for people */
@@ -135,7 +135,7 @@ struct column *table_add_field(struct table *table, const struct field *field)
 	return column;
 }
 
-/* A comparison's list lacks some fields of its keys, so go by the list's own. */
+/* Walks the list's fields, not its keys': diff leaves some of those out. */
 static void add_shown_fields(struct table *table)
 {
 	const struct key_list *by = &table->groups->by;
@@ -166,7 +166,7 @@ static void add_class(struct table *table, enum aspect aspect,
 	column->bucket = bucket;
 }
 
-/* Latency has no named class but NO_CLASS, so it gets one column. */
+/* class_name() names only one class of latency, whose column is the mean. */
 void table_add_classes(struct table *table, uint32_t aspects)
 {
 	for (enum aspect aspect = 0; aspect < NR_ASPECTS; aspect++) {

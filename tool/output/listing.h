@@ -25,7 +25,7 @@ struct listing {
 /* Adds those of @keys that can have a value in it. */
 void listing_add_keys(struct listing *listing, const struct key_list *keys);
 
-/* Whether @row is of the right sort, whatever the filters. */
+/* Whether @row has the listing's tracker and kind. No filter is applied. */
 bool listing_has(const struct listing *listing, const struct row *row);
 
 /* Whether @row is of a tracker that @query has, and passes all its filters. */
@@ -42,10 +42,12 @@ struct table *table_of_groups(const struct groups *groups,
 void table_add_columns(struct table *table, uint32_t wanted);
 
 /*
- * Add columns for programs, which do not depend on what the groups hold. The
- * first adds the nodes, amounts and labels of the tracker, or with @mixed of any.
+ * Adds columns for programs, whatever the groups hold: the nodes, amounts and
+ * labels that the tracker has, or with @mixed that any tracker has.
  */
 void table_add_data_columns(struct table *table, bool mixed);
+
+/* Adds the column even if @field has no heading, or no value for the tracker. */
 struct column *table_add_field(struct table *table, const struct field *field);
 
 /* Adds a column for each class of @aspects, a mask, and the mean latency. */

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* The families and series of "export", in Prometheus's text format. */
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -45,7 +46,7 @@ struct writer {
 	bool has_labels; /* on the line so far */
 };
 
-/* Takes over the strings. A family without series leaves no trace. */
+/* Takes over the strings. A family is written only if it has a series. */
 static void begin_family(struct writer *writer, char *name, char *help)
 {
 	free(writer->name);

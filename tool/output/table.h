@@ -15,7 +15,7 @@ enum column_flag {
 	COLUMN_RIGHT = BIT(0),
 	COLUMN_SPARE = BIT(1), /* shown only if no cell must be shortened */
 	COLUMN_DROP = BIT(2), /* left out if shortening is not enough */
-	COLUMN_FOLD = BIT(3), /* moves under each row in that case */
+	COLUMN_FOLD = BIT(3), /* or else moved under each row */
 	COLUMN_SHORTEN = BIT(4), /* its long cells may lose their middles */
 	COLUMN_HIDDEN = BIT(5),
 };

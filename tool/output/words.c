@@ -11,45 +11,41 @@
 #include "output/words.h"
 #include "util/alloc.h"
 
+/* clang-format off */
 const struct label_words label_words[] = {
-	{ LABEL_OVERFLOW, 'o', "overflow", "overflow",
-	  .legend = "overflow: a table was full, so names are missing" },
-	{ LABEL_ESTIMATED, 'e', "estimated", "estimated",
-	  .legend = "estimated: from a sample of the objects" },
-	{ LABEL_DEFERRED, 'd', "deferred", "through RCU",
-	  .legend = "deferred: freed through RCU, so by no task" },
-	{ LABEL_POOL_REFILL, 'r', "pool_refill", "pool refill",
-	  .legend = "pool refill: the pool then recycles this memory unseen",
-	  "pool", "refill" },
-	{ LABEL_POOL_FLUSH, 'f', "pool_flush", "pool flush",
-	  .legend =
-		  "pool flush: a pool gave up memory that it had recycled unseen",
-	  "pool", "flush" },
-	{ LABEL_UNAVOIDABLE, 'u', "unavoidable", "unavoidable",
-	  .legend = "unavoidable: the CPU's node has no memory" },
-	{ LABEL_UNTRACKED, 'b', "untracked", "before tracking",
-	  .legend = "before tracking: who allocated these is not known" },
-	{ LABEL_ADDRESS_LOST, 'l', "address_lost", "address lost",
-	  .legend =
-		  "lost: a load had overwritten its address, so the home is not known" },
-	{ LABEL_EXITED, 'x', "exited", "exited",
-	  .legend = "exited: processes of this name that are gone" },
-	{ LABEL_CGROUP_GONE, 'g', "cgroup_gone", "in a removed cgroup below",
-	  .legend = "gone: in a cgroup below this one that has been removed" },
-	{ LABEL_TEARDOWN, 't', "teardown", "teardown",
-	  .legend = "teardown: freed by exit, exec or unmapping" },
-	{ LABEL_RECLAIMED, 'k', "reclaimed", "reclaimed",
-	  .legend = "reclaimed: the kernel took the pages back" },
-	{ LABEL_EVICTED, 'v', "evicted", "evicted",
-	  .legend =
-		  "evicted: their file was truncated, removed or dropped from the cache" },
-	{ LABEL_OBSERVER, 'm', "observer", "memnodectl's own",
-	  .legend = "observer: memnodectl's own, or another client's" },
-	{ LABEL_UNCOLLECTED, 'n', "uncollected", "key not collected",
-	  .legend =
-		  "not collected: earlier tracking saw the allocation, but without this key; give it to 'memnodectl start --by'" },
+	{ LABEL_OVERFLOW, 'o', "overflow", "overflow", {},
+	  "overflow: a table was full, so names are missing" },
+	{ LABEL_ESTIMATED, 'e', "estimated", "estimated", {},
+	  "estimated: from a sample of the objects" },
+	{ LABEL_DEFERRED, 'd', "deferred", "through RCU", {},
+	  "deferred: freed through RCU, so by no task" },
+	{ LABEL_POOL_REFILL, 'r', "pool_refill", "pool refill", { "pool", "refill" },
+	  "pool refill: the pool then recycles this memory unseen" },
+	{ LABEL_POOL_FLUSH, 'f', "pool_flush", "pool flush", { "pool", "flush" },
+	  "pool flush: a pool gave up memory that it had recycled unseen" },
+	{ LABEL_UNAVOIDABLE, 'u', "unavoidable", "unavoidable", {},
+	  "unavoidable: the CPU's node has no memory" },
+	{ LABEL_UNTRACKED, 'b', "untracked", "before tracking", {},
+	  "before tracking: who allocated these is not known" },
+	{ LABEL_ADDRESS_LOST, 'l', "address_lost", "address lost", {},
+	  "lost: a load had overwritten its address, so the home is not known" },
+	{ LABEL_EXITED, 'x', "exited", "exited", {},
+	  "exited: processes of this name that are gone" },
+	{ LABEL_CGROUP_GONE, 'g', "cgroup_gone", "in a removed cgroup below", {},
+	  "gone: in a cgroup below this one that has been removed" },
+	{ LABEL_TEARDOWN, 't', "teardown", "teardown", {},
+	  "teardown: freed by exit, exec or unmapping" },
+	{ LABEL_RECLAIMED, 'k', "reclaimed", "reclaimed", {},
+	  "reclaimed: the kernel took the pages back" },
+	{ LABEL_EVICTED, 'v', "evicted", "evicted", {},
+	  "evicted: their file was truncated, removed or dropped from the cache" },
+	{ LABEL_OBSERVER, 'm', "observer", "memnodectl's own", {},
+	  "observer: memnodectl's own, or another client's" },
+	{ LABEL_UNCOLLECTED, 'n', "uncollected", "key not collected", {},
+	  "not collected: earlier tracking saw the allocation, but without this key; give it to 'memnodectl start --by'" },
 	{},
 };
+/* clang-format on */
 
 char *labels_describe(uint32_t labels, const char *separator)
 {
@@ -61,8 +57,8 @@ char *labels_describe(uint32_t labels, const char *separator)
 }
 
 /* Such as "24,465 pages (95.6 MiB), 80.0% of those freed,". */
-static char *begin(const struct finding *finding, const char *unit,
-		   const char *whole)
+static char *begin_sentence(const struct finding *finding, const char *unit,
+			    const char *whole)
 {
 	char *text = xformat("%s %s", format_count(finding->count).text, unit);
 
@@ -78,8 +74,8 @@ static const char *unit_of(const struct finding *finding)
 	return trackers[finding_types[finding->kind].tracker].unit;
 }
 
-/* Ends the claim, and starts on its largest part. */
-static void add_part(char **text, const struct finding *finding)
+/* Such as "; 80.0% of them", to introduce the largest part. */
+static void add_largest_part(char **text, const struct finding *finding)
 {
 	if (finding->culprit.count == finding->count)
 		xappend(text, "; ", "all");
@@ -90,7 +86,7 @@ static void add_part(char **text, const struct finding *finding)
 }
 
 /* Such as "by pipe_write in dd", or nothing. */
-static void add_actor(char **text, const struct endpoint *endpoint)
+static void add_code(char **text, const struct endpoint *endpoint)
 {
 	if (endpoint->function)
 		xappend(text, " ", "by %s", endpoint->function);
@@ -99,11 +95,11 @@ static void add_actor(char **text, const struct endpoint *endpoint)
 			endpoint->comm);
 }
 
-static void add_deed(char **text, const char *verb,
-		     const struct endpoint *endpoint)
+static void add_action(char **text, const char *verb,
+		       const struct endpoint *endpoint)
 {
 	xappend(text, " ", "%s", verb);
-	add_actor(text, endpoint);
+	add_code(text, endpoint);
 	xappend(text, " ", "on node %d", endpoint->node);
 }
 
@@ -113,60 +109,62 @@ static void add_memory(char **text, const char *verb, const char *memory)
 		xappend(text, " ", "%s %s,", verb, memory);
 }
 
-static char *tell_handoff(const struct finding *finding)
+static char *describe_handoff(const struct finding *finding)
 {
 	const struct culprit *culprit = &finding->culprit;
-	char *text = begin(finding, unit_of(finding), "those freed");
+	char *text = begin_sentence(finding, unit_of(finding), "those freed");
 
 	xappend(&text, " ",
 		"were freed away from the node that allocated them");
-	add_part(&text, finding);
+	add_largest_part(&text, finding);
 	xappend(&text, " ", "were");
 	add_memory(&text, "in cache", culprit->memory);
-	add_deed(&text, "allocated", &culprit->from);
-	add_deed(&text, "and freed", &culprit->to);
+	add_action(&text, "allocated", &culprit->from);
+	add_action(&text, "and freed", &culprit->to);
 	return text;
 }
 
-static char *tell_first_touch(const struct finding *finding)
+static char *describe_first_touch(const struct finding *finding)
 {
 	const struct culprit *culprit = &finding->culprit;
-	char *text = begin(finding, "samples", "those with an address");
+	char *text = begin_sentence(finding, "samples",
+				    "those with an address");
 
 	xappend(&text, " ", "used memory that lies on another node");
-	add_part(&text, finding);
+	add_largest_part(&text, finding);
 	xappend(&text, " ", "were");
 	add_memory(&text, "in", culprit->memory);
-	add_deed(&text, "made", &culprit->to);
+	add_action(&text, "made", &culprit->to);
 	if (finding->hedged && !finding_is_of_moved_memory(finding))
 		xappend(&text, " ",
 			"to memory on node %d. Its allocation was not seen, so it may have been put there on purpose",
 			culprit->home);
 	else
-		add_deed(&text, "to memory first touched", &culprit->from);
+		add_action(&text, "to memory first touched", &culprit->from);
 	if (finding_is_of_moved_memory(finding))
 		xappend(&text, ", ", "and since moved to node %d",
 			culprit->home);
 	return text;
 }
 
-static char *tell_remote(const struct finding *finding, const char *claim)
+static char *describe_remote(const struct finding *finding, const char *claim)
 {
 	const struct culprit *culprit = &finding->culprit;
-	char *text = begin(finding, unit_of(finding), "those allocated");
+	char *text = begin_sentence(finding, unit_of(finding),
+				    "those allocated");
 
 	xappend(&text, " ", "%s", claim);
-	add_part(&text, finding);
+	add_largest_part(&text, finding);
 	xappend(&text, " ", "were");
 	add_memory(&text, "in cache", culprit->memory);
-	add_deed(&text, "allocated", &culprit->from);
+	add_action(&text, "allocated", &culprit->from);
 	xappend(&text, " ", "and lie on node %d", culprit->to.node);
 	return text;
 }
 
-static char *tell_slab_reuse(const struct finding *finding)
+static char *describe_slab_reuse(const struct finding *finding)
 {
-	char *text = tell_remote(
+	char *text = describe_remote(
 		finding,
 		"came from another node's slabs although nobody asked for that");
 
@@ -176,15 +174,15 @@ static char *tell_slab_reuse(const struct finding *finding)
 	return text;
 }
 
-static char *tell_node_full(const struct finding *finding)
+static char *describe_node_full(const struct finding *finding)
 {
-	return tell_remote(finding,
-			   "went to another node because their own was full");
+	return describe_remote(
+		finding, "went to another node because their own was full");
 }
 
-static char *tell_unexplained(const struct finding *finding)
+static char *describe_unexplained(const struct finding *finding)
 {
-	char *text = tell_remote(
+	char *text = describe_remote(
 		finding, "went to another node although their own had room");
 
 	xappend(&text, ". ",
@@ -192,37 +190,38 @@ static char *tell_unexplained(const struct finding *finding)
 	return text;
 }
 
-static char *tell_ping_pong(const struct finding *finding)
+static char *describe_ping_pong(const struct finding *finding)
 {
 	const struct culprit *culprit = &finding->culprit;
-	char *text = begin(finding, "moves of pages", "all moves");
+	char *text = begin_sentence(finding, "moves of pages", "all moves");
 
 	xappend(&text, " ", "were matched by moves the other way");
-	add_part(&text, finding);
+	add_largest_part(&text, finding);
 	xappend(&text, " ", "were between nodes %d and %d", culprit->from.node,
 		culprit->to.node);
 	if (culprit->from.function || culprit->from.comm)
 		xappend(&text, ", ", "of pages allocated");
-	add_actor(&text, &culprit->from);
+	add_code(&text, &culprit->from);
 	if (finding->hedged)
 		xappend(&text, ". ", "Different pages may have gone each way");
 	return text;
 }
 
-static char *tell_false_sharing(const struct finding *finding)
+static char *describe_false_sharing(const struct finding *finding)
 {
 	const struct culprit *culprit = &finding->culprit;
-	char *text = begin(finding, "samples", "those with an address");
+	char *text = begin_sentence(finding, "samples",
+				    "those with an address");
 
 	xappend(&text, " ",
 		"fought with another node over a cache line, but not over the same bytes");
-	add_part(&text, finding);
+	add_largest_part(&text, finding);
 	xappend(&text, " ", "were");
 	add_memory(&text, "in", culprit->memory);
 	xappend(&text, " ", "where %s is", culprit->from.field ?: "one part");
-	add_deed(&text, "written", &culprit->from);
+	add_action(&text, "written", &culprit->from);
 	xappend(&text, " ", "while %s is", culprit->to.field ?: "another");
-	add_deed(&text, "used", &culprit->to);
+	add_action(&text, "used", &culprit->to);
 	return text;
 }
 
@@ -291,17 +290,17 @@ static char *advise_on_false_sharing(const struct culprit *culprit)
 }
 
 static const struct {
-	char *(*tell)(const struct finding *finding);
+	char *(*describe)(const struct finding *finding);
 	char *(*advise)(const struct culprit *culprit);
-} words[NR_FINDING_KINDS] = {
-	[FINDING_PAGE_HANDOFF] = { tell_handoff, advise_on_handoff },
-	[FINDING_SLAB_HANDOFF] = { tell_handoff, advise_on_handoff },
-	[FINDING_FIRST_TOUCH] = { tell_first_touch, advise_on_first_touch },
-	[FINDING_SLAB_REUSE] = { tell_slab_reuse, advise_on_slab_reuse },
-	[FINDING_NODE_FULL] = { tell_node_full, advise_on_node_full },
-	[FINDING_UNEXPLAINED] = { tell_unexplained, advise_on_unexplained },
-	[FINDING_PING_PONG] = { tell_ping_pong, advise_on_ping_pong },
-	[FINDING_FALSE_SHARING] = { tell_false_sharing,
+} sentences[NR_FINDING_KINDS] = {
+	[FINDING_PAGE_HANDOFF] = { describe_handoff, advise_on_handoff },
+	[FINDING_SLAB_HANDOFF] = { describe_handoff, advise_on_handoff },
+	[FINDING_FIRST_TOUCH] = { describe_first_touch, advise_on_first_touch },
+	[FINDING_SLAB_REUSE] = { describe_slab_reuse, advise_on_slab_reuse },
+	[FINDING_NODE_FULL] = { describe_node_full, advise_on_node_full },
+	[FINDING_UNEXPLAINED] = { describe_unexplained, advise_on_unexplained },
+	[FINDING_PING_PONG] = { describe_ping_pong, advise_on_ping_pong },
+	[FINDING_FALSE_SHARING] = { describe_false_sharing,
 				    advise_on_false_sharing },
 };
 
@@ -314,7 +313,7 @@ const char *finding_title(const struct finding *finding)
 
 char *finding_sentence(const struct finding *finding)
 {
-	char *text = words[finding->kind].tell(finding);
+	char *text = sentences[finding->kind].describe(finding);
 
 	xappend(&text, "", ".");
 	return text;
@@ -324,7 +323,7 @@ char *finding_advice(const struct finding *finding)
 {
 	if (finding_is_of_moved_memory(finding))
 		return advise_on_moved_memory(&finding->culprit);
-	return words[finding->kind].advise(&finding->culprit);
+	return sentences[finding->kind].advise(&finding->culprit);
 }
 
 const char *skip_reason_text(enum finding_kind kind, enum skip_reason reason)
@@ -349,7 +348,7 @@ const char *skip_reason_text(enum finding_kind kind, enum skip_reason reason)
 
 char *findings_unmeasured(const struct findings *findings)
 {
-	/* One kind stands for all that its tracker shows. */
+	/* A tracker that is off skips all its kinds, so one of them is enough. */
 	static const struct {
 		enum finding_kind kind;
 		const char *subject;

@@ -13,15 +13,17 @@
  * @mark: its letter in the NOTE column
  * @name: in CSV, folded stacks and diff; in JSON, a member that is true
  * @phrase: on the web page
+ * @json: if set, the member and the text that JSON has instead
  * @legend: what the letter means
- * @json_member: if set, JSON has this member instead
- * @json_text: the value of that member
  */
 struct label_words {
 	enum label label;
 	char mark;
-	const char *name, *phrase, *legend;
-	const char *json_member, *json_text;
+	const char *name, *phrase;
+	struct {
+		const char *member, *text;
+	} json;
+	const char *legend;
 };
 
 extern const struct label_words label_words[];

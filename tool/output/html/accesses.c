@@ -14,56 +14,56 @@
 
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
-/* A sample's place: a page of a mapping, or a type, in which @page is 0. */
-struct spot {
+/* A row of samples, and what it hit: a page of a mapping, or a type (@page 0). */
+struct sample {
 	uintptr_t object;
 	uint64_t pid; /* of the address space; 0 for offsets in a file */
 	uint64_t page;
 	const struct row *row;
 };
 
-/* The spots of one object. */
-struct run_of_spots {
-	const struct spot *first;
+/* One mapping or type, and its consecutive samples in the sorted set. */
+struct target {
+	const struct sample *first;
 	size_t count, nr_pages;
 	uint64_t samples, remote;
 };
 
-struct survey {
-	struct spot *spots;
-	size_t nr_spots;
-	struct run_of_spots *runs; /* the hottest first */
-	size_t nr_runs;
-	uint64_t observers_samples; /* which are not among the spots */
+struct sample_set {
+	struct sample *samples;
+	size_t nr_samples;
+	struct target *targets; /* the hottest first */
+	size_t nr_targets;
+	uint64_t observer_count; /* memnodectl's own, which are left out */
 };
 
-typedef bool locate_fn(const struct access *access, struct spot *spot);
+typedef bool locate_fn(const struct access *access, struct sample *sample);
 
-static bool locate_page(const struct access *access, struct spot *spot)
+static bool locate_page(const struct access *access, struct sample *sample)
 {
 	bool in_file = access->region->file.device &&
 		       access->region_offset.type;
 	struct value place = in_file ? access->region_offset : access->address;
 
-	spot->object = (uintptr_t)access->region;
-	spot->pid = in_file ? 0 : (uint64_t)access->pid;
-	spot->page = place.number - access->page_offset.number;
+	sample->object = (uintptr_t)access->region;
+	sample->pid = in_file ? 0 : (uint64_t)access->pid;
+	sample->page = place.number - access->page_offset.number;
 	return place.type && access->region->name;
 }
 
-/* Each compilation unit has its own copy of a type, but one atom names all. */
-static bool locate_type(const struct access *access, struct spot *spot)
+/* Types go by their interned names, as each compilation unit has a copy. */
+static bool locate_type(const struct access *access, struct sample *sample)
 {
 	const struct typing *typing = &access->typing;
 
-	spot->object = (uintptr_t)typing->type;
+	sample->object = (uintptr_t)typing->type;
 	return typing->type && typing->place.type &&
 	       type_is_aggregate(typing->place.type);
 }
 
 static int by_place(const void *first, const void *second)
 {
-	const struct spot *a = first, *b = second;
+	const struct sample *a = first, *b = second;
 
 	if (a->object != b->object)
 		return COMPARE(a->object, b->object);
@@ -73,69 +73,71 @@ static int by_place(const void *first, const void *second)
 
 static int hottest_first(const void *first, const void *second)
 {
-	const struct run_of_spots *a = first, *b = second;
+	const struct target *a = first, *b = second;
 
 	return a->remote != b->remote ? COMPARE(b->remote, a->remote) :
 					COMPARE(b->samples, a->samples);
 }
 
-static void find_runs(struct survey *survey)
+static void find_targets(struct sample_set *set)
 {
-	struct run_of_spots *run = NULL;
+	struct target *target = NULL;
 
-	for (size_t i = 0; i < survey->nr_spots; i++) {
-		const struct spot *spot = &survey->spots[i];
-		const struct row *row = spot->row;
+	for (size_t i = 0; i < set->nr_samples; i++) {
+		const struct sample *sample = &set->samples[i];
+		const struct row *row = sample->row;
 
-		if (!run || spot->object != run->first->object ||
-		    spot->pid != run->first->pid) {
-			run = array_push(survey->runs, survey->nr_runs);
-			run->first = spot;
+		if (!target || sample->object != target->first->object ||
+		    sample->pid != target->first->pid) {
+			target = array_push(set->targets, set->nr_targets);
+			target->first = sample;
 		}
-		if (!run->count++ || spot->page != spot[-1].page)
-			run->nr_pages++;
-		run->samples += row->amount.count;
+		if (!target->count++ || sample->page != sample[-1].page)
+			target->nr_pages++;
+		target->samples += row->amount.count;
 		if (row->home != row->cpu_node)
-			run->remote += row->amount.count;
+			target->remote += row->amount.count;
 	}
 }
 
-static struct survey take_survey(const struct report *report, locate_fn *locate)
+static struct sample_set collect_samples(const struct report *report,
+					 locate_fn *locate)
 {
 	const struct snapshot *snapshot = report->snapshot;
-	struct survey survey = {};
+	struct sample_set set = {};
 
 	for (size_t i = 0; i < snapshot->nr_rows; i++) {
 		const struct row *row = &snapshot->rows[i];
-		struct spot spot = { .row = row };
+		struct sample sample = { .row = row };
 
 		if (!row->access || row->home == NO_NODE ||
 		    !row_is_listed(report->query, row) ||
-		    !locate(row->access, &spot))
+		    !locate(row->access, &sample))
 			continue;
 		if (row->flags & MEMNODE_ROW_F_OBSERVER)
-			survey.observers_samples += row->amount.count;
+			set.observer_count += row->amount.count;
 		else
-			*array_push(survey.spots, survey.nr_spots) = spot;
+			*array_push(set.samples, set.nr_samples) = sample;
 	}
-	if (!survey.nr_spots)
-		return survey;
+	if (!set.nr_samples)
+		return set;
 
-	qsort(survey.spots, survey.nr_spots, sizeof(*survey.spots), by_place);
-	find_runs(&survey);
-	qsort(survey.runs, survey.nr_runs, sizeof(*survey.runs), hottest_first);
-	return survey;
+	qsort(set.samples, set.nr_samples, sizeof(*set.samples), by_place);
+	find_targets(&set);
+	qsort(set.targets, set.nr_targets, sizeof(*set.targets), hottest_first);
+	return set;
 }
 
-static void survey_free(struct survey *survey)
+static void sample_set_free(struct sample_set *set)
 {
-	free(survey->spots);
-	free(survey->runs);
+	free(set->samples);
+	free(set->targets);
 }
 
-/* Takes the spots from @first up to @end, which lie in @nr_pages pages. */
-static struct json_object *json_column(const struct spot *first,
-				       const struct spot *end, size_t nr_pages)
+/* Takes the samples from @first up to @end, which lie in @nr_pages pages. */
+static struct json_object *json_column(const struct sample *first,
+				       const struct sample *end,
+				       size_t nr_pages)
 {
 	struct json_object *object = json_new_object();
 	struct json_object *nodes = json_new_array();
@@ -143,8 +145,8 @@ static struct json_object *json_column(const struct spot *first,
 		uint64_t samples, remote, as_home;
 	} counts[MAX_NODES] = {};
 
-	for (const struct spot *spot = first; spot < end; spot++) {
-		const struct row *row = spot->row;
+	for (const struct sample *sample = first; sample < end; sample++) {
+		const struct row *row = sample->row;
 
 		counts[row->home].as_home += row->amount.count;
 		counts[row->cpu_node].samples += row->amount.count;
@@ -171,79 +173,80 @@ static struct json_object *json_column(const struct spot *first,
 }
 
 /* Only sampled pages take room: "[anon]" may span terabytes of addresses. */
-static struct json_object *json_columns(const struct run_of_spots *run)
+static struct json_object *json_columns(const struct target *target)
 {
-	const struct spot *first = run->first, *end = first + run->count;
-	size_t width = howmany(run->nr_pages, MAX_COLUMNS), nr_pages = 1;
+	const struct sample *first = target->first,
+			    *end = first + target->count;
+	size_t width = howmany(target->nr_pages, MAX_COLUMNS), nr_pages = 1;
 	struct json_object *columns = json_new_array();
 
-	for (const struct spot *spot = first + 1; spot < end; spot++) {
-		if (spot->page == spot[-1].page || nr_pages++ < width)
+	for (const struct sample *sample = first + 1; sample < end; sample++) {
+		if (sample->page == sample[-1].page || nr_pages++ < width)
 			continue;
-		json_push(columns, json_column(first, spot, width));
-		first = spot;
+		json_push(columns, json_column(first, sample, width));
+		first = sample;
 		nr_pages = 1;
 	}
 	json_push(columns, json_column(first, end, nr_pages));
 	return columns;
 }
 
-static struct json_object *json_mapping(const struct run_of_spots *run)
+static struct json_object *json_mapping(const struct target *target)
 {
-	const struct row *row = run->first->row;
+	const struct row *row = target->first->row;
 	struct json_object *object = json_new_object();
-	uint64_t pid = run->first->pid;
+	uint64_t pid = target->first->pid;
 
-	/* A process has had another name if it ran a new program. */
-	for (size_t i = 0; i < run->count; i++) {
-		if (run->first[i].row->amount.count > row->amount.count)
-			row = run->first[i].row;
+	/* exec changes a process's name, so take that of its largest row. */
+	for (size_t i = 0; i < target->count; i++) {
+		if (target->first[i].row->amount.count > row->amount.count)
+			row = target->first[i].row;
 	}
 
 	json_set(object, "name", html_name(row->access->region->name));
 	json_set(object, "pid", pid ? json_number(pid) : NULL);
 	json_set(object, "comm",
 		 pid ? html_name(row->access->owner->comm) : NULL);
-	json_set(object, "count", json_number(run->samples));
-	json_set(object, "remote", json_number(run->remote));
-	json_set(object, "pages", json_number(run->nr_pages));
-	json_set(object, "columns", json_columns(run));
+	json_set(object, "count", json_number(target->samples));
+	json_set(object, "remote", json_number(target->remote));
+	json_set(object, "pages", json_number(target->nr_pages));
+	json_set(object, "columns", json_columns(target));
 	return object;
 }
 
 static struct json_object *json_ranking(struct json_object *items,
-					const struct survey *survey)
+					const struct sample_set *set)
 {
 	struct json_object *object = json_new_object();
 
 	json_set(object, "omitted",
-		 json_number(survey->nr_runs -
+		 json_number(set->nr_targets -
 			     json_object_array_length(items)));
-	json_set(object, "observer", json_number(survey->observers_samples));
+	json_set(object, "observer", json_number(set->observer_count));
 	json_set(object, "items", items);
 	return object;
 }
 
 struct json_object *html_mappings(const struct report *report)
 {
-	struct survey survey = take_survey(report, locate_page);
+	struct sample_set set = collect_samples(report, locate_page);
 	struct json_object *mappings = json_new_array();
 
-	for (size_t i = 0; i < MIN(survey.nr_runs, MAX_MAPPINGS); i++)
-		json_push(mappings, json_mapping(&survey.runs[i]));
-	survey_free(&survey);
-	return json_ranking(mappings, &survey);
+	for (size_t i = 0; i < MIN(set.nr_targets, MAX_MAPPINGS); i++)
+		json_push(mappings, json_mapping(&set.targets[i]));
+	sample_set_free(&set);
+	return json_ranking(mappings, &set);
 }
 
 /* As for "layout", samples count also where the type is part of another. */
 static void push_layout(struct json_object *layouts, struct type *type,
-			const struct survey *survey)
+			const struct sample_set *set)
 {
 	struct layout *layout = layout_new(type);
 
 	if (layout->nr_entries <= MAX_LAYOUT_ENTRIES) {
-		for (size_t i = 0; i < survey->nr_spots; i++)
-			layout_add(layout, survey->spots[i].row);
+		for (size_t i = 0; i < set->nr_samples; i++)
+			layout_add(layout, set->samples[i].row);
 		json_push(layouts, json_layout(layout));
 	}
 	layout_free(layout);
@@ -251,14 +254,14 @@ static void push_layout(struct json_object *layouts, struct type *type,
 
 struct json_object *html_layouts(const struct report *report)
 {
-	struct survey survey = take_survey(report, locate_type);
+	struct sample_set set = collect_samples(report, locate_type);
 	struct json_object *layouts = json_new_array();
 
-	for (size_t i = 0; i < MIN(survey.nr_runs, MAX_LAYOUTS); i++)
+	for (size_t i = 0; i < MIN(set.nr_targets, MAX_LAYOUTS); i++)
 		push_layout(
 			layouts,
-			survey.runs[i].first->row->access->typing.place.type,
-			&survey);
-	survey_free(&survey);
-	return json_ranking(layouts, &survey);
+			set.targets[i].first->row->access->typing.place.type,
+			&set);
+	sample_set_free(&set);
+	return json_ranking(layouts, &set);
 }

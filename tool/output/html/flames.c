@@ -32,7 +32,7 @@ struct flame {
 	uint64_t total;
 };
 
-static bool is_in(enum flame_kind kind, const struct row *row)
+static bool belongs_in(enum flame_kind kind, const struct row *row)
 {
 	switch (kind) {
 	case REMOTE_ALLOCATOR:
@@ -93,7 +93,7 @@ static int widest_first(const void *first, const void *second)
 	return ((*a)->count < (*b)->count) - ((*a)->count > (*b)->count);
 }
 
-/* Counts the frames that it takes in @frames. */
+/* Adds the number of its frames to *@frames. */
 static struct json_object *json_branch(const struct branch *branch,
 				       size_t *frames)
 {
@@ -148,7 +148,7 @@ static void push_flame(struct json_object *flames, const struct report *report,
 	for (size_t i = 0; i < snapshot->nr_rows; i++) {
 		const struct row *row = &snapshot->rows[i];
 
-		if (row->tracker == tracker && is_in(kind, row) &&
+		if (row->tracker == tracker && belongs_in(kind, row) &&
 		    row_is_listed(report->query, row))
 			flame_add(&flame, branch_of(kind, row),
 				  row->amount.count);

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Writes the web page: its style, its data as JSON, and the scripts. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -48,7 +49,7 @@ struct json_object *html_name(const char *name)
 	return string;
 }
 
-/* As text, for --time: after 97 days, a script's numbers lose nanoseconds. */
+/* A string, to paste into --time: a double loses nanoseconds after 97 days. */
 static struct json_object *json_moment(uint64_t nanoseconds)
 {
 	return json_text(format_seconds(nanoseconds).text);
@@ -148,7 +149,7 @@ static void write_pictures(FILE *file, const struct report *report,
 	free(subject);
 }
 
-/* The page has tables of its own, which are bounded. */
+/* The report without its rows, as the page has tables of bounded size. */
 static void write_summary(FILE *file, const struct report *report)
 {
 	struct report *summary = xzalloc(1, sizeof(*summary));

@@ -8,7 +8,7 @@
 #include "analysis/report.h"
 #include "analysis/timeline.h"
 
-/* Of each table, those that cross nodes and as many that do not. */
+/* Each table has this many rows that cross nodes, and as many that do not. */
 #define DEFAULT_HTML_ROWS 100
 #define MAX_HTML_ROWS 1000
 

@@ -128,9 +128,9 @@ void json_set_cells(struct json_object *object, const struct table *table,
 	if (!(wanted & BIT(CELL_LABELS)))
 		return;
 	for_each_label(words, group->labels) {
-		if (words->json_member)
-			json_set(object, words->json_member,
-				 json_text(words->json_text));
+		if (words->json.member)
+			json_set(object, words->json.member,
+				 json_text(words->json.text));
 		else
 			json_set(object, words->name, json_flag(true));
 	}

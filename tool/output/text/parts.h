@@ -18,6 +18,7 @@ void text_topology_notes(const struct screen *screen,
 void text_section_totals(const struct screen *screen,
 			 const struct report *report,
 			 const struct section *section);
+uint64_t section_total_missed(const struct section *section);
 void text_matrices(const struct screen *screen, const struct report *report,
 		   const struct section *section);
 void text_type_summary(const struct screen *screen,

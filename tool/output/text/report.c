@@ -73,7 +73,7 @@ static void print_heading(const struct screen *screen,
 		free(origin);
 	}
 
-	/* A node that came and went has still had counts. */
+	/* Do not claim a single node if one that went offline has counts. */
 	if (snapshot->topology.nr_nodes > 1 || report->axis.count == 1)
 		text_topology_notes(screen, &snapshot->topology, 0);
 }

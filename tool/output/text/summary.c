@@ -158,17 +158,24 @@ static void add_samples(struct lines *lines, const struct report *report,
 			  ", allocated before tracking");
 }
 
-static void add_missed(struct lines *lines, const struct report *report,
-		       const struct section *section)
+uint64_t section_total_missed(const struct section *section)
 {
-	bool narrowed = report->facts->scoped || report->query->by_node ||
-			query_filters_names(report->query);
 	uint64_t total = 0;
 
 	for (size_t i = 0; i < section->nr_missed; i++) {
 		if (!cause_is_outage(section->missed[i].name))
 			total += section->missed[i].count;
 	}
+	return total;
+}
+
+static void add_missed(struct lines *lines, const struct report *report,
+		       const struct section *section)
+{
+	bool narrowed = report->facts->scoped || report->query->by_node ||
+			query_filters_names(report->query);
+	uint64_t total = section_total_missed(section);
+
 	add_count(lines, "Missed", total,
 		  total && narrowed ? xstrcopy("in the whole system") : NULL);
 

@@ -7,6 +7,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "output/text/parts.h"
 #include "output/tui/terminal.h"
 #include "output/tui/tui.h"
 #include "util/alloc.h"
@@ -29,14 +30,15 @@
 
 struct map {
 	const char *title, *corner;
-	const uint64_t *counts; /* by the axis, a line after a line */
-	bool lines_run, columns_run; /* they are nodes of CPUs, not of memory */
+	const uint64_t *counts; /* row-major, indexed by the axis */
+	bool cpu_lines, cpu_columns; /* they are nodes of CPUs, not of memory */
 };
 
 struct total {
 	const char *label;
 	uint64_t count;
-	uint64_t whole; /* if it is a part that crosses nodes */
+	uint64_t
+		whole; /* if set, @count is the part of this that crosses nodes */
 };
 
 struct overview {
@@ -64,18 +66,7 @@ static void add_map(struct overview *overview, struct map map)
 	overview->maps[overview->nr_maps++] = map;
 }
 
-static uint64_t count_missed(const struct section *section)
-{
-	uint64_t count = 0;
-
-	for (size_t i = 0; i < section->nr_missed; i++) {
-		if (!cause_is_outage(section->missed[i].name))
-			count += section->missed[i].count;
-	}
-	return count;
-}
-
-static void survey_moves(struct overview *overview, const struct groups *moves)
+static void add_moves(struct overview *overview, const struct groups *moves)
 {
 	const struct axis *axis = &overview->report->axis;
 	uint64_t within_node = 0;
@@ -99,7 +90,7 @@ static void survey_moves(struct overview *overview, const struct groups *moves)
 		add_total(overview, "In a node", within_node, 0);
 }
 
-static void survey(struct overview *overview, const struct tui *tui)
+static void add_figures(struct overview *overview, const struct tui *tui)
 {
 	const struct section *section = tui_section(tui);
 	const struct summary *summary = &section->summary;
@@ -107,7 +98,7 @@ static void survey(struct overview *overview, const struct tui *tui)
 	const uint64_t *homes = summary->matrices[MATRIX_HOME];
 
 	if (tui->view == VIEW_MOVES) {
-		survey_moves(overview, &tui->groups);
+		add_moves(overview, &tui->groups);
 	} else if (tui->view == VIEW_ACCESS) {
 		add_map(overview, (struct map){ "Samples/s by home", "CPU",
 						homes, true, false });
@@ -128,7 +119,7 @@ static void survey(struct overview *overview, const struct tui *tui)
 		add_total(overview, " remote", summary->remote.count,
 			  summary->allocated.count);
 	}
-	add_total(overview, "Missed", count_missed(section), 0);
+	add_total(overview, "Missed", section_total_missed(section), 0);
 }
 
 static int busiest_first(const void *first, const void *second, void *data)
@@ -148,7 +139,7 @@ static int rising(const void *first, const void *second)
 	return (*a > *b) - (*a < *b);
 }
 
-/* A node is as busy as its traffic with the others. */
+/* Picks the nodes with the most traffic to and from the others. */
 static void choose_nodes(struct overview *overview)
 {
 	size_t count = overview->report->axis.count;
@@ -181,13 +172,13 @@ static enum style heat_style(uint64_t rate, uint64_t scale, bool crosses)
 	return (crosses ? STYLE_CROSS_CELL : STYLE_LOCAL_CELL) + heat;
 }
 
-static bool can_have(const struct report *report, bool runs, size_t index)
+static bool can_have(const struct report *report, bool of_cpus, size_t index)
 {
 	const struct topology *topology = &report->snapshot->topology;
 	int id = report->axis.ids[index];
 
-	return runs ? !topology_lacks_cpus(topology, id) :
-		      !topology_lacks_memory(topology, id);
+	return of_cpus ? !topology_lacks_cpus(topology, id) :
+			 !topology_lacks_memory(topology, id);
 }
 
 static uint64_t scale_of(const struct report *report, const struct map *map)
@@ -214,8 +205,8 @@ static void draw_map_line(const struct overview *overview,
 {
 	const struct report *report = overview->report;
 	uint64_t scale = scale_of(report, map);
-	/* A node without memory cannot help using another's. */
-	bool has_choice = map->columns_run || can_have(report, false, line);
+	/* Remote memory is not marked for a node that has none of its own. */
+	bool has_choice = map->cpu_columns || can_have(report, false, line);
 
 	terminal_right(y, x, MARGIN - 1, STYLE_BOLD,
 		       format_plain((uint64_t)report->axis.ids[line]).text);
@@ -224,8 +215,8 @@ static void draw_map_line(const struct overview *overview,
 		size_t column = overview->nodes[i];
 		uint64_t count =
 			map->counts[line * report->axis.count + column];
-		bool possible = can_have(report, map->lines_run, line) &&
-				can_have(report, map->columns_run, column);
+		bool possible = can_have(report, map->cpu_lines, line) &&
+				can_have(report, map->cpu_columns, column);
 
 		if (count)
 			put_cell(overview, y, x,
@@ -372,7 +363,7 @@ int draw_overview(struct tui *tui, struct band band)
 
 	if (tui_section(tui)->unavailable)
 		return 0;
-	survey(&overview, tui);
+	add_figures(&overview, tui);
 	if (arrange(&overview, tui, with_totals ? beside : tui->width,
 		    band.height - !with_totals)) {
 		/* Blank lines around it, if there are some to spare. */

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Styles, keys and drawing through ncursesw, with job control and signals. */
 #include <curses.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -68,7 +69,7 @@ static SCREEN *curses;
 static attr_t attributes[NR_STYLES];
 static volatile sig_atomic_t shown, suspend_asked;
 
-/* What a signal handler needs, as it cannot call endwin(). */
+/* How a signal handler restores the terminal, as it cannot call endwin(). */
 static struct {
 	int fd;
 	struct termios modes;
@@ -76,7 +77,7 @@ static struct {
 	size_t length;
 } rescue;
 
-/* A terminal that is not the controlling one has no jobs to take turns. */
+/* Job control applies only to the controlling terminal; any other is ours. */
 static bool is_foreground(int fd)
 {
 	pid_t group = tcgetpgrp(fd);
@@ -223,7 +224,7 @@ void terminal_close(void)
 	sigaction(SIGTSTP, &old_actions[SIGTSTP], NULL);
 }
 
-/* By asking, since a job in the background is not told of a change. */
+/* Polls the size, as a background job gets no SIGWINCH. */
 static void follow_size(void)
 {
 	struct winsize size;

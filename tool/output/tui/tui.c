@@ -142,7 +142,7 @@ static void follow(struct tui *tui, const struct row *row)
 void tui_refresh(struct tui *tui)
 {
 	const struct group *selected = tui_selected(tui);
-	/* At the top, the cursor stays with the rank and not with the row. */
+	/* On the first line the cursor stays put, and elsewhere it follows its row. */
 	bool follows = tui->rows.cursor || tui->overlay == OVERLAY_ROW;
 	const struct row *row = selected && follows ? selected->row : NULL;
 
