@@ -4,7 +4,7 @@
 
 #include "tool/harness.h"
 #include "util/text.h"
-#include "output/format.h"
+#include "output/text/text.h"
 
 #define HOSTILE \
 	"q\"\\\n\033[2J</script>\xff\xc2\x9b\xe2\x80\xae\xc3\xa9\xe2\x82"
@@ -259,6 +259,21 @@ CASE(hostile_names_stay_text)
 	machine_json(m, flags);
 	EXPECT_TEXT(
 		"\"comm\":\"q\\\"\\\\\\n\\u001b[2J\\u003c/script>\\\\xff\\u009b\\u202e\xc3\xa9\\\\xe2\\\\x82\"");
+}
+
+CASE(a_hostile_target_of_where_stays_text)
+{
+	const struct placement placement = { .target = "file " HOSTILE };
+	struct screen screen = { .width = 80 };
+	size_t size;
+
+	screen.stream = open_memstream(&m->output, &size);
+	ASSERT_NE(NULL, screen.stream);
+	text_where(&screen, &m->snapshot.topology, &placement);
+	fclose(screen.stream);
+
+	EXPECT_TRUE(is_plain_ascii(m->output));
+	EXPECT_TEXT("Pages of file q\"\\\\x0a\\x1b[2J");
 }
 
 CASE(only_real_utf8_is_accepted)

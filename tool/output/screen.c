@@ -181,16 +181,19 @@ void screen_paragraph(const struct screen *screen, size_t indent, size_t hang,
 	free(raw);
 }
 
-void screen_title(const struct screen *screen, const char *title)
+void screen_title(const struct screen *screen, const char *raw)
 {
+	char *title = text_printable(raw);
+
 	screen_bold(screen, true);
 	screen_printf(screen, "%s", title);
 	screen_bold(screen, false);
 	screen_newline(screen);
+	free(title);
 }
 
-void screen_section(const struct screen *screen, const char *title)
+void screen_section(const struct screen *screen, const char *raw)
 {
 	screen_newline(screen);
-	screen_title(screen, title);
+	screen_title(screen, raw);
 }

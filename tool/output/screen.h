@@ -57,9 +57,9 @@ void screen_printf(const struct screen *screen, const char *format, ...)
 void screen_pad(const struct screen *screen, size_t columns);
 void screen_newline(const struct screen *screen);
 
-/* A line in bold; for a section, after a blank one. */
-void screen_title(const struct screen *screen, const char *title);
-void screen_section(const struct screen *screen, const char *title);
+/* An escaped line in bold; for a section, after a blank one. */
+void screen_title(const struct screen *screen, const char *raw);
+void screen_section(const struct screen *screen, const char *raw);
 
 /*
  * Ends a line of which @used columns are written, with @raw escaped and wrapped
