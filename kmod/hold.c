@@ -39,7 +39,7 @@ static void stop_unwanted(void)
 			continue;
 		mn_tracker_stop(tracker);
 		if (wanted)
-			mn_cohorts_clear(tracker);
+			mn_gc_forget_tracker(tracker);
 	}
 	if (mn_holds_count())
 		return;
@@ -57,7 +57,7 @@ static int start_wanted(u32 wanted, struct netlink_ext_ack *extack)
 			continue;
 		err = mn_tracker_start(tracker);
 		if (err)
-			mn_cohorts_clear(tracker);
+			mn_gc_forget_tracker(tracker);
 	}
 	if (err == -ENODEV)
 		NL_SET_ERR_MSG(extack, "this kernel lacks the allocator's tracepoints");

@@ -63,7 +63,7 @@ static void identify_target(const struct mn_cpubuf *buf, unsigned long address, 
 /* An older cohort's audience may have the bit of an earlier hold in the same slot. */
 static bool scope_allocated(const struct mn_hold *hold, const struct mn_cohort *cohort)
 {
-	return cohort && (cohort->key.holds & BIT(mn_hold_index(hold))) &&
+	return cohort && (cohort->key.holds & mn_hold_bit(hold)) &&
 	       READ_ONCE(cohort->key.epoch) >= hold->first_epoch;
 }
 
@@ -116,7 +116,7 @@ static void key_allocation(struct mn_cpubuf *buf, struct mn_access_key *key,
 		key->flags |= MEMNODE_ACCESS_F_OBSERVER;
 	if (hold->keys & (JOIN_KEYS | MEMNODE_KEY_CACHE | MEMNODE_KEY_DATUM))
 		key->cache = mn_slab_cache_intern(buf->store, target->slab.cache,
-						  buf->config.scoped & BIT(mn_hold_index(hold)));
+						  buf->config.scoped & mn_hold_bit(hold));
 	if (!(hold->keys & JOIN_KEYS))
 		return;
 	if (!cohort)
@@ -139,7 +139,7 @@ static struct mn_access_key key_of(struct mn_cpubuf *buf, const struct mn_hold *
 		key.owner = actor.owner;
 	if (key.owner == MN_REF_FULL)
 		key.owner = mn_owner_intern(buf, current,
-					    buf->config.scoped & BIT(mn_hold_index(hold)));
+					    buf->config.scoped & mn_hold_bit(hold));
 	if (hold->keys & MEMNODE_KEY_CODE)
 		key.ip = note_address(&key, sample->ip);
 	if (hold->keys & MEMNODE_KEY_OP) {

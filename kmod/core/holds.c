@@ -116,20 +116,9 @@ u16 mn_holds_since(u64 of)
 		const u64 first = READ_ONCE(hold->first_epoch);
 
 		if (first && first <= of)
-			mask |= BIT(mn_hold_index(hold));
+			mask |= mn_hold_bit(hold);
 	}
 	return mask;
-}
-
-u32 mn_holds_keys(enum memnode_tracker tracker)
-{
-	const struct mn_hold *hold;
-	u32 keys = 0;
-
-	mn_for_each_hold(hold)
-		if (hold->trackers & BIT(tracker))
-			keys |= hold->keys;
-	return keys;
 }
 
 static u64 later_bound(u64 bound, u64 candidate, u64 limit)

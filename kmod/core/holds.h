@@ -85,7 +85,6 @@ struct mn_hold *mn_hold_unused(void);
 struct mn_hold *mn_hold_of(const struct sock *socket);
 struct mn_hold *mn_hold_standing(void);
 unsigned int mn_holds_count(void);
-u32 mn_holds_keys(enum memnode_tracker tracker);
 void mn_holds_configure(void);
 void mn_holds_flush(void);
 void mn_hold_step_epoch(struct mn_hold *hold);
@@ -98,6 +97,16 @@ u16 mn_holds_since(u64 epoch);
 static inline unsigned int mn_hold_index(const struct mn_hold *hold)
 {
 	return hold - mn_holds;
+}
+
+static inline u16 mn_hold_bit(const struct mn_hold *hold)
+{
+	return BIT(mn_hold_index(hold));
+}
+
+static inline bool mn_hold_is_scoped(const struct mn_hold *hold)
+{
+	return mn_scope_kind(mn_hold_index(hold)) != MN_SCOPE_SYSTEM;
 }
 
 #define mn_for_each_hold(hold) \

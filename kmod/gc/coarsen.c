@@ -3,8 +3,6 @@
 #include <linux/cgroup.h>
 #include <linux/pid.h>
 
-#include "core/count.h"
-#include "core/holds.h"
 #include "core/owner.h"
 #include "core/stack/stack.h"
 #include "gc/gc.h"
@@ -95,35 +93,23 @@ static void forward_if_dead(struct mn_store *store, struct mn_cgroup *entry)
 	entry->forward_is_ancestor = at != entry;
 }
 
-#else
-
-static void forward_if_dead(struct mn_store *store, struct mn_cgroup *entry)
-{
-}
-
 #endif
 
-static void forward_dead_cgroups(void)
+/* The results are valid until entries are next freed. */
+void mn_forward_dead_cgroups(void)
 {
+#ifdef CONFIG_CGROUPS
 	struct mn_cgroup *entry;
 	struct mn_walk walk;
 
 	mn_for_each_entry(entry, walk, MN_CGROUPS)
 		forward_if_dead(walk.store, entry);
+#endif
 }
 
 /* In a frame's notes, since naming it is slow. */
 #define FRAME_IS_KNOWN		BIT(0)
 #define FRAME_IS_ALLOCATOR	BIT(1)
-
-void mn_fold_prepare(struct mn_fold *fold)
-{
-	enum memnode_tracker tracker;
-
-	for (tracker = 0; tracker < MN_NR_TRACKERS; tracker++)
-		fold->keys[tracker] = mn_holds_keys(tracker);
-	forward_dead_cgroups();
-}
 
 static u32 intern_or(struct mn_store *store, enum mn_table_type type, const void *key, u32 old)
 {
@@ -160,7 +146,7 @@ static u32 site_of(struct mn_store *store, u32 stack)
 }
 
 /* Each load of a module has frames of its own. Once unloaded, those of equal names are equal. */
-static u32 whole_stack(struct mn_store *store, u32 stack)
+static u32 relink_stack(struct mn_store *store, u32 stack)
 {
 	static u64 ips[MN_MAX_DEPTH + 1];	/* under mn_lock */
 	const struct mn_frame *frame;
@@ -182,14 +168,14 @@ static u32 whole_stack(struct mn_store *store, u32 stack)
 	return ref == MN_REF_FULL ? stack : ref;
 }
 
-static u32 fold_stack(struct mn_store *store, u32 stack, bool whole, bool site)
+static u32 coarsen_stack(struct mn_store *store, u32 stack, bool whole, bool site)
 {
 	if (whole)
-		return whole_stack(store, stack);
+		return relink_stack(store, stack);
 	return site ? site_of(store, stack) : 0;
 }
 
-static void fold_task(struct mn_owner_key *key, bool keep_comm)
+static void coarsen_task(struct mn_owner_key *key, bool keep_comm)
 {
 	if ((key->keys & MEMNODE_KEY_THREAD) && thread_is_dead(key->tid))
 		key->keys &= ~MEMNODE_KEY_THREAD;
@@ -208,7 +194,7 @@ static void fold_task(struct mn_owner_key *key, bool keep_comm)
 	}
 }
 
-static void fold_cgroup(struct mn_owner_key *key, bool keep_path)
+static void coarsen_cgroup(struct mn_owner_key *key, bool keep_path)
 {
 	const struct mn_cgroup *cgroup;
 
@@ -224,7 +210,7 @@ static void fold_cgroup(struct mn_owner_key *key, bool keep_path)
 		key->flags |= MEMNODE_OWNER_F_CGROUP_GONE;
 }
 
-static u32 fold_owner(const struct mn_fold *fold, struct mn_store *store, u32 ref, u32 keys,
+static u32 coarsen_owner(const struct mn_gc_pass *pass, struct mn_store *store, u32 ref, u32 keys,
 		      bool is_live)
 {
 	struct mn_owner_key key;
@@ -233,12 +219,12 @@ static u32 fold_owner(const struct mn_fold *fold, struct mn_store *store, u32 re
 		return 0;
 	key = ((const struct mn_owner *)mn_deref(MN_OWNERS, ref))->key;
 	key.keys &= keys;
-	fold_task(&key, is_live || fold->level < MN_FOLD_BARE);
-	fold_cgroup(&key, fold->level < (is_live ? MN_FOLD_BARE : MN_FOLD_CGROUPS));
+	coarsen_task(&key, is_live || !(pass->losses & MN_GC_ROW_COMMS));
+	coarsen_cgroup(&key, !(pass->losses & (is_live ? MN_GC_LIVE_CGROUPS : MN_GC_ROW_CGROUPS)));
 	return intern_or(store, MN_OWNERS, &key, ref);
 }
 
-static u32 fold_user_site(u32 ref, u32 keys)
+static u32 coarsen_user_site(u32 ref, u32 keys)
 {
 	const struct mn_user_site *site;
 
@@ -248,14 +234,14 @@ static u32 fold_user_site(u32 ref, u32 keys)
 	return mn_program_is_dead(site->body.key.pid, site->body.key.program) ? 0 : ref;
 }
 
-static struct mn_origin_key fold_origin(const struct mn_fold *fold, struct mn_store *store,
+struct mn_origin_key mn_coarsen_origin(const struct mn_gc_pass *pass, struct mn_store *store,
 					struct mn_origin_key key, bool is_live)
 {
-	const u32 keys = fold->keys[key.tracker];
+	const u32 keys = pass->keys[key.tracker];
 
-	key.stack = fold_stack(store, key.stack, keys & MEMNODE_KEY_STACK, keys & MEMNODE_KEY_SITE);
-	key.owner = fold_owner(fold, store, key.owner, keys, is_live);
-	key.user_site = fold_user_site(key.user_site, keys);
+	key.stack = coarsen_stack(store, key.stack, keys & MEMNODE_KEY_STACK, keys & MEMNODE_KEY_SITE);
+	key.owner = coarsen_owner(pass, store, key.owner, keys, is_live);
+	key.user_site = coarsen_user_site(key.user_site, keys);
 	if (!(keys & MEMNODE_KEY_GFP)) {
 		key.gfp = 0;
 		key.flags &= ~MN_ORIGIN_F_HAS_GFP;
@@ -271,14 +257,8 @@ static struct mn_origin_key fold_origin(const struct mn_fold *fold, struct mn_st
 	return key;
 }
 
-struct mn_origin_key mn_fold_origin(const struct mn_fold *fold, struct mn_store *store,
-				    struct mn_origin_key key)
-{
-	return fold_origin(fold, store, key, false);
-}
-
 /* An origin to refer to in place of @ref. Having no audience, it makes no row of its own. */
-static u32 stand_in(u32 ref, struct mn_origin_key key)
+static u32 substitute_origin(u32 ref, struct mn_origin_key key)
 {
 	const struct mn_origin *origin = mn_deref(MN_ORIGINS, ref);
 
@@ -290,32 +270,33 @@ static u32 stand_in(u32 ref, struct mn_origin_key key)
 	return ref;
 }
 
-static u32 fold_origin_at(const struct mn_fold *fold, u32 ref, bool is_live)
+static u32 coarsen_origin_ref(const struct mn_gc_pass *pass, u32 ref, bool is_live)
 {
 	const struct mn_origin *origin = mn_deref(MN_ORIGINS, ref);
+	struct mn_store *store = mn_stores[mn_ref_node(ref)];
 
-	return stand_in(ref, fold_origin(fold, mn_stores[mn_ref_node(ref)], origin->key, is_live));
+	return substitute_origin(ref, mn_coarsen_origin(pass, store, origin->key, is_live));
 }
 
 /* The origin for memory that is still allocated, and that the holds of @holds report. */
-u32 mn_fold_live_origin(const struct mn_fold *fold, u32 ref, u16 holds)
+u32 mn_coarsen_live_origin(const struct mn_gc_pass *pass, u32 ref, u16 holds)
 {
-	if (holds & ~fold->yielding)
-		return stand_in(ref, ((const struct mn_origin *)mn_deref(MN_ORIGINS, ref))->key);
-	return fold_origin_at(fold, ref, true);
+	if (holds & ~pass->holds)
+		return substitute_origin(ref, ((const struct mn_origin *)mn_deref(MN_ORIGINS, ref))->key);
+	return coarsen_origin_ref(pass, ref, true);
 }
 
-struct mn_outcome_key mn_fold_outcome(const struct mn_fold *fold, struct mn_store *store,
+struct mn_outcome_key mn_coarsen_outcome(const struct mn_gc_pass *pass, struct mn_store *store,
 				      struct mn_outcome_key key)
 {
-	const u32 keys = fold->keys[key.tracker];
+	const u32 keys = pass->keys[key.tracker];
 	const u32 freer_keys = keys & MEMNODE_KEY_FREE_PROCESS ? MEMNODE_KEY_PROCESS : 0;
 
 	if (key.origin)
-		key.origin = fold_origin_at(fold, key.origin, false);
-	key.stack = fold_stack(store, key.stack, keys & MEMNODE_KEY_FREE_STACK,
+		key.origin = coarsen_origin_ref(pass, key.origin, false);
+	key.stack = coarsen_stack(store, key.stack, keys & MEMNODE_KEY_FREE_STACK,
 			       keys & MEMNODE_KEY_FREE_SITE);
-	key.owner = fold_owner(fold, store, key.owner,
+	key.owner = coarsen_owner(pass, store, key.owner,
 			       key.kind == MEMNODE_ROW_MOVE ? keys : freer_keys, false);
 	return key;
 }

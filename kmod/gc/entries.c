@@ -8,7 +8,6 @@
 
 #include "access/sampler.h"
 #include "core/cpubuf.h"
-#include "core/holds.h"
 #include "core/stack/stack.h"
 #include "gc/gc.h"
 
@@ -38,7 +37,7 @@ static struct row row_of(enum mn_table_type type, void *entry)
 	return (struct row) { entry, &outcome->row_counts, &outcome->key.holds };
 }
 
-static union row_key folded_key(const struct mn_fold *fold, const struct mn_walk *walk,
+static union row_key coarsened_key(const struct mn_gc_pass *pass, const struct mn_walk *walk,
 				const void *entry, u16 holds)
 {
 	const struct mn_outcome *outcome = entry;
@@ -46,10 +45,10 @@ static union row_key folded_key(const struct mn_fold *fold, const struct mn_walk
 	union row_key key;
 
 	if (walk->type == MN_ORIGINS) {
-		key.origin = mn_fold_origin(fold, walk->store, origin->key);
+		key.origin = mn_coarsen_origin(pass, walk->store, origin->key, false);
 		key.origin.holds = holds;
 	} else {
-		key.outcome = mn_fold_outcome(fold, walk->store, outcome->key);
+		key.outcome = mn_coarsen_outcome(pass, walk->store, outcome->key);
 		key.outcome.holds = holds;
 	}
 	return key;
@@ -60,87 +59,87 @@ static s64 count_of(struct row row)
 	return max_t(s64, row.row_counts->reported, atomic64_read(&row.row_counts->counts.count));
 }
 
-/* The holds that @row owes; @carriable gets those for which it may be folded. */
-static u16 holds_unserved(const struct mn_fold *fold, struct row row, u16 *carriable)
+/* The holds that @row owes; @movable gets those for which it may be folded. */
+static u16 holds_unserved(const struct mn_gc_pass *pass, struct row row, u16 *movable)
 {
 	const unsigned long holds = count_of(row) ? *row.holds : 0;
 	const u16 readers = count_of(row) == row.row_counts->reported ? row.entry->notes : 0;
-	unsigned int slot;
-	u16 owed = 0;
+	unsigned int index;
+	u16 unserved = 0;
 
-	*carriable = 0;
-	for_each_set_bit(slot, &holds, MN_MAX_HOLDS) {
-		const struct mn_hold *hold = &mn_holds[slot];
+	*movable = 0;
+	for_each_set_bit(index, &holds, MN_MAX_HOLDS) {
+		const struct mn_hold *hold = &mn_holds[index];
 
-		if (!hold->standing && !hold->unconfirmed && (readers & BIT(slot)))
+		if (!hold->standing && !hold->unconfirmed && (readers & BIT(index)))
 			continue;
-		owed |= BIT(slot);
+		unserved |= BIT(index);
 		if (hold->standing ||
-		    (fold->level >= MN_FOLD_CLIENTS && row.entry->id >= hold->unread_id))
-			*carriable |= fold->yielding & BIT(slot);
+		    ((pass->losses & MN_GC_UNREAD_ROWS) && row.entry->id >= hold->unread_id))
+			*movable |= pass->holds & BIT(index);
 	}
-	return owed;
+	return unserved;
 }
 
-static bool can_close(const struct mn_fold *fold, const struct mn_walk *walk, struct row row)
+static bool can_close(const struct mn_gc_pass *pass, const struct mn_walk *walk, struct row row)
 {
-	u16 carriable, owed = holds_unserved(fold, row, &carriable);
+	u16 movable, unserved = holds_unserved(pass, row, &movable);
 	union row_key key;
 
-	if (!owed || owed != carriable)
-		return !owed;
-	key = folded_key(fold, walk, row.entry, *row.holds);
+	if (!unserved || unserved != movable)
+		return !unserved;
+	key = coarsened_key(pass, walk, row.entry, *row.holds);
 	return memcmp(&key, row.entry + 1, sizeof(key));
 }
 
-static void carry_series(struct mn_outcome *forward, const struct mn_outcome *outcome)
+static void move_series(struct mn_outcome *target, const struct mn_outcome *outcome)
 {
 	const struct mn_series series = outcome->series;
-	const u32 last = READ_ONCE(forward->series.last);
+	const u32 last = READ_ONCE(target->series.last);
 
 	if (series.last && (!last || time_after32(series.last, last))) {
-		WRITE_ONCE(forward->series.first, series.first);
-		WRITE_ONCE(forward->series.last, series.last);
+		WRITE_ONCE(target->series.first, series.first);
+		WRITE_ONCE(target->series.last, series.last);
 	}
 }
 
 /* Returns false if there is no room for the folded row. */
-static bool carry(const struct mn_fold *fold, const struct mn_walk *walk, struct row row, u16 holds)
+static bool move_count(const struct mn_gc_pass *pass, const struct mn_walk *walk, struct row row, u16 holds)
 {
-	const union row_key key = folded_key(fold, walk, row.entry, holds);
+	const union row_key key = coarsened_key(pass, walk, row.entry, holds);
 	const u32 ref = mn_intern(walk->store, walk->type, &key, MN_QUOTA_HEADROOM);
-	struct mn_row_counts *forward;
+	struct mn_row_counts *target;
 
 	if (ref == MN_REF_FULL)
 		return false;
 	if (walk->type == MN_OUTCOMES)
-		carry_series(mn_deref(MN_OUTCOMES, ref), (const void *)row.entry);
-	forward = row_of(walk->type, mn_deref(walk->type, ref)).row_counts;
-	mn_counts_add(&forward->counts, count_of(row), atomic64_read(&row.row_counts->counts.slack));
+		move_series(mn_deref(MN_OUTCOMES, ref), (const void *)row.entry);
+	target = row_of(walk->type, mn_deref(walk->type, ref)).row_counts;
+	mn_counts_add(&target->counts, count_of(row), atomic64_read(&row.row_counts->counts.slack));
 	return true;
 }
 
 /* An origin that owes nothing stays as long as something refers to it. */
-static void settle(const struct mn_fold *fold, const struct mn_walk *walk, struct row row)
+static void close_row(const struct mn_gc_pass *pass, const struct mn_walk *walk, struct row row)
 {
-	u16 carriable, owed = holds_unserved(fold, row, &carriable);
+	u16 movable, unserved = holds_unserved(pass, row, &movable);
 
-	if (carriable && carry(fold, walk, row, carriable)) {
-		owed &= ~carriable;
+	if (movable && move_count(pass, walk, row, movable)) {
+		unserved &= ~movable;
 		mn_store_interrupt_dumps();
 	}
-	WRITE_ONCE(*row.holds, owed);
-	if (!owed && walk->type == MN_OUTCOMES)
+	WRITE_ONCE(*row.holds, unserved);
+	if (!unserved && walk->type == MN_OUTCOMES)
 		mn_table_release(walk->table, walk->index);
 }
 
-static bool is_settled(const struct mn_entry *entry)
+static bool is_complete(const struct mn_entry *entry)
 {
 	return entry->id < mn_holds_mark();
 }
 
 /* Call after mn_holds_flush(). */
-void mn_gc_rows(const struct mn_fold *fold)
+void mn_gc_rows(const struct mn_gc_pass *pass)
 {
 	struct mn_entry *entry;
 	struct mn_walk walk;
@@ -150,16 +149,16 @@ void mn_gc_rows(const struct mn_fold *fold)
 		mn_for_each_entry(entry, walk, row_types[i]) {
 			const struct row row = row_of(walk.type, entry);
 
-			if (is_settled(entry) && *row.holds && !entry->unlinked &&
-			    can_close(fold, &walk, row))
+			if (is_complete(entry) && *row.holds && !entry->unlinked &&
+			    can_close(pass, &walk, row))
 				mn_table_unlink(walk.table, walk.index);
 		}
 	}
 	mn_cpubufs_flush();
 	for (i = 0; i < ARRAY_SIZE(row_types); i++)
 		mn_for_each_entry(entry, walk, row_types[i])
-			if (is_settled(entry) && entry->unlinked)
-				settle(fold, &walk, row_of(walk.type, entry));
+			if (is_complete(entry) && entry->unlinked)
+				close_row(pass, &walk, row_of(walk.type, entry));
 }
 
 /* No probe counts for @hold any more. The next hold in its slot is to start with no rows. */
@@ -189,10 +188,10 @@ void mn_gc_forget_hold(unsigned int hold)
  * second search for references is final.
  */
 
-static void rescue_parts(enum mn_table_type type, const void *entry);
+static void mark_referenced(enum mn_table_type type, const void *entry);
 
 /* The chains of frames and cgroups are followed here, so that the recursion is shallow. */
-static void rescue(enum mn_table_type type, u32 ref)
+static void mark_used(enum mn_table_type type, u32 ref)
 {
 	while (ref) {
 		struct mn_entry *entry = mn_deref(type, ref);
@@ -205,40 +204,40 @@ static void rescue(enum mn_table_type type, u32 ref)
 		} else if (type == MN_CGROUPS) {
 			ref = container_of(entry, struct mn_cgroup, entry)->body.parent;
 		} else {
-			rescue_parts(type, entry);
+			mark_referenced(type, entry);
 			return;
 		}
 	}
 }
 
-static void rescue_parts(enum mn_table_type type, const void *entry)
+static void mark_referenced(enum mn_table_type type, const void *entry)
 {
 	const struct mn_outcome *outcome = entry;
 	const struct mn_origin *origin = entry;
 
 	switch (type) {
 	case MN_FRAMES:
-		rescue(MN_FRAMES, ((const struct mn_frame *)entry)->key.caller);
+		mark_used(MN_FRAMES, ((const struct mn_frame *)entry)->key.caller);
 		break;
 	case MN_OWNERS:
-		rescue(MN_CGROUPS, ((const struct mn_owner *)entry)->key.cgroup);
+		mark_used(MN_CGROUPS, ((const struct mn_owner *)entry)->key.cgroup);
 		break;
 	case MN_CGROUPS:
-		rescue(MN_CGROUPS, ((const struct mn_cgroup *)entry)->body.parent);
+		mark_used(MN_CGROUPS, ((const struct mn_cgroup *)entry)->body.parent);
 		break;
 	case MN_ORIGINS:
-		rescue(MN_FRAMES, origin->key.stack);
-		rescue(MN_OWNERS, origin->key.owner);
-		rescue(MN_USER_SITES, origin->key.user_site);
-		rescue(MN_CACHES, origin->key.cache);
+		mark_used(MN_FRAMES, origin->key.stack);
+		mark_used(MN_OWNERS, origin->key.owner);
+		mark_used(MN_USER_SITES, origin->key.user_site);
+		mark_used(MN_CACHES, origin->key.cache);
 		break;
 	case MN_COHORTS:
-		rescue(MN_ORIGINS, ((const struct mn_cohort *)entry)->key.origin);
+		mark_used(MN_ORIGINS, ((const struct mn_cohort *)entry)->key.origin);
 		break;
 	case MN_OUTCOMES:
-		rescue(MN_ORIGINS, outcome->key.origin);
-		rescue(MN_FRAMES, outcome->key.stack);
-		rescue(MN_OWNERS, outcome->key.owner);
+		mark_used(MN_ORIGINS, outcome->key.origin);
+		mark_used(MN_FRAMES, outcome->key.stack);
+		mark_used(MN_OWNERS, outcome->key.owner);
 		break;
 	default:
 		break;
@@ -246,30 +245,30 @@ static void rescue_parts(enum mn_table_type type, const void *entry)
 }
 
 /* A row may be changing, so this may be half of one ref and half of another. */
-static void rescue_unsteady(enum mn_table_type type, u32 ref)
+static void mark_used_racy(enum mn_table_type type, u32 ref)
 {
 	const struct mn_store *store = mn_store_from(mn_ref_node(ref));
 
 	if (store && store->node == mn_ref_node(ref) &&
 	    mn_ref_index(ref) <= mn_table_top(&store->tables[type]))
-		rescue(type, ref);
+		mark_used(type, ref);
 }
 
-static void rescue_sampled(const struct mn_topk *topk)
+static void mark_sampled(const struct mn_topk *topk)
 {
 	u32 i;
 
 	for (i = 0; topk && i < topk->nr_rows; i++) {
 		const struct mn_access_key *key = &topk->rows[i].key;
 
-		rescue_unsteady(MN_OWNERS, READ_ONCE(key->owner));
-		rescue_unsteady(MN_ORIGINS, READ_ONCE(key->origin));
-		rescue_unsteady(MN_CACHES, READ_ONCE(key->cache));
+		mark_used_racy(MN_OWNERS, READ_ONCE(key->owner));
+		mark_used_racy(MN_ORIGINS, READ_ONCE(key->origin));
+		mark_used_racy(MN_CACHES, READ_ONCE(key->cache));
 	}
 	cond_resched();
 }
 
-static void rescue_all(void)
+static void mark_all(void)
 {
 	const struct mn_entry *entry;
 	enum mn_table_type type;
@@ -279,19 +278,19 @@ static void rescue_all(void)
 	for (type = 0; type < MN_NR_TABLES; type++)
 		mn_for_each_entry(entry, walk, type)
 			if (!entry->unused)
-				rescue_parts(type, entry);
+				mark_referenced(type, entry);
 
 	for (hold = 0; hold < MN_MAX_HOLDS; hold++) {
 		if (!mn_samplers[hold].source)
 			continue;
 		for_each_possible_cpu(cpu) {
-			rescue_sampled(mn_sampler_rows(hold, cpu, false));
-			rescue_sampled(mn_sampler_rows(hold, cpu, true));
+			mark_sampled(mn_sampler_rows(hold, cpu, false));
+			mark_sampled(mn_sampler_rows(hold, cpu, true));
 		}
 	}
 }
 
-static void pick(enum mn_table_type type)
+static void assume_unused(enum mn_table_type type)
 {
 	struct mn_entry *entry;
 	struct mn_walk walk;
@@ -302,7 +301,7 @@ static void pick(enum mn_table_type type)
 				 !container_of(entry, struct mn_origin, entry)->key.holds);
 }
 
-static void visit_picked(void (*act)(struct mn_table *table, u32 index))
+static void for_each_unused(void (*act)(struct mn_table *table, u32 index))
 {
 	const struct mn_entry *entry;
 	enum mn_table_type type;
@@ -314,28 +313,24 @@ static void visit_picked(void (*act)(struct mn_table *table, u32 index))
 				act(walk.table, walk.index);
 }
 
-/* Stacks are also held by the memos, and by bulk calls that have not returned yet. */
-static void forget_stacks(void)
-{
-	mn_cpubufs_forget_stacks();
-	WRITE_ONCE(mn_frames_generation, mn_frames_generation + 1);
-}
-
 void mn_gc_unreferenced(bool frames_too)
 {
 	enum mn_table_type type;
 
 	for (type = 0; type <= MN_ORIGINS; type++)
 		if (type != MN_FRAMES || frames_too)
-			pick(type);
-	rescue_all();
-	visit_picked(mn_table_unlink);
+			assume_unused(type);
+	mark_all();
+	for_each_unused(mn_table_unlink);
 
-	if (frames_too)
-		forget_stacks();
+	/* The stack caches refer to frames too, and so do bulk calls that have yet to return. */
+	if (frames_too) {
+		mn_cpubufs_forget_stacks();
+		WRITE_ONCE(mn_frames_generation, mn_frames_generation + 1);
+	}
 	mn_cpubufs_flush();
-	rescue_all();
-	visit_picked(mn_table_release);
+	mark_all();
+	for_each_unused(mn_table_release);
 
 	/* The lanes remember what found no room, and are to try again. */
 	if (!frames_too) {

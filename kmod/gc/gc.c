@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* The garbage collector's worker: when it runs, and how much each of its passes may give up. */
 
 #include <linux/irq_work.h>
 #include <linux/workqueue.h>
@@ -6,57 +7,82 @@
 #include "gc/gc.h"
 
 /* How full a table is, in eighths. */
-#define CROWDED	2
-#define HALF	4
-#define PRESSED	7
+#define CROWDED		2
+#define HALF		4
+#define NEARLY_FULL	7
 
-/* A pass is followed by this many times its length of rest. */
-#define REST_FACTOR	3
-/* And while passes leave a table pressed, by more and more. */
-#define LEAST_BACKOFF	(HZ / 10)
-#define MOST_BACKOFF	(16 * HZ)
+/* After a run, the worker pauses for this many times its length. */
+#define PAUSE_FACTOR	3
+/* While runs leave a table nearly full, it also backs off, for twice as long each time. */
+#define MIN_BACKOFF	(HZ / 10)
+#define MAX_BACKOFF	(16 * HZ)
 
+/* It waits for a reader until that has been silent for so long, and so long in all. */
 #define READER_SILENCE	HZ
 #define READERS_LIMIT	(10 * HZ)
 
 #define ALL_TABLES	(BIT(MN_NR_TABLES) - 1)
 #define OWNER_TABLES	(BIT(MN_OWNERS) | BIT(MN_CGROUPS))
-/* These are small, and what the live memory of tasks that are gone pins most. */
+/* These are small, and the live memory of dead tasks fills them first. */
 #define TASK_TABLES	(BIT(MN_OWNERS) | BIT(MN_USER_SITES))
-/* To give up an owner's names makes no room in the other tables. */
+/* Coarser owners make room only in these. */
 #define OWNED_TABLES	(OWNER_TABLES | BIT(MN_ORIGINS) | BIT(MN_COHORTS) | BIT(MN_OUTCOMES))
 
-static const struct {
+enum gc_urgency {
+	EARLY,		/* a client's CONFIRM has brought the run forward */
+	DUE,
+	REPEATED,	/* the clients were asked to make room, and a table is still nearly full */
+};
+
+/**
+ * struct gc_step - one pass of a run. Each gives up more than the one before.
+ * @urgency: the least that the run must have
+ * @tables: mask of enum mn_table_type
+ * @eighths: the pass is made if one of @tables is still this full on some node
+ * @losses: enum mn_gc_loss
+ * @clients: beside the standing hold, coarsen those with no scope, and those that have
+ *	used @eighths of their quota
+ * @lone_client: also a hold with a scope if it is the only one; its quota guards it
+ *	against the rows of others, not against its own
+ */
+static const struct gc_step {
+	enum gc_urgency urgency;
 	unsigned long tables;
-	unsigned int eighths;
-} level_needs[MN_NR_FOLD_LEVELS] = {
-	[MN_FOLD_TASKS]		= { ALL_TABLES, CROWDED },
-	[MN_FOLD_CGROUPS]	= { OWNED_TABLES, HALF },
-	[MN_FOLD_LIVE]		= { TASK_TABLES, HALF },
-	[MN_FOLD_CLIENTS]	= { ALL_TABLES, PRESSED },
-	[MN_FOLD_BARE]		= { OWNED_TABLES, PRESSED },
+	u8 eighths;
+	u8 losses;
+	bool clients;
+	bool lone_client;
+} gc_steps[] = {
+	{ EARLY, ALL_TABLES, CROWDED },
+	{ EARLY, OWNED_TABLES, HALF, MN_GC_ROW_CGROUPS },
+	{ DUE, TASK_TABLES, HALF, MN_GC_ROW_CGROUPS, .clients = true, .lone_client = true },
+	{ DUE, ALL_TABLES, NEARLY_FULL, MN_GC_ROW_CGROUPS | MN_GC_UNREAD_ROWS, .clients = true },
+	{ REPEATED, OWNED_TABLES, NEARLY_FULL,
+	  MN_GC_ROW_CGROUPS | MN_GC_UNREAD_ROWS | MN_GC_LIVE_CGROUPS | MN_GC_ROW_COMMS,
+	  .clients = true },
 };
 
 static struct workqueue_struct *workqueue;
 
 /* In jiffies, written under mn_lock. */
-static unsigned long rested_at, due_at, backoff, yielding_since;
-static bool yielding_to_readers;
+static unsigned long paused_until, due_at, backoff, waiting_since;
+static bool waiting_for_readers;
 
-static void tidy(struct work_struct *work);
-static DECLARE_DELAYED_WORK(tidy_work, tidy);
+static void gc_worker(struct work_struct *work);
+static DECLARE_DELAYED_WORK(gc_work, gc_worker);
 
 static unsigned long time_until(unsigned long when)
 {
 	return max_t(long, when - jiffies, 0);
 }
 
-static void queue_for_alarm(struct irq_work *work)
+/* A probe cannot queue work itself, since that takes locks. */
+static void queue_gc(struct irq_work *work)
 {
-	queue_delayed_work(workqueue, &tidy_work, time_until(READ_ONCE(due_at)));
+	queue_delayed_work(workqueue, &gc_work, time_until(READ_ONCE(due_at)));
 }
 
-static DEFINE_IRQ_WORK(alarm_work, queue_for_alarm);
+static DEFINE_IRQ_WORK(gc_request, queue_gc);
 
 static bool is_above(const atomic_t *used, u32 limit, unsigned int eighths)
 {
@@ -77,24 +103,23 @@ static bool any_is_above(unsigned long tables, unsigned int eighths)
 	return false;
 }
 
-/* A hold with a scope has its share of the scoped pool still to come. */
+/* Whether @hold has used so much of its quota in some table. With no scope, it has no quota. */
 static bool is_running_out(const struct mn_hold *hold, unsigned int eighths)
 {
-	const unsigned int slot = mn_hold_index(hold);
 	const struct mn_store *store;
 	const struct mn_table *table;
 
-	if (mn_scope_kind(slot) == MN_SCOPE_SYSTEM)
+	if (!mn_hold_is_scoped(hold))
 		return true;
 	mn_for_each_store(store)
 		for (table = store->tables; table < store->tables + MN_NR_TABLES; table++)
-			if (is_above(&table->charged[slot], table->shape.limits[MN_POOL_SCOPED] / 2,
-				     eighths))
+			if (is_above(&table->charged[mn_hold_index(hold)],
+				     table->shape.limits[MN_POOL_SCOPED] / 2, eighths))
 				return true;
 	return false;
 }
 
-static bool any_is_spared(void)
+static bool any_client_has_quota(void)
 {
 	const struct mn_hold *hold;
 
@@ -104,55 +129,41 @@ static bool any_is_spared(void)
 	return false;
 }
 
-static bool is_alone(const struct mn_hold *hold)
+static void run_pass(const struct gc_step *step)
 {
-	const struct mn_hold *other;
-
-	mn_for_each_hold(other)
-		if (other != hold && other->first_epoch)
-			return false;
-	return true;
-}
-
-/* The scoped pool guards a hold against others' rows, and not against its own. */
-static bool must_yield(const struct mn_hold *hold, enum mn_fold_level level)
-{
-	if (hold->standing)
-		return true;
-	if (level == MN_FOLD_LIVE)
-		return is_alone(hold) || is_running_out(hold, HALF);
-	return level > MN_FOLD_LIVE && is_running_out(hold, PRESSED);
-}
-
-static void fold_at(enum mn_fold_level level)
-{
-	struct mn_fold fold = {
-		.level = level,
-		.eager = level >= MN_FOLD_LIVE || any_is_above(OWNER_TABLES, HALF),
+	const u16 started = mn_holds_since(U64_MAX);
+	struct mn_gc_pass pass = {
+		.losses = step->losses,
+		.eager = step->clients || any_is_above(OWNER_TABLES, HALF),
 	};
+	enum memnode_tracker tracker;
 	const struct mn_hold *hold;
 
-	mn_for_each_hold(hold)
-		if (must_yield(hold, level))
-			fold.yielding |= BIT(mn_hold_index(hold));
+	mn_for_each_hold(hold) {
+		if (hold->standing || (step->clients && is_running_out(hold, step->eighths)) ||
+		    (step->lone_client && !(started & ~mn_hold_bit(hold))))
+			pass.holds |= mn_hold_bit(hold);
+		for (tracker = 0; tracker < MN_NR_TRACKERS; tracker++)
+			if (hold->trackers & BIT(tracker))
+				pass.keys[tracker] |= hold->keys;
+	}
 
 	mn_holds_flush();
-	mn_fold_prepare(&fold);
-	mn_gc_rows(&fold);
-	mn_gc_cohorts(U64_MAX, &fold);
+	mn_forward_dead_cgroups();
+	mn_gc_rows(&pass);
+	mn_gc_cohorts(U64_MAX, &pass);
 	mn_gc_unreferenced(any_is_above(BIT(MN_FRAMES), HALF));
 }
 
+/* Give the scopes their quotas back as far as there is room, and let probes request a run. */
 static void rearm(void)
 {
-	enum mn_table_type type;
 	struct mn_store *store;
+	struct mn_table *table;
 	u32 index;
 
 	mn_for_each_store(store) {
-		for (type = 0; type < MN_NR_TABLES; type++) {
-			struct mn_table *table = &store->tables[type];
-
+		for (table = store->tables; table < store->tables + MN_NR_TABLES; table++) {
 			for (index = 1; index <= mn_table_top(table) &&
 			     atomic_read(&table->used[MN_POOL_SCOPED]); index++) {
 				if (mn_table_peek(table, index))
@@ -165,95 +176,84 @@ static void rearm(void)
 	WRITE_ONCE(mn_gc_requested, false);
 }
 
-static void notify_clients(void)
-{
-	struct mn_hold *hold;
-
-	mn_for_each_hold(hold)
-		if (hold->notify && !hold->notified)
-			hold->notified = hold->notify(hold);
-}
-
-/* A pass would restart a reader's dump, or take away names that it is about to ask for. */
-static bool yields_to_reader(void)
+/* A pass would restart a reader's dump, or free names that it is about to ask for. */
+static bool must_wait_for_reader(void)
 {
 	const struct mn_hold *hold;
 	bool reading = false;
 
 	mn_for_each_hold(hold)
 		reading |= hold->unconfirmed && time_until(hold->read_at + READER_SILENCE);
-	if (!yielding_to_readers)
-		yielding_since = jiffies;
-	yielding_to_readers = reading && time_until(yielding_since + READERS_LIMIT);
-	return yielding_to_readers;
+	if (!waiting_for_readers)
+		waiting_since = jiffies;
+	waiting_for_readers = reading && time_until(waiting_since + READERS_LIMIT);
+	return waiting_for_readers;
 }
 
-/* The last level waits for a second pass, since clients may make room when they are asked. */
-static enum mn_fold_level deepest_level(bool is_due)
-{
-	if (!is_due)
-		return MN_FOLD_CGROUPS;
-	return backoff ? MN_FOLD_BARE : MN_FOLD_CLIENTS;
-}
-
-/* A pass that is not due is one that a client's CONFIRM has brought forward. */
-static void make_room(void)
+static void run_gc(void)
 {
 	const bool is_due = !time_until(due_at);
+	const enum gc_urgency urgency = !is_due ? EARLY : backoff ? REPEATED : DUE;
 	const unsigned long start = jiffies;
-	enum mn_fold_level level;
+	const struct gc_step *step;
+	struct mn_hold *hold;
 
-	for (level = 0; level <= deepest_level(is_due); level++)
-		if (any_is_above(level_needs[level].tables, level_needs[level].eighths))
-			fold_at(level);
+	for (step = gc_steps; step < gc_steps + ARRAY_SIZE(gc_steps); step++)
+		if (urgency >= step->urgency && any_is_above(step->tables, step->eighths))
+			run_pass(step);
+
 	if (is_due && READ_ONCE(mn_gc_requested) && any_is_above(ALL_TABLES, CROWDED))
-		notify_clients();
+		mn_for_each_hold(hold)
+			if (hold->notify && !hold->notified)
+				hold->notified = hold->notify(hold);
 
-	rested_at = jiffies + REST_FACTOR * (jiffies - start) + 1;
-	if (!any_is_above(ALL_TABLES, PRESSED))
+	paused_until = jiffies + PAUSE_FACTOR * (jiffies - start) + 1;
+	if (!any_is_above(ALL_TABLES, NEARLY_FULL))
 		backoff = 0;
-	else if (is_due && any_is_spared())
-		backoff = LEAST_BACKOFF;	/* its share must not run out unseen */
+	else if (is_due && any_client_has_quota())
+		backoff = MIN_BACKOFF;	/* look again before that quota has run out */
 	else if (is_due)
-		backoff = clamp_t(unsigned long, 2 * backoff, LEAST_BACKOFF, MOST_BACKOFF);
+		backoff = clamp_t(unsigned long, 2 * backoff, MIN_BACKOFF, MAX_BACKOFF);
 	if (is_due || !backoff)
-		WRITE_ONCE(due_at, rested_at + backoff);
+		WRITE_ONCE(due_at, paused_until + backoff);
 	rearm();
 }
 
-static void tidy(struct work_struct *work)
+static void gc_worker(struct work_struct *work)
 {
 	mutex_lock(&mn_lock);
-	if (time_until(rested_at))
-		queue_delayed_work(workqueue, &tidy_work, time_until(rested_at));
-	else if (yields_to_reader())
-		queue_delayed_work(workqueue, &tidy_work, READER_SILENCE / 10);
+	if (time_until(paused_until))
+		queue_delayed_work(workqueue, &gc_work, time_until(paused_until));
+	else if (must_wait_for_reader())
+		queue_delayed_work(workqueue, &gc_work, READER_SILENCE / 10);
 	else
-		make_room();
+		run_gc();
 	mutex_unlock(&mn_lock);
 }
 
-/* The client has all the rows that it was sent, so there may be some to drop now. */
+/* The client has received all the rows that it was sent, so some may be freed now. */
 void mn_gc_confirm(struct mn_hold *hold)
 {
+	lockdep_assert_held(&mn_lock);
 	hold->unconfirmed = false;
 	hold->notified = false;
-	if (hold->standing ? yielding_to_readers : any_is_above(ALL_TABLES, CROWDED))
-		mod_delayed_work(workqueue, &tidy_work, time_until(rested_at));
+	if (hold->standing ? waiting_for_readers : any_is_above(ALL_TABLES, CROWDED))
+		mod_delayed_work(workqueue, &gc_work, time_until(paused_until));
 }
 
-/* New tables owe nothing to the trouble of the last ones. */
+/* New stores start with no backoff. */
 void mn_gc_reset(void)
 {
+	lockdep_assert_held(&mn_lock);
 	backoff = 0;
 	WRITE_ONCE(due_at, jiffies);
-	cancel_delayed_work(&tidy_work);
+	cancel_delayed_work(&gc_work);
 	WRITE_ONCE(mn_gc_requested, false);
 }
 
 int __init mn_gc_init(void)
 {
-	mn_store_register_gc(&alarm_work);
+	mn_store_register_gc(&gc_request);
 	workqueue = alloc_workqueue(KBUILD_MODNAME, WQ_UNBOUND, 1);
 	return workqueue ? 0 : -ENOMEM;
 }
@@ -261,7 +261,7 @@ int __init mn_gc_init(void)
 /* No probe may be running. */
 void mn_gc_exit(void)
 {
-	irq_work_sync(&alarm_work);
-	cancel_delayed_work_sync(&tidy_work);
+	irq_work_sync(&gc_request);
+	cancel_delayed_work_sync(&gc_work);
 	destroy_workqueue(workqueue);
 }

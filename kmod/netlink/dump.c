@@ -33,7 +33,7 @@ struct row {
 
 static bool is_for(const struct mn_dump *dump, u16 holds)
 {
-	return holds & BIT(mn_hold_index(dump->hold));
+	return holds & mn_hold_bit(dump->hold);
 }
 
 static int put_count_row(const struct mn_dump *dump, const struct row *row)
@@ -95,7 +95,7 @@ static void read_counts(const struct mn_dump *dump, struct mn_entry *entry, stru
 		row_counts->reported = count;
 		entry->notes = 0;
 	}
-	entry->notes |= BIT(mn_hold_index(dump->hold));
+	entry->notes |= mn_hold_bit(dump->hold);
 	row->id = entry->id;
 	row->count = row_counts->reported;
 	row->slack = atomic64_read(&row_counts->counts.slack);
@@ -124,7 +124,7 @@ static bool is_in_window(const struct mn_dump *dump, const struct mn_cohort *coh
 	const u64 epoch = cohort->key.epoch;
 
 	/* What no present hold saw allocated has no keys: our own tables, for one. */
-	if (dump->all_live && mn_scope_kind(mn_hold_index(hold)) == MN_SCOPE_SYSTEM)
+	if (dump->all_live && !mn_hold_is_scoped(hold))
 		return mn_holds_since(epoch);
 	if (!hold->first_epoch || !is_for(dump, cohort->key.holds))
 		return false;

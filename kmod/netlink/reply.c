@@ -104,8 +104,7 @@ static int put_standing_hold(struct sk_buff *skb, const struct mn_hold *hold)
 	    nla_put_u32(skb, MEMNODE_A_KEYS, hold->keys) ||
 	    mn_put_u64(skb, MEMNODE_A_TIME, hold->started))
 		return -EMSGSIZE;
-	if (mn_scope_kind(mn_hold_index(hold)) != MN_SCOPE_SYSTEM &&
-	    nla_put_flag(skb, MEMNODE_A_SCOPED))
+	if (mn_hold_is_scoped(hold) && nla_put_flag(skb, MEMNODE_A_SCOPED))
 		return -EMSGSIZE;
 	if (source && (nla_put_u32(skb, MEMNODE_A_SOURCE, source->request.kind) ||
 		       nla_put_u32(skb, MEMNODE_A_FREQUENCY, source->request.frequency)))
