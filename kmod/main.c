@@ -19,35 +19,9 @@
 #include "hold.h"
 #include "netlink/netlink.h"
 
-struct word {
-	const char *name;
-	u32 bits;
-};
-
-static const struct word trackers[] __initconst = {
+static const struct mn_named_bits trackers[] __initconst = {
 	{ "pages", BIT(MEMNODE_TRACKER_PAGES) },
 	{ "slab", BIT(MEMNODE_TRACKER_SLAB) },
-	{}
-};
-
-/* As in memnodectl. The last three are always recorded. */
-static const struct word keys[] __initconst = {
-	{ "site", MEMNODE_KEY_SITE },
-	{ "stack", MEMNODE_KEY_SITE | MEMNODE_KEY_STACK },
-	{ "user_site", MEMNODE_KEY_USER_SITE },
-	{ "process", MEMNODE_KEY_PROCESS },
-	{ "thread", MEMNODE_KEY_THREAD },
-	{ "cgroup", MEMNODE_KEY_CGROUP },
-	{ "order", MEMNODE_KEY_ORDER },
-	{ "gfp", MEMNODE_KEY_GFP },
-	{ "migratetype", MEMNODE_KEY_MIGRATETYPE },
-	{ "reason", MEMNODE_KEY_REASON },
-	{ "free_site", MEMNODE_KEY_FREE_SITE },
-	{ "free_stack", MEMNODE_KEY_FREE_SITE | MEMNODE_KEY_FREE_STACK },
-	{ "free_process", MEMNODE_KEY_FREE_PROCESS },
-	{ "move_cause", MEMNODE_KEY_MOVE_CAUSE },
-	{ "cache" }, { "context" }, { "free_context" },
-	{}
 };
 
 static char *track = "";
@@ -58,20 +32,22 @@ static char *by = "site,process,cgroup";
 module_param(by, charp, 0444);
 MODULE_PARM_DESC(by, "The keys for track (default site,process,cgroup)");
 
-static int __init parse_names(const char *parameter, const char *list, const struct word *words,
-			u32 *bits)
+/* Add to @bits those of each name in the comma-separated @list. */
+static int __init parse_names(const char *parameter, const char *list,
+			      const struct mn_named_bits *words, size_t nr_words, u32 *bits)
 {
 	while (*list) {
 		const int length = strchrnul(list, ',') - list;
-		const struct word *word = words;
+		size_t i;
 
-		while (word->name && (strncmp(word->name, list, length) || word->name[length]))
-			word++;
-		if (!word->name) {
+		for (i = 0; i < nr_words; i++)
+			if (!strncmp(words[i].name, list, length) && !words[i].name[length])
+				break;
+		if (i == nr_words) {
 			pr_err("%s: unknown name '%*pE'; see modinfo\n", parameter, length, list);
 			return -EINVAL;
 		}
-		*bits |= word->bits;
+		*bits |= words[i].bits;
 		list += length + !!list[length];
 	}
 	return 0;
@@ -80,9 +56,16 @@ static int __init parse_names(const char *parameter, const char *list, const str
 static int __init autostart_init(void)
 {
 	struct mn_hold_request request = { .keys = MEMNODE_KEY_REASON };
-	int err = parse_names("track", track, trackers, &request.trackers) ?:
-		  parse_names("by", by, keys, &request.keys);
+	struct mn_named_bits keys[MN_NR_TASK_KEYS + ARRAY_SIZE(mn_alloc_keys)];
+	unsigned int i;
+	int err;
 
+	for (i = 0; i < MN_NR_TASK_KEYS; i++)
+		keys[i] = (struct mn_named_bits) { mn_task_keys[i].name, mn_task_keys[i].key };
+	memcpy(&keys[i], mn_alloc_keys, sizeof(mn_alloc_keys));
+
+	err = parse_names("track", track, trackers, ARRAY_SIZE(trackers), &request.trackers) ?:
+	      parse_names("by", by, keys, ARRAY_SIZE(keys), &request.keys);
 	if (err || !request.trackers)
 		return err;
 	if (security_locked_down(LOCKDOWN_PERF)) {

@@ -6,7 +6,6 @@
 #include <linux/sched.h>
 #include <linux/timekeeping.h>
 
-#include "access/sample.h"
 #include "access/sampler.h"
 #include "access/x86/locate.h"
 #include "alloc/page/shadow.h"
@@ -132,10 +131,11 @@ static struct mn_access_key key_of(struct mn_cpubuf *buf, const struct mn_hold *
 {
 	const union mn_actor actor = mn_actor(buf, sample->context);
 	struct mn_access_key key = { .home = MN_NO_NODE, .flags = sample->flags };
+	unsigned int i;
 
 	if (actor.observer)
 		key.flags |= MEMNODE_ACCESS_F_OBSERVER;
-	if (hold->keys & MN_OWNER_KEYS)
+	if (hold->keys & mn_owner_keys())
 		key.owner = actor.owner;
 	if (key.owner == MN_REF_FULL)
 		key.owner = mn_owner_intern(buf, current,
@@ -146,8 +146,9 @@ static struct mn_access_key key_of(struct mn_cpubuf *buf, const struct mn_hold *
 		key.op = sample->op;
 		key.size = sample->size;
 	}
-	if (hold->keys & MEMNODE_KEY_DATA_SRC)
-		key.data_src = sample->data_src;
+	for (i = 0; i < MN_NR_SAMPLE_KEYS; i++)
+		if (hold->keys & mn_sample_keys[i].key)
+			key.values[i] = mn_sample_keys[i].read(sample);
 	if (hold->keys & MEMNODE_KEY_LATENCY)
 		key.latency_bits = fls64(sample->latency);
 

@@ -14,8 +14,6 @@
 #include "lib/budget.h"
 #include "lib/params.h"
 
-static_assert(sizeof(struct mn_access_key) == offsetofend(struct mn_access_key, latency_bits));
-
 static size_t topk_bytes(u32 nr_rows)
 {
 	return sizeof(struct mn_topk) + nr_rows * sizeof(struct mn_access_row) +

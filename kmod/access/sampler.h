@@ -8,7 +8,7 @@
 #include <linux/perf_event.h>
 #include <linux/types.h>
 
-#include "../uapi/memnode.h"
+#include "access/keys.h"
 #include "lib/table.h"
 
 #define MN_ALL_SOURCES \
@@ -78,56 +78,6 @@ void mn_source_overflow(struct perf_event *counter, struct perf_sample_data *dat
  */
 
 #define MN_TOPK_WAYS 8
-
-/**
- * struct mn_access_key - what tells samples apart; what no key asked for is 0
- * @ip: the instruction
- * @address: in user space, or of a kernel variable
- * @pfn: plus one
- * @data_src: union perf_mem_data_src
- * @inode: with @device and @generation, the page's file
- * @device: see @inode
- * @generation: see @inode
- * @anon: without @device: enum memnode_anon; @inode is then what a copy is of
- * @owner: ref of the accessor
- * @origin: ref of the memory's allocation
- * @cache: ref of its slab cache
- * @object_offset: plus one
- * @pid: if @ip or @address is in user space
- * @program: tells apart that pid's reuse and exec
- * @code_generation: mn_code_generation(), if @ip or @address is in a module
- * @offset: in the page
- * @home: MN_NO_NODE if the address was lost
- * @flags: enum memnode_access_flag
- * @op: enum memnode_op
- * @size: bytes
- * @latency_bits: fls() of the latency
- */
-struct mn_access_key {
-	u64 ip;
-	u64 address;
-	u64 pfn;
-	u64 data_src;
-	u64 inode;
-	u32 device;
-	union {
-		u32 generation;
-		u32 anon;
-	};
-	u32 owner;
-	u32 origin;
-	u32 cache;
-	u32 object_offset;
-	u32 pid;
-	u16 program;
-	u16 code_generation;
-	u16 offset;
-	u16 home;
-	u8 flags;
-	u8 op;
-	u8 size;
-	u8 latency_bits;
-};
 
 struct mn_access_row {
 	struct mn_access_key key;

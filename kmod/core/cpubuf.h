@@ -143,6 +143,7 @@ struct mn_cpubuf {
 	u32 filled;			/* as in struct mn_slot; 0 ends the list */
 	struct mn_slot spare;		/* for when none can be evicted */
 	unsigned int evictions;
+	u32 task_values[MN_NR_TASK_KEYS];
 	struct mn_merger merger;
 
 	struct mn_code_role roles[1 << MN_ROLE_BITS];

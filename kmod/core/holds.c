@@ -2,7 +2,6 @@
 
 #include "core/cpubuf.h"
 #include "core/holds.h"
-#include "core/owner.h"
 
 struct mn_hold mn_holds[MN_MAX_HOLDS];
 
@@ -61,7 +60,7 @@ static void add_to_config(struct mn_config *config, const struct mn_hold *hold)
 		config->all_moves |= BIT(slot);
 	config->clients[slot] = hold->client;
 
-	config->owner_keys |= hold->keys & MN_OWNER_KEYS;
+	config->owner_keys |= hold->keys & mn_owner_keys();
 	if (hold->keys & MEMNODE_KEY_FREE_PROCESS)
 		config->owner_keys |= MEMNODE_KEY_PROCESS;
 	config->watch_scope |= mn_scope_kind(slot) == MN_SCOPE_CGROUP;

@@ -35,7 +35,6 @@ u16 mn_scopes_of(struct task_struct *task, unsigned long holds);
 /* Holds: what each client wants tracked, and its window. */
 
 #define MN_ALL_TRACKERS	(2 * BIT(MEMNODE_TRACKER_ACCESS) - 1)
-#define MN_ALL_KEYS	(2 * MEMNODE_KEY_MOVE_CAUSE - 1)
 
 /**
  * struct mn_hold - one client's hold; its index is its slot, and its bit in every audience

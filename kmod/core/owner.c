@@ -39,18 +39,6 @@ u32 mn_cgroup_intern(struct mn_store *store, const struct cgroup *cgroup, u32 qu
 	return ref;
 }
 
-static u32 intern_cgroup(struct mn_store *store, struct task_struct *task, u32 quota)
-{
-	return mn_cgroup_intern(store, task_dfl_cgroup(task), quota);
-}
-
-#else
-
-static u32 intern_cgroup(struct mn_store *store, struct task_struct *task, u32 quota)
-{
-	return 0;
-}
-
 #endif
 
 /* The ref of @task's owner entry; 0 if no hold wants one. */
@@ -58,6 +46,7 @@ u32 mn_owner_intern(struct mn_cpubuf *buf, struct task_struct *task, u32 quota)
 {
 	const struct task_struct *leader = mn_leader_of(task);
 	struct mn_owner_key key = { .keys = buf->config.owner_keys };
+	unsigned int i;
 
 	if (!key.keys)
 		return 0;
@@ -66,11 +55,13 @@ u32 mn_owner_intern(struct mn_cpubuf *buf, struct task_struct *task, u32 quota)
 		key.start_time = leader->start_time;
 		strscpy_pad(key.comm, leader->comm, sizeof(key.comm));
 	}
-	if (key.keys & MEMNODE_KEY_THREAD)
-		key.tid = task->pid;
+	for (i = 0; i < MN_NR_TASK_KEYS; i++)
+		if (key.keys & mn_task_keys[i].key)
+			key.values[i] = mn_task_keys[i].read(task);
+#ifdef CONFIG_CGROUPS
 	if (key.keys & MEMNODE_KEY_CGROUP)
-		key.cgroup = intern_cgroup(buf->store, task, quota);
-
+		key.cgroup = mn_cgroup_intern(buf->store, task_dfl_cgroup(task), quota);
+#endif
 	if (key.cgroup == MN_REF_FULL)
 		return MN_REF_FULL;
 	return mn_intern(buf->store, MN_OWNERS, &key, quota);
@@ -111,12 +102,16 @@ void mn_actor_refresh(struct mn_cpubuf *buf)
 {
 	union mn_actor *actor = &buf->actors[MEMNODE_CONTEXT_TASK];
 	struct mn_task_cache *seen = &buf->seen;
+	unsigned int i;
 
 	seen->task = current;
 	seen->fast_freer = can_free_fast(buf) ? current : NULL;
 	seen->start_time = current->start_time;
 	seen->cgroup_id = mn_current_cgroup_id();
 	memcpy(seen->comm, mn_leader_of(current)->comm, sizeof(seen->comm));
+	for (i = 0; i < MN_NR_TASK_KEYS; i++)
+		if (mn_task_keys[i].can_change)
+			buf->task_values[i] = mn_task_keys[i].read(current);
 
 	actor->holds = mn_unscoped_holds(buf) | mn_scopes_of(current, buf->config.scoped);
 	buf->ownerless = (union mn_actor) { .holds = actor->holds };

@@ -8,8 +8,6 @@
 
 #include "core/cpubuf.h"
 
-#define MN_OWNER_KEYS (MEMNODE_KEY_PROCESS | MEMNODE_KEY_THREAD | MEMNODE_KEY_CGROUP)
-
 void mn_actor_refresh(struct mn_cpubuf *buf);
 u32 mn_owner_intern(struct mn_cpubuf *buf, struct task_struct *task, u32 quota);
 u32 mn_owner_of_pid(struct mn_cpubuf *buf, pid_t pid, u32 quota);
@@ -49,12 +47,19 @@ static __always_inline bool mn_is_fast_freer(const struct mn_cpubuf *buf)
 	return buf->seen.fast_freer == current && buf->seen.start_time == current->start_time;
 }
 
-/* A task's comm and cgroup can change at any time, so if they matter each event checks them. */
+/* A task's comm, cgroup and other keys can change, so each event checks them if they matter. */
 static __always_inline bool mn_names_are_current(const struct mn_cpubuf *buf)
 {
-	return !buf->config.watch_task ||
-	       (buf->seen.cgroup_id == mn_current_cgroup_id() &&
-		!memcmp(buf->seen.comm, mn_leader_of(current)->comm, TASK_COMM_LEN));
+	unsigned int i;
+
+	if (!buf->config.watch_task)
+		return true;
+	for (i = 0; i < MN_NR_TASK_KEYS; i++)
+		if (mn_task_keys[i].can_change &&
+		    buf->task_values[i] != mn_task_keys[i].read(current))
+			return false;
+	return buf->seen.cgroup_id == mn_current_cgroup_id() &&
+	       !memcmp(buf->seen.comm, mn_leader_of(current)->comm, TASK_COMM_LEN);
 }
 
 static __always_inline union mn_actor mn_actor(struct mn_cpubuf *buf, enum memnode_context context)

@@ -15,7 +15,7 @@
 #include <linux/nodemask.h>
 #include <linux/sched.h>
 
-#include "../uapi/memnode.h"
+#include "core/keys.h"
 #include "lib/table.h"
 
 /* The trackers of allocations. Accesses are not kept in the store. */
@@ -67,18 +67,32 @@ struct mn_frame {
 	} key;
 };
 
+/**
+ * struct mn_owner - a task, as far as the holds want to tell tasks apart
+ * @entry: the table's head
+ * @key: a member that no key in @key.keys asks for is 0
+ * @key.start_time: of the process, in nanoseconds
+ * @key.comm: of the process
+ * @key.pid: the thread group's id
+ * @key.cgroup: ref
+ * @key.keys: enum memnode_key
+ * @key.flags: enum memnode_owner_flag
+ * @key.values: of mn_task_keys[]; an odd number of them leaves no padding
+ */
 struct mn_owner {
 	struct mn_entry entry;
 	struct mn_owner_key {
 		u64 start_time;
 		char comm[TASK_COMM_LEN];
 		u32 pid;
-		u32 tid;
 		u32 cgroup;
-		u16 keys;	/* enum memnode_key: which of these are filled in */
-		u16 flags;	/* enum memnode_owner_flag */
+		u32 keys : MN_OWNER_KEY_BITS;
+		u32 flags : 32 - MN_OWNER_KEY_BITS;
+		u32 values[MN_NR_TASK_KEYS | 1];
 	} key;
 };
+
+static_assert(sizeof(struct mn_owner_key) == offsetofend(struct mn_owner_key, values));
 
 struct mn_cgroup {
 	struct mn_entry entry;

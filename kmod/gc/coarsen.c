@@ -177,15 +177,18 @@ static u32 coarsen_stack(struct mn_store *store, u32 stack, bool whole, bool sit
 
 static void coarsen_task(struct mn_owner_key *key, bool keep_comm)
 {
-	if ((key->keys & MEMNODE_KEY_THREAD) && thread_is_dead(key->tid))
+	unsigned int i;
+
+	if ((key->keys & MEMNODE_KEY_THREAD) && thread_is_dead(key->values[MN_TASK_KEY_THREAD]))
 		key->keys &= ~MEMNODE_KEY_THREAD;
 	if ((key->keys & MEMNODE_KEY_PROCESS) && process_is_dead(key->pid, key->start_time))
 		key->flags |= MEMNODE_OWNER_F_EXITED;
 
 	if (key->flags & MEMNODE_OWNER_F_EXITED)
-		key->keys &= ~(MEMNODE_KEY_THREAD | (keep_comm ? 0 : MEMNODE_KEY_PROCESS));
-	if (!(key->keys & MEMNODE_KEY_THREAD))
-		key->tid = 0;
+		key->keys &= keep_comm ? ~MEMNODE_KEY_THREAD : MEMNODE_KEY_CGROUP;
+	for (i = 0; i < MN_NR_TASK_KEYS; i++)
+		if (!(key->keys & mn_task_keys[i].key))
+			key->values[i] = 0;
 	if (!(key->keys & MEMNODE_KEY_PROCESS))
 		memset(key->comm, 0, sizeof(key->comm));
 	if (!(key->keys & MEMNODE_KEY_PROCESS) || (key->flags & MEMNODE_OWNER_F_EXITED)) {
@@ -215,7 +218,7 @@ static u32 coarsen_owner(const struct mn_gc_pass *pass, struct mn_store *store, 
 {
 	struct mn_owner_key key;
 
-	if (!ref || !(keys & MN_OWNER_KEYS))
+	if (!ref || !(keys & mn_owner_keys()))
 		return 0;
 	key = ((const struct mn_owner *)mn_deref(MN_OWNERS, ref))->key;
 	key.keys &= keys;

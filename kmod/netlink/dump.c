@@ -294,6 +294,7 @@ static int put_owner(const struct mn_dump *dump, void *entry)
 {
 	const struct mn_owner_key *key = &((const struct mn_owner *)entry)->key;
 	struct sk_buff *skb = dump->skb;
+	unsigned int i;
 
 	if ((key->keys & MEMNODE_KEY_PROCESS) && nla_put_string(skb, MEMNODE_A_NAME, key->comm))
 		return -EMSGSIZE;
@@ -301,8 +302,10 @@ static int put_owner(const struct mn_dump *dump, void *entry)
 	    (nla_put_u32(skb, MEMNODE_A_PID, key->pid) ||
 	     mn_put_u64(skb, MEMNODE_A_TIME, key->start_time)))
 		return -EMSGSIZE;
-	if ((key->keys & MEMNODE_KEY_THREAD) && nla_put_u32(skb, MEMNODE_A_TID, key->tid))
-		return -EMSGSIZE;
+	for (i = 0; i < MN_NR_TASK_KEYS; i++)
+		if ((key->keys & mn_task_keys[i].key) &&
+		    nla_put_u32(skb, mn_task_keys[i].attr, key->values[i]))
+			return -EMSGSIZE;
 	return put_id(dump, entry) ?:
 	       nla_put_u32(skb, MEMNODE_A_FLAGS, key->flags) ?:
 	       mn_put_ref(skb, MEMNODE_A_CGROUP, MN_CGROUPS, key->cgroup);

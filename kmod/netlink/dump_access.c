@@ -78,10 +78,13 @@ static int put_memory(struct sk_buff *skb, const struct mn_access_key *key, bool
 static int put_measures(struct sk_buff *skb, const struct mn_access_row *row)
 {
 	const struct mn_access_key *key = &row->key;
+	unsigned int i;
 
+	for (i = 0; i < MN_NR_SAMPLE_KEYS; i++)
+		if (key->values[i] && mn_put_u64(skb, mn_sample_keys[i].attr, key->values[i]))
+			return -EMSGSIZE;
 	if ((key->op && nla_put_u32(skb, MEMNODE_A_OP, key->op)) ||
 	    (key->size && nla_put_u32(skb, MEMNODE_A_SIZE, key->size)) ||
-	    (key->data_src && mn_put_u64(skb, MEMNODE_A_DATA_SRC, key->data_src)) ||
 	    (key->latency_bits && mn_put_u64(skb, MEMNODE_A_LATENCY, row->latency)) ||
 	    (row->period && mn_put_u64(skb, MEMNODE_A_PERIOD, row->period)))
 		return -EMSGSIZE;

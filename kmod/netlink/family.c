@@ -102,7 +102,7 @@ static int parse_hold(const struct genl_info *info, struct mn_hold_request *requ
 		GENL_SET_ERR_MSG(info, "TRACKERS must name at least one tracker");
 		return -EINVAL;
 	}
-	if ((request->trackers & ~MN_ALL_TRACKERS) || (request->keys & ~MN_ALL_KEYS)) {
+	if ((request->trackers & ~MN_ALL_TRACKERS) || (request->keys & ~mn_all_keys())) {
 		GENL_SET_ERR_MSG(info, "a tracker or key is unknown here; see STATUS_GET");
 		return -EOPNOTSUPP;
 	}

@@ -119,7 +119,7 @@ static int fill_status(struct sk_buff *skb, const struct genl_info *info, struct
 
 	if (nla_put_string(skb, MEMNODE_A_VERSION, MEMNODE_VERSION) ||
 	    nla_put_u32(skb, MEMNODE_A_TRACKERS, MN_ALL_TRACKERS) ||
-	    nla_put_u32(skb, MEMNODE_A_KEYS, MN_ALL_KEYS) ||
+	    nla_put_u32(skb, MEMNODE_A_KEYS, mn_all_keys()) ||
 	    nla_put_u32(skb, MEMNODE_A_SOURCES, MN_ALL_SOURCES) ||
 	    nla_put_u32(skb, MEMNODE_A_PAGE_SIZE, PAGE_SIZE) ||
 	    nla_put_u32(skb, MEMNODE_A_HOLDS, mn_holds_count()) ||

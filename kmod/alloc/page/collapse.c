@@ -143,7 +143,7 @@ static struct mn_origin_key origin_of_rest(struct mn_cpubuf *buf, const struct c
 	call.named = page_to_nid(collapse->huge);
 	origin = mn_page_origin(buf, call, collapse->huge);
 	origin.holds = holds;
-	if (buf->config.keys[PAGES] & MN_OWNER_KEYS)
+	if (buf->config.keys[PAGES] & mn_owner_keys())
 		origin.owner = mn_owner_of_pid(buf, collapse->mapper.pid, quota);
 	return origin;
 }

@@ -89,7 +89,7 @@ struct mn_origin_key mn_page_origin(struct mn_cpubuf *buf, struct mn_page_call c
 	const union mn_actor actor = mn_actor(buf, call.context);
 	struct mn_origin_key origin = {
 		.stack = wants_frames(buf) ? call.stack.ref : 0,
-		.owner = buf->config.keys[PAGES] & MN_OWNER_KEYS ? actor.owner : 0,
+		.owner = buf->config.keys[PAGES] & mn_owner_keys() ? actor.owner : 0,
 		.size = PAGE_SIZE,
 		.holds = actor.holds & buf->config.holds[PAGES],
 		.home = page_to_nid(page),

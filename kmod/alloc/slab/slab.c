@@ -183,7 +183,7 @@ static struct mn_origin_key origin_of(struct mn_cpubuf *buf, const struct mn_sla
 	const u32 keys = buf->config.keys[SLAB];
 
 	return (struct mn_origin_key) {
-		.owner = keys & MN_OWNER_KEYS ? actor.owner : 0,
+		.owner = keys & mn_owner_keys() ? actor.owner : 0,
 		.cache = mn_slab_cache_intern(buf->store, call->cache ?: mn_slab_cache_of(object),
 					      mn_quota(buf, actor.holds)),
 		.gfp = keys & MEMNODE_KEY_GFP ? call->gfp : 0,
