@@ -1,4 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
+/*
+ * Taking and releasing holds. The first hold creates the stores and the per-CPU buffers,
+ * and each tracker runs while some hold wants it.
+ */
 
 #include <linux/module.h>
 #include <net/sock.h>
@@ -7,7 +11,6 @@
 #include "alloc/page/page.h"
 #include "alloc/tracker.h"
 #include "core/count.h"
-#include "core/holds.h"
 #include "core/stack/stack.h"
 #include "gc/gc.h"
 #include "hold.h"
@@ -18,7 +21,8 @@ static int start_tracking(void)
 	int err;
 
 	mn_gc_reset();
-	mn_stores_size(READ_ONCE(mn_params.rows), READ_ONCE(mn_params.scope_rows));
+	mn_store_rows = READ_ONCE(mn_params.rows);
+	mn_store_scope_rows = READ_ONCE(mn_params.scope_rows);
 	err = mn_cpubufs_start();
 	if (!err)
 		mn_holds_configure();
@@ -93,6 +97,7 @@ int mn_hold_take(struct sock *socket, const struct mn_hold_request *request,
 	struct mn_hold *hold = mn_hold_unused();
 	int err;
 
+	lockdep_assert_held(&mn_lock);
 	if (mn_hold_of(socket)) {
 		NL_SET_ERR_MSG(extack, "this socket has a hold already; release it first");
 		return -EEXIST;
@@ -127,8 +132,51 @@ static void put_socket(struct sock *socket)
 	module_put(THIS_MODULE);
 }
 
+/* The count since @hold's first window opened. */
+u64 mn_hold_missed(const struct mn_hold *hold, enum memnode_tracker tracker, enum mn_cause cause)
+{
+	u64 total = mn_missed_total(tracker, cause, mn_hold_index(hold));
+
+	if (cause == MN_KPROBE_MISSED)
+		total += mn_tracker_kprobes_missed(tracker);
+	return total - hold->missed_before[tracker][cause];
+}
+
+/* Close @hold's window, if one is open, and open the next. */
+static void next_window(struct mn_hold *hold)
+{
+	const bool first = !hold->first_epoch;
+	enum memnode_tracker tracker;
+	enum mn_cause cause;
+
+	mn_hold_step_epoch(hold);
+	for (tracker = 0; first && tracker < MN_NR_TRACKERS; tracker++)
+		for (cause = 0; cause < MN_NR_CAUSES; cause++)
+			hold->missed_before[tracker][cause] = mn_hold_missed(hold, tracker, cause);
+	mn_sampler_swap(mn_hold_index(hold));
+	mn_gc_cohorts(hold->open_epoch, NULL);
+}
+
+/* What WINDOW does. With @access_only, a window that is open stays so. */
+void mn_hold_window(struct mn_hold *hold, bool access_only)
+{
+	struct mn_source *source = mn_samplers[mn_hold_index(hold)].source;
+
+	lockdep_assert_held(&mn_lock);
+	if (hold->standing) {
+		mn_holds_flush();
+		if (source)
+			mn_source_repair(source);
+	} else if (access_only && hold->first_epoch) {
+		mn_sampler_swap(mn_hold_index(hold));
+	} else {
+		next_window(hold);
+	}
+}
+
 int mn_hold_detach(struct mn_hold *hold, kuid_t starter, struct netlink_ext_ack *extack)
 {
+	lockdep_assert_held(&mn_lock);
 	if (mn_hold_standing() || hold->first_epoch) {
 		NL_SET_ERR_MSG(extack, "there is a standing hold already, or this one has started");
 		return -EEXIST;
@@ -140,7 +188,7 @@ int mn_hold_detach(struct mn_hold *hold, kuid_t starter, struct netlink_ext_ack 
 	hold->notify = NULL;
 	hold->standing = true;
 	hold->starter = starter;
-	mn_hold_next_window(hold);
+	next_window(hold);
 	return 0;
 }
 
@@ -149,11 +197,12 @@ int mn_hold_autostart(const struct mn_hold_request *request)
 {
 	int err = open_hold(mn_holds, request, NULL);
 
+	lockdep_assert_held(&mn_lock);
 	if (err)
 		return err;
 	mn_holds->standing = true;
 	mn_holds->starter = GLOBAL_ROOT_UID;
-	mn_hold_next_window(mn_holds);
+	next_window(mn_holds);
 	return 0;
 }
 
@@ -161,13 +210,14 @@ void mn_hold_release(struct mn_hold *hold)
 {
 	struct sock *socket = hold->socket;
 
+	lockdep_assert_held(&mn_lock);
 	/* Its readers have no hold that would stop another from taking its place. */
 	if (hold->standing)
 		mn_store_interrupt_dumps();
 	mn_sampler_close(mn_hold_index(hold));
 	hold->taken = false;
 	mn_holds_configure();
-	/* Only now have the probes stopped reading it. */
+	/* After that flush no probe reads it. */
 	*hold = (struct mn_hold) {};
 
 	mn_scope_close(mn_hold_index(hold));
@@ -177,52 +227,21 @@ void mn_hold_release(struct mn_hold *hold)
 	put_socket(socket);
 }
 
-/* A closed socket's port can be taken again before this runs, so it is only a hint. */
+/* Takes mn_lock. @portid is only a hint: it may be another socket's by now. */
 void mn_holds_release_closed(u32 portid)
 {
-	unsigned int slot;
+	struct mn_hold *hold;
 	bool ours = false;
 
 	/* Most sockets are not ours, and must not wait for a hold that is being set up. */
-	for (slot = 0; slot < MN_MAX_HOLDS; slot++)
-		ours |= READ_ONCE(mn_holds[slot].portid) == portid;
+	mn_for_each_hold(hold)
+		ours |= READ_ONCE(hold->portid) == portid;
 	if (!ours)
 		return;
 
 	mutex_lock(&mn_lock);
-	for (slot = 0; slot < MN_MAX_HOLDS; slot++)
-		if (mn_holds[slot].socket && sock_flag(mn_holds[slot].socket, SOCK_DEAD))
-			mn_hold_release(&mn_holds[slot]);
+	mn_for_each_hold(hold)
+		if (hold->socket && sock_flag(hold->socket, SOCK_DEAD))
+			mn_hold_release(hold);
 	mutex_unlock(&mn_lock);
-}
-
-u64 mn_hold_missed(const struct mn_hold *hold, enum memnode_tracker tracker, enum mn_cause cause)
-{
-	u64 total = mn_missed_total(tracker, cause, mn_hold_index(hold));
-
-	if (cause == MN_KPROBE_MISSED)
-		total += mn_tracker_kprobes_missed(tracker);
-	return total - hold->missed_before[tracker][cause];
-}
-
-static void reset_missed(struct mn_hold *hold)
-{
-	enum memnode_tracker tracker;
-	enum mn_cause cause;
-
-	for (tracker = 0; tracker < MN_NR_TRACKERS; tracker++)
-		for (cause = 0; cause < MN_NR_CAUSES; cause++)
-			hold->missed_before[tracker][cause] = mn_hold_missed(hold, tracker, cause);
-}
-
-/* Close @hold's window and open the next. */
-void mn_hold_next_window(struct mn_hold *hold)
-{
-	const bool first = !hold->first_epoch;
-
-	mn_hold_step_epoch(hold);
-	if (first)
-		reset_missed(hold);
-	mn_sampler_swap(mn_hold_index(hold));
-	mn_gc_cohorts(hold->open_epoch, NULL);
 }

@@ -20,7 +20,7 @@ int mn_hold_detach(struct mn_hold *hold, kuid_t starter, struct netlink_ext_ack 
 int mn_hold_autostart(const struct mn_hold_request *request);
 void mn_hold_release(struct mn_hold *hold);
 void mn_holds_release_closed(u32 portid);
-void mn_hold_next_window(struct mn_hold *hold);
+void mn_hold_window(struct mn_hold *hold, bool access_only);
 u64 mn_hold_missed(const struct mn_hold *hold, enum memnode_tracker tracker, enum mn_cause cause);
 
 #endif

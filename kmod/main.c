@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The module parameters that make a standing hold at load. */
+/* Loading and unloading, and the parameters that start a standing hold at load. */
 
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
@@ -11,10 +11,7 @@
 #include "alloc/page/shadow.h"
 #include "alloc/slab/slab.h"
 #include "compat.h"
-#include "core/holds.h"
-#include "core/missed.h"
 #include "core/stack/stack.h"
-#include "core/store.h"
 #include "gc/gc.h"
 #include "hold.h"
 #include "netlink/netlink.h"
@@ -78,8 +75,6 @@ static int __init autostart_init(void)
 	return err;
 }
 
-/* Loading, unloading and the module's parameters. */
-
 static void release_standing_hold(void)
 {
 	mutex_lock(&mn_lock);
@@ -132,7 +127,7 @@ exit_missed:
 	return err;
 }
 
-/* The other holds pin the module, so they are gone by now. */
+/* Only the standing hold can be left, since the others pin the module. */
 static void __exit mn_exit(void)
 {
 	mn_netlink_exit();

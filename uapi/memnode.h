@@ -53,8 +53,8 @@
  * All but rows are immutable, so their dumps take SINCE: give the MARK of the
  * WINDOW before the previous such dump to get only what may be new.
  *
- * Reclaim
- * -------
+ * Garbage collection
+ * ------------------
  *
  * When a table is crowded, the module drops the rows whose present values a
  * client has read and confirmed. So a row that is missing from a dump was
@@ -62,13 +62,13 @@
  * is asked to make room by a CROWDED message, with sequence number 0: it should
  * then do one round of the loop above, with ACCESS_ONLY to keep its window.
  *
- * Rows of tasks, cgroups and modules that are gone are *folded*: their counts
- * and live memory go to rows that have only the site, comm and cgroup. That is
+ * Rows of dead tasks, cgroups and modules are *coarsened*: their counts and
+ * live memory go to rows that have only the site, comm and cgroup. That is
  * done for the standing hold, so its readers must add rows up, not subtract
  * them by ID. For other holds it is done only if their tables threaten to
  * overflow, and only to live memory and to rows that they have never read.
  *
- * Dumps resume by cursor while tracking goes on. One that a reclaim has
+ * Dumps resume by cursor while tracking goes on. One that a collection has
  * disturbed carries NLM_F_DUMP_INTR: discard it and ask again.
  *
  * Commands
@@ -149,13 +149,13 @@
  *	request: [STANDING]
  *
  *	The last ROW_GET, and the names that it needs, have been read to the end.
- *	Until then reclaim keeps out of the reader's way, but not after a second
+ *	Until then garbage collection waits for the reader, but not after a second
  *	of silence, ten in all, or the CONFIRM of another reader of the standing
  *	hold. So a live or standing row may refer to an id that is gone by the
  *	time that the names are read: then start again.
  *
  * CROWDED: sent by the module
- *	See Reclaim above. No second one comes before a CONFIRM.
+ *	See Garbage collection above. No second one comes before a CONFIRM.
  *
  * WINDOW
  *	request: [ACCESS_ONLY], [STANDING]
@@ -328,7 +328,7 @@ enum memnode_attr {
 	MEMNODE_A_RECORD_BYTES,		/* u64: in use for per-page records */
 	MEMNODE_A_OBJECT_BYTES,		/* u64: for the slab object table */
 	MEMNODE_A_NODE_BYTES,		/* u64: for the tables of all nodes */
-	MEMNODE_A_CPU_BYTES,		/* u64: for the caches of all CPUs */
+	MEMNODE_A_CPU_BYTES,		/* u64: for the per-CPU buffers */
 	MEMNODE_A_OTHER_BYTES,		/* u64: for scopes and saved names */
 	MEMNODE_A_PATH,			/* nest: TRACKER, NAME, COVERAGE, DETAIL */
 	MEMNODE_A_COVERAGE,		/* u32: enum memnode_coverage */
@@ -549,7 +549,7 @@ enum memnode_frame_flag {
 
 /**
  * enum memnode_owner_flag - FLAGS of an owner
- * @MEMNODE_OWNER_F_EXITED: stands for any processes of this NAME that are gone
+ * @MEMNODE_OWNER_F_EXITED: stands for any dead processes of this NAME
  * @MEMNODE_OWNER_F_CGROUP_GONE: CGROUP is only the nearest ancestor that is left
  */
 enum memnode_owner_flag {

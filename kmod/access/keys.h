@@ -60,7 +60,8 @@ static const struct mn_sample_key mn_sample_keys[] = {
 static inline u32 mn_all_keys(void)
 {
 	u32 i, keys = MEMNODE_KEY_CODE | MEMNODE_KEY_PAGE | MEMNODE_KEY_LINE | MEMNODE_KEY_DATUM |
-		      MEMNODE_KEY_MAPPING | MEMNODE_KEY_CACHE | MEMNODE_KEY_OP | MEMNODE_KEY_LATENCY;
+		      MEMNODE_KEY_MAPPING | MEMNODE_KEY_CACHE | MEMNODE_KEY_OP |
+		      MEMNODE_KEY_LATENCY;
 
 	for (i = 0; i < MN_NR_SAMPLE_KEYS; i++)
 		keys |= mn_sample_keys[i].key;
@@ -71,7 +72,7 @@ static inline u32 mn_all_keys(void)
  * struct mn_access_key - what tells samples apart; what no key asked for is 0
  * @ip: the instruction
  * @address: in user space, or of a kernel variable
- * @pfn: plus one
+ * @pfn: plus one, so that 0 means none
  * @values: of mn_sample_keys[]
  * @inode: with @device and @generation, the page's file
  * @device: see @inode
@@ -80,11 +81,11 @@ static inline u32 mn_all_keys(void)
  * @owner: ref of the accessor
  * @origin: ref of the memory's allocation
  * @cache: ref of its slab cache
- * @object_offset: plus one
+ * @object_offset: bytes into a slab object, plus one
  * @pid: if @ip or @address is in user space
- * @program: tells apart that pid's reuse and exec
- * @code_generation: mn_code_generation(), if @ip or @address is in a module
- * @offset: in the page
+ * @program: the low bits of mn_program_of() that process
+ * @code_generation: mn_code_generation, if @ip or @address is in a module
+ * @offset: bytes into the page
  * @home: MN_NO_NODE if the address was lost
  * @flags: enum memnode_access_flag
  * @op: enum memnode_op

@@ -1,4 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
+/*
+ * The path of a sample: from a counter's overflow to an address, to its page or object,
+ * and to a row of each hold. It runs in any context, NMI included.
+ */
 
 #include <linux/cache.h>
 #include <linux/mm.h>
@@ -13,9 +17,11 @@
 #include "compat.h"
 #include "core/cpubuf.h"
 #include "core/holds.h"
-#include "core/owner.h"
+#include "core/count.h"
 #include "core/stack/stack.h"
 #include "lib/pagewalk.h"
+
+#ifdef CONFIG_PERF_EVENTS
 
 #define JOIN_KEYS	(MEMNODE_KEY_SITE | MEMNODE_KEY_STACK | MEMNODE_KEY_USER_SITE)
 #define TIMED_KEYS	(MEMNODE_KEY_LINE | MEMNODE_KEY_DATUM)
@@ -45,8 +51,9 @@ static u32 object_record(const void *object)
 	return found.rank ? found.record : 0;
 }
 
-/* A tracker's records exist while the lane has a hold on it. */
-static void identify_target(const struct mn_cpubuf *buf, unsigned long address, struct target *target)
+/* A tracker's records exist while the buffer's configuration has a hold on it. */
+static void identify_target(const struct mn_cpubuf *buf, unsigned long address,
+			    struct target *target)
 {
 	const bool is_slab = mn_slab_place_of(target->page, offset_in_page(address), &target->slab);
 	u32 record = 0;
@@ -59,18 +66,18 @@ static void identify_target(const struct mn_cpubuf *buf, unsigned long address, 
 		target->cohort = mn_cohort_of(record);
 }
 
-/* An older cohort's audience may have the bit of an earlier hold in the same slot. */
+/* An older cohort may have the bit of an earlier hold with the same index. */
 static bool scope_allocated(const struct mn_hold *hold, const struct mn_cohort *cohort)
 {
 	return cohort && (cohort->key.holds & mn_hold_bit(hold)) &&
 	       READ_ONCE(cohort->key.epoch) >= hold->first_epoch;
 }
 
-/* Note what it takes to name @address later. */
+/* Put in @key what is needed to name @address later, and return @address. */
 static u64 note_address(struct mn_access_key *key, u64 address)
 {
 	if (mn_is_module_address(address))
-		key->code_generation = mn_code_generation();
+		key->code_generation = READ_ONCE(mn_code_generation);
 	if (mn_is_user_address(address) && current->mm) {
 		key->pid = current->tgid;
 		key->program = mn_program_of(current);
@@ -115,7 +122,7 @@ static void key_allocation(struct mn_cpubuf *buf, struct mn_access_key *key,
 		key->flags |= MEMNODE_ACCESS_F_OBSERVER;
 	if (hold->keys & (JOIN_KEYS | MEMNODE_KEY_CACHE | MEMNODE_KEY_DATUM))
 		key->cache = mn_slab_cache_intern(buf->store, target->slab.cache,
-						  buf->config.scoped & mn_hold_bit(hold));
+						  mn_quota(buf, mn_hold_bit(hold)));
 	if (!(hold->keys & JOIN_KEYS))
 		return;
 	if (!cohort)
@@ -139,7 +146,7 @@ static struct mn_access_key key_of(struct mn_cpubuf *buf, const struct mn_hold *
 		key.owner = actor.owner;
 	if (key.owner == MN_REF_FULL)
 		key.owner = mn_owner_intern(buf, current,
-					    buf->config.scoped & mn_hold_bit(hold));
+					    mn_quota(buf, mn_hold_bit(hold)));
 	if (hold->keys & MEMNODE_KEY_CODE)
 		key.ip = note_address(&key, sample->ip);
 	if (hold->keys & MEMNODE_KEY_OP) {
@@ -183,8 +190,8 @@ static u64 add_sample(struct mn_topk *topk, const struct mn_access_key *key,
 	return evicted;
 }
 
-static void count_for_hold(struct mn_cpubuf *buf, unsigned int index, const struct mn_sample *sample,
-			   const struct target *target)
+static void count_for_hold(struct mn_cpubuf *buf, unsigned int index,
+			   const struct mn_sample *sample, const struct target *target)
 {
 	struct mn_sampler_cpu *cpu = this_cpu_ptr(mn_samplers[index].cpus);
 	const struct mn_hold *hold = &mn_holds[index];
@@ -232,23 +239,7 @@ static void count_sample(struct mn_cpubuf *buf, unsigned long holds, const struc
 		count_for_hold(buf, index, sample, &target);
 }
 
-/* Count @sample for @holds, which the caller read with interrupts off, as they still are. */
-static void sample_count(unsigned long holds, const struct mn_sample *sample)
-{
-	unsigned long flags;
-	struct mn_cpubuf *buf = mn_cpubuf_try_enter(&flags);
-
-	if (!buf) {
-		sample_miss(holds, MN_ACCESS_NO_STATE);
-		return;
-	}
-	count_sample(buf, holds, sample);
-	mn_cpubuf_exit(buf, flags);
-}
-
-/* The counters' overflow handler: from what each kind of source gives to a struct mn_sample. */
-
-#ifdef CONFIG_PERF_EVENTS
+/* The overflow handler, and how it fills in a struct mn_sample for each kind of source. */
 
 /* In place of a cause, from the functions that fill in a sample. */
 #define GOOD MN_NR_ACCESS_CAUSES
@@ -386,7 +377,8 @@ void mn_source_overflow(struct perf_event *counter, struct perf_sample_data *dat
 	const struct mn_source_event *event = counter->overflow_handler_context;
 	struct mn_sample sample = {};
 	enum mn_access_cause cause;
-	unsigned long flags, holds;
+	unsigned long flags, buf_flags, holds;
+	struct mn_cpubuf *buf;
 
 	local_irq_save(flags);
 	/* Pairs with the release in mn_sampler_swap(). */
@@ -397,10 +389,13 @@ void mn_source_overflow(struct perf_event *counter, struct perf_sample_data *dat
 	if (counter->hw.interrupts == THROTTLED)
 		sample_miss(holds, MN_ACCESS_THROTTLED);
 	cause = fill_sample(counter, data, regs, &sample);
-	if (cause == GOOD)
-		sample_count(holds, &sample);
-	else
-		sample_miss(holds, cause);
+	buf = cause == GOOD ? mn_cpubuf_try_enter(&buf_flags) : NULL;
+	if (buf) {
+		count_sample(buf, holds, &sample);
+		mn_cpubuf_exit(buf, buf_flags);
+	} else {
+		sample_miss(holds, cause == GOOD ? MN_ACCESS_NO_STATE : cause);
+	}
 out:
 	local_irq_restore(flags);
 }

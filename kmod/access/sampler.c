@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Each hold's top-k tables of samples: filling them, swapping them, and CPU hotplug. */
 
 #include <linux/cpuhotplug.h>
 #include <linux/jhash.h>
@@ -18,13 +19,6 @@ static size_t topk_bytes(u32 nr_rows)
 {
 	return sizeof(struct mn_topk) + nr_rows * sizeof(struct mn_access_row) +
 	       (nr_node_ids + 1) * sizeof(u64);
-}
-
-/* @nr_rows is a multiple of MN_TOPK_WAYS. */
-static void topk_init(struct mn_topk *zeroed, u32 nr_rows)
-{
-	zeroed->nr_rows = nr_rows;
-	zeroed->overflow = (u64 *)&zeroed->rows[nr_rows];
 }
 
 static void topk_clear(struct mn_topk *topk)
@@ -57,9 +51,9 @@ static struct mn_access_row *place_of(struct mn_topk *topk, const struct mn_acce
 	return least;
 }
 
-/* Count one sample, and return its row. @evicted gets the samples that lost theirs. */
+/* Count one sample, and return its row. @evicted gets the count of the row that made way. */
 struct mn_access_row *mn_topk_count(struct mn_topk *topk, const struct mn_access_key *key,
-				   u64 *evicted)
+				    u64 *evicted)
 {
 	struct mn_access_row *row = place_of(topk, key);
 
@@ -105,6 +99,7 @@ const char *mn_sampler_cause_name(unsigned int hold, enum mn_access_cause cause)
 {
 	const struct mn_source *source = mn_samplers[hold].source;
 
+	lockdep_assert_held(&mn_lock);
 	return source && (causes[cause].sources & BIT(source->request.kind)) ? causes[cause].name :
 									       NULL;
 }
@@ -115,6 +110,7 @@ u64 mn_sampler_missed(unsigned int hold, enum mn_access_cause cause)
 	unsigned int cpu;
 	u64 total = 0;
 
+	lockdep_assert_held(&mn_lock);
 	if (cause == MN_ACCESS_COUNTER_LOST)
 		return sampler->source->lost - sampler->lost_before;
 	for_each_possible_cpu(cpu)
@@ -142,7 +138,8 @@ static int alloc_cpu_rows(struct mn_sampler *sampler, unsigned int cpu)
 		       mn_zalloc(MN_BUDGET_ACCESS, bytes, cpu_to_node(cpu)) : NULL;
 		if (!rows)
 			return -ENOMEM;
-		topk_init(rows, sampler->nr_rows);
+		rows->nr_rows = sampler->nr_rows;
+		rows->overflow = (u64 *)&rows->rows[rows->nr_rows];
 		/* Pairs with mn_sampler_open_rows(). */
 		smp_store_release(&state->rows[i], rows);
 	}
@@ -162,7 +159,7 @@ static int alloc_online_rows(struct mn_sampler *sampler)
 	return 0;
 }
 
-/* No sample comes until the first turn. */
+/* The hold gets no samples until the first mn_sampler_swap(). */
 int mn_sampler_open(unsigned int hold, const struct mn_source_request *request,
 		    struct netlink_ext_ack *extack)
 {
@@ -170,6 +167,7 @@ int mn_sampler_open(unsigned int hold, const struct mn_source_request *request,
 	struct mn_source *source = mn_source_get(request, extack);
 	int err;
 
+	lockdep_assert_held(&mn_lock);
 	if (IS_ERR(source))
 		return PTR_ERR(source);
 	sampler->source = source;
@@ -198,6 +196,7 @@ void mn_sampler_close(unsigned int hold)
 {
 	struct mn_sampler *sampler = &mn_samplers[hold];
 
+	lockdep_assert_held(&mn_lock);
 	if (!sampler->source)
 		return;
 	WRITE_ONCE(sampler->source->holds, sampler->source->holds & ~BIT(hold));
@@ -210,12 +209,13 @@ void mn_sampler_close(unsigned int hold)
 	*sampler = (struct mn_sampler) {};
 }
 
-/* Hand the samples so far to the client. The lanes must know of the hold by now. */
+/* Hand the samples so far to the client. The per-CPU buffers must know of the hold by now. */
 void mn_sampler_swap(unsigned int hold)
 {
 	struct mn_sampler *sampler = &mn_samplers[hold];
 	unsigned int cpu;
 
+	lockdep_assert_held(&mn_lock);
 	if (!sampler->source)
 		return;
 	mn_source_repair(sampler->source);
@@ -236,12 +236,13 @@ void mn_sampler_swap(unsigned int hold)
 	kick_all_cpus_sync();
 }
 
-/* The rows of the last turn, or those that are still @open to samples; NULL if empty. */
+/* The rows before the last swap, or those that are still @open to samples; NULL if empty. */
 const struct mn_topk *mn_sampler_rows(unsigned int hold, unsigned int cpu, bool open)
 {
 	const struct mn_sampler *sampler = &mn_samplers[hold];
 	const struct mn_topk *rows = per_cpu_ptr(sampler->cpus, cpu)->rows[sampler->open ^ !open];
 
+	lockdep_assert_held(&mn_lock);
 	return rows && READ_ONCE(rows->used) ? rows : NULL;
 }
 

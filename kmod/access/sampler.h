@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A source of samples: perf counters on every CPU, shared by the holds that want the same. */
+/*
+ * Access sampling. A source is a set of perf counters on every CPU, which the holds that
+ * request the same one share. A sampler is one hold's rows and missed counters.
+ */
 #ifndef MN_SAMPLER_H
 #define MN_SAMPLER_H
 
@@ -46,17 +49,26 @@ struct mn_source_cpu {
 	unsigned int online_count;	/* how often the CPU had come online when they were made */
 };
 
+/**
+ * struct mn_source - perf counters on every CPU
+ * @holds: mask of those that get its samples; read with interrupts off
+ * @users: samplers that refer to it
+ * @lost: times that a counter was found not to work
+ * @link: in the list of all sources
+ * @cpus: the counters
+ * @events: the contexts of their overflow handlers
+ * @request: what they count; its frequency is in samples a second, or 0 for every event
+ */
 struct mn_source {
-	unsigned long holds;	/* that get its samples; read with interrupts off */
+	unsigned long holds;
 	unsigned int users;
-	u64 lost;		/* times that a counter was found not to work */
+	u64 lost;
 	struct list_head link;
 	struct mn_source_cpu __percpu *cpus;
 	struct mn_source_event events[MEMNODE_MAX_EVENTS];
 	struct mn_source_request request;
 };
 
-/* These need mn_lock. */
 struct mn_source *mn_source_get(const struct mn_source_request *request,
 				struct netlink_ext_ack *extack);
 void mn_source_put(struct mn_source *source);
@@ -68,25 +80,35 @@ void mn_source_overflow(struct perf_event *counter, struct perf_sample_data *dat
 			struct pt_regs *regs);
 
 /*
- * One CPU's access rows between two drains. It has a single writer, and is read
- * only once that has moved on to another.
+ * A top-k table: one CPU's most frequent access rows between two swaps. It has a single
+ * writer, and is read only once that has moved on to the other table.
  *
- * A new row takes the place of the least frequent in its set and inherits that
- * one's rank, as in the Space-Saving algorithm: a row with more than an eighth
- * of its set's samples cannot be pushed out, however late it came. What a row
- * had counted when it was pushed out stays in the totals, by home.
+ * A new row evicts the least frequent in its set and inherits that one's rank, as in the
+ * Space-Saving algorithm: a row with more than an eighth of its set's samples cannot be
+ * evicted, however late it came. What an evicted row had counted stays in the overflow
+ * counts, by home.
  */
 
 #define MN_TOPK_WAYS 8
 
+/**
+ * struct mn_access_row - the samples of one key
+ * @key: what they have in common
+ * @count: samples; 0 in an empty row
+ * @rank: @count, plus the rank of the row that it evicted
+ * @latency: cycles, summed
+ * @period: hardware events, summed
+ * @first_time: of the first sample, in nanoseconds
+ * @last_time: of the last; 0 unless the hold tells cache lines apart
+ */
 struct mn_access_row {
 	struct mn_access_key key;
-	u64 count;	/* 0 in an empty row */
+	u64 count;
 	u64 rank;
 	u64 latency;
 	u64 period;
 	u64 first_time;
-	u64 last_time;	/* 0 unless the hold tells cache lines apart */
+	u64 last_time;
 };
 
 struct mn_topk {
@@ -97,10 +119,8 @@ struct mn_topk {
 };
 
 struct mn_access_row *mn_topk_count(struct mn_topk *topk, const struct mn_access_key *key,
-				   u64 *evicted);
+				    u64 *evicted);
 void mn_topk_overflow(struct mn_topk *topk, u16 home, u64 count);
-
-/* A hold's share of access sampling: its source, its rows and its missed counters. */
 
 /* uapi/memnode.h explains each. */
 enum mn_access_cause {
@@ -126,22 +146,29 @@ struct mn_sampler_cpu {
 	u64 missed[MN_NR_ACCESS_CAUSES];
 };
 
+/**
+ * struct mn_sampler - one hold's access sampling
+ * @source: NULL if the hold has none
+ * @cpus: the rows and missed counters
+ * @nr_rows: in each top-k table; a multiple of MN_TOPK_WAYS
+ * @open: which of a CPU's two tables samples go to
+ * @lost_before: @source->lost when the hold got its first samples
+ */
 struct mn_sampler {
-	struct mn_source *source;	/* NULL if the hold has none */
+	struct mn_source *source;
 	struct mn_sampler_cpu __percpu *cpus;
 	u32 nr_rows;
-	unsigned int open;		/* which rows samples go to */
-	u64 lost_before;		/* the source's count when samples first came */
+	unsigned int open;
+	u64 lost_before;
 };
 
-/* By the hold's slot. */
+/* By the hold's index. */
 extern struct mn_sampler mn_samplers[MN_MAX_HOLDS];
 
 int mn_samplers_init(void);
 void mn_samplers_exit(void);
 u32 mn_sampler_default_rows(void);
 
-/* These need mn_lock. */
 int mn_sampler_open(unsigned int hold, const struct mn_source_request *request,
 		    struct netlink_ext_ack *extack);
 void mn_sampler_close(unsigned int hold);
@@ -152,7 +179,7 @@ const char *mn_sampler_cause_name(unsigned int hold, enum mn_access_cause cause)
 
 /* For a sample handler; NULL if this CPU has none yet. */
 static inline struct mn_topk *mn_sampler_open_rows(const struct mn_sampler *sampler,
-						  const struct mn_sampler_cpu *cpu)
+						   const struct mn_sampler_cpu *cpu)
 {
 	/* Both pair with releases in sampler.c, which follow the rows' clearing. */
 	return smp_load_acquire(&cpu->rows[smp_load_acquire(&sampler->open)]);

@@ -1,19 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Creates the perf counters of a source, and replaces those that stop working. */
 
 #include <linux/sched/signal.h>
 
 #include "access/sampler.h"
+#include "core/store.h"
 #include "lib/budget.h"
 
 static LIST_HEAD(sources);
 
-/* Going offline detaches a CPU's counters for good, so each arrival needs new ones. */
+/* Going offline detaches a CPU's counters for good, so it needs new ones each time it is back. */
 static DEFINE_PER_CPU(unsigned int, online_count);
 
 void mn_source_cpu_online(unsigned int cpu)
 {
 	WRITE_ONCE(per_cpu(online_count, cpu), per_cpu(online_count, cpu) + 1);
 }
+
+#ifdef CONFIG_PERF_EVENTS
 
 /*
  * Of a large PEBS buffer only the last record would reach the handler; both a
@@ -44,8 +48,6 @@ static struct perf_event_attr attr_of(const struct mn_source_event *event)
 	return attr;
 }
 
-#ifdef CONFIG_PERF_EVENTS
-
 static struct perf_event *create_counter(struct mn_source_event *event, unsigned int cpu)
 {
 	struct perf_event_attr attr = attr_of(event);
@@ -65,25 +67,6 @@ static bool samples_in_hardware(const struct perf_event *counter)
 	return counter->pmu->task_ctx_nr != perf_sw_context &&
 	       !(counter->pmu->capabilities & PERF_PMU_CAP_NO_INTERRUPT);
 }
-
-#else
-
-static struct perf_event *create_counter(struct mn_source_event *event, unsigned int cpu)
-{
-	return ERR_PTR(-EOPNOTSUPP);
-}
-
-static bool is_in_error(const struct perf_event *counter)
-{
-	return true;
-}
-
-static bool samples_in_hardware(const struct perf_event *counter)
-{
-	return false;
-}
-
-#endif
 
 static struct perf_event *open_counter(struct mn_source_event *event, unsigned int cpu)
 {
@@ -108,6 +91,20 @@ static struct perf_event *open_counter(struct mn_source_event *event, unsigned i
 	perf_event_release_kernel(counter);
 	return ERR_PTR(err);
 }
+
+#else
+
+static struct perf_event *open_counter(struct mn_source_event *event, unsigned int cpu)
+{
+	return ERR_PTR(-EOPNOTSUPP);
+}
+
+static bool is_in_error(const struct perf_event *counter)
+{
+	return true;
+}
+
+#endif
 
 static void close_counter(struct perf_event **counter)
 {
@@ -149,6 +146,7 @@ void mn_source_repair(struct mn_source *source)
 {
 	unsigned int cpu;
 
+	lockdep_assert_held(&mn_lock);
 	for_each_online_cpu(cpu)
 		repair_cpu(source, cpu);
 }
@@ -191,7 +189,7 @@ static void explain_counter_error(int err, struct netlink_ext_ack *extack)
 }
 
 static struct mn_source *create_source(const struct mn_source_request *request,
-				struct netlink_ext_ack *extack)
+				       struct netlink_ext_ack *extack)
 {
 	struct mn_source *source = mn_zalloc(MN_BUDGET_OTHER, sizeof(*source), NUMA_NO_NODE);
 	unsigned int i;
@@ -220,6 +218,7 @@ struct mn_source *mn_source_get(const struct mn_source_request *request,
 {
 	struct mn_source *source;
 
+	lockdep_assert_held(&mn_lock);
 	list_for_each_entry(source, &sources, link) {
 		if (!memcmp(&source->request, request, sizeof(*request))) {
 			source->users++;
@@ -237,6 +236,7 @@ struct mn_source *mn_source_get(const struct mn_source_request *request,
 
 void mn_source_put(struct mn_source *source)
 {
+	lockdep_assert_held(&mn_lock);
 	if (--source->users)
 		return;
 	list_del(&source->link);
@@ -249,6 +249,7 @@ u32 mn_source_flags(const struct mn_source *source)
 	u32 flags = source->users > 1 ? MEMNODE_SOURCE_F_SHARED : 0;
 	unsigned int i;
 
+	lockdep_assert_held(&mn_lock);
 	for (i = 0; i < source->request.nr_events; i++)
 		if (source->events[i].no_data_src)
 			flags |= MEMNODE_SOURCE_F_NO_DATA_SRC;

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Starts and stops a tracker with its kprobes, and says which paths it covers. */
 
 #include "alloc/tracker.h"
-#include "core/store.h"
 
 const struct mn_tracker *const mn_trackers[MN_NR_TRACKERS] = {
 	[MEMNODE_TRACKER_PAGES] = &mn_page_tracker,
@@ -27,6 +27,11 @@ int mn_tracker_start(enum memnode_tracker id)
 	err = tracker->start();
 	if (err)
 		return err;
+	err = mn_tracepoints_attach(tracker->tracepoints, tracker->nr_tracepoints);
+	if (err) {
+		tracker->stop();
+		return err;
+	}
 	for (i = 0; i < tracker->nr_paths; i++)
 		if (tracker->paths[i].kprobe)
 			mn_kprobe_attach(tracker->paths[i].kprobe);
@@ -43,6 +48,7 @@ void mn_tracker_stop(enum memnode_tracker id)
 	while (i--)
 		if (tracker->paths[i].kprobe)
 			mn_kprobe_detach(tracker->paths[i].kprobe);
+	mn_tracepoints_detach(tracker->tracepoints, tracker->nr_tracepoints);
 	tracker->stop();
 	running &= ~BIT(id);
 }
@@ -63,6 +69,7 @@ u64 mn_tracker_kprobes_missed(enum memnode_tracker tracker)
 	unsigned int i;
 	u64 missed = 0;
 
+	lockdep_assert_held(&mn_lock);
 	for (i = 0; i < mn_trackers[tracker]->nr_paths; i++)
 		if (paths[i].kprobe)
 			missed += mn_kprobe_missed(paths[i].kprobe);
@@ -75,6 +82,7 @@ struct mn_path mn_tracker_path(enum memnode_tracker tracker, unsigned int index)
 	struct mn_path path = mn_trackers[tracker]->paths[index];
 	const char *gap = path.gap ? path.gap() : NULL;
 
+	lockdep_assert_held(&mn_lock);
 	if (path.kprobe && !gap)
 		gap = mn_tracker_is_running(tracker) ? path.kprobe->gap :
 						       mn_kprobe_try(path.kprobe);

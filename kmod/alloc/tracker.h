@@ -1,16 +1,16 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The trackers, each of which runs while some hold wants it. Nearly all of this needs mn_lock. */
+/* The trackers of allocations, each of which runs while some hold wants it. */
 #ifndef MN_TRACKER_H
 #define MN_TRACKER_H
 
-#include "../uapi/memnode.h"
 #include "core/cpubuf.h"
 #include "lib/kprobe.h"
+#include "lib/tracepoint.h"
 
 /**
  * struct mn_path - a way in which memory comes or goes
  * @name: for people and scripts
- * @coverage: at best
+ * @coverage: if all that it needs is there
  * @detail: what that means
  * @kprobe: if it needs one; it is a gap unless that attaches
  * @gap: if it needs something else; returns NULL, or why it is a gap
@@ -25,16 +25,20 @@ struct mn_path {
 
 /**
  * struct mn_tracker - one kind of memory
- * @start: allocate its records and attach its tracepoints; on failure, undo all
- * @stop: undo @start
+ * @start: allocate its records
+ * @stop: free them; its probes have been detached
  * @forward: replace each record by mn_record_resolve(); false if a signal came first
- * @paths: what it sees and does not; the hooks in it attach after @start, in order
+ * @tracepoints: attached after @start, in order
+ * @nr_tracepoints: how many
+ * @paths: what it sees and does not; the kprobes in it are attached last, in order
  * @nr_paths: how many
  */
 struct mn_tracker {
 	int (*start)(void);
 	void (*stop)(void);
 	bool (*forward)(void);
+	struct mn_tracepoint *tracepoints;
+	unsigned int nr_tracepoints;
 	const struct mn_path *paths;
 	unsigned int nr_paths;
 };
@@ -48,8 +52,6 @@ void mn_tracker_stop(enum memnode_tracker id);
 bool mn_trackers_forward(void);
 u64 mn_tracker_kprobes_missed(enum memnode_tracker tracker);
 struct mn_path mn_tracker_path(enum memnode_tracker tracker, unsigned int index);
-
-/* The user code for which the kernel is allocating. Runs in a lane, in task context. */
 
 u32 mn_user_site_intern(struct mn_cpubuf *buf, u32 quota);
 

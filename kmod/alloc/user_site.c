@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The instruction pointer is often in libc, and the caller is what matters.
- * Only the tool has the CFI that says where a return address is, so the likely
- * words are kept for it. Data must be left out, or each value would be a row.
+ * The user code for which the kernel is allocating. The instruction pointer is often in
+ * libc, and the caller is what matters. Only the tool has the CFI that says where a return
+ * address is, so the likely words are kept for it. Data must be left out, or each value
+ * would be a row.
  */
 
 #include <linux/ptrace.h>
@@ -107,7 +108,7 @@ static struct pt_regs *user_regs(void)
 	return user_mode(regs) && instruction_pointer(regs) ? regs : NULL;
 }
 
-/* The ref of the current user site; 0 if no user code is running. */
+/* In task context, the ref of the current user site; 0 if no user code is running. */
 u32 mn_user_site_intern(struct mn_cpubuf *buf, u32 quota)
 {
 	struct pt_regs *regs = user_regs();

@@ -1,10 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
+/*
+ * Finds or creates the rows for allocations, frees and moves. When a table is full, the
+ * event goes to an overflow row, which has only the nodes.
+ */
 
 #include "core/count.h"
 #include "core/holds.h"
 #include "core/stack/stack.h"
 
-/* In the key of a slot among those of frees: no actor looks like this. */
+/* In place of the freer, in the key of a slot that counts weight. No actor has this value. */
 #define NOT_A_FREER U64_MAX
 
 static u32 intern_cohort(struct mn_store *store, struct mn_cohort_key key, u32 quota)
@@ -12,7 +16,7 @@ static u32 intern_cohort(struct mn_store *store, struct mn_cohort_key key, u32 q
 	return key.origin == MN_REF_FULL ? MN_REF_FULL : mn_intern(store, MN_COHORTS, &key, quota);
 }
 
-/* In place of @cohort, for allocations like @full of which only the nodes can be kept. */
+/* The overflow cohort that takes the place of @cohort, whose origin would have been @full. */
 static u32 overflow_cohort(struct mn_store *store, const struct mn_origin_key *full,
 			   struct mn_cohort_key cohort)
 {
@@ -75,7 +79,7 @@ static struct mn_counts *outcome_counts(struct mn_cpubuf *buf, struct mn_outcome
 		*cause = MN_NOT_MISSED;
 	}
 	if (ref == MN_REF_FULL) {
-		/* An allocation that overflowed has been declared already. */
+		/* An allocation that overflowed was counted as missed then. */
 		*cause = key->flags & MEMNODE_ROW_F_OVERFLOW ? MN_NOT_MISSED : MN_TABLE_FULL;
 		key->origin = 0;
 		key->stack = 0;
@@ -111,7 +115,7 @@ static struct mn_outcome_key outcome_of(const struct mn_cohort *cohort, enum mem
 
 /* The holds that had begun when @cohort was allocated. */
 static u16 holds_that_saw(const struct mn_cpubuf *buf, const struct mn_cohort *cohort,
-		     enum memnode_tracker tracker)
+			  enum memnode_tracker tracker)
 {
 	const unsigned long holds = buf->config.holds[tracker];
 	const u64 epoch = READ_ONCE(cohort->key.epoch);
@@ -187,7 +191,7 @@ static void describe_freer(struct mn_cpubuf *buf, const struct mn_free_call *cal
 	if (!(buf->config.keys[call->tracker] & MEMNODE_KEY_FREE_PROCESS))
 		key->freer.owner = 0;
 
-	/* The allocator's scope has room for the freer, even if the freer has none. */
+	/* The freer may be charged to the allocator's scope too. */
 	quota = mn_quota(buf, key->freer.holds | mn_cohort_of(key->record)->key.holds);
 	if (key->freer.owner == MN_REF_FULL && quota)
 		key->freer.owner = mn_owner_intern(buf, current, quota);
@@ -272,7 +276,7 @@ void mn_count_reweighed(struct mn_merger *merger, union mn_object object, int we
 	slot->slack += (s64)weight * object.slack;
 }
 
-/* Memory with a live @record turned up again, so its free went unseen. Later holds never had it. */
+/* Memory that still has @record was allocated again, so its free was not seen. */
 void mn_count_overwritten(u32 record, u64 count, u64 slack)
 {
 	struct mn_cohort *cohort = mn_cohort_of(record);
@@ -280,11 +284,12 @@ void mn_count_overwritten(u32 record, u64 count, u64 slack)
 	unsigned int hold;
 
 	for_each_set_bit(hold, &started, MN_MAX_HOLDS)
-		mn_miss_overwritten(mn_origin_of(cohort)->key.tracker, hold, count);
+		this_cpu_add(mn_missed->overwritten[mn_origin_of(cohort)->key.tracker][hold],
+			     count);
 	mn_counts_add(&cohort->live, -count, -slack);
 }
 
-/* Pages with @record were allocated only to receive others: undo their count. */
+/* Pages with @record were allocated only as the target of a move: undo their count. */
 void mn_count_retracted(u32 record, u64 count)
 {
 	struct mn_cohort *cohort = mn_cohort_of(record);
@@ -332,13 +337,13 @@ static u32 rehome(struct mn_cpubuf *buf, struct mn_cohort *cohort, u16 home, u64
 
 /**
  * mn_count_move() - count pages that the kernel has copied
- * @buf: the current lane
+ * @buf: the current CPU's
  * @move: the circumstances
  * @record: theirs, or 0 if they are not tracked
  * @count: base pages
  *
- * A hold that counted their allocation has them under that origin alone. For
- * the other holds of the mapper and the mover, the row names the mapper too.
+ * A hold that counted their allocation gets a row with just that origin. Other
+ * holds that cover the mapper or the mover get one that also names the mapper.
  *
  * Return: the record for the copies.
  */

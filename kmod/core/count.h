@@ -1,11 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* From an event to the rows that count it. All of this runs in a lane. */
+/* From an event to the slot, and the rows, that count it. Call with interrupts off. */
 #ifndef MN_COUNT_H
 #define MN_COUNT_H
 
-#include "core/cpubuf.h"
 #include "core/owner.h"
-#include "lib/context.h"
 
 #define MN_FREER_STACK_KEYS	(MEMNODE_KEY_FREE_SITE | MEMNODE_KEY_FREE_STACK)
 #define MN_FREER_KEYS		(MN_FREER_STACK_KEYS | MEMNODE_KEY_FREE_PROCESS)
@@ -69,7 +67,7 @@ void mn_count_overwritten(u32 record, u64 count, u64 slack);
 void mn_count_retracted(u32 record, u64 count);
 u32 mn_count_move(struct mn_cpubuf *buf, const struct mn_move *move, u32 record, u64 count);
 
-/* Whether mn_slot_note_time() has run for @slot in this tick. */
+/* Whether mn_slot_note_time() has run for @slot in this timer tick. */
 static __always_inline bool mn_slot_has_time(const struct mn_slot *slot)
 {
 	const unsigned long now = jiffies;
@@ -77,6 +75,7 @@ static __always_inline bool mn_slot_has_time(const struct mn_slot *slot)
 	return slot->noted_at == now;
 }
 
+/* The quota, as in lib/table.h, for an event that @holds report. */
 static __always_inline u32 mn_quota(const struct mn_cpubuf *buf, u16 holds)
 {
 	return holds & buf->config.scoped;
@@ -92,7 +91,7 @@ static __always_inline struct mn_free_call mn_free_call(unsigned long ip,
 	};
 }
 
-/* Whichever task runs an RCU callback, it did not ask for that free. */
+/* The task that happens to run an RCU callback is not the freer. */
 static __always_inline bool mn_has_freer(struct mn_free_call call)
 {
 	return call.ip && !(call.flags & MEMNODE_ROW_F_DEFERRED);

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Creates the per-CPU buffers, and flushes their slots into the store. */
 
 #include <linux/cpu.h>
 #include <linux/cpuhotplug.h>
@@ -13,7 +14,7 @@
 
 #define NESTED_SLOTS 2
 
-/* Interrupts come on again between batches, unless a lane fills as fast as it drains. */
+/* Interrupts come on between batches, unless a buffer fills as fast as it is flushed. */
 #define FLUSH_BATCH	128
 #define MAX_BATCHES	(2 * (MN_NR_SLOT_SETS << MN_SLOT_BITS) / FLUSH_BATCH)
 
@@ -28,7 +29,7 @@ struct cpu_state {
 static_assert(sizeof(struct cpu_state) <= SZ_512K);
 static_assert(sizeof(struct mn_stack_cache) <= SZ_256K);
 
-/* The lane that the next probe on a CPU gets. */
+/* The buffer that the next probe on a CPU gets. */
 DEFINE_PER_CPU(struct mn_cpubuf *, mn_next_cpubuf);
 DEFINE_PER_CPU(struct mn_fast, mn_fast);
 static DEFINE_PER_CPU(struct cpu_state *, cpu_states);
@@ -51,10 +52,10 @@ void mn_slot_flush(const struct mn_slot *slot)
 	if (slot->cause != MN_NOT_MISSED)
 		mn_miss(slot->tracker, slot->cause, slot->count);
 	for_each_set_bit(hold, &older, MN_MAX_HOLDS)
-		mn_miss_older(slot->tracker, hold, slot->count);
+		this_cpu_add(mn_missed->older[slot->tracker][hold], slot->count);
 }
 
-/* Blank one of two slots: an empty one, or else each in turn. */
+/* Clear and return one of two slots: an empty one, or else each in turn. */
 struct mn_slot *mn_slot_evict(struct mn_cpubuf *buf, struct mn_slot *one, struct mn_slot *other)
 {
 	struct mn_slot *slot = one;
@@ -77,7 +78,7 @@ struct mn_slot *mn_slot_evict(struct mn_cpubuf *buf, struct mn_slot *one, struct
 	return slot;
 }
 
-/* Returns whether the lane is empty now. */
+/* Returns whether the buffer is empty now. */
 static bool flush_slots(struct mn_cpubuf *buf, unsigned int limit)
 {
 	while (buf->filled && limit--) {
@@ -92,7 +93,7 @@ static bool flush_slots(struct mn_cpubuf *buf, unsigned int limit)
 	return !buf->filled;
 }
 
-/* Move the lane's counts into the store, and drop every pointer to it. */
+/* Move the buffer's counts into the store, and drop its pointers into the store. */
 void mn_cpubuf_flush(struct mn_cpubuf *buf)
 {
 	flush_slots(buf, UINT_MAX);
@@ -117,7 +118,7 @@ struct flush {
 	bool again;
 };
 
-/* In an IPI, so only a quick probe can be running; but an NMI may bring another. */
+/* In an IPI, so only a fast path can be under way. An NMI gets whichever buffer is not in use. */
 static void flush_this_cpu(void *data)
 {
 	struct cpu_state *state = __this_cpu_read(cpu_states);
@@ -167,6 +168,7 @@ static void flush_all_cpus(const struct mn_config *config, bool forget_stacks)
 	struct flush flush = { .forget_stacks = forget_stacks };
 	unsigned int cpu, batches = 0;
 
+	lockdep_assert_held(&mn_lock);
 	cpus_read_lock();
 	if (config)
 		current_config = *config;
@@ -200,7 +202,8 @@ void mn_cpubufs_forget_stacks(void)
 	flush_all_cpus(NULL, true);
 }
 
-static void init_cpubuf(struct mn_cpubuf *buf, struct mn_slot *slots, unsigned int slots_per_set)
+static void init_cpubuf(struct mn_cpubuf *buf, struct mn_store *store, struct mn_slot *slots,
+			unsigned int slots_per_set)
 {
 	unsigned int i;
 
@@ -211,32 +214,9 @@ static void init_cpubuf(struct mn_cpubuf *buf, struct mn_slot *slots, unsigned i
 	buf->spare.key[0] = MN_SLOT_EMPTY;
 	buf->slot_mask = slots_per_set - 1;
 	buf->merger.random = get_random_u64();
-}
-
-static void bind_cpubuf(struct mn_cpubuf *buf, struct mn_store *store)
-{
 	buf->store = store;
 	buf->node = store->node;
 	apply_config(buf);
-}
-
-static struct cpu_state *create_state(int node)
-{
-	struct cpu_state *state = mn_zalloc(MN_BUDGET_CPUS, sizeof(*state), node);
-
-	if (!state)
-		return NULL;
-	state->main.buf.stack_cache = mn_zalloc(MN_BUDGET_CPUS, sizeof(struct mn_stack_cache), node);
-	if (!state->main.buf.stack_cache) {
-		mn_free(MN_BUDGET_CPUS, state, sizeof(*state));
-		return NULL;
-	}
-	mn_stack_cache_reset(state->main.buf.stack_cache);
-	init_cpubuf(&state->main.buf, (struct mn_slot *)state->main.slots, 1 << MN_SLOT_BITS);
-	init_cpubuf(&state->nested, (struct mn_slot *)state->nested_slots, NESTED_SLOTS);
-	state->main.buf.nested = &state->nested;
-	state->nested.write_through = true;
-	return state;
 }
 
 static void destroy_state(unsigned int cpu)
@@ -252,24 +232,36 @@ static void destroy_state(unsigned int cpu)
 	mn_free(MN_BUDGET_CPUS, state, sizeof(*state));
 }
 
-static int create_cpubufs(unsigned int cpu)
+static int create_state(unsigned int cpu)
 {
 	struct mn_store *store = mn_store_create(cpu_to_node(cpu));
-	struct cpu_state *state = store ? create_state(store->node) : NULL;
+	struct cpu_state *state;
+	struct mn_cpubuf *buf;
 
+	state = store ? mn_zalloc(MN_BUDGET_CPUS, sizeof(*state), store->node) : NULL;
 	if (!state)
 		return -ENOMEM;
-	bind_cpubuf(&state->main.buf, store);
-	bind_cpubuf(&state->nested, store);
+	buf = &state->main.buf;
+	buf->stack_cache = mn_zalloc(MN_BUDGET_CPUS, sizeof(*buf->stack_cache), store->node);
+	if (!buf->stack_cache) {
+		mn_free(MN_BUDGET_CPUS, state, sizeof(*state));
+		return -ENOMEM;
+	}
+	mn_stack_cache_reset(buf->stack_cache);
+	init_cpubuf(buf, store, (struct mn_slot *)state->main.slots, 1 << MN_SLOT_BITS);
+	init_cpubuf(&state->nested, store, (struct mn_slot *)state->nested_slots, NESTED_SLOTS);
+	buf->nested = &state->nested;
+	state->nested.write_through = true;
+
 	per_cpu(cpu_states, cpu) = state;
-	per_cpu(mn_next_cpubuf, cpu) = &state->main.buf;
+	per_cpu(mn_next_cpubuf, cpu) = buf;
 	return 0;
 }
 
-/* A CPU comes up with or without a lane; without, its events count as missed. */
+/* A failure must not keep the CPU down. Its events then count as missed. */
 static int cpubuf_cpu_prepare(unsigned int cpu)
 {
-	create_cpubufs(cpu);
+	create_state(cpu);
 	return 0;
 }
 
@@ -289,7 +281,7 @@ static int create_online_cpubufs(void)
 	int err;
 
 	for_each_online_cpu(cpu) {
-		err = signal_pending(current) ? -EINTR : create_cpubufs(cpu);
+		err = signal_pending(current) ? -EINTR : create_state(cpu);
 		if (err)
 			return err;
 	}
@@ -299,11 +291,12 @@ static int create_online_cpubufs(void)
 	return min(err, 0);
 }
 
-/* Make the lanes and the stores. No probe may be attached yet. */
+/* Create the buffers and the stores. No probe may be attached yet. */
 int mn_cpubufs_start(void)
 {
 	int err;
 
+	lockdep_assert_held(&mn_lock);
 	cpus_read_lock();
 	err = create_online_cpubufs();
 	cpus_read_unlock();
@@ -312,7 +305,7 @@ int mn_cpubufs_start(void)
 	return err;
 }
 
-/* Free the lanes and the stores. No probe may be running any more. */
+/* Free the buffers and the stores. No probe may be running any more. */
 void mn_cpubufs_stop(void)
 {
 	unsigned int cpu;

@@ -1,10 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * A lane is all that a probe writes in the common case. It belongs to one CPU,
- * which enters it with interrupts off, so an IPI that has run on every CPU
- * proves that all earlier probes are over. Each CPU has a second, small lane
- * for a probe that interrupts another, from an NMI or an exception. quick.h has
- * the one way in that leaves interrupts on.
+ * Per-CPU buffers, which are all that a probe writes in the common case. A buffer is a
+ * cache of slots. Each slot counts the events of one key, until it is evicted or flushed
+ * into the store.
+ *
+ * A CPU enters its buffer with interrupts off, so an IPI that has run on every CPU proves
+ * that all earlier probes have finished. A function that takes a buffer must be called
+ * with it entered. Each CPU has a second, small buffer for a probe that interrupts
+ * another, from an NMI or an exception.
  */
 #ifndef MN_CPUBUF_H
 #define MN_CPUBUF_H
@@ -20,7 +23,6 @@
 #include "core/missed.h"
 #include "core/reason.h"
 #include "core/stack/unwind.h"
-#include "core/store.h"
 #include "lib/context.h"
 #include "lib/objects.h"
 
@@ -28,17 +30,17 @@
 #define MN_ROLE_BITS	9
 
 /**
- * struct mn_config - the union of the holds; each lane has a copy
- * @epoch: steps whenever any hold's window does
+ * struct mn_config - the union of the holds; each buffer has a copy
+ * @epoch: the current one
  * @keys: enum memnode_key, by tracker
- * @holds: by tracker, the slots of the holds that have started
+ * @holds: by tracker, the mask of the holds that have started
  * @all_holds: those of any tracker, accesses too
  * @scoped: those of them that have a scope
  * @all_moves: those that want moves within a node too
- * @clients: by slot, the process that took the hold, or 0
+ * @clients: by the index of a hold, the process that took the hold, or 0
  * @owner_keys: the keys that an owner is recorded with
  * @watch_scope: some scope is a cgroup, which a task can leave at any time
- * @watch_task: that, or a task's comm or cgroup is recorded
+ * @watch_task: that, or owners are recorded
  */
 struct mn_config {
 	u64 epoch;
@@ -53,22 +55,30 @@ struct mn_config {
 	bool watch_task;
 };
 
-/* Who caused an event. In an interrupt that is nobody, in no scope. */
+/**
+ * union mn_actor - the task or interrupt that caused an event
+ * @owner: ref; 0 for an interrupt
+ * @holds: mask of the holds that report its events. An interrupt is in no scope.
+ * @context: enum memnode_context
+ * @observer: it is a process that has a hold
+ * @spare: 0, for the user of a slot's key
+ * @word: all of it
+ */
 union mn_actor {
 	struct {
 		u32 owner;
-		u16 holds;	/* the holds that would report it */
+		u16 holds;
 		u8 context : 7;
-		u8 observer : 1;	/* it has a hold */
+		u8 observer : 1;
 		u8 spare;
 	};
 	u64 word;
 };
 
-/* The task that a lane last saw. */
+/* The task that a buffer's actor for task context describes. */
 struct mn_task_cache {
 	const struct task_struct *task;
-	const struct task_struct *fast_freer;	/* the same, if its frees may take the short cut */
+	const struct task_struct *fast_freer;	/* the same, if its frees may take the fast path */
 	u64 start_time;
 	u64 cgroup_id;
 	char comm[TASK_COMM_LEN];
@@ -79,17 +89,17 @@ struct mn_task_cache {
  * @key: what tells them from others; the user of the slot defines it
  * @count: pages or objects
  * @slack: as in struct mn_counts
- * @fast_count: @count, for when interrupts are on
+ * @fast_count: @count, for the fast path, which has interrupts on
  * @fast_slack: likewise
  * @counts: the origin's or outcome's counters, if any hold wants them
  * @cohort: whose live memory they add to, or take from if @is_free
  * @object: for allocations, what to record of each; its record is the ref of @cohort
  * @noted_at: for frees, the jiffies at which the outcome's series was last extended
- * @next: in the list of the lane's filled slots, in bytes from the lane
- * @older: for frees, the holds that began after the allocation
+ * @next: in the list of the buffer's filled slots, in bytes from the buffer
+ * @older: for frees, the mask of the holds that began after the allocation
  * @cause: enum mn_cause under which they count as well
  * @tracker: enum memnode_tracker
- * @is_free: see @cohort
+ * @is_free: they are frees
  */
 struct mn_slot {
 	u64 key[4];
@@ -128,20 +138,43 @@ struct mn_code_role {
 	u8 role;
 };
 
+/**
+ * struct mn_cpubuf - one CPU's buffer. What the fast paths read comes first.
+ * @nested: the buffer for a probe that interrupts this one's, or NULL
+ * @write_through: it is flushed at each exit, since an IPI cannot wait for an NMI
+ * @node: the CPU's
+ * @slot_mask: slots in a set, less one
+ * @slots: by enum mn_slot_set
+ * @seen: the last task, and what it was like
+ * @actors: by enum memnode_context
+ * @ownerless: the actor for task context, with only its holds
+ * @config: what to count
+ * @store: that of @node
+ * @stack_cache: NULL in a nested buffer
+ * @filled: the first filled slot, as in struct mn_slot; 0 ends the list
+ * @spare: a slot for when none may be evicted
+ * @evictions: picks which of two slots goes next
+ * @task_values: those of the last task's mn_task_keys[] that can change
+ * @merger: for the object table
+ * @roles: a cache for mn_code_role()
+ * @numa_events: for mn_page_reason()
+ * @trace: scratch for the unwinder
+ * @symbol: scratch for kallsyms
+ */
 struct mn_cpubuf {
-	struct mn_cpubuf *nested;		/* the lane for a probe that interrupts this one */
-	bool write_through;		/* no IPI can flush it, so it flushes itself */
+	struct mn_cpubuf *nested;
+	bool write_through;
 	u32 node;
 	u32 slot_mask;
 	struct mn_slot *slots[MN_NR_SLOT_SETS];
 	struct mn_task_cache seen;
 	union mn_actor actors[MEMNODE_CONTEXT_NMI + 1];
-	union mn_actor ownerless;	/* the one for task context, without its owner */
+	union mn_actor ownerless;
 	struct mn_config config;
 	struct mn_store *store;
-	struct mn_stack_cache *stack_cache;		/* NULL in a nested lane */
-	u32 filled;			/* as in struct mn_slot; 0 ends the list */
-	struct mn_slot spare;		/* for when none can be evicted */
+	struct mn_stack_cache *stack_cache;
+	u32 filled;
+	struct mn_slot spare;
 	unsigned int evictions;
 	u32 task_values[MN_NR_TASK_KEYS];
 	struct mn_merger merger;
@@ -152,7 +185,7 @@ struct mn_cpubuf {
 	char symbol[KSYM_SYMBOL_LEN];
 };
 
-/* The lane that is not nested. Its slots are at a known place, which quick probes use. */
+/* The buffer that is not nested. Its slots are at a fixed offset, which saves a load. */
 struct mn_main_cpubuf {
 	struct mn_cpubuf buf;
 	struct mn_slot slots[MN_NR_SLOT_SETS][1 << MN_SLOT_BITS];
@@ -169,7 +202,7 @@ void mn_cpubuf_flush(struct mn_cpubuf *buf);
 void mn_slot_flush(const struct mn_slot *slot);
 struct mn_slot *mn_slot_evict(struct mn_cpubuf *buf, struct mn_slot *one, struct mn_slot *other);
 
-/* Returns NULL if no lane is to be had. */
+/* Returns NULL if the CPU has no buffer, or both are in use. */
 static __always_inline struct mn_cpubuf *mn_cpubuf_try_enter(unsigned long *irq_flags)
 {
 	struct mn_cpubuf *buf;
@@ -185,9 +218,9 @@ static __always_inline struct mn_cpubuf *mn_cpubuf_try_enter(unsigned long *irq_
 	return buf;
 }
 
-/* Likewise, and then declares the @count events missed. */
+/* Likewise, and on failure counts @count events as missed. */
 static __always_inline struct mn_cpubuf *mn_cpubuf_enter(unsigned long *irq_flags,
-						     enum memnode_tracker tracker, u64 count)
+							 enum memnode_tracker tracker, u64 count)
 {
 	struct mn_cpubuf *buf = mn_cpubuf_try_enter(irq_flags);
 
@@ -226,18 +259,11 @@ static __always_inline u32 mn_slot_hash(struct mn_key key, unsigned int words)
 	return hash_64(sum, MN_SLOT_BITS);
 }
 
-/* The first of the two slots that a key can be in. */
-static __always_inline u32 mn_slot_index(const struct mn_cpubuf *buf, struct mn_key key,
-					 unsigned int words)
-{
-	return mn_slot_hash(key, words) & buf->slot_mask;
-}
-
 static __always_inline struct mn_slot *mn_slot_find(const struct mn_cpubuf *buf,
 						    enum mn_slot_set set, struct mn_key key,
 						    unsigned int words)
 {
-	u32 index = mn_slot_index(buf, key, words);
+	u32 index = mn_slot_hash(key, words) & buf->slot_mask;
 
 	if (likely(mn_slot_has_key(&buf->slots[set][index], key, words)))
 		return &buf->slots[set][index];
@@ -246,7 +272,7 @@ static __always_inline struct mn_slot *mn_slot_find(const struct mn_cpubuf *buf,
 	       &buf->slots[set][index] : NULL;
 }
 
-/* mn_slot_find() for a lane that is known to be a main one. Returns whether it found *@slot. */
+/* mn_slot_find() for a buffer that is not nested. Returns whether it found *@slot. */
 static __always_inline bool mn_main_slot_find(struct mn_cpubuf *buf, enum mn_slot_set set,
 					      struct mn_key key, unsigned int words,
 					      struct mn_slot **slot)
@@ -265,7 +291,7 @@ static __always_inline bool mn_main_slot_find(struct mn_cpubuf *buf, enum mn_slo
 static inline struct mn_slot *mn_slot_take(struct mn_cpubuf *buf, enum mn_slot_set set,
 					   struct mn_key key, unsigned int words)
 {
-	u32 index = mn_slot_index(buf, key, words);
+	u32 index = mn_slot_hash(key, words) & buf->slot_mask;
 	struct mn_slot *slot;
 
 	slot = mn_slot_evict(buf, &buf->slots[set][index], &buf->slots[set][index ^ 1]);
@@ -274,12 +300,13 @@ static inline struct mn_slot *mn_slot_take(struct mn_cpubuf *buf, enum mn_slot_s
 }
 
 /*
- * A short cut, for probes to which entering a lane would be a third of their cost.
- * A task may add to a slot that is open with only preemption off. While one does,
- * an interrupt evicts no slot, and a flush has to come again.
+ * The fast path, for probes to which turning interrupts off would be a third of their
+ * cost. A task may add to an existing slot with only preemption off. While it does, an
+ * interrupt evicts no slot, and a flush has to retry.
  *
- * Slab events are so many that even the check of the task is saved: once a probe
- * has vetted it, the CPU is armed with its lane until the next task switch or flush.
+ * Slab events are so frequent that they skip the check of the task too. Once the slow path
+ * has checked it, the CPU is armed: it has a pointer to its buffer here, until the next
+ * task switch or flush.
  */
 
 enum mn_fast_use {

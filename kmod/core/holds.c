@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* The array of holds, the epoch, and the configuration that the probes get from them. */
 
 #include "core/cpubuf.h"
 #include "core/holds.h"
@@ -12,6 +13,7 @@ static struct mn_hold *find_hold(bool taken, const struct sock *socket)
 {
 	struct mn_hold *hold;
 
+	lockdep_assert_held(&mn_lock);
 	mn_for_each_hold(hold)
 		if (hold->taken == taken && hold->socket == socket)
 			return hold;
@@ -28,60 +30,58 @@ struct mn_hold *mn_hold_of(const struct sock *socket)
 	return find_hold(true, socket);
 }
 
-struct mn_hold *mn_hold_standing(void)
-{
-	return find_hold(true, NULL);
-}
-
 unsigned int mn_holds_count(void)
 {
-	unsigned int slot, count = 0;
+	const struct mn_hold *hold;
+	unsigned int count = 0;
 
-	for (slot = 0; slot < MN_MAX_HOLDS; slot++)
-		count += mn_holds[slot].taken;
+	lockdep_assert_held(&mn_lock);
+	mn_for_each_hold(hold)
+		count += hold->taken;
 	return count;
 }
 
 static void add_to_config(struct mn_config *config, const struct mn_hold *hold)
 {
-	const unsigned int slot = mn_hold_index(hold);
 	enum memnode_tracker tracker;
 
 	for (tracker = 0; tracker < MN_NR_TRACKERS; tracker++) {
 		if (hold->trackers & BIT(tracker)) {
-			config->holds[tracker] |= BIT(slot);
+			config->holds[tracker] |= mn_hold_bit(hold);
 			config->keys[tracker] |= hold->keys;
 		}
 	}
-	config->all_holds |= BIT(slot);
-	if (mn_scope_kind(slot) != MN_SCOPE_SYSTEM)
-		config->scoped |= BIT(slot);
+	config->all_holds |= mn_hold_bit(hold);
+	if (mn_hold_is_scoped(hold))
+		config->scoped |= mn_hold_bit(hold);
 	if (hold->keys & MEMNODE_KEY_MOVE_CAUSE)
-		config->all_moves |= BIT(slot);
-	config->clients[slot] = hold->client;
+		config->all_moves |= mn_hold_bit(hold);
+	config->clients[mn_hold_index(hold)] = hold->client;
 
 	config->owner_keys |= hold->keys & mn_owner_keys();
 	if (hold->keys & MEMNODE_KEY_FREE_PROCESS)
 		config->owner_keys |= MEMNODE_KEY_PROCESS;
-	config->watch_scope |= mn_scope_kind(slot) == MN_SCOPE_CGROUP;
+	config->watch_scope |= mn_scope_kind(mn_hold_index(hold)) == MN_SCOPE_CGROUP;
 	config->watch_task = config->watch_scope || config->owner_keys;
 }
 
-/* Have the probes follow the holds that have started, in the current epoch. */
+/* Give the probes the current epoch and the union of the holds that have started. */
 void mn_holds_configure(void)
 {
 	struct mn_config config = { .epoch = epoch };
-	unsigned int slot;
+	const struct mn_hold *hold;
 
-	for (slot = 0; slot < MN_MAX_HOLDS; slot++)
-		if (mn_holds[slot].taken && mn_holds[slot].first_epoch)
-			add_to_config(&config, &mn_holds[slot]);
+	lockdep_assert_held(&mn_lock);
+	mn_for_each_hold(hold)
+		if (hold->taken && hold->first_epoch)
+			add_to_config(&config, hold);
 	mn_cpubufs_configure(&config);
 }
 
-/* Bring the store up to date, and move the mark. */
+/* Bring the store up to date, and advance the mark. */
 void mn_holds_flush(void)
 {
+	lockdep_assert_held(&mn_lock);
 	mark = mn_table_next_id();
 	mn_holds_configure();
 }
@@ -89,6 +89,7 @@ void mn_holds_flush(void)
 /* Begin a new epoch, in which @hold's next window opens, and flush. */
 void mn_hold_step_epoch(struct mn_hold *hold)
 {
+	lockdep_assert_held(&mn_lock);
 	epoch++;
 	hold->closed_epoch = hold->open_epoch ?: epoch;
 	hold->open_epoch = epoch;
@@ -99,9 +100,10 @@ void mn_hold_step_epoch(struct mn_hold *hold)
 	mn_holds_flush();
 }
 
-/* Every entry with a lesser id was complete at the last mn_holds_flush(). */
+/* Every entry with a smaller id was fully inserted by the last mn_holds_flush(). */
 u64 mn_holds_mark(void)
 {
+	lockdep_assert_held(&mn_lock);
 	return mark;
 }
 
@@ -125,16 +127,17 @@ static u64 later_bound(u64 bound, u64 candidate, u64 limit)
 	return candidate <= limit ? max(bound, candidate) : bound;
 }
 
-/* The earliest epoch that no hold, now or later, can tell from @of. */
+/* The earliest epoch that is in the same windows as @of, for every present and future hold. */
 u64 mn_holds_epoch_floor(u64 of)
 {
-	unsigned int slot;
+	const struct mn_hold *hold;
 	u64 band = 0;
 
-	for (slot = 0; slot < MN_MAX_HOLDS; slot++) {
-		band = later_bound(band, mn_holds[slot].first_epoch, of);
-		band = later_bound(band, mn_holds[slot].closed_epoch, of);
-		band = later_bound(band, mn_holds[slot].open_epoch, of);
+	lockdep_assert_held(&mn_lock);
+	mn_for_each_hold(hold) {
+		band = later_bound(band, hold->first_epoch, of);
+		band = later_bound(band, hold->closed_epoch, of);
+		band = later_bound(band, hold->open_epoch, of);
 	}
 	return band;
 }

@@ -1,5 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Which tasks a hold is about. Scopes go by their hold's slot, and need mn_lock. */
+/*
+ * The state of the holds. A hold is what one client wants tracked, with its scope and its
+ * window. Its index in mn_holds[] is its bit in every mask of holds, and is what a
+ * parameter "unsigned int hold" means.
+ *
+ * Time is counted in epochs. A new one begins whenever any hold opens a window.
+ */
 #ifndef MN_HOLDS_H
 #define MN_HOLDS_H
 
@@ -29,33 +35,31 @@ int mn_scope_open(unsigned int hold, const struct mn_scope_request *request,
 void mn_scope_close(unsigned int hold);
 enum mn_scope_kind mn_scope_kind(unsigned int hold);
 
-/* This one runs in a lane instead. */
+/* For probes, with interrupts off. */
 u16 mn_scopes_of(struct task_struct *task, unsigned long holds);
-
-/* Holds: what each client wants tracked, and its window. */
 
 #define MN_ALL_TRACKERS	(2 * BIT(MEMNODE_TRACKER_ACCESS) - 1)
 
 /**
- * struct mn_hold - one client's hold; its index is its slot, and its bit in every audience
- * @taken: else the slot is free, or about to be
+ * struct mn_hold - one client's hold; all zero while unused
+ * @taken: false if it is unused, or being released
  * @standing: it has no socket and no windows
  * @starter: the user who made it the standing one
  * @socket: the client's, with a reference
  * @portid: the socket's
  * @client: the process that took it; 0 once it is standing
- * @notify: the client wants to hear of crowded tables
- * @notified: it has, and has not confirmed a dump since
+ * @notify: if not NULL, asks the client to make room; returns whether that was sent
+ * @notified: it has been asked, and has not confirmed a dump since
  * @unconfirmed: it has been sent rows that it may yet discard
  * @read_at: jiffies of its last round of a dump
  * @unread_id: it has never been sent a row with this id or a greater one
  * @started: when its first window opened, in nanoseconds
  * @trackers: bits of enum memnode_tracker
  * @keys: enum memnode_key
- * @first_epoch: in which its first window opened; 0 until then. Probes read it.
- * @closed_epoch: in which the window that was closed last had opened
- * @open_epoch: in which the current window opened
- * @missed_before: the counters when its first window opened
+ * @first_epoch: the epoch in which its first window opened; 0 until then. Probes read it.
+ * @closed_epoch: the epoch in which the last closed window had opened
+ * @open_epoch: the epoch in which the current window opened
+ * @missed_before: the missed counters when its first window opened
  */
 struct mn_hold {
 	bool taken;
@@ -82,7 +86,6 @@ extern struct mn_hold mn_holds[MN_MAX_HOLDS];
 
 struct mn_hold *mn_hold_unused(void);
 struct mn_hold *mn_hold_of(const struct sock *socket);
-struct mn_hold *mn_hold_standing(void);
 unsigned int mn_holds_count(void);
 void mn_holds_configure(void);
 void mn_holds_flush(void);
@@ -92,6 +95,11 @@ u64 mn_holds_epoch_floor(u64 epoch);
 
 /* In any context. Without mn_lock, it may include a hold that is ending. */
 u16 mn_holds_since(u64 epoch);
+
+static inline struct mn_hold *mn_hold_standing(void)
+{
+	return mn_hold_of(NULL);
+}
 
 static inline unsigned int mn_hold_index(const struct mn_hold *hold)
 {

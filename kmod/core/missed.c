@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* The names of the causes, and their totals over all CPUs. */
 
 #include <linux/cpumask.h>
 
@@ -25,12 +26,13 @@ const char *mn_cause_name(enum memnode_tracker tracker, enum mn_cause cause)
 	return cause_names[cause];
 }
 
-/* Since the module was loaded, as the hold in slot @hold sees it. Needs mn_lock. */
+/* Since the module was loaded, for the hold with index @hold. The kprobes count their own. */
 u64 mn_missed_total(enum memnode_tracker tracker, enum mn_cause cause, unsigned int hold)
 {
 	unsigned int cpu;
 	u64 total = 0;
 
+	lockdep_assert_held(&mn_lock);
 	for_each_possible_cpu(cpu) {
 		const struct mn_missed *missed = per_cpu_ptr(mn_missed, cpu);
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The count, by cause, of all that is in no row. uapi/memnode.h explains each. */
+/* Counters, by cause, of the events that are in no row. uapi/memnode.h explains each cause. */
 #ifndef MN_MISSED_H
 #define MN_MISSED_H
 
@@ -23,8 +23,8 @@ enum mn_cause {
 /**
  * struct mn_missed - one CPU's counters; they only grow
  * @causes: by tracker and cause
- * @older: frees of memory that is tracked, but older than the hold in each slot
- * @overwritten: in place of that cause, for the hold in each slot that saw the allocation
+ * @older: by the index of a hold, frees of tracked memory that is older than that hold
+ * @overwritten: likewise MN_OVERWRITTEN, for each hold that saw the allocation
  */
 struct mn_missed {
 	u64 causes[MN_NR_TRACKERS][MN_NR_CAUSES];
@@ -42,16 +42,6 @@ const char *mn_cause_name(enum memnode_tracker tracker, enum mn_cause cause);
 static inline void mn_miss(enum memnode_tracker tracker, enum mn_cause cause, u64 count)
 {
 	this_cpu_add(mn_missed->causes[tracker][cause], count);
-}
-
-static inline void mn_miss_older(enum memnode_tracker tracker, unsigned int hold, u64 count)
-{
-	this_cpu_add(mn_missed->older[tracker][hold], count);
-}
-
-static inline void mn_miss_overwritten(enum memnode_tracker tracker, unsigned int hold, u64 count)
-{
-	this_cpu_add(mn_missed->overwritten[tracker][hold], count);
 }
 
 #endif

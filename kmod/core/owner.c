@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A lane has interrupts off, which is all the RCU protection that this needs. */
+/* Interns tasks and cgroups. Probes have interrupts off, which is all the RCU that this needs. */
 
 #include <linux/pid_namespace.h>
 
@@ -97,7 +97,7 @@ static bool is_client(const struct mn_config *config)
 	return false;
 }
 
-/* Bring the lane's actor for task context up to date. */
+/* Make the buffer's actor for task context describe the current task. */
 void mn_actor_refresh(struct mn_cpubuf *buf)
 {
 	union mn_actor *actor = &buf->actors[MEMNODE_CONTEXT_TASK];

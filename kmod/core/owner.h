@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The task behind an event: its names, and the scopes that it is in. Runs in a lane. */
+/* The task behind an event: its owner entry, and the scopes that it is in. */
 #ifndef MN_OWNER_H
 #define MN_OWNER_H
 
@@ -12,7 +12,7 @@ void mn_actor_refresh(struct mn_cpubuf *buf);
 u32 mn_owner_intern(struct mn_cpubuf *buf, struct task_struct *task, u32 quota);
 u32 mn_owner_of_pid(struct mn_cpubuf *buf, pid_t pid, u32 quota);
 
-/* This needs no lane, only RCU. */
+/* Call under RCU. */
 u32 mn_cgroup_intern(struct mn_store *store, const struct cgroup *cgroup, u32 quota);
 
 static __always_inline u64 mn_current_cgroup_id(void)
@@ -30,7 +30,7 @@ static __always_inline const struct task_struct *mn_leader_of(const struct task_
 	return likely(pid_alive(task)) ? task->group_leader : task;
 }
 
-/* Tells what a process runs from what it ran before an exec, and from an earlier process. */
+/* An id for the program that a process runs. It changes with exec, and when a pid is reused. */
 static inline u64 mn_program_of(const struct task_struct *task)
 {
 	return task->group_leader->start_time + READ_ONCE(task->self_exec_id);
@@ -47,19 +47,24 @@ static __always_inline bool mn_is_fast_freer(const struct mn_cpubuf *buf)
 	return buf->seen.fast_freer == current && buf->seen.start_time == current->start_time;
 }
 
+static __always_inline bool mn_task_values_are_current(const struct mn_cpubuf *buf)
+{
+	bool same = true;
+	unsigned int i;
+
+	for (i = 0; i < MN_NR_TASK_KEYS; i++)
+		if (mn_task_keys[i].can_change)
+			same &= buf->task_values[i] == mn_task_keys[i].read(current);
+	return same;
+}
+
 /* A task's comm, cgroup and other keys can change, so each event checks them if they matter. */
 static __always_inline bool mn_names_are_current(const struct mn_cpubuf *buf)
 {
-	unsigned int i;
-
-	if (!buf->config.watch_task)
-		return true;
-	for (i = 0; i < MN_NR_TASK_KEYS; i++)
-		if (mn_task_keys[i].can_change &&
-		    buf->task_values[i] != mn_task_keys[i].read(current))
-			return false;
-	return buf->seen.cgroup_id == mn_current_cgroup_id() &&
-	       !memcmp(buf->seen.comm, mn_leader_of(current)->comm, TASK_COMM_LEN);
+	return !buf->config.watch_task ||
+	       (buf->seen.cgroup_id == mn_current_cgroup_id() &&
+		!memcmp(buf->seen.comm, mn_leader_of(current)->comm, TASK_COMM_LEN) &&
+		mn_task_values_are_current(buf));
 }
 
 static __always_inline union mn_actor mn_actor(struct mn_cpubuf *buf, enum memnode_context context)
@@ -81,9 +86,9 @@ static inline u8 mn_origin_flags_of(union mn_actor actor)
 	return actor.observer ? MN_ORIGIN_F_OBSERVER : 0;
 }
 
-/* mn_actor() without its owner, for less. */
+/* mn_actor() without its owner, which saves checking the task's names. */
 static __always_inline union mn_actor mn_ownerless_actor(struct mn_cpubuf *buf,
-							enum memnode_context context)
+							 enum memnode_context context)
 {
 	if (context != MEMNODE_CONTEXT_TASK)
 		return buf->actors[context];

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Infers the reason for a remote allocation from policies, watermarks and NUMA statistics. */
 
 #include <linux/mempolicy.h>
 #include <linux/mm.h>
@@ -13,7 +14,7 @@
 	     zone <= &NODE_DATA((placement)->local)->node_zones[gfp_zone((placement)->gfp)]; \
 	     zone++)
 
-/* Not only a memoryless node: one with no DMA32 zone, say, or with movable memory alone. */
+/* False for a memoryless node, but also one with no DMA32 zone, say, or only movable memory. */
 static bool has_local_memory(const struct mn_placement *placement)
 {
 	struct zone *zone;
@@ -58,12 +59,6 @@ bool mn_policy_chose(const struct mempolicy *policy, int local, int home)
 	return true;
 }
 
-/* A task changes only its own policy, so the pointer holds while interrupts are off. */
-static bool policy_chose(const struct mn_placement *placement)
-{
-	return mn_policy_chose(current->mempolicy, placement->local, placement->home);
-}
-
 static struct mn_zone_events events_now(const struct zone *zone)
 {
 	const unsigned long *events = this_cpu_ptr(zone->per_cpu_zonestats)->vm_numa_event;
@@ -73,7 +68,7 @@ static struct mn_zone_events events_now(const struct zone *zone)
 	};
 }
 
-/* Most nodes have one zone, so up to 21 nodes no two zones share a place. */
+/* Most nodes have one zone, so with up to 21 nodes no two zones share an element. */
 static struct mn_zone_events *events_seen(struct mn_numa_events *seen, const struct zone *zone)
 {
 	return &seen->zones[(zone->node + 21 * zone_idx(zone)) % ARRAY_SIZE(seen->zones)];
@@ -111,11 +106,6 @@ static bool was_preferred(struct mn_numa_events *seen, const struct page *page)
 
 #else
 
-static bool policy_chose(const struct mn_placement *placement)
-{
-	return false;
-}
-
 void mn_numa_events_read(struct mn_numa_events *seen)
 {
 }
@@ -127,23 +117,25 @@ static bool was_preferred(struct mn_numa_events *seen, const struct page *page)
 
 #endif
 
-static bool cpuset_chose(const struct mn_placement *placement)
-{
-#ifdef CONFIG_CPUSETS
-	return !node_isset(placement->local, current->mems_allowed) &&
-	       node_isset(placement->home, current->mems_allowed);
-#else
-	return false;
-#endif
-}
-
+/* A task changes only its own policy, so the pointer is stable while interrupts are off. */
 static bool task_chose(const struct mn_placement *placement)
 {
-	return placement->in_task && (policy_chose(placement) || cpuset_chose(placement));
+	if (!placement->in_task)
+		return false;
+#ifdef CONFIG_NUMA
+	if (mn_policy_chose(current->mempolicy, placement->local, placement->home))
+		return true;
+#endif
+#ifdef CONFIG_CPUSETS
+	if (!node_isset(placement->local, current->mems_allowed) &&
+	    node_isset(placement->home, current->mems_allowed))
+		return true;
+#endif
+	return false;
 }
 
 /*
- * @named is the node that the caller asked for, where a hook knows it, or MN_FROM_POOL.
+ * @named is the node that the caller asked for, where a kprobe knows it, or MN_FROM_POOL.
  * The tracepoint gives neither that nor a mapping's policy, but the statistics tell.
  */
 enum memnode_reason mn_page_reason(struct mn_numa_events *seen,

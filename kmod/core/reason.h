@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Why memory is not on the node of the CPU that allocated it. Runs in a lane. */
+/* Why memory is not on the node of the CPU that allocated it. Call with interrupts off. */
 #ifndef MN_REASON_H
 #define MN_REASON_H
 

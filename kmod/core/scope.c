@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A scope of tasks is a bitmap over all pids, so it cannot overflow. Each new
- * task sets or clears its own bit before it first runs; that follows
- * descendants through reparenting, and keeps a reused pid out.
+ * Which tasks a hold covers. A scope of tasks is a bitmap over all pids, so it cannot
+ * overflow. Each new task's bit is set or cleared before it first runs, which follows
+ * descendants through reparenting and keeps a reused pid out.
  */
 
 #include <linux/bitmap.h>
@@ -16,7 +16,6 @@
 #include "compat.h"
 #include "core/holds.h"
 #include "lib/budget.h"
-#include "lib/table.h"
 #include "lib/tracepoint.h"
 
 #define PID_BITMAP_BYTES (PID_MAX_LIMIT / BITS_PER_BYTE)
@@ -30,14 +29,13 @@ static struct scope {
 /* The scopes that have a bitmap. Read with interrupts off. */
 static unsigned long following;
 
-#ifdef CONFIG_CGROUPS
-
 /*
  * A service that restarts gets a new cgroup at its old path, so a scope goes by the path.
  * The scope's reference keeps the names of a removed cgroup and of its ancestors.
  */
 static bool is_under_path_of(struct task_struct *task, const struct cgroup *wanted)
 {
+#ifdef CONFIG_CGROUPS
 	const struct cgroup *cgroup = task_dfl_cgroup(task);
 	int level = wanted->level;
 
@@ -47,17 +45,9 @@ static bool is_under_path_of(struct task_struct *task, const struct cgroup *want
 		if (strcmp(mn_kernfs_name(cgroup->ancestors[level]->kn),
 			   mn_kernfs_name(wanted->ancestors[level]->kn)))
 			return false;
-	return true;
-}
-
-#else
-
-static bool is_under_path_of(struct task_struct *task, const struct cgroup *wanted)
-{
-	return false;
-}
-
 #endif
+	return IS_ENABLED(CONFIG_CGROUPS);
+}
 
 static bool has_task(const struct scope *scope, struct task_struct *task)
 {
@@ -193,6 +183,7 @@ int mn_scope_open(unsigned int hold, const struct mn_scope_request *request,
 {
 	int err = 0;
 
+	lockdep_assert_held(&mn_lock);
 	scopes[hold].kind = request->kind;
 	if (request->kind == MN_SCOPE_CGROUP)
 		err = open_cgroup(&scopes[hold], request->cgroup_id, extack);
@@ -203,11 +194,12 @@ int mn_scope_open(unsigned int hold, const struct mn_scope_request *request,
 	return err;
 }
 
-/* No lane's configuration may name the hold any more. */
+/* No probe's configuration may have the hold any more. */
 void mn_scope_close(unsigned int hold)
 {
 	struct scope *scope = &scopes[hold];
 
+	lockdep_assert_held(&mn_lock);
 	unfollow_forks(hold);
 	mn_free(MN_BUDGET_OTHER, scope->pids, PID_BITMAP_BYTES);
 #ifdef CONFIG_CGROUPS
@@ -219,5 +211,6 @@ void mn_scope_close(unsigned int hold)
 
 enum mn_scope_kind mn_scope_kind(unsigned int hold)
 {
+	lockdep_assert_held(&mn_lock);
 	return scopes[hold].kind;
 }

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Creates, walks and destroys the stores, and tells the garbage collector when they fill. */
 
 #include <linux/build_bug.h>
 #include <linux/cache.h>
@@ -19,7 +20,7 @@ DEFINE_MUTEX(mn_lock);	/* store.h says what it covers */
 /* Written under the CPU hotplug lock. A store lasts until tracking stops. */
 struct mn_store *mn_stores[MAX_NUMNODES] __read_mostly;
 
-static u32 common_rows, scoped_rows;
+u32 mn_store_rows, mn_store_scope_rows;
 static u32 dump_seq = 1;
 
 static struct irq_work *gc_work __ro_after_init;
@@ -55,25 +56,12 @@ static struct mn_table_shape shape_of(enum mn_table_type type)
 		.key_size = plan->key_size,
 		.copy_size = plan->copy_size,
 		.limits = {
-			[MN_POOL_COMMON] = max(common_rows * plan->per_32_rows / 32, plan->least),
-			[MN_POOL_SCOPED] = scoped_rows * plan->per_32_rows / 32,
+			[MN_POOL_COMMON] = max(mn_store_rows * plan->per_32_rows / 32, plan->least),
+			[MN_POOL_SCOPED] = mn_store_scope_rows * plan->per_32_rows / 32,
 			[MN_POOL_OVERFLOW] = plan->overflow,
 		},
-		.headroom = common_rows * plan->per_32_rows / 32 / 64 + LEAST_HEADROOM,
+		.headroom = mn_store_rows * plan->per_32_rows / 32 / 64 + LEAST_HEADROOM,
 	};
-}
-
-/* Set the size of the stores to come; there must be none now. */
-void mn_stores_size(u32 rows, u32 scope_rows)
-{
-	common_rows = rows;
-	scoped_rows = scope_rows;
-}
-
-void mn_stores_get_size(u32 *rows, u32 *scope_rows)
-{
-	*rows = common_rows;
-	*scope_rows = scoped_rows;
 }
 
 /* Lay the tables out behind @store, if there is one. Returns the bytes of all. */
@@ -129,6 +117,7 @@ struct mn_store *mn_store_from(unsigned int node)
 /* The next entry that is in use, or NULL. May sleep. */
 void *mn_walk_next(struct mn_walk *walk)
 {
+	lockdep_assert_held(&mn_lock);
 	for (;;) {
 		void *entry;
 
@@ -146,20 +135,23 @@ void *mn_walk_next(struct mn_walk *walk)
 	}
 }
 
+/* A new hold starts with its whole quota, whatever the last one with its index used. */
 void mn_stores_reset_quota(unsigned int hold)
 {
 	enum mn_table_type type;
 	struct mn_store *store;
 
+	lockdep_assert_held(&mn_lock);
 	mn_for_each_store(store)
 		for (type = 0; type < MN_NR_TABLES; type++)
-			mn_table_reset_quota(&store->tables[type], hold);
+			atomic_set(&store->tables[type].charged[hold], 0);
 }
 
 void mn_stores_destroy(void)
 {
 	struct mn_store *store;
 
+	lockdep_assert_held(&mn_lock);
 	while ((store = mn_store_from(0))) {
 		mn_stores[store->node] = NULL;
 		mn_free(MN_BUDGET_NODES, store, store->bytes);
@@ -181,7 +173,7 @@ void mn_store_request_gc(void)
 	irq_work_queue(gc_work);
 }
 
-/* For when a quarter of the room that is left has gone. */
+/* Request the next collection when a quarter of the room that is now free has been used. */
 void mn_store_set_gc_threshold(struct mn_table *table)
 {
 	const u32 limit = table->shape.limits[MN_POOL_COMMON];

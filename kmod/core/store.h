@@ -1,10 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The store: what the probes have learnt, in one set of tables for each node
+ * The store: what the probes have counted, in one set of tables for each node
  * that has CPUs. A probe inserts only into its own node's tables.
  *
  *	page or object -> cohort -> origin -> frame, owner, user site, cache
  *	                     outcome -^
+ *
+ * An origin is the circumstances of an allocation. A cohort is the memory of one
+ * origin and epoch that is still allocated. An outcome is a free or a move.
+ * Origins and outcomes are rows: they have counters that only grow.
  */
 #ifndef MN_STORE_H
 #define MN_STORE_H
@@ -49,20 +53,26 @@ struct mn_counts {
 };
 
 /**
- * struct mn_row_counts - the counters of a row; its entry's notes are the holds that have read them
+ * struct mn_row_counts - the counters of a row
  * @counts: what probes have added
- * @reported: the greatest count that was ever dumped, which must not be seen to fall
+ * @reported: the greatest count that was ever dumped, which must not be seen to fall.
+ *	The notes of the row's entry are the mask of the holds that have been sent this count.
  */
 struct mn_row_counts {
 	struct mn_counts counts;
 	s64 reported;
 };
 
-/* One frame of a kernel stack. Stacks share their outer frames. */
+/**
+ * struct mn_frame - one frame of a kernel stack; stacks share their outer frames
+ * @entry: the table's head
+ * @key: the return address, and the ref of the calling frame. The address is 0 for all that lies
+ *	beyond MN_MAX_DEPTH; see also mn_frame_is_unloaded().
+ */
 struct mn_frame {
 	struct mn_entry entry;
 	struct mn_frame_key {
-		u64 ip;		/* 0 beyond MN_MAX_DEPTH; see also mn_frame_is_unloaded() */
+		u64 ip;
 		u64 caller;
 	} key;
 };
@@ -94,17 +104,30 @@ struct mn_owner {
 
 static_assert(sizeof(struct mn_owner_key) == offsetofend(struct mn_owner_key, values));
 
+/**
+ * struct mn_cgroup - a cgroup's name, which outlives the cgroup
+ * @entry: the table's head
+ * @body: the id, which alone is the key; the parent's ref; the last part of the path
+ * @forward: once it is dead, the ref of the cgroup that has its path now, or of an ancestor
+ * @forward_is_ancestor: which of the two
+ */
 struct mn_cgroup {
 	struct mn_entry entry;
 	struct mn_cgroup_body {
-		u64 cgroup_id;	/* the key */
+		u64 cgroup_id;
 		u32 parent;
 		char name[NAME_MAX + 1];
 	} body;
-	u32 forward;	/* once removed: the cgroup that has its path now, or else an ancestor */
+	u32 forward;
 	bool forward_is_ancestor;
 };
 
+/**
+ * struct mn_user_site - user code that allocated, as in USER_SITE_GET
+ * @entry: the table's head
+ * @body: the key, whose caller_words count words from the stack pointer, and when it was first
+ *	seen, in nanoseconds
+ */
 struct mn_user_site {
 	struct mn_entry entry;
 	struct mn_user_site_body {
@@ -113,8 +136,8 @@ struct mn_user_site {
 			u64 callers[MEMNODE_MAX_CALLERS];
 			u8 caller_words[MEMNODE_MAX_CALLERS];
 			u32 pid;
-			u64 program;	/* tells apart pid reuse and exec */
-			u32 stamp;	/* and this, libraries at one address */
+			u64 program;	/* mn_program_of() */
+			u32 stamp;
 			u32 caller_stamps[MEMNODE_MAX_CALLERS];
 			u32 spare;
 		} key;
@@ -129,7 +152,7 @@ struct mn_cache {
 	} key;
 };
 
-/* In an origin's flags, beside enum memnode_origin_flag. For the first three, 0 is a value. */
+/* In an origin's flags, beside enum memnode_origin_flag. The first three tell 0 from none. */
 #define MN_ORIGIN_F_HAS_ORDER		BIT(3)
 #define MN_ORIGIN_F_HAS_GFP		BIT(4)
 #define MN_ORIGIN_F_HAS_MIGRATETYPE	BIT(5)
@@ -140,9 +163,10 @@ struct mn_cache {
 /**
  * struct mn_origin - the circumstances of an allocation, and how often they arose
  * @entry: the table's head
- * @key: the circumstances; its audience is the holds whose scope the allocator was in
+ * @key: the circumstances; @key.holds is the mask of the holds that report the row
  * @allocated: what was allocated, less the pages taken back as migration targets
- * @sampled_epoch: when one of its objects last took part in sampling
+ * @sampled_epoch: the latest epoch of an object of it that was merged, which makes
+ *	its counts estimates
  */
 struct mn_origin {
 	struct mn_entry entry;
@@ -169,11 +193,11 @@ struct mn_origin {
 /**
  * struct mn_cohort - the live memory of one origin, epoch and home
  * @entry: the table's head
- * @key: its origin's audience is repeated here for the free path
+ * @key: @key.holds is the mask of the holds whose scope allocated it
  * @live: what is still allocated
- * @forward: once merged, the cohort that its records now stand for
- * @retired: reclaim has picked it, and waits for probes
- * @reweighed: a lane may hold weight for it that is not in @live yet
+ * @forward: once it is merged, the ref of the cohort that has taken its place
+ * @retired: the garbage collector has unlinked it, and waits for probes
+ * @reweighed: a per-CPU buffer may have weight for it that is not in @live yet
  */
 struct mn_cohort {
 	struct mn_entry entry;
@@ -194,13 +218,19 @@ struct mn_series {
 	u32 first, last;
 };
 
-/* What became of an origin's memory: a free on this table's node, or a move. */
+/**
+ * struct mn_outcome - what became of an origin's memory: a free on this table's node, or a move
+ * @entry: the table's head
+ * @key: the circumstances; @key.holds is the mask of the holds that report the row
+ * @row_counts: base pages or objects, each of @key.size bytes
+ * @series: for frees across nodes whose cause is in MN_TIMED_CAUSES
+ */
 struct mn_outcome {
 	struct mn_entry entry;
 	struct mn_outcome_key {
 		u32 origin;
 		u32 stack;
-		u32 owner;	/* the freer, or who maps the pages that moved */
+		u32 owner;	/* the freer, or a process that maps the pages that moved */
 		u32 size;
 		u16 holds;
 		u16 home;
@@ -229,11 +259,12 @@ struct mn_store {
 extern struct mutex mn_lock;
 extern struct mn_store *mn_stores[MAX_NUMNODES];
 
+/* The parameters that the stores are made with. They change only while there are none. */
+extern u32 mn_store_rows, mn_store_scope_rows;
+
 /* Set once a probe has queued the garbage collector's work, which clears it. */
 extern bool mn_gc_requested;
 
-void mn_stores_size(u32 rows, u32 scope_rows);
-void mn_stores_get_size(u32 *rows, u32 *scope_rows);
 struct mn_store *mn_store_create(int node);
 struct mn_store *mn_store_from(unsigned int node);
 void mn_stores_reset_quota(unsigned int hold);
@@ -245,7 +276,7 @@ void mn_store_set_gc_threshold(struct mn_table *table);
 void mn_store_interrupt_dumps(void);
 u32 mn_store_dump_seq(void);
 
-/* A walk over one table in every store, under mn_lock. */
+/* A walk over one table in every store. */
 struct mn_walk {
 	enum mn_table_type type;
 	struct mn_store *store;
@@ -293,7 +324,7 @@ static inline u32 mn_intern(struct mn_store *store, enum mn_table_type type, con
 	return index ? mn_ref(store, index) : MN_REF_FULL;
 }
 
-/* The record that has taken the place of @record, which is itself unless merged. */
+/* The record that has taken the place of @record: itself, unless its cohort was merged. */
 static inline u32 mn_record_resolve(u32 record)
 {
 	const struct mn_cohort *cohort = mn_deref(MN_COHORTS, record);
@@ -326,7 +357,7 @@ static inline void mn_origin_note_sampled(struct mn_origin *origin, u64 epoch)
 		;
 }
 
-/* Whoever reads the count with acquire has at least its slack. */
+/* A reader that loads the count with acquire also sees the slack that belongs to it. */
 static inline void mn_counts_add(struct mn_counts *counts, s64 count, s64 slack)
 {
 	if (slack)

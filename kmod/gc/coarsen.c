@@ -1,4 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
+/*
+ * Coarsens keys: computes what an origin or an outcome is without its dead tasks, cgroups
+ * and modules, and without the keys that no hold wants. A part stays as it is if its
+ * coarser form finds no room. Call from the initial pid and cgroup namespaces.
+ */
 
 #include <linux/cgroup.h>
 #include <linux/pid.h>
@@ -7,7 +12,7 @@
 #include "core/stack/stack.h"
 #include "gc/gc.h"
 
-/* The idle tasks have id 0, and are not to be found by it. */
+/* The idle tasks have id 0, which find_vpid() does not know. */
 static const struct task_struct *find_task(u32 id)
 {
 	return id ? pid_task(find_vpid(id), PIDTYPE_PID) : &init_task;
@@ -53,9 +58,10 @@ bool mn_program_is_dead(u32 pid, u64 program)
 /* The cgroup that has the path of @entry now, with a reference; or an error. */
 static struct cgroup *get_cgroup_at_path(const struct mn_cgroup *entry)
 {
-	static char path[PATH_MAX];	/* under mn_lock */
+	static char path[PATH_MAX];
 	char *start = &path[sizeof(path) - 1];
 
+	lockdep_assert_held(&mn_lock);
 	for (; entry->body.parent; entry = mn_deref(MN_CGROUPS, entry->body.parent)) {
 		const size_t length = strlen(entry->body.name);
 
@@ -120,8 +126,9 @@ static u32 intern_or(struct mn_store *store, enum mn_table_type type, const void
 
 static bool is_allocator(struct mn_frame *frame)
 {
-	static struct mn_symbol symbol;	/* under mn_lock */
+	static struct mn_symbol symbol;
 
+	lockdep_assert_held(&mn_lock);
 	if (!frame->entry.notes) {
 		mn_symbol_of_frame(frame, &symbol);
 		frame->entry.notes = FRAME_IS_KNOWN;
@@ -145,15 +152,16 @@ static u32 site_of(struct mn_store *store, u32 stack)
 	return stack;
 }
 
-/* Each load of a module has frames of its own. Once unloaded, those of equal names are equal. */
+/* Each load of a module has its own frames. Once unloaded, those with equal names become one. */
 static u32 relink_stack(struct mn_store *store, u32 stack)
 {
-	static u64 ips[MN_MAX_DEPTH + 1];	/* under mn_lock */
+	static u64 ips[MN_MAX_DEPTH + 1];
 	const struct mn_frame *frame;
 	unsigned int depth = 0;
 	bool unlinked = false;
 	u32 ref;
 
+	lockdep_assert_held(&mn_lock);
 	for (ref = stack; ref && depth < ARRAY_SIZE(ips); ref = frame->key.caller) {
 		frame = mn_deref(MN_FRAMES, ref);
 		ips[depth++] = frame->key.ip;
@@ -214,7 +222,7 @@ static void coarsen_cgroup(struct mn_owner_key *key, bool keep_path)
 }
 
 static u32 coarsen_owner(const struct mn_gc_pass *pass, struct mn_store *store, u32 ref, u32 keys,
-		      bool is_live)
+			 bool is_live)
 {
 	struct mn_owner_key key;
 
@@ -238,11 +246,12 @@ static u32 coarsen_user_site(u32 ref, u32 keys)
 }
 
 struct mn_origin_key mn_coarsen_origin(const struct mn_gc_pass *pass, struct mn_store *store,
-					struct mn_origin_key key, bool is_live)
+				       struct mn_origin_key key, bool is_live)
 {
 	const u32 keys = pass->keys[key.tracker];
 
-	key.stack = coarsen_stack(store, key.stack, keys & MEMNODE_KEY_STACK, keys & MEMNODE_KEY_SITE);
+	key.stack = coarsen_stack(store, key.stack, keys & MEMNODE_KEY_STACK,
+				  keys & MEMNODE_KEY_SITE);
 	key.owner = coarsen_owner(pass, store, key.owner, keys, is_live);
 	key.user_site = coarsen_user_site(key.user_site, keys);
 	if (!(keys & MEMNODE_KEY_GFP)) {
@@ -260,7 +269,7 @@ struct mn_origin_key mn_coarsen_origin(const struct mn_gc_pass *pass, struct mn_
 	return key;
 }
 
-/* An origin to refer to in place of @ref. Having no audience, it makes no row of its own. */
+/* An origin with @key, to refer to in place of @ref. It has no holds, so is dumped as no row. */
 static u32 substitute_origin(u32 ref, struct mn_origin_key key)
 {
 	const struct mn_origin *origin = mn_deref(MN_ORIGINS, ref);
@@ -281,16 +290,18 @@ static u32 coarsen_origin_ref(const struct mn_gc_pass *pass, u32 ref, bool is_li
 	return substitute_origin(ref, mn_coarsen_origin(pass, store, origin->key, is_live));
 }
 
-/* The origin for memory that is still allocated, and that the holds of @holds report. */
+/* The origin for memory that is still allocated, and that @holds report. */
 u32 mn_coarsen_live_origin(const struct mn_gc_pass *pass, u32 ref, u16 holds)
 {
+	const struct mn_origin *origin = mn_deref(MN_ORIGINS, ref);
+
 	if (holds & ~pass->holds)
-		return substitute_origin(ref, ((const struct mn_origin *)mn_deref(MN_ORIGINS, ref))->key);
+		return substitute_origin(ref, origin->key);
 	return coarsen_origin_ref(pass, ref, true);
 }
 
 struct mn_outcome_key mn_coarsen_outcome(const struct mn_gc_pass *pass, struct mn_store *store,
-				      struct mn_outcome_key key)
+					 struct mn_outcome_key key)
 {
 	const u32 keys = pass->keys[key.tracker];
 	const u32 freer_keys = keys & MEMNODE_KEY_FREE_PROCESS ? MEMNODE_KEY_PROCESS : 0;
@@ -298,8 +309,8 @@ struct mn_outcome_key mn_coarsen_outcome(const struct mn_gc_pass *pass, struct m
 	if (key.origin)
 		key.origin = coarsen_origin_ref(pass, key.origin, false);
 	key.stack = coarsen_stack(store, key.stack, keys & MEMNODE_KEY_FREE_STACK,
-			       keys & MEMNODE_KEY_FREE_SITE);
+				  keys & MEMNODE_KEY_FREE_SITE);
 	key.owner = coarsen_owner(pass, store, key.owner,
-			       key.kind == MEMNODE_ROW_MOVE ? keys : freer_keys, false);
+				  key.kind == MEMNODE_ROW_MOVE ? keys : freer_keys, false);
 	return key;
 }

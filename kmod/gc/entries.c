@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A row owes its count to each hold in its audience. The debt is settled when
- * the hold confirms having read that count, or when the count is carried to a
- * folded row. It can be carried only for a hold that has seen none of it, or
- * that does not subtract. A row is first unlinked, so that its count is final.
+ * Frees rows, and the entries that nothing refers to.
+ *
+ * Each hold in a row's mask must get the row's final count. A hold is served once it has
+ * confirmed a dump with that count, or once the count has been moved to a coarser row. A
+ * count can be moved only for the standing hold, whose readers do not subtract, or for a
+ * hold that was never sent the row. A row is unlinked first, so that its count is final,
+ * and can be freed when all its holds are served.
  */
 
 #include "access/sampler.h"
@@ -38,7 +41,7 @@ static struct row row_of(enum mn_table_type type, void *entry)
 }
 
 static union row_key coarsened_key(const struct mn_gc_pass *pass, const struct mn_walk *walk,
-				const void *entry, u16 holds)
+				   const void *entry, u16 holds)
 {
 	const struct mn_outcome *outcome = entry;
 	const struct mn_origin *origin = entry;
@@ -59,7 +62,7 @@ static s64 count_of(struct row row)
 	return max_t(s64, row.row_counts->reported, atomic64_read(&row.row_counts->counts.count));
 }
 
-/* The holds that @row owes; @movable gets those for which it may be folded. */
+/* The holds that have yet to get @row's count; @movable gets those that can take it coarsened. */
 static u16 holds_unserved(const struct mn_gc_pass *pass, struct row row, u16 *movable)
 {
 	const unsigned long holds = count_of(row) ? *row.holds : 0;
@@ -103,8 +106,9 @@ static void move_series(struct mn_outcome *target, const struct mn_outcome *outc
 	}
 }
 
-/* Returns false if there is no room for the folded row. */
-static bool move_count(const struct mn_gc_pass *pass, const struct mn_walk *walk, struct row row, u16 holds)
+/* Returns false if there is no room for the coarser row. */
+static bool move_count(const struct mn_gc_pass *pass, const struct mn_walk *walk, struct row row,
+		       u16 holds)
 {
 	const union row_key key = coarsened_key(pass, walk, row.entry, holds);
 	const u32 ref = mn_intern(walk->store, walk->type, &key, MN_QUOTA_HEADROOM);
@@ -119,7 +123,7 @@ static bool move_count(const struct mn_gc_pass *pass, const struct mn_walk *walk
 	return true;
 }
 
-/* An origin that owes nothing stays as long as something refers to it. */
+/* An origin whose holds are all served stays as long as something refers to it. */
 static void close_row(const struct mn_gc_pass *pass, const struct mn_walk *walk, struct row row)
 {
 	u16 movable, unserved = holds_unserved(pass, row, &movable);
@@ -145,6 +149,7 @@ void mn_gc_rows(const struct mn_gc_pass *pass)
 	struct mn_walk walk;
 	unsigned int i;
 
+	lockdep_assert_held(&mn_lock);
 	for (i = 0; i < ARRAY_SIZE(row_types); i++) {
 		mn_for_each_entry(entry, walk, row_types[i]) {
 			const struct row row = row_of(walk.type, entry);
@@ -161,13 +166,14 @@ void mn_gc_rows(const struct mn_gc_pass *pass)
 				close_row(pass, &walk, row_of(walk.type, entry));
 }
 
-/* No probe counts for @hold any more. The next hold in its slot is to start with no rows. */
+/* No probe counts for @hold any more. The next hold with its index must start with no rows. */
 void mn_gc_forget_hold(unsigned int hold)
 {
 	struct mn_entry *entry;
 	struct mn_walk walk;
 	unsigned int i;
 
+	lockdep_assert_held(&mn_lock);
 	for (i = 0; i < ARRAY_SIZE(row_types); i++) {
 		mn_for_each_entry(entry, walk, row_types[i]) {
 			u16 *holds = row_of(walk.type, entry).holds;
@@ -181,11 +187,9 @@ void mn_gc_forget_hold(unsigned int hold)
 }
 
 /*
- * Frees the origins and names that nothing refers to, while probes go on.
- *
- * A probe gets a ref by a lookup, from its lane, or from an entry that has it.
- * Unlinking the candidates and then flushing ends the first two ways, so a
- * second search for references is final.
+ * Mark and sweep of origins and names, while probes run. A probe gets a ref by a lookup,
+ * from its buffer, or from an entry that has it. Unlinking the unused entries and then
+ * flushing ends the first two ways, so a second marking is final.
  */
 
 static void mark_referenced(enum mn_table_type type, const void *entry);
@@ -244,7 +248,7 @@ static void mark_referenced(enum mn_table_type type, const void *entry)
 	}
 }
 
-/* A row may be changing, so this may be half of one ref and half of another. */
+/* A sample may be writing the row, so @ref may be half of one ref and half of another. */
 static void mark_used_racy(enum mn_table_type type, u32 ref)
 {
 	const struct mn_store *store = mn_store_from(mn_ref_node(ref));
@@ -301,7 +305,7 @@ static void assume_unused(enum mn_table_type type)
 				 !container_of(entry, struct mn_origin, entry)->key.holds);
 }
 
-static void for_each_unused(void (*act)(struct mn_table *table, u32 index))
+static void apply_to_unused(void (*act)(struct mn_table *table, u32 index))
 {
 	const struct mn_entry *entry;
 	enum mn_table_type type;
@@ -317,11 +321,12 @@ void mn_gc_unreferenced(bool frames_too)
 {
 	enum mn_table_type type;
 
+	lockdep_assert_held(&mn_lock);
 	for (type = 0; type <= MN_ORIGINS; type++)
 		if (type != MN_FRAMES || frames_too)
 			assume_unused(type);
 	mark_all();
-	for_each_unused(mn_table_unlink);
+	apply_to_unused(mn_table_unlink);
 
 	/* The stack caches refer to frames too, and so do bulk calls that have yet to return. */
 	if (frames_too) {
@@ -330,9 +335,9 @@ void mn_gc_unreferenced(bool frames_too)
 	}
 	mn_cpubufs_flush();
 	mark_all();
-	for_each_unused(mn_table_release);
+	apply_to_unused(mn_table_release);
 
-	/* The lanes remember what found no room, and are to try again. */
+	/* The buffers remember what found no room. Flush them, so that they try again. */
 	if (!frames_too) {
 		mn_cpubufs_flush();
 		return;

@@ -45,14 +45,16 @@ enum gc_urgency {
  * @lone_client: also a hold with a scope if it is the only one; its quota guards it
  *	against the rows of others, not against its own
  */
-static const struct gc_step {
+struct gc_step {
 	enum gc_urgency urgency;
 	unsigned long tables;
 	u8 eighths;
 	u8 losses;
 	bool clients;
 	bool lone_client;
-} gc_steps[] = {
+};
+
+static const struct gc_step gc_steps[] = {
 	{ EARLY, ALL_TABLES, CROWDED },
 	{ EARLY, OWNED_TABLES, HALF, MN_GC_ROW_CGROUPS },
 	{ DUE, TASK_TABLES, HALF, MN_GC_ROW_CGROUPS, .clients = true, .lone_client = true },

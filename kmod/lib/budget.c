@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Allocation that is counted by purpose, and that fails rather than harm the system. */
 
 #include <linux/atomic.h>
 #include <linux/mm.h>
@@ -9,7 +10,7 @@
 
 static atomic64_t spent[MN_NR_BUDGETS];
 
-/* Where vmalloc has rounded up to huge pages, no guard page follows what was asked for. */
+/* If vmalloc rounded up to huge pages, a mapped page follows in place of the guard page. */
 static size_t real_size(const void *memory, size_t size)
 {
 	if (!is_vmalloc_addr(memory))
@@ -20,9 +21,8 @@ static size_t real_size(const void *memory, size_t size)
 }
 
 /*
- * Zeroed memory on @node, or on the nearest that has kernel memory. Fails
- * rather than call the OOM killer. The first try settles for vmalloc before it
- * would compact memory in earnest.
+ * Zeroed memory on @node, or on the nearest node that has kernel memory. It fails rather
+ * than call the OOM killer. The first try falls back to vmalloc instead of compacting.
  */
 void *mn_zalloc(enum mn_budget budget, size_t size, int node)
 {

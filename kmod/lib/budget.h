@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* All memory that tracking takes, and its account. */
+/* All memory that tracking needs is allocated here, and counted by purpose for STATUS_GET. */
 #ifndef MN_BUDGET_H
 #define MN_BUDGET_H
 

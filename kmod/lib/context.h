@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The frees that are not a consumer's, as enum memnode_row_flag. */
+/* What the current CPU is doing: its context, and why it frees memory. */
 #ifndef MN_CONTEXT_H
 #define MN_CONTEXT_H
 
@@ -23,7 +23,7 @@ static __always_inline enum memnode_context mn_context(void)
 	return in_hardirq() ? MEMNODE_CONTEXT_HARDIRQ : MEMNODE_CONTEXT_SOFTIRQ;
 }
 
-/* In an interrupt or NMI, the context that it came upon. An NMI counts as a hardirq too. */
+/* In an interrupt or NMI, the context that was interrupted. An NMI counts as a hardirq too. */
 static inline enum memnode_context mn_interrupted_context(void)
 {
 	if (hardirq_count() > HARDIRQ_OFFSET)
@@ -31,10 +31,11 @@ static inline enum memnode_context mn_interrupted_context(void)
 	return in_serving_softirq() ? MEMNODE_CONTEXT_SOFTIRQ : MEMNODE_CONTEXT_TASK;
 }
 
+/* The enum memnode_row_flag for frees that do not mean that a consumer is done with the data. */
 #define MN_UNMAPPING	(MEMNODE_ROW_F_TEARDOWN | MEMNODE_ROW_F_UNMAPPED)
 #define MN_FREE_CAUSES	(MN_UNMAPPING | MEMNODE_ROW_F_RECLAIMED | MEMNODE_ROW_F_EVICTED)
 
-/* A consumer may free in these ways too, but then it recurs. So their rows have times. */
+/* A consumer may free in these ways too, but repeatedly. So their rows have times. */
 #define MN_TIMED_CAUSES	(MEMNODE_ROW_F_UNMAPPED | MEMNODE_ROW_F_EVICTED)
 
 static __always_inline u8 mn_advice_cause(struct pt_regs *regs, unsigned int argument)
@@ -46,8 +47,8 @@ static __always_inline u8 mn_advice_cause(struct pt_regs *regs, unsigned int arg
 }
 
 /*
- * A 32-bit task's calls have other numbers, and an io_uring worker keeps the one that its
- * creator was in. mn_page_free_cause() still knows their pages.
+ * A 32-bit task's system calls have other numbers, and an io_uring worker keeps the number
+ * of its creator's call. Both get 0 here; mn_page_free_cause() covers their pages.
  */
 static __always_inline u8 mn_syscall_cause(void)
 {
@@ -83,8 +84,9 @@ static __always_inline u8 mn_task_free_cause(void)
 }
 
 /*
- * For where the task does not tell, as when a page outlives its mapping in an LRU batch.
- * Only anonymous and page cache pages are ever up to date. A freed @page is no tail.
+ * The cause by the page's own flags, for when the task shows none, as when a page outlives
+ * its mapping in an LRU batch. Only anonymous and page cache pages are ever up to date. A
+ * freed @page is never a tail page.
  */
 static __always_inline u8 mn_page_free_cause(struct page *page)
 {

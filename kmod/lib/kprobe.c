@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* One interface to kprobes and kretprobes, which turns a failure into a sentence for the user. */
 
 #include <linux/ptrace.h>
 #include <linux/rculist.h>
@@ -24,7 +25,7 @@ unsigned long mn_kprobe_caller(struct pt_regs *regs)
 #endif
 }
 
-/* A CPU that is not online has no lane, and fires no tracepoint either. */
+/* A CPU that is not online has no buffer, and fires no tracepoint either. */
 static bool can_run(void)
 {
 	return cpu_online(smp_processor_id());
@@ -37,7 +38,7 @@ static int handle_call(struct kprobe *probe, struct pt_regs *regs)
 	return 0;
 }
 
-/* NULL if the hook was detached while the function ran. */
+/* NULL if the kprobe was detached while the function ran. */
 static const struct mn_kprobe *kprobe_of(struct kretprobe_instance *instance)
 {
 	struct kretprobe *probe = get_kretprobe(instance);
@@ -63,7 +64,7 @@ static int handle_return(struct kretprobe_instance *instance, struct pt_regs *re
 
 static int do_register(struct mn_kprobe *kprobe, u32 flags)
 {
-	kprobe->probe = (struct kretprobe) { .kp = { .symbol_name = kprobe->symbol, .flags = flags } };
+	kprobe->probe = (struct kretprobe) { .kp.symbol_name = kprobe->symbol, .kp.flags = flags };
 	if (!kprobe->on_return) {
 		kprobe->probe.kp.pre_handler = handle_call;
 		return register_kprobe(&kprobe->probe.kp);
@@ -109,7 +110,7 @@ static void do_unregister(struct mn_kprobe *kprobe)
 
 /*
  * Without ftrace an x86 kprobe is a breakpoint, which the kernel enters like an
- * NMI. None of the hooked functions may be called from a real one.
+ * NMI. None of the probed functions may be called from a real one.
  */
 enum memnode_context mn_kprobe_context(void)
 {
@@ -171,7 +172,7 @@ void mn_kprobe_detach(struct mn_kprobe *kprobe)
 	kprobe->probe.kp.nmissed = 0;
 }
 
-/* For a detached hook, the gap that attaching it would leave. It never fires here. */
+/* What @kprobe->gap would be after attaching. @kprobe must be detached, and does not fire. */
 const char *mn_kprobe_try(struct mn_kprobe *kprobe)
 {
 	const char *gap = register_or_explain(kprobe, KPROBE_FLAG_DISABLED);

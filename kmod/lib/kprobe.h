@@ -8,16 +8,18 @@
 #include "../uapi/memnode.h"
 
 /**
- * struct mn_kprobe - a probe on one function; its state needs mn_lock
+ * struct mn_kprobe - a kprobe or kretprobe on one function
  * @symbol: the function
  * @on_call: runs at its entry, with @data_size bytes to keep until its return
  *	if there is an @on_return; returns false to skip that
  * @on_return: runs with its result, perhaps on another CPU
- * @data_size: see @on_call
+ * @data_size: bytes
  * @gap: since the last mn_kprobe_attach(), NULL or why it is not attached
  * @missed: calls that earlier attachments could not follow
  * @link: in the list of all that were ever registered
  * @probe: only .kp is used without an @on_return
+ *
+ * The caller serializes attaching, detaching and trying, over all kprobes.
  */
 struct mn_kprobe {
 	const char *symbol;

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
+/* The object table's slow paths: searching a whole bucket, and merging objects in a full one. */
 
 #include "lib/objects.h"
 
-/* A party to a merge; the new object has no cell. */
+/* An object that may be merged. The new one has no cell. */
 struct candidate {
 	struct mn_cell *cell;
 	union mn_object object;
@@ -25,7 +26,7 @@ struct mn_cell *mn_objects_search(struct mn_cell *first, unsigned long address,
 	return NULL;
 }
 
-/* Keep the two lightest in order. Stops at a cell with no live object. */
+/* Find the two objects of least rank, in order. Stops at a cell with no live object. */
 static void find_lightest(struct mn_cell *first, struct candidate lightest[2])
 {
 	unsigned int n;
@@ -52,7 +53,7 @@ static u32 random_below(u64 *state, u32 limit)
 	return (mixed >> 32) * limit >> 32;
 }
 
-/* The user learns of the weight before anyone can free it. */
+/* The weight is reported before the cell shows it, and so before another CPU can free it. */
 static bool add_weight(const struct mn_objects *objects, struct mn_merger *merger,
 		       struct candidate *winner, unsigned int weight)
 {
@@ -69,12 +70,12 @@ static bool add_weight(const struct mn_objects *objects, struct mn_merger *merge
 }
 
 /*
- * Merge two parties, so that @new either has a cell or has given up its
+ * Merge two objects, so that @new either has a cell or has given up its
  * weight. Returns false, with nothing changed, if one of them changed first.
  */
 static bool merge_pair(const struct mn_objects *objects, struct mn_merger *merger,
 		       struct candidate *winner, const struct candidate *loser,
-		  unsigned long address, union mn_object new)
+		       unsigned long address, union mn_object new)
 {
 	const unsigned int weight = mn_object_weight(loser->object);
 

@@ -3,8 +3,8 @@
  * The object table: a record for each live slab object, by address. It is
  * lock-free, and of fixed size.
  *
- * An address belongs to one bucket. A freed object's cell stays, to tell who
- * had the address last, until another address needs it. When a bucket is full
+ * An address belongs to one bucket. A freed object's cell stays, to tell which
+ * node had it last, until another address needs it. When a bucket is full
  * of live objects, the two lightest become one: one of them, chosen with odds
  * by weight, carries both weights from then on. That leaves the expected
  * weight of every object at 1, so sums of weights are unbiased counts, however
@@ -32,7 +32,7 @@
  * @record: its cohort; of a freed one, only the node is still good
  * @slack: bytes of it that were not asked for
  * @rank: its weight, with MN_RANK_SCOPED if it is to be merged last; 0 once
- *	freed; MN_RANK_BUSY while the cell changes hands
+ *	freed; MN_RANK_BUSY while the cell is locked
  * @word: all of it; 0 in a cell that was never used
  */
 union mn_object {
@@ -44,13 +44,13 @@ union mn_object {
 	u64 word;
 };
 
-/* To read a cell: its word, then its address. Every change starts with a cmpxchg() of the word. */
+/* Read the word first, then the address. Every change starts with a cmpxchg() of the word. */
 struct mn_cell {
 	u64 word;
 	unsigned long address;
 };
 
-/* What one caller needs to merge objects. No two may use it at once. */
+/* The random state for merges. Callers that may run at once each need their own. */
 struct mn_merger {
 	u64 random;
 };
@@ -109,8 +109,8 @@ static __always_inline bool mn_cell_ends_search(const struct mn_cell *cell, unio
 
 /* Like mn_objects_find(), but gives up after a few cells. *@found may be busy. */
 static __always_inline bool mn_objects_find_fast(const struct mn_objects *objects,
-					      unsigned long address, struct mn_cell **cell,
-					      union mn_object *found)
+						 unsigned long address, struct mn_cell **cell,
+						 union mn_object *found)
 {
 	unsigned int left;
 

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Page tables are freed only after an IPI or a grace period, so they stay for the walk. */
+/*
+ * Lockless page table walks, and reads of what they lead to. Page tables are freed only
+ * after an IPI or a grace period, so with interrupts off they outlast the walk.
+ */
 
 #include <linux/fs.h>
 #include <linux/memory_hotplug.h>
@@ -185,7 +188,7 @@ static bool file_of_anon_vma(const struct anon_vma *anon_vma, u64 *number)
 	       read_field(back, chain->anon_vma) && back == anon_vma;
 }
 
-/* The huge one is not exported, but it alone is that large and has no owner. */
+/* The huge zero page is not exported, but no other folio of that size lacks a mapping. */
 static bool is_zero(struct folio *folio)
 {
 	return is_zero_pfn(folio_pfn(folio)) ||

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The module parameters that size the tables and limit the probes. */
+/* The parameters' defaults and limits. */
 
 #include <linux/moduleparam.h>
 

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* The module parameters that size the tables and limit the probes. */
 #ifndef MN_PARAMS_H
 #define MN_PARAMS_H
 
@@ -9,7 +10,14 @@
 #define MN_MAX_OBJECT_MB	32768
 #define MN_MAX_ACCESS_ROWS	262144U
 
-/* Writable at any time; each is read when what it sizes is next set up. */
+/**
+ * struct mn_params - writable at any time; each is read when what it governs is next set up
+ * @rows: rows in each node's common pool; the other tables are in proportion
+ * @scope_rows: more rows on each node, for holds with a scope
+ * @object_mb: MiB for the slab object table; 0 for a share of RAM
+ * @access_rows: rows for each CPU and hold that samples
+ * @no_hooks: attach no kprobes
+ */
 struct mn_params {
 	unsigned int rows;
 	unsigned int scope_rows;

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Lock-free lookup and insertion, removal by one caller, and the accounting of the pools. */
 
 #include <linux/bitops.h>
 #include <linux/hash.h>
@@ -145,8 +146,8 @@ static void return_room(struct mn_table *table, enum mn_pool pool, unsigned int 
 }
 
 /*
- * With room reserved there is an entry to be had. An entry comes back to the
- * vacant list only after a wait for all probes, so the list has no ABA race.
+ * Room has been reserved, so this finds an entry. An entry returns to the free list only
+ * after a wait for all probes, so the list has no ABA race.
  */
 static u32 take_entry(struct mn_table *table)
 {
@@ -189,10 +190,10 @@ static bool push_entry(struct mn_table *table, u32 *list, u32 head, u32 index)
  * mn_table_intern() - find the entry of a key, or make one
  * @table: the table
  * @key: the key, followed by the rest of shape.copy_size
- * @quota: which pools may pay for a new entry
+ * @quota: which pools a new entry may be charged to
  *
  * The loser of a race to insert one key leaves its entry behind, unlinked and
- * unused: handing it back at once would bring the ABA race.
+ * unused: freeing it at once would open an ABA race on the free list.
  *
  * Return: the entry's index, or 0 if there is no room.
  */
@@ -259,7 +260,7 @@ void mn_table_relink(struct mn_table *table, u32 index)
 		;
 }
 
-/* Make an unlinked entry vacant, after a wait for probes. */
+/* Free an unlinked entry, after a wait for probes. */
 void mn_table_release(struct mn_table *table, u32 index)
 {
 	struct mn_entry *entry = mn_table_entry(table, index);
@@ -276,7 +277,7 @@ void mn_table_release(struct mn_table *table, u32 index)
 	return_room(table, charge.pool, charge.hold);
 }
 
-/* Have the common pool pay for an entry that the scoped one did, if it can. */
+/* Charge an entry of the scoped pool to the common one instead, if that has room. */
 void mn_table_unscope(struct mn_table *table, u32 index)
 {
 	struct mn_entry *entry = mn_table_entry(table, index);
@@ -285,10 +286,4 @@ void mn_table_unscope(struct mn_table *table, u32 index)
 		return;
 	return_room(table, entry->pool, entry->hold);
 	entry->pool = MN_POOL_COMMON;
-}
-
-/* A new hold in a slot does not answer for what the last one took. */
-void mn_table_reset_quota(struct mn_table *table, unsigned int hold)
-{
-	atomic_set(&table->charged[hold], 0);
 }

@@ -24,19 +24,22 @@ enum mn_pool {
 	MN_NR_POOLS
 };
 
-/* A claim on room is a mask of the scoped holds that an event is in, or one of these. */
+/*
+ * A quota says what may be charged for a new entry. It is a mask of the scoped holds that
+ * the event is in, which may be 0, or one of these.
+ */
 #define MN_QUOTA_OVERFLOW	((u32)1 << MN_MAX_HOLDS)
 #define MN_QUOTA_HEADROOM	((u32)2 << MN_MAX_HOLDS)
 
 /**
  * struct mn_entry - the head of every entry; its key follows
- * @id: never reused; 0 while the entry is vacant
- * @next: index of the next entry in the bucket, or on the vacant list
- * @pool: the enum mn_pool that paid for it
- * @hold: for MN_POOL_SCOPED, the slot of the hold that was charged
- * @unused: for removal; this and @notes are for the one caller that removes
+ * @id: never reused; 0 while the entry is free
+ * @next: index of the next entry in the bucket, or in the free list
+ * @pool: the enum mn_pool that it is charged to
+ * @hold: for MN_POOL_SCOPED, the index of the hold that was charged
+ * @unused: the garbage collector has found no reference to it yet
  * @unlinked: no longer to be found by its key
- * @notes: 0 at first
+ * @notes: 0 at first. This and @unused are only for the caller that removes entries.
  */
 struct mn_entry {
 	u64 id;
@@ -64,14 +67,26 @@ struct mn_table_shape {
 	u32 headroom;
 };
 
+/**
+ * struct mn_table - a hash table with chains of indices
+ * @shape: its size
+ * @bucket_bits: log2 of the number of @buckets
+ * @buckets: the index of the first entry in each, or 0
+ * @entries: from index 1
+ * @gc_threshold: the use of the common pool, in entries, at which to collect garbage
+ * @top: the highest index ever handed out
+ * @free_list: the index of the first released entry, or 0
+ * @used: entries, by pool
+ * @charged: entries of the scoped pool, by the index of the hold
+ */
 struct mn_table {
 	struct mn_table_shape shape;
 	u32 bucket_bits;
 	u32 *buckets;
-	void *entries;			/* index 0 means none */
-	u32 gc_threshold;			/* the use of the common pool that calls for reclaim */
+	void *entries;
+	u32 gc_threshold;
 
-	atomic_t top;			/* the highest index ever handed out */
+	atomic_t top;
 	u32 free_list;
 	atomic_t used[MN_NR_POOLS];
 	atomic_t charged[MN_MAX_HOLDS];
@@ -87,7 +102,6 @@ void mn_table_unlink(struct mn_table *table, u32 index);
 void mn_table_relink(struct mn_table *table, u32 index);
 void mn_table_release(struct mn_table *table, u32 index);
 void mn_table_unscope(struct mn_table *table, u32 index);
-void mn_table_reset_quota(struct mn_table *table, unsigned int hold);
 
 u64 mn_table_next_id(void);
 
@@ -96,7 +110,7 @@ static inline void *mn_table_entry(const struct mn_table *table, u32 index)
 	return table->entries + (size_t)index * table->shape.entry_size;
 }
 
-/* The entry at @index, complete, or NULL if it is vacant. */
+/* The entry at @index, fully written, or NULL if it is free. */
 static inline void *mn_table_peek(const struct mn_table *table, u32 index)
 {
 	struct mn_entry *entry = mn_table_entry(table, index);

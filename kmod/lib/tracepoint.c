@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Attaches and detaches sets of tracepoint probes. */
 
 #include <linux/string.h>
 

@@ -1,14 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The messages of ROW_GET. A hold gets the rows that have it in their audience. */
+/*
+ * The dumps of rows, of what they refer to, and of samples, with one message for each
+ * entry. mn_lock is held for one socket buffer at a time, so a slow reader stalls nobody.
+ */
 
 #include <linux/ktime.h>
 
 #include "core/stack/stack.h"
+#include "access/sampler.h"
 #include "gc/gc.h"
 #include "netlink/netlink.h"
 
-/* One round of a dump, under mn_lock. */
-struct mn_dump {
+/* One round of a dump, which fills one socket buffer. */
+struct dump {
 	struct sk_buff *skb;
 	const struct mn_hold *hold;
 	const struct mn_store *store;
@@ -17,8 +21,27 @@ struct mn_dump {
 	bool hold_live;
 };
 
-/* Each fills in the message for one entry, or returns -EMSGSIZE, or MN_DUMP_SKIP. */
-#define MN_DUMP_SKIP 1
+/* Each fills in the message for one entry, or returns -EMSGSIZE, or DUMP_SKIP. */
+#define DUMP_SKIP 1
+
+/* Too large for the stack. mn_lock covers it. */
+static struct mn_symbol symbol_buffer;
+
+/* The id of the entry at @ref, unless that is none. */
+static int put_ref(struct sk_buff *skb, enum memnode_attr attr, enum mn_table_type type, u32 ref)
+{
+	return ref ? mn_put_u64(skb, attr, ((struct mn_entry *)mn_deref(type, ref))->id) : 0;
+}
+
+static int put_symbol(struct sk_buff *skb, const struct mn_symbol *symbol)
+{
+	if (symbol->name && (nla_put_string(skb, MEMNODE_A_NAME, symbol->name) ||
+			     nla_put_u32(skb, MEMNODE_A_OFFSET, symbol->offset)))
+		return -EMSGSIZE;
+	return symbol->module ? nla_put_string(skb, MEMNODE_A_MODULE, symbol->module) : 0;
+}
+
+/* ROW_GET. A hold gets the rows whose mask has its bit. */
 
 struct row {
 	u64 id;
@@ -31,18 +54,18 @@ struct row {
 	s64 count, slack;
 };
 
-static bool is_for(const struct mn_dump *dump, u16 holds)
+static bool is_for(const struct dump *dump, u16 holds)
 {
 	return holds & mn_hold_bit(dump->hold);
 }
 
-static int put_count_row(const struct mn_dump *dump, const struct row *row)
+static int put_count_row(const struct dump *dump, const struct row *row)
 {
 	const u64 bytes = row->count * row->size;
 	struct sk_buff *skb = dump->skb;
 
 	if (row->count <= 0 || !(dump->hold->trackers & BIT(row->tracker)))
-		return MN_DUMP_SKIP;
+		return DUMP_SKIP;
 
 	if ((row->id && mn_put_u64(skb, MEMNODE_A_ID, row->id)) ||
 	    nla_put_u32(skb, MEMNODE_A_KIND, row->kind) ||
@@ -51,7 +74,7 @@ static int put_count_row(const struct mn_dump *dump, const struct row *row)
 	    nla_put_u32(skb, MEMNODE_A_HOME, row->home) ||
 	    mn_put_u64(skb, MEMNODE_A_COUNT, row->count) ||
 	    mn_put_u64(skb, MEMNODE_A_BYTES, bytes) ||
-	    mn_put_ref(skb, MEMNODE_A_ORIGIN, MN_ORIGINS, row->origin))
+	    put_ref(skb, MEMNODE_A_ORIGIN, MN_ORIGINS, row->origin))
 		return -EMSGSIZE;
 	if (row->alloc_node != MN_NO_NODE &&
 	    nla_put_u32(skb, MEMNODE_A_ALLOC_NODE, row->alloc_node))
@@ -63,7 +86,7 @@ static int put_count_row(const struct mn_dump *dump, const struct row *row)
 }
 
 /* What a row takes from its origin, which is in this store. */
-static struct row row_of_origin(const struct mn_dump *dump, const struct mn_origin *origin, u32 ref)
+static struct row row_of_origin(const struct dump *dump, const struct mn_origin *origin, u32 ref)
 {
 	const bool overflow = origin->key.flags & MN_ORIGIN_F_OVERFLOW;
 
@@ -76,7 +99,7 @@ static struct row row_of_origin(const struct mn_dump *dump, const struct mn_orig
 	};
 }
 
-static u32 estimated_flag(const struct mn_dump *dump, u32 origin_ref)
+static u32 estimated_flag(const struct dump *dump, u32 origin_ref)
 {
 	const struct mn_origin *origin = mn_deref(MN_ORIGINS, origin_ref);
 	const u64 sampled = READ_ONCE(origin->sampled_epoch);
@@ -86,8 +109,8 @@ static u32 estimated_flag(const struct mn_dump *dump, u32 origin_ref)
 }
 
 /* Fill in the counts of @row, and note that this hold has them. */
-static void read_counts(const struct mn_dump *dump, struct mn_entry *entry, struct mn_row_counts *row_counts,
-		       struct row *row)
+static void read_counts(const struct dump *dump, struct mn_entry *entry,
+			struct mn_row_counts *row_counts, struct row *row)
 {
 	const s64 count = atomic64_read_acquire(&row_counts->counts.count);
 
@@ -101,14 +124,14 @@ static void read_counts(const struct mn_dump *dump, struct mn_entry *entry, stru
 	row->slack = atomic64_read(&row_counts->counts.slack);
 }
 
-static int put_alloc_row(const struct mn_dump *dump, void *entry)
+static int put_alloc_row(const struct dump *dump, void *entry)
 {
 	const struct mn_table *origins = &dump->store->tables[MN_ORIGINS];
 	struct mn_origin *origin = entry;
 	struct row row;
 
 	if (!is_for(dump, origin->key.holds))
-		return MN_DUMP_SKIP;
+		return DUMP_SKIP;
 
 	row = row_of_origin(dump, origin,
 			    mn_ref(dump->store, origin - (struct mn_origin *)origins->entries));
@@ -118,12 +141,12 @@ static int put_alloc_row(const struct mn_dump *dump, void *entry)
 	return put_count_row(dump, &row);
 }
 
-static bool is_in_window(const struct mn_dump *dump, const struct mn_cohort *cohort)
+static bool is_in_window(const struct dump *dump, const struct mn_cohort *cohort)
 {
 	const struct mn_hold *hold = dump->hold;
 	const u64 epoch = cohort->key.epoch;
 
-	/* What no present hold saw allocated has no keys: our own tables, for one. */
+	/* Leave out what was allocated before any present hold began, such as our own tables. */
 	if (dump->all_live && !mn_hold_is_scoped(hold))
 		return mn_holds_since(epoch);
 	if (!hold->first_epoch || !is_for(dump, cohort->key.holds))
@@ -134,13 +157,13 @@ static bool is_in_window(const struct mn_dump *dump, const struct mn_cohort *coh
 	       epoch < hold->open_epoch;
 }
 
-static int put_live_row(const struct mn_dump *dump, void *entry)
+static int put_live_row(const struct dump *dump, void *entry)
 {
 	const struct mn_cohort *cohort = entry;
 	struct row row;
 
 	if (!is_in_window(dump, cohort))
-		return MN_DUMP_SKIP;
+		return DUMP_SKIP;
 
 	row = row_of_origin(dump, mn_origin_of(cohort), cohort->key.origin);
 	row.kind = MEMNODE_ROW_LIVE;
@@ -151,7 +174,7 @@ static int put_live_row(const struct mn_dump *dump, void *entry)
 	return put_count_row(dump, &row);
 }
 
-static int put_freer(const struct mn_dump *dump, const struct mn_outcome_key *key)
+static int put_freer(const struct dump *dump, const struct mn_outcome_key *key)
 {
 	struct sk_buff *skb = dump->skb;
 
@@ -159,8 +182,8 @@ static int put_freer(const struct mn_dump *dump, const struct mn_outcome_key *ke
 		return -EMSGSIZE;
 	if (key->alloc_node == dump->store->node || (key->flags & MEMNODE_ROW_F_OVERFLOW))
 		return 0;
-	return mn_put_ref(skb, MEMNODE_A_FRAME, MN_FRAMES, key->stack) ?:
-	       mn_put_ref(skb, MEMNODE_A_OWNER, MN_OWNERS, key->owner) ?:
+	return put_ref(skb, MEMNODE_A_FRAME, MN_FRAMES, key->stack) ?:
+	       put_ref(skb, MEMNODE_A_OWNER, MN_OWNERS, key->owner) ?:
 	       nla_put_u32(skb, MEMNODE_A_CONTEXT, key->context);
 }
 
@@ -180,10 +203,10 @@ static int put_move(struct sk_buff *skb, const struct mn_outcome_key *key)
 {
 	return nla_put_u32(skb, MEMNODE_A_TO_NODE, key->to_node) ?:
 	       nla_put_u32(skb, MEMNODE_A_MOVE_CAUSE, key->move_cause) ?:
-	       mn_put_ref(skb, MEMNODE_A_OWNER, MN_OWNERS, key->owner);
+	       put_ref(skb, MEMNODE_A_OWNER, MN_OWNERS, key->owner);
 }
 
-static int put_outcome_row(const struct mn_dump *dump, void *entry)
+static int put_outcome_row(const struct dump *dump, void *entry)
 {
 	struct mn_outcome *outcome = entry;
 	const struct mn_outcome_key *key = &outcome->key;
@@ -199,7 +222,7 @@ static int put_outcome_row(const struct mn_dump *dump, void *entry)
 	int result;
 
 	if (!is_for(dump, key->holds))
-		return MN_DUMP_SKIP;
+		return DUMP_SKIP;
 	read_counts(dump, &outcome->entry, &outcome->row_counts, &row);
 	if (key->origin)
 		row.flags |= estimated_flag(dump, key->origin);
@@ -214,7 +237,7 @@ static int put_outcome_row(const struct mn_dump *dump, void *entry)
 
 /* The messages for all that rows refer to. */
 
-static int put_id(const struct mn_dump *dump, const void *entry)
+static int put_id(const struct dump *dump, const void *entry)
 {
 	return mn_put_u64(dump->skb, MEMNODE_A_ID, ((const struct mn_entry *)entry)->id);
 }
@@ -242,7 +265,7 @@ static const char *migratetype_name(int migratetype)
 	}
 }
 
-static int put_request(const struct mn_dump *dump, const struct mn_origin_key *key)
+static int put_request(const struct dump *dump, const struct mn_origin_key *key)
 {
 	const u32 keys = dump->hold->keys;
 	struct sk_buff *skb = dump->skb;
@@ -258,39 +281,38 @@ static int put_request(const struct mn_dump *dump, const struct mn_origin_key *k
 	return nla_put_string(skb, MEMNODE_A_MIGRATETYPE, migratetype_name(key->migratetype));
 }
 
-static int put_origin(const struct mn_dump *dump, void *entry)
+static int put_origin(const struct dump *dump, void *entry)
 {
 	const struct mn_origin_key *key = &((const struct mn_origin *)entry)->key;
 	struct sk_buff *skb = dump->skb;
 
 	if (key->flags & MN_ORIGIN_F_OVERFLOW)
-		return MN_DUMP_SKIP;
+		return DUMP_SKIP;
 	if (key->reason && nla_put_u32(skb, MEMNODE_A_REASON, key->reason))
 		return -EMSGSIZE;
 	return put_id(dump, entry) ?:
 	       nla_put_u32(skb, MEMNODE_A_FLAGS, key->flags & ~MN_ORIGIN_F_PRIVATE) ?:
 	       nla_put_u32(skb, MEMNODE_A_CONTEXT, key->context) ?:
-	       mn_put_ref(skb, MEMNODE_A_FRAME, MN_FRAMES, key->stack) ?:
-	       mn_put_ref(skb, MEMNODE_A_OWNER, MN_OWNERS, key->owner) ?:
-	       mn_put_ref(skb, MEMNODE_A_USER_SITE, MN_USER_SITES, key->user_site) ?:
-	       mn_put_ref(skb, MEMNODE_A_CACHE, MN_CACHES, key->cache) ?:
+	       put_ref(skb, MEMNODE_A_FRAME, MN_FRAMES, key->stack) ?:
+	       put_ref(skb, MEMNODE_A_OWNER, MN_OWNERS, key->owner) ?:
+	       put_ref(skb, MEMNODE_A_USER_SITE, MN_USER_SITES, key->user_site) ?:
+	       put_ref(skb, MEMNODE_A_CACHE, MN_CACHES, key->cache) ?:
 	       put_request(dump, key);
 }
 
-static int put_frame(const struct mn_dump *dump, void *entry)
+static int put_frame(const struct dump *dump, void *entry)
 {
-	static struct mn_symbol symbol;	/* under mn_lock */
 	const struct mn_frame *frame = entry;
 	struct sk_buff *skb = dump->skb;
 
-	mn_symbol_of_frame(frame, &symbol);
+	mn_symbol_of_frame(frame, &symbol_buffer);
 	return put_id(dump, entry) ?:
-	       mn_put_symbol(skb, &symbol) ?:
-	       nla_put_u32(skb, MEMNODE_A_FLAGS, symbol.flags) ?:
-	       mn_put_ref(skb, MEMNODE_A_PARENT, MN_FRAMES, frame->key.caller);
+	       put_symbol(skb, &symbol_buffer) ?:
+	       nla_put_u32(skb, MEMNODE_A_FLAGS, symbol_buffer.flags) ?:
+	       put_ref(skb, MEMNODE_A_PARENT, MN_FRAMES, frame->key.caller);
 }
 
-static int put_owner(const struct mn_dump *dump, void *entry)
+static int put_owner(const struct dump *dump, void *entry)
 {
 	const struct mn_owner_key *key = &((const struct mn_owner *)entry)->key;
 	struct sk_buff *skb = dump->skb;
@@ -308,7 +330,7 @@ static int put_owner(const struct mn_dump *dump, void *entry)
 			return -EMSGSIZE;
 	return put_id(dump, entry) ?:
 	       nla_put_u32(skb, MEMNODE_A_FLAGS, key->flags) ?:
-	       mn_put_ref(skb, MEMNODE_A_CGROUP, MN_CGROUPS, key->cgroup);
+	       put_ref(skb, MEMNODE_A_CGROUP, MN_CGROUPS, key->cgroup);
 }
 
 static int put_user_code(struct sk_buff *skb, u64 address, u32 stamp)
@@ -329,7 +351,7 @@ static int put_caller(struct sk_buff *skb, const struct mn_user_site_key *key, u
 	return 0;
 }
 
-static int put_user_site(const struct mn_dump *dump, void *entry)
+static int put_user_site(const struct dump *dump, void *entry)
 {
 	const struct mn_user_site_body *site = &((const struct mn_user_site *)entry)->body;
 	const u64 now = ktime_get_mono_fast_ns();
@@ -348,29 +370,29 @@ static int put_user_site(const struct mn_dump *dump, void *entry)
 	       put_user_code(skb, site->key.ip, site->key.stamp);
 }
 
-static int put_cgroup(const struct mn_dump *dump, void *entry)
+static int put_cgroup(const struct dump *dump, void *entry)
 {
 	const struct mn_cgroup_body *cgroup = &((const struct mn_cgroup *)entry)->body;
 
 	return put_id(dump, entry) ?:
 	       mn_put_u64(dump->skb, MEMNODE_A_CGROUP_ID, cgroup->cgroup_id) ?:
 	       nla_put_string(dump->skb, MEMNODE_A_NAME, cgroup->name) ?:
-	       mn_put_ref(dump->skb, MEMNODE_A_PARENT, MN_CGROUPS, cgroup->parent);
+	       put_ref(dump->skb, MEMNODE_A_PARENT, MN_CGROUPS, cgroup->parent);
 }
 
-static int put_cache(const struct mn_dump *dump, void *entry)
+static int put_cache(const struct dump *dump, void *entry)
 {
 	const struct mn_cache *cache = entry;
 
 	return put_id(dump, entry) ?: nla_put_string(dump->skb, MEMNODE_A_NAME, cache->key.name);
 }
 
-/* mn_lock is held for one buffer at a time, so a slow reader stalls nobody. */
+/* The walk over the store's tables. */
 
 static const struct pass {
 	enum memnode_cmd command;
 	enum mn_table_type table;
-	int (*put)(const struct mn_dump *dump, void *entry);
+	int (*put)(const struct dump *dump, void *entry);
 } passes[] = {
 	{ MEMNODE_CMD_ROW_GET,		MN_OUTCOMES,	put_outcome_row },
 	{ MEMNODE_CMD_ROW_GET,		MN_COHORTS,	put_live_row },
@@ -390,20 +412,6 @@ struct cursor {
 };
 
 static_assert(sizeof(struct cursor) <= sizeof_field(struct netlink_callback, ctx));
-
-/* The id of the entry at @ref, unless that is none. */
-int mn_put_ref(struct sk_buff *skb, enum memnode_attr attr, enum mn_table_type type, u32 ref)
-{
-	return ref ? mn_put_u64(skb, attr, ((struct mn_entry *)mn_deref(type, ref))->id) : 0;
-}
-
-int mn_put_symbol(struct sk_buff *skb, const struct mn_symbol *symbol)
-{
-	if (symbol->name && (nla_put_string(skb, MEMNODE_A_NAME, symbol->name) ||
-			     nla_put_u32(skb, MEMNODE_A_OFFSET, symbol->offset)))
-		return -EMSGSIZE;
-	return symbol->module ? nla_put_string(skb, MEMNODE_A_MODULE, symbol->module) : 0;
-}
 
 int mn_put_file_id(struct sk_buff *skb, const struct mn_file_id *file)
 {
@@ -431,39 +439,35 @@ int mn_dump_end(struct sk_buff *skb, struct netlink_callback *cb, void *header, 
 {
 	if (result) {
 		genlmsg_cancel(skb, header);
-		return result == MN_DUMP_SKIP ? 0 : -EMSGSIZE;
+		return result == DUMP_SKIP ? 0 : -EMSGSIZE;
 	}
 	genl_dump_check_consistent(cb, header);
 	genlmsg_end(skb, header);
 	return 0;
 }
 
-static int dump_entry(const struct mn_dump *dump, struct netlink_callback *cb,
-		      const struct pass *pass, void *entry)
-{
-	void *header = mn_dump_begin(dump->skb, cb);
-
-	return header ? mn_dump_end(dump->skb, cb, header, pass->put(dump, entry)) : -EMSGSIZE;
-}
-
-static int dump_table(const struct mn_dump *dump, struct netlink_callback *cb,
-		      const struct pass *pass)
+static int dump_table(const struct dump *dump, struct netlink_callback *cb, const struct pass *pass)
 {
 	const struct mn_table *table = &dump->store->tables[pass->table];
 	struct cursor *cursor = (struct cursor *)cb->ctx;
 
+	lockdep_assert_held(&mn_lock);
 	for (; cursor->done < mn_table_top(table); cursor->done++) {
 		struct mn_entry *entry = mn_table_peek(table, cursor->done + 1);
 
-		if (entry && entry->id >= dump->since && dump_entry(dump, cb, pass, entry))
-			return -EMSGSIZE;
+		if (entry && entry->id >= dump->since) {
+			void *header = mn_dump_begin(dump->skb, cb);
+
+			if (!header || mn_dump_end(dump->skb, cb, header, pass->put(dump, entry)))
+				return -EMSGSIZE;
+		}
 		cond_resched();
 	}
 	cursor->done = 0;
 	return 0;
 }
 
-static int dump_pass(struct mn_dump *dump, struct netlink_callback *cb, const struct pass *pass)
+static int dump_pass(struct dump *dump, struct netlink_callback *cb, const struct pass *pass)
 {
 	struct cursor *cursor = (struct cursor *)cb->ctx;
 
@@ -486,7 +490,7 @@ int mn_dump(struct sk_buff *skb, struct netlink_callback *cb)
 	struct cursor *cursor = (struct cursor *)cb->ctx;
 	struct mn_hold *hold = mn_netlink_lock_hold(cb->skb, cb->nlh, cb->extack);
 	const bool of_rows = command_of(cb) == MEMNODE_CMD_ROW_GET;
-	struct mn_dump dump = {
+	struct dump dump = {
 		.skb = skb,
 		.hold = hold,
 		.since = since ? nla_get_u64(since) : 0,
@@ -514,4 +518,179 @@ int mn_dump(struct sk_buff *skb, struct netlink_callback *cb)
 	if (cursor->pass == ARRAY_SIZE(passes))
 		return 0;
 	return skb->len ?: -EMSGSIZE;
+}
+
+/* ACCESS_GET: for each CPU, the rows of the last swap and then the overflow rows. */
+
+struct access_cursor {
+	u32 cpu;
+	u32 done;
+};
+
+/* An address in user space as it is; one in the kernel by name, or not at all. */
+static int put_location(struct sk_buff *skb, u64 address, u16 code_generation)
+{
+	if (mn_is_user_address(address))
+		return mn_put_u64(skb, MEMNODE_A_ADDRESS, address);
+	mn_symbol_of_address(address, code_generation, &symbol_buffer);
+	return put_symbol(skb, &symbol_buffer);
+}
+
+static int put_code(struct sk_buff *skb, const struct mn_access_key *key)
+{
+	struct nlattr *nest;
+
+	if (!key->ip)
+		return 0;
+	nest = nla_nest_start(skb, MEMNODE_A_CODE);
+	if (!nest || put_location(skb, key->ip, key->code_generation))
+		return -EMSGSIZE;
+	nla_nest_end(skb, nest);
+	return 0;
+}
+
+static int put_datum(struct sk_buff *skb, const struct mn_access_key *key)
+{
+	struct nlattr *nest;
+
+	if (!key->object_offset && mn_is_user_address(key->address))
+		return key->address ? mn_put_u64(skb, MEMNODE_A_ADDRESS, key->address) : 0;
+
+	nest = nla_nest_start(skb, MEMNODE_A_DATUM);
+	if (!nest)
+		return -EMSGSIZE;
+	if (key->object_offset ? nla_put_u32(skb, MEMNODE_A_OFFSET, key->object_offset - 1) :
+				 put_location(skb, key->address, key->code_generation))
+		return -EMSGSIZE;
+	nla_nest_end(skb, nest);
+	return 0;
+}
+
+static int put_anon(struct sk_buff *skb, const struct mn_access_key *key)
+{
+	if (key->anon == MEMNODE_ANON_COPY && mn_put_u64(skb, MEMNODE_A_COPY_OF, key->inode))
+		return -EMSGSIZE;
+	return key->anon ? nla_put_u32(skb, MEMNODE_A_ANON, key->anon) : 0;
+}
+
+static int put_memory(struct sk_buff *skb, const struct mn_access_key *key, bool with_pfn)
+{
+	const struct mn_file_id file = { key->inode, key->device, key->generation };
+
+	if (key->pfn && ((with_pfn && mn_put_u64(skb, MEMNODE_A_PFN, key->pfn - 1)) ||
+			 nla_put_u32(skb, MEMNODE_A_OFFSET, key->offset)))
+		return -EMSGSIZE;
+	if (key->device ? mn_put_file_id(skb, &file) : put_anon(skb, key))
+		return -EMSGSIZE;
+	if (key->origin && nla_put_u32(skb, MEMNODE_A_ALLOC_NODE, mn_ref_node(key->origin)))
+		return -EMSGSIZE;
+	return put_datum(skb, key) ?:
+	       put_ref(skb, MEMNODE_A_ORIGIN, MN_ORIGINS, key->origin) ?:
+	       put_ref(skb, MEMNODE_A_CACHE, MN_CACHES, key->cache);
+}
+
+static int put_measures(struct sk_buff *skb, const struct mn_access_row *row)
+{
+	const struct mn_access_key *key = &row->key;
+	unsigned int i;
+
+	for (i = 0; i < MN_NR_SAMPLE_KEYS; i++)
+		if (key->values[i] && mn_put_u64(skb, mn_sample_keys[i].attr, key->values[i]))
+			return -EMSGSIZE;
+	if ((key->op && nla_put_u32(skb, MEMNODE_A_OP, key->op)) ||
+	    (key->size && nla_put_u32(skb, MEMNODE_A_SIZE, key->size)) ||
+	    (key->latency_bits && mn_put_u64(skb, MEMNODE_A_LATENCY, row->latency)) ||
+	    (row->period && mn_put_u64(skb, MEMNODE_A_PERIOD, row->period)))
+		return -EMSGSIZE;
+	if (!row->last_time)
+		return 0;
+	return mn_put_u64(skb, MEMNODE_A_FIRST_TIME, row->first_time) ?:
+	       mn_put_u64(skb, MEMNODE_A_LAST_TIME, row->last_time);
+}
+
+static int put_access_row(struct sk_buff *skb, const struct mn_access_row *row, int cpu_node,
+			  bool with_pfn)
+{
+	const struct mn_access_key *key = &row->key;
+
+	if (key->home != MN_NO_NODE && nla_put_u32(skb, MEMNODE_A_HOME, key->home))
+		return -EMSGSIZE;
+	if (key->pid && (nla_put_u32(skb, MEMNODE_A_PID, key->pid) ||
+			 mn_put_u64(skb, MEMNODE_A_TIME, row->first_time)))
+		return -EMSGSIZE;
+	return nla_put_u32(skb, MEMNODE_A_CPU_NODE, cpu_node) ?:
+	       mn_put_u64(skb, MEMNODE_A_COUNT, row->count) ?:
+	       nla_put_u32(skb, MEMNODE_A_FLAGS, key->flags) ?:
+	       put_ref(skb, MEMNODE_A_OWNER, MN_OWNERS, key->owner) ?:
+	       put_code(skb, key) ?:
+	       put_memory(skb, key, with_pfn) ?:
+	       put_measures(skb, row);
+}
+
+/* The standing hold has only the counts by home, so its rows are not flagged as overflow. */
+static struct mn_access_row row_at(const struct mn_topk *topk, u32 index, bool standing)
+{
+	const u32 home = index - topk->nr_rows;
+
+	if (index < topk->nr_rows)
+		return topk->rows[index];
+	return (struct mn_access_row) {
+		.key.home = home < nr_node_ids ? home : MN_NO_NODE,
+		.key.flags = (standing ? 0 : MEMNODE_ACCESS_F_OVERFLOW) |
+			     (home < nr_node_ids ? 0 : MEMNODE_ACCESS_F_ADDRESS_LOST),
+		.count = READ_ONCE(topk->overflow[home]),
+	};
+}
+
+static int dump_cpu(struct sk_buff *skb, struct netlink_callback *cb, const struct mn_hold *hold,
+		    bool with_pfn)
+{
+	struct access_cursor *cursor = (struct access_cursor *)cb->ctx;
+	const struct mn_topk *topk = mn_sampler_rows(mn_hold_index(hold), cursor->cpu,
+						     hold->standing);
+
+	for (; topk && cursor->done <= topk->nr_rows + nr_node_ids; cursor->done++) {
+		const struct mn_access_row row = row_at(topk, cursor->done, hold->standing);
+		void *header;
+
+		if (!row.count)
+			continue;
+		header = mn_dump_begin(skb, cb);
+		if (!header ||
+		    mn_dump_end(skb, cb, header,
+				put_access_row(skb, &row, cpu_to_node(cursor->cpu), with_pfn)))
+			return -EMSGSIZE;
+	}
+	cursor->done = 0;
+	return 0;
+}
+
+static int dump_cpus(struct sk_buff *skb, struct netlink_callback *cb, const struct mn_hold *hold)
+{
+	const bool with_pfn = netlink_capable(cb->skb, CAP_SYS_ADMIN);
+	struct access_cursor *cursor = (struct access_cursor *)cb->ctx;
+
+	lockdep_assert_held(&mn_lock);
+	if (!mn_samplers[mn_hold_index(hold)].source) {
+		NL_SET_ERR_MSG(cb->extack, "this hold has no source of samples; see SAMPLE");
+		return -ENODATA;
+	}
+	for (; cursor->cpu < nr_cpu_ids; cursor->cpu++) {
+		if (cpu_possible(cursor->cpu) && dump_cpu(skb, cb, hold, with_pfn))
+			return skb->len ?: -EMSGSIZE;
+		cond_resched();
+	}
+	return 0;
+}
+
+int mn_dump_access(struct sk_buff *skb, struct netlink_callback *cb)
+{
+	const struct mn_hold *hold = mn_netlink_lock_hold(cb->skb, cb->nlh, cb->extack);
+	int result;
+
+	if (IS_ERR(hold))
+		return PTR_ERR(hold);
+	result = dump_cpus(skb, cb, hold);
+	mutex_unlock(&mn_lock);
+	return result;
 }

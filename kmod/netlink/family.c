@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* The netlink family: who may use it, how its requests are checked, and what they do. */
 
 #include <linux/module.h>
 #include <linux/pid_namespace.h>
@@ -79,7 +80,7 @@ static int parse_scope(const struct genl_info *info, struct mn_scope_request *sc
 	return min(nr, 0);
 }
 
-/* The pids of tasks that have exited could not be translated. */
+/* Pids are sent as in the initial namespace: those of dead tasks could not be translated. */
 static int check_pid_namespace(struct netlink_ext_ack *extack)
 {
 	if (task_active_pid_ns(current) == &init_pid_ns)
@@ -226,8 +227,6 @@ static int parse_sample(const struct genl_info *info, struct mn_source_request *
 	return parse_events(info, request);
 }
 
-/* The family: who may use it, and its requests. */
-
 /*
  * GENL_ADMIN_PERM would mean CAP_NET_ADMIN, and pre_doit skips dumps. A dump
  * asks in each of its rounds, so its refusal comes in NLMSG_DONE.
@@ -257,12 +256,6 @@ static int explain_error(int err, struct netlink_ext_ack *extack)
 	return -ECANCELED;
 }
 
-static int permit_and_lock(const struct sk_buff *request, struct netlink_ext_ack *extack)
-{
-	return mn_netlink_permit(request, extack) ?:
-	       explain_error(mutex_lock_interruptible(&mn_lock), extack);
-}
-
 /* The sender's hold or the standing one, with mn_lock taken; or an error, without. */
 struct mn_hold *mn_netlink_lock_hold(const struct sk_buff *request, const struct nlmsghdr *header,
 				     struct netlink_ext_ack *extack)
@@ -290,30 +283,30 @@ struct mn_hold *mn_netlink_lock_hold(const struct sk_buff *request, const struct
 	return ERR_PTR(-ENOENT);
 }
 
-static int status_doit(struct sk_buff *skb, struct genl_info *info)
+static int take_hold(const struct sk_buff *skb, struct genl_info *info)
 {
-	int err = permit_and_lock(skb, info->extack);
+	static u32 ids[MEMNODE_MAX_SCOPE_IDS];
+	struct mn_hold_request request = {};
 
-	if (err)
-		return err;
-	err = mn_reply_status(info);
-	mutex_unlock(&mn_lock);
-	return err;
+	lockdep_assert_held(&mn_lock);
+	return parse_hold(info, &request, ids) ?:
+	       mn_hold_take(NETLINK_CB(skb).sk, &request, info->extack);
 }
 
-static int hold_doit(struct sk_buff *skb, struct genl_info *info)
+/* The requests that need no hold. */
+static int no_hold_doit(struct sk_buff *skb, struct genl_info *info)
 {
-	static u32 ids[MEMNODE_MAX_SCOPE_IDS];	/* under mn_lock */
-	struct mn_hold_request request = {};
-	int err = permit_and_lock(skb, info->extack);
+	int err = mn_netlink_permit(skb, info->extack) ?:
+		  explain_error(mutex_lock_interruptible(&mn_lock), info->extack);
 
 	if (err)
 		return err;
-	err = parse_hold(info, &request, ids);
-	if (!err)
-		err = mn_hold_take(NETLINK_CB(skb).sk, &request, info->extack);
+	if (info->genlhdr->cmd == MEMNODE_CMD_HOLD)
+		err = explain_error(take_hold(skb, info), info->extack);
+	else
+		err = mn_reply(info, mn_hold_standing());
 	mutex_unlock(&mn_lock);
-	return explain_error(err, info->extack);
+	return err;
 }
 
 static int open_sampler(struct genl_info *info, struct mn_hold *hold,
@@ -333,28 +326,22 @@ static int open_sampler(struct genl_info *info, struct mn_hold *hold,
 	err = parse_sample(info, request) ?: mn_sampler_open(index, request, info->extack);
 	if (err)
 		return err;
-	err = mn_reply_sample(info, hold);
+	err = mn_reply(info, hold);
 	if (err)
 		mn_sampler_close(index);
 	return err;
 }
 
-static int sample_doit(struct sk_buff *skb, struct genl_info *info)
+static int start_sampling(struct genl_info *info, struct mn_hold *hold)
 {
-	struct mn_hold *hold = mn_netlink_lock_hold(skb, info->nlhdr, info->extack);
-	struct mn_source_request *request;
-	int err;
+	struct mn_source_request *request = kvzalloc(sizeof(*request), GFP_KERNEL);
+	int err = request ? open_sampler(info, hold, request) : -ENOMEM;
 
-	if (IS_ERR(hold))
-		return PTR_ERR(hold);
-	request = kvzalloc(sizeof(*request), GFP_KERNEL);
-	err = request ? open_sampler(info, hold, request) : -ENOMEM;
-	mutex_unlock(&mn_lock);
 	kvfree(request);
 	return explain_error(err, info->extack);
 }
 
-/* The sender's real user id, which a set-user-ID program does not lend to its caller. */
+/* The sender's real user id, which a set-user-ID program does not change. */
 static kuid_t sender_of(const struct sk_buff *request)
 {
 	return NETLINK_CB(request).creds.uid;
@@ -374,8 +361,10 @@ static int release_hold(const struct sk_buff *request, struct genl_info *info, s
 static int act_on_hold(const struct sk_buff *request, struct genl_info *info, struct mn_hold *hold)
 {
 	switch (info->genlhdr->cmd) {
+	case MEMNODE_CMD_SAMPLE:
+		return start_sampling(info, hold);
 	case MEMNODE_CMD_WINDOW:
-		return mn_reply_window(info, hold);
+		return mn_reply(info, hold);
 	case MEMNODE_CMD_DETACH:
 		return mn_hold_detach(hold, sender_of(request), info->extack);
 	case MEMNODE_CMD_CONFIRM:
@@ -428,8 +417,8 @@ static const struct nla_policy names_policy[] = {
 #define dump_op(command, array) { .cmd = command, .dumpit = mn_dump, with_policy(array) }
 
 static const struct genl_ops ops[] = {
-	{ .cmd = MEMNODE_CMD_STATUS_GET, .doit = status_doit },
-	{ .cmd = MEMNODE_CMD_HOLD, .doit = hold_doit, with_policy(hold_policy) },
+	{ .cmd = MEMNODE_CMD_STATUS_GET, .doit = no_hold_doit },
+	{ .cmd = MEMNODE_CMD_HOLD, .doit = no_hold_doit, with_policy(hold_policy) },
 	{ .cmd = MEMNODE_CMD_RELEASE, .doit = on_hold_doit, with_policy(standing_policy) },
 	{ .cmd = MEMNODE_CMD_WINDOW, .doit = on_hold_doit, with_policy(window_policy) },
 	dump_op(MEMNODE_CMD_ROW_GET, rows_policy),
@@ -439,7 +428,7 @@ static const struct genl_ops ops[] = {
 	dump_op(MEMNODE_CMD_USER_SITE_GET, names_policy),
 	dump_op(MEMNODE_CMD_CGROUP_GET, names_policy),
 	dump_op(MEMNODE_CMD_CACHE_GET, names_policy),
-	{ .cmd = MEMNODE_CMD_SAMPLE, .doit = sample_doit, with_policy(sample_policy) },
+	{ .cmd = MEMNODE_CMD_SAMPLE, .doit = on_hold_doit, with_policy(sample_policy) },
 	{ .cmd = MEMNODE_CMD_ACCESS_GET, .dumpit = mn_dump_access, with_policy(standing_policy) },
 	{ .cmd = MEMNODE_CMD_WHERE_GET, .dumpit = mn_where_dump, .done = mn_where_done,
 	  with_policy(where_policy) },

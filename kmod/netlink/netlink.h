@@ -3,10 +3,8 @@
 #ifndef MN_NETLINK_H
 #define MN_NETLINK_H
 
-#include <linux/netlink.h>
 #include <net/genetlink.h>
 
-#include "core/stack/stack.h"
 #include "hold.h"
 #include "lib/pagewalk.h"
 
@@ -19,35 +17,21 @@ int mn_netlink_permit(const struct sk_buff *request, struct netlink_ext_ack *ext
 struct mn_hold *mn_netlink_lock_hold(const struct sk_buff *request, const struct nlmsghdr *header,
 				     struct netlink_ext_ack *extack);
 
+int mn_reply(struct genl_info *info, struct mn_hold *hold);
+bool mn_notify_crowded(const struct mn_hold *hold);
+
+int mn_dump(struct sk_buff *skb, struct netlink_callback *cb);
+int mn_dump_access(struct sk_buff *skb, struct netlink_callback *cb);
+int mn_where_dump(struct sk_buff *skb, struct netlink_callback *cb);
+int mn_where_done(struct netlink_callback *cb);
+
+void *mn_dump_begin(struct sk_buff *skb, struct netlink_callback *cb);
+int mn_dump_end(struct sk_buff *skb, struct netlink_callback *cb, void *header, int result);
+int mn_put_file_id(struct sk_buff *skb, const struct mn_file_id *file);
+
 static inline int mn_put_u64(struct sk_buff *skb, enum memnode_attr type, u64 value)
 {
 	return nla_put_u64_64bit(skb, type, value, MEMNODE_A_PAD);
 }
-
-/* The replies to STATUS_GET, SAMPLE and WINDOW. They need mn_lock. */
-
-bool mn_notify_crowded(const struct mn_hold *hold);
-int mn_reply_status(struct genl_info *info);
-int mn_reply_sample(struct genl_info *info, struct mn_hold *hold);
-int mn_reply_window(struct genl_info *info, struct mn_hold *hold);
-
-/* Dumps: a walk over the store's tables, with one message for each entry. */
-
-
-
-int mn_put_ref(struct sk_buff *skb, enum memnode_attr attr, enum mn_table_type type, u32 ref);
-int mn_put_symbol(struct sk_buff *skb, const struct mn_symbol *symbol);
-int mn_put_file_id(struct sk_buff *skb, const struct mn_file_id *file);
-
-void *mn_dump_begin(struct sk_buff *skb, struct netlink_callback *cb);
-int mn_dump_end(struct sk_buff *skb, struct netlink_callback *cb, void *header, int result);
-
-int mn_dump_access(struct sk_buff *skb, struct netlink_callback *cb);
-int mn_dump(struct sk_buff *skb, struct netlink_callback *cb);
-
-/* WHERE_GET: the nodes of a file's cached pages. It needs no hold. */
-
-int mn_where_dump(struct sk_buff *skb, struct netlink_callback *cb);
-int mn_where_done(struct netlink_callback *cb);
 
 #endif

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* The replies to STATUS_GET, SAMPLE and WINDOW, and the CROWDED notification. */
 
 #include "access/sampler.h"
 #include "alloc/tracker.h"
@@ -52,8 +53,7 @@ static int put_cause(struct sk_buff *skb, enum memnode_tracker tracker, const ch
 	return 0;
 }
 
-static int put_missed(struct sk_buff *skb, const struct mn_hold *hold,
-		      enum memnode_tracker tracker)
+static int put_missed(struct sk_buff *skb, const struct mn_hold *hold, enum memnode_tracker tracker)
 {
 	enum mn_cause cause;
 
@@ -82,11 +82,11 @@ static int put_missed_samples(struct sk_buff *skb, unsigned int index)
 
 static int put_sizes(struct sk_buff *skb)
 {
-	u32 rows = READ_ONCE(mn_params.rows), scope_rows = READ_ONCE(mn_params.scope_rows);
+	const u32 rows = mn_holds_count() ? mn_store_rows : READ_ONCE(mn_params.rows);
+	const u32 scope_rows = mn_holds_count() ? mn_store_scope_rows :
+						  READ_ONCE(mn_params.scope_rows);
 	enum mn_budget budget;
 
-	if (mn_holds_count())
-		mn_stores_get_size(&rows, &scope_rows);
 	for (budget = 0; budget < MN_NR_BUDGETS; budget++)
 		if (mn_put_u64(skb, budget_attrs[budget], mn_budget_bytes(budget)))
 			return -EMSGSIZE;
@@ -113,7 +113,7 @@ static int put_standing_hold(struct sk_buff *skb, const struct mn_hold *hold)
 	return 0;
 }
 
-static int fill_status(struct sk_buff *skb, const struct genl_info *info, struct mn_hold *hold)
+static int fill_status(struct sk_buff *skb, const struct mn_hold *hold)
 {
 	enum memnode_tracker tracker;
 
@@ -131,7 +131,7 @@ static int fill_status(struct sk_buff *skb, const struct genl_info *info, struct
 	return hold ? put_standing_hold(skb, hold) : 0;
 }
 
-static int fill_sample(struct sk_buff *skb, const struct genl_info *info, struct mn_hold *hold)
+static int fill_sample(struct sk_buff *skb, const struct mn_hold *hold)
 {
 	const struct mn_sampler *sampler = &mn_samplers[mn_hold_index(hold)];
 
@@ -139,26 +139,12 @@ static int fill_sample(struct sk_buff *skb, const struct genl_info *info, struct
 	       nla_put_u32(skb, MEMNODE_A_ACCESS_ROWS, sampler->nr_rows);
 }
 
-static void refresh_standing(const struct mn_hold *hold)
-{
-	struct mn_source *source = mn_samplers[mn_hold_index(hold)].source;
-
-	mn_holds_flush();
-	if (source)
-		mn_source_repair(source);
-}
-
 static int fill_window(struct sk_buff *skb, const struct genl_info *info, struct mn_hold *hold)
 {
 	const u64 now = ktime_get_ns();
 	enum memnode_tracker tracker;
 
-	if (hold->standing)
-		refresh_standing(hold);
-	else if (!info->attrs[MEMNODE_A_ACCESS_ONLY] || !hold->first_epoch)
-		mn_hold_next_window(hold);
-	else
-		mn_sampler_swap(mn_hold_index(hold));
+	mn_hold_window(hold, info->attrs[MEMNODE_A_ACCESS_ONLY]);
 
 	if (mn_put_u64(skb, MEMNODE_A_TIME, now) ||
 	    mn_put_u64(skb, MEMNODE_A_MARK, mn_holds_mark()))
@@ -170,19 +156,31 @@ static int fill_window(struct sk_buff *skb, const struct genl_info *info, struct
 	return put_missed_samples(skb, mn_hold_index(hold));
 }
 
-/* The buffer comes first, so that a lack of memory cannot cost a client a window. */
-static int send_reply(struct genl_info *info, struct mn_hold *hold,
-		 int (*fill)(struct sk_buff *, const struct genl_info *, struct mn_hold *))
+static int fill_reply(struct sk_buff *skb, const struct genl_info *info, struct mn_hold *hold)
+{
+	if (info->genlhdr->cmd == MEMNODE_CMD_STATUS_GET)
+		return fill_status(skb, hold);
+	if (info->genlhdr->cmd == MEMNODE_CMD_SAMPLE)
+		return fill_sample(skb, hold);
+	return fill_window(skb, info, hold);
+}
+
+/*
+ * Answer STATUS_GET, for which @hold is the standing one or NULL, SAMPLE or WINDOW. The
+ * message is allocated first, so that a lack of memory cannot cost a client a window.
+ */
+int mn_reply(struct genl_info *info, struct mn_hold *hold)
 {
 	struct sk_buff *skb = genlmsg_new(SZ_4K, GFP_KERNEL);
 	void *header;
 
+	lockdep_assert_held(&mn_lock);
 	if (!skb) {
 		GENL_SET_ERR_MSG(info, "no memory for the answer; free some, and try again");
 		return -ENOMEM;
 	}
 	header = genlmsg_put_reply(skb, info, &mn_family, 0, info->genlhdr->cmd);
-	if (!header || fill(skb, info, hold)) {
+	if (!header || fill_reply(skb, info, hold)) {
 		nlmsg_free(skb);
 		return -EMSGSIZE;
 	}
@@ -196,25 +194,11 @@ bool mn_notify_crowded(const struct mn_hold *hold)
 	struct sk_buff *skb = genlmsg_new(0, GFP_KERNEL | __GFP_NOWARN);
 	void *header = skb ? genlmsg_put(skb, 0, 0, &mn_family, 0, MEMNODE_CMD_CROWDED) : NULL;
 
+	lockdep_assert_held(&mn_lock);
 	if (!header) {
 		nlmsg_free(skb);
 		return false;
 	}
 	genlmsg_end(skb, header);
 	return !genlmsg_unicast(&init_net, skb, hold->portid);
-}
-
-int mn_reply_status(struct genl_info *info)
-{
-	return send_reply(info, mn_hold_standing(), fill_status);
-}
-
-int mn_reply_sample(struct genl_info *info, struct mn_hold *hold)
-{
-	return send_reply(info, hold, fill_sample);
-}
-
-int mn_reply_window(struct genl_info *info, struct mn_hold *hold)
-{
-	return send_reply(info, hold, fill_window);
 }

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* WHERE_GET: the nodes that hold a file's cached pages. It needs no hold. */
 
 #include <linux/cred.h>
 #include <linux/file.h>
@@ -7,7 +8,6 @@
 #include <linux/pagemap.h>
 
 #include "compat.h"
-#include "lib/pagewalk.h"
 #include "netlink/netlink.h"
 
 #define INODES_IN_ONE_GO 1024
@@ -19,7 +19,7 @@ struct page_counts {
 	u64 pages[];	/* by node */
 };
 
-static int count_pages(struct address_space *mapping, struct page_counts *page_counts)
+static int count_pages(struct address_space *mapping, struct page_counts *counts)
 {
 	struct folio_batch batch;
 	pgoff_t index = 0;
@@ -30,8 +30,8 @@ static int count_pages(struct address_space *mapping, struct page_counts *page_c
 		for (i = 0; i < folio_batch_count(&batch); i++) {
 			struct folio *folio = batch.folios[i];
 
-			page_counts->pages[folio_nid(folio)] += folio_nr_pages(folio);
-			page_counts->total += folio_nr_pages(folio);
+			counts->pages[folio_nid(folio)] += folio_nr_pages(folio);
+			counts->total += folio_nr_pages(folio);
 			folio_put(folio);
 		}
 		folio_batch_init(&batch);
@@ -70,8 +70,9 @@ static bool is_within_reach(struct vfsmount *mount, struct inode *inode)
 }
 
 /*
- * A number passes by the directories that guard a file, and may lead out of the mount and
- * its mapping of ids. The mode means nothing then: that of every memfd and segment is 0777.
+ * An inode number bypasses the directories that guard a file, and may lead out of the
+ * mount and its mapping of ids. The mode means nothing then: that of every memfd and
+ * segment is 0777.
  */
 static bool may_ask(struct vfsmount *mount, struct inode *inode, bool by_number)
 {
@@ -168,7 +169,7 @@ static int check_unique(struct vfsmount *mount, struct inode *first, const struc
 }
 
 static int count_inode(struct vfsmount *mount, struct inode *inode, bool by_number,
-			struct page_counts *page_counts)
+		       struct page_counts *counts)
 {
 	struct inode *data;
 	int err = 0;
@@ -178,7 +179,7 @@ static int count_inode(struct vfsmount *mount, struct inode *inode, bool by_numb
 	data = get_data_inode(mount, inode);
 	if (IS_ERR(data))
 		return PTR_ERR(data);
-	page_counts->file = (struct mn_file_id) {
+	counts->file = (struct mn_file_id) {
 		inode->i_ino, inode->i_sb->s_dev, inode->i_generation
 	};
 	/* An overlay's file may have another owner than the layer's, whose pages others share. */
@@ -187,18 +188,18 @@ static int count_inode(struct vfsmount *mount, struct inode *inode, bool by_numb
 	else if (by_number)
 		err = check_unique(mount, inode, data);
 	if (!err)
-		err = count_pages(data->i_mapping, page_counts);
+		err = count_pages(data->i_mapping, counts);
 	iput(data);
 	return err;
 }
 
-static int count_by_number(const struct file *neighbour, u64 number, struct page_counts *page_counts)
+static int count_by_number(const struct file *neighbour, u64 number, struct page_counts *counts)
 {
 	struct inode *inode = next_inode(file_inode(neighbour)->i_sb, NULL, number);
 	int err;
 
 	if (inode)
-		err = count_inode(neighbour->f_path.mnt, inode, true, page_counts);
+		err = count_inode(neighbour->f_path.mnt, inode, true, counts);
 	else	/* Whoever's file it is, ENOENT says that none of its pages is cached. */
 		err = capable(CAP_FOWNER) ? -ENOENT : -EPERM;
 	iput(inode);
@@ -217,8 +218,8 @@ static void explain_where_error(int err, struct netlink_ext_ack *extack)
 		NL_SET_ERR_MSG(extack, "the overlay cannot open this file; check its layers");
 }
 
-static int count_requested(const struct nlmsghdr *request, struct page_counts *page_counts,
-		  struct netlink_ext_ack *extack)
+static int count_requested(const struct nlmsghdr *request, struct page_counts *counts,
+			   struct netlink_ext_ack *extack)
 {
 	const struct nlattr *fd = nlmsg_find_attr(request, GENL_HDRLEN, MEMNODE_A_FD);
 	const struct nlattr *number = nlmsg_find_attr(request, GENL_HDRLEN, MEMNODE_A_INODE);
@@ -230,45 +231,45 @@ static int count_requested(const struct nlmsghdr *request, struct page_counts *p
 		return fd ? -EBADF : -EINVAL;
 	}
 	if (number)
-		err = count_by_number(file, nla_get_u64(number), page_counts);
+		err = count_by_number(file, nla_get_u64(number), counts);
 	else
-		err = count_inode(file->f_path.mnt, file_inode(file), false, page_counts);
+		err = count_inode(file->f_path.mnt, file_inode(file), false, counts);
 	fput(file);
 	explain_where_error(err, extack);
 	return err;
 }
 
-static int put_node(struct sk_buff *skb, const struct page_counts *page_counts, u32 node)
+static int put_node(struct sk_buff *skb, const struct page_counts *counts, u32 node)
 {
-	if (page_counts->total && nla_put_u32(skb, MEMNODE_A_HOME, node))
+	if (counts->total && nla_put_u32(skb, MEMNODE_A_HOME, node))
 		return -EMSGSIZE;
-	return mn_put_u64(skb, MEMNODE_A_COUNT, page_counts->pages[node]) ?:
-	       mn_put_u64(skb, MEMNODE_A_BYTES, page_counts->pages[node] << PAGE_SHIFT) ?:
-	       mn_put_file_id(skb, &page_counts->file);
+	return mn_put_u64(skb, MEMNODE_A_COUNT, counts->pages[node]) ?:
+	       mn_put_u64(skb, MEMNODE_A_BYTES, counts->pages[node] << PAGE_SHIFT) ?:
+	       mn_put_file_id(skb, &counts->file);
 }
 
 /* The first call, which counts, runs in the task that sent the request. */
 int mn_where_dump(struct sk_buff *skb, struct netlink_callback *cb)
 {
-	struct page_counts *page_counts = (struct page_counts *)cb->args[0];
+	struct page_counts *counts = (struct page_counts *)cb->args[0];
 	int err = mn_netlink_permit(cb->skb, cb->extack);
 
-	if (!err && !page_counts) {
-		page_counts = kzalloc(struct_size(page_counts, pages, nr_node_ids), GFP_KERNEL);
-		cb->args[0] = (long)page_counts;
-		err = page_counts ? count_requested(cb->nlh, page_counts, cb->extack) : -ENOMEM;
+	if (!err && !counts) {
+		counts = kzalloc(struct_size(counts, pages, nr_node_ids), GFP_KERNEL);
+		cb->args[0] = (long)counts;
+		err = counts ? count_requested(cb->nlh, counts, cb->extack) : -ENOMEM;
 	}
 	if (err)
 		return err;
 
-	for (; page_counts->next_node < (page_counts->total ? nr_node_ids : 1); page_counts->next_node++) {
+	for (; counts->next_node < (counts->total ? nr_node_ids : 1); counts->next_node++) {
 		void *header;
 
-		if (page_counts->total && !page_counts->pages[page_counts->next_node])
+		if (counts->total && !counts->pages[counts->next_node])
 			continue;
 		header = mn_dump_begin(skb, cb);
 		if (!header ||
-		    mn_dump_end(skb, cb, header, put_node(skb, page_counts, page_counts->next_node)))
+		    mn_dump_end(skb, cb, header, put_node(skb, counts, counts->next_node)))
 			return skb->len ?: -EMSGSIZE;
 	}
 	return 0;

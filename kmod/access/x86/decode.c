@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Instruction lengths. Finding boundaries depends on every valid instruction
- * getting its true length; an invalid one may get any.
+ * Splits an instruction into its parts, and decodes its operands. Finding boundaries
+ * depends on every valid instruction getting its true length; an invalid one may get any.
  */
 
 #include <linux/string.h>
@@ -179,6 +179,7 @@ static __always_inline unsigned int operand_length(const u8 *modrm)
 	return (mod == 2 || (modrm[has_sib] & 7) == 5 ? 5 : 1) + has_sib;
 }
 
+/* Fills in the zeroed @encoding. Returns the length, or 0 if this is no instruction. */
 static __always_inline unsigned int split(const u8 *code, struct mn_x86_encoding *encoding)
 {
 	const u8 *next = code;
@@ -211,14 +212,7 @@ static __always_inline unsigned int split(const u8 *code, struct mn_x86_encoding
 	return next - code <= MN_X86_MAX_LENGTH ? next - code : 0;
 }
 
-/* Returns the length, or 0 if this is no instruction. */
-static noinline unsigned int split_encoding(const u8 *code, struct mn_x86_encoding *encoding)
-{
-	*encoding = (struct mn_x86_encoding){};
-	return split(code, encoding);
-}
-
-/* A copy of the above that stores nothing. */
+/* A copy of split() that stores nothing. */
 static noinline unsigned int any_length(const u8 *code)
 {
 	struct mn_x86_encoding unused = {};
@@ -226,7 +220,7 @@ static noinline unsigned int any_length(const u8 *code)
 	return split(code, &unused);
 }
 
-/* A third of a sample's time goes here, so the simplest instructions have a short cut. */
+/* A third of a sample's time goes here, so the simplest instructions have a fast path. */
 unsigned int mn_x86_length(const u8 *code)
 {
 	const unsigned int head = (code[0] & 0xf0) == 0x40 ? 2 : 1;
@@ -306,7 +300,7 @@ static bool prefixes_clash(u16 prefixes)
 bool mn_x86_decode(const u8 *code, u64 ip, struct mn_x86_insn *insn)
 {
 	struct mn_x86_fields fields = { .code = code, .rm = MN_X86_NONE };
-	const unsigned int length = split_encoding(code, &fields.encoding);
+	const unsigned int length = split(code, &fields.encoding);
 	const unsigned int immediate_size = fields.encoding.immediate_size;
 
 	if (!length)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Where the parts of a 64-bit instruction lie, whatever it means. */
+/* The x86-64 decoder's parts: encodings, instructions, a model of registers, and a code window. */
 #ifndef MN_X86_INSN_H
 #define MN_X86_INSN_H
 

@@ -1,30 +1,33 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The access that ran just before an interrupt. */
+/*
+ * Chooses the access that a timer sample stands for: the one just before the interrupt, or
+ * the next. Documentation/dev/timer.rst explains the choices.
+ */
 
 #include "access/x86/insn.h"
 #include "access/x86/locate.h"
 
 /**
- * struct mn_x86_found - an access
+ * struct found - an access
  * @insn: the instruction
  * @address: what it accesses
  */
-struct mn_x86_found {
+struct found {
 	struct mn_x86_insn insn;
 	u64 address;
 };
 
-enum mn_x86_past {
-	MN_X86_PAST_ACCESS,	/* an access, at a known address */
-	MN_X86_PAST_LOST,	/* an access that overwrote its address */
-	MN_X86_PAST_EARLIER,	/* a load, and then a little arithmetic */
-	MN_X86_PAST_PLAIN,	/* the instruction before, which has no access */
-	MN_X86_PAST_JUMP,	/* a block of straight code starts here */
-	MN_X86_PAST_UNKNOWN,
+enum past {
+	PAST_ACCESS,	/* an access, at a known address */
+	PAST_LOST,	/* an access that overwrote its address */
+	PAST_EARLIER,	/* a load, and then a little arithmetic */
+	PAST_PLAIN,	/* the instruction before, which has no access */
+	PAST_JUMP,	/* a block of straight code starts here */
+	PAST_UNKNOWN,
 };
 
 /* Picks one of two accesses. The registers differ from one sample to the next. */
-static bool mn_x86_toss(const struct mn_x86_state *state)
+static bool toss(const struct mn_x86_state *state)
 {
 	u64 hash = 0;
 	unsigned int i;
@@ -35,8 +38,8 @@ static bool mn_x86_toss(const struct mn_x86_state *state)
 }
 
 /*
- * Go back through the instructions before the load until all that its address
- * was made from is known, then run them again.
+ * The address of a load that has overwritten one of its own address registers: go back
+ * until all that the address was made from is known, then run those instructions again.
  */
 
 /**
@@ -125,19 +128,14 @@ static noinline unsigned int replay(const struct mn_x86_state *state,
 	return mn_x86_address(&model, load, address) && gives_same_result(&model, load) ? depth : 0;
 }
 
-/**
- * recover_address() - compute the address again
- * @state: the CPU just after @load
- * @window: the code
- * @history: begins with @load
- * @load: the instruction
- * @address: the result
- *
- * Return: true if memory at that address gives the result that the load had.
+/*
+ * Compute the address of @load, with which @history begins, again. Returns true if memory
+ * at *@address gives the result that the load had.
  */
-static noinline bool recover_address(const struct mn_x86_state *state, const struct mn_x86_window *window,
-		    const struct mn_x86_history *history, const struct mn_x86_insn *load,
-		    u64 *address)
+static noinline bool recover_address(const struct mn_x86_state *state,
+				     const struct mn_x86_window *window,
+				     const struct mn_x86_history *history,
+				     const struct mn_x86_insn *load, u64 *address)
 {
 	const unsigned int depth = replay(state, window, history, load, address);
 
@@ -167,7 +165,7 @@ struct search {
 	const struct mn_x86_state *state;
 	const struct mn_x86_window *window;
 	const struct mn_x86_model *now;
-	struct mn_x86_found *found;
+	struct found *found;
 	unsigned int fused;
 	unsigned int others;
 };
@@ -177,7 +175,7 @@ static bool address_survives(const struct mn_x86_insn *insn)
 	return !(insn->writes & mn_x86_address_inputs(insn));
 }
 
-static bool is_same_access(const struct mn_x86_found *a, const struct mn_x86_found *b)
+static bool is_same_access(const struct found *a, const struct found *b)
 {
 	return a->address == b->address && a->insn.size == b->insn.size && a->insn.op == b->insn.op;
 }
@@ -189,7 +187,7 @@ static bool is_same_access(const struct mn_x86_found *a, const struct mn_x86_fou
 static void add_branch(struct search *search, const struct mn_x86_history *history)
 {
 	enum mn_x86_evidence evidence = MN_X86_POSSIBLE;
-	struct mn_x86_found test = {};
+	struct found test = {};
 
 	if (history->count >= 2 &&
 	    mn_x86_window_decode(search->window, history->starts[1], &test.insn) &&
@@ -231,36 +229,36 @@ static void add_taken_branches(struct search *search)
 }
 
 /* The last element that MOVS or STOS moved. With a count of 0, there was none. */
-static enum mn_x86_past after_string(struct search *search)
+static enum past after_string(struct search *search)
 {
 	const struct mn_x86_state *state = search->state;
-	struct mn_x86_found *found = search->found, store;
+	struct found *found = search->found, store;
 	const s64 back = state->flags & MN_X86_DF ? found->insn.size : -found->insn.size;
 	u64 loaded, stored;
 
 	if (found->insn.action == MN_X86_STRING_READ ||
 	    (mn_x86_repeats(&found->insn) && state->gpr[MN_X86_CX]))
-		return MN_X86_PAST_UNKNOWN;
+		return PAST_UNKNOWN;
 
 	found->insn.displacement = back;
 	mn_x86_address(search->now, &found->insn, &found->address);
 	if (found->insn.action == MN_X86_STOS)
 		return mn_x86_weigh(state, &found->insn, found->address) == MN_X86_CONFIRMED ?
-		       MN_X86_PAST_ACCESS : MN_X86_PAST_UNKNOWN;
+		       PAST_ACCESS : PAST_UNKNOWN;
 
 	store = *found;
 	mn_x86_select_destination(&store.insn);
 	mn_x86_address(search->now, &store.insn, &store.address);
 	if (!mn_x86_load(state, found->address, found->insn.size, &loaded) ||
 	    !mn_x86_load(state, store.address, store.insn.size, &stored) || loaded != stored)
-		return MN_X86_PAST_UNKNOWN;
-	if (mn_x86_toss(state))
+		return PAST_UNKNOWN;
+	if (toss(state))
 		*found = store;
-	return MN_X86_PAST_ACCESS;
+	return PAST_ACCESS;
 }
 
 /* @after has the registers just after the load of @found. */
-static bool load_fits(const struct mn_x86_model *after, const struct mn_x86_found *found)
+static bool load_fits(const struct mn_x86_model *after, const struct found *found)
 {
 	const struct mn_x86_insn *insn = &found->insn;
 	u64 memory;
@@ -276,7 +274,7 @@ static bool load_fits(const struct mn_x86_model *after, const struct mn_x86_foun
 /* The load before the arithmetic and untaken branches that @history begins with. */
 static noinline bool after_skid(struct search *search, const struct mn_x86_history *history)
 {
-	struct mn_x86_found *found = search->found;
+	struct found *found = search->found;
 	struct mn_x86_model model = *search->now;
 	struct mn_x86_insn *insn = &found->insn;
 	unsigned int depth = 0;
@@ -298,30 +296,29 @@ static noinline bool after_skid(struct search *search, const struct mn_x86_histo
 }
 
 /* No branch in sight leads here, but one from afar may. */
-static enum mn_x86_past after_straight_code(struct search *search,
-					    const struct mn_x86_history *history)
+static enum past after_straight_code(struct search *search, const struct mn_x86_history *history)
 {
-	struct mn_x86_found *found = search->found;
+	struct found *found = search->found;
 	const struct mn_x86_insn *insn = &found->insn;
 
 	if (insn->refused && !insn->op)
-		return MN_X86_PAST_UNKNOWN;
+		return PAST_UNKNOWN;
 	if (!insn->op)
-		return after_skid(search, history) ? MN_X86_PAST_EARLIER : MN_X86_PAST_PLAIN;
+		return after_skid(search, history) ? PAST_EARLIER : PAST_PLAIN;
 	if (mn_x86_is_string(insn))
 		return after_string(search);
 	if (!address_survives(insn))
 		return recover_address(search->state, search->window, history, insn,
-				      &found->address) ? MN_X86_PAST_ACCESS : MN_X86_PAST_LOST;
+				      &found->address) ? PAST_ACCESS : PAST_LOST;
 
 	mn_x86_address(search->now, insn, &found->address);
 	return mn_x86_weigh(search->state, insn, found->address) == MN_X86_REFUTED ?
-	       MN_X86_PAST_JUMP : MN_X86_PAST_ACCESS;
+	       PAST_JUMP : PAST_ACCESS;
 }
 
 /* @found is set for an access, and its instruction also if the address is lost. */
-static noinline enum mn_x86_past look_behind(const struct mn_x86_model *now,
-				    const struct mn_x86_window *window, struct mn_x86_found *found)
+static noinline enum past look_behind(const struct mn_x86_model *now,
+				      const struct mn_x86_window *window, struct found *found)
 {
 	struct search search = {
 		.state = now->state,
@@ -334,11 +331,11 @@ static noinline enum mn_x86_past look_behind(const struct mn_x86_model *now,
 
 	add_taken_branches(&search);
 	if (search.others)
-		return MN_X86_PAST_JUMP;
+		return PAST_JUMP;
 
 	if (!mn_x86_window_history(window, MN_X86_HERE, &history) || !history.count ||
 	    !mn_x86_window_decode(window, history.starts[0], &before))
-		return search.fused ? MN_X86_PAST_ACCESS : MN_X86_PAST_UNKNOWN;
+		return search.fused ? PAST_ACCESS : PAST_UNKNOWN;
 
 	if (before.action == MN_X86_BRANCH) {
 		if (!mn_x86_condition_holds(before.condition, now->state->flags))
@@ -347,10 +344,8 @@ static noinline enum mn_x86_past look_behind(const struct mn_x86_model *now,
 		found->insn = before;
 		return after_straight_code(&search, &history);
 	}
-	return search.fused && !search.others ? MN_X86_PAST_ACCESS : MN_X86_PAST_JUMP;
+	return search.fused && !search.others ? PAST_ACCESS : PAST_JUMP;
 }
-
-/* Documentation/dev/timer.rst explains the choices made here. */
 
 /* Instructions, up to an access, and from a load to the store that follows it. */
 #define MAX_TO_ACCESS	12
@@ -401,24 +396,24 @@ static bool follow_branch(struct run *run, bool flags_hold)
 	       mn_x86_window_decode(window, next, &run->insn);
 }
 
-static bool take_access(const struct run *run, struct mn_x86_found *found)
+static bool take_access(const struct run *run, struct found *found)
 {
 	found->insn = run->insn;
 	if (mn_x86_repeats(&run->insn) &&
 	    !(mn_x86_knows(&run->model, BIT(MN_X86_CX)) && run->model.gpr[MN_X86_CX]))
 		return false;
-	if (run->insn.action == MN_X86_MOVS && mn_x86_toss(run->model.state))
+	if (run->insn.action == MN_X86_MOVS && toss(run->model.state))
 		mn_x86_select_destination(&found->insn);
 	return run->insn.op && mn_x86_address(&run->model, &found->insn, &found->address);
 }
 
 /* Or else a load, change and store of one variable would only ever show as a load. */
-static void share_with_store(struct run *run, struct mn_x86_found *load)
+static void share_with_store(struct run *run, struct found *load)
 {
-	struct mn_x86_found store;
+	struct found store;
 	unsigned int i;
 
-	if (load->insn.op != MEMNODE_OP_LOAD || !mn_x86_toss(run->model.state))
+	if (load->insn.op != MEMNODE_OP_LOAD || !toss(run->model.state))
 		return;
 
 	/* The values are of no interest. */
@@ -433,7 +428,7 @@ static void share_with_store(struct run *run, struct mn_x86_found *load)
 }
 
 /* An emulator interrupts only between blocks, so a sample there stands for the block. */
-static bool first_of_block(struct run *run, struct mn_x86_found *found)
+static bool first_of_block(struct run *run, struct found *found)
 {
 	unsigned int i;
 
@@ -447,7 +442,7 @@ static bool first_of_block(struct run *run, struct mn_x86_found *found)
 }
 
 /* Time in the arithmetic just before an access is mostly spent on its address. */
-static bool next_access(struct run *run, struct mn_x86_found *found)
+static bool next_access(struct run *run, struct found *found)
 {
 	unsigned int i;
 
@@ -459,11 +454,11 @@ static bool next_access(struct run *run, struct mn_x86_found *found)
 }
 
 static enum mn_x86_verdict choose_access(const struct mn_x86_state *state,
-				  const struct mn_x86_window *window, struct mn_x86_found *found)
+					 const struct mn_x86_window *window, struct found *found)
 {
 	struct run run = { .window = window };
 	const bool decoded = mn_x86_window_decode(window, MN_X86_HERE, &run.insn);
-	enum mn_x86_past past;
+	enum past past;
 
 	mn_x86_model_init(&run.model, state);
 	/* A repeated instruction is interrupted in the middle of its work. */
@@ -471,16 +466,16 @@ static enum mn_x86_verdict choose_access(const struct mn_x86_state *state,
 		return MN_X86_INTERRUPTED;
 
 	past = look_behind(&run.model, window, found);
-	if (past == MN_X86_PAST_ACCESS ||
-	    (past == MN_X86_PAST_EARLIER && !(decoded && run.insn.op)))
+	if (past == PAST_ACCESS ||
+	    (past == PAST_EARLIER && !(decoded && run.insn.op)))
 		return MN_X86_PRECEDING;
-	if (past == MN_X86_PAST_LOST)
+	if (past == PAST_LOST)
 		return MN_X86_ADDRESS_LOST;
 	if (!decoded)
 		return MN_X86_UNDECODED;
-	if (past == MN_X86_PAST_JUMP ? first_of_block(&run, found) : next_access(&run, found))
+	if (past == PAST_JUMP ? first_of_block(&run, found) : next_access(&run, found))
 		return MN_X86_INTERRUPTED;
-	return run.insn.refused || past == MN_X86_PAST_UNKNOWN ? MN_X86_UNDECODED :
+	return run.insn.refused || past == PAST_UNKNOWN ? MN_X86_UNDECODED :
 								 MN_X86_NOT_MEMORY;
 }
 
@@ -488,7 +483,7 @@ enum mn_x86_verdict mn_x86_locate(const struct mn_x86_state *state, struct mn_x8
 {
 	struct mn_x86_window window;
 	enum mn_x86_verdict verdict;
-	struct mn_x86_found found;
+	struct found found;
 
 	*access = (struct mn_x86_access){};
 	if (!mn_x86_window_read(&window, state))

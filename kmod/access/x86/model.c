@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Runs integer instructions forwards and backwards, and checks whether one has just run. */
 
 #include <linux/minmax.h>
 #include <linux/string.h>

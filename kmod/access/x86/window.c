@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Copies the code around an interrupt, and finds instruction boundaries and branches in it. */
 
 #include <linux/minmax.h>
 #include <linux/string.h>
@@ -12,7 +13,8 @@
 #define EACH_BYTE	0x0101010101010101ULL
 #define BYTE_NUMBERS	0x0706050403020100ULL
 
-static bool fill_window(struct mn_x86_window *window, const struct mn_x86_state *state, int first, int end)
+static bool fill_window(struct mn_x86_window *window, const struct mn_x86_state *state, int first,
+			int end)
 {
 	if (first == end || state->read(window->bytes + first, window->origin + first, end - first))
 		return true;
@@ -48,7 +50,7 @@ bool mn_x86_window_decode(const struct mn_x86_window *window, int place, struct 
  * to a true boundary is true too. Returns false if none arrives at @to.
  */
 static bool trace_boundaries(const struct mn_x86_window *window, int from, int seeds, int to,
-		  struct mn_x86_history *history)
+			     struct mn_x86_history *history)
 {
 	/* By its end, an instruction's length; 0 if several end there. */
 	u8 lengths[MN_X86_WINDOW - MN_X86_HERE + MN_X86_MAX_LENGTH];
@@ -84,7 +86,8 @@ static bool trace_back(const struct mn_x86_window *window, int span, int place,
 {
 	history->count = 0;
 	/* No instruction is longer than this, so one starts in any such stretch. */
-	return trace_boundaries(window, max(place - span, window->first), MN_X86_MAX_LENGTH, place, history);
+	return trace_boundaries(window, max(place - span, window->first), MN_X86_MAX_LENGTH, place,
+				history);
 }
 
 /* Returns false if no instruction ends at @place. */
@@ -127,7 +130,8 @@ static bool read_branch(const struct mn_x86_window *window, int place, struct mn
  * up to 3. It stops at the first word where a sum may fit, and returns a mask
  * with the top bit of those bytes; 0 at the end.
  */
-static noinline u64 scan_displacements(const struct mn_x86_window *window, long *place, int low, int high)
+static noinline u64 scan_displacements(const struct mn_x86_window *window, long *place, int low,
+				       int high)
 {
 	const u64 limits = (high - low + 7) * EACH_BYTE;
 	u64 places = (u8)(*place + 4 - low) * EACH_BYTE + BYTE_NUMBERS;

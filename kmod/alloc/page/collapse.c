@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
+ * Follows small pages as they are copied into a transparent huge page.
+ *
  * A collapse calls no function with both the old page and the new. It is followed in
  * three steps of one task, which is khugepaged or a caller of MADV_COLLAPSE:
  *
  * 1. It allocates the huge page, which is not counted yet. If it frees that
  *    again, it has failed.
- * 2. It unlinks a page table, which tells the process.
+ * 2. It unlinks a page table, which identifies the process.
  * 3. It isolates the anonymous pages in that table, or it frees a file's pages.
  *    The record of each moves to its place in the huge page.
  *
@@ -19,7 +21,6 @@
 
 #include "alloc/page/page.h"
 #include "alloc/page/shadow.h"
-#include "lib/kprobe.h"
 
 #define PAGES MEMNODE_TRACKER_PAGES
 
@@ -148,7 +149,7 @@ static struct mn_origin_key origin_of_rest(struct mn_cpubuf *buf, const struct c
 	return origin;
 }
 
-/* Count what is still vacant as an allocation by the process, at the call that returns to @ip. */
+/* Count what is still pending as an allocation by the process, at the call that returns to @ip. */
 static void count_rest(struct mn_cpubuf *buf, struct collapse *collapse, unsigned long ip,
 		       u32 user_site)
 {
@@ -171,7 +172,7 @@ static void count_rest(struct mn_cpubuf *buf, struct collapse *collapse, unsigne
 	collapse->record = slot.object.record ?: MN_RECORD_PENDING;
 }
 
-/* It also drains LRU batches, and frees page tables. */
+/* Not every free by the task is of a small page: it also drains LRU batches and frees tables. */
 static void note_free(struct mn_cpubuf *buf, const struct collapse *collapse, unsigned long ip,
 		      struct page *page, unsigned long nr)
 {
@@ -202,7 +203,7 @@ void mn_collapse_note_free(struct mn_cpubuf *buf, unsigned long ip, struct page 
 	put_collapse(collapse);
 }
 
-/* A file's pages are yet to be freed. Each will take its part out of the count again. */
+/* A file's pages are yet to be freed. Each will then undo its part of this count. */
 static void note_unlink(struct mn_cpubuf *buf, struct collapse *collapse, struct pt_regs *regs)
 {
 	struct vm_area_struct *vma = (void *)mn_kprobe_argument(regs, 0);
@@ -261,13 +262,13 @@ static pte_t *first_entry(const struct collapse *collapse, struct page *last)
 	return collapse->table + ALIGN_DOWN(i, BIT(collapse->call.order));
 }
 
-/* A small page is not marked exclusive again merely because the other process has gone. */
+/* A small page is not marked exclusive again when the other process exits, so count mappings. */
 static bool is_mapped_once(struct page *page)
 {
 	return PageCompound(page) ? PageAnonExclusive(page) : !atomic_read(&page->_mapcount);
 }
 
-/* That of the first small page that has a record, whether it has moved in or was copied. */
+/* The user site of the first small page that has a cohort, whether it was moved or copied. */
 static u32 user_site_of(const struct collapse *collapse, pte_t *entries)
 {
 	unsigned long i;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Bulk page allocation, which fires the tracepoint only when it falls back to one page. */
+/* The page allocations that fire no tracepoint: in bulk, of contiguous ranges, and from hugetlb. */
 
 #include <linux/bitmap.h>
 #include <linux/hugetlb.h>
@@ -10,9 +10,11 @@
 #include "alloc/page/page.h"
 #include "alloc/page/shadow.h"
 #include "compat.h"
-#include "lib/kprobe.h"
 
-/* Beyond this many array slots, a page with no record is taken to be new. */
+/*
+ * A bulk call fills in the NULL elements of an array. Beyond this many elements, a page
+ * with no record is taken to be new.
+ */
 #define KNOWN_ELEMENTS 1024
 
 struct bulk_call {
@@ -40,7 +42,7 @@ static bool bulk_called(struct pt_regs *regs, void *data)
 	return true;
 }
 
-/* One that has a record came by the tracepoint. */
+/* A bulk call that falls back to one page does fire the tracepoint, and that page has a record. */
 static void count_bulk_page(const struct bulk_call *bulk, const struct page *page)
 {
 	if (!mn_record_has_cohort(mn_page_record(page)))
@@ -205,7 +207,7 @@ struct mn_kprobe mn_hugetlb_free_kprobe = {
 	.on_call = hugetlb_free_called,
 };
 
-/* @folio is about to be someone's. If the pool's growth was seen, that ends here. */
+/* @folio is about to get an owner. If it was counted as the pool's, count that as freed. */
 void mn_hugetlb_leave_pool(struct mn_cpubuf *buf, struct folio *folio)
 {
 	const struct mn_free_call call = {

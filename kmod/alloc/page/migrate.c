@@ -1,11 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A folio has no mappings left when it is copied, and a probe could not take the locks
- * to find them. So they are noted as migration removes them, which it may do for
- * hundreds of folios before it copies the first.
+ * Page migration. The tracepoints see an allocation by the mover, or none in compaction,
+ * and a free of the original. folio_migrate_flags() is called with both folios once the
+ * move can no longer fail.
  *
- * Each set of the table is a ring, so that notes of failed migrations are overwritten in
- * time. The task that migrates a folio has it locked, and alone touches that note.
+ * By then the folio has no mappings left, and a probe could not take the locks to find
+ * them. So its mappers are noted as migration unmaps it, which it may do for hundreds of
+ * folios before it copies the first. Each set of notes is a ring, so that those of failed
+ * migrations are overwritten in time. Only the task that has a folio locked touches its
+ * note.
  */
 
 #include <linux/hash.h>
@@ -16,7 +19,6 @@
 #include "alloc/page/page.h"
 #include "alloc/page/shadow.h"
 #include "core/holds.h"
-#include "lib/kprobe.h"
 
 #define SET_BITS	10
 #define WAYS		7
@@ -78,7 +80,7 @@ void mn_mapper_add(struct mn_mapper *mapper, const struct mn_cpubuf *buf,
 	rcu_read_lock();
 	task = rcu_dereference(vma->vm_mm->owner);
 	scopes = task ? mn_scopes_of(task, buf->config.scoped) : 0;
-	/* Of those that share the pages, name one that is in a scope, and that lives. */
+	/* Of the processes that share the pages, prefer one that is in a scope and still exists. */
 	if (task && ((scopes && !mapper->scopes) || !find_pid_ns(mapper->pid, &init_pid_ns)))
 		mapper->pid = task->pid;
 	mapper->scopes |= scopes;
@@ -128,7 +130,7 @@ void mn_mappers_forget(void)
 	memset(sets, 0, sizeof(sets));
 }
 
-/* No probe knows @hold any more. A stale note must not bring pages into the next one's scope. */
+/* No probe counts for @hold any more. Its bit must not stay for the next hold with its index. */
 void mn_mappers_forget_hold(unsigned int hold)
 {
 	const union note bit = { .scopes = BIT(hold) };
@@ -149,13 +151,7 @@ const char *mn_mappers_gap(void)
 	       "Without CONFIG_MEMCG, an address space does not name its process.";
 }
 
-/*
- * Page migration. To the tracepoints it is an allocation by the mover, or by
- * nobody in compaction, and a free of the original. folio_migrate_flags() is
- * called with both once the move can no longer fail.
- */
-
-/* These pages were allocated only to receive others: undo their count. */
+/* These pages were allocated only as the target of a move: undo their count. */
 static void uncount_targets(const u32 *records, unsigned long nr)
 {
 	while (nr) {
@@ -188,8 +184,10 @@ void mn_records_move(struct mn_cpubuf *buf, const struct mn_move *move, u32 *to,
 
 static enum memnode_move_cause cause_of(struct mn_cpubuf *buf, struct pt_regs *regs, int from)
 {
-	switch (mn_stack_activity(mn_stack_capture(buf, mn_kprobe_caller(regs), MEMNODE_CONTEXT_TASK,
-						   MN_STACK_ALL_ROLES, 0))) {
+	const union mn_stack stack = mn_stack_capture(buf, mn_kprobe_caller(regs),
+						      MEMNODE_CONTEXT_TASK, MN_STACK_ALL_ROLES, 0);
+
+	switch (mn_stack_activity(stack)) {
 	case MN_ACTIVITY_BALANCING:
 		/* The tiers are not exported, but a node with CPUs is always in the top one. */
 		return node_state(from, N_CPU) ? MEMNODE_MOVE_BALANCING : MEMNODE_MOVE_PROMOTION;

@@ -13,9 +13,6 @@
 #include "alloc/page/shadow.h"
 #include "alloc/tracker.h"
 #include "compat.h"
-#include "core/cpubuf.h"
-#include "core/reason.h"
-#include "lib/tracepoint.h"
 
 #define PAGES MEMNODE_TRACKER_PAGES
 
@@ -41,7 +38,7 @@ static unsigned int stack_parts(const struct mn_cpubuf *buf)
 }
 
 static void add_extra_keys(struct mn_cpubuf *buf, const struct mn_page_call *call,
-			     const struct page *page, struct mn_origin_key *origin)
+			   const struct page *page, struct mn_origin_key *origin)
 {
 	const u32 keys = buf->config.keys[PAGES];
 	const struct mn_placement placement = {
@@ -70,13 +67,13 @@ static void add_extra_keys(struct mn_cpubuf *buf, const struct mn_page_call *cal
 						call->named);
 }
 
-/* In the common case, the stack and the actor tell all about an allocation. */
+/* In the common case the stack and the actor determine the origin, and are the slot's key. */
 static __always_inline bool has_short_key(const struct mn_cpubuf *buf, int home)
 {
 	return home == buf->node && !(buf->config.keys[PAGES] & EXTRA_KEYS);
 }
 
-/* No origin looks like this: it would have a size. */
+/* The zeros keep this from equalling a whole origin as a key, which has a size there. */
 static __always_inline struct mn_key short_key(union mn_stack stack, union mn_actor actor)
 {
 	return (struct mn_key) { { stack.word, actor.word } };
@@ -205,11 +202,11 @@ void mn_probed_call_end(const struct mn_probed_call *probed, unsigned long pfn, 
 }
 
 /*
- * One local page for a task, from a stack that is remembered, to a slot that is open.
- * If the memo's word lacks a part that is needed, no slot has it as its key.
+ * The common case: one local page for a task, a cached stack, and a slot that exists. If
+ * the cached stack lacks a part that is needed, no slot has it as its key.
  */
 static __always_inline bool page_alloc_fast(struct mn_cpubuf *buf, const unsigned long *base,
-					      const struct page *page)
+					    const struct page *page)
 {
 	union mn_stack stack;
 	struct mn_slot *slot;
@@ -232,8 +229,9 @@ static __always_inline bool page_alloc_fast(struct mn_cpubuf *buf, const unsigne
 	return true;
 }
 
-static noinline void page_alloc_slow(struct mn_cpubuf *buf, const unsigned long *base, unsigned long ip,
-			       const struct page *page, struct mn_page_call call)
+static noinline void page_alloc_slow(struct mn_cpubuf *buf, const unsigned long *base,
+				     unsigned long ip, const struct page *page,
+				     struct mn_page_call call)
 {
 	call.context = mn_context();
 	call.stack = mn_stack_capture_at(buf, base, ip, call.context, stack_parts(buf),
@@ -244,7 +242,7 @@ static noinline void page_alloc_slow(struct mn_cpubuf *buf, const unsigned long 
 }
 
 static notrace void probe_page_alloc(void *data, struct page *page, unsigned int order, gfp_t gfp,
-				int migratetype)
+				     int migratetype)
 {
 	const unsigned long *base = __builtin_frame_address(0);
 	struct mn_cpubuf *buf;
@@ -292,7 +290,7 @@ static unsigned long free_run(struct mn_cpubuf *buf, struct mn_free_call call, u
 	return run;
 }
 
-/* Count the free of any range, and leave its records at @afterwards: 0 or MN_RECORD_COUNTED. */
+/* Count the free of any range, and set its records to @afterwards: 0 or MN_RECORD_COUNTED. */
 void mn_pages_freed(struct mn_cpubuf *buf, struct mn_free_call call, unsigned long pfn,
 		    unsigned long nr, u32 afterwards)
 {
@@ -318,7 +316,7 @@ static noinline void page_free_slow(unsigned long ip, struct page *page, unsigne
 	mn_cpubuf_exit(buf, flags);
 }
 
-/* No slot has the key of a record that is not live, or whose freer is to be named. */
+/* The lookup fails for a record with no cohort, and where the freer has to be recorded. */
 static __always_inline bool page_free_fast(struct mn_cpubuf *buf, struct page *page)
 {
 	const u8 cause = mn_task_free_cause() ?: mn_page_free_cause(page);
@@ -362,22 +360,9 @@ static struct mn_tracepoint tracepoints[] = {
 
 static int page_tracker_start(void)
 {
-	int err = mn_shadow_start();
-
-	if (err)
-		return err;
 	mn_mappers_forget();
 	mn_collapses_forget();
-	err = mn_tracepoints_attach(tracepoints, ARRAY_SIZE(tracepoints));
-	if (err)
-		mn_shadow_stop();
-	return err;
-}
-
-static void page_tracker_stop(void)
-{
-	mn_tracepoints_detach(tracepoints, ARRAY_SIZE(tracepoints));
-	mn_shadow_stop();
+	return mn_shadow_start();
 }
 
 static const struct mn_path paths[] = {
@@ -413,8 +398,10 @@ static const struct mn_path paths[] = {
 
 const struct mn_tracker mn_page_tracker = {
 	.start = page_tracker_start,
-	.stop = page_tracker_stop,
+	.stop = mn_shadow_stop,
 	.forward = mn_shadow_forward,
+	.tracepoints = tracepoints,
+	.nr_tracepoints = ARRAY_SIZE(tracepoints),
 	.paths = paths,
 	.nr_paths = ARRAY_SIZE(paths),
 };

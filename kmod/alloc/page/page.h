@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What the page tracker shares with its hooks. */
+/* What the files of the page tracker share. */
 #ifndef MN_PAGE_H
 #define MN_PAGE_H
 
@@ -38,12 +38,11 @@ extern struct mn_kprobe mn_page_bulk_kprobe, mn_contig_kprobe;
 extern struct mn_kprobe mn_hugetlb_alloc_kprobe, mn_hugetlb_free_kprobe;
 extern struct mn_kprobe mn_mapper_kprobe, mn_migrate_kprobe, mn_collapse_kprobe;
 
-/* These enter a lane themselves. */
+/* These two enter the CPU's buffer themselves. */
 bool mn_probed_call_begin(struct mn_probed_call *probed, struct pt_regs *regs, gfp_t gfp,
 			  unsigned long nr);
 void mn_probed_call_end(const struct mn_probed_call *probed, unsigned long pfn, unsigned long nr);
 
-/* These run in one. */
 struct mn_origin_key mn_page_origin(struct mn_cpubuf *buf, struct mn_page_call call,
 				    const struct page *page);
 void mn_pages_freed(struct mn_cpubuf *buf, struct mn_free_call call, unsigned long pfn,
@@ -53,22 +52,16 @@ void mn_records_set(u32 *records, unsigned long nr, u32 record);
 void mn_records_move(struct mn_cpubuf *buf, const struct mn_move *move, u32 *to, u32 *from,
 		     unsigned long nr);
 
-/* Whose pages a migration moves. */
-
 void mn_mappers_forget(void);
 void mn_mappers_forget_hold(unsigned int hold);
 const char *mn_mappers_gap(void);
 
-/* These run in a lane. */
 void mn_mapper_add(struct mn_mapper *mapper, const struct mn_cpubuf *buf,
 		   const struct vm_area_struct *vma);
-
-/* Small pages that are copied into a transparent huge page. */
 
 void mn_collapses_forget(void);
 void mn_collapse_probe_isolate(MN_ISOLATE_PARAMETERS());
 
-/* These run in a lane. */
 bool mn_collapse_begin(const struct page *huge, struct mn_page_call call);
 void mn_collapse_note_free(struct mn_cpubuf *buf, unsigned long ip, struct page *page,
 			   unsigned int order);

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Allocates the page records in chunks on their own nodes, and follows memory hotplug. */
 
 #include <linux/memory.h>
 #include <linux/memory_hotplug.h>
@@ -131,7 +132,7 @@ void mn_shadow_stop(void)
 	mutex_unlock(&shadow_lock);
 }
 
-/* If the exchange loses to a probe, the page has been freed and needs no heir. */
+/* If the cmpxchg() loses to a probe, the page has been freed and needs no forwarding. */
 static void forward_chunk(u32 *chunk)
 {
 	u32 last = 0, forward = 0;
@@ -170,7 +171,7 @@ bool mn_shadow_forward(void)
 	return done;
 }
 
-/* Memory comes online with or without records; without, its pages count as missed. */
+/* A failure must not keep the memory offline. Its pages then count as missed. */
 static void memory_added(unsigned long pfn, unsigned long end_pfn)
 {
 	int node = page_to_nid(pfn_to_page(pfn));
@@ -181,7 +182,7 @@ static void memory_added(unsigned long pfn, unsigned long end_pfn)
 		err = add_chunk(index, node);
 }
 
-/* A page that is still recorded left by a way that no probe sees. */
+/* A page that still has a cohort was freed on a path that no probe sees. */
 static void drop_record(unsigned long pfn)
 {
 	unsigned long flags;
@@ -217,7 +218,7 @@ static void memory_removed(unsigned long pfn, unsigned long end_pfn)
 	}
 }
 
-/* MEM_ONLINE serves a start of tracking that fell between the two events. */
+/* MEM_ONLINE is for when tracking started after MEM_GOING_ONLINE. */
 static int memory_changed(struct notifier_block *block, unsigned long action, void *data)
 {
 	const struct memory_notify *range = data;

@@ -12,10 +12,10 @@
 #define MN_CHUNK_SHIFT	15
 #define MN_CHUNK_PAGES	BIT(MN_CHUNK_SHIFT)
 
-/* No cohort: the page has been copied, or has gone back to a pool, so its free is no event. */
+/* In place of a cohort: the page was moved or went back to a pool, so its free is not counted. */
 #define MN_RECORD_COUNTED MN_REF_FULL
 
-/* No cohort either: a collapse has yet to tell whose the page is. */
+/* In place of a cohort: the page is the target of a collapse, and its owner is not yet known. */
 #define MN_RECORD_PENDING (2 * MN_REF_FULL)
 
 struct mn_shadow {
@@ -32,7 +32,7 @@ int mn_shadow_start(void);
 void mn_shadow_stop(void);
 bool mn_shadow_forward(void);
 
-/* Whether @pfn has a *@record. The rest of its chunk follows it. Needs a lane or the short cut. */
+/* Whether @pfn has a *@record; the rest of its chunk follows that. Call with preemption off. */
 static __always_inline bool mn_shadow_find(unsigned long pfn, u32 **record)
 {
 	const struct mn_shadow *shadow = rcu_dereference_sched(mn_shadow);

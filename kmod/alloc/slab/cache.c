@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
+ * Reads slab caches, although their structures are private to mm/.
+ *
  * Four offsets are needed: of the name, the stride and the left red zone in a
  * cache, and of the cache in a slab's first page. They are measured at load, on
  * a cache of our own. A sample may race with the end of a slab and its cache, so
@@ -123,14 +125,16 @@ void __init mn_slab_cache_init(void)
 	kmem_cache_destroy(cache);
 }
 
-bool mn_slab_cache_has_names(void)
+const char *mn_slab_names_gap(void)
 {
-	return name_word != UNKNOWN && cache_word != UNKNOWN;
+	return name_word != UNKNOWN && cache_word != UNKNOWN ? NULL :
+	       "This kernel's caches have an unknown layout.";
 }
 
-bool mn_slab_cache_has_starts(void)
+const char *mn_slab_starts_gap(void)
 {
-	return stride_u32 != UNKNOWN && cache_word != UNKNOWN;
+	return stride_u32 != UNKNOWN && cache_word != UNKNOWN ? NULL :
+	       "This kernel's slabs have an unknown layout, so sampled objects have no site.";
 }
 
 static struct kmem_cache *cache_of_folio(struct folio *folio)
@@ -197,7 +201,7 @@ static void drop_copy_number(struct mn_cache_key *key)
 	}
 }
 
-/* Caches go by name alone: another may be made at the address of one that is gone. */
+/* Caches are keyed by name, since another may be created at the address of a destroyed one. */
 u32 mn_slab_cache_intern(struct mn_store *store, const struct kmem_cache *cache, u32 quota)
 {
 	struct mn_cache_key key = {};

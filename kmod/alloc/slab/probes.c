@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The slab tracepoints. Most events are plain: a task, an object whose cell is
- * found at a glance, and a slot that is open. Those are dealt with here, by the
- * short cut if the CPU is armed. What is not plain is left as it was.
+ * The slab tracker's tracepoints and kprobes. The fast path takes the common case: a task,
+ * an armed CPU, a cell near the start of the search, and a slot that exists. If it fails,
+ * it has changed nothing.
  */
 
 #include <linux/mm.h>
@@ -12,11 +12,10 @@
 #include <trace/events/sched.h>
 
 #include "alloc/slab/slab.h"
+#include "alloc/tracker.h"
 #include "compat.h"
-#include "core/cpubuf.h"
 #include "core/stack/stack.h"
 #include "lib/kprobe.h"
-#include "lib/tracepoint.h"
 
 #define SLAB MEMNODE_TRACKER_SLAB
 
@@ -29,7 +28,7 @@ static __always_inline u32 home_of(const void *object)
 						       virt_to_page(object));
 }
 
-/* Never used, or last by an object that @node allocated and that is freed. */
+/* Whether the cell is unused, or has a freed object that @node allocated. */
 static __always_inline bool is_reusable(union mn_object old, u32 node)
 {
 	/* Beside the record, a freed object has only zeros. */
@@ -39,7 +38,7 @@ static __always_inline bool is_reusable(union mn_object old, u32 node)
 }
 
 static __always_inline bool slab_alloc_fast(struct mn_cpubuf *buf, unsigned long ip, u64 type,
-					      gfp_t gfp, u16 slack, const void *object)
+					    gfp_t gfp, u16 slack, const void *object)
 {
 	const struct mn_key key = mn_slab_key(ip, type, buf->actors[MEMNODE_CONTEXT_TASK], gfp, 0);
 	const unsigned long address = (unsigned long)object;
@@ -62,7 +61,7 @@ static __always_inline bool slab_alloc_fast(struct mn_cpubuf *buf, unsigned long
 }
 
 static __always_inline bool try_alloc_fast(enum mn_fast_use use, unsigned long ip, u64 type,
-					      gfp_t gfp, u16 slack, const void *object)
+					   gfp_t gfp, u16 slack, const void *object)
 {
 	struct mn_cpubuf *buf;
 
@@ -88,12 +87,12 @@ static void slab_alloc_slow(const struct mn_slab_call *call, const void *object)
 	mn_slab_allocated(buf, call, object);
 	if (call->context == MEMNODE_CONTEXT_TASK && !buf->write_through)
 		mn_fast_arm(buf->config.watch_task ? MN_FAST_NAMED_ALLOCS : MN_FAST_ALLOCS,
-			     buf);
+			    buf);
 	mn_cpubuf_exit(buf, flags);
 }
 
 static noinline void kmalloc_slow(u16 slack, unsigned long ip, const void *object, u32 size,
-				       gfp_t gfp, int node)
+				  gfp_t gfp, int node)
 {
 	if (try_alloc_fast(MN_FAST_NAMED_ALLOCS, ip, size, gfp, slack, object))
 		return;
@@ -125,8 +124,8 @@ static notrace void probe_kmalloc(void *data, unsigned long ip, const void *obje
 		kmalloc_slow(slack, ip, object, size, gfp, node);
 }
 
-static noinline void cache_alloc_slow(unsigned long ip, const void *object, struct kmem_cache *cache,
-				     gfp_t gfp, int node)
+static noinline void cache_alloc_slow(unsigned long ip, const void *object,
+				      struct kmem_cache *cache, gfp_t gfp, int node)
 {
 	if (try_alloc_fast(MN_FAST_NAMED_ALLOCS, ip, (unsigned long)cache, gfp, 0, object))
 		return;
@@ -143,7 +142,7 @@ static notrace void probe_cache_alloc(void *data, unsigned long ip, const void *
 		cache_alloc_slow(ip, object, cache, gfp, node);
 }
 
-/* Where the freer is to be named, no slot has this key. */
+/* The lookup fails where the freer has to be recorded. */
 static __always_inline bool slab_free_fast(struct mn_cpubuf *buf, unsigned long address)
 {
 	const u8 cause = mn_task_free_cause();
@@ -214,7 +213,7 @@ static notrace void probe_switch(void *data, bool preempt, struct task_struct *p
 	mn_fast_disarm();
 }
 
-/* In this order, so that no CPU is armed without the first. */
+/* In this order, so that no CPU is armed while nothing would disarm it. */
 static struct mn_tracepoint tracepoints[] = {
 	MN_TRACEPOINT(sched_switch, probe_switch),
 	MN_TRACEPOINT(kfree, probe_kfree),
@@ -223,21 +222,9 @@ static struct mn_tracepoint tracepoints[] = {
 	MN_TRACEPOINT(kmem_cache_alloc, probe_cache_alloc),
 };
 
-int mn_slab_probes_attach(void)
-{
-	return mn_tracepoints_attach(tracepoints, ARRAY_SIZE(tracepoints));
-}
-
-/* Other trackers may keep the lanes, and the next start must find no CPU armed. */
-void mn_slab_probes_detach(void)
-{
-	mn_tracepoints_detach(tracepoints, ARRAY_SIZE(tracepoints));
-	mn_cpubufs_flush();
-}
-
 /*
- * The slab calls that fire no tracepoint. Each object gets its own turn in the
- * lane, so that interrupts are not off for a whole array.
+ * The slab calls that fire no tracepoint. The buffer is entered once for each object, so
+ * that interrupts are not off for a whole array.
  */
 
 struct bulk_alloc {
@@ -292,7 +279,7 @@ static void bulk_alloc_returned(unsigned long result, void *data)
 	}
 }
 
-struct mn_kprobe mn_slab_bulk_alloc_kprobe = {
+static struct mn_kprobe slab_bulk_alloc_kprobe = {
 	.symbol = MN_SLAB_BULK_SYMBOL,
 	.on_call = bulk_alloc_called,
 	.on_return = bulk_alloc_returned,
@@ -326,7 +313,7 @@ static bool bulk_free_called(struct pt_regs *regs, void *data)
 	return true;
 }
 
-struct mn_kprobe mn_slab_bulk_free_kprobe = {
+static struct mn_kprobe slab_bulk_free_kprobe = {
 	.symbol = "kmem_cache_free_bulk",
 	.on_call = bulk_free_called,
 };
@@ -340,7 +327,8 @@ struct sheaf_free {
 static bool sheaf_called(struct pt_regs *regs, void *data)
 {
 	*(struct sheaf_free *)data = (struct sheaf_free) {
-		.call = { mn_kprobe_caller(regs), SLAB, mn_kprobe_context(), MEMNODE_ROW_F_DEFERRED },
+		.call = { mn_kprobe_caller(regs), SLAB, mn_kprobe_context(),
+			  MEMNODE_ROW_F_DEFERRED },
 		.object = (void *)mn_kprobe_argument(regs, 1),
 		.rcu_state = get_state_synchronize_rcu(),
 	};
@@ -359,9 +347,49 @@ static void sheaf_returned(unsigned long queued, void *data)
 		free_bulk_object(free->call, free->object);
 }
 
-struct mn_kprobe mn_rcu_sheaf_kprobe = {
+static __maybe_unused struct mn_kprobe rcu_sheaf_kprobe = {
 	.symbol = "__kfree_rcu_sheaf",
 	.on_call = sheaf_called,
 	.on_return = sheaf_returned,
 	.data_size = sizeof(struct sheaf_free),
+};
+
+/* Another tracker may keep the buffers, and the next start must find no CPU armed. */
+static void slab_tracker_stop(void)
+{
+	mn_cpubufs_flush();
+	mn_slab_objects_free();
+}
+
+static const struct mn_path paths[] = {
+	{ "slab_alloc", MEMNODE_COVERAGE_SEEN,
+	  "kmalloc and kmem_cache objects; a large kmalloc counts as pages instead." },
+	{ "cache_names", MEMNODE_COVERAGE_SEEN,
+	  "Merged caches are one, unless the site tells which is meant.",
+	  .gap = mn_slab_names_gap },
+	{ "object_starts", MEMNODE_COVERAGE_SEEN,
+	  "A sample is traced to its object, unless KFENCE guards that.",
+	  .gap = mn_slab_starts_gap },
+	{ "slab_bulk_free", MEMNODE_COVERAGE_SEEN,
+	  "Bulk frees, as of network buffers and by kfree_rcu.", &slab_bulk_free_kprobe },
+#if MN_HAS_RCU_SHEAVES
+	{ "rcu_sheaves", MEMNODE_COVERAGE_SEEN,
+	  "kfree_rcu of a local object counts when it is queued.", &rcu_sheaf_kprobe },
+	{ "slab_nolock", MEMNODE_COVERAGE_GAP,
+	  "kmalloc_nolock and kfree_nolock, which BPF uses, are not seen." },
+#endif
+	{ "slab_bulk_alloc", MEMNODE_COVERAGE_SEEN,
+	  "Bulk allocation, as of network buffers.", &slab_bulk_alloc_kprobe },
+	{ "napi_skb_cache", MEMNODE_COVERAGE_POOLED,
+	  "Only refills and flushes; reuse within the cache is not seen." },
+};
+
+const struct mn_tracker mn_slab_tracker = {
+	.start = mn_slab_objects_alloc,
+	.stop = slab_tracker_stop,
+	.forward = mn_slab_objects_forward,
+	.tracepoints = tracepoints,
+	.nr_tracepoints = ARRAY_SIZE(tracepoints),
+	.paths = paths,
+	.nr_paths = ARRAY_SIZE(paths),
 };

@@ -1,4 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
+/*
+ * The slab tracker and its object table. Its events are many and cheap, so a slot is found
+ * by the tracepoint's arguments, and names are looked up only for a new slot.
+ */
 
 #include <linux/mm.h>
 #include <linux/sched/signal.h>
@@ -7,8 +11,6 @@
 #include "alloc/slab/slab.h"
 #include "alloc/tracker.h"
 #include "compat.h"
-#include "core/count.h"
-#include "core/reason.h"
 #include "core/stack/stack.h"
 #include "lib/budget.h"
 #include "lib/params.h"
@@ -33,7 +35,7 @@ static u32 wanted_mb(void)
 	       clamp_t(u64, ram_mb / 1000, LEAST_DEFAULT_MB, MN_MAX_OBJECT_MB);
 }
 
-/* Any CPU may need any segment, so they are dealt out over the nodes. */
+/* Any CPU may need any segment, so they are interleaved over the nodes. */
 static int allocate_segments(void)
 {
 	int node = NUMA_NO_NODE;
@@ -52,7 +54,7 @@ static int allocate_segments(void)
 }
 
 /* No probe may be running. */
-static void free_object_table(void)
+void mn_slab_objects_free(void)
 {
 	u32 i;
 
@@ -64,7 +66,7 @@ static void free_object_table(void)
 	mn_slab_objects = (struct mn_objects) {};
 }
 
-static int alloc_object_table(void)
+int mn_slab_objects_alloc(void)
 {
 	const u32 mb = wanted_mb();
 	int err;
@@ -79,11 +81,11 @@ static int alloc_object_table(void)
 
 	err = allocate_segments();
 	if (err)
-		free_object_table();
+		mn_slab_objects_free();
 	return err;
 }
 
-/* A busy cell may get its old content back, so wait: its CPU has interrupts off. */
+/* A locked cell may get its old content back, so wait: its CPU has interrupts off. */
 static void forward_cell(struct mn_cell *cell)
 {
 	for (;; cpu_relax()) {
@@ -99,7 +101,7 @@ static void forward_cell(struct mn_cell *cell)
 	}
 }
 
-static bool slab_forward_records(void)
+bool mn_slab_objects_forward(void)
 {
 	u32 segment, i;
 
@@ -113,28 +115,23 @@ static bool slab_forward_records(void)
 	return true;
 }
 
-/*
- * The slab tracker. Its events are many and cheap, so a slot is found by what
- * the tracepoint gives, and names are looked up only when a slot is opened.
- */
-
 #define SLAB MEMNODE_TRACKER_SLAB
 
-/* With these keys a call's arguments do not tell all about it. */
+/* With these keys, a call's arguments do not determine its origin. */
 #define DEEP_KEYS (MEMNODE_KEY_STACK | MEMNODE_KEY_USER_SITE)
 
 u64 mn_cache_generation __read_mostly;
 
 #define CACHE_GENERATION_STEP BIT_ULL(52)
 
-/* What a slot goes by, beside the call and the actor. */
+/* The part of a slot's key that is neither the call nor the actor. */
 struct traits {
 	u16 home;
 	u8 reason;
 	u8 flags;
 };
 
-/* 0 for a local object with nothing to remark on. */
+/* 0 for a local object with no flags, which is all that the fast path looks for. */
 static u32 word_of(const struct mn_cpubuf *buf, struct traits traits)
 {
 	return traits.flags | traits.reason << 8 | (traits.home ^ buf->node) << 16;
@@ -153,12 +150,6 @@ u32 mn_slab_stack(struct mn_cpubuf *buf, unsigned long ip, enum memnode_context 
 	return mn_stack_capture(buf, ip, context, MN_STACK_FRAMES, quota).ref;
 }
 
-static u8 predecessor_flag(const struct mn_cpubuf *buf, union mn_object old)
-{
-	return old.record && mn_ref_node(old.record) != buf->node ?
-	       MEMNODE_ORIGIN_F_FOREIGN_PREDECESSOR : 0;
-}
-
 static struct traits traits_of(const struct mn_cpubuf *buf, const struct mn_slab_call *call,
 			       const void *object, union mn_object old)
 {
@@ -168,8 +159,10 @@ static struct traits traits_of(const struct mn_cpubuf *buf, const struct mn_slab
 		.gfp = call->gfp,
 		.in_task = call->context == MEMNODE_CONTEXT_TASK,
 	};
-	struct traits traits = { placement.home, 0, call->flags | predecessor_flag(buf, old) };
+	struct traits traits = { placement.home, 0, call->flags };
 
+	if (old.record && mn_ref_node(old.record) != buf->node)
+		traits.flags |= MEMNODE_ORIGIN_F_FOREIGN_PREDECESSOR;
 	if (placement.home != placement.local && (buf->config.keys[SLAB] & MEMNODE_KEY_REASON))
 		traits.reason = mn_slab_reason(&placement, call->named);
 	return traits;
@@ -216,9 +209,9 @@ static bool site_is_enough(struct mn_cpubuf *buf, const struct mn_slab_call *cal
 	       !((keys & MEMNODE_KEY_SITE) && mn_code_is_allocator(buf, call->ip));
 }
 
-/* The slot that goes by the call's return address or, if that does not tell all, by its stack. */
+/* The slot is keyed by the call's return address or, if that is not enough, by its stack. */
 static struct mn_slot *slab_slot_for_alloc(struct mn_cpubuf *buf, const struct mn_slab_call *call,
-				      struct traits traits, const void *object)
+					   struct traits traits, const void *object)
 {
 	const union mn_actor actor = buf->actors[call->context];
 	struct mn_key key = mn_slab_key(call->ip, (unsigned long)call->cache ?: call->size, actor,
@@ -290,8 +283,11 @@ void mn_slab_allocated(struct mn_cpubuf *buf, const struct mn_slab_call *call, c
 	slot->slack += call->slack;
 	store_object(buf, cell, old, (unsigned long)object, mn_slab_object(slot, call->slack));
 
-	/* This also outdates the slot just opened, so the next new cache gets here too. */
-	if (mn_slab_cache_is_meta(call->cache))
+	/*
+	 * This also invalidates the slot just used, so the next new cache takes the slow
+	 * path too.
+	 */
+	if (call->cache && call->cache == mn_meta_cache)
 		WRITE_ONCE(mn_cache_generation, mn_cache_generation + CACHE_GENERATION_STEP);
 }
 
@@ -315,61 +311,3 @@ void mn_slab_freed(struct mn_cpubuf *buf, struct mn_free_call call, const void *
 	slot->count += mn_object_weight(found);
 	slot->slack += mn_object_weight(found) * found.slack;
 }
-
-static int slab_tracker_start(void)
-{
-	int err = alloc_object_table();
-
-	if (err)
-		return err;
-	err = mn_slab_probes_attach();
-	if (err)
-		free_object_table();
-	return err;
-}
-
-static void slab_tracker_stop(void)
-{
-	mn_slab_probes_detach();
-	free_object_table();
-}
-
-static const char *names_gap(void)
-{
-	return mn_slab_cache_has_names() ? NULL : "This kernel's caches have an unknown layout.";
-}
-
-static const char *starts_gap(void)
-{
-	return mn_slab_cache_has_starts() ? NULL :
-	       "This kernel's slabs have an unknown layout, so sampled objects have no site.";
-}
-
-static const struct mn_path paths[] = {
-	{ "slab_alloc", MEMNODE_COVERAGE_SEEN,
-	  "kmalloc and kmem_cache objects; a large kmalloc counts as pages instead." },
-	{ "cache_names", MEMNODE_COVERAGE_SEEN,
-	  "Merged caches are one, unless the site tells which is meant.", .gap = names_gap },
-	{ "object_starts", MEMNODE_COVERAGE_SEEN,
-	  "A sample is traced to its object, unless KFENCE guards that.", .gap = starts_gap },
-	{ "slab_bulk_free", MEMNODE_COVERAGE_SEEN,
-	  "Bulk frees, as of network buffers and by kfree_rcu.", &mn_slab_bulk_free_kprobe },
-#if MN_HAS_RCU_SHEAVES
-	{ "rcu_sheaves", MEMNODE_COVERAGE_SEEN,
-	  "kfree_rcu of a local object counts when it is queued.", &mn_rcu_sheaf_kprobe },
-	{ "slab_nolock", MEMNODE_COVERAGE_GAP,
-	  "kmalloc_nolock and kfree_nolock, which BPF uses, are not seen." },
-#endif
-	{ "slab_bulk_alloc", MEMNODE_COVERAGE_SEEN,
-	  "Bulk allocation, as of network buffers.", &mn_slab_bulk_alloc_kprobe },
-	{ "napi_skb_cache", MEMNODE_COVERAGE_POOLED,
-	  "Only refills and flushes; reuse within the cache is not seen." },
-};
-
-const struct mn_tracker mn_slab_tracker = {
-	.start = slab_tracker_start,
-	.stop = slab_tracker_stop,
-	.forward = slab_forward_records,
-	.paths = paths,
-	.nr_paths = ARRAY_SIZE(paths),
-};

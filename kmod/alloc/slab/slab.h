@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What the slab tracker shares with its probes and hooks. */
+/* What the files of the slab tracker share. */
 #ifndef MN_SLAB_H
 #define MN_SLAB_H
 
@@ -7,7 +7,6 @@
 
 #include "core/count.h"
 #include "core/store.h"
-#include "lib/kprobe.h"
 #include "lib/objects.h"
 
 /**
@@ -38,17 +37,11 @@ struct mn_slab_call {
 	bool has_stack;
 };
 
-extern struct mn_kprobe mn_slab_bulk_alloc_kprobe, mn_slab_bulk_free_kprobe, mn_rcu_sheaf_kprobe;
-
-int mn_slab_probes_attach(void);
-void mn_slab_probes_detach(void);
-
-/* These run in a lane. */
 u32 mn_slab_stack(struct mn_cpubuf *buf, unsigned long ip, enum memnode_context context);
 void mn_slab_allocated(struct mn_cpubuf *buf, const struct mn_slab_call *call, const void *object);
 void mn_slab_freed(struct mn_cpubuf *buf, struct mn_free_call call, const void *object);
 
-/* Steps when a cache is made, which may be at the address of one that is gone. */
+/* Changes when a cache is created, since that may have the address of a destroyed one. */
 extern u64 mn_cache_generation;
 
 /* @type is a cache, or the size of a kmalloc, where @gfp picks among the caches of that size. */
@@ -68,13 +61,12 @@ static __always_inline union mn_object mn_slab_object(const struct mn_slot *slot
 	return (union mn_object) { .word = slot->object.word | its_own.word };
 }
 
-/* The slab tracker's object table: its memory, and its ties to the store. */
-
 /* Set up while the slab tracker runs. */
 extern struct mn_objects mn_slab_objects;
 
-
-/* Slab caches by name, although their structures are private to mm/. */
+int mn_slab_objects_alloc(void);
+void mn_slab_objects_free(void);
+bool mn_slab_objects_forward(void);
 
 /* A byte of a slab. @object is NULL if it is in a left red zone, or its start is not known. */
 struct mn_slab_place {
@@ -83,19 +75,14 @@ struct mn_slab_place {
 	u32 offset;
 };
 
+/* The cache from which caches themselves are allocated. */
 extern const struct kmem_cache *mn_meta_cache;
 
 void mn_slab_cache_init(void);
-bool mn_slab_cache_has_names(void);
-bool mn_slab_cache_has_starts(void);
+const char *mn_slab_names_gap(void);
+const char *mn_slab_starts_gap(void);
 struct kmem_cache *mn_slab_cache_of(const void *object);
 bool mn_slab_place_of(struct page *page, unsigned int offset, struct mn_slab_place *place);
 u32 mn_slab_cache_intern(struct mn_store *store, const struct kmem_cache *cache, u32 quota);
-
-/* Whether @cache is the one that caches themselves come from. */
-static inline bool mn_slab_cache_is_meta(const struct kmem_cache *cache)
-{
-	return cache && cache == mn_meta_cache;
-}
 
 #endif

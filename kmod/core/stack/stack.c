@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Captures the current stack for a probe, from the stack cache or by unwinding, and interns it. */
 
 #include <linux/kallsyms.h>
 
@@ -65,8 +66,9 @@ static u8 roles_of_trace(struct mn_cpubuf *buf, unsigned int first, bool all)
 }
 
 /*
- * The frame that returns to @ip, or the depth. At a function's entry, no frame pointer
- * leads to its caller yet: that takes the entry's place, which the memo could not check.
+ * The index of the frame that returns to @ip, or the depth. At a kprobe on a function's
+ * entry, no frame pointer leads to the caller yet. @ip then replaces the entry's address,
+ * and the stack cannot be cached.
  */
 static unsigned int find_frame(struct mn_trace *trace, unsigned long ip)
 {
@@ -102,8 +104,9 @@ static unsigned int unwind_to(struct mn_trace *trace, const unsigned long *base,
 }
 
 static noinline union mn_stack unwind_and_cache(struct mn_cpubuf *buf, const unsigned long *base,
-				      unsigned long first_ip, enum memnode_context context,
-				      unsigned int parts, u32 quota)
+						unsigned long first_ip,
+						enum memnode_context context, unsigned int parts,
+						u32 quota)
 {
 	const bool in_interrupt = context != MEMNODE_CONTEXT_TASK;
 	const unsigned int first = unwind_to(&buf->trace, base, first_ip, in_interrupt);
@@ -113,7 +116,7 @@ static noinline union mn_stack unwind_and_cache(struct mn_cpubuf *buf, const uns
 		stack.ref = intern_trace(buf, first, quota);
 	if (parts & (MN_STACK_INNER_ROLES | MN_STACK_ALL_ROLES))
 		stack.roles = roles_of_trace(buf, first, parts & MN_STACK_ALL_ROLES);
-	/* Once a scope's own room is gone too, there is no use in trying again. */
+	/* Remember which quota was exhausted, so that only an event with another one retries. */
 	if (stack.ref == MN_REF_FULL)
 		stack.refused = quota;
 
@@ -124,12 +127,12 @@ static noinline union mn_stack unwind_and_cache(struct mn_cpubuf *buf, const uns
 
 /**
  * mn_stack_capture_at() - the current stack
- * @buf: the current lane
- * @base: the frame address of a function on it, from which the memo works
+ * @buf: the current CPU's
+ * @base: the frame address of a function on it, from which the stack cache works
  * @first_ip: the return address at which the stack is to start
  * @context: the current one
  * @parts: enum mn_stack_part that the caller needs; it may get more
- * @quota: on room for frames that are new
+ * @quota: for frames that are new
  *
  * Return: the stack. Its ref is MN_REF_FULL if the frames did not fit.
  */
@@ -140,7 +143,8 @@ union mn_stack mn_stack_capture_at(struct mn_cpubuf *buf, const unsigned long *b
 	union mn_stack stack;
 
 	if (likely(buf->stack_cache &&
-		   mn_stack_cache_find(buf->stack_cache, base, context != MEMNODE_CONTEXT_TASK, &stack.word))) {
+		   mn_stack_cache_find(buf->stack_cache, base, context != MEMNODE_CONTEXT_TASK,
+				       &stack.word))) {
 		if (likely(!(parts & ~stack.parts) &&
 			   (stack.ref != MN_REF_FULL || !(quota & ~stack.refused))))
 			return stack;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What the kernel's own functions have to do with memory, by name. */
+/* Kernel stacks: capturing them in probes, what their functions do, and their names. */
 #ifndef MN_STACK_H
 #define MN_STACK_H
 
@@ -9,8 +9,8 @@
 #include <linux/types.h>
 
 #include "core/cpubuf.h"
-#include "core/store.h"
 
+/* What a function of the kernel has to do with memory. */
 enum mn_role {
 	MN_ROLE_ALLOCATOR	= 1 << 0,	/* or a wrapper: never the site */
 	MN_ROLE_PAGE_POOL	= 1 << 1,	/* fills page_pool or the hugetlb pool */
@@ -31,23 +31,26 @@ enum mn_activity {
 
 #define MN_ACTIVITY_MASK 0xf0
 
-u8 mn_role_of(const char *symbol);
-
-/* Kernel stacks for probes: remembered, unwound and interned. Runs in a lane. */
-
 enum mn_stack_part {
 	MN_STACK_FRAMES		= 1 << 0,	/* .ref */
 	MN_STACK_INNER_ROLES	= 1 << 1,	/* .roles, of the frames up to the site */
 	MN_STACK_ALL_ROLES	= 1 << 2,	/* .roles, of all frames */
 };
 
-/* As the memo needs, its word never looks like a kernel address: the top byte is small. */
+/**
+ * union mn_stack - a captured stack
+ * @ref: of its innermost frame
+ * @refused: if @ref is MN_REF_FULL, the quota that had no room
+ * @roles: enum mn_role and enum mn_activity
+ * @parts: the enum mn_stack_part that are filled in
+ * @word: all of it. The stack cache needs this to be no kernel address, and @parts is small.
+ */
 union mn_stack {
 	struct {
 		u32 ref;
-		u16 refused;	/* if .ref is MN_REF_FULL, the claim that found no room */
+		u16 refused;
 		u8 roles;
-		u8 parts;	/* those that are filled in */
+		u8 parts;
 	};
 	unsigned long word;
 };
@@ -59,6 +62,7 @@ union mn_stack mn_stack_capture_at(struct mn_cpubuf *buf, const unsigned long *b
 				   unsigned int parts, u32 quota);
 u32 mn_stack_of_site(struct mn_cpubuf *buf, unsigned long ip, u32 quota);
 u8 mn_code_role(struct mn_cpubuf *buf, unsigned long ip);
+u8 mn_role_of(const char *symbol);
 
 static inline bool mn_code_is_allocator(struct mn_cpubuf *buf, unsigned long ip)
 {
@@ -70,16 +74,14 @@ static inline enum mn_activity mn_stack_activity(union mn_stack stack)
 	return stack.roles & MN_ACTIVITY_MASK;
 }
 
-/* Steps when frames are about to be freed. */
+/* Incremented when frames are about to be freed. */
 extern u32 mn_frames_generation;
 
-/* For a @ref that was taken in @generation, and has been held outside a lane since. */
+/* @ref, which was taken in @generation and kept across a probe's end, if it is still valid. */
 static inline u32 mn_stack_if_valid(u32 ref, u32 generation)
 {
 	return ref && generation != READ_ONCE(mn_frames_generation) ? MN_REF_FULL : ref;
 }
-
-/* Names for frames, which stay right when their code is unloaded. */
 
 struct mn_symbol {
 	const char *name;	/* NULL if unknown */
@@ -92,14 +94,14 @@ struct mn_symbol {
 int mn_symbol_init(void);
 void mn_symbol_exit(void);
 
-/* These need mn_lock. */
 void mn_symbol_of_frame(const struct mn_frame *frame, struct mn_symbol *symbol);
 void mn_symbol_of_address(unsigned long address, u16 code_generation, struct mn_symbol *symbol);
 void mn_symbols_prune(void);
 
-u16 mn_code_generation(void);
+/* Incremented before a module's code can run, perhaps at the address of an earlier one's. */
+extern u16 mn_code_generation;
 
-/* Such a frame has the number of a saved name for its address. */
+/* In place of its address, such a frame has the id of a saved name. */
 static inline bool mn_frame_is_unloaded(const struct mn_frame *frame)
 {
 	return frame->key.ip && frame->key.ip <= U32_MAX;

@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Names are matched without leading underscores, "_noprof" and the compiler's
- * suffixes, which come and go between kernels. A final '*' matches any rest.
- * A wrapper belongs here if its caller decides what the memory is for.
+ * Names for kernel addresses, and the roles of functions by their names.
+ *
+ * Names are matched without leading underscores, "_noprof" and the compiler's suffixes,
+ * which vary between kernels. A final '*' matches any rest. A wrapper counts as an
+ * allocator if its caller decides what the memory is for.
  */
 
 #include <linux/kernel.h>
@@ -11,7 +13,6 @@
 #include <linux/string.h>
 #include <linux/xarray.h>
 
-#include "core/cpubuf.h"
 #include "core/holds.h"
 #include "core/stack/stack.h"
 #include "lib/budget.h"
@@ -181,19 +182,13 @@ u8 mn_role_of(const char *symbol)
  * place gets frames of its own.
  */
 
-/* What kallsyms said of unloaded frames, by what they have in place of an address. */
+/* The names of unloaded frames, by the id that those have in place of an address. */
 static DEFINE_XARRAY_ALLOC(saved_names);
 
 #define NAMELESS	1
 #define IN_USE		XA_MARK_1
 
-/* Steps before a module's code can run, perhaps where another's was. */
-static u16 code_generation;
-
-u16 mn_code_generation(void)
-{
-	return READ_ONCE(code_generation);
-}
+u16 mn_code_generation;
 
 /* Split "name+0x1f/0x40 [module]". An unknown address comes as a number: never pass that on. */
 static void parse_symbol(struct mn_symbol *symbol, unsigned long address)
@@ -219,8 +214,9 @@ static void parse_symbol(struct mn_symbol *symbol, unsigned long address)
 /* For an address that was seen in @generation. */
 void mn_symbol_of_address(unsigned long address, u16 generation, struct mn_symbol *symbol)
 {
+	lockdep_assert_held(&mn_lock);
 	memset(symbol, 0, sizeof(*symbol));
-	if (mn_is_module_address(address) && generation != code_generation)
+	if (mn_is_module_address(address) && generation != mn_code_generation)
 		return;
 	sprint_symbol(symbol->text, address);
 	parse_symbol(symbol, address);
@@ -229,6 +225,7 @@ void mn_symbol_of_address(unsigned long address, u16 generation, struct mn_symbo
 /* The byte before a return address is in the caller even if the call was its last. */
 void mn_symbol_of_frame(const struct mn_frame *frame, struct mn_symbol *symbol)
 {
+	lockdep_assert_held(&mn_lock);
 	memset(symbol, 0, sizeof(*symbol));
 	if (!frame->key.ip) {
 		symbol->flags = MEMNODE_FRAME_F_TRUNCATED;
@@ -252,7 +249,7 @@ void mn_symbol_of_frame(const struct mn_frame *frame, struct mn_symbol *symbol)
 		symbol->flags |= MEMNODE_FRAME_F_ALLOCATOR;
 }
 
-/* Returns what stands for the address @ip from now on. Equal names get equal values. */
+/* Returns the id that replaces the address @ip. Equal names get equal ids. */
 static unsigned long save_name(unsigned long ip)
 {
 	static char text[KSYM_SYMBOL_LEN];
@@ -261,6 +258,7 @@ static unsigned long save_name(unsigned long ip)
 	char *name;
 	u32 id;
 
+	lockdep_assert_held(&mn_lock);
 	xa_for_each(&saved_names, index, name)
 		if (!strcmp(name, text))
 			return index;
@@ -285,6 +283,7 @@ void mn_symbols_prune(void)
 	unsigned long id;
 	char *name;
 
+	lockdep_assert_held(&mn_lock);
 	mn_for_each_entry(frame, walk, MN_FRAMES)
 		if (mn_frame_is_unloaded(frame))
 			xa_set_mark(&saved_names, frame->key.ip, IN_USE);
@@ -297,7 +296,7 @@ void mn_symbols_prune(void)
 	}
 }
 
-/* Once a module is live its init code goes. Frames where one is coming are from earlier code. */
+/* MODULE_STATE_LIVE frees the init code. Frames within a COMING module are of earlier code. */
 static bool is_affected(const struct module *module, enum module_state state, unsigned long ip)
 {
 	return state == MODULE_STATE_LIVE ? within_module_init(ip - 1, module) :
@@ -323,7 +322,7 @@ static int module_changed(struct notifier_block *block, unsigned long state, voi
 {
 	mutex_lock(&mn_lock);
 	if (state == MODULE_STATE_COMING)
-		WRITE_ONCE(code_generation, code_generation + 1);
+		WRITE_ONCE(mn_code_generation, mn_code_generation + 1);
 	if (mn_holds_count()) {
 		mn_cpubufs_flush();
 		unload_frames(module, state);

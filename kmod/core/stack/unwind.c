@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
+ * Unwinds a stack, and finds the words of it that identify it for the cache.
+ *
  * A return address fixes the size of the frame that it returns to, and so the
  * place of the next one. Equal return addresses in equal places therefore mean
  * an equal stack, with these exceptions:
@@ -77,9 +79,9 @@ static bool on_first_stack(const struct mn_trace *trace, const void *address)
 	return address >= (const void *)trace->begin && address < (const void *)trace->end;
 }
 
-/* Where the current frame lies; a NULL slot if that is on another stack. */
-static struct mn_unwound locate_frame(const struct mn_trace *trace, const struct unwind_state *state,
-				const unsigned long *base)
+/* Where the current frame lies; .ret is NULL if that is on another stack. */
+static struct mn_unwound locate_frame(const struct mn_trace *trace,
+				      const struct unwind_state *state, const unsigned long *base)
 {
 	const struct mn_unwound *callee = trace->depth ? &trace->frames[trace->depth - 1] : NULL;
 	struct mn_unwound frame = { .regs = state->regs };
@@ -97,7 +99,8 @@ static struct mn_unwound locate_frame(const struct mn_trace *trace, const struct
 }
 
 /* Returns the number of frames located, or 0 if they cannot be checked. */
-static unsigned int unwind_frames(struct mn_trace *trace, const unsigned long *base, unsigned int entries)
+static unsigned int unwind_frames(struct mn_trace *trace, const unsigned long *base,
+				  unsigned int entries)
 {
 	struct unwind_state state;
 	bool checkable = true;
@@ -255,8 +258,8 @@ void mn_unwind(struct mn_trace *trace, const unsigned long *base, unsigned int e
 
 static_assert(THREAD_SIZE / sizeof(long) <= BIT(MN_STEP_KIND_SHIFT));
 
-static struct mn_step *append_step(struct mn_stack_cache *cache, enum mn_check_kind kind, u16 offset,
-			      unsigned long value)
+static struct mn_step *append_step(struct mn_stack_cache *cache, enum mn_check_kind kind,
+				   u16 offset, unsigned long value)
 {
 	struct mn_step *step = &cache->steps[cache->nr_steps++];
 
@@ -291,7 +294,8 @@ static u16 add_run(struct mn_stack_cache *cache, const struct mn_step *fork, uns
 {
 	u16 first = cache->nr_steps;
 
-	append_step(cache, mn_step_kind(fork), mn_step_offset(fork), word)->fork = fork - cache->steps;
+	append_step(cache, mn_step_kind(fork), mn_step_offset(fork), word);
+	cache->steps[first].fork = fork - cache->steps;
 	for (; check < end; check++)
 		append_step(cache, check->kind, check->offset, check->value);
 	append_step(cache, MN_CHECK_END, 0, value);
@@ -304,8 +308,8 @@ static u16 add_run(struct mn_stack_cache *cache, const struct mn_step *fork, uns
  * down the tree may hold checks that only another stack needed; they do no
  * harm, as all of this stack's own come on the path or behind it.
  */
-void mn_stack_cache_add(struct mn_stack_cache *cache, const struct mn_trace *trace, const unsigned long *base,
-		   bool in_interrupt, unsigned long value)
+void mn_stack_cache_add(struct mn_stack_cache *cache, const struct mn_trace *trace,
+			const unsigned long *base, bool in_interrupt, unsigned long value)
 {
 	const struct mn_check *check = trace->checks, *end = check + trace->nr_checks;
 	struct mn_step *step = &cache->steps[in_interrupt];

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A full unwind, and the stack words that would prove a later stack the same. */
+/* The unwinder, and a per-CPU cache that recognizes a stack by a few of its words. */
 #ifndef MN_UNWIND_H
 #define MN_UNWIND_H
 
@@ -16,7 +16,7 @@ enum mn_check_kind {
 	MN_CHECK_WORD,		/* the word at base + offset is value */
 	MN_CHECK_LINK,		/* that word points value bytes above the base */
 	MN_CHECK_TOP,		/* the word at the stack's end - offset is value */
-	MN_CHECK_END,		/* in a memo: the stack is known */
+	MN_CHECK_END,		/* in the cache: the stack is known */
 };
 
 struct mn_check {
@@ -57,10 +57,10 @@ struct mn_trace {
 void mn_unwind(struct mn_trace *trace, const unsigned long *base, unsigned int entries);
 
 /*
- * A memo of the stacks that one CPU has unwound, which knows them again for a
- * few instructions a frame. It is a radix tree of their checks (unwind.h): a
- * run of steps lies in order, and where a step's word has another value, a
- * hash of the two leads to the run that goes on from there.
+ * The cache of the stacks that one CPU has unwound. A lookup costs a few instructions a
+ * frame. It is a radix tree of their checks: the steps of a run are adjacent, and where
+ * the stack has another word than a step expects, a hash of the two leads to the run that
+ * continues.
  *
  * The caller keeps interrupts off and does not re-enter.
  */
@@ -105,12 +105,12 @@ struct mn_stack_cache {
 };
 
 void mn_stack_cache_reset(struct mn_stack_cache *cache);
-void mn_stack_cache_add(struct mn_stack_cache *cache, const struct mn_trace *trace, const unsigned long *base,
-		   bool in_interrupt, unsigned long value);
+void mn_stack_cache_add(struct mn_stack_cache *cache, const struct mn_trace *trace,
+			const unsigned long *base, bool in_interrupt, unsigned long value);
 
 /* Words from @base to the end of its stack; 0 on a stack that is not known. */
 static __always_inline unsigned long mn_stack_words_left(const struct mn_stack_cache *cache,
-						  const unsigned long *base)
+							 const unsigned long *base)
 {
 	unsigned long used = (unsigned long)base - (unsigned long)task_stack_page(current);
 
@@ -119,7 +119,7 @@ static __always_inline unsigned long mn_stack_words_left(const struct mn_stack_c
 	return base >= cache->irq_begin && base < cache->irq_end ? cache->irq_end - base : 0;
 }
 
-/* The word may lie in another function's red zone. Only KASAN needs the dearer read. */
+/* The word may lie in another function's red zone. Only KASAN needs the slower read. */
 static __always_inline unsigned long mn_stack_word(const unsigned long *base, unsigned long offset)
 {
 	return IS_ENABLED(CONFIG_KASAN) ? READ_ONCE_NOCHECK(base[offset]) : base[offset];
@@ -154,8 +154,8 @@ static __always_inline u16 *mn_step_branch(struct mn_stack_cache *cache, const s
 }
 
 /* The first step of the run that leaves @step for @word, or NULL. */
-static __always_inline struct mn_step *mn_step_follow(struct mn_stack_cache *cache, struct mn_step *step,
-						     unsigned long word)
+static __always_inline struct mn_step *mn_step_follow(struct mn_stack_cache *cache,
+						      struct mn_step *step, unsigned long word)
 {
 	u16 branch = step->hint;
 
@@ -168,9 +168,10 @@ static __always_inline struct mn_step *mn_step_follow(struct mn_stack_cache *cac
 	return &cache->steps[branch];
 }
 
-/* Whether a *@value has been learnt for the stack above @base. */
-static __always_inline bool mn_stack_cache_find(struct mn_stack_cache *cache, const unsigned long *base,
-					 bool in_interrupt, unsigned long *value)
+/* Whether the cache has a *@value for the stack above @base. */
+static __always_inline bool mn_stack_cache_find(struct mn_stack_cache *cache,
+						const unsigned long *base, bool in_interrupt,
+						unsigned long *value)
 {
 	const unsigned long room = mn_stack_words_left(cache, base);
 	struct mn_step *step = &cache->steps[in_interrupt];
