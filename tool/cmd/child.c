@@ -77,7 +77,7 @@ int child_find(struct child *child, char **argv, struct error *error)
 	return code ? error_system(error, code, "cannot run '%s'", name) : 0;
 }
 
-/* A byte says go. If the tool dies or gives up first, the program never runs. */
+/* Execs once a byte arrives: never, if the tool exits or gives up before that. */
 static _Noreturn void wait_and_exec(const struct child *child, int channel)
 {
 	char go;
@@ -116,15 +116,15 @@ int child_fork(struct child *child, struct error *error)
 
 	child->pid = pid;
 	child->channel = ends[0];
-	child->held = true;
+	child->waiting = true;
 	return 0;
 }
 
 static void close_channel(struct child *child)
 {
-	if (child->held)
+	if (child->waiting)
 		close(child->channel);
-	child->held = false;
+	child->waiting = false;
 }
 
 int child_release(struct child *child, struct error *error)
@@ -132,7 +132,7 @@ int child_release(struct child *child, struct error *error)
 	struct pollfd answer = { .fd = child->channel, .events = POLLIN };
 	int code = 0;
 
-	/* A successful exec closes the other end; it may hang on a dead mount. */
+	/* A successful exec closes the other end. Ctrl-C ends one that hangs. */
 	if (send(child->channel, "", 1, MSG_NOSIGNAL) == 1) {
 		while (!answer.revents && !signals_stop())
 			signals_poll(&answer, 1, NO_DEADLINE);

@@ -13,8 +13,8 @@ struct child {
 	char **argv;
 	char *path;
 	pid_t pid;
-	int channel; /* open while it is held */
-	bool held;
+	int channel; /* open while it is @waiting */
+	bool waiting;
 	bool exited;
 	int status; /* as a shell would give it */
 };
@@ -22,10 +22,10 @@ struct child {
 /* Checks that @argv names a program, without starting anything. */
 int child_find(struct child *child, char **argv, struct error *error);
 
-/* Forks, and holds the process back from running the program. */
+/* Forks a process, which waits for child_release(). */
 int child_fork(struct child *child, struct error *error);
 
-/* Lets it go. Fails if the program could not be run after all. */
+/* Has it run the program. Fails if the exec does. */
 int child_release(struct child *child, struct error *error);
 
 bool child_has_exited(struct child *child);

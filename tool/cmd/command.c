@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The table of commands, and the help that is made from it and the flags'. */
+/* The table of commands, and the help that is made from it and from the flags. */
 #include <stdlib.h>
 #include <string.h>
 

@@ -309,7 +309,7 @@ static void add_perf_letter(char **text, const struct command *command,
 	free(name);
 }
 
-/* Returns a new string, or NULL. The letter may be both perf's and ours. */
+/* Returns a new string, or NULL. perf and memnodectl may both use the letter. */
 static char *explain_letter(const struct command *command, const char *letter)
 {
 	const char *tool = perf_tool_like(command->name);

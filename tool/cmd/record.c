@@ -47,7 +47,7 @@ static void start_capture(struct recorder *recorder)
 	recorder->facts = session->facts;
 }
 
-/* With every key, each sample may take a row, and an interval has only so many. */
+/* With every key each sample may take a row, so stay within MAX_ACCESS_ROWS. */
 static uint64_t default_interval(const struct sampling *sampling)
 {
 	uint64_t rate = (uint64_t)sampling->frequency << sampling->separate_ops;
@@ -162,7 +162,7 @@ static int record(struct recorder *recorder)
 	return 0;
 }
 
-/* Whatever else is asked for, a plain report must work. */
+/* The keys of report's default view are always recorded. */
 static void choose_keys(struct query *query)
 {
 	bool all = !query->by.nr_keys;

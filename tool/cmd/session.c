@@ -186,7 +186,7 @@ static int prepare(struct session *session, struct hold *hold)
 	struct query *query = &options->query;
 	struct error *error = &session->error;
 
-	/* By process, a whole system or service would soon fill the tables. */
+	/* For a whole system or cgroup, rows by process would fill the tables. */
 	query->moves_by_process = prints_text(options) && !query->by.nr_keys &&
 				  scope_is_tasks(&options->scope);
 	set_default_top(session);

@@ -39,7 +39,7 @@ struct session {
 /* Opens the capture of -i, or else starts tracking and then the command. */
 int session_open(struct session *session);
 
-/* The first of those in two steps, so that the request can be changed. */
+/* session_open() for a capture, in two steps so that the request can be changed. */
 struct replay_request replay_request_for(struct options *options);
 int session_open_replay(struct session *session,
 			const struct replay_request *request);
@@ -62,7 +62,7 @@ enum run_state session_state(struct session *session);
 int session_report(struct loop *loop, struct window *window,
 		   struct error *error);
 
-/* The second half of that. @is_first says that nothing was printed before. */
+/* Prints and flushes @report. @is_first says that none was printed before. */
 int session_print(struct session *session, const struct report *report,
 		  bool is_first, struct error *error);
 

@@ -22,11 +22,11 @@
 
 #define TEXT_ROWS 10
 
-/* How soon it is noticed that the job is in the foreground again. */
+/* How often to check whether the job is in the foreground again. */
 #define TICK (250 * NSEC_PER_MSEC)
 #define NOTABLE_LAG (500 * NSEC_PER_MSEC)
 
-/* An interval and its report, which depend on nothing that the thread changes. */
+/* An interval and its report, with copies of the names that the thread changes. */
 struct collected {
 	struct snapshot snapshot;
 	struct copies copies;

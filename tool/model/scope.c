@@ -137,7 +137,7 @@ static bool scope_has_owner(const struct scope *scope,
 
 bool scope_includes(const struct scope *scope, const struct row *row)
 {
-	/* What overflowed has no names, and may be just what is sought. */
+	/* An overflow row has no owner, and may well count the scope's memory. */
 	if (scope->kind == SCOPE_SYSTEM ||
 	    ((row->flags & MEMNODE_ROW_F_OVERFLOW) &&
 	     !row->origin->entry.described))
@@ -145,7 +145,7 @@ bool scope_includes(const struct scope *scope, const struct row *row)
 	if (scope_has_owner(scope, row->origin->owner) ||
 	    scope_has_owner(scope, row_owner(row)))
 		return true;
-	/* On the running machine, a cgroup's rows are those that it owns. */
+	/* --live -G leaves out what the cgroup only freed. */
 	return !scope->cgroup_directory &&
 	       scope_has_owner(scope, row->free_owner);
 }

@@ -148,7 +148,7 @@ char *cgroup_find_directory(const char *name, struct error *error)
 	if (name[0] == '/' && cgroup_id_of(name))
 		return xstrcopy(name);
 
-	/* /proc/PID/cgroup and reports would mean different cgroups by it. */
+	/* /proc/PID/cgroup starts at the namespace's root, reports at the host's. */
 	if (!in_initial_namespace(NAMESPACE_CGROUP)) {
 		error_set(
 			error,

@@ -48,8 +48,8 @@ int client_start(struct client *client, const struct hold *hold,
 		 struct run_facts *facts, struct error *error);
 
 /*
- * In place of that: each read gives the standing hold's totals since it began,
- * and all live rows. There must be one.
+ * In place of client_start(): each read gives the totals and all live rows of the
+ * standing hold, which must be present.
  */
 void client_use_standing(struct client *client);
 

@@ -37,7 +37,7 @@ int hold_plan(struct hold *hold, struct query *query, bool named,
 	      const struct status *status, struct run_facts *facts,
 	      struct error *error);
 
-/* The last step of that: what earlier holds have recorded, and what not. */
+/* hold_plan()'s last step: sets @hold->borrowed and @hold->uncollected. */
 void hold_plan_borrowing(struct hold *hold, const struct status *status);
 
 /* Notes in @origin, if it is older than @hold, which keys it lacks. */

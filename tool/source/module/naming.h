@@ -34,7 +34,7 @@ uint64_t naming_lost(const struct naming *naming);
 void naming_resolve_sample(struct naming *naming, uint32_t keys,
 			   struct access *access);
 
-/* The second half of that. @mappings may be NULL. */
+/* Names only the mapping. @mappings may be NULL. */
 void access_name_region(struct access *access,
 			const struct address_spaces *mappings,
 			struct names *names);

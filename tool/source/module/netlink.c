@@ -13,7 +13,7 @@ int netlink_open(struct netlink *netlink)
 {
 	int on = 1;
 
-	/* The kernel answers within our own calls, so we need never wait. */
+	/* The kernel replies within send() and recv(), so they need not block. */
 	netlink->socket = mnl_socket_open2(NETLINK_GENERIC,
 					   SOCK_CLOEXEC | SOCK_NONBLOCK);
 	if (!netlink->socket)

@@ -12,7 +12,7 @@
 
 #define DEVICES "%s/bus/event_source/devices"
 #define LATENCY_TERM "ldlat"
-/* The least at which PEBS gives the very instruction, not the next. */
+/* The least precise_ip at which PEBS gives the instruction, and not the next. */
 #define EXACT_IP 2
 
 /* A hybrid CPU has a PMU for each kind of core. */

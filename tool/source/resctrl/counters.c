@@ -28,7 +28,7 @@ static const char *const counter_files[NR_COUNTERS] = {
 	[GAUGE_TOTAL] = "mbm_total_bytes",
 };
 
-/* Returns the number of the next entry named @prefix and one, or -1. */
+/* Finds the next entry that is @prefix and a number. Returns that, or -1. */
 static int next_numbered(DIR *entries, const char *prefix, const char **name)
 {
 	const struct dirent *entry;

@@ -15,7 +15,7 @@ int resctrl_check(struct error *error);
 /* Whether someone has changed what the bandwidth counters count. */
 bool resctrl_is_reconfigured(void);
 
-/* The root comes first. A task is in one, which decides what it may use. */
+/* The root comes first. Each task is in one, which limits its cache and bandwidth. */
 void resctrl_control_groups(struct strings *groups);
 
 /* Those of one control group. A task is in at most one. */

@@ -8,8 +8,7 @@
 struct undo {
 	char *name; /* "memnode-PID-START"; its groups add "-NUMBER" */
 	uint64_t nr_groups; /* ever named */
-	struct group_map
-		moved; /* whence each task, and when, by task_clock() */
+	struct group_map moved; /* from where, and when by task_clock() */
 	pid_t cleaner;
 	int pipe_fd; /* the cleaner acts when this closes */
 };
@@ -32,7 +31,7 @@ int undo_note_move(struct undo *undo, pid_t tid, const char *old_group);
 /* Moves a task out of @group, to where it would be without this run. */
 void undo_move(const struct undo *undo, pid_t tid, const char *group);
 
-/* Does so for all of its tasks, and removes it. */
+/* Moves all tasks out of @group in that way, and removes it. */
 void undo_remove_group(const struct undo *undo, const char *group);
 
 #endif
