@@ -3,28 +3,26 @@
 # For scripts that test findings under the default settings.
 
 # shellcheck source=selftests/lib/types.sh
-. "$(dirname "${BASH_SOURCE[0]}")/types.sh"
+. "${BASH_SOURCE[0]%/*}/types.sh"
 
 readonly THP=/sys/kernel/mm/transparent_hugepage
 
-# For expect_healthy: both commands, and samples enough to judge the accesses.
+# For expect_healthy. A costly workload runs under the one command that is named,
+# and under both in "make check-long".
 # shellcheck disable=SC2034 # for the scripts
-readonly BOTH='stat record' SAMPLED='.findings_unmeasured.first_touch == null'
-
-# set_setting FILE VALUE: until the case ends. FILE may list the choices.
-set_setting()
 {
-	defer write_file "$1" "$(sed 's/.*\[\(.*\)\].*/\1/' "$1")"
-	write_file "$1" "$2"
+	readonly BOTH='stat record'
+	STAT=$(scaled stat "$BOTH")
+	RECORD=$(scaled record "$BOTH")
+	# There were samples enough to judge the accesses.
+	readonly SAMPLED='.findings_unmeasured.first_touch == null'
 }
 
 as_stock_server()
 {
 	need_two_nodes
-	[[ -e /proc/sys/kernel/numa_balancing && -d $THP ]] ||
-		skip "needs NUMA balancing and THP"
-	set_setting /proc/sys/kernel/numa_balancing 1
-	set_setting $THP/enabled always
+	[[ -e $BALANCING && $(<"$BALANCING") == 1 && -d $THP && $(<$THP/enabled) == *'[always]'* ]] ||
+		skip "needs NUMA balancing on, and THP always"
 }
 
 # under stat|record ARGUMENT...: leaves the report in "out".
@@ -36,8 +34,12 @@ under()
 		memnodectl record -o capture "${@:2}"
 		memnodectl report -i capture --json -o out
 	fi
-	echo "Under $1:"
-	jq -r '.findings[].text' out
+}
+
+# expect_under COMMAND FILTER EXPECTED: as expect_json, and a failure lists the findings.
+expect_under()
+{
+	(expect_json "${@:2}") || fail "Under $1:"$'\n'"$(jq -r '.findings[].text' out)"
 }
 
 # expect_healthy COMMANDS CONDITION ARGUMENT...: none of COMMANDS has a finding.
@@ -48,7 +50,7 @@ expect_healthy()
 
 	for command in $1; do
 		under "$command" "${@:3}"
-		expect_json "def marked(mark): .pages.rows |
+		expect_under "$command" "def marked(mark): .pages.rows |
 				map(select(.[mark] and .free_node != .alloc_node)) | total;
 			[.findings, $2]" '[[],true]'
 	done

@@ -1,18 +1,17 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
-# For scripts that test memnodectl. The tool leaves its output in the files
-# "out" and "err" of the case's directory.
+# For scripts that test memnodectl with the module.
 
-installed=$(dirname "$(realpath "$0")")
-# shellcheck source=tap.sh
-. "$installed/lib/tap.sh"
+installed=$(cd -P "${BASH_SOURCE[0]%/*}/.." && echo "$PWD")
+# shellcheck source=selftests/lib/expect.sh
+. "$installed/lib/expect.sh"
 
 PATH=$installed:$PATH
-export LC_ALL=C.UTF-8
-unset COLUMNS
 
 # shellcheck disable=SC2034 # for the scripts
-readonly BATCH=/dev/memnode_exerciser PAGE_SITE=exerciser_alloc_pages
+readonly BATCH=/dev/memnode_exerciser
+readonly BALANCING=/proc/sys/kernel/numa_balancing ASLR=/proc/sys/kernel/randomize_va_space
+readonly EXPEDITED=/sys/kernel/rcu_expedited DEBUG_FILES=/usr/lib/debug
 
 load()
 {
@@ -24,6 +23,57 @@ unload()
 	[[ ! -d /sys/module/$1 ]] || rmmod "$1"
 }
 
+# Only in a guest of selftests/guest/run, and not in "make check-long".
+is_hastened()
+{
+	[[ -d /run/guest ]] && ! is_long
+}
+
+# Until the script ends. Together these more than halve a run of the tool: the
+# emulator reuses its translations of code that stays at one address, a hold
+# waits for several grace periods, and libc's DWARF takes seconds to read.
+hasten_guest()
+{
+	is_hastened || return 0
+	set_setting $ASLR 0
+	set_setting $EXPEDITED 1
+	[[ -d $DEBUG_FILES ]] || return 0
+	mount -t tmpfs tmpfs $DEBUG_FILES
+	defer umount -l $DEBUG_FILES
+}
+
+# Until the case ends, or outside a case for the whole script. Attaching the
+# kprobes is half of a short run, and only bulk calls, moves and the causes of
+# frees need them.
+without_kprobes()
+{
+	is_hastened || return 0
+	if [[ ${tap_dir-} ]]; then
+		set_parameter no_hooks Y
+	else
+		module_parameters=(no_hooks=1)
+	fi
+}
+
+# These two undo a part of that, until the case ends.
+with_random_addresses()
+{
+	! is_hastened || set_setting $ASLR 2
+}
+
+with_debug_files()
+{
+	is_hastened && [[ -d $DEBUG_FILES ]] || return 0
+	umount -l $DEBUG_FILES
+	defer mount -t tmpfs tmpfs $DEBUG_FILES
+}
+
+# Until the case ends, for one whose figures need user pages to stay where they are.
+without_balancing()
+{
+	[[ ! -e $BALANCING ]] || set_setting $BALANCING 0
+}
+
 # Runs the cases, with the module and the exerciser loaded.
 run_tool_tests()
 {
@@ -31,9 +81,11 @@ run_tool_tests()
 	[[ -x $installed/memnodectl ]] || skip_all "needs memnodectl"
 	command -v jq >/dev/null || skip_all "needs jq"
 
-	trap 'unload memnode_exerciser; unload memnode' EXIT
+	tap_deferred='unload memnode_exerciser; unload memnode'
+	trap 'eval "$tap_deferred"' EXIT
+	hasten_guest
 	unload memnode_exerciser && unload memnode &&
-		load memnode && load memnode_exerciser || exit
+		load memnode "${module_parameters[@]}" && load memnode_exerciser || exit
 	tap_run "$@"
 }
 
@@ -42,10 +94,8 @@ need_two_nodes()
 	local node
 
 	for node in /sys/devices/system/node/node{0,1}; do
-		if ! grep -qs '[0-9]' "$node/cpulist" ||
-			! grep -qs 'MemTotal: *[1-9]' "$node/meminfo"; then
+		[[ -d $node && $(<"$node/cpulist") && $(<"$node/meminfo") =~ MemTotal:\ *[1-9] ]] ||
 			skip "needs two nodes"
-		fi
 	done
 }
 
@@ -58,24 +108,6 @@ has_quarantine()
 need_reuse()
 {
 	! has_quarantine || skip "needs prompt reuse of objects"
-}
-
-# expect_status STATUS COMMAND...
-expect_status()
-{
-	local status=0
-
-	"${@:2}" >out 2>err || status=$?
-	[[ $status == "$1" ]] ||
-		fail "status $status, not $1, from: ${*:2}"$'\n'"$(cat err)"
-}
-
-# expect_refusal STATUS REGEX COMMAND...: one line, and no report.
-expect_refusal()
-{
-	expect_status "$1" "${@:3}"
-	expect_match err "^memnodectl: .*($2)"
-	[[ $(<err) != *$'\n'* && ! -s out ]] || fail "more than one line: $(cat out err)"
 }
 
 # measure ARGUMENT...: "stat" as JSON. Its input is a new batch.
@@ -91,25 +123,21 @@ start()
 	defer memnodectl stop
 }
 
-# expect_json FILTER EXPECTED: compares compact JSON. In FILTER, "known" keeps
-# the rows of the exerciser's pages, and "total" adds up counts.
-expect_json()
+# set_setting FILE VALUE: until the case ends. FILE may list the choices.
+set_setting()
 {
-	local actual
+	local old
 
-	actual=$(jq -c "def known: map(select(.site == \"$PAGE_SITE\"));
-		def total: map(.count) | add // 0; $1" out)
-	[[ $actual == "$2" ]] ||
-		fail "$1"$'\n'"is  $actual"$'\n'"not $2"$'\n'"in  $(head -c 3000 out)"
+	old=$(<"$1")
+	old=${old#*\[}
+	defer write_file "$1" "${old%\]*}"
+	write_file "$1" "$2"
 }
 
-# set_parameter NAME VALUE: until the case ends.
+# set_parameter NAME VALUE: of the module, until the case ends.
 set_parameter()
 {
-	local file=/sys/module/memnode/parameters/$1
-
-	defer write_file "$file" "$(<"$file")"
-	write_file "$file" "$2"
+	set_setting "/sys/module/memnode/parameters/$1" "$2"
 }
 
 write_file()
@@ -141,7 +169,11 @@ as_nobody()
 # Ends what the case left in the background.
 kill_jobs()
 {
-	jobs -pr | xargs -r kill -KILL
+	local pid
+
+	for pid in $(jobs -pr); do
+		kill -KILL "$pid" || true
+	done
 }
 
 holds_are()

@@ -3,12 +3,15 @@
 # For scripts that test data types.
 
 # shellcheck source=selftests/lib/tool.sh
-. "$(dirname "${BASH_SOURCE[0]}")/tool.sh"
+. "${BASH_SOURCE[0]%/*}/tool.sh"
 
 # The first CPU of a node.
 cpu_of()
 {
-	sed 's/[-,].*//' "/sys/devices/system/node/node$1/cpulist"
+	local cpus
+
+	cpus=$(<"/sys/devices/system/node/node$1/cpulist")
+	echo "${cpus%%[-,]*}"
 }
 
 # Until the case ends.
@@ -21,6 +24,6 @@ load_pmu()
 
 run_type_tests()
 {
-	[[ $(uname -m) == x86_64 ]] || skip_all "needs x86-64"
+	[[ $HOSTTYPE == x86_64 ]] || skip_all "needs x86-64"
 	run_tool_tests "$@"
 }
