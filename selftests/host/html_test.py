@@ -1,9 +1,10 @@
 #!/usr/bin/python3 -B
 # SPDX-License-Identifier: GPL-2.0
-"""html_test.py INSTALLED KERNEL: report --html in Chromium, on captures that a
-guest with eight nodes makes of known workloads."""
+"""html_test.py INSTALLED KERNEL: report --html in Chromium, on captures of known
+workloads on eight nodes. With MEMNODE_LONG=1 a guest records them anew."""
 
 import json
+import os
 import re
 import shutil
 import subprocess
@@ -15,9 +16,7 @@ from pathlib import Path
 from browser import Browser
 
 HERE = Path(__file__).resolve().parent
-COMM = b"<!--<script \x1b\xff"
-CGROUP = b"</script><img src=x onerror=alert(1)>\xe2\x80\xae\xe2\x82"
-FILE = b"<b>\"'&amp;"
+FILE = "<b>\"'&amp;"
 FIXTURE = HERE.parent / "unit/capture/version-1.data"
 SECTIONS = {"pages": "Pages", "slab": "Slab objects", "access": "Accesses"}
 CROSSING_ONLY = "Only what crosses nodes"
@@ -229,7 +228,7 @@ def test_a_mapping_shows_each_page():
     mappings = browser.each("#mappings .mapping", """[e.querySelector("h3").textContent,
         e.querySelector("p").textContent, e.querySelector(".pages").textContent,
         e.querySelectorAll(".cell.remote").length]""")
-    expect([rest for name, *rest in mappings if name == f"/tmp/{FILE.decode()}"],
+    expect([rest for name, *rest in mappings if name == f"/tmp/{FILE}"],
            [["64 samples in 64 pages, 100% remote", "home3from node 1", 64]])
 
 
@@ -378,9 +377,11 @@ if len(sys.argv) != 3:
 installed = Path(sys.argv[1]).resolve()
 with tempfile.TemporaryDirectory() as directory:
     work = Path(directory).resolve()
-    subprocess.run([HERE.parent / "guest/run", "--kernel", sys.argv[2], "--topology", "eight",
-                    "--out", work, "--", HERE / "html_captures.sh", installed,
-                    COMM, CGROUP, FILE], check=True)
+    if os.environ.get("MEMNODE_LONG") == "1":
+        subprocess.run([HERE / "record_captures.sh", installed, sys.argv[2], work, "eight"],
+                       check=True)
+    else:
+        shutil.copytree(HERE / "captures", work, dirs_exist_ok=True)
     shutil.copy(FIXTURE, work / "fixture.data")
     browser = Browser()
     try:

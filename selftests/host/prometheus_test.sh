@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# prometheus_test.sh INSTALLED KERNEL [CASE...]: two guests export, and Debian's
-# node_exporter and Prometheus, on loopback, carry their numbers to a query.
+# prometheus_test.sh INSTALLED KERNEL [CASE...]: a guest exports as two machines, and
+# Debian's node_exporter and Prometheus, on loopback, carry their numbers to a query.
 
 here=$(dirname "$(realpath "$0")")
 # shellcheck source=../lib/tap.sh
@@ -11,16 +11,15 @@ here=$(dirname "$(realpath "$0")")
 readonly CGROUPS=(web.service $'</script>"\\\e[2J\xff\xe2\x82')
 readonly PAGES=(3000 1700)
 
-# Runs the workload beside an exporter. With "standing", it is over by then.
-in_guest()
+# export_as_machine NUMBER standing|interval: runs the workload beside an exporter,
+# on a module that is new. With "standing", the workload is over by then.
+export_as_machine()
 {
-	local cgroup=/sys/fs/cgroup/${CGROUPS[$1]} export=(memnodectl export -o "$OUT/memnode.prom")
+	local cgroup=/sys/fs/cgroup/${CGROUPS[$1]} export=(memnodectl export -o "$OUT/$1/memnode.prom")
 	local work=(exercise pages=0 on=0 "alloc=${PAGES[$1]}" on=1 "free=${PAGES[$1]}")
 
-	set -e
 	insmod "$installed/memnode.ko"
-	insmod "$installed/memnode_exerciser.ko"
-	mkdir -p "$cgroup"
+	mkdir -p "$cgroup" "$OUT/$1"
 	# shellcheck disable=SC2016 # for the inner shell
 	work=(sh -c 'echo $$ >"$0/cgroup.procs" && exec "$@"' "$cgroup" "${work[@]}")
 	if [[ $2 == standing ]]; then
@@ -30,12 +29,15 @@ in_guest()
 	else
 		"${export[@]}" --pages --slab --access=faults --interval 0.5 -a -- "${work[@]}"
 	fi </dev/memnode_exerciser
+	rmmod memnode
 }
 
-run_guest()
+in_guest()
 {
-	"$here/../guest/run" --kernel "$kernel" --timeout 300 --out "$files/$1" -- \
-		"$here/prometheus_test.sh" "$installed" --in-guest "$@"
+	set -e
+	insmod "$installed/memnode_exerciser.ko"
+	export_as_machine 0 standing
+	export_as_machine 1 interval
 }
 
 find_address()
@@ -76,10 +78,10 @@ test_the_rules_pass_their_tests()
 	promtool test rules "$rules/rules_test.yml"
 }
 
-test_two_guests_export_valid_metrics()
+test_both_exports_are_valid()
 {
-	run_guest 0 standing
-	run_guest 1 interval
+	"$here/../guest/run" --kernel "$kernel" --timeout 300 --out "$files" -- \
+		"$here/prometheus_test.sh" "$installed" --in-guest
 	promtool check metrics <"$files/0/memnode.prom"
 	promtool check metrics <"$files/1/memnode.prom"
 	iconv -f UTF-8 -t UTF-8 "$files/1/memnode.prom" >/dev/null
@@ -133,7 +135,7 @@ kernel=$2
 shift 2
 PATH=$installed:$PATH
 if [[ $kernel == --in-guest ]]; then
-	in_guest "$@"
+	in_guest
 	exit
 fi
 

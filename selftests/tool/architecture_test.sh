@@ -7,7 +7,7 @@
 
 is_x86()
 {
-	[[ $(uname -m) == x86_64 ]]
+	[[ $HOSTTYPE == x86_64 ]]
 }
 
 test_timer_source()
@@ -40,4 +40,5 @@ test_bytes_follow_the_page_size()
 	expect_json '.pages.rows | known | map(.bytes)' "[$((10 * $(getconf PAGESIZE)))]"
 }
 
+without_kprobes
 run_tool_tests "$@"

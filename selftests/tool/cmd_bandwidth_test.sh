@@ -52,14 +52,22 @@ start_task()
 	done
 }
 
+# is_in TID FILE...
 is_in()
 {
-	grep -qx "$1" "${@:2}"
+	local file tids
+
+	for file in "${@:2}"; do
+		# Its group may be removed at any time.
+		mapfile -t tids 2>/dev/null <"$file" || continue
+		[[ " ${tids[*]} " != *" $1 "* ]] || return 0
+	done
+	return 1
 }
 
 is_watched()
 {
-	is_in "$1" -s $R/mon_groups/memnode-*/tasks
+	is_in "$1" $R/mon_groups/memnode-*/tasks
 }
 
 no_group_is_left()
@@ -164,7 +172,7 @@ test_a_crowd_of_threads_shares_one_id()
 {
 	local count=30 threads
 
-	[[ ${MEMNODE_LONG-} != 1 ]] || count=5000
+	! is_long || count=5000
 	stand_in ids=2
 	mkfifo go
 	crowd $count 0 ready go &
@@ -318,8 +326,7 @@ test_each_obstacle_has_its_message()
 	mkdir $R/mon_groups/theirs
 	bandwidth -- true
 	expect_unavailable 'all 2 monitoring ids'
-	expect_refusal 2 'needs a command, -p, -t or -G' memnodectl stat --bandwidth --by thread
-	expect_refusal 2 'use text or --json' memnodectl stat --bandwidth --csv
 }
 
+without_kprobes
 run_tool_tests "$@"

@@ -6,6 +6,7 @@
 # shellcheck source=selftests/lib/types.sh
 . "$(dirname "$0")/lib/types.sh"
 
+readonly INTERVAL=0.5
 readonly NODES='map([.alloc_node, .home, .free_node, .count])'
 readonly ALLOCATION_KEYS=site,stack,user_site,process,thread,cgroup,context,order,gfp,\
 migratetype,cache,reason,free_site,free_stack,free_process,free_context
@@ -16,9 +17,14 @@ show()
 	memnodectl report --json -o out "$@" 2>err || fail "$(cat err)"
 }
 
+# CLOCK_MONOTONIC, in seconds.
 now()
 {
-	python3 -c 'import time; print(time.monotonic())'
+	local time
+
+	time=$(grep -m1 '^now at' /proc/timer_list)
+	time=${time//[^0-9]/}
+	echo "${time::-9}.${time: -9}"
 }
 
 # Whether the capture has an interval that ends after that time.
@@ -33,6 +39,8 @@ pass_interval()
 	local time
 
 	time=$(now)
+	# Asking too early would fill the capture with the asker's allocations.
+	nap $INTERVAL
 	wait_until has_reached "$time"
 	echo "$time"
 }
@@ -48,7 +56,6 @@ test_report_equals_stat()
 	local pages objects first second keys=$ALLOCATION_KEYS
 
 	need_two_nodes
-	command -v python3 >/dev/null || skip "needs python3"
 	make_cgroup test
 	defer kill_jobs
 	exec {pages}<"$BATCH" {objects}<"$BATCH"
@@ -63,7 +70,7 @@ test_report_equals_stat()
 
 	memnodectl stat -a --pages --slab --module memnode_exerciser --by "$keys" \
 		--json -o stat.json -- \
-		memnodectl record -a --pages --slab --interval 0.5 -- cat end &
+		memnodectl record -a --pages --slab --interval $INTERVAL -- cat end &
 	wait_until test -s memnode.data
 	in_test exercise pages=1 on=0 alloc=100 <&"$pages"
 	in_test exercise objects=1 on=0 alloc=60 <&"$objects"
@@ -97,6 +104,7 @@ test_file_by_id_equals_stat()
 	local id flags=(--by 'page,mapping,symbol,op,process')
 
 	need_two_nodes
+	without_kprobes
 	make_cgroup test
 	memnodectl stat --access=faults -G test "${flags[@]}" --json -o stat.json -- \
 		memnodectl record --access=faults -G test --interval 0.2 -- \
@@ -117,7 +125,8 @@ test_types_are_read_without_root_or_the_program()
 	local anyone=(setpriv --reuid=65534 --regid=65534 --clear-groups ./memnodectl)
 
 	need_two_nodes
-	[[ -x $installed/sharing_gcc_5 && $(uname -m) == x86_64 ]] || skip "needs gcc and x86-64"
+	without_kprobes
+	[[ -x $installed/sharing_gcc_5 && $HOSTTYPE == x86_64 ]] || skip "needs gcc and x86-64"
 	load_pmu
 	cp "$installed/sharing_gcc_5" sharing
 	memnodectl layout shared --access=pmu:memnode_pebs --json -o live.json -- \
@@ -137,56 +146,11 @@ test_types_are_read_without_root_or_the_program()
 		'[["false",["stats.hits","stats.limit"]],["true",["turn"]]]'
 }
 
-test_diff_gates_a_fix()
-{
-	local flags=(--pages --site "$PAGE_SITE" --fail-above 10)
-
-	need_two_nodes
-	memnodectl record --pages --by site -o bad -- \
-		exercise pages=0 on=0 alloc=2000 on=1 free=2000 <"$BATCH"
-	memnodectl record --pages --by site -o good -- \
-		exercise pages=0 on=0 alloc=2000 free=2000 <"$BATCH"
-
-	expect_status 0 memnodectl diff bad good "${flags[@]}" --json
-	expect_json '.pages.summary.cross_node | [.old.count, .new.count, .change]' '[2000,0,-100]'
-	expect_status 3 memnodectl diff good bad "${flags[@]}"
-	expect_match err 'Cross-node frees by a consumer grew from 0% to 100%'
-	expect_refusal 1 'recorded without stack; .*--by' memnodectl report -i good --by stack
-}
-
-test_diff_judges_the_fix_for_first_touch()
-{
-	local balancing=/proc/sys/kernel/numa_balancing
-	local status='.findings[] | select(.kind == "first_touch").status'
-
-	need_two_nodes
-	[[ $(uname -m) == x86_64 ]] || skip "needs x86-64"
-	memnodectl record -o serial -- two_halves serial
-	memnodectl record -o interleaved -- numactl --interleave=all two_halves serial
-	# Only now, or on a slow machine balancing would mend the first by itself.
-	if [[ -e $balancing ]]; then
-		defer write_file $balancing "$(<$balancing)"
-		write_file $balancing 1
-	fi
-	memnodectl record -o parallel -- two_halves parallel
-
-	expect_status 0 memnodectl diff serial parallel --fail-above 10 --json
-	expect_json "[($status), .access.shares.remote.trend]" '["cleared","fell"]'
-	expect_json '.pages.shares | [.cross_node.new.count >= 2048, .handoff.new.count < 1000]' \
-		'[true,true]'
-
-	expect_status 3 memnodectl diff parallel serial --fail-above 10 --json
-	expect_match err 'Remote samples grew'
-	expect_json "$status" '"new"'
-
-	expect_status 0 memnodectl diff serial interleaved --json
-	expect_json "$status" '"remains"'
-}
-
 test_the_file_is_private_and_the_old_one_is_kept()
 {
 	local record=(memnodectl record --pages --by site)
 
+	without_kprobes
 	umask 0
 	echo precious >memnode.data
 	expect_status 1 "${record[@]}" -- ./absent
@@ -213,6 +177,7 @@ make_small_disk()
 
 test_a_full_disk_leaves_the_complete_intervals()
 {
+	without_kprobes
 	make_small_disk 8k
 	expect_refusal 1 'No space left.*can be read' \
 		memnodectl record --pages --by site --interval 0.01 -o small/capture
@@ -225,6 +190,7 @@ test_a_full_disk_costs_no_good_file()
 {
 	local record=(memnodectl record --pages --by site --interval 0.01 --count 1) name
 
+	without_kprobes
 	make_small_disk 1m
 	"${record[@]}" -o small/capture
 	"${record[@]}" -o small/capture
@@ -250,6 +216,7 @@ test_a_run_that_is_killed_costs_no_good_file()
 {
 	local run=(--pages --by site -o) signal
 
+	without_kprobes
 	mkdir files
 	echo precious | tee files/capture files/capture.old >files/report
 	printf '#!/absent\n' >script

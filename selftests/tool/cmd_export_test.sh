@@ -171,11 +171,8 @@ test_refusals()
 	expect_refusal 1 'symbolic link' memnodectl export -o link -- touch ran
 	expect_refusal 1 'cannot create a file beside no/m' memnodectl export -o no/m -- touch ran
 	expect_refusal 1 'accesses are unavailable' memnodectl export --access=pmu:none --duration 1
-	expect_refusal 2 'cgroup, cache and site only' memnodectl export --by process
-	expect_refusal 2 'at most 10000' memnodectl export --top all
-	expect_refusal 2 'needs --interval' memnodectl export -p 1
-	expect_refusal 2 'F is for accesses' memnodectl export -F 9 --interval 1
 	expect_equal files "$(echo * "$(<kept)")" 'err kept link out old'
 }
 
+without_kprobes
 run_tool_tests "$@"

@@ -71,6 +71,7 @@ test_one_handoff()
 	local kind=page_handoff
 
 	need_two_nodes
+	without_balancing
 	memnodectl stat --json -o out -- misplace one_handoff
 	expect_finding '[.count >= 3000, .largest.from.node, .largest.to.node]' '[true,0,1]'
 }
@@ -101,6 +102,7 @@ test_slab_reuse()
 
 test_first_touch()
 {
+	without_balancing
 	begin first_touch --access=timer --by symbol,user_site
 	observe misplace "$kind"
 	expect_finding '[.hedged, (.largest | .from.node, .from.function, .to.node, .to.function)]' \
@@ -113,6 +115,7 @@ test_first_toucher_is_where_it_ran()
 	local kind=first_touch
 
 	need_two_nodes
+	without_balancing
 	memnodectl stat --json -o out -- misplace moved_away
 	expect_finding '[.hedged, (.largest | .from.node, .home, .to.node)]' '[false,1,0,1]'
 	expect_equal advice "$(advice 'migratepages PID . .')" "migratepages PID 0 1"
@@ -120,6 +123,7 @@ test_first_toucher_is_where_it_ran()
 
 test_ping_pong()
 {
+	without_balancing
 	begin ping_pong --pages
 	observe misplace "$kind"
 	expect_finding '[.count, .hedged]' '[6000,false]'
@@ -159,6 +163,7 @@ test_false_sharing()
 	local kind=false_sharing flags=(--access=timer --by field)
 
 	need_two_nodes
+	without_kprobes
 	command -v sharing_gcc_5 >/dev/null || skip "needs gcc"
 	observe sharing_gcc_5 run "$(cpu_of 0)" "$(cpu_of 1)"
 	expect_finding '.largest | [.memory, .from.field, .from.function, .to.field, .to.function]' \

@@ -7,7 +7,7 @@
 . "$(dirname "$0")/lib/tool.sh"
 
 THREADS=200
-[[ ${MEMNODE_LONG-} != 1 ]] || THREADS=5000
+! is_long || THREADS=5000
 readonly THREADS LATER=10
 
 make_cgroups()
@@ -145,4 +145,5 @@ test_a_crowd_takes_no_descriptor_per_thread()
 	report "$((few - 1)) descriptors for 1 thread and for $THREADS"
 }
 
+without_kprobes
 run_tool_tests "$@"

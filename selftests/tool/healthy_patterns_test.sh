@@ -27,13 +27,13 @@ hasten_khugepaged()
 test_exit()
 {
 	as_stock_server
-	expect_healthy "$BOTH" "$SAMPLED"' and marked("teardown") >= 4000' -- innocent exit
+	expect_healthy "$STAT" "$SAMPLED"' and marked("teardown") >= 4000' -- innocent exit
 }
 
 test_unmap_at_the_end()
 {
 	as_stock_server
-	expect_healthy "$BOTH" "$SAMPLED"' and marked("teardown") >= 4000' -- innocent unmap
+	expect_healthy "$RECORD" "$SAMPLED"' and marked("teardown") >= 4000' -- innocent unmap
 }
 
 test_exec()
@@ -52,7 +52,7 @@ test_collapse()
 {
 	as_stock_server
 	hasten_khugepaged
-	expect_healthy "$BOTH" "$SAMPLED" -- innocent collapse
+	expect_healthy "$RECORD" "$SAMPLED" -- innocent collapse
 	memnodectl report -i capture --pages --by move_cause --json -o out
 	expect_json '.pages.moves | map(select(.move_cause == "collapse")) | total >= 3000' true
 }
@@ -119,7 +119,7 @@ test_one_thread()
 		expect_healthy stat "$both_fields" --by field -- innocent $pattern
 	done
 	under record -- innocent hopping_thread
-	expect_json '[.findings, .findings_unmeasured]' '[[],{}]'
+	expect_under record '[.findings, .findings_unmeasured]' '[[],{}]'
 	memnodectl lines -i capture --json -o out
 	expect_json '[.lines.used_in_turn > 0, (.lines.rows[].accesses[] |
 		select(.type == "struct neighbours"))]' '[true]'

@@ -39,7 +39,7 @@ stop_server()
 test_idle_machine()
 {
 	as_stock_server
-	expect_healthy "$BOTH" '.access.summary.samples.count > 0' --duration 2
+	expect_healthy "$BOTH" '.access.summary.samples.count > 0' --duration "$(scaled 0.5 2)"
 }
 
 # The main thread frees what the other node's threads allocated.
@@ -47,8 +47,9 @@ test_openmp()
 {
 	as_stock_server
 	command -v triad >/dev/null || skip "needs OpenMP"
+	with_debug_files
 	export OMP_PROC_BIND=true
-	expect_healthy "$BOTH" "$SAMPLED and marked(\"teardown\") >= 5000" -- triad 2
+	expect_healthy "$RECORD" "$SAMPLED and marked(\"teardown\") >= 5000" -- triad "$(scaled 1 2)"
 }
 
 test_redis_on_each_node()
@@ -66,7 +67,7 @@ test_redis_on_each_node()
 		wait_until redis-cli -s $node.socket ping
 	done
 	# shellcheck disable=SC2016 # for the inner shell
-	expect_healthy "$BOTH" "$SAMPLED and .slab.summary.allocated.count >= 5000" -a -- sh -ec '
+	expect_healthy "$STAT" "$SAMPLED and .slab.summary.allocated.count >= 5000" -a -- sh -ec '
 		load() {
 			numactl --cpunodebind=$1 --membind=$1 redis-benchmark -s $1.socket \
 				-q -c 4 -n 1000 -r 100000 -d 2000 -t set,get >/dev/null
@@ -91,7 +92,7 @@ test_postgresql_on_one_node()
 		SELECT count(*), max(name) FROM item WHERE id = 7;
 	END
 	psql -c 'CREATE TABLE item (id int, name text)'
-	expect_healthy "$BOTH" "$SAMPLED and .pages.summary.allocated.count >= 1000" -a -- \
+	expect_healthy "$STAT" "$SAMPLED and .pages.summary.allocated.count >= 1000" -a -- \
 		"${ON_NODE_1[@]}" pgbench --no-vacuum --client=2 --transactions=100 -f work.sql
 }
 
@@ -107,7 +108,7 @@ test_compile_on_one_node()
 			$name >$name.c
 	done
 	"${ON_NODE_0[@]}" make CFLAGS=-O2 a.o
-	expect_healthy "$BOTH" "$SAMPLED and .pages.summary.freed.count >= 2000" -- \
+	expect_healthy "$STAT" "$SAMPLED and .pages.summary.freed.count >= 2000" -- \
 		"${ON_NODE_1[@]}" make -Bj2 CFLAGS=-O2 {a,b,c}.o
 }
 
@@ -119,7 +120,7 @@ test_a_pipe_across_nodes_is_still_found()
 	for command in $BOTH; do
 		under "$command" -- sh -c 'numactl --cpunodebind=0 dd if=/dev/zero bs=64k count=1000 |
 			numactl --cpunodebind=1 cat >/dev/null'
-		expect_json '.findings[] | select(.kind == "page_handoff") |
+		expect_under "$command" '.findings[] | select(.kind == "page_handoff") |
 			[.hedged, .count >= 10000, .largest.from.node, .largest.to.node]' \
 			'[false,true,0,1]'
 	done
@@ -134,7 +135,7 @@ test_a_consumer_that_unmaps_is_still_found()
 	defer kill_jobs
 	for command in $BOTH; do
 		under "$command" -p $! --duration 3
-		expect_json '.findings[] | select(.kind == "page_handoff") |
+		expect_under "$command" '.findings[] | select(.kind == "page_handoff") |
 			[.hedged, .largest.from.node, .largest.to.node]' '[false,0,1]'
 		expect_json '.pages.rows[0].teardown' true
 	done

@@ -83,4 +83,5 @@ test_module_variable()
 	expect_json '.access.rows | map([.type, .field, .offset, .count])' '[["struct pmu","entry.prev",8,5]]'
 }
 
+without_kprobes
 run_type_tests "$@"

@@ -14,6 +14,7 @@ readonly POOL_ROWS='.access.rows | map(select(.symbol == "read_pool" and .home =
 serve()
 {
 	need_two_nodes
+	without_balancing
 	defer kill_jobs
 	"$@" tenant serve &
 	pid=$!
@@ -65,8 +66,8 @@ test_start_names_samples()
 	expect_json '.pages.summary | [.allocated.count, .live.count] | max < 100' true
 
 	sample stat --json --access
-	expect_json '.findings[] | select(.kind == "first_touch") | [.hedged, .largest.from]' \
-		'[false,{"node":1,"function":"fill_pool","comm":"tenant","field":null}]'
+	expect_json '.findings[] | select(.kind == "first_touch") | [.hedged, .largest.from ==
+		{ node: 1, function: "fill_pool", comm: "tenant", field: null }]' '[false,true]'
 }
 
 test_a_key_that_start_lacks()
@@ -117,6 +118,7 @@ test_start_names_moves()
 test_a_first_toucher_is_where_it_ran()
 {
 	need_two_nodes
+	without_balancing
 	memnodectl stat --by symbol,user_site --json -o out -- tenant displaced
 	expect_json '.findings[] | select(.kind == "first_touch").largest | [.from.function, .from.node, .to.node]' \
 		'["fill_pool",1,1]'

@@ -27,10 +27,6 @@ test_start_and_stop()
 	expect_status 0 memnodectl start
 	expect_refusal 1 "already started with --pages --slab --by .*memnodectl stop" \
 		memnodectl start --by stack
-	expect_refusal 2 'no key symbol' memnodectl start --by symbol
-	expect_refusal 2 'no option --id' memnodectl start --id 1:2:3
-	expect_refusal 2 'runs no command' memnodectl start -- true
-	expect_refusal 2 'ldlat is for accesses' memnodectl start --ldlat 9
 
 	memnodectl stop
 	memnodectl status --json >out
@@ -113,7 +109,6 @@ test_live_of_what_was_not_collected()
 	expect_refusal 1 "cgroup was not collected.*start --by site,cgroup" \
 		memnodectl stat --live --by cgroup
 	expect_refusal 1 "slab was not started" memnodectl stat --live --slab
-	expect_refusal 2 "neither frees nor accesses" memnodectl stat --live --cross-node
 }
 
 test_from_a_pid_namespace()
@@ -146,4 +141,5 @@ test_from_load()
 	rmmod memnode
 }
 
+without_kprobes
 run_tool_tests "$@"

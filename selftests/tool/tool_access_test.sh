@@ -32,7 +32,7 @@ expect()
 
 need_timer()
 {
-	[[ $(uname -m) == x86_64 ]] || skip "needs x86-64"
+	[[ $HOSTTYPE == x86_64 ]] || skip "needs x86-64"
 }
 
 stop()
@@ -53,6 +53,7 @@ serve()
 # The last interval, with the rows of all.
 gathered()
 {
+	[[ -s intervals ]] || return
 	jq -s 'select(length > 0) | map(.access.rows[]) as $rows | last |
 		.access.rows = $rows' intervals >out 2>/dev/null && holds "$1"
 }
@@ -62,10 +63,10 @@ watch_until()
 {
 	local watcher end=$((SECONDS + 90))
 
-	memnodectl watch --json --interval 2 "${@:2}" >intervals &
+	memnodectl watch --json --interval 0.5 "${@:2}" >intervals &
 	watcher=$!
 	defer stop "$watcher"
-	until sleep 2 && gathered "$1"; do
+	until nap 0.5 && gathered "$1"; do
 		if ((SECONDS > end)) || ! kill -0 "$watcher"; then
 			expect "$1"
 		fi
@@ -137,8 +138,10 @@ test_mappings_after_exit()
 {
 	need_timer
 	need_two_nodes
+	with_random_addresses
 	enter_tmpfs
-	sample --json --access=timer --by symbol,mapping -- on=0 home=1 "${KINDS[@]}" read=2000
+	sample --json --access=timer --by symbol,mapping -- on=0 home=1 "${KINDS[@]}" \
+		read="$(scaled 700 2000)"
 	expect_mappings "$(mapping_names false)"
 }
 
@@ -147,10 +150,12 @@ test_mappings_of_a_running_process()
 {
 	need_timer
 	need_two_nodes
+	with_random_addresses
 	enter_tmpfs
 	serve on=0 home=1 "${KINDS[@]}" ready $FOREVER
 	rm files/shared
-	memnodectl stat --json -o out --access=timer --by symbol,mapping -p "$server" --duration 2
+	memnodectl stat --json -o out --access=timer --by symbol,mapping -p "$server" \
+		--duration "$(scaled 0.7 2)"
 	expect_mappings "$(mapping_names true)"
 }
 
@@ -197,8 +202,9 @@ test_recycled_user_pool()
 {
 	need_timer
 	need_two_nodes
+	without_balancing
 	sample --json --access=timer --cross-node --by symbol,site,user_site,process -- \
-		on=0 anon on=1 read=1000
+		on=0 anon on=1 read="$(scaled 400 1000)"
 	expect 'has("pages") or has("slab") | not'
 	expect '.access.rows | reads | total >= 50 and (max_by(.count) |
 		.home == 0 and .cpu_node == 1 and .comm == "reader" and
@@ -212,7 +218,7 @@ test_recycled_slab_object()
 	need_two_nodes
 	enter_tmpfs
 	sample --json --access=timer -F 4000 --cache dentry --by cache,site -- \
-		on=0 create=files/a on=1 lookup=2500
+		on=0 create=files/a on=1 lookup="$(scaled 800 2500)"
 	expect '.access.rows | all(.cache == "dentry") and
 		any(.cpu_node == 1 and .site == "__d_alloc")'
 }

@@ -69,4 +69,5 @@ test_ibs_counts_other_instructions()
 		(.access.rows[] | .cpu_node, .home, .count, .columns.dtlb["L1-Hit"])]' '[70,0,1,5,100]'
 }
 
+without_kprobes
 run_tool_tests "$@"

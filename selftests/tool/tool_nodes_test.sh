@@ -85,4 +85,5 @@ test_text_explains_the_nodes()
 	done
 }
 
+without_kprobes
 run_tool_tests "$@"

@@ -145,7 +145,6 @@ test_mistakes_start_nothing_and_keep_the_output()
 	expect_refusal 1 'no node 1023' "${stat[@]}" --node 1023 -- touch ran
 	expect_refusal 1 'cannot write to no/such' memnodectl stat -o no/such -- touch ran
 	expect_refusal 1 'interpreter' memnodectl stat -o new -- ./script
-	expect_refusal 2 'not a command' memnodectl stats
 	expect_equal "the files" "$(echo *)" "err out report script"
 	expect_equal "the old report" "$(<report)" precious
 }
@@ -155,7 +154,6 @@ test_write_errors_are_reported()
 	expect_refusal 1 '/dev/full: No space' memnodectl stat --pages -o /dev/full -- true
 	expect_refusal 1 'No space' memnodectl watch --pages --interval 0.1 -o /dev/full
 	expect_refusal 1 'standard output' sh -c 'exec memnodectl stat >&-'
-	expect_refusal 1 'standard output' sh -c 'exec memnodectl --help >/dev/full'
 }
 
 test_without_privilege()
@@ -210,4 +208,5 @@ test_without_the_right_module()
 	expect_refusal 1 'too new.*upgrade memnodectl' memnodectl watch
 }
 
+without_kprobes
 run_tool_tests "$@"

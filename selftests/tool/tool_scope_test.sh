@@ -191,4 +191,5 @@ test_from_a_cgroup_namespace()
 	expect_json '.pages.rows | known | map([.count, .cgroup])' '[[5,"/memnode"]]'
 }
 
+without_kprobes
 run_tool_tests "$@"

@@ -53,6 +53,7 @@ test_slab()
 # Debian's kernels have no such copies, so the exerciser makes their namesakes.
 test_copies_of_a_kmalloc_cache_are_one()
 {
+	without_kprobes
 	measure --slab --site exerciser_cache_alloc --cache "*-100" -- sh -ec "for name; do
 			exercise cache=kmalloc-\$name objects=0 alloc=10 free=10 <$BATCH
 		done" - rnd-01-100 rnd-15-100 part-07-100 rnd-1-100
@@ -104,6 +105,7 @@ test_every_key()
 test_text()
 {
 	need_two_nodes
+	without_kprobes
 	expect_status 0 memnodectl stat --cross-node --site $PAGE_SITE -- \
 		exercise pages=1 "${STEPS[@]}" <$BATCH
 	expect_equal "standard output" "$(<out)" ""
@@ -121,6 +123,7 @@ test_watch_counts_each_event_once()
 {
 	local step='exercise alloc=10 free=4; sleep 0.3'
 
+	without_kprobes
 	memnodectl watch --pages --json -o lines --interval 0.2 --site $PAGE_SITE -- \
 		sh -c "exercise pages=0; $step; $step; $step" <$BATCH
 	jq -s . lines >out
@@ -133,6 +136,7 @@ test_watch_counts_each_event_once()
 
 test_watch_ends()
 {
+	without_kprobes
 	expect_status 0 memnodectl watch --interval 0.1 --count 3
 	expect_equal blocks "$(grep -c ' seconds of the whole system$' out)" 3
 
@@ -161,6 +165,7 @@ test_a_full_table_warns_and_keeps_its_totals()
 {
 	local steps=(sites=0 alloc=1000 free=1000)
 
+	without_kprobes
 	set_parameter rows 64
 	set_parameter scope_rows 64
 	measure --pages --site 'exerciser_site_*' -- exercise "${steps[@]}"
@@ -179,6 +184,7 @@ test_hostile_names_stay_text()
 	local flags=(--pages --site "$PAGE_SITE" --by 'process,cgroup')
 	local command=("${IN_CGROUP[@]}" "$cgroup" exercise "name=$comm" pages=0 alloc=7)
 
+	without_kprobes
 	make_cgroup '<'
 	make_cgroup "$cgroup"
 	measure "${flags[@]}" -- "${command[@]}"

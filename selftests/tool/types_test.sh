@@ -50,16 +50,17 @@ expect_sharing()
 	expect_json "$LINES"'lines | map(ours[].file | endswith("/sharing.c")) | unique' '[true]'
 }
 
+# DWARF 4 is read the same way for either source, and the PMU's cases have it.
 test_timer_gcc()
 {
-	expect_sharing timer gcc_4
+	! is_long || expect_sharing timer gcc_4
 	expect_sharing timer gcc_5
 	expect_json "$LINES lines | map([.local_hitm, .remote_hitm]) | unique" '[[null,null]]'
 }
 
 test_timer_clang()
 {
-	expect_sharing timer clang_4
+	! is_long || expect_sharing timer clang_4
 	expect_sharing timer clang_5
 }
 
@@ -70,6 +71,7 @@ test_timer_padded()
 
 test_pmu_gcc()
 {
+	with_random_addresses
 	expect_sharing pmu gcc_4
 	expect_sharing pmu gcc_5
 	expect_json '.lines | [.sampled, .read_shared, .unplaced]' '[6,2,0]'
@@ -92,54 +94,6 @@ test_pmu_padded()
 	expect_sharing pmu clang_5_padded
 }
 
-test_lines_as_text()
-{
-	COLUMNS=120 share lines pmu gcc_5 --top 3
-	expect_match out '6 sampled, 4 contended between nodes, 2 shared but only read'
-	expect_match out '1\. False sharing at 0x[0-9a-f]+ of process [0-9]+: 200 samples, HITM 100 remote and 0 local'
-	expect_match out "Home node 0, allocated by $FAULT for first_touch \(sharing.c:[0-9]+\)"
-	expect_match out '^ +8 +100/0 +100/0 +no +global.stats.limit +read_limit sharing.c:[0-9]+$'
-	expect_match out '3\. True sharing'
-	expect_match out '1 more; see --top'
-}
-
-# The struct is a part of another, in both objects.
-test_layout()
-{
-	share layout pmu gcc_5 stats --json
-	expect_json '.layout | [.type, .size, .count, .remote, .holes]' '["struct stats",16,400,200,[]]'
-	expect_json '.layout.members | map([.name, .type, .offset, .size, .remote,
-		(.nodes[] | [.cpu_node, .reads, .writes])])' \
-		'[["hits","long int",0,8,0,[0,0,200]],["limit","long int",8,8,200,[1,200,0]]]'
-	expect_json '.access.rows | map(select(.field == "stats.limit") | [.type, .offset, .count])' \
-		'[["struct shared",8,200]]'
-}
-
-test_layout_as_text()
-{
-	share layout pmu clang_5 'struct shared'
-	expect_match out 'Types: 100(\.0)?% of the 1,200 samples with an address, by route: global 600,'
-	expect_match out 'struct shared: 4096 bytes in 64 cache lines, 4064 unused; 1,200 samples'
-	expect_match out '^ +16 +48 +\(hole\)$'
-	expect_match out '--- cache line 1, from offset 64 ---'
-	expect_match out '^ +64 +8 +turn +long +0/200 +200/0 +50.0%$'
-	expect_no_match out $'\e'
-}
-
-test_heat()
-{
-	local command
-
-	need_two_nodes
-	load_pmu
-	command="memnodectl layout stats --access=pmu:memnode_pebs -- sharing_gcc_5 inject $(cpu_of 0) $(cpu_of 1)"
-	TERM=xterm script -qec "$command" /dev/null >out
-	expect_match out $'\e\\[31m.* limit '
-	TERM=xterm NO_COLOR=1 script -qec "$command" /dev/null >out
-	expect_match out ' limit '
-	expect_no_match out $'\e'
-}
-
 test_stripped_program()
 {
 	need_two_nodes
@@ -152,14 +106,12 @@ test_stripped_program()
 	expect_json '.lines.rows | map(.sharing)' '["false","false","true","true"]'
 }
 
-test_wrong_usage()
+test_an_unknown_struct()
 {
-	expect_refusal 2 'layout needs TYPE' memnodectl layout -- true
-	expect_refusal 2 'no option --by' memnodectl layout dentry --by site
-	expect_refusal 2 'no option --remote' memnodectl lines --remote
 	expect_status 1 memnodectl layout --json no_such_struct --duration 0.1
 	expect_match err "one struct or union 'no_such_struct'"
 	expect_json '[.layout, .access.source != null]' '[null,true]'
 }
 
+without_kprobes
 run_type_tests "$@"

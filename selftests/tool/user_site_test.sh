@@ -33,9 +33,9 @@ observe()
 	jq -r '.warnings[], (.pages.rows[] | select(.migratetype == "movable") |
 		[.pid, .count, .user_site, .user_file, .user_line, .user_via,
 		 .user_dso] | @tsv)' out >lines
-	sed '/\t/d' lines | tee warnings
-	sed -n '/\t/p' lines >rows
-	awk '$2 >= 50' rows
+	: >warnings
+	: >rows
+	awk '!/\t/ { print >"warnings"; print; next } { print >"rows" } $2 >= 50' lines
 }
 
 # pages PID CONDITION: adds up the rows that meet a condition in awk.
@@ -48,9 +48,10 @@ pages()
 # expect_named COUNT [CONDITION]: that many workloads ran, and all were right.
 expect_named()
 {
-	local pid count line file name
+	local workloads pid count line file name
 
-	expect_equal "the number of workloads" "$(wc -l <expected)" "$1"
+	mapfile -t workloads <expected
+	expect_equal "the number of workloads" ${#workloads[@]} "$1"
 	while read -r pid count line file name; do
 		expect_equal "the count for $name at $file:$line in $pid" \
 			"$(pages "$pid" "name == \"$name\" && line == $line &&
@@ -71,6 +72,7 @@ expect_unnamed()
 
 test_own_functions()
 {
+	with_random_addresses
 	observe 'for name in leaf clone inlined fork library; do
 			"$workload"_pie $name
 		done
@@ -81,6 +83,8 @@ test_own_functions()
 
 test_callers_of_libc()
 {
+	with_debug_files
+	with_random_addresses
 	observe 'for name in memset memcpy read threaded-read nested-read; do
 			"$workload"_pie $name
 		done'
@@ -106,6 +110,7 @@ test_vdso()
 {
 	local pid count name
 
+	with_random_addresses
 	observe '"$workload"_pie vdso'
 	read -r pid count _ _ name <expected
 	expect_equal "the count for time()" "$(pages "$pid" \
@@ -246,6 +251,7 @@ start_sites()
 
 test_recorded_before_the_run()
 {
+	with_random_addresses
 	start_sites
 	for name in leaf memset nested-read library; do
 		serve "${workload}_pie" $name
@@ -376,4 +382,5 @@ test_too_few_descriptors()
 		memnodectl stat --pages --by user_site -- echo started
 }
 
+without_kprobes
 run_tool_tests "$@"

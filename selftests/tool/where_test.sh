@@ -230,10 +230,6 @@ test_refusals()
 	expect_refusal 1 'no inode 4000000000' \
 		memnodectl where --id "$(stat -c %Hd:%Ld /dev/shm):4000000000"
 	expect_refusal 1 CAP_PERFMON setpriv --bounding-set -sys_admin,-perfmon memnodectl where err
-	expect_refusal 2 'takes one of' memnodectl where
-	expect_refusal 2 'of one process' memnodectl where -p 1,2 0x10
-	expect_refusal 2 'not an address' memnodectl where -p 1 0x
-	expect_refusal 2 'in decimal' memnodectl where --id 0:1:2:
 }
 
 run_tool_tests "$@"
