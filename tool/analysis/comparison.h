@@ -43,7 +43,7 @@ static inline bool share_applies(enum share_kind kind,
 	return kind == SHARE_REMOTE || tracker != MEMNODE_TRACKER_ACCESS;
 }
 
-/* From 0 to 1; 0 if the total is. */
+/* From 0 to 1. An empty total gives 0. */
 double share_fraction(struct share share);
 
 /* In percent of the old share: infinite from 0, and 0 if it stayed there. */

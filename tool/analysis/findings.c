@@ -318,7 +318,7 @@ void findings_collect(struct report *report)
 
 	findings->enabled = report->nr_sections && !query->layout &&
 			    !query->lines && !query->live;
-	/* With one node there is nothing to find, and nothing to miss. */
+	/* With one node, no kind applies, so none is reported as skipped. */
 	if (!findings->enabled || report->axis.count < 2)
 		return;
 

@@ -65,7 +65,7 @@ struct culprit {
 struct finding {
 	enum finding_kind kind;
 	double weight; /* up to 100 */
-	bool hedged; /* the evidence allows an innocent cause */
+	bool hedged; /* the evidence may have a harmless cause */
 	uint64_t count, bytes; /* of the evidence; samples have no bytes */
 	uint64_t total; /* what @count is a share of */
 	struct culprit culprit;

@@ -25,7 +25,7 @@ struct layout {
 struct layout *layout_new(struct type *type);
 void layout_free(struct layout *layout);
 
-/* Counts @access if it lies in the type, also where that is part of another. */
+/* Counts @row if it lies in the type, also where that is part of another. */
 void layout_add(struct layout *layout, const struct row *row);
 
 #endif

@@ -11,7 +11,7 @@
 enum crossing {
 	NOT_CROSSED,
 	CROSSED,
-	CROSSED_INCIDENTALLY, /* freed by no consumer, or the observer's own */
+	CROSSED_INCIDENTALLY, /* not a consumer's free, or the tool's own */
 	NR_CROSSINGS
 };
 

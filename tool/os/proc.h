@@ -23,7 +23,7 @@ struct proc_mapping {
 typedef void proc_mapping_fn(void *context, const struct proc_mapping *mapping);
 
 struct thread_name {
-	pid_t pid, tid; /* 0 unless there is a row for each thread */
+	pid_t pid, tid; /* 0 if it stands for no single thread */
 	char comm[64];
 };
 

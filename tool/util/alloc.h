@@ -33,7 +33,7 @@ void *array_grow(void *array, size_t count, size_t size);
 		&(array)[(count)++];                                  \
 	})
 
-/* qsort() must not be given the NULL that an empty such array is. */
+/* Such an array is NULL while it is empty, which qsort() does not allow. */
 #define array_sort(array, count, compare) \
 	((count) ? qsort(array, count, sizeof(*(array)), compare) : (void)0)
 

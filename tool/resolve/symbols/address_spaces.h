@@ -7,7 +7,7 @@
 
 #define ANONYMOUS_NAME "[anon]"
 
-/* In mappings: some 35,000 small programs, or 10,000 with their data. */
+/* In mappings: about 25 MiB, for 35,000 small programs, or 10,000 with data. */
 #define MAX_HISTORY (512 * 1024)
 
 struct address_spaces;
@@ -34,7 +34,7 @@ enum mapping_status {
 struct found_mapping {
 	struct mapper mapper;
 	struct binary *binary; /* NULL for anonymous memory */
-	const struct backing *backing; /* instead, if data is followed */
+	const struct backing *backing; /* set instead of @binary for data */
 };
 
 /*

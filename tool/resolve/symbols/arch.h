@@ -11,7 +11,7 @@
 /* A 32-bit process lives below this address, and has another vdso. */
 #define ARCH_COMPAT_ADDRESS_LIMIT (1ULL << 32)
 #else
-/* No file matches, so code is named but never stepped out of. */
+/* No file matches, so code is named, but libc's callers are not found. */
 #define ARCH_ELF_MACHINE EM_NONE
 #define ARCH_DWARF_STACK_POINTER 0
 #define ARCH_COMPAT_ADDRESS_LIMIT (1ULL << 32)

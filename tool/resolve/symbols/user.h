@@ -20,7 +20,7 @@ struct user_symbols *user_symbols_new(size_t max_descriptors,
 				      size_t max_history);
 void user_symbols_close(struct user_symbols *symbols);
 
-/* Do without files, lines and inlined functions, which cost the most. */
+/* Skips files, lines and inlined functions, which cost the most. */
 void user_symbols_skip_dwarf(struct user_symbols *symbols);
 
 /* Reads the C library's symbols now, as nearly every site will need them. */

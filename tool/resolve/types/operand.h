@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What an instruction's operands are, by DWARF and by what ran before. */
+/* The values and types of one instruction's operands. */
 #ifndef MEMNODE_RESOLVE_TYPES_OPERAND_H
 #define MEMNODE_RESOLVE_TYPES_OPERAND_H
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Gives each access its type and field, by the most exact route that knows. */
+/* Gives each access its type and field, by the most exact route that has one. */
 #ifndef MEMNODE_RESOLVE_TYPES_RESOLVER_H
 #define MEMNODE_RESOLVE_TYPES_RESOLVER_H
 
@@ -20,7 +20,7 @@ void type_resolver_free(struct type_resolver *resolver);
 void type_resolver_resolve(struct type_resolver *resolver,
 			   struct access *access);
 
-/* The most sampled struct or union that answers to @name, or NULL. */
+/* The most sampled struct or union that is called @name, or NULL. */
 struct type *type_most_sampled(const struct snapshot *snapshot,
 			       const char *name);
 

@@ -7,8 +7,7 @@
 #include "model/typing.h"
 
 struct type_result {
-	enum type_cause
-		cause; /* why there is no type; if set, the rest is not */
+	enum type_cause cause; /* why there is no type; or 0 */
 	struct type_place place;
 	const char *variable; /* or NULL; valid while its file is open */
 };

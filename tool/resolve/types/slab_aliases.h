@@ -9,7 +9,7 @@
 void slab_aliases_read(const char *root, const struct snapshot *snapshot,
 		       struct names *names);
 
-/* Where a row's site shows which name was meant, gives the row that cache. */
+/* Renames each row's merged cache, if the row's site shows the name meant. */
 void slab_aliases_resolve(const struct snapshot *snapshot, struct names *names);
 
 #endif

@@ -8,11 +8,11 @@
 
 struct slab_types;
 
-/* @sysfs is where that is mounted. It and @pool must outlive the result. */
+/* @sysfs is the mount point of sysfs. It and @pool must outlive the result. */
 struct slab_types *slab_types_new(const char *sysfs, struct type_pool *pool);
 void slab_types_free(struct slab_types *slab);
 
-/* @module, or NULL, is that of the accessing code, which may own the cache. */
+/* @module, or NULL, has the accessing code. Its BTF is searched too. */
 struct type_result slab_types_find(struct slab_types *slab,
 				   const struct cache *cache,
 				   const char *module, uint64_t offset);
