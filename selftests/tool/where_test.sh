@@ -106,7 +106,7 @@ expect_page()
 
 	printf -v start %#x $(($1 / PAGE * PAGE))
 	where -p "$pid" "$(printf %#x $(($1)))"
-	expect_json '[.page[], (.rows | total)]' "[\"$start\",\"$2\",$3,$4]"
+	expect_json '[(.page | .address, .state, .home), (.rows | total)]' "[\"$start\",\"$2\",$3,$4]"
 }
 
 test_address()
