@@ -195,9 +195,10 @@ int mn_hold_detach(struct mn_hold *hold, kuid_t starter, struct netlink_ext_ack 
 /* Make the standing hold while the module loads, when there is no other. */
 int mn_hold_autostart(const struct mn_hold_request *request)
 {
-	int err = open_hold(mn_holds, request, NULL);
+	int err;
 
 	lockdep_assert_held(&mn_lock);
+	err = open_hold(mn_holds, request, NULL);
 	if (err)
 		return err;
 	mn_holds->standing = true;
@@ -211,7 +212,7 @@ void mn_hold_release(struct mn_hold *hold)
 	struct sock *socket = hold->socket;
 
 	lockdep_assert_held(&mn_lock);
-	/* Its readers have no hold that would stop another from taking its place. */
+	/* Its readers have no hold of their own, and could go on to read another standing hold. */
 	if (hold->standing)
 		mn_store_interrupt_dumps();
 	mn_sampler_close(mn_hold_index(hold));

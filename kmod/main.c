@@ -106,7 +106,7 @@ static int __init mn_init(void)
 		goto exit_samplers;
 	err = autostart_init();
 	if (err)
-		goto exit_tidy;
+		goto exit_gc;
 	err = mn_netlink_init();
 	if (err)
 		goto exit_autostart;
@@ -114,7 +114,7 @@ static int __init mn_init(void)
 
 exit_autostart:
 	release_standing_hold();
-exit_tidy:
+exit_gc:
 	mn_gc_exit();
 exit_samplers:
 	mn_samplers_exit();

@@ -19,6 +19,7 @@
 	 (BIT(MEMNODE_SOURCE_HARDWARE) | BIT(MEMNODE_SOURCE_FAULTS) | \
 	  IS_ENABLED(CONFIG_X86_64) * BIT(MEMNODE_SOURCE_TIMER)))
 
+/* One perf event. The members without a comment are as in struct perf_event_attr. */
 struct mn_event_request {
 	u64 config;
 	u64 config1;
@@ -26,13 +27,13 @@ struct mn_event_request {
 	u8 precise_ip;
 	u8 op;		/* enum memnode_op, for samples that do not say */
 	bool exclude_guest;
-	struct cpumask cpus;
+	struct cpumask cpus;	/* on which to open it */
 };
 
 /* Requests are compared as bytes, so start from zeroed memory. */
 struct mn_source_request {
 	enum memnode_source kind;
-	u32 frequency;
+	u32 frequency;	/* samples a second; 0 for one at every event */
 	u32 nr_events;
 	struct mn_event_request events[MEMNODE_MAX_EVENTS];
 };
@@ -57,7 +58,7 @@ struct mn_source_cpu {
  * @link: in the list of all sources
  * @cpus: the counters
  * @events: the contexts of their overflow handlers
- * @request: what they count; its frequency is in samples a second, or 0 for every event
+ * @request: what they count
  */
 struct mn_source {
 	unsigned long holds;
@@ -113,7 +114,7 @@ struct mn_access_row {
 
 struct mn_topk {
 	u32 nr_rows;
-	bool used;
+	bool used;	/* since it was last cleared */
 	u64 *overflow;	/* by home; the last is for samples that have none */
 	struct mn_access_row rows[];
 };

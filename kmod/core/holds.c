@@ -131,13 +131,13 @@ static u64 later_bound(u64 bound, u64 candidate, u64 limit)
 u64 mn_holds_epoch_floor(u64 of)
 {
 	const struct mn_hold *hold;
-	u64 band = 0;
+	u64 floor = 0;
 
 	lockdep_assert_held(&mn_lock);
 	mn_for_each_hold(hold) {
-		band = later_bound(band, hold->first_epoch, of);
-		band = later_bound(band, hold->closed_epoch, of);
-		band = later_bound(band, hold->open_epoch, of);
+		floor = later_bound(floor, hold->first_epoch, of);
+		floor = later_bound(floor, hold->closed_epoch, of);
+		floor = later_bound(floor, hold->open_epoch, of);
 	}
-	return band;
+	return floor;
 }

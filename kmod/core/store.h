@@ -137,7 +137,7 @@ struct mn_user_site {
 			u8 caller_words[MEMNODE_MAX_CALLERS];
 			u32 pid;
 			u64 program;	/* mn_program_of() */
-			u32 stamp;
+			u32 stamp;	/* as MEMNODE_A_STAMP */
 			u32 caller_stamps[MEMNODE_MAX_CALLERS];
 			u32 spare;
 		} key;
@@ -246,6 +246,12 @@ struct mn_outcome {
 	struct mn_series series;
 };
 
+/**
+ * struct mn_store - one node's tables; their entries follow it in the same allocation
+ * @tables: by enum mn_table_type
+ * @bytes: of that allocation
+ * @node: whose CPUs insert here
+ */
 struct mn_store {
 	struct mn_table tables[MN_NR_TABLES];
 	size_t bytes;
@@ -276,7 +282,7 @@ void mn_store_set_gc_threshold(struct mn_table *table);
 void mn_store_interrupt_dumps(void);
 u32 mn_store_dump_seq(void);
 
-/* A walk over one table in every store. */
+/* A walk over one table in every store. @table and @index are those of the current entry. */
 struct mn_walk {
 	enum mn_table_type type;
 	struct mn_store *store;

@@ -6,8 +6,8 @@
 
 #include <linux/ktime.h>
 
-#include "core/stack/stack.h"
 #include "access/sampler.h"
+#include "core/stack/stack.h"
 #include "gc/gc.h"
 #include "netlink/netlink.h"
 
@@ -21,7 +21,7 @@ struct dump {
 	bool hold_live;
 };
 
-/* Each fills in the message for one entry, or returns -EMSGSIZE, or DUMP_SKIP. */
+/* From a function that fills in an entry's message, beside 0 and -EMSGSIZE: send none. */
 #define DUMP_SKIP 1
 
 /* Too large for the stack. mn_lock covers it. */

@@ -86,7 +86,7 @@ static inline u32 mn_stack_if_valid(u32 ref, u32 generation)
 struct mn_symbol {
 	const char *name;	/* NULL if unknown */
 	const char *module;	/* NULL in the core kernel */
-	u32 offset;
+	u32 offset;		/* bytes from the symbol's start */
 	u32 flags;		/* enum memnode_frame_flag */
 	char text[KSYM_SYMBOL_LEN];
 };
