@@ -160,8 +160,7 @@ readonly IN_CGROUP=(sh -c 'echo $$ >"/sys/fs/cgroup/$0/cgroup.procs" && exec "$@
 # as_nobody CAPABILITIES ARGUMENT...: memnodectl with only those, such as +perfmon.
 as_nobody()
 {
-	cp "$installed/memnodectl" .
-	chmod 755 .
+	[[ -e memnodectl ]] || { cp "$installed/memnodectl" . && chmod 755 .; }
 	setpriv --reuid=65534 --regid=65534 --clear-groups --inh-caps="$1" --ambient-caps="$1" \
 		./memnodectl "${@:2}"
 }
@@ -174,6 +173,11 @@ kill_jobs()
 	for pid in $(jobs -pr); do
 		kill -KILL "$pid" || true
 	done
+}
+
+has_stopped()
+{
+	[[ $(<"/proc/$1/status") == *$'State:\tT'* ]]
 }
 
 holds_are()

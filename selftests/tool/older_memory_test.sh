@@ -10,41 +10,32 @@
 readonly POOL=2048
 readonly POOL_ROWS='.access.rows | map(select(.symbol == "read_pool" and .home == 1))'
 
-# serve [PREFIX...]: sets "pid" to a tenant on node 0, whose pool is on node 1.
-serve()
+# settle [PREFIX...]: sets "pid" to a tenant on node 0, whose pool is on node 1.
+# It has stopped itself: emulated CPUs take turns, so a busy one slows the rest.
+settle()
 {
 	need_two_nodes
 	without_balancing
 	defer kill_jobs
 	"$@" tenant serve &
 	pid=$!
-	wait_until test -e ready
+	wait_until has_stopped "$pid"
 }
 
-# The same, but stopped: emulated CPUs take turns, so a busy one slows the rest.
-settle()
-{
-	serve "$@"
-	kill -STOP "$pid"
-}
-
-# Waits for the tenant to have run, however slow the machine is.
-write_pause()
-{
-	cat >pause <<-END
-	#!/bin/sh
-	ticks() { cut -d' ' -f14 /proc/$pid/stat; }
-	end=\$((\$(ticks) + 50))
-	while [ "\$(ticks)" -lt \$end ]; do sleep 0.5; done
-	END
-	chmod +x pause
-}
-
-# sample COMMAND FLAG...: of the tenant.
+# sample COMMAND FLAG...: the tenant runs for half a second of its own time,
+# however slow the machine is.
 sample()
 {
-	write_pause
-	memnodectl "$@" -p "$pid" -o out -- ./pause
+	cat >resume <<-'END'
+		pid=$1
+		count_ticks() { read -r line </proc/$pid/stat; set -- $line; ticks=${14}; }
+		count_ticks
+		end=$((ticks + 50))
+		kill -CONT $pid
+		while [ $ticks -lt $end ]; do sleep 0.5; count_ticks; done
+		kill -STOP $pid
+	END
+	memnodectl "$@" -p "$pid" -o out -- sh resume "$pid"
 }
 
 test_start_names_live_memory()
@@ -58,7 +49,7 @@ test_start_names_live_memory()
 test_start_names_samples()
 {
 	start --by site,user_site,process
-	serve
+	settle
 	sample stat --json --by symbol,user_site
 	expect_json "$POOL_ROWS | map([.user_site, .untracked, .uncollected])" '[["fill_pool",null,null]]'
 	expect_json '.access.summary | [.tracked_bytes >= '$POOL' * 4096, .tracked_bytes < 2 * '$POOL' * 4096]' \
@@ -73,7 +64,7 @@ test_start_names_samples()
 test_a_key_that_start_lacks()
 {
 	start --by site
-	serve
+	settle
 	sample record
 	mv out capture
 	memnodectl report -i capture --access --by symbol,site,user_site --json -o out

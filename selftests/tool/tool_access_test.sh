@@ -41,13 +41,44 @@ stop()
 	wait "$1" || :
 }
 
-# serve STEP...: leaves the reader running until the case ends, as $server.
+# serve STEP...: starts the reader as $server, until the case ends. It runs only
+# while it is sampled: emulated CPUs take turns, so a busy one slows the rest.
 serve()
 {
-	reader "$@" >regions &
+	setsid reader "$@" >regions &
 	server=$!
-	defer stop "$server"
-	wait_until grep -qs '^$' regions
+	defer end_server
+	wait_until is_ready
+	kill -STOP -- "-$server"
+}
+
+is_ready()
+{
+	local lines
+
+	[[ -s regions ]] && mapfile -t lines <regions && [[ ! ${lines[-1]} ]]
+}
+
+end_server()
+{
+	kill -KILL -- "-$server"
+	wait "$server" || :
+}
+
+# sample_server SECONDS FLAG...
+sample_server()
+{
+	memnodectl stat -o out "${@:2}" -p "$server" -- \
+		sh -c 'kill -CONT -$0; sleep $1; kill -STOP -$0' "$server" "$1"
+}
+
+# Lets the server run for an interval of "watch", once that has begun.
+run_for_an_interval()
+{
+	[[ -s intervals ]] || return 0
+	kill -CONT -- "-$server"
+	nap 0.5
+	kill -STOP -- "-$server"
 }
 
 # The last interval, with the rows of all.
@@ -63,10 +94,11 @@ watch_until()
 {
 	local watcher end=$((SECONDS + 90))
 
+	: >intervals
 	memnodectl watch --json --interval 0.5 "${@:2}" >intervals &
 	watcher=$!
 	defer stop "$watcher"
-	until nap 0.5 && gathered "$1"; do
+	until run_for_an_interval && nap 0.25 && gathered "$1"; do
 		if ((SECONDS > end)) || ! kill -0 "$watcher"; then
 			expect "$1"
 		fi
@@ -138,6 +170,7 @@ test_mappings_after_exit()
 {
 	need_timer
 	need_two_nodes
+	without_kprobes
 	with_random_addresses
 	enter_tmpfs
 	sample --json --access=timer --by symbol,mapping -- on=0 home=1 "${KINDS[@]}" \
@@ -150,12 +183,12 @@ test_mappings_of_a_running_process()
 {
 	need_timer
 	need_two_nodes
+	without_kprobes
 	with_random_addresses
 	enter_tmpfs
 	serve on=0 home=1 "${KINDS[@]}" ready $FOREVER
 	rm files/shared
-	memnodectl stat --json -o out --access=timer --by symbol,mapping -p "$server" \
-		--duration "$(scaled 0.7 2)"
+	sample_server "$(scaled 0.7 2)" --json --access=timer --by symbol,mapping
 	expect_mappings "$(mapping_names true)"
 }
 
@@ -163,6 +196,7 @@ test_huge_and_moved_mappings()
 {
 	local pool=/proc/sys/vm/nr_hugepages
 
+	without_kprobes
 	[[ -e $pool ]] || skip "needs hugetlb"
 	defer write_file $pool "$(<$pool)"
 	write_file $pool $(($(<$pool) + 4))
@@ -179,6 +213,7 @@ test_huge_and_moved_mappings()
 # perf on Linux 6.1 does not name a heap that has been split.
 test_memory_where_another_mapping_was()
 {
+	without_kprobes
 	enter_tmpfs
 	sample --json --access=faults --by symbol,mapping,page -- heap onto=files/a \
 		into=files/b blank=files/c onto-heap moved-copy=files/d copy=files/e
@@ -191,6 +226,7 @@ test_memory_where_another_mapping_was()
 test_faults_are_first_touches()
 {
 	need_two_nodes
+	without_kprobes
 	sample --json --access=faults --by symbol,line --remote -- on=0 home=1 memfd read=300
 	expect ".access.rows | within(0) | total == $((256 * 1024 / $(getconf PAGESIZE))) and
 		all(.symbol == \"fill_region\" and .home == 1 and .page_offset == 0)"
@@ -240,7 +276,7 @@ test_already_running()
 		.untracked and .mapping == "[shmem]" and .home == 1 and .pfn)'
 	expect '.access.summary | .resident_bytes >= 256 * 1024 and .tracked_bytes < 128 * 1024'
 
-	memnodectl stat -o out --access --by site -p "$server" --duration 1
+	sample_server "$(scaled 0.5 1)" --access --by site
 	expect_match out '0 +1 +b +allocated before tracking$'
 	expect_match out 'Memory: about .* resident; .* tracked'
 }
@@ -248,6 +284,7 @@ test_already_running()
 test_no_pmu()
 {
 	need_timer
+	without_kprobes
 	memnodectl status --json >out
 	holds '.access.sources[0].available | not' || skip "needs a machine without a PMU"
 	expect '.access.sources | (.[0].reason | length > 0) and .[1].available and .[2].available'
@@ -274,6 +311,7 @@ test_frequency_limit()
 	local limit=/proc/sys/kernel/perf_event_max_sample_rate
 
 	need_timer
+	without_kprobes
 	defer write_file $limit "$(<$limit)"
 	write_file $limit 500
 	expect_refusal 1 'perf_event_max_sample_rate, which is 500' memnodectl stat -F 501 -- true
@@ -285,6 +323,7 @@ test_frequency_limit()
 test_draining_keeps_rows()
 {
 	need_timer
+	without_kprobes
 	set_parameter access_rows 256
 	sample --json --access=timer -F 250 --by line -- anon anon anon anon read=4000
 	expect '.access | (.rows | length) > 256 and
@@ -294,6 +333,7 @@ test_draining_keeps_rows()
 
 test_hostile_file_name()
 {
+	without_kprobes
 	enter_tmpfs
 	mkdir $'files/a"\n\e[2J<'
 	sample --json --access=faults --by mapping -- $'file=files/a"\n\e[2J</script>\xff'
@@ -306,6 +346,7 @@ test_hostile_file_name()
 
 test_pfn_needs_privilege()
 {
+	without_kprobes
 	command -v setpriv >/dev/null || skip "needs setpriv"
 	setpriv --bounding-set=-sys_admin memnodectl stat --json -o out --access=faults \
 		--by page -- reader memfd >regions
@@ -317,6 +358,7 @@ test_pfn_needs_privilege()
 test_default_view_without_names()
 {
 	need_timer
+	without_kprobes
 	(ulimit -n 24 && sample --json -- anon read=500)
 	expect '.pages.rows and (.access.rows | total > 0 and reads == []) and
 		any(.warnings[]; test("ulimit -n"))'

@@ -2,16 +2,15 @@
 /*
  * A program whose pool, of 2048 pages, is first touched on the last node.
  *
- * tenant serve: moves to the first node, creates the file "ready", and reads
- * the pool until it is killed.
+ * tenant serve: moves to the first node and stops itself. Once continued, it
+ * reads the pool until it is killed.
  *
  * tenant displaced: stays, sends the pool to the first node, and reads it there
  * for a while.
  */
-#include <fcntl.h>
+#include <signal.h>
 #include <string.h>
 #include <time.h>
-#include <unistd.h>
 
 #include "lib/memory.h"
 #include "lib/nodes.h"
@@ -55,7 +54,7 @@ int main(int argc, char **argv)
 
 	if (serves) {
 		run_on_node(near_node);
-		close((int)MUST(creat("ready", 0644)));
+		MUST(raise(SIGSTOP));
 	} else {
 		move_pages_to(pool, POOL_PAGES, near_node);
 	}
