@@ -137,6 +137,30 @@ TEST_F(small_table, keeps_a_scope_exact_beside_a_noisy_neighbour)
 	session_end(s);
 }
 
+/* The probes run from HOLD on, but a hold counts from its first WINDOW. */
+TEST(objects_before_the_first_window_take_no_room)
+{
+	const int count = 5000;
+	int earlier = BATCH(.source = FROM_KMALLOC, .size = 32,
+			    .capacity = ROW);
+	int later = BATCH(.source = FROM_CACHE, .size = 64, .capacity = count);
+	const struct hold hold = { .trackers = TRACK_SLAB,
+				   .keys = MEMNODE_KEY_SITE };
+	struct session *s;
+
+	memnode_reload();
+	memnode_set("object_mb", 1);
+	s = session_new();
+	ASSERT_EQ(0, client_hold(&s->client, &hold));
+	BATCH_ALLOC(earlier, ROW);
+	client_window(&s->client, &s->closed);
+	BATCH_ALLOC(later, count);
+	session_next(s);
+	EXPECT_EQ(count, OBJECTS(s, LIVE, CACHED));
+	EXPECT_EQ(0, OBJECTS(s, LIVE, ESTIMATED));
+	session_end(s);
+}
+
 /* Makes @count entries, with 1,000 to a directory. */
 static void grow_tree(int count)
 {

@@ -63,8 +63,7 @@ static bool adds_up(const struct account *account)
 	const int64_t rest = account->allocated - account->freed -
 			     account->live - account->overwritten;
 
-	return account->allocated && rest >= -account->leeway &&
-	       rest <= account->no_row + account->leeway;
+	return account->allocated && rest >= 0 && rest <= account->no_row;
 }
 
 static void print_account(const char *name, const struct account *account)

@@ -12,7 +12,6 @@ struct books {
 	/* Since the hold began. */
 	struct account {
 		int64_t allocated, freed, live, overwritten, no_row;
-		int64_t leeway; /* either way, for a total that is an estimate */
 	} accounts[NR_COUNTED];
 	int64_t samples;
 };

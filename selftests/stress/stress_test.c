@@ -85,10 +85,7 @@ TEST_F(stressor, runs)
 	expect_health(_metadata);
 }
 
-/*
- * Merges move weight between cohorts on all CPUs, while reclaim seeks empty ones. They
- * also trade a little with what the module allocated before the hold's first window.
- */
+/* Merges move weight between cohorts on all CPUs, while gc seeks empty ones. */
 TEST(tables_are_full)
 {
 	const int count = 100000;
@@ -109,7 +106,6 @@ TEST(tables_are_full)
 	books_turn(&books);
 	EXPECT_EQ(0,
 		  OBJECTS(books.sampling->session, LIVE, .site = KMALLOC_SITE));
-	books.accounts[MEMNODE_TRACKER_SLAB].leeway = count / 1000;
 	expect_health(_metadata);
 	memnode_reload();
 }

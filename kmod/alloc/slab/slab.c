@@ -278,6 +278,13 @@ void mn_slab_allocated(struct mn_cpubuf *buf, const struct mn_slab_call *call, c
 
 	mn_actor(buf, call->context);
 	cell = mn_objects_find(&mn_slab_objects, (unsigned long)object, &old);
+	/*
+	 * The probes run before a hold's first window, and no hold reports what they see
+	 * then. In a full table, merges with such objects would move weight into or out of
+	 * the totals. A cell that has this address already must still learn of it.
+	 */
+	if (unlikely(!buf->config.holds[SLAB]) && !old.word)
+		return;
 	slot = slab_slot_for_alloc(buf, call, traits_of(buf, call, object, old), object);
 	slot->count++;
 	slot->slack += call->slack;
