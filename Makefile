@@ -4,6 +4,7 @@ KDIR ?= /lib/modules/$(shell uname -r)/build
 BUILD ?= build
 KERNEL ?= 6.12
 KERNELS ?= $(if $(filter arm64,$(ARCH)),6.1 6.12-arm64-16k,6.1 6.12)
+BOOTS ?= 200
 FUZZ_SECONDS ?= 1200
 TOOL_OUTPUT ?= tool
 
@@ -16,8 +17,8 @@ MODULE_DIRS = $(dir $(wildcard Kbuild selftests/modules/Kbuild))
 CHECKED = $(strip $(foreach kernel,$(KERNELS), \
 	$(kernel)$(if $(findstring -,$(kernel)),,$(addprefix -,$(filter arm64,$(ARCH))))))
 
-.PHONY: all module tool modules-for check check-long check-debug fuzz demo bench \
-	lint format docs deb check-packages clean help
+.PHONY: all module tool modules-for quick check check-long check-debug check-boots \
+	fuzz demo bench lint format docs deb check-packages clean help
 
 all: module tool
 
@@ -39,6 +40,9 @@ modules-for:
 	scripts/toolchain.sh $(KERNEL) scripts/kbuild.sh "$$kernel/build" \
 		$(BUILD)/$(KERNEL) $(MODULE_DIRS) W=$(or $(W),1)
 
+quick:
+	@MEMNODE_QUICK=1 scripts/check.sh $(KERNEL)
+
 check:
 	@scripts/check.sh $(CHECKED)
 
@@ -47,6 +51,9 @@ check-long:
 
 check-debug:
 	@scripts/check.sh 6.12-debug
+
+check-boots:
+	@selftests/stress/boots $(KERNEL) $(BOOTS)
 
 fuzz:
 	@selftests/unit/fuzz/run $(FUZZ_SECONDS) $(ONLY)
@@ -85,12 +92,14 @@ help:
 	@echo 'make install-module, install-tool, install-dkms, and uninstall-...'
 	@echo 'make deb                 Debian packages, in BUILD/deb'
 	@echo 'make demo                show memnode in a two-node guest'
+	@echo "make quick               unit tests, and the module's core on one kernel"
 	@echo 'make check               unit tests, and kselftests in guests'
 	@echo '    KERNELS="6.1 6.12"   on these kernels, of 6.1, 6.12 and 7.3'
 	@echo '    ONLY="NAME..."       only these test programs, or "unit"'
 	@echo '    ARCH=arm64           cross-built, in arm64 guests'
 	@echo 'make check-long          the same at full size'
 	@echo 'make check-debug         the kselftests under KASAN, lockdep and more'
+	@echo 'make check-boots         start and stop under load, in each of BOOTS guests'
 	@echo 'make fuzz [ONLY=...]     each parser for FUZZ_SECONDS, by default 1200'
 	@echo 'make check-packages      install and remove the packages in a guest'
 	@echo 'make bench [ONLY=...]    the cost per page, beside bpftrace and perf'
@@ -98,6 +107,6 @@ help:
 	@echo 'make format              reformat the user-space C'
 	@echo 'make docs                the manual, as HTML'
 	@echo 'make modules-for         the modules for a guest, in BUILD/KERNEL'
-	@echo '    KERNEL=6.12          for this kernel; demo and bench take it too'
+	@echo '    KERNEL=6.12          for this kernel; quick, demo and bench take it too'
 	@echo 'make clean               remove all that was built'
 	@echo 'BUILD=DIR names the directory for test builds, by default build.'

@@ -1,50 +1,16 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# check.sh KERNEL...: installs the kselftests for each kernel as a kernel's CI
-# would, then runs them and the unit tests.
+# check.sh KERNEL...: installs the kselftests for each kernel, then runs them and
+# the unit tests.
 
 # shellcheck source=scripts/lib.sh
 . "$(dirname "$0")/lib.sh"
 
-# Prints make's arguments for the user-space programs. Kernels of one series and
-# architecture share their tests, and those of one architecture the tool.
-user_space()
-{
-	local root
-
-	if [[ $(architecture_of "$1") == amd64 ]]; then
-		printf '%s\n' OUTPUT="$build/$(series_of "$1")/selftests" TOOL_OUTPUT="$build/tool"
-		return
-	fi
-	root=$("$top/scripts/arm64-root.sh")
-	printf '%s\n' OUTPUT="$build/$(series_of "$1")-arm64/selftests" \
-		TOOL_OUTPUT="$build/tool-arm64" CROSS_COMPILE=aarch64-linux-gnu- \
-		CC="aarch64-linux-gnu-gcc --sysroot=$root" PKG_CONFIG="$root/pkg-config"
-}
-
-install_kselftests()
-{
-	local kernel source arguments
-
-	mapfile -t arguments < <(user_space "$1")
-	kernel=$("$top/scripts/kernel.sh" "$1")
-	source=$("$top/scripts/kernel-source.sh" "$1")
-	note "building for Linux $(<"$kernel/release")"
-	submake -C "$top/selftests" install KDIR="$kernel/build" KSRC="$source" \
-		INSTALL_PATH="$build/$1/kselftest" MODULE_OUTPUT="$build/$1" "${arguments[@]}" \
-		KBUILD_WRAPPER="$top/scripts/toolchain.sh $1" KBUILD_OPTIONS=W=1
-}
-
 [[ $# != 0 ]] || die "usage: check.sh KERNEL..."
-"$top/scripts/packages.sh" module guest tool tests
-[[ $(architecture_of "$1") == amd64 ]] || "$top/scripts/packages.sh" arm64
-"$top/scripts/fetch.sh" "$@"
-if [[ $(flavour_of "$1") == amd64 ]]; then
+"$top/scripts/kselftests.sh" "$@"
+if [[ $(flavour_of "$1") == amd64 && ${MEMNODE_QUICK-} != 1 ]]; then
 	MEMNODE_SERVERS=$("$top/scripts/servers.sh")
 	export MEMNODE_SERVERS
 fi
-for kernel; do
-	install_kselftests "$kernel"
-done
 note "testing; the logs are in $build/check"
 exec "$top/selftests/guest/check.py" "$build" "$@"

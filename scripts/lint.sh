@@ -96,13 +96,13 @@ check_warnings()
 
 	kernel=$(scripts/kernel.sh $SERIES)
 	source=$(scripts/kernel-source.sh $SERIES)
-	rm -rf "$dir" "$build"/{tool,unit,"$SERIES"/selftests}
+	rm -rf "$dir" "$build"/{tool,unit,selftests,"$SERIES"/selftests}
 	mkdir -p "$dir"
 	"${record[@]}" "${make[@]}" -C tool O="$build/tool" || status=1
 	"${record[@]}" "${make[@]}" -C selftests/unit O="$build/unit" all fuzz-objects ||
 		status=1
-	"${record[@]}" "${make[@]}" -C selftests programs OUTPUT="$build/$SERIES/selftests" \
-		KDIR="$kernel/build" KSRC="$source" || status=1
+	"${record[@]}" "${make[@]}" -C selftests programs OUTPUT="$build/selftests" \
+		PROGRAM_OUTPUT="$build/$SERIES/selftests" KDIR="$kernel/build" KSRC="$source" || status=1
 	# shellcheck disable=SC2086 # a command with its options
 	"${record[@]}" $cc -D_GNU_SOURCE -O2 -c -o "$dir/churn.o" \
 		selftests/bench/churn.c || status=1

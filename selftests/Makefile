@@ -17,6 +17,8 @@ endif
 
 OUTPUT ?= ../build/selftests-$(file <$(KDIR)/include/config/kernel.release)
 override OUTPUT := $(abspath $(OUTPUT))
+# Only the test programs depend on KSRC, so kernels can share the rest.
+PROGRAM_OUTPUT ?= $(OUTPUT)
 MODULE_OUTPUT ?= $(OUTPUT)/modules
 TOOL_OUTPUT ?= $(OUTPUT)/tool
 # A command to run kbuild under, where the kernel needs another compiler.
@@ -27,6 +29,7 @@ ifneq ($(CROSS_COMPILE),)
 CC := $(CROSS_COMPILE)gcc
 CXX := $(CROSS_COMPILE)g++
 endif
+STRIP ?= $(CROSS_COMPILE)strip
 PKG_CONFIG ?= $(CROSS_COMPILE)pkg-config
 CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra
@@ -36,7 +39,7 @@ COMPILE = $(CC) $(TEST_CPPFLAGS) $(CPPFLAGS) $(WARNINGS) $(CFLAGS) -MD -MP -MT $
 
 LIB_OBJECTS := $(patsubst %.c,$(OUTPUT)/%.o,$(wildcard lib/*.c))
 SUITES := kmod stress tool
-PROGRAMS := $(patsubst %.c,$(OUTPUT)/%,$(wildcard $(SUITES:%=%/*_test.c)))
+PROGRAMS := $(patsubst %.c,$(PROGRAM_OUTPUT)/%,$(wildcard $(SUITES:%=%/*_test.c)))
 SCRIPTS := $(wildcard $(SUITES:%=%/*_test.sh))
 DATA := $(wildcard lib/*.sh lib/*.bt)
 YNL := $(KSRC)/tools/net/ynl
@@ -73,7 +76,7 @@ $(OUTPUT)/lib/%.o: lib/%.c
 	@mkdir -p $(@D)
 	$(COMPILE) -c -o $@ $<
 
-$(PROGRAMS): $(OUTPUT)/%: %.c $(LIB_OBJECTS)
+$(PROGRAMS): $(PROGRAM_OUTPUT)/%: %.c $(LIB_OBJECTS)
 	@mkdir -p $(@D)
 	$(COMPILE) $(LDFLAGS) -o $@ $< $(LIB_OBJECTS) $(TEST_LIBS)
 
@@ -84,7 +87,8 @@ $(OUTPUT)/workloads/%: workloads/%.c $(LIB_OBJECTS)
 DEST = $(INSTALL_PATH)/memnode
 LIST = $(INSTALL_PATH)/kselftest-list.txt
 
-# Other collections may have been installed in the same place.
+# Other collections may have been installed in the same place. The tests load
+# memnode.ko hundreds of times, and DWARF would be most of its size.
 install: all
 	$(if $(INSTALL_PATH),,$(error set INSTALL_PATH to say where to install))
 	rm -rf $(DEST)
@@ -93,6 +97,7 @@ install: all
 	install $(wildcard $(KSELFTEST)/kselftest/*.*) $(INSTALL_PATH)/kselftest
 	install -t $(DEST) $(PROGRAMS) $(SCRIPTS) $(WORKLOADS) $(TOOL)
 	install -m 644 -t $(DEST) config settings $(MODULE_OUTPUT)/*.ko
+	$(STRIP) --strip-debug $(DEST)/memnode.ko
 	$(if $(DATA),cp -t $(DEST)/lib $(DATA))
 	$(if $(wildcard $(YNL)),cp -rt $(DEST)/lib $(YNL) ../uapi/memnode.yaml)
 	touch $(LIST)
@@ -100,6 +105,6 @@ install: all
 	printf 'memnode:%s\n' $(sort $(notdir $(PROGRAMS) $(SCRIPTS))) >>$(LIST)
 
 clean:
-	rm -rf $(OUTPUT)
+	rm -rf $(OUTPUT) $(PROGRAM_OUTPUT)
 
--include $(wildcard $(OUTPUT)/*/*.d)
+-include $(sort $(wildcard $(OUTPUT)/*/*.d $(PROGRAM_OUTPUT)/*/*.d))

@@ -5,9 +5,11 @@
 Each kernel's kselftests must be installed in BUILD/KERNEL/kselftest. ONLY in
 the environment picks test programs by pattern, the unit tests by "unit" and the
 fuzzers by "fuzz". Debug and arm64 kernels have their own plans, and only those.
+MEMNODE_QUICK=1 runs the unit tests and quick.plan.
 """
 
 import os
+import re
 import shlex
 import shutil
 import signal
@@ -24,8 +26,10 @@ import tap
 HERE = Path(__file__).resolve().parent
 ONLY = os.environ.get("ONLY", "").replace(",", " ").split()
 LONG = os.environ.get("MEMNODE_LONG") == "1"
+QUICK = os.environ.get("MEMNODE_QUICK") == "1"
 TIME_LIMIT = "7200" if LONG or any("-debug" in word for word in sys.argv) else "1500"
 FUZZ_SECONDS = "120" if LONG else "10"
+RESULT = re.compile(r"(?:not )?ok \d+ (?:selftests: memnode: )?(\S+)")
 
 
 @dataclass
@@ -33,6 +37,7 @@ class Job:
     name: str
     command: list
     allowed_skip: str = None
+    nested: bool = True  # its top-level results are programs, not cases
 
 
 def matches(test, pattern):
@@ -93,35 +98,46 @@ def unit_jobs(build):
     limited = ["timeout", "--foreground", TIME_LIMIT]
     jobs = []
     if not ONLY or "unit" in ONLY:
-        jobs += [Job("counter", [HERE / "tap_test.py"]),
+        jobs += [Job("counter", [HERE / "tap_test.py"], nested=False),
                  Job("unit", [*limited, "make", "-s", "-C", unit, "run",
                               f"O={build}/unit"])]
-    if not ONLY or "fuzz" in ONLY:
-        jobs += [Job("fuzz", [*limited, unit / "fuzz/run", FUZZ_SECONDS])]
+    if "fuzz" in ONLY or (LONG and not ONLY):
+        jobs += [Job("fuzz", [*limited, unit / "fuzz/run", FUZZ_SECONDS], nested=False)]
     return jobs
 
 
 def copy_and_time(output, log):
-    """Beside the log, times.log gets the seconds that each case took."""
-    last = time.monotonic()
+    """Beside the log, times.log gets the seconds that each case took.
+
+    Returns the seconds and the name of each top-level result.
+    """
+    results = []
+    last = began = time.monotonic()
     with log.open("wb", 0) as file, log.with_name("times.log").open("wb", 0) as times:
         for line in output:
             file.write(line)
+            # Building, booting and waiting for a turn to boot come before this.
+            if line.startswith(b"TAP version") and not results:
+                last = began = time.monotonic()
             if line.lstrip(b"# ").startswith((b"ok ", b"not ok ")):
                 before, last = last, time.monotonic()
                 times.write(b"%6.1f %s" % (last - before, line))
+            if result := RESULT.match(line.decode(errors="replace")):
+                results.append((last - began, result[1]))
+                began = last
+    return results
 
 
 def host_jobs(build, kernel):
     """Tests of what reads the tool's output. They boot their own guests."""
     return [Job(test.stem, ["timeout", TIME_LIMIT, test,
-                            build / kernel / "kselftest/memnode", kernel])
+                            build / kernel / "kselftest/memnode", kernel], nested=False)
             for test in sorted(HERE.parent.glob("host/*_test.*"))
             if not ONLY or any(matches(test.name, only) for only in ONLY)]
 
 
 def run(job, build):
-    """Returns the job's tally, and the text to show for it."""
+    """Returns the job's tally, the text to show for it, and its programs' times."""
     log = build / "check" / job.name / "output.log"
     shutil.rmtree(log.parent, ignore_errors=True)
     log.parent.mkdir(parents=True)
@@ -131,34 +147,53 @@ def run(job, build):
     start = time.monotonic()
     with subprocess.Popen(job.command, stdin=subprocess.DEVNULL, env=env,
                           stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as process:
-        copy_and_time(process.stdout, log)
+        times = copy_and_time(process.stdout, log)
+    seconds = time.monotonic() - start
     status = process.returncode
     tally = tap.count(log.read_text(errors="replace"), status, job.allowed_skip)
-    summary = f"{job.name}: {tally} in {time.monotonic() - start:.0f} s"
+    summary = f"{job.name}: {tally} in {seconds:.0f} s"
     if tally.failures:
         summary += f"; see {log.parent}"
-    return tally, "\n".join(tally.failures + [summary])
+    programs = [(taken, f"{name} ({job.name})") for taken, name in times]
+    return (tally, "\n".join(tally.failures + [summary]),
+            programs if job.nested else [(seconds, job.name)])
+
+
+def print_slowest(programs):
+    print("The slowest programs:")
+    for seconds, name in sorted(programs, reverse=True)[:10]:
+        print(f"{seconds:5.0f} s  {name}")
 
 
 def main(build, kernels):
     # Ctrl-C reaches the guests too; do not start the next ones.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
-    jobs = list(filter(None, guest_jobs(build, kernels)))
+    guests = list(filter(None, guest_jobs(build, kernels)))
+    units = unit_jobs(build) if PLAN.stem in ("stock", "quick") else []
     if PLAN.stem == "stock":
-        jobs = unit_jobs(build) + jobs + host_jobs(build, kernels[-1])
-    if not jobs:
+        guests += host_jobs(build, kernels[-1])
+    if not guests and not units:
         sys.exit(f"no test matches ONLY='{' '.join(ONLY)}'")
     total = tap.Tally()
-    with ThreadPoolExecutor(2) as pool:
-        for done in as_completed([pool.submit(run, job, build) for job in jobs]):
-            tally, text = done.result()
+    programs = []
+    # The unit tests run beside the two guests, which are often idle.
+    with ThreadPoolExecutor(2) as guest_pool, ThreadPoolExecutor(1) as unit_pool:
+        running = [unit_pool.submit(run, job, build) for job in units]
+        running += [guest_pool.submit(run, job, build) for job in guests]
+        for done in as_completed(running):
+            tally, text, times = done.result()
             total.add(tally)
+            programs += times
             print(text, flush=True)
+    if not ONLY:
+        print_slowest(programs)
     print(total)
     return bool(total.failures)
 
 
 def plan_for(kernels):
+    if QUICK:
+        return HERE / "quick.plan"
     kinds = {(kernel.split("-") + ["stock"])[1] for kernel in kernels}
     if len(kinds) > 1:
         sys.exit("stock, debug and arm64 kernels cannot be checked in one run")
