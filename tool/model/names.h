@@ -78,6 +78,10 @@ struct cgroup {
 	bool checked; /* for that */
 };
 
+/* The keys that the members of an owner stand for. */
+#define OWNER_KEYS \
+	(MEMNODE_KEY_PROCESS | MEMNODE_KEY_THREAD | MEMNODE_KEY_CGROUP)
+
 struct owner {
 	struct entry entry;
 	uint32_t flags; /* enum memnode_owner_flag */
