@@ -6,8 +6,8 @@
 # shellcheck source=selftests/lib/tool.sh
 . "$(dirname "$0")/lib/tool.sh"
 
-THREADS=200
-! is_long || THREADS=5000
+# More than the 64 descriptors that the tool is allowed.
+THREADS=$(scaled 80 5000)
 readonly THREADS LATER=10
 
 make_cgroups()
@@ -107,7 +107,7 @@ test_a_stopped_unit_is_not_taken_for_an_idle_one()
 
 # Run by the tool, it lists the tool's descriptors and lets the crowd go.
 readonly RELEASE='ls -l /proc/$PPID/fd >descriptors; : >go
-	while grep -qs "^State:.[^Z]" /proc/$0/status; do sleep 0.05; done'
+	while grep -qs "^State:.[^Z]" /proc/$0/status; do sleep 0.2; done'
 
 # measure_crowd THREADS -p|-G: sets $descriptors.
 measure_crowd()

@@ -70,9 +70,9 @@ test_redis_on_each_node()
 	expect_healthy "$STAT" "$SAMPLED and .slab.summary.allocated.count >= 5000" -a -- sh -ec '
 		load() {
 			numactl --cpunodebind=$1 --membind=$1 redis-benchmark -s $1.socket \
-				-q -c 4 -n 1000 -r 100000 -d 2000 -t set,get >/dev/null
+				-q -c 4 -n $0 -r 100000 -d 2000 -t set,get >/dev/null
 		}
-		load 0 & load 1; wait $!'
+		load 0 & load 1; wait $!' "$(scaled 500 1000)"
 }
 
 # It was installed from the other node, which has its files in the page cache.

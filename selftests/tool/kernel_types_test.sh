@@ -42,7 +42,7 @@ test_dentry_fields()
 		return
 	fi
 	"${OWN_DEBUG_FILES[@]}" memnodectl layout 'struct dentry' --access=timer -F 3000 \
-		--json -o out -- bash -c 'look_up_paths 4000'
+		--json -o out -- bash -c "look_up_paths $(scaled 1500 4000)"
 
 	expect_json '.access.rows | map(select(.type == "struct dentry")) |
 		[(map(.cpu_node) | unique), all(.field | test("^_*d_"))]' '[[0,1],true]'
