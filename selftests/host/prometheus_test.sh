@@ -11,14 +11,14 @@ here=$(dirname "$(realpath "$0")")
 readonly CGROUPS=(web.service $'</script>"\\\e[2J\xff\xe2\x82')
 readonly PAGES=(3000 1700)
 
-# export_as_machine NUMBER standing|interval: runs the workload beside an exporter,
-# on a module that is new. With "standing", the workload is over by then.
+# export_as_machine NUMBER standing|interval [PARAMETER...]: runs the workload beside
+# an exporter, on a new module. With "standing", the workload is over by then.
 export_as_machine()
 {
 	local cgroup=/sys/fs/cgroup/${CGROUPS[$1]} export=(memnodectl export -o "$OUT/$1/memnode.prom")
 	local work=(exercise pages=0 on=0 "alloc=${PAGES[$1]}" on=1 "free=${PAGES[$1]}")
 
-	insmod "$installed/memnode.ko"
+	insmod "$installed/memnode.ko" "${@:3}"
 	mkdir -p "$cgroup" "$OUT/$1"
 	# shellcheck disable=SC2016 # for the inner shell
 	work=(sh -c 'echo $$ >"$0/cgroup.procs" && exec "$@"' "$cgroup" "${work[@]}")
@@ -36,7 +36,8 @@ in_guest()
 {
 	set -e
 	insmod "$installed/memnode_exerciser.ko"
-	export_as_machine 0 standing
+	# Without its kprobes, the module has gaps to export.
+	export_as_machine 0 standing no_hooks=1
 	export_as_machine 1 interval
 }
 
@@ -96,7 +97,7 @@ test_the_rules_and_the_manual_name_real_metrics()
 		"$here/../../Documentation/reference/metrics.rst" | grep -vx memnode_exerciser | sort -u >names
 	[[ -s names ]]
 	while read -r name; do
-		grep -q "^# TYPE $name " "$files/1/memnode.prom" || fail "nothing exports $name"
+		grep -q "^# TYPE $name " "$files"/[01]/memnode.prom || fail "nothing exports $name"
 	done <names
 }
 

@@ -139,7 +139,7 @@ test_a_crowd_takes_no_descriptor_per_thread()
 	measure_crowd 1 -p
 	few=$descriptors
 	for flag in -p -G; do
-		measure_crowd $THREADS $flag
+		measure_crowd "$THREADS" $flag
 		expect_equal "the count of descriptors with $flag" "$descriptors" "$few"
 	done
 	report "$((few - 1)) descriptors for 1 thread and for $THREADS"
