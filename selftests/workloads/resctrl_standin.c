@@ -263,7 +263,7 @@ static void list_kernel_threads(char *text, size_t size)
 {
 	FILE *file = fopen("/proc/2/task/2/children", "re");
 
-	strcpy(text, " ");
+	snprintf(text, size, " ");
 	if (!file)
 		return;
 	text[1 + fread(text + 1, 1, size - 2, file)] = '\0';

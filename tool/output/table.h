@@ -79,10 +79,12 @@ struct table {
 		window; /* in nanoseconds; if set, amounts are shown as rates */
 };
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): @column is declared here */
 #define for_each_column(column, table)                                  \
 	for (struct column *column = (table)->columns;                  \
 	     (size_t)(column - (table)->columns) < (table)->nr_columns; \
 	     column++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 struct table *table_new(void);
 void table_free(struct table *table);

@@ -29,10 +29,12 @@ struct label_words {
 extern const struct label_words label_words[];
 
 /* Visits the words for each bit of @labels. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): @words is declared here */
 #define for_each_label(words, labels)                                     \
 	for (const struct label_words *words = label_words; words->label; \
 	     words++)                                                     \
 		if ((labels)&words->label)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 const char *finding_title(const struct finding *finding);
 
