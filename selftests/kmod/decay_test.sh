@@ -61,7 +61,7 @@ test_short_lived()
 {
 	local limit=/proc/sys/kernel/pid_max
 
-	# Nothing may be folded here. A smaller table fills while the tool is paged in.
+	# Nothing may be coarsened here. A smaller table fills while the tool is paged in.
 	prepare $((ROWS < 8192 ? 8192 : ROWS))
 	defer write_file $limit "$(<$limit)"
 	write_file $limit 400
@@ -77,7 +77,7 @@ test_short_lived()
 	expect_json '.pages.missed | [.table_full, .no_row]' '[0,0]'
 }
 
-# What is folded for the standing hold must reach a client neither twice nor never.
+# What is coarsened for the standing hold must reach a client neither twice nor never.
 test_a_client_in_mid_run()
 {
 	prepare
@@ -93,7 +93,7 @@ test_a_client_in_mid_run()
 test_a_client_that_is_stopped()
 {
 	prepare
-	# Spread over two nodes, the rows would fit without folding.
+	# Spread over two nodes, the rows would fit without coarsening.
 	measure --pages --slab -a --by site,process -- sh -c 'kill -STOP $PPID; "$@"; kill -CONT $PPID' - \
 		numactl --cpunodebind=0 env -C files brief $WATCHED $CGROUPS $PARENT
 	expect_json '.pages.rows | known | [any(.exited), all(.comm == "brief")]' '[true,true]'

@@ -20,7 +20,7 @@
 #define CAUSES (UNMAPPING | MEMNODE_ROW_F_RECLAIMED | MEMNODE_ROW_F_EVICTED)
 #define ONLY(cause) .flags = (cause), .without = CAUSES & ~(cause)
 
-/* Without the freer's keys, a probe takes its short cut. */
+/* Without the freer's keys, a probe takes its fast path. */
 FIXTURE(frees)
 {
 	struct session *session;

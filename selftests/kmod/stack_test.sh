@@ -55,7 +55,7 @@ test_mixed_load()
 	wait
 	expect_agreement task_hits 5000
 	(($(<$COUNTS/interrupt_hits) >= 100)) || fail "hardly any interrupt was checked"
-	(($(<$COUNTS/task_hits) > $(<$COUNTS/unwound))) || fail "the memo hardly works"
+	(($(<$COUNTS/task_hits) > $(<$COUNTS/unwound))) || fail "the stack cache hardly works"
 }
 
 # In Debian's kernels, udp_sendmsg() realigns its stack.

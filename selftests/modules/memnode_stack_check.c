@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Runs memnode's stack memo on every allocation and free, and compares each
+ * Runs memnode's stack cache on every allocation and free, and compares each
  * answer with stack_trace_save(). The counts are in the module's parameters.
  */
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Events that repeat take a short cut, which must lose nothing. */
+/* Events that repeat take the fast path, which must lose nothing. */
 #include <sched.h>
 #include <sys/prctl.h>
 
