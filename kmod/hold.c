@@ -218,7 +218,7 @@ void mn_hold_release(struct mn_hold *hold)
 	mn_sampler_close(mn_hold_index(hold));
 	hold->taken = false;
 	mn_holds_configure();
-	/* After that flush no probe reads it. */
+	/* That waited for the probes, so none reads @hold now. */
 	*hold = (struct mn_hold) {};
 
 	mn_scope_close(mn_hold_index(hold));

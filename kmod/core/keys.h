@@ -40,7 +40,8 @@ static const struct mn_named_bits mn_alloc_keys[] = {
  * @key: its bit
  * @name: in the parameter "by"
  * @attr: the u32 attribute that has it in OWNER_GET
- * @read: gets it, in a probe with preemption off; it must not lock, allocate or sleep
+ * @read: gets it in a probe, perhaps in an NMI or for a task other than current.
+ *	It must not lock, allocate or sleep.
  * @can_change: while the task lives. Each event then calls @read, if any hold wants an owner.
  *
  * The value becomes part of the owner, for allocations, moves and samples. It is

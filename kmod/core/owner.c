@@ -26,7 +26,7 @@ static u32 add_cgroup(struct mn_store *store, const struct cgroup *cgroup, u32 p
 	return mn_intern(store, MN_CGROUPS, &body, quota);
 }
 
-/* The names are copied now: the cgroup may be gone before anyone asks. */
+/* The names are copied now: the cgroup may be dead before anyone asks. */
 u32 mn_cgroup_intern(struct mn_store *store, const struct cgroup *cgroup, u32 quota)
 {
 	int level = cgroup->level;
@@ -67,7 +67,7 @@ u32 mn_owner_intern(struct mn_cpubuf *buf, struct task_struct *task, u32 quota)
 	return mn_intern(buf->store, MN_OWNERS, &key, quota);
 }
 
-/* Likewise for a task by its id; 0 also if it is gone. */
+/* Likewise for a task by its id; 0 also if it is dead. */
 u32 mn_owner_of_pid(struct mn_cpubuf *buf, pid_t pid, u32 quota)
 {
 	struct task_struct *task;

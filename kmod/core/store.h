@@ -86,7 +86,7 @@ struct mn_frame {
  * @key.pid: the thread group's id
  * @key.cgroup: ref
  * @key.keys: enum memnode_key
- * @key.flags: enum memnode_owner_flag
+ * @key.flags: enum memnode_owner_flag; a third flag would need a bit of @key.keys
  * @key.values: of mn_task_keys[]; an odd number of them leaves no padding
  */
 struct mn_owner {

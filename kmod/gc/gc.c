@@ -17,7 +17,7 @@
 #define MIN_BACKOFF	(HZ / 10)
 #define MAX_BACKOFF	(16 * HZ)
 
-/* It waits for a reader until that has been silent for so long, and so long in all. */
+/* Wait until a reader has been idle for READER_SILENCE, but at most READERS_LIMIT. */
 #define READER_SILENCE	HZ
 #define READERS_LIMIT	(10 * HZ)
 

@@ -73,7 +73,7 @@ static __always_inline bool has_short_key(const struct mn_cpubuf *buf, int home)
 	return home == buf->node && !(buf->config.keys[PAGES] & EXTRA_KEYS);
 }
 
-/* The zeros keep this from equalling a whole origin as a key, which has a size there. */
+/* The zero words keep this distinct from a full origin key, whose size is never 0. */
 static __always_inline struct mn_key short_key(union mn_stack stack, union mn_actor actor)
 {
 	return (struct mn_key) { { stack.word, actor.word } };

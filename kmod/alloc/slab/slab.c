@@ -281,7 +281,7 @@ void mn_slab_allocated(struct mn_cpubuf *buf, const struct mn_slab_call *call, c
 	/*
 	 * The probes run before a hold's first window, and no hold reports what they see
 	 * then. In a full table, merges with such objects would move weight into or out of
-	 * the totals. A cell that has this address already must still learn of it.
+	 * the totals. If an earlier hold left a cell for this address, keep that current.
 	 */
 	if (unlikely(!buf->config.holds[SLAB]) && !old.word)
 		return;
