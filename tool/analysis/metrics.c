@@ -121,11 +121,7 @@ static bool metric_can_occur(enum metric metric, const struct node *from,
 
 static uint64_t hash_name(const struct series *series)
 {
-	uint64_t hash = 0;
-
-	for (const char *next = series->name; *next; next++)
-		hash = hash_mix(hash, (uint8_t)*next);
-	return hash;
+	return hash_bytes(series->name, strlen(series->name));
 }
 
 static int compare_names(const struct series *a, const struct series *b)

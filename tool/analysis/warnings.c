@@ -107,22 +107,16 @@ static void warn_of_callers(struct report *report, const struct key *key)
 				"Callers are found on x86-64 only, so a user site may be a libc function such as memset."));
 }
 
-static bool is_same(const void *item, const void *key)
-{
-	return item == key;
-}
-
 /* Warns once of each problem that a listed row has. */
 static void warn_of_problems(struct report *report, const struct groups *groups,
 			     const struct key *key, struct hash_table *seen)
 {
 	for (size_t i = 0; i < groups->count; i++) {
 		const char *problem = key->problem(groups->items[i].row);
-		uint64_t hash = hash_mix(0, (uintptr_t)problem);
 
-		if (!problem || hash_find(seen, hash, is_same, problem))
+		if (!problem || hash_get(seen, (uintptr_t)problem))
 			continue;
-		hash_add(seen, hash, (void *)problem);
+		hash_put(seen, (uintptr_t)problem, (void *)problem);
 		strings_add(&report->warnings, xstrcopy(problem));
 	}
 }

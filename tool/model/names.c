@@ -3,7 +3,6 @@
  * Finds names by id or by value, works out stacks and cgroup paths, and prunes
  * and copies the names that rows refer to.
  */
-#include <stdalign.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -17,23 +16,13 @@ struct known_region {
 	struct region region;
 };
 
-struct copy {
-	const void *original;
-	alignas(max_align_t) char bytes[];
-};
-
-static bool has_id(const void *item, const void *id)
-{
-	return ((const struct entry *)item)->id == *(const uint64_t *)id;
-}
-
 static void *add_entry(struct names *names, enum name_kind kind, uint64_t id)
 {
 	struct entry *entry = xzalloc(1, name_schemas[kind].size);
 
 	entry->id = id;
 	schema_clear(&name_schemas[kind], entry, names->blanks);
-	hash_add(&names->tables[kind], hash_mix(0, id), entry);
+	hash_put(&names->tables[kind], id, entry);
 	return entry;
 }
 
@@ -58,8 +47,7 @@ void *names_entry(struct names *names, enum name_kind kind, uint64_t id)
 
 	if (!id)
 		return blank;
-	return hash_find(&names->tables[kind], hash_mix(0, id), has_id, &id) ?:
-		       add_entry(names, kind, id);
+	return hash_get(&names->tables[kind], id) ?: add_entry(names, kind, id);
 }
 
 static bool code_matches(const void *item, const void *key)
@@ -311,11 +299,6 @@ void names_prune(struct names *names)
 	atoms_prune(&names->owner_atoms);
 }
 
-static bool is_copy_of(const void *item, const void *original)
-{
-	return ((const struct copy *)item)->original == original;
-}
-
 static void copy_names_of(const struct schema *schema, void *object,
 			  struct copies *copies);
 
@@ -323,17 +306,14 @@ static void copy_names_of(const struct schema *schema, void *object,
 static void *copy_name(const struct schema *schema, const void *name,
 		       struct copies *copies)
 {
-	uint64_t hash = hash_mix(0, (uintptr_t)name);
-	struct copy *copy = hash_find(&copies->names, hash, is_copy_of, name);
+	void *copy = hash_get(&copies->names, (uintptr_t)name);
 
 	if (!copy) {
-		copy = xzalloc(1, sizeof(*copy) + schema->size);
-		copy->original = name;
-		memcpy(copy->bytes, name, schema->size);
-		hash_add(&copies->names, hash, copy);
-		copy_names_of(schema, copy->bytes, copies);
+		copy = memcpy(xzalloc(1, schema->size), name, schema->size);
+		hash_put(&copies->names, (uintptr_t)name, copy);
+		copy_names_of(schema, copy, copies);
 	}
-	return copy->bytes;
+	return copy;
 }
 
 /* Stacks and paths have been resolved, so parents are no longer needed. */

@@ -25,10 +25,7 @@ static bool atom_matches(const void *item, const void *key)
 static const void *intern(struct atoms *atoms, const void *bytes, size_t size)
 {
 	struct atom key = { .bytes = bytes, .size = size }, *atom;
-	uint64_t hash = size;
-
-	for (size_t i = 0; i < size; i++)
-		hash = hash_mix(hash, ((const unsigned char *)bytes)[i]);
+	uint64_t hash = hash_bytes(bytes, size);
 
 	atom = hash_find(&atoms->table, hash, atom_matches, &key);
 	if (!atom) {

@@ -13,6 +13,21 @@ struct hash_slot {
 	void *item;
 };
 
+uint64_t hash_bytes(const void *data, size_t size)
+{
+	uint64_t hash = hash_mix(0, size), word;
+	const uint8_t *bytes = data;
+
+	for (; size >= sizeof(word); size -= sizeof(word)) {
+		memcpy(&word, bytes, sizeof(word));
+		hash = hash_mix(hash, word);
+		bytes += sizeof(word);
+	}
+	while (size--)
+		hash = hash_mix(hash, *bytes++);
+	return hash;
+}
+
 void *hash_find(const struct hash_table *table, uint64_t hash,
 		hash_match_fn *matches, const void *key)
 {
@@ -24,7 +39,8 @@ void *hash_find(const struct hash_table *table, uint64_t hash,
 	for (size_t i = hash & mask; table->slots[i].item; i = (i + 1) & mask) {
 		const struct hash_slot *slot = &table->slots[i];
 
-		if (slot->hash == hash && matches(slot->item, key))
+		if (slot->hash == hash &&
+		    (!matches || matches(slot->item, key)))
 			return slot->item;
 	}
 	return NULL;
@@ -60,6 +76,17 @@ void hash_add(struct hash_table *table, uint64_t hash, void *item)
 	table->count++;
 }
 
+/* No two keys have the same hash, so the items need not be compared. */
+void *hash_get(const struct hash_table *table, uint64_t key)
+{
+	return hash_find(table, hash_mix(0, key), NULL, NULL);
+}
+
+void hash_put(struct hash_table *table, uint64_t key, void *item)
+{
+	hash_add(table, hash_mix(0, key), item);
+}
+
 void hash_filter(struct hash_table *table, bool (*keep)(void *item))
 {
 	struct hash_table old = *table;
@@ -89,15 +116,6 @@ struct sum {
 	uint64_t count;
 };
 
-static uint64_t hash_key(const struct tally_key *key)
-{
-	uint64_t hash = 0;
-
-	for (size_t i = 0; i < ARRAY_SIZE(key->words); i++)
-		hash = hash_mix(hash, key->words[i]);
-	return hash;
-}
-
 static bool has_key(const void *item, const void *key)
 {
 	const struct sum *sum = item;
@@ -107,7 +125,7 @@ static bool has_key(const void *item, const void *key)
 
 void tally_add(struct hash_table *tally, struct tally_key key, uint64_t count)
 {
-	uint64_t hash = hash_key(&key);
+	uint64_t hash = hash_bytes(&key, sizeof(key));
 	struct sum *sum = hash_find(tally, hash, has_key, &key);
 
 	if (!sum) {
@@ -120,7 +138,8 @@ void tally_add(struct hash_table *tally, struct tally_key key, uint64_t count)
 
 uint64_t tally_get(const struct hash_table *tally, struct tally_key key)
 {
-	const struct sum *sum = hash_find(tally, hash_key(&key), has_key, &key);
+	const struct sum *sum = hash_find(tally, hash_bytes(&key, sizeof(key)),
+					  has_key, &key);
 
 	return sum ? sum->count : 0;
 }

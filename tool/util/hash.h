@@ -15,15 +15,22 @@ struct hash_table {
 
 typedef bool hash_match_fn(const void *item, const void *key);
 
+/* For any one @hash, different words give different results. */
 static inline uint64_t hash_mix(uint64_t hash, uint64_t word)
 {
 	hash = (hash ^ word) * 0x9e3779b97f4a7c15ULL;
 	return hash ^ (hash >> 32);
 }
 
+uint64_t hash_bytes(const void *data, size_t size);
+
 void *hash_find(const struct hash_table *table, uint64_t hash,
 		hash_match_fn *matches, const void *key);
 void hash_add(struct hash_table *table, uint64_t hash, void *item);
+
+/* In place of those two, for a table whose keys are numbers or addresses. */
+void *hash_get(const struct hash_table *table, uint64_t key);
+void hash_put(struct hash_table *table, uint64_t key, void *item);
 
 /* Takes out the items for which @keep returns false. */
 void hash_filter(struct hash_table *table, bool (*keep)(void *item));

@@ -9,25 +9,13 @@
 #define CLUSTER_NUMBERS 4096
 
 struct cluster {
-	uint64_t index;
 	uint8_t bits[CLUSTER_NUMBERS / 8];
 };
 
-static bool has_index(const void *item, const void *key)
-{
-	return ((const struct cluster *)item)->index == *(const uint64_t *)key;
-}
-
-static struct cluster *find_cluster(const struct number_set *set,
-				    uint64_t index)
-{
-	return hash_find(&set->clusters, hash_mix(0, index), has_index, &index);
-}
-
 bool number_set_has(const struct number_set *set, uint64_t number)
 {
-	const struct cluster *cluster = find_cluster(set,
-						     number / CLUSTER_NUMBERS);
+	const struct cluster *cluster = hash_get(&set->clusters,
+						 number / CLUSTER_NUMBERS);
 
 	return cluster &&
 	       (cluster->bits[number % CLUSTER_NUMBERS / 8] & BIT(number % 8));
@@ -36,13 +24,12 @@ bool number_set_has(const struct number_set *set, uint64_t number)
 bool number_set_add(struct number_set *set, uint64_t number)
 {
 	uint64_t index = number / CLUSTER_NUMBERS;
-	struct cluster *cluster = find_cluster(set, index);
+	struct cluster *cluster = hash_get(&set->clusters, index);
 	uint8_t *byte;
 
 	if (!cluster) {
 		cluster = xzalloc(1, sizeof(*cluster));
-		cluster->index = index;
-		hash_add(&set->clusters, hash_mix(0, index), cluster);
+		hash_put(&set->clusters, index, cluster);
 	}
 	byte = &cluster->bits[number % CLUSTER_NUMBERS / 8];
 	if (*byte & BIT(number % 8))

@@ -241,12 +241,6 @@ static bool frame_layout_at(Dwarf_CFI *cfi, uint64_t address,
 	return found;
 }
 
-static bool has_offset(const void *place, const void *offset)
-{
-	return ((const struct code_place *)place)->offset ==
-	       *(const uint64_t *)offset;
-}
-
 static void free_place(void *entry)
 {
 	struct code_place *place = entry;
@@ -367,15 +361,13 @@ static void describe_address(const struct image *image, uint64_t address,
 
 const struct code_place *image_describe(struct image *image, uint64_t offset)
 {
-	uint64_t hash = hash_mix(0, offset), address;
-	struct code_place *place = hash_find(&image->places, hash, has_offset,
-					     &offset);
+	struct code_place *place = hash_get(&image->places, offset);
+	uint64_t address;
 
 	if (place)
 		return place;
 	place = xzalloc(1, sizeof(*place));
-	place->offset = offset;
-	hash_add(&image->places, hash, place);
+	hash_put(&image->places, offset, place);
 	if (address_of_offset(image->program, offset, &address))
 		describe_address(image, address, place);
 	return place;

@@ -17,7 +17,6 @@ struct frame_layout {
 
 /* One instruction. What is not known is NULL, 0 or false. */
 struct code_place {
-	uint64_t offset; /* in the file */
 	char *function; /* the inlined one, if DWARF tells of one */
 	char *symbol; /* the one in the symbol table */
 	char *file;

@@ -367,19 +367,13 @@ static struct type *convert(struct dwarf_types *types, Dwarf_Die *die,
 	}
 }
 
-static bool is_conversion_of(const void *item, const void *address)
-{
-	return ((const struct conversion *)item)->die.addr == address;
-}
-
 /* A NULL @die is void. */
 static struct type *type_of(struct dwarf_types *types, const Dwarf_Die *die,
 			    unsigned int depth)
 {
 	void *address = die && depth < MAX_TYPE_DEPTH ? die->addr : NULL;
-	uint64_t hash = hash_mix(0, (uintptr_t)address);
-	struct conversion *known = hash_find(&types->converted, hash,
-					     is_conversion_of, address);
+	struct conversion *known = hash_get(&types->converted,
+					    (uintptr_t)address);
 
 	if (known)
 		return known->type;
@@ -391,7 +385,7 @@ static struct type *type_of(struct dwarf_types *types, const Dwarf_Die *die,
 	} else {
 		known->type = type_opaque(types->pool, "void");
 	}
-	hash_add(&types->converted, hash, known);
+	hash_put(&types->converted, (uintptr_t)address, known);
 	return known->type;
 }
 

@@ -19,7 +19,6 @@ struct typed_access {
 };
 
 struct typed_function {
-	const void *die; /* the address of its DIE */
 	struct typed_access *accesses; /* by address */
 	size_t count;
 };
@@ -367,23 +366,16 @@ struct type_result program_global(struct program *program, uint64_t address)
 	return result;
 }
 
-static bool has_die(const void *function, const void *die)
-{
-	return ((const struct typed_function *)function)->die == die;
-}
-
 static const struct typed_function *analyze(struct program *program,
 					    Dwarf_Die die)
 {
-	uint64_t hash = hash_mix(0, (uintptr_t)die.addr);
-	struct typed_function *function = hash_find(&program->functions, hash,
-						    has_die, die.addr);
+	struct typed_function *function = hash_get(&program->functions,
+						   (uintptr_t)die.addr);
 
 	if (!function) {
 		function = xzalloc(1, sizeof(*function));
-		function->die = die.addr;
 		flow_analyze(function, &program->binary, &die);
-		hash_add(&program->functions, hash, function);
+		hash_put(&program->functions, (uintptr_t)die.addr, function);
 	}
 	return function;
 }

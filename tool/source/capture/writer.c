@@ -26,20 +26,6 @@ struct written {
 	uint64_t chunk; /* in which those were last compared */
 };
 
-static uint64_t hash_bytes(const uint8_t *bytes, size_t size)
-{
-	uint64_t hash = hash_mix(0, size), word;
-
-	for (; size >= sizeof(word); size -= sizeof(word)) {
-		memcpy(&word, bytes, sizeof(word));
-		hash = hash_mix(hash, word);
-		bytes += sizeof(word);
-	}
-	while (size--)
-		hash = hash_mix(hash, *bytes++);
-	return hash;
-}
-
 static bool has_identity(const void *item, const void *key)
 {
 	const struct identity *a = item, *b = key;

@@ -71,16 +71,6 @@ void client_use_standing(struct client *client)
 	client->module.standing = true;
 }
 
-static bool is_atom(const void *item, const void *atom)
-{
-	return item == atom;
-}
-
-static uint64_t hash_atom(const char *atom)
-{
-	return hash_mix(0, (uintptr_t)atom);
-}
-
 /* Rows have their paths as valid UTF-8, so stat() could miss one that exists. */
 static void list_paths(char *root, struct atoms *atoms,
 		       struct hash_table *paths)
@@ -97,7 +87,7 @@ static void list_paths(char *root, struct atoms *atoms,
 			continue;
 		path = entry->fts_path + strlen(root);
 		path = atom_text(atoms, path[0] ? path : "/");
-		hash_add(paths, hash_atom(path), (void *)path);
+		hash_put(paths, (uintptr_t)path, (void *)path);
 	}
 	fts_close(tree);
 }
@@ -130,7 +120,7 @@ int mark_removed_cgroups(const struct snapshot *snapshot, struct names *names,
 		struct owner *owner = row_owner(&snapshot->rows[i]);
 		const char *path = owner->cgroup->path;
 
-		if (path && !hash_find(&paths, hash_atom(path), is_atom, path))
+		if (path && !hash_get(&paths, (uintptr_t)path))
 			owner->flags |= MEMNODE_OWNER_F_CGROUP_GONE;
 	}
 	hash_free(&paths, NULL);

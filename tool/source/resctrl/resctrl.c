@@ -171,15 +171,9 @@ int resctrl_move(pid_t tid, const char *group)
 	return code;
 }
 
-static bool is_of_task(const void *member, const void *tid)
-{
-	return ((const struct membership *)member)->tid == *(const pid_t *)tid;
-}
-
 struct membership *group_map_find(const struct group_map *map, pid_t tid)
 {
-	return hash_find(&map->by_tid, hash_mix(0, (uint64_t)tid), is_of_task,
-			 &tid);
+	return hash_get(&map->by_tid, (uint64_t)tid);
 }
 
 const char *group_of(const struct group_map *map, pid_t tid)
@@ -197,7 +191,7 @@ struct membership *group_map_set(struct group_map *map, pid_t tid,
 	if (!member) {
 		member = xzalloc(1, sizeof(*member));
 		member->tid = tid;
-		hash_add(&map->by_tid, hash_mix(0, (uint64_t)tid), member);
+		hash_put(&map->by_tid, (uint64_t)tid, member);
 	}
 	free(member->group);
 	member->group = xstrcopy(group);
