@@ -5,7 +5,6 @@
  */
 #include "os/cgroup.h"
 
-#include <fts.h>
 #include <linux/magic.h>
 #include <mntent.h>
 #include <stdbool.h>
@@ -31,15 +30,21 @@ struct search {
 	struct strings *paths;
 };
 
+FTS *cgroup_tree_open(const char *root)
+{
+	char *roots[] = { (char *)root, NULL };
+
+	return must_exist(fts_open(
+		roots, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR | FTS_NOSTAT,
+		NULL));
+}
+
 /* Visits @root and the cgroups below. @visit returns whether to descend. */
 static void walk_cgroups(const char *root,
 			 bool (*visit)(void *context, const FTSENT *cgroup),
 			 void *context)
 {
-	char *roots[] = { xstrcopy(root), NULL };
-	FTS *tree = must_exist(fts_open(
-		roots, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR | FTS_NOSTAT,
-		NULL));
+	FTS *tree = cgroup_tree_open(root);
 	FTSENT *entry;
 
 	while ((entry = fts_read(tree))) {
@@ -47,7 +52,6 @@ static void walk_cgroups(const char *root,
 			fts_set(tree, entry, FTS_SKIP);
 	}
 	fts_close(tree);
-	free(roots[0]);
 }
 
 static bool add_threads(void *threads, const FTSENT *cgroup)

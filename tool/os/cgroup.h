@@ -3,6 +3,8 @@
 #ifndef MEMNODE_OS_CGROUP_H
 #define MEMNODE_OS_CGROUP_H
 
+#include <fts.h>
+
 #include "os/proc.h"
 #include "util/alloc.h"
 #include "util/error.h"
@@ -46,5 +48,8 @@ void cgroup_v1_explain(const char *name, struct error *error);
 
 /* Adds the threads of a cgroup, and of those below it. */
 void tasks_of_cgroup(struct id_set *threads, const char *directory);
+
+/* Starts a walk of @root and the cgroups below, for fts_read(). Never NULL. */
+FTS *cgroup_tree_open(const char *root);
 
 #endif

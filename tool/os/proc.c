@@ -41,6 +41,15 @@ void proc_for_each_id(const char *directory,
 	closedir(entries);
 }
 
+void proc_for_each_thread(pid_t pid, bool (*visit)(void *context, pid_t tid),
+			  void *context)
+{
+	char *directory = xformat("/proc/%d/task", pid);
+
+	proc_for_each_id(directory, visit, context);
+	free(directory);
+}
+
 /* Consumes a number and the separator after it. */
 static uint64_t take_number(char **text, int base)
 {
@@ -116,11 +125,9 @@ static bool read_thread(void *context, pid_t tid)
 int proc_maps_read(pid_t pid, proc_mapping_fn *visit, void *context)
 {
 	struct maps_reader reader = { pid, visit, context, 0 };
-	char threads[32];
 
-	snprintf(threads, sizeof(threads), "/proc/%d/task", pid);
 	if (read_thread(&reader, pid))
-		proc_for_each_id(threads, read_thread, &reader);
+		proc_for_each_thread(pid, read_thread, &reader);
 	if (!reader.result)
 		return -ESRCH;
 	return reader.result < 0 ? reader.result : 0;
@@ -229,10 +236,7 @@ static bool add_thread(void *threads, pid_t tid)
 
 void tasks_of_process(struct id_set *threads, pid_t pid)
 {
-	char *directory = xformat("/proc/%d/task", pid);
-
-	proc_for_each_id(directory, add_thread, threads);
-	free(directory);
+	proc_for_each_thread(pid, add_thread, threads);
 }
 
 void tasks_of_families(struct id_set *threads, struct id_set *processes)

@@ -44,6 +44,8 @@ struct id_set {
 /* Visits the numbered entries of a directory until @visit returns false. */
 void proc_for_each_id(const char *directory,
 		      bool (*visit)(void *context, pid_t id), void *context);
+void proc_for_each_thread(pid_t pid, bool (*visit)(void *context, pid_t tid),
+			  void *context);
 
 /* Returns 0 or -errno. */
 int proc_maps_read(pid_t pid, proc_mapping_fn *visit, void *context);

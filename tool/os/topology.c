@@ -17,27 +17,14 @@ bool node_set_has(const struct node_set *set, int id)
 	return id != NO_NODE && (set->words[id / 64] >> (id % 64) & 1);
 }
 
-static bool parse_range(struct node_set *set, const char **list)
+bool node_set_parse(struct node_set *set, const char *list)
 {
 	uint64_t first, last;
 
-	if (!parse_digits(list, MAX_NODES - 1, &first))
-		return false;
-
-	last = first;
-	if (**list == '-') {
-		(*list)++;
-		if (!parse_digits(list, MAX_NODES - 1, &last) || last < first)
-			return false;
-	}
-	while (first <= last)
-		node_set_add(set, (int)first++);
-	return true;
-}
-
-bool node_set_parse(struct node_set *set, const char *list)
-{
-	while (parse_range(set, &list)) {
+	while (parse_range(&list, MAX_NODES - 1, &first, &last) &&
+	       first <= last) {
+		while (first <= last)
+			node_set_add(set, (int)first++);
 		if (*list != ',')
 			return !*list;
 		list++;

@@ -20,7 +20,6 @@
 #include "source/scope.h"
 #include "util/alloc.h"
 #include "util/file.h"
-#include "util/parse.h"
 
 #define ROOT_CGROUP_ID 1
 
@@ -287,13 +286,12 @@ static struct value resident_in_tasks(const struct scope *scope)
 
 static struct value resident_in_cgroup(const struct scope *scope)
 {
-	char *text = file_read("%s/memory.current", scope->cgroup_directory);
-	struct value bytes = {};
+	uint64_t bytes;
 
-	if (text && parse_number(text, UINT64_MAX, &bytes.number))
-		bytes.type = VALUE_NUMBER;
-	free(text);
-	return bytes;
+	if (!file_read_number(UINT64_MAX, &bytes, "%s/memory.current",
+			      scope->cgroup_directory))
+		return (struct value){};
+	return number_value(bytes);
 }
 
 struct value scope_resident_bytes(const struct scope *scope,

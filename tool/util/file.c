@@ -35,19 +35,39 @@ static char *read_and_close(FILE *file)
 	return text;
 }
 
+static __printf(1, 0) char *read_path(const char *format, va_list args)
+{
+	char *path = xvformat(format, args);
+	FILE *file = fopen(path, "re");
+
+	free(path);
+	return file ? read_and_close(file) : NULL;
+}
+
 char *file_read(const char *path_format, ...)
 {
 	va_list args;
-	FILE *file;
-	char *path;
+	char *text;
 
 	va_start(args, path_format);
-	path = xvformat(path_format, args);
+	text = read_path(path_format, args);
 	va_end(args);
+	return text;
+}
 
-	file = fopen(path, "re");
-	free(path);
-	return file ? read_and_close(file) : NULL;
+bool file_read_number(uint64_t max, uint64_t *number, const char *path_format,
+		      ...)
+{
+	va_list args;
+	char *text;
+	bool valid;
+
+	va_start(args, path_format);
+	text = read_path(path_format, args);
+	va_end(args);
+	valid = text && parse_number(text, max, number);
+	free(text);
+	return valid;
 }
 
 bool file_field(const char *text, const char *label, uint64_t *number)

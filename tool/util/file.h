@@ -12,6 +12,10 @@
 /* Returns a new string without the last newline, or NULL with errno set. */
 char *file_read(const char *path_format, ...) __printf(1, 2);
 
+/* Fails unless the file holds one decimal number, of at most @max. */
+bool file_read_number(uint64_t max, uint64_t *number, const char *path_format,
+		      ...) __printf(3, 4);
+
 /* Finds @label in such a file's text, and reads the number after it. */
 bool file_field(const char *text, const char *label, uint64_t *number);
 

@@ -49,6 +49,18 @@ bool parse_number(const char *text, uint64_t max, uint64_t *number)
 	return parse_digits(&text, max, number) && !*text;
 }
 
+bool parse_range(const char **text, uint64_t max, uint64_t *first,
+		 uint64_t *last)
+{
+	if (!parse_digits(text, max, first))
+		return false;
+	*last = *first;
+	if (**text != '-')
+		return true;
+	(*text)++;
+	return parse_digits(text, max, last);
+}
+
 /* Reads a number such as "2", "0.25" or ".5", and moves *@text past it. */
 static bool read_decimal(const char **text, uint64_t *billionths)
 {

@@ -12,6 +12,10 @@ bool parse_digits(const char **text, uint64_t max, uint64_t *number);
 /* The same for a whole string. */
 bool parse_number(const char *text, uint64_t max, uint64_t *number);
 
+/* The same as parse_digits() for "3-5", or for "3", which is "3-3". */
+bool parse_range(const char **text, uint64_t max, uint64_t *first,
+		 uint64_t *last);
+
 /* Reads a number such as "2" or "0.25". */
 bool parse_decimal(const char *text, uint64_t *billionths);
 

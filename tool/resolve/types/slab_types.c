@@ -12,7 +12,6 @@
 #include "resolve/types/btf_types.h"
 #include "util/alloc.h"
 #include "util/file.h"
-#include "util/parse.h"
 
 #define KERNEL_BTF "vmlinux"
 
@@ -149,13 +148,12 @@ static struct type *find_tag(struct slab_types *slab, const char *module,
 
 static uint64_t object_size(const struct slab_types *slab, const char *cache)
 {
-	char *text = file_read("%s/kernel/slab/%s/object_size", slab->sysfs,
-			       cache);
-	uint64_t size = 0;
+	uint64_t size;
 
-	if (text && !parse_number(text, UINT32_MAX, &size))
-		size = 0;
-	free(text);
+	if (!file_read_number(UINT32_MAX, &size,
+			      "%s/kernel/slab/%s/object_size", slab->sysfs,
+			      cache))
+		return 0;
 	return size;
 }
 

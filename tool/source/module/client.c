@@ -13,7 +13,6 @@
 #include "os/sysfs.h"
 #include "source/scope.h"
 #include "util/file.h"
-#include "util/parse.h"
 
 /* So many origins are not worth pruning. */
 #define SPARE_ORIGINS 65536
@@ -328,23 +327,13 @@ static const struct source_ops hold_ops = {
 	.close = client_close_source,
 };
 
-static struct value read_parameter(const char *name)
-{
-	char *text = file_read(MODULE_SYSFS "/parameters/%s", name);
-	struct value value = {};
-
-	if (text && parse_number(text, UINT64_MAX, &value.number))
-		value.type = VALUE_NUMBER;
-	free(text);
-	return value;
-}
-
 int client_open(struct client *client, struct error *error)
 {
 	struct decoder decoder = {
 		.names = &client->naming.names,
 		.status = &client->status,
 	};
+	uint64_t object_mb;
 
 	client->source = SOURCE_INIT(&hold_ops);
 	if (module_open(&client->module, error) ||
@@ -354,7 +343,9 @@ int client_open(struct client *client, struct error *error)
 	if (!client->status.version)
 		return error_set(error, "the module sent no status");
 
-	client->status.object_mb = read_parameter("object_mb");
+	if (file_read_number(UINT64_MAX, &object_mb,
+			     MODULE_SYSFS "/parameters/object_mb"))
+		client->status.object_mb = number_value(object_mb);
 	return 0;
 }
 

@@ -50,11 +50,8 @@ static bool has_attribute(const struct search *search, const char *directory,
 static bool read_number(const struct search *search, const char *name,
 			uint64_t *number)
 {
-	char *text = read_attribute(search, "", name);
-	bool valid = text && parse_number(text, UINT32_MAX, number);
-
-	free(text);
-	return valid;
+	return file_read_number(UINT32_MAX, number, DEVICES "/%s/%s",
+				search->root, search->pmu, name);
 }
 
 /* Spreads *@value over bits such as "0-7,32-35", and leaves what is over. */
@@ -63,14 +60,8 @@ static bool spread(uint64_t *word, const char *bits, uint64_t *value)
 	uint64_t first, last;
 
 	do {
-		if (!parse_digits(&bits, 63, &first))
+		if (!parse_range(&bits, 63, &first, &last))
 			return false;
-		last = first;
-		if (*bits == '-') {
-			bits++;
-			if (!parse_digits(&bits, 63, &last))
-				return false;
-		}
 		for (; first <= last; first++, *value >>= 1)
 			*word = (*word & ~(1ULL << first)) | (*value & 1)
 								     << first;

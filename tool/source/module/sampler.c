@@ -11,7 +11,6 @@
 #include "os/sysfs.h"
 #include "util/alloc.h"
 #include "util/file.h"
-#include "util/parse.h"
 
 #define RATE_LIMIT "perf_event_max_sample_rate"
 #define LAST_RESORT "'memnodectl where' shows which nodes hold memory now"
@@ -41,12 +40,12 @@ static const char *why_not_built(const struct status *status)
 /* The kernel accepts counters above this rate from the module, then throttles. */
 static uint32_t rate_limit(void)
 {
-	char *text = file_read("/proc/sys/kernel/" RATE_LIMIT);
 	uint64_t limit;
 
-	if (!text || !parse_number(text, UINT32_MAX, &limit) || !limit)
-		limit = UINT32_MAX;
-	free(text);
+	if (!file_read_number(UINT32_MAX, &limit,
+			      "/proc/sys/kernel/" RATE_LIMIT) ||
+	    !limit)
+		return UINT32_MAX;
 	return (uint32_t)limit;
 }
 

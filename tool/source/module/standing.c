@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The source that reads the standing hold, which "memnodectl start" leaves. */
-#include <fts.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "os/cgroup.h"
 #include "source/module/client.h"
 #include "os/sysfs.h"
 #include "source/scope.h"
@@ -72,12 +72,10 @@ void client_use_standing(struct client *client)
 }
 
 /* Rows have their paths as valid UTF-8, so stat() could miss one that exists. */
-static void list_paths(char *root, struct atoms *atoms,
+static void list_paths(const char *root, struct atoms *atoms,
 		       struct hash_table *paths)
 {
-	FTS *tree = must_exist(fts_open(
-		(char *[]){ root, NULL },
-		FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR | FTS_NOSTAT, NULL));
+	FTS *tree = cgroup_tree_open(root);
 	const FTSENT *entry;
 
 	while ((entry = fts_read(tree))) {

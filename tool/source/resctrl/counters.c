@@ -60,13 +60,12 @@ static struct cache_domain *find_cache(const struct cache_map *map, int l3)
 
 static void map_cpu(struct cache_map *map, const char *cpu)
 {
-	char *id = file_read("%s/cache/index3/id", cpu);
 	DIR *entries = opendir(cpu);
 	const char *name;
 	int node = next_numbered(entries, "node", &name);
 	uint64_t l3;
 
-	if (id && parse_number(id, INT_MAX, &l3)) {
+	if (file_read_number(INT_MAX, &l3, "%s/cache/index3/id", cpu)) {
 		struct cache_domain *known = find_cache(map, (int)l3);
 
 		if (!known)
@@ -76,7 +75,6 @@ static void map_cpu(struct cache_map *map, const char *cpu)
 			known->node = NO_NODE;
 	}
 	close_entries(entries);
-	free(id);
 }
 
 void cache_map_read(struct cache_map *map, const char *sysfs)

@@ -109,12 +109,8 @@ int vmas_read(pid_t pid, uint64_t page_size, struct vmas *vmas)
 {
 	int code = list_vmas(vmas, pid);
 
-	if (!code && !vmas->count) {
-		char *threads = xformat("/proc/%d/task", pid);
-
-		proc_for_each_id(threads, try_thread, vmas);
-		free(threads);
-	}
+	if (!code && !vmas->count)
+		proc_for_each_thread(pid, try_thread, vmas);
 	return vmas->count ? count_vmas(vmas, page_size) : code;
 }
 

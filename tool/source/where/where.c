@@ -5,7 +5,6 @@
  */
 #include <errno.h>
 #include <fcntl.h>
-#include <fts.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <stdlib.h>
@@ -13,6 +12,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "os/cgroup.h"
 #include "os/proc.h"
 #include "source/scope.h"
 #include "source/where/page_cache.h"
@@ -396,16 +396,14 @@ static int count_members(struct survey *survey, const char *directory)
 
 static int count_cgroup(struct survey *survey, const char *name)
 {
-	char *roots[] = { cgroup_find_directory(name, survey->error), NULL };
+	char *root = cgroup_find_directory(name, survey->error);
 	const FTSENT *entry;
 	FTS *tree;
 	int ret = 0;
 
-	if (!roots[0])
+	if (!root)
 		return -1;
-	tree = must_exist(fts_open(
-		roots, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR | FTS_NOSTAT,
-		NULL));
+	tree = cgroup_tree_open(root);
 	while (!ret && (entry = fts_read(tree))) {
 		if (entry->fts_info == FTS_D)
 			ret = count_members(survey, entry->fts_path);
@@ -416,7 +414,7 @@ static int count_cgroup(struct survey *survey, const char *name)
 					   entry->fts_path);
 	}
 	fts_close(tree);
-	free(roots[0]);
+	free(root);
 	return ret;
 }
 
