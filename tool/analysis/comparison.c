@@ -11,6 +11,7 @@
 
 #include "analysis/handoff.h"
 #include "util/alloc.h"
+#include "util/text.h"
 
 /* By chance, a share grows by more than this in one comparison of 740. */
 #define STANDARD_ERRORS 3
@@ -44,6 +45,7 @@ static const char *const unstable_fields[] = {
 	"user_problem",
 	"symbol_problem",
 	"mapping_problem",
+	NULL,
 };
 
 const char *const share_names[NR_SHARE_KINDS] = {
@@ -229,19 +231,10 @@ struct finding_changes findings_compare(
 	return changes;
 }
 
-static bool is_stable(const struct field *field)
-{
-	for (size_t i = 0; i < ARRAY_SIZE(unstable_fields); i++) {
-		if (!strcmp(unstable_fields[i], field->name))
-			return false;
-	}
-	return true;
-}
-
 bool comparison_can_match(const struct key *key)
 {
 	for (const struct field *field = key->fields; field->name; field++) {
-		if (is_stable(field))
+		if (!is_among(field->name, unstable_fields))
 			return true;
 	}
 	return false;
@@ -252,7 +245,7 @@ static void keep_stable(struct key_list *by)
 	size_t kept = 0;
 
 	for (size_t i = 0; i < by->nr_fields; i++) {
-		if (is_stable(by->fields[i]))
+		if (!is_among(by->fields[i]->name, unstable_fields))
 			by->fields[kept++] = by->fields[i];
 	}
 	by->nr_fields = kept;
@@ -272,7 +265,7 @@ static void add_count(const struct comparison *comparison,
 
 	change->counts[side] += count;
 	change->rates[side] = (double)change->counts[side] * NSEC_PER_SEC /
-			      (double)((snapshot->end - snapshot->start) ?: 1);
+			      (double)(snapshot_length(snapshot) ?: 1);
 }
 
 /* With only one of --cross-node and --remote, only its share has the limit. */

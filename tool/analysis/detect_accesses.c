@@ -4,6 +4,7 @@
 
 #include "analysis/evidence.h"
 #include "util/hash.h"
+#include "util/text.h"
 
 /* The share of all samples from which a site or function is not incidental. */
 #define SIGNIFICANT_PERCENT 5
@@ -92,15 +93,15 @@ static bool is_incidental_kernel_use(const struct usage *usage,
 {
 	const struct frame *frame = row->origin->frame;
 
-	return !frame->site || frame_site_is_among(frame, task_sites) ||
-	       frame_site_is_among(frame, anonymous_sites) ||
+	return !frame->site || is_among(frame->site, task_sites) ||
+	       is_among(frame->site, anonymous_sites) ||
 	       !is_significant(&usage->by_site, site_key(row), total);
 }
 
 /* The dynamic linker reads little but the libraries' symbol tables. */
 static bool is_dynamic_linker(const char *dso)
 {
-	return dso && !strncmp(basename(dso), "ld-", strlen("ld-"));
+	return dso && starts_with(basename(dso), "ld-");
 }
 
 /* Most runs lack the mapping, so this judges by the share of samples. */
@@ -111,7 +112,7 @@ static bool may_be_constants(const struct usage *usage, const struct row *row,
 	uint64_t remote = tally_get(programs, program_key(row, true));
 	uint64_t all = remote + tally_get(programs, program_key(row, false));
 
-	if (frame_site_is_among(row->origin->frame, anonymous_sites))
+	if (is_among(row->origin->frame->site, anonymous_sites))
 		return false;
 	return is_dynamic_linker(row->access->code->dso) ||
 	       (remote * 100 < all * CONSTANTS_PERCENT &&

@@ -12,6 +12,7 @@
 
 #include "analysis/evidence.h"
 #include "util/alloc.h"
+#include "util/clock.h"
 
 /* A finding has its full weight from this many times its minimum count. */
 #define FULL_WEIGHT_FACTOR 10
@@ -249,8 +250,7 @@ static bool reaches_minimums(const struct report *report,
 {
 	const struct snapshot *snapshot = report->snapshot;
 	const struct finding_type *type = &finding_types[kind];
-	double seconds = (double)(snapshot->end - snapshot->start) /
-			 NSEC_PER_SEC;
+	double seconds = to_seconds(snapshot_length(snapshot));
 	double count = (double)evidence->count, rate = type->min_rate;
 
 	if (type->tracker == MEMNODE_TRACKER_ACCESS)

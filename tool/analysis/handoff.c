@@ -13,6 +13,7 @@
 
 #include "analysis/report.h"
 #include "util/hash.h"
+#include "util/text.h"
 
 /* Frees recur if they go on in most of these equal parts of the window. */
 #define NR_PARTS 8
@@ -55,7 +56,7 @@ static bool describes_cached_pages(const struct row *row)
 	const char *cache = row->origin->cache->name;
 
 	return row->tracker == MEMNODE_TRACKER_SLAB &&
-	       (frame_site_is_among(row->origin->frame, sites) ||
+	       (is_among(row->origin->frame->site, sites) ||
 		(cache && !strcmp(cache, "buffer_head")));
 }
 
@@ -73,8 +74,7 @@ static unsigned int part_at(const struct snapshot *snapshot, uint64_t time)
 	if (time >= snapshot->end)
 		return NR_PARTS - 1;
 	return (unsigned int)((time - snapshot->start) /
-			      ((snapshot->end - snapshot->start) / NR_PARTS +
-			       1));
+			      (snapshot_length(snapshot) / NR_PARTS + 1));
 }
 
 /* Many similar bursts count as one series, from the first of them. */

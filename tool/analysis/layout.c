@@ -32,8 +32,7 @@ static void add_members(struct layout *layout, const struct type *type,
 	for (size_t i = 0; i < type->nr_members; i++) {
 		const struct member *member = &type->members[i];
 		uint64_t start = base + member->bit_offset;
-		uint64_t end = start + (member->bit_size ?
-						member->bit_size :
+		uint64_t end = start + (member->bit_size ?:
 						member->type->size * CHAR_BIT);
 
 		add_entry(layout, NULL, depth, filled, start);

@@ -126,9 +126,7 @@ static uint64_t hash_name(const struct series *series)
 
 static int compare_names(const struct series *a, const struct series *b)
 {
-	int order = strcmp(a->name, b->name);
-
-	return order ? order : strcmp(a->module, b->module);
+	return strcmp(a->name, b->name) ?: strcmp(a->module, b->module);
 }
 
 static bool has_name(const void *item, const void *key)
@@ -147,7 +145,7 @@ static struct series *series_get(struct series_rank *rank, const char *name,
 				 const char *module)
 {
 	struct series key = { .name = text_plain(name),
-			      .module = text_plain(module ? module : "") };
+			      .module = text_plain(module ?: "") };
 	uint64_t hash = hash_name(&key);
 	struct series *series;
 
@@ -407,7 +405,7 @@ static void add_snapshot(struct metrics *metrics,
 {
 	const struct topology *topology = &snapshot->topology;
 
-	metrics->nanoseconds += snapshot->end - snapshot->start;
+	metrics->nanoseconds += snapshot_length(snapshot);
 	metrics->estimated = false;
 	prefill(metrics, topology);
 	add_missed(metrics, snapshot);
@@ -439,7 +437,7 @@ static void add_snapshot(struct metrics *metrics,
 
 static double half_lives(const struct snapshot *snapshot)
 {
-	return (double)(snapshot->end - snapshot->start) / RANK_HALF_LIFE;
+	return (double)snapshot_length(snapshot) / RANK_HALF_LIFE;
 }
 
 void metrics_add_standing(struct metrics *metrics,

@@ -77,14 +77,6 @@ struct report {
 	struct contention contention;
 };
 
-/* NOLINTBEGIN(bugprone-macro-parentheses): @row is declared here */
-#define for_each_row(row, snapshot)                          \
-	for (const struct row *row = (snapshot)->rows;       \
-	     (snapshot)->nr_rows &&                          \
-	     (row) < (snapshot)->rows + (snapshot)->nr_rows; \
-	     (row)++)
-/* NOLINTEND(bugprone-macro-parentheses) */
-
 /* The arguments must outlive the report. */
 struct report *report_new(const struct snapshot *snapshot,
 			  const struct query *query,

@@ -59,8 +59,8 @@ void timeline_add(struct timeline *timeline, const struct snapshot *snapshot,
 	step = &timeline->steps[timeline->nr_steps - 1];
 	step->end = snapshot->end;
 
-	for (size_t i = 0; i < snapshot->nr_rows; i++) {
-		if (query_counts(query, &snapshot->rows[i]))
-			add_row(step, &snapshot->rows[i]);
+	for_each_row(row, snapshot) {
+		if (query_counts(query, row))
+			add_row(step, row);
 	}
 }

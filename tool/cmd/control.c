@@ -77,7 +77,7 @@ static struct hold hold_of(const struct options *options)
 	uint32_t keys = query->by.nr_keys ? query->by.needs : DEFAULT_KEYS;
 
 	return (struct hold){
-		.trackers = query->trackers ? query->trackers : TRACK_ALLOC,
+		.trackers = query->trackers ?: TRACK_ALLOC,
 		.keys = (keys & ~access_only_keys()) | MEMNODE_KEY_REASON,
 		.scope = &options->scope,
 	};

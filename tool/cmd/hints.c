@@ -9,6 +9,7 @@
 #include "cmd/hints.h"
 #include "cmd/options.h"
 #include "util/alloc.h"
+#include "util/text.h"
 
 #define NEGATION "no-"
 
@@ -273,8 +274,8 @@ static char *flags_beginning(const struct command *command, const char *start)
 
 		for (size_t i = 0; i < ARRAY_SIZE(both) && both[i]; i++) {
 			if (command_takes(command, flag) &&
-			    !strncmp(both[i], start, strlen(start)))
-				strings_add(&names, xformat("--%s", both[i]));
+			    starts_with(both[i], start))
+				strings_format(&names, "--%s", both[i]);
 		}
 	}
 	return either(&names);
@@ -336,7 +337,7 @@ static char *explain_name(const struct command *command, const char *name)
 	char *longer = flags_beginning(command, name), *text = NULL;
 
 	/* perf lets any switch be negated. */
-	if (!perf && !strncmp(name, NEGATION, strlen(NEGATION)) &&
+	if (!perf && starts_with(name, NEGATION) &&
 	    perf_flag_find(name + strlen(NEGATION), tool))
 		perf = &nothing;
 

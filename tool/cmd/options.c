@@ -9,6 +9,7 @@
 #include "cmd/options.h"
 #include "os/cgroup.h"
 #include "util/alloc.h"
+#include "util/text.h"
 
 /* getopt_long() returns this plus the index in all_flags for a long flag. */
 #define FIRST_LONG (UCHAR_MAX + 1)
@@ -41,13 +42,8 @@ static bool takes_ids(const struct flag *flag)
 
 bool command_takes(const struct command *command, const struct flag *flag)
 {
-	const char *const *refused = command->refused_flags;
-
-	for (; refused && *refused; refused++) {
-		if (!strcmp(*refused, flag->name))
-			return false;
-	}
-	return flag->group & command->option_groups;
+	return (flag->group & command->option_groups) &&
+	       !is_among(flag->name, command->refused_flags);
 }
 
 static void add_name(struct getopt_tables *tables, const char *name,
@@ -119,7 +115,7 @@ static bool has_only_ids(const char *word)
 static int parse_ids(struct options *options, const struct flag *flag,
 		     const char *first, char **argv, struct error *error)
 {
-	char *list = first ? xstrcopy(first) : NULL;
+	char *list = xstrcopy(first);
 	bool has_empty = first && !first[0];
 	int ret = 0;
 

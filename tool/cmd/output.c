@@ -259,7 +259,7 @@ int output_flush(struct output *output, struct error *error)
 		output->reader_left = true;
 		return 0;
 	}
-	return cannot_write(output, code ? code : EIO, error);
+	return cannot_write(output, code ?: EIO, error);
 }
 
 int output_close(struct output *output, struct error *error)

@@ -10,6 +10,7 @@
 #include "cmd/signals.h"
 #include "output/format.h"
 #include "source/capture/writer.h"
+#include "util/clock.h"
 
 #define SHORTEST_INTERVAL (50 * NSEC_PER_MSEC)
 
@@ -88,10 +89,8 @@ static int save_interval(struct loop *loop, struct window *window,
 		return -1;
 
 	recorder->facts = window->facts;
-	recorder->nanoseconds += interval->end - interval->start;
-	for (size_t i = 0; i < interval->nr_rows; i++) {
-		const struct row *row = &interval->rows[i];
-
+	recorder->nanoseconds += snapshot_length(interval);
+	for_each_row(row, interval) {
 		if ((row->flags & MEMNODE_ROW_F_OVERFLOW) &&
 		    row->kind != MEMNODE_ROW_LIVE)
 			recorder->overflowed[row->tracker] += row->amount.count;
@@ -133,8 +132,7 @@ static void print_summary(const struct recorder *recorder)
 	warn_of_gaps(recorder);
 	if (output->is_file && size > 0)
 		complain("wrote %s: %.2f seconds in %s interval%s, %s",
-			 output->name,
-			 (double)recorder->nanoseconds / NSEC_PER_SEC,
+			 output->name, to_seconds(recorder->nanoseconds),
 			 format_count(count).text, count == 1 ? "" : "s",
 			 format_bytes((uint64_t)size).text);
 }

@@ -5,8 +5,7 @@
 
 #include "model/groups.h"
 #include "util/alloc.h"
-
-#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+#include "util/macros.h"
 
 struct group_key {
 	const struct key_list *by;
@@ -195,11 +194,9 @@ static int compare_ranks(const void *first, const void *second, void *by)
 {
 	const struct group *a = first, *b = second;
 
-	if (a->amount.count != b->amount.count)
-		return COMPARE(b->amount.count, a->amount.count);
-	if (a->amount.bytes != b->amount.bytes)
-		return COMPARE(b->amount.bytes, a->amount.bytes);
-	return groups_compare_rows(by, a->row, b->row);
+	return COMPARE(b->amount.count, a->amount.count)	 ?:
+		       COMPARE(b->amount.bytes, a->amount.bytes) ?:
+		       groups_compare_rows(by, a->row, b->row);
 }
 
 void groups_rank(struct groups *groups, size_t top)

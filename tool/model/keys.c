@@ -173,7 +173,7 @@ static struct value get_user_offset(const struct row *row)
 
 static char *describe_frame(const struct frame *frame)
 {
-	char *text = frame->site ? xstrcopy(frame->site) : NULL;
+	char *text = xstrcopy(frame->site);
 
 	if (frame->site_module)
 		xappend(&text, " ", "[%s]", frame->site_module);
@@ -231,7 +231,7 @@ static char *describe_cgroup(const struct row *row)
 
 	if (cgroup->problem)
 		return xstrcopy("[cgroup v1]");
-	return cgroup->path ? xstrcopy(cgroup->path) : NULL;
+	return xstrcopy(cgroup->path);
 }
 
 static bool is_merged(const struct cache *cache)
@@ -304,7 +304,7 @@ static char *describe_type(const struct row *row)
 
 	if (typing->cause)
 		return xformat("(%s)", type_causes[typing->cause].name);
-	return typing->type ? xstrcopy(typing->type) : NULL;
+	return xstrcopy(typing->type);
 }
 
 static char *describe_field(const struct row *row)
@@ -655,5 +655,5 @@ char *recorded_key_names(uint32_t recorded)
 		if ((key->trackers & TRACK_ALLOC) && (key->needs & recorded))
 			xappend(&names, ",", "%s", key->name);
 	}
-	return names ? names : xstrcopy("");
+	return names ?: xstrcopy("");
 }

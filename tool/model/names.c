@@ -148,8 +148,7 @@ static const char *const *list_stack(struct atoms *atoms,
 			functions[depth++] = atom_text(atoms, "[truncated]");
 			break;
 		}
-		functions[depth++] = frame->function ?
-					     frame->function :
+		functions[depth++] = frame->function ?:
 					     atom_text(atoms, "[unknown]");
 	}
 	functions[depth] = NULL;
@@ -181,7 +180,7 @@ static size_t path_length(const struct cgroup *cgroup)
 		if (!cgroup->entry.described)
 			break;
 		if (!cgroup->parent)
-			return length ? length : 1;
+			return length ?: 1;
 		if (!cgroup->name)
 			break;
 		length += 1 + strlen(cgroup->name);
@@ -214,15 +213,6 @@ void names_resolve_cgroup(struct names *names, struct cgroup *cgroup)
 	}
 	cgroup->path = atom_text(&names->owner_atoms, path);
 	free(path);
-}
-
-bool frame_site_is_among(const struct frame *frame, const char *const *sites)
-{
-	for (; frame->site && *sites; sites++) {
-		if (!strcmp(frame->site, *sites))
-			return true;
-	}
-	return false;
 }
 
 static inline bool is_blank(const struct field_desc *field, const void *object)

@@ -216,9 +216,6 @@ const struct region *names_region(struct names *names,
 				  const struct region *region,
 				  const struct file_id *page_file);
 
-/* Whether @frame's site is one of @sites, which ends with NULL. */
-bool frame_site_is_among(const struct frame *frame, const char *const *sites);
-
 /* Call these once the parents have been described. */
 void names_resolve_frame(struct names *names, struct frame *frame);
 void names_resolve_cgroup(struct names *names, struct cgroup *cgroup);

@@ -11,8 +11,7 @@ enum memnode_reason row_reason(const struct row *row)
 	if (!row_is_remote(row))
 		return 0;
 	/* A page that was local until it migrated has none recorded. */
-	return row->origin->reason ? row->origin->reason :
-				     MEMNODE_REASON_UNKNOWN;
+	return row->origin->reason ?: MEMNODE_REASON_UNKNOWN;
 }
 
 uint32_t row_uncollected(const struct row *row)

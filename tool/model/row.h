@@ -136,7 +136,7 @@ static inline struct owner *row_owner(const struct row *row)
 {
 	if (row->access)
 		return row->access->owner;
-	return row->mapper ? row->mapper : row->origin->owner;
+	return row->mapper ?: row->origin->owner;
 }
 
 /* An object that is older than the hold has a cache, but no origin. */

@@ -6,6 +6,7 @@
 #include "model/row_table.h"
 #include "model/schema.h"
 #include "util/alloc.h"
+#include "util/macros.h"
 
 /* What the summary counts, and so must stay in an overflow row. */
 #define SUMMARY_FLAGS                                                  \
@@ -96,9 +97,7 @@ void row_table_set(struct row_table *table, const struct row *row)
 void row_table_add_events(struct row_table *table,
 			  const struct snapshot *snapshot)
 {
-	for (size_t i = 0; i < snapshot->nr_rows; i++) {
-		const struct row *row = &snapshot->rows[i];
-
+	for_each_row(row, snapshot) {
 		if (!row->access && row->kind != MEMNODE_ROW_LIVE)
 			row_table_add(table, row);
 	}
@@ -129,8 +128,7 @@ static int hottest_first(const void *first, const void *second)
 {
 	const struct row *const *a = first, *const *b = second;
 
-	return ((*a)->amount.count < (*b)->amount.count) -
-	       ((*a)->amount.count > (*b)->amount.count);
+	return COMPARE((*b)->amount.count, (*a)->amount.count);
 }
 
 void row_table_add_samples(struct row_table *table, const struct row *row,

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "model/sampling.h"
+#include "util/text.h"
 
 #define PMU_PREFIX "pmu:"
 
@@ -44,7 +45,7 @@ int sampling_parse_source(struct sampling_request *request, const char *text,
 	if (!request->named)
 		return 0;
 
-	if (!strncmp(text, PMU_PREFIX, strlen(PMU_PREFIX)) &&
+	if (starts_with(text, PMU_PREFIX) &&
 	    is_pmu_name(text + strlen(PMU_PREFIX))) {
 		request->pmu = text + strlen(PMU_PREFIX);
 		return 0;

@@ -5,6 +5,7 @@
 #include "model/scope.h"
 #include "os/cgroup.h"
 #include "util/alloc.h"
+#include "util/text.h"
 
 #define MAX_IDS_DESCRIBED 4
 #define CGROUP_MOUNT "/sys/fs/cgroup/"
@@ -81,7 +82,7 @@ static bool path_is_in_unit(const char *path, const char *unit)
 		if (strncmp(rest, unit, length) != 0)
 			continue;
 		rest += length;
-		if (!strncmp(rest, SERVICE, strlen(SERVICE)))
+		if (starts_with(rest, SERVICE))
 			rest += strlen(SERVICE);
 		else if (!strchr(unit, '.'))
 			continue;

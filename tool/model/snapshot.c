@@ -5,6 +5,7 @@
 
 #include "model/snapshot.h"
 #include "util/alloc.h"
+#include "util/macros.h"
 
 struct total {
 	uint64_t id;
@@ -20,7 +21,7 @@ static int compare_totals(const void *a, const void *b)
 {
 	const struct total *x = a, *y = b;
 
-	return (x->id > y->id) - (x->id < y->id);
+	return COMPARE(x->id, y->id);
 }
 
 static void subtract_row(struct row *row, const struct baseline *baseline)
@@ -130,9 +131,7 @@ void snapshot_copy_names(struct snapshot *snapshot, struct copies *copies)
 
 void snapshot_resolve(const struct snapshot *snapshot, struct names *names)
 {
-	for (size_t i = 0; i < snapshot->nr_rows; i++) {
-		const struct row *row = &snapshot->rows[i];
-
+	for_each_row(row, snapshot) {
 		names_resolve_frame(names, row->origin->frame);
 		names_resolve_frame(names, row->free_frame);
 		names_resolve_cgroup(names, row_owner(row)->cgroup);
@@ -145,11 +144,11 @@ struct node_set snapshot_nodes(const struct snapshot *snapshot)
 
 	for (size_t i = 0; i < snapshot->topology.nr_nodes; i++)
 		node_set_add(&seen, snapshot->topology.nodes[i].id);
-	for (size_t i = 0; i < snapshot->nr_rows; i++) {
-		node_set_add(&seen, snapshot->rows[i].home);
-		node_set_add(&seen, snapshot->rows[i].alloc_node);
-		node_set_add(&seen, snapshot->rows[i].free_node);
-		node_set_add(&seen, snapshot->rows[i].to_node);
+	for_each_row(row, snapshot) {
+		node_set_add(&seen, row->home);
+		node_set_add(&seen, row->alloc_node);
+		node_set_add(&seen, row->free_node);
+		node_set_add(&seen, row->to_node);
 	}
 	return seen;
 }

@@ -29,6 +29,20 @@ struct snapshot {
 	struct value resident_bytes, tracked_bytes;
 };
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): @row is declared here */
+#define for_each_row(row, snapshot)                          \
+	for (const struct row *row = (snapshot)->rows;       \
+	     (snapshot)->nr_rows &&                          \
+	     (row) < (snapshot)->rows + (snapshot)->nr_rows; \
+	     (row)++)
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+/* In nanoseconds. */
+static inline uint64_t snapshot_length(const struct snapshot *snapshot)
+{
+	return snapshot->end - snapshot->start;
+}
+
 /* The running totals at the end of the previous window. */
 struct baseline {
 	uint64_t time;

@@ -302,7 +302,7 @@ static void prepend(struct descent *descent, const char *mark, const char *name)
 {
 	char *rest = descent->path;
 
-	descent->path = xformat("%s%s%s", mark, name, rest ? rest : "");
+	descent->path = xformat("%s%s%s", mark, name, rest ?: "");
 	free(rest);
 }
 

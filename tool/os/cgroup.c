@@ -16,6 +16,7 @@
 
 #include "util/alloc.h"
 #include "util/file.h"
+#include "util/text.h"
 
 #define HEX_DIGITS "0123456789abcdefABCDEF"
 #define SHORT_ID_DIGITS 12
@@ -85,7 +86,7 @@ const char *container_id(const char *word)
 static bool ends_with(const char *name, size_t length, const char *end)
 {
 	return length >= strlen(end) &&
-	       !strncmp(name + length - strlen(end), end, strlen(end));
+	       starts_with(name + length - strlen(end), end);
 }
 
 /*

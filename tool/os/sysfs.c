@@ -136,7 +136,5 @@ void sysfs_list_caches(const char *root, struct slab_listing *listing,
 				read_entry(dir, file, atoms);
 	}
 	closedir(dir);
-	if (listing->count)
-		qsort(listing->entries, listing->count,
-		      sizeof(*listing->entries), compare_entries);
+	array_sort(listing->entries, listing->count, compare_entries);
 }

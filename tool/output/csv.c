@@ -47,7 +47,7 @@ static bool starts_formula(const char *text)
 
 	text += strspn(text, " \"");
 	for (size_t i = 0; i < ARRAY_SIZE(signs); i++) {
-		if (!strncmp(text, signs[i], strlen(signs[i])))
+		if (starts_with(text, signs[i]))
 			return true;
 	}
 	return false;
@@ -199,7 +199,7 @@ static void put_groups(struct csv_stream *stream, struct table *table,
 	begin_section(table, &groups->by);
 	for (size_t i = 0; i < groups->count && !ferror(stream->file); i++) {
 		csv_value(stream, time_value(snapshot->start));
-		csv_value(stream, time_value(snapshot->end - snapshot->start));
+		csv_value(stream, time_value(snapshot_length(snapshot)));
 		csv_text(stream, section);
 		put_cells(stream, table, ALL_CELLS, &groups->items[i]);
 		csv_end_line(stream);

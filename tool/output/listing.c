@@ -412,11 +412,6 @@ static const char *placeholder(const struct column *column,
 	return NULL;
 }
 
-static char *copy_or_null(const char *text)
-{
-	return text ? xstrcopy(text) : NULL;
-}
-
 static char *path_text(const struct group *group)
 {
 	char *text = NULL;
@@ -473,7 +468,7 @@ char *cell_text(const struct table *table, const struct column *column,
 		if (value.type == VALUE_LIST)
 			return describe_stack(value.list, group->row);
 		return field_text(column->field, group->row) ?:
-			       copy_or_null(placeholder(column, group));
+			       xstrcopy(placeholder(column, group));
 	case CELL_CLASS:
 		return class_text(column, group->breakdown);
 	case CELL_LATENCY:
@@ -482,7 +477,7 @@ char *cell_text(const struct table *table, const struct column *column,
 		return aspect_text(group->breakdown, column->aspect);
 	default:
 		if (!value.type)
-			return copy_or_null(kinds[column->kind].if_null);
+			return xstrcopy(kinds[column->kind].if_null);
 		return xstrcopy(
 			format_number(table, column->kind, value.number).text);
 	}

@@ -118,7 +118,7 @@ static size_t line_length(const char *text, size_t room)
 		return fits;
 	while (length && text[length] != ' ')
 		length--;
-	return length ? length : fits;
+	return length ?: fits;
 }
 
 static size_t limit_indent(const struct screen *screen, size_t indent)

@@ -235,9 +235,7 @@ void scope_filter(const struct scope *scope, struct snapshot *snapshot,
 		members.ids = processes.ids;
 		members.nr_ids = processes.count;
 	}
-	for (size_t i = 0; i < snapshot->nr_rows; i++) {
-		const struct row *row = &snapshot->rows[i];
-
+	for_each_row(row, snapshot) {
 		if (scope->cgroup_path) {
 			names_resolve_cgroup(names, row->origin->owner->cgroup);
 			names_resolve_cgroup(names, row_owner(row)->cgroup);

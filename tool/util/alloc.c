@@ -24,12 +24,12 @@ void *must_exist(void *allocation)
 
 void *xzalloc(size_t count, size_t size)
 {
-	return must_exist(calloc(count ? count : 1, size));
+	return must_exist(calloc(count ?: 1, size));
 }
 
 char *xstrcopy(const char *text)
 {
-	return must_exist(strdup(text));
+	return text ? must_exist(strdup(text)) : NULL;
 }
 
 char *xvformat(const char *format, va_list args)

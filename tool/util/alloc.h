@@ -13,7 +13,7 @@ void *must_exist(void *allocation) __attribute__((returns_nonnull));
 
 /* libiberty, which is linked too, has taken the usual names. */
 void *xzalloc(size_t count, size_t size);
-char *xstrcopy(const char *text);
+char *xstrcopy(const char *text); /* NULL gives NULL */
 char *xvformat(const char *format, va_list args) __printf(1, 0);
 char *xformat(const char *format, ...) __printf(1, 2);
 

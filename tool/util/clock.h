@@ -23,4 +23,9 @@ static inline uint64_t monotonic_now(void)
 	return clock_nanoseconds(CLOCK_MONOTONIC);
 }
 
+static inline double to_seconds(uint64_t nanoseconds)
+{
+	return (double)nanoseconds / NSEC_PER_SEC;
+}
+
 #endif

@@ -120,7 +120,7 @@ void replacement_abandon(struct replacement *replacement)
 
 static int give_up(struct replacement *replacement, struct error *error)
 {
-	error_system(error, errno ? errno : EIO, "cannot write to %s",
+	error_system(error, errno ?: EIO, "cannot write to %s",
 		     replacement->path);
 	replacement_abandon(replacement);
 	return -1;

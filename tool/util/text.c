@@ -12,6 +12,15 @@
 #define ESCAPE_LENGTH 4
 #define ELLIPSIS "..."
 
+bool is_among(const char *text, const char *const *list)
+{
+	for (; text && list && *list; list++) {
+		if (!strcmp(text, *list))
+			return true;
+	}
+	return false;
+}
+
 size_t utf8_decode(const char *text, uint32_t *code)
 {
 	static const uint32_t least[] = { [2] = 0x80, 0x800, 0x10000 };
@@ -112,7 +121,7 @@ static size_t advance(const char **text)
 	size_t length = utf8_decode(*text, &code);
 	int width = length > 1 ? wcwidth((wchar_t)code) : 1;
 
-	*text += length ? length : 1;
+	*text += length ?: 1;
 	return width < 0 ? 1 : (size_t)width;
 }
 

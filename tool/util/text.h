@@ -6,6 +6,15 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
+
+static inline bool starts_with(const char *text, const char *prefix)
+{
+	return !strncmp(text, prefix, strlen(prefix));
+}
+
+/* @list ends with NULL. Either argument may be NULL, which gives false. */
+bool is_among(const char *text, const char *const *list);
 
 /* Returns the length of the character at @text, or 0 if it is not UTF-8. */
 size_t utf8_decode(const char *text, uint32_t *code);

@@ -6,13 +6,12 @@
 #include "util/alloc.h"
 #include "output/html/parts.h"
 #include "output/json/parts.h"
+#include "util/macros.h"
 
 #define MAX_MAPPINGS 8
 #define MAX_COLUMNS 128
 #define MAX_LAYOUTS 8
 #define MAX_LAYOUT_ENTRIES 2000
-
-#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
 /* A row of samples, and what it hit: a page of a mapping, or a type (@page 0). */
 struct sample {
@@ -65,18 +64,16 @@ static int by_place(const void *first, const void *second)
 {
 	const struct sample *a = first, *b = second;
 
-	if (a->object != b->object)
-		return COMPARE(a->object, b->object);
-	return a->pid != b->pid ? COMPARE(a->pid, b->pid) :
-				  COMPARE(a->page, b->page);
+	return COMPARE(a->object, b->object)   ?:
+		       COMPARE(a->pid, b->pid) ?:
+						 COMPARE(a->page, b->page);
 }
 
 static int hottest_first(const void *first, const void *second)
 {
 	const struct target *a = first, *b = second;
 
-	return a->remote != b->remote ? COMPARE(b->remote, a->remote) :
-					COMPARE(b->samples, a->samples);
+	return COMPARE(b->remote, a->remote) ?: COMPARE(b->samples, a->samples);
 }
 
 static void find_targets(struct sample_set *set)
@@ -103,11 +100,9 @@ static void find_targets(struct sample_set *set)
 static struct sample_set collect_samples(const struct report *report,
 					 locate_fn *locate)
 {
-	const struct snapshot *snapshot = report->snapshot;
 	struct sample_set set = {};
 
-	for (size_t i = 0; i < snapshot->nr_rows; i++) {
-		const struct row *row = &snapshot->rows[i];
+	for_each_row(row, report->snapshot) {
 		struct sample sample = { .row = row };
 
 		if (!row->access || row->home == NO_NODE ||
@@ -119,12 +114,9 @@ static struct sample_set collect_samples(const struct report *report,
 		else
 			*array_push(set.samples, set.nr_samples) = sample;
 	}
-	if (!set.nr_samples)
-		return set;
-
-	qsort(set.samples, set.nr_samples, sizeof(*set.samples), by_place);
+	array_sort(set.samples, set.nr_samples, by_place);
 	find_targets(&set);
-	qsort(set.targets, set.nr_targets, sizeof(*set.targets), hottest_first);
+	array_sort(set.targets, set.nr_targets, hottest_first);
 	return set;
 }
 

@@ -5,6 +5,7 @@
 
 #include "util/alloc.h"
 #include "output/html/parts.h"
+#include "util/macros.h"
 
 #define MAX_FLAME_FRAMES 8000
 
@@ -90,7 +91,7 @@ static int widest_first(const void *first, const void *second)
 {
 	const struct branch *const *a = first, *const *b = second;
 
-	return ((*a)->count < (*b)->count) - ((*a)->count > (*b)->count);
+	return COMPARE((*b)->count, (*a)->count);
 }
 
 /* Adds the number of its frames to *@frames. */
@@ -142,12 +143,9 @@ static struct json_object *json_flame(struct flame *flame,
 static void push_flame(struct json_object *flames, const struct report *report,
 		       enum memnode_tracker tracker, enum flame_kind kind)
 {
-	const struct snapshot *snapshot = report->snapshot;
 	struct flame flame = {};
 
-	for (size_t i = 0; i < snapshot->nr_rows; i++) {
-		const struct row *row = &snapshot->rows[i];
-
+	for_each_row(row, report->snapshot) {
 		if (row->tracker == tracker && belongs_in(kind, row) &&
 		    row_is_listed(report->query, row))
 			flame_add(&flame, branch_of(kind, row),

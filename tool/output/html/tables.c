@@ -121,9 +121,7 @@ static struct json_object *json_half(const struct report *report,
 	struct groups groups = { .by = listing->by };
 
 	groups_init(&groups, snapshot->nr_rows);
-	for (size_t i = 0; i < snapshot->nr_rows; i++) {
-		const struct row *row = &snapshot->rows[i];
-
+	for_each_row(row, snapshot) {
 		if (listing_has(listing, row) &&
 		    row_crosses_nodes(row) == crossing &&
 		    passes(report->query, row))
@@ -200,11 +198,9 @@ struct json_object *html_flows(const struct report *report)
 
 static bool has_rows(const struct report *report, const struct listing *listing)
 {
-	const struct snapshot *snapshot = report->snapshot;
-
-	for (size_t i = 0; i < snapshot->nr_rows; i++) {
-		if (listing_has(listing, &snapshot->rows[i]) &&
-		    row_is_listed(report->query, &snapshot->rows[i]))
+	for_each_row(row, report->snapshot) {
+		if (listing_has(listing, row) &&
+		    row_is_listed(report->query, row))
 			return true;
 	}
 	return false;

@@ -29,7 +29,7 @@ static struct json_object *json_side(const struct comparison *comparison,
 	json_set(object, "file", json_text(comparison->names[side]));
 	json_set(object, "time", json_value(time_value(snapshot->start)));
 	json_set(object, "seconds",
-		 json_value(time_value(snapshot->end - snapshot->start)));
+		 json_value(time_value(snapshot_length(snapshot))));
 	json_set(object, "nodes", json_topology(&snapshot->topology));
 	json_set(object, "capture", json_recording(report->facts->recording));
 	return object;

@@ -346,7 +346,7 @@ void json_report(FILE *file, const struct report *report)
 	json_begin(&stream, file);
 	json_put(&stream, "time", json_value(time_value(snapshot->start)));
 	json_put(&stream, "seconds",
-		 json_value(time_value(snapshot->end - snapshot->start)));
+		 json_value(time_value(snapshot_length(snapshot))));
 	json_put(&stream, "nodes", json_topology(&snapshot->topology));
 	if (report->facts->recording)
 		json_put(&stream, "capture",

@@ -6,6 +6,7 @@
 
 #include "output/json/stream.h"
 #include "util/alloc.h"
+#include "util/clock.h"
 #include "util/text.h"
 
 static void start_member(struct json_stream *stream, const char *name)
@@ -47,7 +48,7 @@ static void write_inert(FILE *file, const char *json)
 			fprintf(file, "\\u%04" PRIx32, code);
 			unwritten = next + length;
 		}
-		next += length ? length : 1;
+		next += length ?: 1;
 	}
 	fputs(unwritten, file);
 }
@@ -176,7 +177,7 @@ struct json_object *json_value(struct value value)
 		return json_text(format_hex(value.number).text);
 	case VALUE_TIME:
 		/* Spelt out, as a double loses nanoseconds after 104 days. */
-		return json_spelt((double)value.number / NSEC_PER_SEC,
+		return json_spelt(to_seconds(value.number),
 				  format_seconds(value.number));
 	case VALUE_TEXT:
 		return json_text(value.text);

@@ -7,6 +7,7 @@
 #include "output/text/text.h"
 #include "output/words.h"
 #include "util/alloc.h"
+#include "util/clock.h"
 
 static struct figure format_per_second(double rate)
 {
@@ -77,12 +78,12 @@ static void print_side(const struct screen *screen,
 	const struct report *report = comparison->reports[side];
 	char *origin = recording_describe(report->facts->recording);
 
-	screen_paragraph(
-		screen, 0, sizeof("Old:"), "%s: %s, %.2f seconds of %s, %s",
-		side == SIDE_OLD ? "Old" : "New", comparison->names[side],
-		(double)(report->snapshot->end - report->snapshot->start) /
-			NSEC_PER_SEC,
-		report->facts->subject, origin);
+	screen_paragraph(screen, 0, sizeof("Old:"),
+			 "%s: %s, %.2f seconds of %s, %s",
+			 side == SIDE_OLD ? "Old" : "New",
+			 comparison->names[side],
+			 to_seconds(snapshot_length(report->snapshot)),
+			 report->facts->subject, origin);
 	free(origin);
 }
 

@@ -5,6 +5,7 @@
  * panels.
  */
 #include <string.h>
+#include <sys/param.h>
 
 #include "output/text/parts.h"
 
@@ -66,8 +67,7 @@ static struct panel whole_matrix(const struct canvas *canvas,
 		struct figure text = canvas->shortened ? format_short(count) :
 							 format_count(count);
 
-		if (strlen(text.text) > widest)
-			widest = strlen(text.text);
+		widest = MAX(widest, strlen(text.text));
 	}
 	return (struct panel){ kind, 0, axis->count, GAP + widest };
 }
@@ -77,7 +77,7 @@ static size_t panel_width(const struct panel *panel)
 	size_t cells = panel->count * panel->cell_width;
 	size_t title = GAP + strlen(titles[panel->kind]);
 
-	return cells > title ? cells : title;
+	return MAX(cells, title);
 }
 
 /* Pads so that the cells end where the panel does. */
@@ -162,9 +162,7 @@ static void print_alone(struct canvas canvas, struct panel panel)
 
 	most = room > panel.cell_width ? room / panel.cell_width : 1;
 	for (; panel.first < total; panel.first += most) {
-		size_t left = total - panel.first;
-
-		panel.count = left < most ? left : most;
+		panel.count = MIN(total - panel.first, most);
 		print_panels(&canvas, &panel, 1);
 	}
 }

@@ -7,6 +7,7 @@
 #include "output/text/text.h"
 #include "output/words.h"
 #include "util/alloc.h"
+#include "util/clock.h"
 
 /* Under the text that follows "1. ". */
 #define HANG (INDENT + 3)
@@ -61,10 +62,8 @@ static void print_heading(const struct screen *screen,
 	char *subject = query_subject(report->query, report->facts);
 
 	screen_paragraph(screen, 0, INDENT, "[%.3f] %.2f seconds of %s",
-			 (double)snapshot->start / NSEC_PER_SEC,
-			 (double)(snapshot->end - snapshot->start) /
-				 NSEC_PER_SEC,
-			 subject);
+			 to_seconds(snapshot->start),
+			 to_seconds(snapshot_length(snapshot)), subject);
 	free(subject);
 	if (report->facts->recording) {
 		char *origin = recording_describe(report->facts->recording);

@@ -7,6 +7,7 @@
 #include "output/text/parts.h"
 #include "output/text/text.h"
 #include "util/alloc.h"
+#include "util/clock.h"
 
 #define LABEL_WIDTH 12
 
@@ -122,7 +123,7 @@ char *text_standing(const struct standing *standing)
 	}
 	xappend(&text, " ", "--by %s%s, since %.3f", keys,
 		standing->scoped ? ", in a scope" : "",
-		(double)standing->since / NSEC_PER_SEC);
+		to_seconds(standing->since));
 	free(keys);
 	return text;
 }
@@ -162,7 +163,7 @@ static void print_path(const struct screen *screen, const struct path *path)
 
 	if (path->detail && path->detail[0])
 		xappend(&text, ": ", "%s", path->detail);
-	print_item(screen, coverage ? coverage : "unknown", text);
+	print_item(screen, coverage ?: "unknown", text);
 }
 
 static void print_sources(const struct screen *screen,
@@ -178,7 +179,7 @@ static void print_sources(const struct screen *screen,
 		else
 			text = xformat("Available%s%s. %s",
 				       source->pmu ? " on " : "",
-				       source->pmu ? source->pmu : "",
+				       source->pmu ?: "",
 				       sampling_meaning(&sampling));
 		print_item(screen, source_name(i), text);
 	}

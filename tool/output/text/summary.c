@@ -5,6 +5,7 @@
  */
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "output/text/parts.h"
 #include "util/alloc.h"
@@ -78,7 +79,7 @@ static char *remark_on_remote(const struct summary *summary,
 static char *remark_on_cross_node(const struct summary *summary,
 				  const struct report *report)
 {
-	uint64_t time = report->snapshot->end - report->snapshot->start;
+	uint64_t time = snapshot_length(report->snapshot);
 	uint64_t count = summary->cross_node.count;
 	char *remark;
 
@@ -187,8 +188,7 @@ static void add_missed(struct lines *lines, const struct report *report,
 		if (!missed->count)
 			continue;
 		label = xformat("  %s", missed->name);
-		add_count(lines, label, missed->count,
-			  meaning ? xstrcopy(meaning) : NULL);
+		add_count(lines, label, missed->count, xstrcopy(meaning));
 		free(label);
 	}
 }
@@ -226,8 +226,7 @@ static void print_lines(const struct screen *screen, struct lines *lines)
 		size_t end = INDENT + text_width(line->label) + GAP +
 			     strlen(line->count.text);
 
-		if (end > column)
-			column = end;
+		column = MAX(column, end);
 	}
 	for (size_t i = 0; i < lines->count; i++) {
 		print_line(screen, &lines->items[i], column, with_bytes);

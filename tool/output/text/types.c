@@ -20,7 +20,7 @@ static void print_cause(const struct screen *screen,
 	screen_paragraph(screen, SUBINDENT, SUBINDENT + INDENT,
 			 "%s %s: %s%s%s.", format_share(count, total).text,
 			 cause->name, cause->meaning, cause->remedy ? "; " : "",
-			 cause->remedy ? cause->remedy : "");
+			 cause->remedy ?: "");
 }
 
 void text_type_summary(const struct screen *screen,
@@ -40,7 +40,7 @@ void text_type_summary(const struct screen *screen,
 			 "Types: %s of the %s samples with an address%s%s.",
 			 format_share(summary->resolved, summary->samples).text,
 			 format_count(summary->samples).text,
-			 routes ? ", by route: " : "", routes ? routes : "");
+			 routes ? ", by route: " : "", routes ?: "");
 	free(routes);
 
 	for (enum type_cause i = CAUSE_NONE + 1; i < NR_TYPE_CAUSES; i++) {
@@ -106,7 +106,7 @@ static char *describe_member(const struct layout_entry *entry,
 				      layout->type->size * CHAR_BIT)
 		name = "(padding)";
 	return xformat("%*s%s", (int)entry->depth * INDENT, "",
-		       name ? name : "(unnamed)");
+		       name ?: "(unnamed)");
 }
 
 static void add_entry(struct table *table, const struct layout_entry *entry,
@@ -196,10 +196,8 @@ static char *describe_data(const struct typing *typing)
 	if (!typing->type)
 		return xformat("(%s)", type_causes[typing->cause].name);
 	if (!typing->field)
-		return xstrcopy(typing->variable ? typing->variable :
-						   typing->type);
-	return xformat("%s.%s",
-		       typing->variable ? typing->variable : typing->type,
+		return xstrcopy(typing->variable ?: typing->type);
+	return xformat("%s.%s", typing->variable ?: typing->type,
 		       typing->field);
 }
 
@@ -268,7 +266,7 @@ static void print_heading(const struct screen *screen,
 	screen_paragraph(screen, INDENT, SUBINDENT,
 			 "%zu. %s sharing at %s: %s samples%s", rank,
 			 line_is_truly_shared(line) ? "True" : "False", place,
-			 format_count(traffic->samples).text, hitm ? hitm : "");
+			 format_count(traffic->samples).text, hitm ?: "");
 	screen_bold(screen, false);
 	screen_paragraph(screen, INDENT, SUBINDENT, "Home node %d, %s.",
 			 line->hottest->home, allocation);

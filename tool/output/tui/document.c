@@ -32,9 +32,7 @@ static void divide(const struct tui *tui, struct groups *parts,
 
 	key_list_parse(&parts->by, keys, &error);
 	groups_init(parts, snapshot->nr_rows);
-	for (size_t i = 0; i < snapshot->nr_rows; i++) {
-		const struct row *row = &snapshot->rows[i];
-
+	for_each_row(row, snapshot) {
 		if (rows_include(tui, row) &&
 		    !groups_compare_rows(&tui->groups.by,
 					 tui_selected(tui)->row, row))
@@ -101,10 +99,9 @@ static void list_stack(struct strings *lines, const char *heading,
 		char *name = text_printable(frame->stack[i]);
 		char *fitted = text_shorten(name, width - INDENT);
 
-		strings_add(lines,
-			    xformat("%c %s",
-				    frame->stack[i] == frame->site ? '*' : ' ',
-				    fitted));
+		strings_format(lines, "%c %s",
+			       frame->stack[i] == frame->site ? '*' : ' ',
+			       fitted);
 		free(fitted);
 		free(name);
 	}

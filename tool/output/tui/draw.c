@@ -7,6 +7,7 @@
 #include "output/tui/terminal.h"
 #include "output/tui/tui.h"
 #include "util/alloc.h"
+#include "util/clock.h"
 #include "util/text.h"
 #include "output/words.h"
 
@@ -40,14 +41,12 @@ static char *describe_state(const struct tui *tui)
 	const char *state = tui_is_holding(tui) || tui->paused ? "PAUSED" :
 			    tui->busy			       ? "reading" :
 								 NULL;
-	char *text = state ? xstrcopy(state) : NULL;
+	char *text = xstrcopy(state);
 
 	if (report && is_roomy(tui))
 		xappend(&text, "  ", "%zu node%s  %.2f s", report->axis.count,
 			report->axis.count == 1 ? "" : "s",
-			(double)(report->snapshot->end -
-				 report->snapshot->start) /
-				NSEC_PER_SEC);
+			to_seconds(snapshot_length(report->snapshot)));
 	return text ?: xstrcopy("");
 }
 

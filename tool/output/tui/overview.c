@@ -11,6 +11,7 @@
 #include "output/tui/terminal.h"
 #include "output/tui/tui.h"
 #include "util/alloc.h"
+#include "util/macros.h"
 
 #define MARGIN 5 /* for the lines' nodes */
 #define MAP_GAP 3
@@ -127,16 +128,14 @@ static int busiest_first(const void *first, const void *second, void *data)
 	const size_t *a = first, *b = second;
 	const uint64_t *loads = data;
 
-	if (loads[*a] != loads[*b])
-		return loads[*a] < loads[*b] ? 1 : -1;
-	return (*a > *b) - (*a < *b);
+	return COMPARE(loads[*b], loads[*a]) ?: COMPARE(*a, *b);
 }
 
 static int rising(const void *first, const void *second)
 {
 	const size_t *a = first, *b = second;
 
-	return (*a > *b) - (*a < *b);
+	return COMPARE(*a, *b);
 }
 
 /* Picks the nodes with the most traffic to and from the others. */

@@ -11,6 +11,7 @@
 #include "output/tui/tui.h"
 #include "output/words.h"
 #include "util/alloc.h"
+#include "util/macros.h"
 #include "util/text.h"
 
 /* Below this width the nodes share a column, and the rate is the only amount. */
@@ -41,10 +42,9 @@ static void group_rows(struct tui *tui, const struct listing *listing)
 			tui->report->facts->sampling.separate_ops;
 	}
 	groups_init(groups, snapshot->nr_rows);
-	for (size_t i = 0; i < snapshot->nr_rows; i++) {
-		if (rows_include(tui, &snapshot->rows[i]))
-			groups_add(groups, &snapshot->rows[i],
-				   &snapshot->topology);
+	for_each_row(row, snapshot) {
+		if (rows_include(tui, row))
+			groups_add(groups, row, &snapshot->topology);
 	}
 	groups_rank(groups, ALL_ROWS);
 }
@@ -134,13 +134,13 @@ static struct sorted_group line_of(const struct tui *tui,
 static int compare_lines(const void *first, const void *second, void *reversed)
 {
 	const struct sorted_group *a = first, *b = second;
-	int order = (a->number > b->number) - (a->number < b->number);
+	int order = COMPARE(a->number, b->number);
 
 	if (!order && a->text)
 		order = strverscmp(a->text, b->text);
 	if (order)
 		return *(const bool *)reversed ? -order : order;
-	return (a->group > b->group) - (a->group < b->group);
+	return COMPARE(a->group, b->group);
 }
 
 void rows_build(struct tui *tui)

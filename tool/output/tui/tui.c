@@ -76,11 +76,7 @@ void tui_free(struct tui *tui)
 
 const struct section *tui_section(const struct tui *tui)
 {
-	const struct section *section = tui->report->sections;
-
-	while (section->tracker != tracker_of(tui->view))
-		section++;
-	return section;
+	return report_section(tui->report, tracker_of(tui->view));
 }
 
 const struct group *tui_selected(const struct tui *tui)

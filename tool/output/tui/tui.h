@@ -134,7 +134,7 @@ void document_build(struct tui *tui);
 /* The report's length in nanoseconds, to divide by, so never 0. */
 static inline uint64_t report_window(const struct report *report)
 {
-	return (report->snapshot->end - report->snapshot->start) ?: 1;
+	return snapshot_length(report->snapshot) ?: 1;
 }
 
 #endif

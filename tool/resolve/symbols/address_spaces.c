@@ -18,6 +18,7 @@
 #include "os/namespaces.h"
 #include "os/proc.h"
 #include "util/alloc.h"
+#include "util/text.h"
 
 #define SYSV_PREFIX "/SYSV"
 #define MAX_GAPS 64
@@ -91,8 +92,7 @@ static char *backing_name(const char *path)
 	}
 
 	name = path_before_deletion(path);
-	if (!strcmp(name, path) ||
-	    strncmp(name, SYSV_PREFIX, strlen(SYSV_PREFIX)) != 0)
+	if (!strcmp(name, path) || !starts_with(name, SYSV_PREFIX))
 		return name;
 	segment = xformat("[%s]", name + 1);
 	free(name);

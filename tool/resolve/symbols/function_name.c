@@ -8,19 +8,18 @@
 #include <string.h>
 
 #include "util/alloc.h"
+#include "util/text.h"
 
 /* What compilers call the parts and copies that they make of a function. */
 static const char *const suffixes[] = {
-	"cold",	    "constprop", "isra",	"llvm",	  "localalias",
-	"lto_priv", "part",	 "specialized", "__uniq", "_omp_fn",
+	"cold", "constprop",   "isra",	 "llvm",    "localalias", "lto_priv",
+	"part", "specialized", "__uniq", "_omp_fn", NULL,
 };
 
 static bool is_suffix(const char *word)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(suffixes); i++)
-		if (!strcmp(word, suffixes[i]))
-			return true;
-	return word[0] && !word[strspn(word, "0123456789")];
+	return is_among(word, suffixes) ||
+	       (word[0] && !word[strspn(word, "0123456789")]);
 }
 
 /* Only known suffixes are removed, as Go and Rust have dots within names. */

@@ -74,7 +74,7 @@ static int compare_symbols(const void *left, const void *right)
 		order = a->local - b->local;
 	if (!order)
 		order = (int)strcspn(a->name, "@") - (int)strcspn(b->name, "@");
-	return order ? order : strcmp(a->name, b->name);
+	return order ?: strcmp(a->name, b->name);
 }
 
 static bool is_function(const GElf_Sym *symbol)

@@ -22,6 +22,7 @@
 
 #include "os/namespaces.h"
 #include "util/alloc.h"
+#include "util/text.h"
 
 /* Holds the records of about 400 programs that start on one CPU. */
 #define RING_BYTES (256 * 1024)
@@ -269,7 +270,7 @@ static int follow_cpu(struct event_stream *stream, int cpu)
 
 	event_ring_close(ring);
 	error = event_ring_open(ring, cpu, stream->followed);
-	return error ? error : watch(stream, ring->fd);
+	return error ?: watch(stream, ring->fd);
 }
 
 static int follow_all_cpus(struct event_stream *stream)
@@ -352,7 +353,7 @@ static void enqueue(void *context, const struct mapping_event *event)
 	struct queued_event *entry = array_push(stream->queue, stream->count);
 
 	entry->event = *event;
-	entry->event.path = event->path ? xstrcopy(event->path) : NULL;
+	entry->event.path = xstrcopy(event->path);
 	entry->arrival = stream->count;
 }
 
@@ -399,7 +400,7 @@ static void renew_announced_cpus(struct event_stream *stream)
 			/* Announcements were lost, so it may be any of them. */
 			for (int cpu = 0; cpu < stream->nr_cpus; cpu++)
 				renew_cpu(stream, cpu);
-		} else if (!strncmp(text, online, strlen(online))) {
+		} else if (starts_with(text, online)) {
 			renew_cpu(stream,
 				  (uint16_t)strtol(text + strlen(online), NULL,
 						   10));

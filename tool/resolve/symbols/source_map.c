@@ -89,7 +89,7 @@ static const char *symbol_of(Dwarf_Die *function)
 {
 	const char *symbol = string_of(function, DW_AT_linkage_name);
 
-	return symbol ? symbol : string_of(function, DW_AT_name);
+	return symbol ?: string_of(function, DW_AT_name);
 }
 
 /* Returns the file in which @call is made, or NULL. */

@@ -51,7 +51,7 @@ static const char *name_at(const struct btf_types *types, uint32_t offset)
 {
 	const char *name = btf__name_by_offset(types->btf, offset);
 
-	return name ? name : "";
+	return name ?: "";
 }
 
 static struct type *type_of(struct btf_types *types, uint32_t id,

@@ -335,7 +335,7 @@ static struct type *convert(struct dwarf_types *types, Dwarf_Die *die,
 
 	switch (dwarf_tag(die)) {
 	case DW_TAG_base_type:
-		return type_scalar(pool, name ? name : "?", size_of(die));
+		return type_scalar(pool, name ?: "?", size_of(die));
 	case DW_TAG_enumeration_type:
 		return type_tagged(pool, TYPE_SCALAR, "enum", name,
 				   size_of(die));
@@ -353,7 +353,7 @@ static struct type *convert(struct dwarf_types *types, Dwarf_Die *die,
 	case DW_TAG_array_type:
 		return convert_array(types, die, depth);
 	case DW_TAG_typedef:
-		return type_alias(pool, name ? name : "?",
+		return type_alias(pool, name ?: "?",
 				  follow(types, die, DW_AT_type, depth));
 	case DW_TAG_const_type:
 	case DW_TAG_volatile_type:

@@ -18,6 +18,7 @@
 #include "resolve/symbols/source_map.h"
 #include "util/alloc.h"
 #include "util/hash.h"
+#include "util/text.h"
 
 struct symbol {
 	const char *name;
@@ -84,7 +85,7 @@ static bool is_file_of(const char *path, const char *module)
 		file++;
 		module++;
 	}
-	return !*module && !strncmp(file, ".ko", strlen(".ko"));
+	return !*module && starts_with(file, ".ko");
 }
 
 static void add_module_paths(const char *root, const char *release,

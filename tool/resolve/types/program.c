@@ -303,8 +303,7 @@ struct program *program_new(Elf *elf, Dwarf *dwarf, Dwarf_CFI *cfi,
 	GElf_Ehdr header;
 
 	dwarf_types_load(&program->types, dwarf, pool);
-	program->binary = (struct binary_view){ elf,
-						cfi ? cfi : dwarf_getcfi(dwarf),
+	program->binary = (struct binary_view){ elf, cfi ?: dwarf_getcfi(dwarf),
 						&program->types };
 	program->is_x86_64 = gelf_getehdr(elf, &header) &&
 			     header.e_machine == EM_X86_64;

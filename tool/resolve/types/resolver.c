@@ -223,15 +223,14 @@ struct type *type_most_sampled(const struct snapshot *snapshot,
 	struct search search = { .name = name };
 	uint64_t most = 0;
 
-	for (size_t i = 0; i < snapshot->nr_rows; i++) {
-		const struct access *access = snapshot->rows[i].access;
+	for_each_row(row, snapshot) {
+		const struct access *access = row->access;
 
-		if (access && access->typing.type &&
-		    snapshot->rows[i].amount.count > most &&
+		if (access && access->typing.type && row->amount.count > most &&
 		    type_any_part(access->typing.place.type,
 				  access->typing.place.offset, matches_name,
 				  &search))
-			most = snapshot->rows[i].amount.count;
+			most = row->amount.count;
 	}
 	return search.found;
 }
@@ -244,5 +243,5 @@ struct type *type_resolver_find(struct type_resolver *resolver,
 
 	if (!found)
 		found = user_types_named(&resolver->user, name);
-	return found ? found : slab_types_named(resolver->slab, name);
+	return found ?: slab_types_named(resolver->slab, name);
 }

@@ -133,8 +133,8 @@ void slab_aliases_read(const char *root, const struct snapshot *snapshot,
 	struct slab_listing listing = {};
 	bool has_listing = false;
 
-	for (size_t i = 0; i < snapshot->nr_rows; i++) {
-		struct cache *cache = row_cache(&snapshot->rows[i]);
+	for_each_row(row, snapshot) {
+		struct cache *cache = row_cache(row);
 
 		if (!cache->name || cache->entry.resolved)
 			continue;
@@ -234,8 +234,7 @@ static struct cache *alias_record(const struct cache *merged, const char *alias,
 	for (const char *const *name = merged->merged_with; *name; name++)
 		*array_push(others, count) = *name == alias ? merged->name :
 							      *name;
-	if (count)
-		qsort(others, count, sizeof(*others), compare_names);
+	array_sort(others, count, compare_names);
 	*array_push(others, count) = NULL;
 	cache->name = alias;
 	cache->merged_with = atom_list(&names->atoms, others, count - 1);
@@ -282,9 +281,7 @@ static void resolve_access(const struct row *row, struct names *names)
 
 void slab_aliases_resolve(const struct snapshot *snapshot, struct names *names)
 {
-	for (size_t i = 0; i < snapshot->nr_rows; i++) {
-		const struct row *row = &snapshot->rows[i];
-
+	for_each_row(row, snapshot) {
 		if (row->access)
 			resolve_access(row, names);
 		else

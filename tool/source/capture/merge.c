@@ -12,6 +12,7 @@
 #include "source/capture/merge.h"
 #include "source/resctrl/totals.h"
 #include "util/alloc.h"
+#include "util/clock.h"
 
 #define SWAP(a, b)                 \
 	do {                       \
@@ -270,9 +271,9 @@ static void add_interval(struct merge *merge, struct interval *interval)
 				     merge->visitor.context);
 
 	row_table_add_events(&merge->events, snapshot);
-	for (size_t i = 0; i < snapshot->nr_rows; i++) {
-		if (snapshot->rows[i].access)
-			samples_add(&merge->samples, &snapshot->rows[i]);
+	for_each_row(row, snapshot) {
+		if (row->access)
+			samples_add(&merge->samples, row);
 	}
 	if (merge->selection->bandwidth)
 		bandwidth_sum_add(merge->selection->bandwidth,
@@ -322,11 +323,11 @@ static void warn_of_doubt(struct merge *merge, enum memnode_tracker tracker,
 			  uint64_t doubt)
 {
 	if (doubt && (merge->selection->query->trackers & BIT(tracker)))
-		strings_add(
+		strings_format(
 			&merge->reader->run.recording.warnings,
-			xformat("Up to %" PRIu64
-				" of the live %s may have been allocated before this window. Live rows are exact for one interval, or from a capture's start.",
-				doubt, trackers[tracker].unit));
+			"Up to %" PRIu64
+			" of the live %s may have been allocated before this window. Live rows are exact for one interval, or from a capture's start.",
+			doubt, trackers[tracker].unit);
 }
 
 static void put_live_rows(struct merge *merge)
@@ -360,18 +361,17 @@ static int finish(struct merge *merge, struct error *error)
 		return error_set(
 			error,
 			"%s has no interval at that time; it goes from %.3f to %.3f on CLOCK_MONOTONIC%s",
-			reader->name, (double)reader->start / NSEC_PER_SEC,
-			(double)reader->end / NSEC_PER_SEC,
+			reader->name, to_seconds(reader->start),
+			to_seconds(reader->end),
 			reader->cut_short ? ", where it was cut short" : "");
 
 	recording->nr_intervals = merge->live.nr_added;
 	recording->cut_short = reader->cut_short;
 	if (reader->cut_short)
-		strings_add(
+		strings_format(
 			&recording->warnings,
-			xformat("%s was cut short, by a crash, a full disk or a partial copy, or is still being recorded. Its complete intervals end at %.3f.",
-				reader->name,
-				(double)reader->end / NSEC_PER_SEC));
+			"%s was cut short, by a crash, a full disk or a partial copy, or is still being recorded. Its complete intervals end at %.3f.",
+			reader->name, to_seconds(reader->end));
 
 	row_table_move(&merge->events, sum);
 	put_live_rows(merge);

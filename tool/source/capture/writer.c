@@ -243,9 +243,9 @@ static size_t put_levels(struct writer *writer, const struct snapshot *held)
 	struct row_table now = {};
 	size_t count = 0;
 
-	for (size_t i = 0; i < held->nr_rows; i++) {
-		if (held->rows[i].kind == MEMNODE_ROW_LIVE)
-			row_table_add(&now, &held->rows[i]);
+	for_each_row(row, held) {
+		if (row->kind == MEMNODE_ROW_LIVE)
+			row_table_add(&now, row);
 	}
 	for (size_t i = 0; i < writer->levels.count; i++) {
 		struct row gone = *writer->levels.rows[i];

@@ -184,9 +184,7 @@ static struct value live_page_bytes(const struct snapshot *all,
 {
 	struct value bytes = number_value(0);
 
-	for (size_t i = 0; i < all->nr_rows; i++) {
-		const struct row *row = &all->rows[i];
-
+	for_each_row(row, all) {
 		if (row->kind == MEMNODE_ROW_LIVE &&
 		    row->tracker == MEMNODE_TRACKER_PAGES &&
 		    !(row->flags & unwanted))

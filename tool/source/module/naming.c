@@ -225,9 +225,7 @@ void naming_resolve(struct naming *naming, const struct hold *hold,
 	snapshot_resolve(snapshot, &naming->names);
 	slab_aliases_read(SYSFS_ROOT, snapshot, &naming->names);
 	slab_aliases_resolve(snapshot, &naming->names);
-	for (size_t i = 0; i < snapshot->nr_rows; i++) {
-		const struct row *row = &snapshot->rows[i];
-
+	for_each_row(row, snapshot) {
 		hold_mark_uncollected(hold, row->origin);
 		check_root_cgroup(row_owner(row)->cgroup);
 		if (naming->symbols && needs_user_site(hold, row))

@@ -9,6 +9,7 @@
 #include "util/alloc.h"
 #include "util/file.h"
 #include "util/parse.h"
+#include "util/text.h"
 
 #define DEVICES "%s/bus/event_source/devices"
 #define LATENCY_TERM "ldlat"
@@ -74,9 +75,9 @@ static bool apply_format(struct pmu_event *event, const char *format,
 {
 	static const char first[] = "config:", second[] = "config1:";
 
-	if (!strncmp(format, first, strlen(first)))
+	if (starts_with(format, first))
 		return spread(&event->config, format + strlen(first), value);
-	if (!strncmp(format, second, strlen(second)))
+	if (starts_with(format, second))
 		return spread(&event->config1, format + strlen(second), value);
 	return false;
 }
@@ -162,8 +163,7 @@ static int add_precise_event(const struct search *search, uint32_t type,
 	if (ret || op != MEMNODE_OP_LOAD)
 		return ret;
 	return set_load_latency(search, event,
-				search->load_latency ? search->load_latency :
-						       DEFAULT_LOAD_LATENCY);
+				search->load_latency ?: DEFAULT_LOAD_LATENCY);
 }
 
 static bool has_memory_events(const struct search *search)

@@ -92,8 +92,8 @@ static void list_paths(const char *root, struct atoms *atoms,
 
 static bool has_paths(const struct snapshot *snapshot)
 {
-	for (size_t i = 0; i < snapshot->nr_rows; i++) {
-		if (row_owner(&snapshot->rows[i])->cgroup->path)
+	for_each_row(row, snapshot) {
+		if (row_owner(row)->cgroup->path)
 			return true;
 	}
 	return false;
@@ -114,8 +114,8 @@ int mark_removed_cgroups(const struct snapshot *snapshot, struct names *names,
 			"the machine's cgroup2 root is not mounted here, so removed cgroups cannot be told from others; give --by cache,site, or --interval");
 
 	list_paths(root, &names->owner_atoms, &paths);
-	for (size_t i = 0; i < snapshot->nr_rows; i++) {
-		struct owner *owner = row_owner(&snapshot->rows[i]);
+	for_each_row(row, snapshot) {
+		struct owner *owner = row_owner(row);
 		const char *path = owner->cgroup->path;
 
 		if (path && !hash_get(&paths, (uintptr_t)path))

@@ -12,6 +12,7 @@
 #include "util/alloc.h"
 #include "util/file.h"
 #include "util/parse.h"
+#include "util/text.h"
 
 #define GONE "its group was removed, or its cache's CPUs went offline"
 
@@ -36,7 +37,7 @@ static int next_numbered(DIR *entries, const char *prefix, const char **name)
 
 	while (entries && (entry = readdir(entries))) {
 		*name = entry->d_name;
-		if (!strncmp(*name, prefix, strlen(prefix)) &&
+		if (starts_with(*name, prefix) &&
 		    parse_number(*name + strlen(prefix), INT_MAX, &number))
 			return (int)number;
 	}

@@ -24,6 +24,7 @@
 #include "source/scope.h"
 #include "util/alloc.h"
 #include "util/file.h"
+#include "util/text.h"
 
 /* resctrl announces nothing, so it is polled, for at most 5% of the time. */
 #define SCAN_PERIOD (200 * NSEC_PER_MSEC)
@@ -360,7 +361,7 @@ static bool run_round(struct monitor *monitor)
 static bool is_pseudo_locked(const char *control)
 {
 	char *mode = file_read("%s/mode", control);
-	bool locked = mode && !strncmp(mode, "pseudo-", strlen("pseudo-"));
+	bool locked = mode && starts_with(mode, "pseudo-");
 
 	free(mode);
 	return locked;

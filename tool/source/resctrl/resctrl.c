@@ -136,7 +136,7 @@ static void explain_exhaustion(struct error *error)
 		error,
 		"all %s monitoring ids (RMIDs) are taken; remove groups that are not needed from " RESCTRL_ROOT
 			MONITOR_GROUPS,
-		count ? count : "the");
+		count ?: "the");
 	free(count);
 }
 

@@ -5,8 +5,7 @@
 
 #include "source/resctrl/totals.h"
 #include "util/alloc.h"
-
-#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+#include "util/macros.h"
 
 /* A warning has its count in it, so each interval may word one differently. */
 #define MOST_WARNINGS 8
@@ -30,8 +29,7 @@ static void derive_remote(struct reading *readings)
 	const struct reading *local = &readings[GAUGE_LOCAL];
 	struct reading *remote = &readings[GAUGE_REMOTE];
 
-	remote->unavailable = total->unavailable ? total->unavailable :
-						   local->unavailable;
+	remote->unavailable = total->unavailable ?: local->unavailable;
 	if (!remote->unavailable && total->bytes > local->bytes)
 		remote->bytes = total->bytes - local->bytes;
 }
@@ -40,11 +38,9 @@ static int by_identity(const void *left, const void *right)
 {
 	const struct bandwidth_row *a = left, *b = right;
 
-	if (a->thread.tid != b->thread.tid)
-		return COMPARE(a->thread.tid, b->thread.tid);
-	if (a->domain.node != b->domain.node)
-		return COMPARE(a->domain.node, b->domain.node);
-	return COMPARE(a->domain.l3, b->domain.l3);
+	return COMPARE(a->thread.tid, b->thread.tid)	       ?:
+		       COMPARE(a->domain.node, b->domain.node) ?:
+		       COMPARE(a->domain.l3, b->domain.l3);
 }
 
 static int by_weight(const void *left, const void *right)

@@ -22,6 +22,7 @@
 #include "util/alloc.h"
 #include "util/file.h"
 #include "util/parse.h"
+#include "util/text.h"
 
 #define PREFIX "memnode-"
 #define JOURNALS "/run/memnode"
@@ -148,7 +149,7 @@ static int parse_name(const char *name, pid_t *pid, uint64_t *start)
 	const char *next = name;
 	uint64_t id;
 
-	if (strncmp(name, PREFIX, strlen(PREFIX)) != 0)
+	if (!starts_with(name, PREFIX))
 		return 0;
 	next += strlen(PREFIX);
 	if (!parse_digits(&next, INT_MAX, &id) || *next++ != '-' ||

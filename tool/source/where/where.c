@@ -22,6 +22,7 @@
 #include "util/file.h"
 #include "util/number_set.h"
 #include "util/parse.h"
+#include "util/text.h"
 
 struct survey {
 	const struct topology *topology;
@@ -134,7 +135,7 @@ static struct file_key key_of(const struct process *process,
 {
 	struct file_key key = { file->st_dev, file->st_ino, 0 };
 
-	if (!strncmp(vma->name, "/SYSV", strlen("/SYSV"))) {
+	if (starts_with(vma->name, "/SYSV")) {
 		char *path = xformat("/proc/%d/ns/ipc", process->vmas.tid);
 		struct stat link;
 
