@@ -73,7 +73,7 @@ static bool is_place_in(struct type *part, uint64_t offset, void *context)
 	return type_equal(part, place->type);
 }
 
-/* An array without a length has been folded onto its first element. */
+/* Offsets in an array without a length are those in its first element. */
 static bool is_touched(const struct layout_entry *entry,
 		       const struct type_place *place)
 {

@@ -10,7 +10,7 @@
 
 #include "util/alloc.h"
 
-void axis_find(struct axis *axis, const struct snapshot *snapshot)
+static void axis_find(struct axis *axis, const struct snapshot *snapshot)
 {
 	const struct node_set seen = snapshot_nodes(snapshot);
 

@@ -18,9 +18,6 @@ struct axis {
 	uint16_t index[MAX_NODES]; /* by id */
 };
 
-/* Fills one of all zeros. */
-void axis_find(struct axis *axis, const struct snapshot *snapshot);
-
 enum matrix_kind {
 	MATRIX_FREE_NODE, /* frees, by allocating and freeing node */
 	MATRIX_HOME, /* allocations or accesses, by CPU's node and home */

@@ -19,7 +19,7 @@ static union perf_mem_data_src fields_of(uint64_t word)
 	return (union perf_mem_data_src){ .val = word };
 }
 
-enum op_class data_source_op(uint64_t word)
+static enum op_class data_source_op(uint64_t word)
 {
 	unsigned int op = fields_of(word).mem_op;
 
@@ -61,7 +61,7 @@ static enum medium_class medium_by_number(union perf_mem_data_src source)
 }
 
 /* The bits come first: Sandy Bridge numbers remote RAM as L3. */
-enum medium_class data_source_medium(uint64_t word)
+static enum medium_class data_source_medium(uint64_t word)
 {
 	union perf_mem_data_src source = fields_of(word);
 
@@ -107,7 +107,7 @@ static enum level_class own_cache_level(union perf_mem_data_src source)
 	}
 }
 
-enum level_class data_source_level(uint64_t word)
+static enum level_class data_source_level(uint64_t word)
 {
 	union perf_mem_data_src source = fields_of(word);
 	enum level_class level = own_cache_level(source);
@@ -125,7 +125,7 @@ enum level_class data_source_level(uint64_t word)
 	return level == LEVEL_L3 ? LEVEL_L3_MISS : LEVEL_OTHER;
 }
 
-enum snoop_class data_source_snoop(uint64_t word)
+static enum snoop_class data_source_snoop(uint64_t word)
 {
 	switch (fields_of(word).mem_snoop) {
 	case PERF_MEM_SNOOP_HIT:
@@ -139,7 +139,7 @@ enum snoop_class data_source_snoop(uint64_t word)
 	}
 }
 
-enum dtlb_class data_source_dtlb(uint64_t word)
+static enum dtlb_class data_source_dtlb(uint64_t word)
 {
 	unsigned int bits = fields_of(word).mem_dtlb;
 

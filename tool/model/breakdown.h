@@ -61,12 +61,6 @@ enum dtlb_class {
 	DTLB_OTHER,
 };
 
-enum op_class data_source_op(uint64_t word);
-enum level_class data_source_level(uint64_t word);
-enum medium_class data_source_medium(uint64_t word);
-enum snoop_class data_source_snoop(uint64_t word);
-enum dtlb_class data_source_dtlb(uint64_t word);
-
 enum aspect {
 	ASPECT_OP,
 	ASPECT_LEVEL,

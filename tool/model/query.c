@@ -28,8 +28,9 @@ bool file_filter_parse(struct file_filter *filter, const char *text)
 		parse_number(text + 1, UINT32_MAX, &filter->generation.number));
 }
 
-bool file_filter_passes(const struct file_filter *filter,
-			const struct file_id *file)
+/* A generation counts only if both have one. */
+static bool file_filter_passes(const struct file_filter *filter,
+			       const struct file_id *file)
 {
 	return file->device && !strcmp(file->device, filter->device) &&
 	       file->inode == filter->inode &&

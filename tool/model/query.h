@@ -21,10 +21,6 @@ struct file_filter {
 /* Reads MAJOR:MINOR:INODE[:GENERATION]. Returns false if @text is not that. */
 bool file_filter_parse(struct file_filter *filter, const char *text);
 
-/* A generation counts only if both have one. */
-bool file_filter_passes(const struct file_filter *filter,
-			const struct file_id *file);
-
 #define ALL_ROWS SIZE_MAX
 
 struct query {

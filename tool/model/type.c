@@ -195,7 +195,8 @@ uint64_t member_offset(const struct member *member)
 	return member->bit_offset / CHAR_BIT;
 }
 
-uint64_t member_size(const struct member *member)
+/* How many bytes it touches. */
+static uint64_t member_size(const struct member *member)
 {
 	uint64_t bits = member->bit_offset % CHAR_BIT + member->bit_size;
 
@@ -231,8 +232,9 @@ static bool runs_on(struct type *type)
 	       runs_on(type->members[type->nr_members - 1].type);
 }
 
-bool member_covers(const struct type *parent, const struct member *member,
-		   uint64_t offset)
+/* Whether @member of @parent covers @offset. A last array may run on. */
+static bool member_covers(const struct type *parent,
+			  const struct member *member, uint64_t offset)
 {
 	if (offset < member_offset(member))
 		return false;

@@ -91,9 +91,8 @@ bool type_equal(struct type *a, struct type *b);
 /* Whether a user means @type by @name, in which "struct" is optional. */
 bool type_answers_to(struct type *type, const char *name);
 
-/* The bytes that a member touches: the first, and how many. */
+/* The first byte that a member touches. */
 uint64_t member_offset(const struct member *member);
-uint64_t member_size(const struct member *member);
 
 /* Bytes of an object. Types must be complete for all that follows. */
 struct type_place {
@@ -110,10 +109,6 @@ struct found_field {
 };
 
 void field_find(struct type_place place, struct found_field *found);
-
-/* Whether @member of @parent covers @offset. A last array may run on. */
-bool member_covers(const struct type *parent, const struct member *member,
-		   uint64_t offset);
 
 /* Whether @offset lies in @type, or in an array that runs on behind it. */
 bool type_covers(struct type *type, uint64_t offset);

@@ -32,7 +32,7 @@ bool node_set_parse(struct node_set *set, const char *list)
 	return false;
 }
 
-const struct node *topology_find(const struct topology *topology, int id)
+static const struct node *topology_find(const struct topology *topology, int id)
 {
 	for (size_t i = 0; i < topology->nr_nodes; i++) {
 		if (topology->nodes[i].id == id)

@@ -45,7 +45,6 @@ bool node_set_parse(struct node_set *set, const char *list);
 bool topology_lacks_memory(const struct topology *topology, int id);
 bool topology_lacks_cpus(const struct topology *topology, int id);
 
-const struct node *topology_find(const struct topology *topology, int id);
 void topology_free(struct topology *topology);
 
 #endif

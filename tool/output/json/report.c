@@ -33,11 +33,11 @@ static struct json_object *json_culprit(const struct finding *finding)
 
 struct json_object *json_finding(const struct finding *finding)
 {
-	const struct finding_type *terms = &finding_types[finding->kind];
+	const struct finding_type *type = &finding_types[finding->kind];
 	struct json_object *object = json_new_object();
 
-	json_set(object, "kind", json_text(terms->name));
-	json_set(object, "section", json_text(trackers[terms->tracker].name));
+	json_set(object, "kind", json_text(type->name));
+	json_set(object, "section", json_text(trackers[type->tracker].name));
 	json_set(object, "weight",
 		 json_spelt(finding->weight,
 			    figure_of("%.2f", finding->weight)));

@@ -341,7 +341,7 @@ static bool scan_one(void *spaces, pid_t pid)
 	return true;
 }
 
-void address_spaces_scan_all(struct address_spaces *spaces)
+static void address_spaces_scan_all(struct address_spaces *spaces)
 {
 	if (!spaces->first_scan)
 		spaces->first_scan = kernel_clock_now();

@@ -62,9 +62,8 @@ int address_spaces_fd(const struct address_spaces *spaces);
 void address_spaces_update(struct address_spaces *spaces);
 uint64_t address_spaces_lost(const struct address_spaces *spaces);
 
-/* Read from /proc what one process, or every process, has mapped now. */
+/* Reads from /proc what a process has mapped now. */
 void address_spaces_scan(struct address_spaces *spaces, pid_t pid);
-void address_spaces_scan_all(struct address_spaces *spaces);
 
 /* Reads /proc again, since events after @since may be missing. */
 void address_spaces_recover(struct address_spaces *spaces, uint64_t since);

@@ -53,8 +53,7 @@ const char *naming_open_for_samples(struct naming *naming, uint32_t keys)
 void naming_close(struct naming *naming)
 {
 	address_spaces_free(naming->mappings);
-	if (naming->symbols)
-		user_symbols_close(naming->symbols);
+	user_symbols_close(naming->symbols);
 	type_resolver_free(naming->types);
 	names_free(&naming->names);
 }

@@ -29,7 +29,7 @@ struct vmas {
 
 /*
  * Returns 0 or an errno value. A kernel thread or a zombie has no mappings. Call
- * areas_free() in any case.
+ * vmas_free() in any case.
  */
 int vmas_read(pid_t pid, uint64_t page_size, struct vmas *vmas);
 void vmas_free(struct vmas *vmas);
