@@ -306,9 +306,7 @@ static int heaviest_first(const void *first, const void *second)
 {
 	const struct finding *a = first, *b = second;
 
-	if (a->weight != b->weight)
-		return a->weight < b->weight ? 1 : -1;
-	return (int)a->kind - (int)b->kind;
+	return COMPARE(b->weight, a->weight) ?: COMPARE(a->kind, b->kind);
 }
 
 void findings_collect(struct report *report)

@@ -220,9 +220,7 @@ static int best_first(const void *first, const void *second)
 {
 	const struct series *const *a = first, *const *b = second;
 
-	if ((*a)->score != (*b)->score)
-		return (*a)->score < (*b)->score ? 1 : -1;
-	return compare_names(*a, *b);
+	return COMPARE((*b)->score, (*a)->score) ?: compare_names(*a, *b);
 }
 
 static int by_name(const void *first, const void *second)

@@ -3,7 +3,6 @@
  * export: metrics for Prometheus, either once from the standing hold, or at each
  * interval from a hold of its own.
  */
-#include <stdlib.h>
 #include <string.h>
 
 #include "cmd/session.h"

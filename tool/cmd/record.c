@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* record: writes each interval to a capture. */
-#include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 #include <sys/utsname.h>

@@ -35,9 +35,7 @@ static int check_usage(const struct options *options, struct error *error)
 	return 0;
 }
 
-static void add_interval(const struct snapshot *interval,
-			 __attribute__((unused)) const struct run_facts *facts,
-			 void *context)
+static void add_interval(const struct snapshot *interval, void *context)
 {
 	struct page *page = context;
 

@@ -194,8 +194,9 @@ static int compare_ranks(const void *first, const void *second, void *by)
 {
 	const struct group *a = first, *b = second;
 
-	return COMPARE(b->amount.count, a->amount.count)	 ?:
-		       COMPARE(b->amount.bytes, a->amount.bytes) ?:
+	if (a->amount.count != b->amount.count)
+		return COMPARE(b->amount.count, a->amount.count);
+	return COMPARE(b->amount.bytes, a->amount.bytes) ?:
 		       groups_compare_rows(by, a->row, b->row);
 }
 

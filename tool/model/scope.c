@@ -95,11 +95,11 @@ static bool path_is_in_unit(const char *path, const char *unit)
 /* For a capture: its machine is not at hand, so only the names can tell. */
 static bool path_matches_name(const char *path, const char *name)
 {
-	const size_t mount = strlen(CGROUP_MOUNT);
 	const char *id = container_id(name);
-	bool is_directory = !strncmp(name, CGROUP_MOUNT, mount);
+	size_t mount = starts_with(name, CGROUP_MOUNT) ? strlen(CGROUP_MOUNT) :
+							 0;
 
-	return path_is_within(path, is_directory ? name + mount : name) ||
+	return path_is_within(path, name + mount) ||
 	       path_is_in_unit(path, name) ||
 	       (id && container_in_path(path, id));
 }

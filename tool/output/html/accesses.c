@@ -64,9 +64,9 @@ static int by_place(const void *first, const void *second)
 {
 	const struct sample *a = first, *b = second;
 
-	return COMPARE(a->object, b->object)   ?:
-		       COMPARE(a->pid, b->pid) ?:
-						 COMPARE(a->page, b->page);
+	if (a->object != b->object)
+		return COMPARE(a->object, b->object);
+	return COMPARE(a->pid, b->pid) ?: COMPARE(a->page, b->page);
 }
 
 static int hottest_first(const void *first, const void *second)

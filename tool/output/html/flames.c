@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The stacks of what crossed nodes, for flame graphs. */
 #include <stdlib.h>
-#include <string.h>
 
 #include "util/alloc.h"
 #include "output/html/parts.h"

@@ -6,7 +6,6 @@
 #include "resolve/types/resolver.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "os/sysfs.h"
 #include "resolve/types/kernel_image.h"

@@ -267,8 +267,7 @@ static void add_interval(struct merge *merge, struct interval *interval)
 		merge->sum->start = snapshot->start;
 	keep_rows_of(merge->selection->owners, snapshot);
 	if (merge->visitor.visit)
-		merge->visitor.visit(snapshot, &merge->reader->run.facts,
-				     merge->visitor.context);
+		merge->visitor.visit(snapshot, merge->visitor.context);
 
 	row_table_add_events(&merge->events, snapshot);
 	for_each_row(row, snapshot) {

@@ -8,8 +8,7 @@
 
 /* It is shown each selected interval, which lasts only for the call. */
 struct interval_visitor {
-	void (*visit)(const struct snapshot *interval,
-		      const struct run_facts *facts, void *context);
+	void (*visit)(const struct snapshot *interval, void *context);
 	void *context;
 };
 

@@ -7,7 +7,6 @@
 #include "source/module/client.h"
 #include "os/sysfs.h"
 #include "source/scope.h"
-#include "util/alloc.h"
 
 /* The rows are read again if the module freed their records meanwhile. */
 #define MAX_ATTEMPTS 4

@@ -38,8 +38,9 @@ static int by_identity(const void *left, const void *right)
 {
 	const struct bandwidth_row *a = left, *b = right;
 
-	return COMPARE(a->thread.tid, b->thread.tid)	       ?:
-		       COMPARE(a->domain.node, b->domain.node) ?:
+	if (a->thread.tid != b->thread.tid)
+		return COMPARE(a->thread.tid, b->thread.tid);
+	return COMPARE(a->domain.node, b->domain.node) ?:
 		       COMPARE(a->domain.l3, b->domain.l3);
 }
 
