@@ -29,7 +29,7 @@ LONG = os.environ.get("MEMNODE_LONG") == "1"
 QUICK = os.environ.get("MEMNODE_QUICK") == "1"
 TIME_LIMIT = "7200" if LONG or any("-debug" in word for word in sys.argv) else "1500"
 FUZZ_SECONDS = "120" if LONG else "10"
-RESULT = re.compile(r"(?:not )?ok \d+ (?:selftests: memnode: )?(\S+)")
+RESULT = re.compile(r"(?:not )?ok \d+ (?:selftests: (?:memnode: )?)?(\S+)")
 
 
 @dataclass
@@ -72,12 +72,16 @@ def guest_job(build, kernel, number, words):
     for name, _, value in (option.partition("=") for option in options):
         if name == "skip":
             job.allowed_skip = value
-        elif name != "long":
+        elif name not in ("long", "kselftest"):
             job.command += [f"--{name}", value] if value else [f"--{name}"]
-    job.command += ["--out", build / "check" / job.name, "--",
-                    install / "run_kselftest.sh"]
-    for test in tests:
-        job.command += ["-t", f"memnode:{test}"]
+    job.command += ["--out", build / "check" / job.name, "--"]
+    if "kselftest" in options:
+        job.command += [install / "run_kselftest.sh"]
+        for test in tests:
+            job.command += ["-t", f"memnode:{test}"]
+    else:
+        job.command += [HERE.parent / "lib/run_programs"]
+        job.command += [install / "memnode" / test for test in tests]
     return job
 
 

@@ -52,6 +52,8 @@
 
 static inline void prepare_tests(const char *const *modules)
 {
+	/* Or a test that aborts would lose what it has printed. */
+	setlinebuf(stdout);
 	if (geteuid() && switched_on("MEMNODE_NO_SKIP"))
 		ksft_exit_fail_msg("needs root\n");
 	if (geteuid())

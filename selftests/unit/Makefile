@@ -43,7 +43,7 @@ CHOSEN := $(sort $(if $(TESTS),$(TESTS:%=$(O)/%),$(UNIT_TESTS)))
 all: $(CHOSEN)
 
 run: all
-	@./run $(CHOSEN)
+	@../lib/run_programs $(CHOSEN)
 
 clean:
 	rm -rf $(O)
