@@ -13,7 +13,6 @@
 
 #define MAX_WORKERS 8
 #define BURST 500
-#define ADDITIONS 1000000
 
 /* Worker N allocates from batch N, and frees what worker N + 1 has allocated. */
 static struct worker {
@@ -88,28 +87,39 @@ static void end_trading(void)
 	}
 }
 
-static volatile uint64_t *shared_sum;
+static volatile struct {
+	uint64_t sum, added[MAX_WORKERS];
+	bool stop;
+} * race;
 
 /* One instruction for each addition, so that CPUs which take turns lose none. */
 static void add_without_lock(long index)
 {
 	run_on_cpu(workers[index].cpu);
-	for (int i = 0; i < ADDITIONS; i++)
+	while (!race->stop) {
 #ifdef __x86_64__
-		asm volatile("incq %0" : "+m"(*shared_sum));
+		asm volatile("incq %0" : "+m"(race->sum));
 #else
-		++*shared_sum;
+		race->sum++;
 #endif
+		race->added[index]++;
+	}
 }
 
 static bool additions_are_lost(void)
 {
-	*shared_sum = 0;
+	uint64_t added = 0;
+
+	memset((void *)race, 0, sizeof(*race));
 	for (int i = 0; i < nr_workers; i++)
 		workers[i].pid = spawn(add_without_lock, i);
-	for (int i = 0; i < nr_workers; i++)
+	usleep(100000);
+	race->stop = true;
+	for (int i = 0; i < nr_workers; i++) {
 		join(workers[i].pid);
-	return *shared_sum < (uint64_t)nr_workers * ADDITIONS;
+		added += race->added[i];
+	}
+	return race->sum < added;
 }
 
 /* Without this, the other tests here would prove little. */
@@ -118,10 +128,10 @@ TEST(cpus_run_at_once)
 	bool lost = false;
 
 	choose_cpus();
-	shared_sum = mmap(NULL, sizeof(*shared_sum), PROT_READ | PROT_WRITE,
-			  MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-	ASSERT_NE(MAP_FAILED, (void *)shared_sum);
-	for (int tries = 200; tries-- && !lost;)
+	race = mmap(NULL, sizeof(*race), PROT_READ | PROT_WRITE,
+		    MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	ASSERT_NE(MAP_FAILED, (void *)race);
+	for (int tries = 30; tries-- && !lost;)
 		lost = additions_are_lost();
 	NEED(lost, "needs CPUs that run at once");
 }

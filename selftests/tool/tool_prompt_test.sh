@@ -175,10 +175,10 @@ test_with_too_few_descriptors()
 {
 	local limit
 
-	# The dynamic linker needs one beside those that the runner has left open.
-	for limit in 6 7 8; do
+	# The dynamic linker needs one. The kernel's test runner leaves 3 and 4 open.
+	for limit in 4 5 6; do
 		expect_refusal 1 "too few file descriptors.*ulimit -n" \
-			prlimit --nofile=$limit memnodectl stat -o report -- touch ran
+			prlimit --nofile=$limit memnodectl stat -o report -- touch ran 3>&- 4>&-
 	done
 	[[ ! -e ran && ! -e report ]]
 }
