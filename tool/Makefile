@@ -2,6 +2,8 @@
 # make [O=DIR] leaves memnodectl here, or in DIR.
 
 O ?= .
+# make would drop the "./" from targets, which then match no rule.
+override O := $(abspath $(O))
 CFLAGS ?= -O2 -g
 
 .DEFAULT_GOAL := all
