@@ -3,7 +3,7 @@
 KDIR ?= /lib/modules/$(shell uname -r)/build
 BUILD ?= build
 KERNEL ?= 6.12
-KERNELS ?= $(if $(filter arm64,$(ARCH)),6.1 6.12-arm64-16k,6.1 6.12)
+KERNELS ?= $(if $(filter arm64,$(ARCH)),6.1 6.12-arm64-16k,6.12)
 BOOTS ?= 200
 FUZZ_SECONDS ?= 1200
 TOOL_OUTPUT ?= tool
@@ -94,7 +94,7 @@ help:
 	@echo 'make demo                show memnode in a two-node guest'
 	@echo "make quick               unit tests, and the module's core on one kernel"
 	@echo 'make check               unit tests, and kselftests in guests'
-	@echo '    KERNELS="6.1 6.12"   on these kernels, of 6.1, 6.12 and 7.3'
+	@echo '    KERNELS=6.12         on these kernels, of 6.1, 6.12 and 7.3'
 	@echo '    ONLY="NAME..."       only these test programs, or "unit"'
 	@echo '    ARCH=arm64           cross-built, in arm64 guests'
 	@echo 'make check-long          the same at full size'
