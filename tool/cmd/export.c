@@ -272,7 +272,9 @@ static int export_intervals(struct exporter *exporter)
 
 static int run(struct options *options)
 {
-	struct exporter exporter = { .session = { options, PRODUCT_METRICS } };
+	struct exporter exporter = {
+		.session = { .options = options, .product = PRODUCT_METRICS }
+	};
 	struct error *error = &exporter.session.error;
 	const char *problem = NULL;
 	int status;

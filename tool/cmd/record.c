@@ -190,7 +190,9 @@ static int check_usage(const struct options *options, struct error *error)
 static int run(struct options *options)
 {
 	struct recorder recorder = {
-		.session = { options, PRODUCT_CAPTURE, ALL_ROWS },
+		.session = { .options = options,
+			     .product = PRODUCT_CAPTURE,
+			     .text_rows = ALL_ROWS },
 	};
 	int ret;
 
