@@ -29,6 +29,8 @@ LONG = os.environ.get("MEMNODE_LONG") == "1"
 QUICK = os.environ.get("MEMNODE_QUICK") == "1"
 TIME_LIMIT = "7200" if LONG or any("-debug" in word for word in sys.argv) else "1500"
 FUZZ_SECONDS = "120" if LONG else "10"
+# The diagnostics that are repeated at the end: for each failure, and in all.
+RECAP_LINES_EACH, RECAP_LINES = 6, 16
 RESULT = re.compile(r"(?:not )?ok \d+ (?:selftests: (?:memnode: )?)?(\S+)")
 
 
@@ -159,7 +161,9 @@ def run(job, build):
     if tally.failures:
         summary += f"; see {log.parent}"
     programs = [(taken, f"{name} ({job.name})") for taken, name in times]
-    return (tally, "\n".join(tally.failures + [summary]),
+    lines = [line for failure in tally.failures
+             for line in (*failure.diagnostics, failure.what)]
+    return (tally, "\n".join(lines + [summary]),
             programs if job.nested else [(seconds, job.name)])
 
 
@@ -167,6 +171,15 @@ def print_slowest(programs):
     print("The slowest programs:")
     for seconds, name in sorted(programs, reverse=True)[:10]:
         print(f"{seconds:5.0f} s  {name}")
+
+
+def print_failures(failures):
+    """Repeats each job's failures in few lines, as a CI may show only its last ones."""
+    for job, failure in failures:
+        each = min(RECAP_LINES_EACH, RECAP_LINES // len(failures))
+        print(f"FAILED in {job.name}: {failure.what.lstrip('# ')}")
+        for line in failure.diagnostics[-each:] if each else []:
+            print(f"    {line.lstrip('# '):.200}")
 
 
 def main(build, kernels):
@@ -180,17 +193,20 @@ def main(build, kernels):
         sys.exit(f"no test matches ONLY='{' '.join(ONLY)}'")
     total = tap.Tally()
     programs = []
+    failures = []
     # The unit tests run beside the two guests, which are often idle.
     with ThreadPoolExecutor(2) as guest_pool, ThreadPoolExecutor(1) as unit_pool:
-        running = [unit_pool.submit(run, job, build) for job in units]
-        running += [guest_pool.submit(run, job, build) for job in guests]
+        running = {unit_pool.submit(run, job, build): job for job in units}
+        running |= {guest_pool.submit(run, job, build): job for job in guests}
         for done in as_completed(running):
             tally, text, times = done.result()
             total.add(tally)
             programs += times
+            failures += [(running[done], failure) for failure in tally.failures]
             print(text, flush=True)
     if not ONLY:
         print_slowest(programs)
+    print_failures(failures)
     print(total)
     return bool(total.failures)
 

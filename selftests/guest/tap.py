@@ -12,6 +12,12 @@ VERSION = re.compile(r"K?TAP version \d+$")
 
 
 @dataclass
+class Failure:
+    what: str
+    diagnostics: list  # the lines before it
+
+
+@dataclass
 class Tally:
     passed: int = 0
     skipped: int = 0
@@ -43,7 +49,7 @@ class Counter:
         self.diagnostics = []
 
     def fail(self, what):
-        self.tally.failures.append("\n".join(self.diagnostics[-60:] + [what]))
+        self.tally.failures.append(Failure(what, self.diagnostics[-60:]))
         self.diagnostics = []
 
     def skip(self, line, reason):
