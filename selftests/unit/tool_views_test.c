@@ -263,13 +263,13 @@ CASE(hostile_names_stay_text)
 
 CASE(a_hostile_target_of_where_stays_text)
 {
-	const struct placement placement = { .target = "file " HOSTILE };
+	const struct residency residency = { .target = "file " HOSTILE };
 	struct screen screen = { .width = 80 };
 	size_t size;
 
 	screen.stream = open_memstream(&m->output, &size);
 	ASSERT_NE(NULL, screen.stream);
-	text_where(&screen, &m->snapshot.topology, &placement);
+	text_where(&screen, &m->snapshot.topology, &residency);
 	fclose(screen.stream);
 
 	EXPECT_TRUE(is_plain_ascii(m->output));

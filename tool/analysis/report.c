@@ -257,6 +257,8 @@ struct report *report_new(const struct snapshot *snapshot,
 	}
 	if (query_needs(query) & MEMNODE_KEY_DATUM)
 		fill_types(report);
+	if (snapshot->placement)
+		workloads_collect(&report->workloads, snapshot->placement);
 	findings_collect(report);
 	warnings_collect(report);
 	return report;
@@ -299,6 +301,7 @@ void report_free(struct report *report)
 		free(section->missed);
 	}
 	strings_free(&report->types.problems);
+	workloads_free(&report->workloads);
 	layout_free(report->layout);
 	contention_free(&report->contention);
 	strings_free(&report->warnings);

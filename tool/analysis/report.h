@@ -6,6 +6,7 @@
 #include "analysis/contention.h"
 #include "analysis/findings.h"
 #include "analysis/layout.h"
+#include "analysis/workloads.h"
 #include "model/groups.h"
 #include "model/query.h"
 #include "model/recording.h"
@@ -64,6 +65,7 @@ struct report {
 	struct axis axis;
 	struct section sections[NR_TRACKERS];
 	size_t nr_sections;
+	struct workloads workloads; /* if the snapshot has a placement */
 	struct findings findings;
 	struct strings warnings;
 

@@ -51,7 +51,7 @@ static int parse_request(const struct options *options,
 }
 
 static int show(const struct options *options, const struct topology *topology,
-		const struct placement *placement, struct error *error)
+		const struct residency *residency, struct error *error)
 {
 	struct output output = {};
 	struct screen screen;
@@ -59,10 +59,10 @@ static int show(const struct options *options, const struct topology *topology,
 
 	output_claim(&output);
 	if (!ret && options->json) {
-		json_where(output.stream, placement);
+		json_where(output.stream, residency);
 	} else if (!ret) {
 		screen_init(&screen, output.stream);
-		text_where(&screen, topology, placement);
+		text_where(&screen, topology, residency);
 	}
 	return output_close(&output, error) ?: ret;
 }
@@ -70,7 +70,7 @@ static int show(const struct options *options, const struct topology *topology,
 static int run(struct options *options)
 {
 	struct where_request request = {};
-	struct placement placement = {};
+	struct residency residency = {};
 	struct topology topology = {};
 	struct error error;
 	int ret;
@@ -80,10 +80,10 @@ static int run(struct options *options)
 		return EXIT_USAGE;
 	}
 	ret = sysfs_read_topology(SYSFS_ROOT, &topology, &error) ||
-	      where_find(&request, &topology, &placement, &error) ||
-	      show(options, &topology, &placement, &error);
+	      where_find(&request, &topology, &residency, &error) ||
+	      show(options, &topology, &residency, &error);
 	topology_free(&topology);
-	placement_free(&placement);
+	residency_free(&residency);
 	return exit_status(ret, &error);
 }
 

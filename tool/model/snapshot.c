@@ -163,6 +163,7 @@ uint64_t snapshot_missed(const struct snapshot *snapshot,
 void snapshot_free(struct snapshot *snapshot)
 {
 	topology_free(&snapshot->topology);
+	placement_free(snapshot->placement);
 	for (size_t i = 0; i < snapshot->nr_rows; i++)
 		free(snapshot->rows[i].access);
 	free(snapshot->rows);

@@ -3,6 +3,7 @@
 #ifndef MEMNODE_MODEL_SNAPSHOT_H
 #define MEMNODE_MODEL_SNAPSHOT_H
 
+#include "model/placement.h"
 #include "model/row.h"
 #include "model/status.h"
 #include "os/topology.h"
@@ -17,6 +18,7 @@ struct missed {
 struct snapshot {
 	uint64_t start, end; /* CLOCK_MONOTONIC, nanoseconds */
 	struct topology topology;
+	struct placement *placement; /* NULL if it was not taken */
 	struct row *rows;
 	size_t nr_rows;
 	struct missed *missed;

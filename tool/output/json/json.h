@@ -6,11 +6,11 @@
 #include <stdio.h>
 
 #include "analysis/comparison.h"
-#include "model/placement.h"
+#include "model/residency.h"
 
 void json_report(FILE *file, const struct report *report);
 void json_diff(FILE *file, const struct comparison *comparison);
-void json_where(FILE *file, const struct placement *placement);
+void json_where(FILE *file, const struct residency *residency);
 
 /* If the module could not be reached, @status is NULL and @reason says why. */
 void json_status(FILE *file, const struct topology *topology,

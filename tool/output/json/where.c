@@ -22,8 +22,8 @@ static struct json_object *with_spread(struct json_object *object,
 	for (size_t i = 0; i < spread->count; i++) {
 		struct json_object *node = json_new_object();
 
-		json_set(node, "home", json_node(spread->shares[i].home));
-		set_size(node, spread->shares[i].pages, page_size);
+		json_set(node, "home", json_node(spread->shares[i].node));
+		set_size(node, spread->shares[i].amount, page_size);
 		json_push(nodes, node);
 	}
 	set_size(object, spread_total(spread), page_size);
@@ -78,24 +78,24 @@ static struct json_object *json_page(const struct page_place *place)
 	return page;
 }
 
-void json_where(FILE *file, const struct placement *placement)
+void json_where(FILE *file, const struct residency *residency)
 {
-	struct spread total = placement_total(placement);
-	uint64_t page_size = placement->page_size;
+	struct spread total = residency_total(residency);
+	uint64_t page_size = residency->page_size;
 	struct json_stream stream;
 
 	json_begin(&stream, file);
-	json_put(&stream, "target", json_text(placement->target));
+	json_put(&stream, "target", json_text(residency->target));
 	json_put(&stream, "page_size", json_number(page_size));
-	json_put(&stream, "page", json_page(&placement->page));
+	json_put(&stream, "page", json_page(&residency->page));
 	json_open(&stream, "rows", '[');
-	for (size_t i = 0; i < placement->nr_holdings; i++)
+	for (size_t i = 0; i < residency->nr_holdings; i++)
 		json_put(&stream, NULL,
-			 json_holding(&placement->holdings[i], page_size));
+			 json_holding(&residency->holdings[i], page_size));
 	json_close(&stream, ']');
 	json_put(&stream, "total",
 		 with_spread(json_new_object(), &total, page_size));
-	json_put_strings(&stream, "warnings", &placement->warnings);
+	json_put_strings(&stream, "warnings", &residency->warnings);
 	json_end(&stream);
 	spread_free(&total);
 }

@@ -10,6 +10,9 @@
 void text_findings(const struct screen *screen, const struct findings *findings,
 		   bool terse);
 
+/* A few lines on where the scope runs and its memory is, if that was taken. */
+void text_placement(const struct screen *screen, const struct report *report);
+
 /* Says what follows from having one node, or nodes without memory or CPUs. */
 void text_topology_notes(const struct screen *screen,
 			 const struct topology *topology, size_t indent);

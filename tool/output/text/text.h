@@ -4,7 +4,7 @@
 #define MEMNODE_OUTPUT_TEXT_TEXT_H
 
 #include "analysis/comparison.h"
-#include "model/placement.h"
+#include "model/residency.h"
 #include "output/format.h"
 #include "output/screen.h"
 
@@ -12,7 +12,7 @@ void text_report(const struct screen *screen, const struct report *report);
 void text_diff(const struct screen *screen,
 	       const struct comparison *comparison);
 void text_where(const struct screen *screen, const struct topology *topology,
-		const struct placement *placement);
+		const struct residency *residency);
 
 /* @status is NULL if the module could not be reached. */
 void text_status(const struct screen *screen, const struct topology *topology,

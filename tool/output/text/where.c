@@ -47,8 +47,8 @@ static char *list_shares(const struct spread *spread)
 
 	for (size_t i = 0; i < spread->count; i++)
 		xappend(&list, " ", "%s:%s",
-			format_home(spread->shares[i].home).text,
-			format_count(spread->shares[i].pages).text);
+			format_home(spread->shares[i].node).text,
+			format_count(spread->shares[i].amount).text);
 	return list;
 }
 
@@ -107,15 +107,15 @@ static void add_columns(struct table *table, const struct topology *topology,
 /* Mappings with no pages are left out, unless one was asked for. */
 static void print_holdings(const struct screen *screen,
 			   const struct topology *topology,
-			   const struct placement *placement)
+			   const struct residency *residency)
 {
 	struct table *table = table_new();
 
-	add_columns(table, topology, placement->holdings->end);
-	for (size_t i = 0; i < placement->nr_holdings; i++) {
-		const struct holding *holding = &placement->holdings[i];
+	add_columns(table, topology, residency->holdings->end);
+	for (size_t i = 0; i < residency->nr_holdings; i++) {
+		const struct holding *holding = &residency->holdings[i];
 
-		if (holding->spread.count || placement->page.state)
+		if (holding->spread.count || residency->page.state)
 			add_row(table, topology, holding);
 	}
 	table_print(table, screen);
@@ -133,9 +133,9 @@ static void add_sum(struct table *table, const char *name, uint64_t pages,
 }
 
 static void print_total(const struct screen *screen,
-			const struct placement *placement)
+			const struct residency *residency)
 {
-	struct spread spread = placement_total(placement);
+	struct spread spread = residency_total(residency);
 	uint64_t total = spread_total(&spread);
 	struct table *table = table_new();
 
@@ -144,9 +144,9 @@ static void print_total(const struct screen *screen,
 	table_column(table, "SIZE", COLUMN_RIGHT | COLUMN_SPARE);
 	table_column(table, "SHARE", COLUMN_RIGHT | COLUMN_SPARE);
 	for (size_t i = 0; i < spread.count; i++)
-		add_sum(table, format_home(spread.shares[i].home).text,
-			spread.shares[i].pages, total, placement->page_size);
-	add_sum(table, "all", total, total, placement->page_size);
+		add_sum(table, format_home(spread.shares[i].node).text,
+			spread.shares[i].amount, total, residency->page_size);
+	add_sum(table, "all", total, total, residency->page_size);
 	table_print(table, screen);
 	spread_free(&spread);
 }
@@ -160,24 +160,24 @@ static void print_id(const struct screen *screen, const struct inode_id *file)
 }
 
 void text_where(const struct screen *screen, const struct topology *topology,
-		const struct placement *placement)
+		const struct residency *residency)
 {
-	const struct holding *first = placement->holdings;
-	bool is_file = placement->nr_holdings == 1 &&
+	const struct holding *first = residency->holdings;
+	bool is_file = residency->nr_holdings == 1 &&
 		       first->kind == HOLDING_FILE;
-	char *title = xformat("Pages of %s", placement->target);
+	char *title = xformat("Pages of %s", residency->target);
 
 	screen_title(screen, title);
 	free(title);
-	if (placement->page.state)
-		print_page(screen, &placement->page);
+	if (residency->page.state)
+		print_page(screen, &residency->page);
 	if (!first)
 		screen_paragraph(screen, INDENT, INDENT,
 				 "Nothing there has pages.");
 	else if (!is_file || first->end)
-		print_holdings(screen, topology, placement);
-	print_total(screen, placement);
+		print_holdings(screen, topology, residency);
+	print_total(screen, residency);
 	if (is_file)
 		print_id(screen, &first->file);
-	text_warnings(screen, &placement->warnings, INDENT);
+	text_warnings(screen, &residency->warnings, INDENT);
 }

@@ -3,7 +3,7 @@
 #ifndef MEMNODE_SOURCE_WHERE_PAGE_CACHE_H
 #define MEMNODE_SOURCE_WHERE_PAGE_CACHE_H
 
-#include "model/placement.h"
+#include "model/residency.h"
 #include "source/module/module.h"
 
 /* From page_cache_of_fd(), with no error set: no permission for this file. */

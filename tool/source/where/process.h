@@ -6,7 +6,7 @@
 #ifndef MEMNODE_SOURCE_WHERE_PROCESS_H
 #define MEMNODE_SOURCE_WHERE_PROCESS_H
 
-#include "model/placement.h"
+#include "model/residency.h"
 
 /* A mapping, and what /proc/PID/numa_maps counts in it. */
 struct vma {

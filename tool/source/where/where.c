@@ -26,7 +26,7 @@
 
 struct survey {
 	const struct topology *topology;
-	struct placement *placement;
+	struct residency *residency;
 	struct error *error;
 	struct module module;
 	bool of_many; /* processes: their rows are by process, not by mapping */
@@ -63,7 +63,7 @@ struct page_count {
 
 static void warn(const struct survey *survey, const char *text)
 {
-	strings_add_once(&survey->placement->warnings, xstrcopy(text));
+	strings_add_once(&survey->residency->warnings, xstrcopy(text));
 }
 
 /* Returns 0 if it has exited, and is only one of many. */
@@ -90,9 +90,9 @@ static struct holding *add_holding(const struct process *process,
 				   const struct vma *vma,
 				   enum holding_kind kind)
 {
-	struct placement *placement = process->survey->placement;
-	struct holding *holding = array_push(placement->holdings,
-					     placement->nr_holdings);
+	struct residency *residency = process->survey->residency;
+	struct holding *holding = array_push(residency->holdings,
+					     residency->nr_holdings);
 	bool of_many = process->survey->of_many;
 
 	holding->kind = kind;
@@ -113,14 +113,14 @@ static struct holding *holding_for(const struct process *process,
 				   const struct vma *vma,
 				   enum holding_kind kind)
 {
-	struct placement *placement = process->survey->placement;
+	struct residency *residency = process->survey->residency;
 
 	if (!process->survey->of_many || kind != HOLDING_PRIVATE)
 		return add_holding(process, vma, kind);
-	for (size_t i = process->first_holding; i < placement->nr_holdings;
+	for (size_t i = process->first_holding; i < residency->nr_holdings;
 	     i++) {
-		if (placement->holdings[i].kind == HOLDING_PRIVATE)
-			return &placement->holdings[i];
+		if (residency->holdings[i].kind == HOLDING_PRIVATE)
+			return &residency->holdings[i];
 	}
 	return add_holding(process, vma, kind);
 }
@@ -241,7 +241,7 @@ static int walk_pages(const struct process *process, struct page_walk walk,
 	int code;
 
 	walk.tid = process->vmas.tid;
-	walk.page_size = process->survey->placement->page_size;
+	walk.page_size = process->survey->residency->page_size;
 	walk.topology = process->survey->topology;
 	code = page_walk(&walk, start, end);
 	return code ? cannot_read(process, code) : 0;
@@ -296,11 +296,11 @@ static int count_vma(const struct process *process, const struct vma *vma)
 
 static int read_process(struct process *process)
 {
-	const struct placement *placement = process->survey->placement;
-	int code = vmas_read(process->pid, placement->page_size,
+	const struct residency *residency = process->survey->residency;
+	int code = vmas_read(process->pid, residency->page_size,
 			     &process->vmas);
 
-	process->first_holding = placement->nr_holdings;
+	process->first_holding = residency->nr_holdings;
 	if (code)
 		return cannot_read(process, code);
 	if (process->vmas.count || process->survey->of_many)
@@ -333,16 +333,16 @@ static bool keep_place(const struct page_info *page, void *context)
 
 static int count_around(const struct process *process, uint64_t address)
 {
-	struct placement *placement = process->survey->placement;
+	struct residency *residency = process->survey->residency;
 	struct page_walk walk = { .visit = keep_place,
-				  .context = &placement->page };
-	uint64_t page = address - address % placement->page_size;
+				  .context = &residency->page };
+	uint64_t page = address - address % residency->page_size;
 
 	for (size_t i = 0; i < process->vmas.count; i++) {
 		const struct vma *vma = &process->vmas.items[i];
 
 		if (address >= vma->start && address < vma->end)
-			return walk_pages(process, walk, page, page + placement->page_size) ?:
+			return walk_pages(process, walk, page, page + residency->page_size) ?:
 				       count_vma(process, vma);
 	}
 	return error_set(process->survey->error,
@@ -422,13 +422,13 @@ static int count_cgroup(struct survey *survey, const char *name)
 static int count_named_file(const struct where_request *request,
 			    struct survey *survey)
 {
-	struct placement *placement = survey->placement;
-	struct holding *holding = array_push(placement->holdings,
-					     placement->nr_holdings);
+	struct residency *residency = survey->residency;
+	struct holding *holding = array_push(residency->holdings,
+					     residency->nr_holdings);
 	const struct file_filter *id = request->id;
 
 	holding->kind = HOLDING_FILE;
-	placement->target = xformat("file %s", request->path ?: id->text);
+	residency->target = xformat("file %s", request->path ?: id->text);
 	if (request->path) {
 		holding->name = xstrcopy(request->path);
 		return page_cache_of_path(&survey->module, request->path,
@@ -468,7 +468,7 @@ static int count_scope(const struct where_request *request,
 	const struct scope *scope = request->scope;
 	int ret;
 
-	survey->placement->target = scope_describe(scope, NULL);
+	survey->residency->target = scope_describe(scope, NULL);
 	survey->of_many = scope->nr_ids != 1;
 	if (scope->kind == SCOPE_CGROUP)
 		return count_cgroup(survey, scope->cgroup);
@@ -482,13 +482,13 @@ static int count_scope(const struct where_request *request,
 }
 
 int where_find(const struct where_request *request,
-	       const struct topology *topology, struct placement *placement,
+	       const struct topology *topology, struct residency *residency,
 	       struct error *error)
 {
-	struct survey survey = { topology, placement, .error = error };
+	struct survey survey = { topology, residency, .error = error };
 	int ret = module_open(&survey.module, error);
 
-	placement->page_size = (uint64_t)getpagesize();
+	residency->page_size = (uint64_t)getpagesize();
 	if (!ret && request->scope)
 		ret = count_scope(request, &survey);
 	else if (!ret)

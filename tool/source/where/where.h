@@ -3,7 +3,7 @@
 #ifndef MEMNODE_SOURCE_WHERE_WHERE_H
 #define MEMNODE_SOURCE_WHERE_WHERE_H
 
-#include "model/placement.h"
+#include "model/residency.h"
 #include "model/query.h"
 #include "model/scope.h"
 #include "util/error.h"
@@ -17,9 +17,9 @@ struct where_request {
 	const struct file_filter *id;
 };
 
-/* Fills an empty @placement. Call placement_free() even if this fails. */
+/* Fills an empty @residency. Call residency_free() even if this fails. */
 int where_find(const struct where_request *request,
-	       const struct topology *topology, struct placement *placement,
+	       const struct topology *topology, struct residency *residency,
 	       struct error *error);
 
 #endif
