@@ -10,6 +10,9 @@
 struct json_object *json_recording(const struct recording *recording);
 struct json_object *json_finding(const struct finding *finding);
 
+/* Null if the report has no placement. */
+struct json_object *json_placement(const struct report *report);
+
 /* Returns a new table, with a column for each member of a row. */
 struct table *json_table(const struct groups *groups,
 			 enum memnode_tracker tracker, bool of_moves);

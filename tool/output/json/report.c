@@ -354,6 +354,7 @@ void json_report(FILE *file, const struct report *report)
 
 	json_put_strings(&stream, "warnings", &report->warnings);
 	put_findings(&stream, &report->findings);
+	json_put(&stream, "placement", json_placement(report));
 
 	for (size_t i = 0; i < report->nr_sections; i++) {
 		const struct section *section = &report->sections[i];
