@@ -17,6 +17,17 @@ with_captures()
 	ln -s "$captures"/*.data .
 }
 
+test_a_default_report_is_one_page()
+{
+	local capture
+
+	with_captures
+	for capture in *.data; do
+		COLUMNS=80 memnodectl report -i "$capture" -o out
+		(($(wc -l <out) <= 50)) || fail "$capture has over 50 lines:"$'\n'"$(<out)"
+	done
+}
+
 test_lines_as_text()
 {
 	with_captures

@@ -276,7 +276,7 @@ test_already_running()
 		.untracked and .mapping == "[shmem]" and .home == 1 and .pfn)'
 	expect '.access.summary | .resident_bytes >= 256 * 1024 and .tracked_bytes < 128 * 1024'
 
-	sample_server "$(scaled 0.5 1)" --access --by site
+	sample_server "$(scaled 0.5 1)" --access --by site -v
 	expect_match out '0 +1 +b +allocated before tracking$'
 	expect_match out 'Memory: about .* resident; .* tracked'
 }

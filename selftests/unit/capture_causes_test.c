@@ -139,7 +139,8 @@ CASE(moves_within_a_node_are_shown_only_by_cause)
 	RUN("report --pages --by move_cause");
 	EXPECT_TEXT("Moved in a node 9,512");
 	EXPECT_TEXT("HOME FREE 1 4.0 KiB");
-	EXPECT_TEXT("FROM TO NOTE CAUSE 9,000");
+	EXPECT_TEXT("FROM TO NOTE CAUSE 30 ");
+	EXPECT_TEXT("9,000 35.2 MiB 94.0% 0 0 b compaction");
 	RUN("report --pages --csv --by move_cause");
 	EXPECT_TEXT("moves,1,,,,1,512,2097152,,,untracked,collapse");
 }

@@ -149,7 +149,7 @@ CASE(live_rows_of_a_later_stretch_say_how_exact_they_are)
 	EXPECT_JSON(LIVE("count"), "50");
 	EXPECT_JSON("/pages/rows/1", "absent");
 
-	RUN("report --time 7,11");
+	RUN("report --time 7,11 -v");
 	EXPECT_TEXT(
 		"[7.000] 4.00 seconds of the test Recorded on db1, Linux 6.12.0");
 	EXPECT_TEXT("Live 10 ");

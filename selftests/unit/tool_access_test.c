@@ -46,7 +46,7 @@ CASE(timer_report)
 		"{'count':100,'matrix':[{'cpu_node':0,'home':1,'count':60},{'cpu_node':1,'home':1,'count':30}]}");
 	EXPECT_JSON("/access/summary/untracked", "null");
 
-	machine_text(m, "--access", 80);
+	machine_text(m, "--access -v", 80);
 	EXPECT_TEXT("Source: timer, 997 Hz on each CPU.");
 	EXPECT_TEXT("CPU node 0 1 0 0 60 1 0 30");
 	EXPECT_TEXT("preceding 80 80.0%");

@@ -58,7 +58,7 @@ CASE(two_nodes)
 		"\n"
 		"   PAGES     BYTES  SHARE  ALLOC  HOME  FREE  SITE\n"
 		"  15,116  59.0 MiB   100%      0     0     1  pipe_write\n",
-		machine_text(m, "--pages --cross-node", 80));
+		machine_text(m, "--pages --cross-node -v", 80));
 }
 
 CASE(one_node_says_that_nothing_can_cross)
@@ -78,7 +78,7 @@ CASE(a_node_that_came_and_went_is_shown)
 	machine_init(m, 1);
 	ROW(m, ALLOC, .home = 33, .count = 5);
 
-	machine_text(m, "--pages", 80);
+	machine_text(m, "--pages -v", 80);
 	EXPECT_TEXT("alloc node 0 33 0 33 0 0 0 0 5 33 ");
 	EXPECT_FALSE(text_has(m, "nothing can cross"));
 }
@@ -91,7 +91,7 @@ CASE(nodes_without_memory_or_cpus)
 	ROW(m, LIVE, .alloc = 2, .home = 1, .count = 9);
 	ROW(m, LIVE, .alloc = 0, .home = 33, .count = 4);
 
-	machine_text(m, "--pages", 80);
+	machine_text(m, "--pages -v", 80);
 	EXPECT_TEXT("Node 2 has no memory");
 	EXPECT_TEXT("Node 33 has no CPUs");
 	EXPECT_TEXT(" 2 0 0 0 - 0 9 - 0 33 - - - - - - - - ");
@@ -132,6 +132,9 @@ CASE(eight_busy_nodes_fit_any_width)
 	add_traffic(m, 33, 1, 1000, origin);
 
 	for (size_t width = 30; width <= 184; width++) {
+		machine_text(m, "--by site,process,cgroup,gfp,stack -v", width);
+		ASSERT_GE(width, text_widest_line(m))
+		TH_LOG("%s", m->output);
 		machine_text(m, "--by site,process,cgroup,gfp,stack", width);
 		ASSERT_GE(width, text_widest_line(m))
 		TH_LOG("%s", m->output);
@@ -139,7 +142,7 @@ CASE(eight_busy_nodes_fit_any_width)
 		EXPECT_TEXT("GFP_HIGHUSER");
 	}
 
-	machine_text(m, "--pages", 80);
+	machine_text(m, "--pages -v", 80);
 	EXPECT_TEXT("alloc node 0 1 28 29 30 31 32 33 0 0 0 0 0 0 0 0 123M 1 ");
 	machine_text(m, "--pages", 20);
 	EXPECT_TEXT("123,456,789");
@@ -173,7 +176,7 @@ CASE(labels_and_omissions_are_explained)
 	      NEST(PATH, U32(TRACKER, 1), STR(NAME, "kmalloc"),
 		   U32(COVERAGE, MEMNODE_COVERAGE_SEEN)));
 
-	machine_text(m, "--slab --top 2", 80);
+	machine_text(m, "--slab --top 2 -v", 80);
 	EXPECT_TEXT("0 0 0 ed - -");
 	EXPECT_TEXT("live o [overflow]");
 	EXPECT_TEXT("d deferred:");

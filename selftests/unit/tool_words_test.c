@@ -213,7 +213,8 @@ TEST(every_letter_has_an_answer_in_every_command)
 		for (int letter = 'A'; letter <= 'z'; letter++) {
 			const char *tool = NULL;
 			char *name = perf_letter_name((char)letter, &tool);
-			char *line = xformat("%s -%c", all_commands[i]->name,
+			char *line = xformat("%s %s -%c", all_commands[i]->name,
+					     all_commands[i]->operand ?: "",
 					     letter);
 
 			if (name) {

@@ -180,6 +180,13 @@ static void list_missed(struct section *section,
 	}
 }
 
+static void rank(struct groups *groups, const struct query *query)
+{
+	groups_rank(groups, query->picks_rows ? ALL_ROWS : query->top);
+	if (query->picks_rows)
+		groups_pick(groups, query->top);
+}
+
 static void fill_section(const struct report *report, struct section *section)
 {
 	const struct snapshot *snapshot = report->snapshot;
@@ -207,8 +214,8 @@ static void fill_section(const struct report *report, struct section *section)
 		    key_list_shows(&section->moves.by, row))
 			add_row(report, section, row);
 	}
-	groups_rank(&section->rows, query->top);
-	groups_rank(&section->moves, query->top);
+	rank(&section->rows, query);
+	rank(&section->moves, query);
 	list_missed(section, snapshot);
 }
 
@@ -272,6 +279,16 @@ const struct section *report_section(const struct report *report,
 			return &report->sections[i];
 	}
 	return NULL;
+}
+
+const struct section *report_section_of_finding(const struct report *report)
+{
+	const struct findings *findings = &report->findings;
+
+	if (!findings->count)
+		return NULL;
+	return report_section(report,
+			      finding_types[findings->items[0].kind].tracker);
 }
 
 const char *report_lacks(const struct report *report,

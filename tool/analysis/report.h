@@ -89,6 +89,9 @@ void warnings_collect(struct report *report);
 const struct section *report_section(const struct report *report,
 				     enum memnode_tracker tracker);
 
+/* The one that the first finding concerns, or NULL. */
+const struct section *report_section_of_finding(const struct report *report);
+
 /* As row_reason(), but a node without memory explains an unknown reason. */
 enum memnode_reason remote_reason(const struct row *row,
 				  const struct topology *topology);

@@ -30,6 +30,7 @@ SWITCH(no_children, options->scope.no_children = true)
 SWITCH(cross_node, options->query.cross_node = true)
 SWITCH(remote, options->query.remote = true)
 SWITCH(live, options->query.live = true)
+SWITCH(verbose, options->query.verbose = true)
 SWITCH(json, options->json = true)
 SWITCH(csv, options->csv = true)
 SWITCH(html, options->html = true)
@@ -463,6 +464,8 @@ const struct flag all_flags[] = {
 	{ "fail-above", 0, OPTIONS_DIFF, "PERCENT",
 	  "exit with 3 if a cross-node or remote share grew more", parse_limit },
 
+	{ "verbose", 'v', OPTIONS_VERBOSE, NULL,
+	  "in text, show every section and the bookkeeping", parse_verbose },
 	{ "html", 0, OPTIONS_PAGE, NULL,
 	  "write one web page, with pictures", parse_html },
 	{ "csv", 0, OPTIONS_FORMAT, NULL,

@@ -311,6 +311,18 @@ static int check_combination(const struct options *options, struct error *error)
 	return check_sampling(options, error);
 }
 
+static void settle_text(struct options *options)
+{
+	struct query *query = &options->query;
+
+	query->picks_rows = !options->top_given;
+	query->picks_sections = query->picks_rows && !query->verbose &&
+				!query->trackers && !query->by.nr_keys &&
+				!query->columns && !query->live &&
+				!query->remote && !query->cross_node &&
+				!query_filters_names(query);
+}
+
 /* A key that no chosen tracker has is no error: scripts use one --by for all. */
 static void warn_of_unused_keys(const struct query *query)
 {
@@ -370,6 +382,7 @@ int options_parse(struct options *options, const struct command *command,
 	    settle_file_filter(&options->query, error) ||
 	    settle_format(options, error))
 		return -1;
+	settle_text(options);
 	options->trackers_given = options->query.trackers;
 	if (options->query.caches.count && !options->query.trackers)
 		options->query.trackers = TRACK_SLAB | TRACK_ACCESS;

@@ -34,6 +34,7 @@ enum option_group {
 	OPTIONS_EXPORT = BIT(13),
 	OPTIONS_START = BIT(14),
 	OPTIONS_BANDWIDTH = BIT(15),
+	OPTIONS_VERBOSE = BIT(16),
 };
 
 /* What was not given is zero. */

@@ -98,7 +98,7 @@ const struct command report_command = {
 		"machine, and needs neither root, the module nor the programs that ran.",
 	.option_groups = OPTIONS_INPUT | OPTIONS_PARTS | OPTIONS_BANDWIDTH |
 			 OPTIONS_QUERY | OPTIONS_PAGE | OPTIONS_FORMAT |
-			 OPTIONS_OUTPUT,
+			 OPTIONS_VERBOSE | OPTIONS_OUTPUT,
 	.check = check_usage,
 	.run = run,
 };

@@ -10,8 +10,9 @@
 #include "source/capture/replay.h"
 #include "source/module/client.h"
 
-#define SESSION_OPTIONS \
-	(OPTIONS_MEASURE | OPTIONS_SCOPE | OPTIONS_QUERY | OPTIONS_OUTPUT)
+#define SESSION_OPTIONS                                                      \
+	(OPTIONS_MEASURE | OPTIONS_SCOPE | OPTIONS_QUERY | OPTIONS_VERBOSE | \
+	 OPTIONS_OUTPUT)
 
 enum session_product {
 	PRODUCT_REPORTS,

@@ -211,6 +211,30 @@ void groups_rank(struct groups *groups, size_t top)
 	}
 }
 
+void groups_pick(struct groups *groups, size_t top)
+{
+	size_t reserved = 0, open, kept = 0;
+
+	for (size_t i = 0; i < groups->count && reserved < top - top / 2; i++)
+		reserved += row_crosses_nodes(groups->items[i].row);
+	open = top - reserved;
+
+	for (size_t i = 0; i < groups->count; i++) {
+		const struct group group = groups->items[i];
+
+		if (reserved && row_crosses_nodes(group.row))
+			reserved--;
+		else if (open)
+			open--;
+		else
+			continue;
+		groups->items[i] = groups->items[kept];
+		groups->items[kept++] = group;
+	}
+	groups->omitted += groups->count - kept;
+	groups->count = kept;
+}
+
 void groups_free(struct groups *groups)
 {
 	hash_free(&groups->index, NULL);

@@ -62,6 +62,12 @@ int groups_compare_rows(const struct key_list *by, const struct row *a,
 /* Puts the largest first and keeps @top of them. Add no rows after this. */
 void groups_rank(struct groups *groups, size_t top);
 
+/*
+ * Keeps @top of the ranked groups, in their order. The largest that cross nodes
+ * get half of the places, and size decides the rest.
+ */
+void groups_pick(struct groups *groups, size_t top);
+
 void groups_free(struct groups *groups);
 
 #endif

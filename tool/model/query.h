@@ -30,6 +30,9 @@ struct query {
 	uint32_t columns; /* a bit for each enum aspect */
 	size_t top;
 	bool terse_findings; /* for text that repeats */
+	bool verbose; /* text has the bookkeeping too */
+	bool picks_rows; /* there was no --top, so size alone need not decide */
+	bool picks_sections; /* no flag asked for any in particular */
 
 	/* Other views of the accesses, in place of their rows. */
 	const char *layout; /* the name of a struct */

@@ -117,6 +117,14 @@ static inline bool row_is_local_move(const struct row *row)
 	return row->kind == MEMNODE_ROW_MOVE && row->to_node == row->home;
 }
 
+/* Whether @row is remote, was freed across nodes, or moved between them. */
+static inline bool row_crosses_nodes(const struct row *row)
+{
+	if (row->kind == MEMNODE_ROW_MOVE)
+		return !row_is_local_move(row);
+	return row_is_remote(row) || row_is_cross_node(row);
+}
+
 /* Whether the freer may have been handed the memory, to use it. */
 static inline bool row_is_consumer_free(const struct row *row)
 {

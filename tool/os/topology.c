@@ -4,6 +4,7 @@
 
 #include <stdlib.h>
 
+#include "util/alloc.h"
 #include "util/parse.h"
 
 void node_set_add(struct node_set *set, int id)
@@ -15,6 +16,21 @@ void node_set_add(struct node_set *set, int id)
 bool node_set_has(const struct node_set *set, int id)
 {
 	return id != NO_NODE && (set->words[id / 64] >> (id % 64) & 1);
+}
+
+char *node_set_text(const struct node_set *set)
+{
+	char *text = NULL;
+
+	for (int id = 0; id < MAX_NODES; id++) {
+		if (!node_set_has(set, id))
+			continue;
+		if (!node_set_has(set, id - 1))
+			xappend(&text, ",", "%d", id);
+		else if (id + 1 == MAX_NODES || !node_set_has(set, id + 1))
+			xappend(&text, "-", "%d", id);
+	}
+	return text;
 }
 
 bool node_set_parse(struct node_set *set, const char *list)

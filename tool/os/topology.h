@@ -41,6 +41,9 @@ bool node_set_has(const struct node_set *set, int id);
 /* Adds a list such as "0,2-3". Returns false if it is not one. */
 bool node_set_parse(struct node_set *set, const char *list);
 
+/* Returns a new string such as "0,2-3", or NULL for an empty set. */
+char *node_set_text(const struct node_set *set);
+
 /* Both are false for a node that is not online, as nothing is known of it. */
 bool topology_lacks_memory(const struct topology *topology, int id);
 bool topology_lacks_cpus(const struct topology *topology, int id);

@@ -71,13 +71,6 @@ bool row_is_listed(const struct query *query, const struct row *row)
 	       (row->kind == MEMNODE_ROW_MOVE || query_lists(query, row));
 }
 
-bool row_crosses_nodes(const struct row *row)
-{
-	if (row->kind == MEMNODE_ROW_MOVE)
-		return !row_is_local_move(row);
-	return row_is_remote(row) || row_is_cross_node(row);
-}
-
 struct table *table_of_groups(const struct groups *groups,
 			      enum memnode_tracker tracker, bool of_moves)
 {

@@ -31,9 +31,6 @@ bool listing_has(const struct listing *listing, const struct row *row);
 /* Whether @row is of a tracker that @query has, and passes all its filters. */
 bool row_is_listed(const struct query *query, const struct row *row);
 
-/* Whether @row is remote, was freed across nodes, or moved between them. */
-bool row_crosses_nodes(const struct row *row);
-
 /* It has no columns yet. @groups must outlive it. */
 struct table *table_of_groups(const struct groups *groups,
 			      enum memnode_tracker tracker, bool of_moves);

@@ -14,6 +14,9 @@
 #define PANEL_GAP 2
 #define LEAST_CELL 3
 
+/* With more nodes than this, the rows say it better. */
+#define MOST_CROSSING_NODES 8
+
 static const char *const titles[NR_MATRICES] = {
 	[MATRIX_FREE_NODE] = "freed on node",
 	[MATRIX_HOME] = "home node",
@@ -23,11 +26,12 @@ struct canvas {
 	const struct screen *screen;
 	const struct report *report;
 	const struct summary *summary;
+	const struct axis *nodes; /* those to show; it has no index */
 	bool shortened;
 	const char *corner; /* no longer than CORNER */
 };
 
-/* Some columns of one matrix, as indexes into the axis. */
+/* Some columns of one matrix, as indexes into the canvas's nodes. */
 struct panel {
 	enum matrix_kind kind;
 	size_t first, count;
@@ -59,11 +63,13 @@ static struct figure format_cell(const struct canvas *canvas,
 static struct panel whole_matrix(const struct canvas *canvas,
 				 enum matrix_kind kind)
 {
-	const struct axis *axis = &canvas->report->axis;
+	const struct axis *axis = canvas->nodes;
 	size_t widest = LEAST_CELL;
 
 	for (size_t i = 0; i < axis->count * axis->count; i++) {
-		uint64_t count = canvas->summary->matrices[kind][i];
+		uint64_t count = count_at(canvas, kind,
+					  axis->ids[i / axis->count],
+					  axis->ids[i % axis->count]);
 		struct figure text = canvas->shortened ? format_short(count) :
 							 format_count(count);
 
@@ -92,7 +98,7 @@ static void start_cells(const struct canvas *canvas, const struct panel *panel,
 static void print_headings(const struct canvas *canvas,
 			   const struct panel *panels, size_t count)
 {
-	const struct axis *axis = &canvas->report->axis;
+	const struct axis *axis = canvas->nodes;
 	const struct screen *screen = canvas->screen;
 
 	screen_pad(screen, MARGIN);
@@ -119,7 +125,7 @@ static void print_cells(const struct canvas *canvas, const struct panel *panel,
 			int alloc_node)
 {
 	for (size_t i = 0; i < panel->count; i++) {
-		int node = canvas->report->axis.ids[panel->first + i];
+		int node = canvas->nodes->ids[panel->first + i];
 		bool crosses = node != alloc_node &&
 			       count_at(canvas, panel->kind, alloc_node, node);
 
@@ -136,7 +142,7 @@ static void print_cells(const struct canvas *canvas, const struct panel *panel,
 static void print_panels(const struct canvas *canvas,
 			 const struct panel *panels, size_t count)
 {
-	const struct axis *axis = &canvas->report->axis;
+	const struct axis *axis = canvas->nodes;
 	const struct screen *screen = canvas->screen;
 
 	print_headings(canvas, panels, count);
@@ -167,29 +173,81 @@ static void print_alone(struct canvas canvas, struct panel panel)
 	}
 }
 
-void text_matrices(const struct screen *screen, const struct report *report,
-		   const struct section *section)
+/* Adds the nodes that have counts off the diagonal, and returns whether any do. */
+static bool find_crossings(const struct canvas *canvas, enum matrix_kind kind,
+			   struct node_set *nodes)
 {
-	struct canvas canvas = { screen, report, &section->summary, false,
-				 CORNER };
-	struct panel panels[NR_MATRICES];
-	size_t width = MARGIN - PANEL_GAP;
+	const struct axis *axis = &canvas->report->axis;
+	bool found = false;
 
-	if (section->tracker == MEMNODE_TRACKER_ACCESS) {
-		canvas.corner = "CPU node";
-		print_alone(canvas, whole_matrix(&canvas, MATRIX_HOME));
-		return;
+	for (size_t i = 0; i < axis->count * axis->count; i++) {
+		int from = axis->ids[i / axis->count];
+		int to = axis->ids[i % axis->count];
+
+		if (from == to || !count_at(canvas, kind, from, to))
+			continue;
+		node_set_add(nodes, from);
+		node_set_add(nodes, to);
+		found = true;
 	}
+	return found;
+}
+
+/* @kinds has a bit for each enum matrix_kind. */
+static void print_matrices(const struct canvas *canvas, uint32_t kinds)
+{
+	struct panel panels[NR_MATRICES];
+	size_t width = MARGIN - PANEL_GAP, count = 0;
 
 	for (enum matrix_kind kind = 0; kind < NR_MATRICES; kind++) {
-		panels[kind] = whole_matrix(&canvas, kind);
-		width += PANEL_GAP + panel_width(&panels[kind]);
+		if (!(kinds & BIT(kind)))
+			continue;
+		panels[count] = whole_matrix(canvas, kind);
+		width += PANEL_GAP + panel_width(&panels[count++]);
 	}
 
-	if (width <= screen->width) {
-		print_panels(&canvas, panels, NR_MATRICES);
+	if (count > 1 && width <= canvas->screen->width) {
+		print_panels(canvas, panels, count);
 		return;
 	}
-	for (enum matrix_kind kind = 0; kind < NR_MATRICES; kind++)
-		print_alone(canvas, panels[kind]);
+	for (size_t i = 0; i < count; i++)
+		print_alone(*canvas, panels[i]);
+}
+
+static void print_crossings(struct canvas canvas)
+{
+	struct node_set crossing = {};
+	struct axis nodes = {};
+	uint32_t kinds = 0;
+
+	for (enum matrix_kind kind = 0; kind < NR_MATRICES; kind++) {
+		if (find_crossings(&canvas, kind, &crossing))
+			kinds |= BIT(kind);
+	}
+	for (size_t i = 0; i < canvas.nodes->count; i++) {
+		if (node_set_has(&crossing, canvas.nodes->ids[i]))
+			nodes.ids[nodes.count++] = canvas.nodes->ids[i];
+	}
+	canvas.nodes = &nodes;
+	if (nodes.count <= MOST_CROSSING_NODES)
+		print_matrices(&canvas, kinds);
+}
+
+void text_matrices(const struct screen *screen, const struct report *report,
+		   const struct section *section, enum detail detail)
+{
+	bool sampled = section->tracker == MEMNODE_TRACKER_ACCESS;
+	const struct canvas canvas = {
+		.screen = screen,
+		.report = report,
+		.summary = &section->summary,
+		.nodes = &report->axis,
+		.corner = sampled ? "CPU node" : CORNER,
+	};
+
+	if (detail == DETAIL_CROSSINGS)
+		print_crossings(canvas);
+	else if (detail == DETAIL_ALL)
+		print_matrices(&canvas, sampled ? BIT(MATRIX_HOME) :
+						  BIT(NR_MATRICES) - 1);
 }

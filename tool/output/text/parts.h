@@ -17,17 +17,27 @@ void text_placement(const struct screen *screen, const struct report *report);
 void text_topology_notes(const struct screen *screen,
 			 const struct topology *topology, size_t indent);
 
+enum detail {
+	DETAIL_TOTALS, /* without zeros, and of the misses those that matter */
+	DETAIL_CROSSINGS, /* and the matrices, of the nodes that cross */
+	DETAIL_ALL,
+};
+
 /* A section's title and all that comes before its rows. */
 void text_section_totals(const struct screen *screen,
 			 const struct report *report,
-			 const struct section *section);
+			 const struct section *section, enum detail detail);
+
+/* One line in place of a section that is available. */
+void text_section_line(const struct screen *screen,
+		       const struct section *section);
 uint64_t section_total_missed(const struct section *section);
 void text_matrices(const struct screen *screen, const struct report *report,
-		   const struct section *section);
+		   const struct section *section, enum detail detail);
 void text_type_summary(const struct screen *screen,
 		       const struct type_summary *summary);
 
-/* A table of groups, with its legend and footnotes. */
+/* A table of groups in their order, with its legend and footnotes. */
 void text_groups(const struct screen *screen, const struct groups *groups,
 		 enum memnode_tracker tracker, bool of_moves);
 void text_legend(const struct screen *screen, uint32_t labels);

@@ -2,6 +2,7 @@
 /* The answer of "status", as text. */
 #include <stdlib.h>
 #include <string.h>
+#include <string.h>
 
 #include "output/bandwidth.h"
 #include "output/text/parts.h"
@@ -11,9 +12,27 @@
 
 #define LABEL_WIDTH 12
 
+/* @one and @many end the sentence for one node, and for several. */
+static void print_note(const struct screen *screen, size_t indent,
+		       const struct node_set *nodes, const char *one,
+		       const char *many)
+{
+	char *list = node_set_text(nodes);
+
+	if (list && strpbrk(list, ",-"))
+		screen_paragraph(screen, indent, indent + INDENT,
+				 "Nodes %s %s.", list, many);
+	else if (list)
+		screen_paragraph(screen, indent, indent + INDENT, "Node %s %s.",
+				 list, one);
+	free(list);
+}
+
 void text_topology_notes(const struct screen *screen,
 			 const struct topology *topology, size_t indent)
 {
+	struct node_set memoryless = {}, cpuless = {};
+
 	if (topology->nr_nodes == 1)
 		screen_paragraph(
 			screen, indent, indent + INDENT,
@@ -23,16 +42,17 @@ void text_topology_notes(const struct screen *screen,
 		const struct node *node = &topology->nodes[i];
 
 		if (node->cpus[0] && !node->memory_bytes)
-			screen_paragraph(
-				screen, indent, indent + INDENT,
-				"Node %d has no memory: that its allocations are remote is unavoidable.",
-				node->id);
+			node_set_add(&memoryless, node->id);
 		else if (!node->cpus[0] && node->memory_bytes)
-			screen_paragraph(
-				screen, indent, indent + INDENT,
-				"Node %d has no CPUs: its memory is remote to all.",
-				node->id);
+			node_set_add(&cpuless, node->id);
 	}
+	print_note(
+		screen, indent, &memoryless,
+		"has no memory: that its allocations are remote is unavoidable",
+		"have no memory: that their allocations are remote is unavoidable");
+	print_note(screen, indent, &cpuless,
+		   "has no CPUs: its memory is remote to all",
+		   "have no CPUs: their memory is remote to all");
 }
 
 static void print_nodes(const struct screen *screen,

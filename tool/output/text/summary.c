@@ -12,6 +12,8 @@
 #include "util/text.h"
 
 #define BYTES_WIDTH 8
+/* A cause of misses matters from this share of all that was seen or missed. */
+#define NOTABLE_PERCENT 5
 #define BAR "##############################"
 
 struct line {
@@ -23,6 +25,7 @@ struct line {
 struct lines {
 	struct line *items;
 	size_t count;
+	bool verbose;
 };
 
 /* Takes over @remark. */
@@ -44,8 +47,17 @@ static void add_amount(struct lines *lines, const char *label,
 		format_bytes(amount->bytes);
 }
 
-static char *remark_on_remote(const struct summary *summary,
-			      const struct query *query)
+/* A line for a part of a total, which is left out if it has nothing to say. */
+static void add_part(struct lines *lines, const char *label,
+		     const struct amount *amount, char *remark)
+{
+	if (amount->count || lines->verbose)
+		add_amount(lines, label, amount, remark);
+	else
+		free(remark);
+}
+
+static char *remark_on_remote(const struct summary *summary, bool with_hint)
 {
 	static const char *const phrases[NR_REASONS] = {
 		[MEMNODE_REASON_REQUESTED] = "requested",
@@ -71,13 +83,13 @@ static char *remark_on_remote(const struct summary *summary,
 			phrases[i]);
 		separator = ", ";
 	}
-	if (!query->remote)
+	if (with_hint)
 		xappend(&remark, "; ", "see --remote");
 	return remark;
 }
 
 static char *remark_on_cross_node(const struct summary *summary,
-				  const struct report *report)
+				  const struct report *report, bool with_hint)
 {
 	uint64_t time = snapshot_length(report->snapshot);
 	uint64_t count = summary->cross_node.count;
@@ -89,7 +101,7 @@ static char *remark_on_cross_node(const struct summary *summary,
 	remark = xstrcopy(format_share(count, summary->freed.count).text);
 	if (time)
 		xappend(&remark, ", ", "%s", format_rate(count, time).text);
-	if (!report->query->cross_node)
+	if (with_hint)
 		xappend(&remark, "; ", "see --cross-node");
 	return remark;
 }
@@ -103,21 +115,23 @@ static void add_totals(struct lines *lines, const struct report *report,
 		       const struct summary *summary)
 {
 	uint64_t requested = summary->allocated.bytes_requested;
+	const struct query *query = report->query;
 
 	add_amount(lines, "Allocated", &summary->allocated,
 		   requested ? xformat("%s requested",
 				       format_bytes(requested).text) :
 			       NULL);
-	add_amount(lines, "  remote", &summary->remote,
-		   remark_on_remote(summary, report->query));
-	if (summary->foreign_predecessors)
+	add_part(lines, "  remote", &summary->remote,
+		 remark_on_remote(summary, lines->verbose && !query->remote));
+	if (summary->foreign_predecessors && lines->verbose)
 		add_count(lines, "  foreign", summary->foreign_predecessors,
 			  xstrcopy("at an address last used by another node"));
 	add_amount(lines, "Freed", &summary->freed,
 		   remark_if_estimated(summary));
-	add_amount(lines, "  cross-node", &summary->cross_node,
-		   remark_on_cross_node(summary, report));
-	add_amount(lines, "Live", &summary->live, remark_if_estimated(summary));
+	add_part(lines, "  cross-node", &summary->cross_node,
+		 remark_on_cross_node(summary, report,
+				      lines->verbose && !query->cross_node));
+	add_part(lines, "Live", &summary->live, remark_if_estimated(summary));
 	if (summary->moved.count)
 		add_amount(lines, "Moved", &summary->moved, NULL);
 	if (summary->moved_within_node.count)
@@ -132,6 +146,49 @@ static void add_share(struct lines *lines, const char *label, uint64_t count,
 		  count ? xformat("%s%s", format_share(count, total).text,
 				  meaning) :
 			  NULL);
+}
+
+/* Returns a new string, such as "timer, 997 Hz on each CPU". */
+static char *describe_source(const struct sampling *sampling)
+{
+	char *text = xstrcopy(source_name(sampling->source));
+
+	if (sampling->pmu)
+		xappend(&text, " ", "(%s)", sampling->pmu);
+	if (sampling->frequency)
+		xappend(&text, ", ", "%s Hz on each CPU",
+			format_count(sampling->frequency).text);
+	else
+		xappend(&text, ", ", "every one");
+	if (sampling->load_latency)
+		xappend(&text, ", ", "loads of %s cycles or more",
+			format_count(sampling->load_latency).text);
+	return text;
+}
+
+static bool is_notable(uint64_t count, uint64_t total)
+{
+	return count && 100 * (double)count >= NOTABLE_PERCENT * (double)total;
+}
+
+static void add_lost(struct lines *lines, const struct access_summary *summary)
+{
+	add_share(lines, "  address lost", summary->address_lost,
+		  summary->all.count, ", with code but no home");
+}
+
+static void add_samples_briefly(struct lines *lines,
+				const struct report *report,
+				const struct access_summary *summary)
+{
+	uint64_t total = summary->all.count;
+
+	add_count(lines, "Samples", total,
+		  describe_source(&report->facts->sampling));
+	if (summary->remote.count)
+		add_share(lines, "  remote", summary->remote.count, total, "");
+	if (is_notable(summary->address_lost, total))
+		add_lost(lines, summary);
 }
 
 static void add_samples(struct lines *lines, const struct report *report,
@@ -149,8 +206,7 @@ static void add_samples(struct lines *lines, const struct report *report,
 			  ", from the instruction that had just run");
 		add_share(lines, "  interrupted", summary->interrupted, total,
 			  ", from the one about to run");
-		add_share(lines, "  address lost", summary->address_lost, total,
-			  ", with code but no home");
+		add_lost(lines, summary);
 	}
 	if (source == MEMNODE_SOURCE_FAULTS)
 		add_share(lines, "  major", summary->major_faults, total, "");
@@ -170,6 +226,27 @@ uint64_t section_total_missed(const struct section *section)
 	return total;
 }
 
+static bool miss_matters(const struct section *section,
+			 const struct missed *missed)
+{
+	const struct summary *summary = &section->summary;
+	uint64_t seen = summary->access.all.count +
+			MAX(summary->allocated.count, summary->freed.count);
+
+	/* There was no access to miss. */
+	if (!strcmp(missed->name, "idle") ||
+	    !strcmp(missed->name, "not_memory"))
+		return false;
+	/* One such outage may hide all that a CPU did. */
+	if (!strcmp(missed->name, "counter_lost"))
+		return missed->count;
+	/* Every run has some of these. */
+	if (!strcmp(missed->name, "unknown_free") &&
+	    missed->count < min_evidence[section->tracker])
+		return false;
+	return is_notable(missed->count, seen + missed->count);
+}
+
 static void add_missed(struct lines *lines, const struct report *report,
 		       const struct section *section)
 {
@@ -177,19 +254,28 @@ static void add_missed(struct lines *lines, const struct report *report,
 			query_filters_names(report->query);
 	uint64_t total = section_total_missed(section);
 
-	add_count(lines, "Missed", total,
-		  total && narrowed ? xstrcopy("in the whole system") : NULL);
+	if (lines->verbose)
+		add_count(lines, "Missed", total,
+			  total && narrowed ? xstrcopy("in the whole system") :
+					      NULL);
 
 	for (size_t i = 0; i < section->nr_missed; i++) {
 		const struct missed *missed = &section->missed[i];
 		const char *meaning = cause_meaning(missed->name);
-		char *label;
+		char *text;
 
-		if (!missed->count)
-			continue;
-		label = xformat("  %s", missed->name);
-		add_count(lines, label, missed->count, xstrcopy(meaning));
-		free(label);
+		if (lines->verbose && missed->count) {
+			text = xformat("  %s", missed->name);
+			add_count(lines, text, missed->count,
+				  xstrcopy(meaning));
+			free(text);
+		} else if (miss_matters(section, missed)) {
+			text = xformat("%s%s", missed->name,
+				       narrowed ? ", in the whole system" : "");
+			if (meaning)
+				xappend(&text, ": ", "%s", meaning);
+			add_count(lines, "Missed", missed->count, text);
+		}
 	}
 }
 
@@ -254,12 +340,14 @@ static void print_gaps(const struct screen *screen,
 
 static void print_summary(const struct screen *screen,
 			  const struct report *report,
-			  const struct section *section)
+			  const struct section *section, bool verbose)
 {
-	struct lines lines = {};
+	struct lines lines = { .verbose = verbose };
 
-	if (section->tracker == MEMNODE_TRACKER_ACCESS)
+	if (section->tracker == MEMNODE_TRACKER_ACCESS && verbose)
 		add_samples(&lines, report, &section->summary.access);
+	else if (section->tracker == MEMNODE_TRACKER_ACCESS)
+		add_samples_briefly(&lines, report, &section->summary.access);
 	else if (report->query->live)
 		add_amount(&lines, "Live", &section->summary.live,
 			   remark_if_estimated(&section->summary));
@@ -267,7 +355,9 @@ static void print_summary(const struct screen *screen,
 		add_totals(&lines, report, &section->summary);
 	add_missed(&lines, report, section);
 	print_lines(screen, &lines);
-	print_gaps(screen, &report->snapshot->coverage, section->tracker);
+	if (verbose)
+		print_gaps(screen, &report->snapshot->coverage,
+			   section->tracker);
 }
 
 /* How much of each node's used memory is tracked. */
@@ -302,18 +392,7 @@ static void print_live_nodes(const struct screen *screen,
 static void print_sampling(const struct screen *screen,
 			   const struct sampling *sampling)
 {
-	char *text = xstrcopy(source_name(sampling->source));
-
-	if (sampling->pmu)
-		xappend(&text, " ", "(%s)", sampling->pmu);
-	if (sampling->frequency)
-		xappend(&text, ", ", "%s Hz on each CPU",
-			format_count(sampling->frequency).text);
-	else
-		xappend(&text, ", ", "every one");
-	if (sampling->load_latency)
-		xappend(&text, ", ", "loads of %s cycles or more",
-			format_count(sampling->load_latency).text);
+	char *text = describe_source(sampling);
 
 	screen_paragraph(screen, INDENT, SUBINDENT, "Source: %s. %s", text,
 			 sampling_meaning(sampling));
@@ -427,9 +506,10 @@ static void print_breakdowns(const struct screen *screen,
 
 void text_section_totals(const struct screen *screen,
 			 const struct report *report,
-			 const struct section *section)
+			 const struct section *section, enum detail detail)
 {
 	bool sampled = section->tracker == MEMNODE_TRACKER_ACCESS;
+	bool verbose = detail == DETAIL_ALL;
 
 	screen_section(screen, trackers[section->tracker].title);
 	if (section->unavailable) {
@@ -438,16 +518,60 @@ void text_section_totals(const struct screen *screen,
 		return;
 	}
 
-	if (sampled)
+	if (sampled && verbose)
 		print_sampling(screen, &report->facts->sampling);
 	if (report->query->live)
 		print_live_nodes(screen, report, section);
 	else if (report->axis.count > 1)
-		text_matrices(screen, report, section);
-	print_summary(screen, report, section);
-	if (sampled) {
+		text_matrices(screen, report, section, detail);
+	print_summary(screen, report, section, verbose);
+	if (sampled && verbose)
 		print_residency(screen, report);
+	if (sampled) {
 		print_breakdowns(screen, report, section);
 		text_type_summary(screen, &report->types);
 	}
+}
+
+/* Such as "425 allocated (17.2% remote)". */
+static void add_phrase(char **text, uint64_t total, const char *what,
+		       uint64_t part, const char *how)
+{
+	xappend(text, ", ", "%s %s", format_count(total).text, what);
+	if (part)
+		xappend(text, " ", "(%s %s)", format_share(part, total).text,
+			how);
+}
+
+void text_section_line(const struct screen *screen,
+		       const struct section *section)
+{
+	const struct summary *summary = &section->summary;
+	char *text = NULL;
+
+	if (section->tracker == MEMNODE_TRACKER_ACCESS) {
+		add_phrase(&text, summary->access.all.count, "samples",
+			   summary->access.remote.count, "remote");
+		if (is_notable(summary->access.address_lost,
+			       summary->access.all.count))
+			add_phrase(&text, summary->access.address_lost,
+				   "with no address", 0, NULL);
+	} else {
+		add_phrase(&text, summary->allocated.count, "allocated",
+			   summary->remote.count, "remote");
+		add_phrase(&text, summary->freed.count, "freed",
+			   summary->cross_node.count, "cross-node");
+	}
+	if (summary->moved.count)
+		add_phrase(&text, summary->moved.count, "moved", 0, NULL);
+	for (size_t i = 0; i < section->nr_missed; i++) {
+		const struct missed *missed = &section->missed[i];
+
+		if (miss_matters(section, missed))
+			xappend(&text, ", ", "%s missed (%s)",
+				format_count(missed->count).text, missed->name);
+	}
+	screen_paragraph(screen, INDENT, SUBINDENT, "%s: %s",
+			 trackers[section->tracker].title, text);
+	free(text);
 }

@@ -238,7 +238,8 @@ static void describe_totals(const struct screen *screen, const struct tui *tui)
 		const struct section *section = &report->sections[i];
 
 		if (tui->view == VIEW_FINDINGS || section == tui_section(tui))
-			text_section_totals(screen, report, section);
+			text_section_totals(screen, report, section,
+					    DETAIL_ALL);
 	}
 }
 
