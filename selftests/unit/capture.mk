@@ -3,9 +3,8 @@
 
 CAPTURE_TESTS := $(patsubst %.c,$(O)/%,$(wildcard capture_*_test.c))
 
-$(CAPTURE_TESTS): $(O)/machine.o $(O)/tape.o
+$(CAPTURE_TESTS): $(O)/machine.o $(O)/tape.o $(O)/fuzz_capture.o
 $(CAPTURE_TESTS): HARNESS_CPPFLAGS += -DFIXTURES='"$(CURDIR)/capture"'
-$(O)/capture_damage_test: $(O)/fuzz_capture.o
 
 $(O)/tape.o: capture/tape.c | libraries
 	@mkdir -p $(@D)

@@ -4,7 +4,6 @@
 #include <zlib.h>
 
 #include "source/capture/wire.h"
-#include "fuzz/fuzz.h"
 #include "source/capture/format.h"
 #include "capture/tape.h"
 #include "tool/harness.h"
@@ -142,31 +141,6 @@ CASE(a_size_is_checked_before_memory_is_taken)
 	}
 }
 
-/* Pairs of a tag and a number, up to a tag of 0. */
-static void put(struct tape *tape, uint32_t kind, const uint64_t *pairs)
-{
-	struct buffer fields = {};
-
-	for (; *pairs; pairs += 2)
-		wire_put_number(&fields, pairs[0], pairs[1]);
-	wire_put_bytes(&tape->writer.encoder.records, kind, fields.bytes,
-		       fields.size);
-	buffer_free(&fields);
-}
-
-#define PUT(kind, ...) put(&tape, kind, (const uint64_t[]){ __VA_ARGS__, 0 })
-
-/* A capture of one interval, which begins with what the statement puts. */
-#define FORGE(statement)                              \
-	do {                                          \
-		struct tape tape;                     \
-                                                      \
-		tape_start(&tape, m, "memnode.data"); \
-		statement;                            \
-		tape_interval(&tape);                 \
-		tape_finish(&tape);                   \
-	} while (0)
-
 /* The tags of a row's kind, home, allocating and freeing node, and count. */
 #define FREES(count) 1, MEMNODE_ROW_FREE, 4, 0, 5, 0, 6, 1, 8, count
 
@@ -232,30 +206,10 @@ CASE(types_and_strings_have_limits)
 	}
 }
 
-/* Stands in for libFuzzer's. */
-size_t LLVMFuzzerMutate(uint8_t *data, size_t size,
-			size_t max_size __attribute__((unused)))
-{
-	if (size)
-		data[random() % size] ^= BIT(random() % 8);
-	return size;
-}
-
 TEST(mutants_of_a_real_capture_do_no_harm)
 {
-	struct buffer real = read_bytes(FIXTURES "/version-1-pmu.data");
-	size_t room = 2 * real.size;
-	uint8_t *mutant = xzalloc(room, 1);
-
-	for (unsigned int seed = 0; seed < MUTATIONS; seed++) {
-		memcpy(mutant, real.bytes, real.size);
-		LLVMFuzzerTestOneInput(
-			mutant, LLVMFuzzerCustomMutator(mutant, real.size, room,
-							seed * 7));
-	}
-	EXPECT_GT(fuzz_reports, MUTATIONS / 4);
-	free(mutant);
-	buffer_free(&real);
+	EXPECT_GT(read_mutants(FIXTURES "/version-1-pmu.data", MUTATIONS),
+		  MUTATIONS / 4);
 }
 
 TEST_HARNESS_MAIN

@@ -161,6 +161,14 @@ void memory_region_free(struct memory_region *region)
 	*region = (struct memory_region){};
 }
 
+void device_state_free(struct device_state *device)
+{
+	spread_free(&device->interrupts);
+	free(device->irqs);
+	free(device->users);
+	*device = (struct device_state){};
+}
+
 void placement_clear(struct placement *placement)
 {
 	for_each_item(node, placement->nodes, placement->nr_nodes) {
@@ -171,11 +179,8 @@ void placement_clear(struct placement *placement)
 		process_state_free(process);
 	for_each_item(region, placement->regions, placement->nr_regions)
 		memory_region_free(region);
-	for_each_item(device, placement->devices, placement->nr_devices) {
-		spread_free(&device->interrupts);
-		free(device->irqs);
-		free(device->users);
-	}
+	for_each_item(device, placement->devices, placement->nr_devices)
+		device_state_free(device);
 	free(placement->nodes);
 	free(placement->processes);
 	free(placement->regions);

@@ -284,6 +284,7 @@ bool list_has(const char *list, int id);
 /* Each of these leaves its argument empty. */
 void process_state_free(struct process_state *process);
 void memory_region_free(struct memory_region *region);
+void device_state_free(struct device_state *device);
 void placement_clear(struct placement *placement);
 
 /* For one on the heap, or NULL. */

@@ -1,28 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Lists the fields of rows and names, and clears, compares and adds by them. */
-#include "model/schema.h"
-
-/*
- * A list below names every member of its struct, in order. This copies the
- * struct by the list, so one that is left out is a compile error.
- */
-#pragma GCC diagnostic error "-Wmissing-field-initializers"
-#pragma GCC diagnostic ignored "-Wmissing-braces"
-#define READ_MEMBER(member, ...) from->member /* fails if a list has a gap */
-#define CHECK_COMPLETE(name, LIST)                                     \
-	static __attribute__((unused)) OF check_##name(const OF *from) \
-	{                                                              \
-		return (OF){ LIST(READ_MEMBER) };                      \
-	}
+#include "model/field_lists.h"
 
 #define U32(name) .attr = MEMNODE_A_##name, .attr_type = ATTR_U32
 #define U64(name) .attr = MEMNODE_A_##name, .attr_type = ATTR_U64
 #define TEXT(name) .attr = MEMNODE_A_##name, .attr_type = ATTR_STRING
 #define KEY(name) .keys = MEMNODE_KEY_##name
-#define SUM .role = ROLE_SUM
-#define INFO .role = ROLE_INFO
 #define IF(test) .only_if = (test)
-#define ENUM(nr, other) .count = (nr), .fallback = (other)
 
 static bool is_counter(const struct row *row)
 {

@@ -19,6 +19,11 @@ enum field_type {
 	FT_WORD, /* an enum that captures store by @word; blank is 0 */
 	FT_NAME, /* a pointer to a @target; blank is as in names_blanks() */
 	FT_PARENT, /* a pointer to a name of the same kind, or NULL */
+
+	/* Only in placements. */
+	FT_TEXT, /* from placement_string(), or NULL */
+	FT_SPREAD,
+	FT_ARRAY, /* of @item, from array_push() */
 };
 
 /* What becomes of a field when rows are merged. */
@@ -26,6 +31,12 @@ enum field_role {
 	ROLE_KEY, /* rows that differ in it stay apart */
 	ROLE_SUM,
 	ROLE_INFO, /* the first row's stays, unless row_add() knows better */
+
+	/* Only in placements, whose intervals are merged in order. */
+	ROLE_LAST,
+	ROLE_MIN,
+	ROLE_MAX,
+	ROLE_JOIN, /* an array, whose items are merged by their keys */
 };
 
 enum attr_type {
@@ -43,6 +54,8 @@ enum attr_type {
  * @in_access: the struct is not the row, but its struct access
  * @value_type: for FT_VALUE
  * @target: for FT_NAME and FT_PARENT
+ * @item: for FT_ARRAY
+ * @length_offset: for FT_ARRAY, that of the size_t that counts its items
  * @optional: this FT_NAME is NULL rather than a blank name
  * @pruned: this string is one of the names' owner_atoms
  * @count: for an enum, the number of values that this release knows
@@ -57,6 +70,8 @@ enum attr_type {
  *	if that does not depend on keys
  * @role: when rows are merged
  * @identity: if set, rows stay apart by its result, whatever @role is
+ * @is_known: for ROLE_LAST, whether an object has this field; by default, if it
+ *	is not blank
  */
 struct field_desc {
 	enum field_type type;
@@ -64,6 +79,8 @@ struct field_desc {
 	bool in_access;
 	enum value_type value_type;
 	enum name_kind target;
+	const struct schema *item;
+	uint32_t length_offset;
 	bool optional, pruned;
 	uint32_t count, fallback;
 	const char *(*word)(uint32_t number);
@@ -75,6 +92,7 @@ struct field_desc {
 	uint32_t keys;
 	enum field_role role;
 	uint64_t (*identity)(const struct row *row);
+	bool (*is_known)(const void *object);
 };
 
 struct schema {
@@ -102,6 +120,10 @@ struct schema {
 #define FIELD_IS_STRING		.type = FT_NAME, .target = NAME_STRING
 #define FIELD_IS_NAME(kind)	.type = FT_NAME, .target = NAME_##kind
 #define FIELD_IS_PARENT(kind)	.type = FT_PARENT, .target = NAME_##kind
+#define FIELD_IS_TEXT		.type = FT_TEXT
+#define FIELD_IS_SPREAD		.type = FT_SPREAD
+#define FIELD_IS_ARRAY(schema, length) \
+	.type = FT_ARRAY, .item = &(schema), .length_offset = offsetof(OF, length)
 
 #define SCHEMA(type, fields)	{ sizeof(struct type), fields, ARRAY_SIZE(fields) }
 /* clang-format on */

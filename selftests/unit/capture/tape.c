@@ -5,6 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "../fuzz/fuzz.h"
 #include "tape.h"
 #include "util/alloc.h"
 
@@ -100,6 +101,43 @@ void tape_finish(struct tape *tape)
 	require(!fclose(tape->writer.stream), "a capture was not written");
 	writer_free(&tape->writer);
 	snapshot_free(&tape->held);
+}
+
+void tape_put(struct tape *tape, uint32_t kind, const uint64_t *pairs)
+{
+	struct buffer fields = {};
+
+	for (; *pairs; pairs += 2)
+		wire_put_number(&fields, pairs[0], pairs[1]);
+	wire_put_bytes(&tape->writer.encoder.records, kind, fields.bytes,
+		       fields.size);
+	buffer_free(&fields);
+}
+
+/* Stands in for libFuzzer's. */
+size_t LLVMFuzzerMutate(uint8_t *data, size_t size,
+			size_t max_size __attribute__((unused)))
+{
+	if (size)
+		data[random() % size] ^= BIT(random() % 8);
+	return size;
+}
+
+unsigned long read_mutants(const char *file, unsigned int count)
+{
+	struct buffer sound = read_bytes(file);
+	size_t room = 2 * sound.size;
+	uint8_t *mutant = xzalloc(room, 1);
+
+	for (unsigned int seed = 0; seed < count; seed++) {
+		memcpy(mutant, sound.bytes, sound.size);
+		LLVMFuzzerTestOneInput(
+			mutant, LLVMFuzzerCustomMutator(mutant, sound.size,
+							room, seed * 7));
+	}
+	free(mutant);
+	buffer_free(&sound);
+	return fuzz_reports;
 }
 
 void write_bytes(const char *file, const void *bytes, size_t size)

@@ -25,6 +25,26 @@ void tape_hold(struct tape *tape);
 void tape_interval(struct tape *tape);
 void tape_finish(struct tape *tape);
 
+/* Adds a record of pairs of a tag and a number, up to a tag of 0. */
+void tape_put(struct tape *tape, uint32_t kind, const uint64_t *pairs);
+
+#define PUT(kind, ...) \
+	tape_put(&tape, kind, (const uint64_t[]){ __VA_ARGS__, 0 })
+
+/* A capture of one interval, which begins with what the statement puts. */
+#define FORGE(statement)                              \
+	do {                                          \
+		struct tape tape;                     \
+                                                      \
+		tape_start(&tape, m, "memnode.data"); \
+		statement;                            \
+		tape_interval(&tape);                 \
+		tape_finish(&tape);                   \
+	} while (0)
+
+/* Gives damaged copies of a capture to the fuzz target. Returns its reports. */
+unsigned long read_mutants(const char *file, unsigned int count);
+
 void write_bytes(const char *file, const void *bytes, size_t size);
 struct buffer read_bytes(const char *file);
 

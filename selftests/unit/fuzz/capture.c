@@ -53,13 +53,14 @@ static void show(const struct window *window, const struct query *query)
 }
 
 static void replay(const uint8_t *data, size_t size, struct query *query,
-		   uint64_t start)
+		   uint64_t start, const struct scope *owners)
 {
 	const struct replay_request request = {
 		.path = "input",
 		.stream = must_exist(fmemopen((void *)data, size, "r")),
 		.query = query,
 		.for_text = true,
+		.owners = owners,
 		.time.start = start,
 		.bandwidth = query->trackers ? BANDWIDTH_LEFT_OUT :
 					       BANDWIDTH_IF_RECORDED,
@@ -81,6 +82,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	struct query all = { .columns = BIT(NR_ASPECTS) - 1 };
 	struct query types = { .trackers = TRACK_ACCESS };
+	const struct scope cgroup = { SCOPE_CGROUP, .cgroup = "/fixture" };
 
 	for (const struct key *key = all_keys; key->name; key++)
 		key_list_add(&all.by, key);
@@ -88,9 +90,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	types.lines = size % 2;
 	types.layout = types.lines ? NULL : "shared";
 
-	replay(data, size, &all, 0);
-	replay(data, size, &types, 0);
-	replay(data, size, &(struct query){}, 8 * NSEC_PER_SEC);
+	replay(data, size, &all, 0, NULL);
+	replay(data, size, &types, 0, NULL);
+	replay(data, size, &(struct query){}, 8 * NSEC_PER_SEC, NULL);
+	replay(data, size, &(struct query){}, 0, &cgroup);
 	return 0;
 }
 

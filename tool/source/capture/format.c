@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "source/capture/format.h"
+#include "source/capture/placement_schema.h"
 #include "util/macros.h"
 
 _Static_assert(TYPE_OPAQUE == 0 && TYPE_SCALAR == 1 && TYPE_POINTER == 2 &&
@@ -11,10 +12,7 @@ _Static_assert(TYPE_OPAQUE == 0 && TYPE_SCALAR == 1 && TYPE_POINTER == 2 &&
 		       TYPE_UNION == 6,
 	       "captures have these numbers");
 
-/* Every tag is below this. */
-#define NR_TAGS 64
-
-/* Those of rows and of their names are in model/schema.c. */
+/* Those of rows, names and placements are with their schemas. */
 /* clang-format off */
 #define OF struct run
 static const struct field_desc run_fields[] = {
@@ -171,6 +169,11 @@ const struct record_format record_formats[NR_RECORD_KINDS] = {
 	[RECORD_METER]		= { "meter", OWN(meter, meter_fields) },
 	[RECORD_CAVEAT]		= { "caveat", OWN(caveat, caveat_fields) },
 	[RECORD_LOCAL_MOVE]	= { "local move", &row_schema },
+	[RECORD_PLACEMENT]	= { "placement", &placement_schema },
+	[RECORD_NODE_STATE]	= { "node state", &node_state_schema },
+	[RECORD_PROCESS]	= { "process", &process_schema },
+	[RECORD_MEMORY]		= { "memory", &memory_schema },
+	[RECORD_DEVICE]		= { "device", &device_schema },
 };
 /* clang-format on */
 

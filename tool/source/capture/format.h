@@ -29,6 +29,14 @@
 #define MAX_TYPE_NESTING 512U
 #define MAX_TYPE_PARTS (1U << 20)
 
+/* An interval's placement, with all that its records take from earlier ones. */
+#define MAX_PLACEMENT_BYTES (16U << 20)
+#define MAX_PLACEMENT_ITEMS (1U << 19)
+#define MAX_PLACEMENT_TEXT 8191U
+
+/* Every field's tag is below this. */
+#define NR_TAGS 64
+
 enum record_kind {
 	RECORD_ROW = 1,
 	RECORD_ACCESS = 2,
@@ -59,6 +67,13 @@ enum record_kind {
 	RECORD_CAVEAT = 24,
 	/* A kind of its own, or the first release would count it as moved. */
 	RECORD_LOCAL_MOVE = 25,
+
+	/* A placement, and then the items of its arrays. */
+	RECORD_PLACEMENT = 26,
+	RECORD_NODE_STATE = 27,
+	RECORD_PROCESS = 28,
+	RECORD_MEMORY = 29,
+	RECORD_DEVICE = 30,
 	NR_RECORD_KINDS
 };
 

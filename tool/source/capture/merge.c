@@ -10,6 +10,7 @@
 #include "model/row_table.h"
 #include "source/capture/format.h"
 #include "source/capture/merge.h"
+#include "source/capture/placement_merge.h"
 #include "source/resctrl/totals.h"
 #include "util/alloc.h"
 #include "util/clock.h"
@@ -65,6 +66,7 @@ struct merge {
 	struct row_table events;
 	struct live_rows live;
 	struct samples samples;
+	struct placement_sum placements;
 };
 
 static void set_levels(struct row_table *table, const struct interval *interval)
@@ -266,6 +268,8 @@ static void add_interval(struct merge *merge, struct interval *interval)
 	if (!merge->live.nr_added)
 		merge->sum->start = snapshot->start;
 	keep_rows_of(merge->selection->owners, snapshot);
+	if (snapshot->placement)
+		placement_sum_add(&merge->placements, snapshot->placement);
 	if (merge->visitor.visit)
 		merge->visitor.visit(snapshot, merge->visitor.context);
 
@@ -291,6 +295,7 @@ static bool is_too_large(const struct merge *merge)
 	       merge->events.count > MAX_CAPTURE_ROWS ||
 	       merge->live.levels.count > MAX_CAPTURE_ROWS ||
 	       merge->live.gained.count > MAX_CAPTURE_ROWS ||
+	       merge->placements.positions.count > MAX_CAPTURE_ROWS ||
 	       merge->sum->nr_missed > MAX_CAPTURE_NOTES;
 }
 
@@ -375,6 +380,7 @@ static int finish(struct merge *merge, struct error *error)
 	row_table_move(&merge->events, sum);
 	put_live_rows(merge);
 	samples_move(&merge->samples, sum);
+	sum->placement = placement_sum_finish(&merge->placements);
 	return 0;
 }
 
@@ -389,6 +395,7 @@ int capture_merge(struct reader *reader, const struct selection *selection,
 		snapshot,
 		.live.with_older = selection->query->live,
 		.samples = { selection, .names = reader->dictionary.names },
+		.placements.scope = selection->owners,
 	};
 	enum read_result result;
 
@@ -401,5 +408,6 @@ int capture_merge(struct reader *reader, const struct selection *selection,
 	row_table_free(&merge.events);
 	live_rows_free(&merge.live);
 	row_table_free(&merge.samples.table);
+	placement_sum_free(&merge.placements);
 	return result == READ_ALL ? 0 : -1;
 }

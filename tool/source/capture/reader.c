@@ -427,6 +427,9 @@ static bool take_record(struct reader *reader, struct interval *interval,
 		return kind == RECORD_RUN &&
 		       dictionary_decode(dictionary, kind, fields,
 					 &reader->run);
+	if (kind >= RECORD_PLACEMENT && kind <= RECORD_DEVICE)
+		return placement_decode(&reader->placements, kind, fields,
+					&interval->snapshot.placement);
 
 	switch (kind) {
 	case RECORD_ROW:
@@ -480,7 +483,8 @@ static int give_up(const struct reader *reader, char *trouble,
 static int bad_record(const struct reader *reader, const char *what,
 		      struct error *error)
 {
-	const char *excess = reader->dictionary.excess;
+	const char *excess = reader->dictionary.excess ?:
+				     reader->placements.excess;
 
 	return give_up(reader,
 		       excess ? xformat("is beyond the limit of %s", excess) :
@@ -580,6 +584,7 @@ void reader_close(struct reader *reader)
 {
 	strings_free(&reader->run.recording.warnings);
 	dictionary_free(&reader->dictionary);
+	placement_coder_free(&reader->placements);
 	buffer_free(&reader->records);
 	*reader = (struct reader){};
 }

@@ -6,6 +6,7 @@
 #include <stdio.h>
 
 #include "source/capture/format.h"
+#include "source/capture/placement_records.h"
 #include "source/capture/wire.h"
 
 /* The names that a capture has defined so far. */
@@ -39,6 +40,7 @@ struct reader {
 	const char *name;
 	struct run run;
 	struct dictionary dictionary;
+	struct placement_coder placements;
 	struct buffer records;
 	uint64_t nr_intervals;
 	uint64_t start, end; /* of all those */

@@ -279,6 +279,13 @@ int writer_add(struct writer *writer, const struct snapshot *interval,
 		encoder_put(&writer->encoder, RECORD_SCOPE, facts);
 	if (facts->bandwidth)
 		put_bandwidth(&writer->encoder, facts->bandwidth);
+	if (interval->placement &&
+	    !placement_encode(&writer->placements, interval->placement,
+			      &writer->encoder.records))
+		return error_set(
+			error,
+			"an interval is beyond a capture's limit of %s; narrow the scope with -p or -G",
+			writer->placements.excess);
 	nr_rows += put_levels(writer, held);
 	if (nr_rows > MAX_CAPTURE_ROWS ||
 	    writer->encoder.records.size > MAX_RECORD_BYTES)
@@ -301,5 +308,6 @@ void writer_free(struct writer *writer)
 {
 	buffer_free(&writer->encoder.records);
 	hash_free(&writer->encoder.written, free);
+	placement_coder_free(&writer->placements);
 	row_table_free(&writer->levels);
 }

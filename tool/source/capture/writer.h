@@ -7,6 +7,7 @@
 
 #include "model/row_table.h"
 #include "source/capture/format.h"
+#include "source/capture/placement_records.h"
 #include "source/capture/wire.h"
 
 /* All zeros is a new one. */
@@ -21,6 +22,7 @@ struct writer {
 	FILE *stream; /* which the caller flushes, and checks for errors */
 	struct encoder encoder;
 	struct row_table levels; /* as of the last interval */
+	struct placement_coder placements;
 	uint64_t nr_intervals;
 };
 
