@@ -42,6 +42,8 @@ test_where()
 	expect_refusal 2 'takes one of' memnodectl where
 	expect_refusal 2 'of one process' memnodectl where -p 1,2 0x10
 	expect_refusal 2 'not an address' memnodectl where -p 1 0x
+	expect_refusal 2 'children goes with -p' memnodectl where -G a --children
+	expect_refusal 2 'children goes with -p' memnodectl where -p 1 0x10 --children
 	expect_refusal 2 'in decimal' memnodectl where --id 0:1:2:
 }
 

@@ -95,6 +95,10 @@ test_process()
 
 	memnodectl where -p "$pid" >out
 	expect_match out "^ +30 .* private +${anonymous[0]#0x} +\\[anon\\]"
+	expect_match out '^ +11 .* whole .* \[SYSV00000000\]$'
+	expect_match out '^ +25 .* whole .* \[shmem\]$'
+	expect_no_match out 'SWAPPED|deleted'
+	awk '/ (private|whole|mapped) / { gsub(",", "", $1); print $1 }' out | sort -cnrs
 	expect_no_match out $'\e'
 	iconv -f UTF-8 -t UTF-8 out >/dev/null
 }
@@ -171,6 +175,68 @@ test_cgroup_counts_shared_pages_once()
 	expect_json '[([.rows[].pid | values] | sort), .warnings]' "[[$pid,$child],[]]"
 	where -G where/below
 	expect_json '[.rows[].pid | values]' "[$child]"
+}
+
+test_children()
+{
+	local both
+
+	start_resident
+	where -p "$pid,$child"
+	both=$(jq -c '[.rows[] | [.pid, .name, .count]]' out)
+	where -p "$pid" --children
+	expect_segments_once
+	expect_json '[.rows[] | [.pid, .name, .count]]' "$both"
+	expect_json .target "\"process $pid and its descendants\""
+	where -p "$pid"
+	expect_json '[.rows[].pid | values] | unique' "[$pid]"
+	where -p "$child" --children
+	expect_json '[.rows[].pid | values]' "[$child]"
+}
+
+start_swap()
+{
+	modprobe -q zram || skip "needs zram"
+	defer modprobe -r zram
+	write_file /sys/block/zram0/disksize 64M
+	mkswap -q /dev/zram0
+	swapon /dev/zram0
+	defer swapoff /dev/zram0
+}
+
+readonly PRIVATE_PAGES="[.rows[] | select(.kind == \"private\") | .count + .swapped_bytes / $PAGE] | add"
+
+# Swapping must change no sum of resident and swapped pages.
+test_swap()
+{
+	local private
+
+	start_swap
+	write_file /sys/fs/cgroup/cgroup.subtree_control +memory
+	make_cgroup where
+	start_resident "${IN_CGROUP[@]}" where
+	wait_until grep -q 'State:.S' "/proc/$child/status"
+	where -p "$pid" --children
+	expect_json .total.swapped_bytes 0
+	private=$(jq "$PRIVATE_PAGES" out)
+
+	# This fails, as there is less to reclaim.
+	echo 64M 2>/dev/null >/sys/fs/cgroup/where/memory.reclaim || true
+	where -p "$pid"
+	expect_json "[(\"$anonymous\", \"$sysv\", \"$shared_anonymous\") as \$start | .rows[] |
+		select(.start == \$start) | [.count + .swapped_bytes / $PAGE, .swapped_bytes > 0]]" \
+		'[[30,true],[11,true],[25,true]]'
+	expect_json '.total.swapped_bytes == ([.rows[].swapped_bytes] | add)' true
+	where -p "$pid" --children
+	expect_json "$PRIVATE_PAGES" "$private"
+	where "a mount/$NAME"
+	expect_json ".total | [.count + .swapped_bytes / $PAGE, .swapped_bytes > 0]" '[29,true]'
+	where --id "${file[3]}"
+	expect_json .total.swapped_bytes null
+
+	memnodectl where -p "$pid" >out
+	expect_match out ' SWAPPED +KIND '
+	expect_match out '^ +swap +[1-9]'
 }
 
 test_says_what_it_cannot_know()

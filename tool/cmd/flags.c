@@ -27,6 +27,7 @@ SWITCH(pages, options->query.trackers |= TRACK_PAGES)
 SWITCH(slab, options->query.trackers |= TRACK_SLAB)
 SWITCH(bandwidth, options->bandwidth = true)
 SWITCH(no_children, options->scope.no_children = true)
+SWITCH(children, options->children = true)
 SWITCH(cross_node, options->query.cross_node = true)
 SWITCH(remote, options->query.remote = true)
 SWITCH(live, options->query.live = true)
@@ -456,6 +457,8 @@ const struct flag all_flags[] = {
 
 	{ "pid", 'p', OPTIONS_WHERE, "PIDS",
 	  "these processes, without their descendants", parse_pid },
+	{ "children", 0, OPTIONS_WHERE, NULL,
+	  "add the descendants of -p", parse_children },
 	{ "cgroup", 'G', OPTIONS_WHERE, "CGROUP",
 	  "the processes of this cgroup, unit or container id", parse_cgroup },
 	{ "id", 0, OPTIONS_WHERE, "ID",

@@ -73,6 +73,8 @@ static const struct perf_flags flags[] = {
 	{ "comms", "pid", "use -p PIDS, or --by process", NULL },
 
 	/* Rows */
+	{ "children", "by", "use --by stack, which is the kernel stack that allocated", "report" },
+	{ "children", "by", "use --by stack, which is the kernel stack that allocated", "top" },
 	{ "call-graph children kernel-callchains max-stack inverted", "by",
 	  "use --by stack, which is the kernel stack that allocated", NULL },
 	{ "user-callchains", "by", "use --by user_site", NULL },

@@ -47,6 +47,7 @@ struct options {
 	bool bandwidth, bandwidth_by_thread;
 	struct scope scope;
 	bool scope_given;
+	bool children; /* for where, which otherwise leaves them out */
 	uint64_t duration, interval; /* nanoseconds */
 	uint64_t count;
 	bool json, csv, folded, html;

@@ -28,6 +28,7 @@ static int parse_request(const struct options *options,
 	const char *operand = options->command ? options->command[0] : NULL;
 
 	request->scope = options->scope_given ? &options->scope : NULL;
+	request->descendants = options->children;
 	request->id = &options->query.file;
 	request->has_address = operand && options->scope.nr_ids;
 	request->path = request->has_address ? NULL : operand;
@@ -37,6 +38,9 @@ static int parse_request(const struct options *options,
 		return error_set(
 			error,
 			"where takes one of -p PIDS, -p PID ADDRESS, -G CGROUP, FILE and --id ID");
+	if (request->descendants && (!options->scope.nr_ids || operand))
+		return error_set(
+			error, "--children goes with -p PIDS, and no address");
 	if (request->has_address && !parse_address(operand, &request->address))
 		return error_set(
 			error,
@@ -94,8 +98,8 @@ const struct command where_command = {
 	.summary =
 		"which nodes hold a process's memory, an address or a file now",
 	.description =
-		"Count pages by the node that holds them now. Files and shared segments count\n"
-		"whole, and once. No page is faulted in or moved.",
+		"Count pages by the node that holds them now, and those in swap. Files and shared\n"
+		"segments count whole, and once. No page is faulted in or moved.",
 	.option_groups = OPTIONS_WHERE | OPTIONS_OUTPUT,
 	.run = run,
 };

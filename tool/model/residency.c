@@ -26,10 +26,41 @@ struct spread residency_total(const struct residency *residency)
 	return total;
 }
 
+struct value residency_swapped(const struct residency *residency)
+{
+	uint64_t total = 0;
+
+	for (size_t i = 0; i < residency->nr_holdings; i++) {
+		if (!residency->holdings[i].swapped.type)
+			return (struct value){};
+		total += residency->holdings[i].swapped.number;
+	}
+	return number_value(total);
+}
+
+static int largest_first(const void *first, const void *second)
+{
+	const struct holding *a = first, *b = second;
+	uint64_t size_a = spread_total(&a->spread) + a->swapped.number;
+	uint64_t size_b = spread_total(&b->spread) + b->swapped.number;
+
+	if (size_a != size_b)
+		return COMPARE(size_b, size_a);
+	if (a->start != b->start)
+		return COMPARE(a->start, b->start);
+	return COMPARE(a->pid, b->pid) ?: COMPARE(a->file.inode, b->file.inode);
+}
+
+void residency_sort(struct residency *residency)
+{
+	array_sort(residency->holdings, residency->nr_holdings, largest_first);
+}
+
 void residency_free(struct residency *residency)
 {
 	for (size_t i = 0; i < residency->nr_holdings; i++) {
 		free(residency->holdings[i].comm);
+		free(residency->holdings[i].path);
 		free(residency->holdings[i].name);
 		spread_free(&residency->holdings[i].spread);
 	}

@@ -6,6 +6,7 @@
 #include <sys/types.h>
 
 #include "model/spread.h"
+#include "model/value.h"
 #include "util/alloc.h"
 
 struct inode_id {
@@ -26,9 +27,11 @@ struct holding {
 	pid_t pid;
 	char *comm;
 	uint64_t start, end; /* of the first mapping */
-	char *name;
+	char *path; /* as /proc has it */
+	char *name; /* as in a report */
 	struct inode_id file;
 	struct spread spread; /* base pages */
+	struct value swapped; /* the same; null if it is not known */
 };
 
 enum page_state {
@@ -57,6 +60,10 @@ struct residency {
 const char *holding_kind_name(enum holding_kind kind);
 /* The caller frees the result. */
 struct spread residency_total(const struct residency *residency);
+/* In base pages; null unless it is known of every holding. */
+struct value residency_swapped(const struct residency *residency);
+/* Puts the largest holdings first, counting their swapped pages too. */
+void residency_sort(struct residency *residency);
 void residency_free(struct residency *residency);
 
 #endif

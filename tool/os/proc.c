@@ -16,6 +16,7 @@
 #include "util/clock.h"
 #include "util/file.h"
 #include "util/parse.h"
+#include "util/text.h"
 
 struct maps_reader {
 	pid_t pid;
@@ -120,6 +121,45 @@ static bool read_thread(void *context, pid_t tid)
 	free(line);
 	fclose(file);
 	return !reader->result;
+}
+
+char *path_before_deletion(const char *path)
+{
+	static const char mark[] = " (deleted)";
+	size_t length = strlen(path);
+
+	if (length > strlen(mark) &&
+	    !strcmp(path + length - strlen(mark), mark))
+		length -= strlen(mark);
+	return must_exist(strndup(path, length));
+}
+
+/* What perf and /proc call memory that has no file of its own. */
+static const struct {
+	const char *path;
+	const char *name;
+} fileless_names[] = {
+	{ "", ANONYMOUS_NAME },
+	{ "//anon", ANONYMOUS_NAME },
+	{ "/dev/zero (deleted)", "[shmem]" },
+	{ "/anon_hugepage (deleted)", "[hugetlb]" },
+};
+
+char *mapping_name(const char *path)
+{
+	char *name, *segment;
+
+	for (size_t i = 0; i < ARRAY_SIZE(fileless_names); i++) {
+		if (!strcmp(path, fileless_names[i].path))
+			return xstrcopy(fileless_names[i].name);
+	}
+
+	name = path_before_deletion(path);
+	if (!strcmp(name, path) || !starts_with(name, SYSV_PREFIX))
+		return name;
+	segment = xformat("[%s]", name + 1);
+	free(name);
+	return segment;
 }
 
 int proc_maps_read(pid_t pid, proc_mapping_fn *visit, void *context)

@@ -9,6 +9,9 @@
 
 #include "util/number_set.h"
 
+#define ANONYMOUS_NAME "[anon]"
+#define SYSV_PREFIX "/SYSV"
+
 /* A line of /proc/PID/maps. */
 struct proc_mapping {
 	uint64_t start;
@@ -52,6 +55,12 @@ int proc_maps_read(pid_t pid, proc_mapping_fn *visit, void *context);
 
 /* The mapping's path points into @line. */
 bool proc_maps_parse(char *line, struct proc_mapping *mapping);
+
+/* Returns a new string, without the " (deleted)" that the kernel may add. */
+char *path_before_deletion(const char *path);
+
+/* Returns a new string: what reports call a mapping of @path, such as "[shmem]". */
+char *mapping_name(const char *path);
 
 /* Returns false if there is no such thread. */
 bool task_read(pid_t tid, struct task *task);

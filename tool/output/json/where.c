@@ -15,7 +15,7 @@ static void set_size(struct json_object *object, uint64_t pages,
 
 static struct json_object *with_spread(struct json_object *object,
 				       const struct spread *spread,
-				       uint64_t page_size)
+				       struct value swapped, uint64_t page_size)
 {
 	struct json_object *nodes = json_new_array();
 
@@ -28,6 +28,8 @@ static struct json_object *with_spread(struct json_object *object,
 	}
 	set_size(object, spread_total(spread), page_size);
 	json_set(object, "nodes", nodes);
+	json_set(object, "swapped_bytes",
+		 json_known(swapped.number * page_size, swapped.type));
 	return object;
 }
 
@@ -54,9 +56,10 @@ static struct json_object *json_holding(const struct holding *holding,
 		 holding->end ? json_value(hex_value(holding->start)) : NULL);
 	json_set(row, "end",
 		 holding->end ? json_value(hex_value(holding->end)) : NULL);
-	json_set(row, "mapping", json_text(holding->name));
+	json_set(row, "mapping", json_text(holding->path));
+	json_set(row, "name", json_text(holding->name));
 	set_file(row, holding->kind == HOLDING_FILE ? &holding->file : NULL);
-	return with_spread(row, &holding->spread, page_size);
+	return with_spread(row, &holding->spread, holding->swapped, page_size);
 }
 
 static struct json_object *json_page(const struct page_place *place)
@@ -94,7 +97,8 @@ void json_where(FILE *file, const struct residency *residency)
 			 json_holding(&residency->holdings[i], page_size));
 	json_close(&stream, ']');
 	json_put(&stream, "total",
-		 with_spread(json_new_object(), &total, page_size));
+		 with_spread(json_new_object(), &total,
+			     residency_swapped(residency), page_size));
 	json_put_strings(&stream, "warnings", &residency->warnings);
 	json_end(&stream);
 	spread_free(&total);

@@ -63,8 +63,13 @@ static char *describe_holding(const struct holding *holding, bool by_address)
 	return text;
 }
 
+static bool may_have_swap(struct value swapped)
+{
+	return swapped.number || !swapped.type;
+}
+
 static void add_row(struct table *table, const struct topology *topology,
-		    const struct holding *holding)
+		    const struct holding *holding, bool with_swap)
 {
 	const struct spread *spread = &holding->spread;
 
@@ -79,6 +84,11 @@ static void add_row(struct table *table, const struct topology *topology,
 					   spread_on(spread,
 						     topology->nodes[i].id))
 					   .text);
+	if (with_swap)
+		table_cell(table,
+			   holding->swapped.type ?
+				   format_count(holding->swapped.number).text :
+				   NULL);
 	table_cell(table, holding_kind_name(holding->kind));
 	if (holding->end)
 		table_take_cell(table, xformat("%" PRIx64, holding->start));
@@ -86,7 +96,7 @@ static void add_row(struct table *table, const struct topology *topology,
 }
 
 static void add_columns(struct table *table, const struct topology *topology,
-			bool by_address)
+			bool by_address, bool with_swap)
 {
 	table_column(table, "PAGES", COLUMN_RIGHT);
 	if (topology->nr_nodes > MAX_NODE_COLUMNS)
@@ -97,6 +107,8 @@ static void add_columns(struct table *table, const struct topology *topology,
 				     figure_of("NODE %d", topology->nodes[i].id)
 					     .text,
 				     COLUMN_RIGHT);
+	if (with_swap)
+		table_column(table, "SWAPPED", COLUMN_RIGHT);
 	table_column(table, "KIND", 0);
 	if (by_address)
 		table_column(table, "ADDRESS", COLUMN_FOLD);
@@ -109,14 +121,16 @@ static void print_holdings(const struct screen *screen,
 			   const struct topology *topology,
 			   const struct residency *residency)
 {
+	bool with_swap = may_have_swap(residency_swapped(residency));
 	struct table *table = table_new();
 
-	add_columns(table, topology, residency->holdings->end);
+	add_columns(table, topology, residency->holdings->end, with_swap);
 	for (size_t i = 0; i < residency->nr_holdings; i++) {
 		const struct holding *holding = &residency->holdings[i];
 
-		if (holding->spread.count || residency->page.state)
-			add_row(table, topology, holding);
+		if (holding->spread.count || holding->swapped.number ||
+		    residency->page.state)
+			add_row(table, topology, holding, with_swap);
 	}
 	table_print(table, screen);
 	screen_newline(screen);
@@ -136,6 +150,7 @@ static void print_total(const struct screen *screen,
 			const struct residency *residency)
 {
 	struct spread spread = residency_total(residency);
+	struct value swapped = residency_swapped(residency);
 	uint64_t total = spread_total(&spread);
 	struct table *table = table_new();
 
@@ -147,7 +162,13 @@ static void print_total(const struct screen *screen,
 		add_sum(table, format_home(spread.shares[i].node).text,
 			spread.shares[i].amount, total, residency->page_size);
 	add_sum(table, "all", total, total, residency->page_size);
+	if (swapped.number)
+		add_sum(table, "swap", swapped.number, 0, residency->page_size);
 	table_print(table, screen);
+	if (!swapped.type)
+		screen_paragraph(
+			screen, INDENT, INDENT,
+			"Swap is unavailable for a file that is given by its id; give its path, or a process.");
 	spread_free(&spread);
 }
 

@@ -20,7 +20,6 @@
 #include "util/alloc.h"
 #include "util/text.h"
 
-#define SYSV_PREFIX "/SYSV"
 #define MAX_GAPS 64
 /* A space that gains this many mappings is scanned, to shed unmapped ones. */
 #define MAX_GROWTH 4096
@@ -71,40 +70,12 @@ struct scan {
 	uint64_t time;
 };
 
-/* What perf and /proc call memory that has no file of its own. */
-static const struct {
-	const char *path;
-	const char *name;
-} fileless_names[] = {
-	{ "", ANONYMOUS_NAME },
-	{ "//anon", ANONYMOUS_NAME },
-	{ "/dev/zero (deleted)", "[shmem]" },
-	{ "/anon_hugepage (deleted)", "[hugetlb]" },
-};
-
-static char *backing_name(const char *path)
-{
-	char *name, *segment;
-
-	for (size_t i = 0; i < ARRAY_SIZE(fileless_names); i++) {
-		if (!strcmp(path, fileless_names[i].path))
-			return xstrcopy(fileless_names[i].name);
-	}
-
-	name = path_before_deletion(path);
-	if (!strcmp(name, path) || !starts_with(name, SYSV_PREFIX))
-		return name;
-	segment = xformat("[%s]", name + 1);
-	free(name);
-	return segment;
-}
-
 static struct backing *backing_new(const struct mapping_event *event)
 {
 	struct backing *backing = xzalloc(1, sizeof(*backing));
 
 	*backing = (struct backing){
-		.name = backing_name(event->path),
+		.name = mapping_name(event->path),
 		.device = event->identity.device,
 		.inode = event->identity.inode,
 		.generation = event->identity.generation,

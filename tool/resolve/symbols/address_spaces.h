@@ -5,8 +5,6 @@
 
 #include "resolve/symbols/binary.h"
 
-#define ANONYMOUS_NAME "[anon]"
-
 /* In mappings: about 25 MiB, for 35,000 small programs, or 10,000 with data. */
 #define MAX_HISTORY (512 * 1024)
 

@@ -11,6 +11,7 @@
 #include <string.h>
 #include <sys/queue.h>
 
+#include "os/proc.h"
 #include "util/alloc.h"
 
 struct binary {

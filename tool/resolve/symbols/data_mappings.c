@@ -9,6 +9,7 @@
 #include <string.h>
 
 #include "os/namespaces.h"
+#include "os/proc.h"
 #include "resolve/symbols/address_spaces.h"
 
 struct address_spaces *data_mappings_open(struct error *error)

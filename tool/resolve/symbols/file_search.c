@@ -188,17 +188,6 @@ int mapped_file_open(struct elf_file *file, const char *path,
 	return error;
 }
 
-char *path_before_deletion(const char *path)
-{
-	static const char mark[] = " (deleted)";
-	size_t length = strlen(path);
-
-	if (length > strlen(mark) &&
-	    !strcmp(path + length - strlen(mark), mark))
-		length -= strlen(mark);
-	return must_exist(strndup(path, length));
-}
-
 static uint32_t file_checksum(int fd)
 {
 	uint8_t block[16384];

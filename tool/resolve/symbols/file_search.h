@@ -31,9 +31,6 @@ int mapped_file_open(struct elf_file *file, const char *path,
 		     const struct file_identity *identity,
 		     const struct mapper *mapper);
 
-/* Returns a new string, without the " (deleted)" that the kernel may add. */
-char *path_before_deletion(const char *path);
-
 struct debug_files {
 	struct elf_file separate; /* what strip took out of the program */
 	struct elf_file shared; /* DWARF that dwz moved out of several files */

@@ -10,6 +10,7 @@
 #include "os/mounts.h"
 #include "source/module/attrs.h"
 #include "source/where/page_cache.h"
+#include "source/where/swap.h"
 
 static bool decode_share(const void *attributes, size_t size, void *data)
 {
@@ -41,6 +42,16 @@ static bool decode_share(const void *attributes, size_t size, void *data)
 	return true;
 }
 
+/* A file that is given by its inode cannot be opened, to ask for its blocks. */
+static void count_swapped(int fd, bool by_inode, struct holding *holding)
+{
+	if (!swap_backs(fd) || !swap_is_in_use())
+		holding->swapped = number_value(0);
+	else if (!by_inode)
+		holding->swapped = swap_of_file(fd,
+						spread_total(&holding->spread));
+}
+
 /* @inode is NULL to ask about @fd's own file. */
 static int ask(struct module *module, int fd, const uint64_t *inode,
 	       struct holding *holding, struct error *error)
@@ -53,8 +64,10 @@ static int ask(struct module *module, int fd, const uint64_t *inode,
 	mnl_attr_put_u32(request, MEMNODE_A_FD, (uint32_t)fd);
 	if (inode)
 		mnl_attr_put_u64(request, MEMNODE_A_INODE, *inode);
-	if (!netlink_exchange(&module->netlink, &exchange))
+	if (!netlink_exchange(&module->netlink, &exchange)) {
+		count_swapped(fd, inode, holding);
 		return 0;
+	}
 	if (module_forbids(module, &exchange))
 		return FILE_FORBIDDEN;
 	if (inode && exchange.error == ENOENT)

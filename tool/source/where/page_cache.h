@@ -9,7 +9,7 @@
 /* From page_cache_of_fd(), with no error set: no permission for this file. */
 #define FILE_FORBIDDEN 1
 
-/* All three fill in the file and the spread of @holding. */
+/* All three fill in the file, the spread and the swapped pages of @holding. */
 int page_cache_of_fd(struct module *module, int fd, struct holding *holding,
 		     struct error *error);
 int page_cache_of_path(struct module *module, const char *path,

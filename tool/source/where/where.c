@@ -17,6 +17,7 @@
 #include "source/scope.h"
 #include "source/where/page_cache.h"
 #include "source/where/process.h"
+#include "source/where/swap.h"
 #include "source/where/where.h"
 #include "util/alloc.h"
 #include "util/file.h"
@@ -24,12 +25,16 @@
 #include "util/parse.h"
 #include "util/text.h"
 
+/* Tells a place in swap from a page frame, among the pages that were counted. */
+#define IN_SWAP (1ULL << 62)
+
 struct survey {
 	const struct topology *topology;
 	struct residency *residency;
 	struct error *error;
 	struct module module;
 	bool of_many; /* processes: their rows are by process, not by mapping */
+	bool swapping;
 
 	/* What has been counted. */
 	struct number_set processes, pfns;
@@ -41,6 +46,8 @@ struct process {
 	struct survey *survey;
 	pid_t pid;
 	struct vmas vmas;
+	struct vma_swap
+		*swaps; /* for each of @vmas; NULL if nothing is swapped */
 	size_t first_holding;
 };
 
@@ -59,6 +66,7 @@ struct page_count {
 	bool files_too;
 	uint64_t pages_left;
 	struct spread spread;
+	uint64_t swapped;
 };
 
 static void warn(const struct survey *survey, const char *text)
@@ -96,12 +104,15 @@ static struct holding *add_holding(const struct process *process,
 	bool of_many = process->survey->of_many;
 
 	holding->kind = kind;
+	holding->swapped = number_value(0);
 	if (!of_many) {
 		holding->start = vma->start;
 		holding->end = vma->end;
 	}
-	if (!of_many || kind != HOLDING_PRIVATE)
-		holding->name = xstrcopy(vma->name);
+	if (!of_many || kind != HOLDING_PRIVATE) {
+		holding->path = xstrcopy(vma->name);
+		holding->name = mapping_name(vma->name);
+	}
 	if (kind != HOLDING_FILE) {
 		holding->pid = process->pid;
 		holding->comm = file_read("/proc/%d/comm", process->pid);
@@ -135,7 +146,7 @@ static struct file_key key_of(const struct process *process,
 {
 	struct file_key key = { file->st_dev, file->st_ino, 0 };
 
-	if (starts_with(vma->name, "/SYSV")) {
+	if (starts_with(vma->name, SYSV_PREFIX)) {
 		char *path = xformat("/proc/%d/ns/ipc", process->vmas.tid);
 		struct stat link;
 
@@ -161,6 +172,7 @@ static int count_whole(const struct process *process, const struct vma *vma,
 	holding = add_holding(process, vma, HOLDING_FILE);
 	holding->file = found.file;
 	holding->spread = found.spread;
+	holding->swapped = found.swapped;
 	return ret;
 }
 
@@ -216,6 +228,8 @@ static bool is_new_page(struct survey *survey, const struct page_info *page)
 {
 	if (page->exclusive || !survey->of_many)
 		return true;
+	if (page->pfn && page->place.state == PAGE_SWAPPED)
+		return number_set_add(&survey->pfns, page->pfn | IN_SWAP);
 	if (page->pfn)
 		return number_set_add(&survey->pfns, page->pfn);
 	warn(survey,
@@ -268,8 +282,48 @@ static int count_mapped(const struct process *process, const struct vma *vma,
 			  vma->start, vma->end);
 }
 
+static bool count_swapped_page(const struct page_info *page, void *context)
+{
+	struct page_count *count = context;
+
+	if (page->place.state != PAGE_SWAPPED || page->of_file)
+		return true;
+	count->swapped += is_new_page(count->survey, page);
+	return --count->pages_left;
+}
+
+/* smaps will do, unless some of what it counts may be counted elsewhere. */
+static int count_swapped(const struct process *process, const struct vma *vma,
+			 const struct vma_swap *swap, struct page_count *count)
+{
+	bool of_segment = vma->has_file && !count->files_too;
+	bool may_repeat = process->survey->of_many && !swap->shared;
+
+	if (!swap->pages || (swap->shared && of_segment))
+		return 0;
+	if (!swap->inherited || !(of_segment || may_repeat)) {
+		count->swapped = swap->pages;
+		return 0;
+	}
+	count->pages_left = swap->pages;
+	return walk_pages(process,
+			  (struct page_walk){ .visit = count_swapped_page,
+					      .context = count },
+			  vma->start, vma->end);
+}
+
+static void add_count(struct holding *holding, const struct page_count *count)
+{
+	spread_merge(&holding->spread, &count->spread);
+	holding->swapped.number += count->swapped;
+}
+
 static int count_vma(const struct process *process, const struct vma *vma)
 {
+	static const struct vma_swap no_swap;
+	const struct vma_swap *swap =
+		process->swaps ? &process->swaps[vma - process->vmas.items] :
+				 &no_swap;
 	struct page_count count = { .survey = process->survey };
 	bool is_whole, has_file_pages;
 	int ret;
@@ -277,16 +331,17 @@ static int count_vma(const struct process *process, const struct vma *vma)
 	if (count_file(process, vma, &is_whole))
 		return -1;
 	count.files_too = !is_whole;
-	ret = count_mapped(process, vma, &count);
+	ret = count_mapped(process, vma, &count) ?:
+		      count_swapped(process, vma, swap, &count);
 
 	has_file_pages = !is_whole && vma->has_file &&
-			 vma->anonymous_pages < spread_total(&vma->mapped);
-	if (count.spread.count || !vma->has_file)
-		spread_merge(&holding_for(process, vma,
-					  has_file_pages ? HOLDING_MAPPED :
-							   HOLDING_PRIVATE)
-				      ->spread,
-			     &count.spread);
+			 (swap->shared ||
+			  vma->anonymous_pages < spread_total(&vma->mapped));
+	if (count.spread.count || count.swapped || !vma->has_file)
+		add_count(holding_for(process, vma,
+				      has_file_pages ? HOLDING_MAPPED :
+						       HOLDING_PRIVATE),
+			  &count);
 	if (spread_on(&count.spread, NO_NODE))
 		warn(process->survey,
 		     "This kernel does not tell the node of some protected pages; with CAP_SYS_ADMIN it can be found.");
@@ -303,6 +358,9 @@ static int read_process(struct process *process)
 	process->first_holding = residency->nr_holdings;
 	if (code)
 		return cannot_read(process, code);
+	if (process->vmas.count && process->survey->swapping)
+		process->swaps = swap_of_vmas(&process->vmas,
+					      residency->page_size);
 	if (process->vmas.count || process->survey->of_many)
 		return 0;
 	return error_set(
@@ -322,6 +380,7 @@ static int count_process(struct survey *survey, pid_t pid)
 	for (size_t i = 0; !ret && i < process.vmas.count; i++)
 		ret = count_vma(&process, &process.vmas.items[i]);
 	vmas_free(&process.vmas);
+	free(process.swaps);
 	return ret;
 }
 
@@ -357,6 +416,7 @@ static int count_address(struct survey *survey, pid_t pid, uint64_t address)
 	int ret = read_process(&process) ?: count_around(&process, address);
 
 	vmas_free(&process.vmas);
+	free(process.swaps);
 	return ret;
 }
 
@@ -430,6 +490,7 @@ static int count_named_file(const struct where_request *request,
 	holding->kind = HOLDING_FILE;
 	residency->target = xformat("file %s", request->path ?: id->text);
 	if (request->path) {
+		holding->path = xstrcopy(request->path);
 		holding->name = xstrcopy(request->path);
 		return page_cache_of_path(&survey->module, request->path,
 					  holding, survey->error);
@@ -462,6 +523,26 @@ static int check_processes(struct scope scope, struct error *error)
 			 scope.nr_ids == 2 ? "; an address needs 0x" : "");
 }
 
+/* Parents come first, so what a fork left shared counts under them. */
+static int count_descendants(struct survey *survey, const struct scope *scope)
+{
+	struct id_set threads = {}, processes = {};
+	int ret = 0;
+
+	xappend(&survey->residency->target, " ", "and %s descendants",
+		scope->nr_ids == 1 ? "its" : "their");
+	for (size_t i = 0; i < scope->nr_ids; i++)
+		id_set_add(&processes, scope->ids[i]);
+	tasks_of_families(&threads, &processes);
+	for (size_t i = 0; !ret && i < processes.count; i++) {
+		if (processes.ids[i] != getpid())
+			ret = count_process(survey, processes.ids[i]);
+	}
+	id_set_free(&threads);
+	id_set_free(&processes);
+	return ret;
+}
+
 static int count_scope(const struct where_request *request,
 		       struct survey *survey)
 {
@@ -469,7 +550,8 @@ static int count_scope(const struct where_request *request,
 	int ret;
 
 	survey->residency->target = scope_describe(scope, NULL);
-	survey->of_many = scope->nr_ids != 1;
+	survey->of_many = scope->nr_ids != 1 || request->descendants;
+	survey->swapping = swap_is_in_use();
 	if (scope->kind == SCOPE_CGROUP)
 		return count_cgroup(survey, scope->cgroup);
 	if (request->has_address)
@@ -478,6 +560,8 @@ static int count_scope(const struct where_request *request,
 	ret = survey->of_many ? check_processes(*scope, survey->error) : 0;
 	for (size_t i = 0; !ret && i < scope->nr_ids; i++)
 		ret = count_process(survey, scope->ids[i]);
+	if (!ret && request->descendants)
+		ret = count_descendants(survey, scope);
 	return ret;
 }
 
@@ -493,6 +577,7 @@ int where_find(const struct where_request *request,
 		ret = count_scope(request, &survey);
 	else if (!ret)
 		ret = count_named_file(request, &survey);
+	residency_sort(residency);
 
 	module_close(&survey.module);
 	number_set_free(&survey.processes);

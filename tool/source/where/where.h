@@ -11,6 +11,7 @@
 /* Whose memory: that of @scope, or else of the file @path, or else of @id. */
 struct where_request {
 	const struct scope *scope; /* processes, or a cgroup */
+	bool descendants; /* of those processes too */
 	bool has_address; /* only the mapping at @address, of one process */
 	uint64_t address;
 	const char *path;
