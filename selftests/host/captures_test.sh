@@ -65,6 +65,17 @@ test_layout_as_text()
 	expect_no_match out $'\e'
 }
 
+test_layout_opens_a_nested_struct()
+{
+	with_captures
+	memnodectl layout shared -i sharing_gcc.data -o out
+	expect_match out '^ +0 +8    hits +long int +0/200 +0%$'
+	expect_match out '^ +8 +8    limit +long int +200/0 +100%$'
+	memnodectl layout shared -i sharing_gcc.data -o out --json
+	expect_json '.layout.members | map([.name, (.members[]? | [.name, .offset, .depth, .count])])' \
+		'[["stats",["hits",0,1,200],["limit",8,1,200]],["turn"],["setting"]]'
+}
+
 test_heat()
 {
 	local command="memnodectl layout stats -i sharing_gcc.data"

@@ -7,14 +7,19 @@
 
 struct layout_entry {
 	const struct member *member; /* NULL for a hole */
-	unsigned int depth; /* 0, or more within anonymous members and bases */
+	unsigned int depth; /* 0, or more within other members */
 	uint64_t bit_offset; /* in the whole */
 	uint64_t bit_size;
 	struct traffic traffic;
+	struct layout *inner; /* of a named member, once it has a sample */
 };
 
+/* The offsets and depths of an inner one are those in the outermost. */
 struct layout {
 	struct type *type;
+	uint64_t bit_end;
+	bool of_elements; /* of an array, all counted at the first one's offsets */
+	size_t nr_inner_entries; /* at any depth; only the outermost counts them */
 	struct layout_entry *entries;
 	size_t nr_entries;
 	uint64_t hole_bits; /* at depth 0, with the padding at the end */

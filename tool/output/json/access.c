@@ -224,24 +224,37 @@ static struct json_object *json_entry(const struct layout_entry *entry)
 	return object;
 }
 
+static void set_entries(struct json_object *object, const struct layout *layout)
+{
+	struct json_object *members = json_new_array();
+	struct json_object *holes = json_new_array();
+
+	for (size_t i = 0; i < layout->nr_entries; i++) {
+		const struct layout_entry *entry = &layout->entries[i];
+		struct json_object *item = json_entry(entry);
+
+		if (entry->inner) {
+			json_set(item, "of_elements",
+				 json_flag(entry->inner->of_elements));
+			set_entries(item, entry->inner);
+		}
+		json_push(entry->member ? members : holes, item);
+	}
+	json_set(object, "members", members);
+	json_set(object, "holes", holes);
+}
+
 struct json_object *json_layout(const struct layout *layout)
 {
-	struct json_object *object, *members, *holes;
+	struct json_object *object;
 
 	if (!layout)
 		return NULL;
 	object = json_new_object();
-	members = json_new_array();
-	holes = json_new_array();
-	for (size_t i = 0; i < layout->nr_entries; i++)
-		json_push(layout->entries[i].member ? members : holes,
-			  json_entry(&layout->entries[i]));
-
 	json_set(object, "type", json_text(type_label(layout->type)));
 	json_set(object, "size", json_number(layout->type->size));
 	set_traffic(object, &layout->traffic);
-	json_set(object, "members", members);
-	json_set(object, "holes", holes);
+	set_entries(object, layout);
 	return object;
 }
 

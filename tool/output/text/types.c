@@ -102,27 +102,28 @@ static char *describe_member(const struct layout_entry *entry,
 {
 	const char *name = entry->member ? entry->member->name : "(hole)";
 
-	if (!entry->member && entry->bit_offset + entry->bit_size ==
-				      layout->type->size * CHAR_BIT)
+	if (!entry->member &&
+	    entry->bit_offset + entry->bit_size == layout->bit_end)
 		name = "(padding)";
-	return xformat("%*s%s", (int)entry->depth * INDENT, "",
+	return xformat("%*s%s%s", (int)entry->depth * INDENT, "",
+		       layout->of_elements && entry->member ? "[]." : "",
 		       name ?: "(unnamed)");
 }
 
 static void add_entry(struct table *table, const struct layout_entry *entry,
-		      const struct layout *layout)
+		      const struct layout *layout, const struct traffic *all)
 {
 	const struct traffic *traffic = &entry->traffic;
 	const struct member *member = entry->member;
 	bool in_bits = member ? member->bit_size : entry->bit_size % CHAR_BIT;
 
 	table_row(table);
-	table_heat(table, heat_of(traffic->samples, layout->traffic.samples));
+	table_heat(table, heat_of(traffic->samples, all->samples));
 	table_take_cell(table, describe_bits(entry->bit_offset, in_bits));
 	table_take_cell(table, describe_bits(entry->bit_size, in_bits));
 	table_take_cell(table, describe_member(entry, layout));
 	table_cell(table, member ? member->type->name : "");
-	add_node_cells(table, &layout->traffic, traffic);
+	add_node_cells(table, all, traffic);
 	table_cell(
 		table,
 		traffic->samples ?
@@ -130,14 +131,14 @@ static void add_entry(struct table *table, const struct layout_entry *entry,
 			"");
 }
 
-/* Marks the line that the entry after @entry is in, if that is a new one. */
+/* Marks the line that @entry is in, if that is a new one. */
 static void mark_boundary(struct table *table, const struct layout_entry *entry,
 			  uint64_t *line)
 {
-	uint64_t start = entry[1].bit_offset;
+	uint64_t start = entry->bit_offset;
 	char *text;
 
-	if (start / LINE_BITS == *line)
+	if (!table->nr_rows || start / LINE_BITS == *line)
 		return;
 	*line = start / LINE_BITS;
 	text = xformat("--- cache line %" PRIu64 ", from offset %" PRIu64
@@ -146,6 +147,19 @@ static void mark_boundary(struct table *table, const struct layout_entry *entry,
 		       start % LINE_BITS ? ", began above" : "");
 	table_below(table, NULL, text);
 	free(text);
+}
+
+static void add_entries(struct table *table, const struct layout *layout,
+			const struct traffic *all, uint64_t *line)
+{
+	for (size_t i = 0; i < layout->nr_entries; i++) {
+		const struct layout_entry *entry = &layout->entries[i];
+
+		mark_boundary(table, entry, line);
+		add_entry(table, entry, layout, all);
+		if (entry->inner)
+			add_entries(table, entry->inner, all, line);
+	}
 }
 
 static void print_totals(const struct screen *screen,
@@ -183,11 +197,7 @@ void text_layout(const struct screen *screen, const struct layout *layout)
 	add_node_columns(table, &layout->traffic);
 	table_column(table, "REMOTE", COLUMN_RIGHT);
 
-	for (size_t i = 0; i < layout->nr_entries; i++) {
-		add_entry(table, &layout->entries[i], layout);
-		if (i + 1 < layout->nr_entries)
-			mark_boundary(table, &layout->entries[i], &line);
-	}
+	add_entries(table, layout, &layout->traffic, &line);
 	table_print(table, screen);
 }
 

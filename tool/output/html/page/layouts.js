@@ -15,7 +15,7 @@ function drawTraffic(member, node, most) {
 
 function drawMember(member, nodes, most) {
 	const inBits = member.bit_offset % 8 || member.bit_size % 8;
-	const name = member.nodes ? member.name || "(unnamed)" : "(hole)";
+	const name = member.nodes ? member.prefix + (member.name || "(unnamed)") : "(hole)";
 
 	return html("tr", { class: member.count ? "" : "faint" },
 		html("td", { class: "number" }, formatBits(member.bit_offset, inBits)),
@@ -26,11 +26,16 @@ function drawMember(member, nodes, most) {
 		html("td", { class: "number opening" }, member.count > 0 && formatShare(member.remote, member.count)));
 }
 
+// Members and holes in order, each nested struct followed by its own.
+function entriesOf({ members = [], holes = [], of_elements: ofElements }) {
+	return [...members, ...holes].sort((a, b) => a.bit_offset - b.bit_offset)
+		.flatMap(entry => [{ ...entry, prefix: ofElements ? "[]." : "" }, ...entriesOf(entry)]);
+}
+
 function drawLayout(layout, sampledOnly) {
 	const nodes = layout.nodes.map(entry => entry.cpu_node);
 	const most = largest(layout.members.flatMap(member => member.nodes), entry => entry.count) || 1;
-	const members = [...layout.members, ...layout.holes].filter(member => member.count || !sampledOnly)
-		.sort((a, b) => a.bit_offset - b.bit_offset);
+	const members = entriesOf(layout).filter(member => member.count || !sampledOnly);
 	const heading = (text, attributes) => html("th", { class: "number", ...attributes }, text);
 	const boundary = line => html("tr", { class: "boundary" },
 		html("td", { colspan: 5 + 2 * nodes.length }, `cache line ${line}`));
