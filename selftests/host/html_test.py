@@ -57,6 +57,18 @@ def show(capture, *flags, width=1220):
     browser.open(work / "report.html", width)
 
 
+def show_changed(capture, change, width=1220):
+    """The page, with its report passed through change()."""
+    def replace(match):
+        data = json.loads(match[2])
+        change(data[0])
+        return match[1] + json.dumps(data).replace("<", "\\u003c")
+
+    page = report(capture, "--html").stdout.decode()
+    (work / "report.html").write_text(re.sub(r'(id="data">)([^<]*)', replace, page))
+    browser.open(work / "report.html", width)
+
+
 def rows():
     return browser.each("#rows tbody tr", CELLS)
 
@@ -90,6 +102,46 @@ def test_findings_come_first():
     expect(browser.each("section", "e.id")[0], "findings")
     finding, = browser.each("#findings .finding")
     assert "stats.hits" in finding and "Try: " in finding, finding
+
+
+def test_a_fix_is_copied_as_it_is():
+    fix = f"for p in 1 2; do dd if='/a  b/</pre>&amp;' {'count=0 ' * 30}of=\"$p\"; done"
+
+    show_changed("structs", lambda data: data["findings"][0].update(
+        fix=fix, cpu_share=31.2, gain_at_most=0), width=400)
+    expect(browser.each(".fix", "(getSelection().selectAllChildren(e), String(getSelection()))"), [fix])
+    assert re.search(r"31\.2% of the CPU time.* at most 0%", browser.each(".finding")[0])
+    assert browser.evaluate("document.documentElement.scrollWidth") <= 400
+
+    show_changed("structs", lambda data: data["findings"][0].update(
+        fix=None, cpu_share=None, gain_at_most=None))
+    assert not re.search("Fix|Cost", browser.each(".finding")[0])
+
+
+def test_the_page_opens_on_the_first_finding():
+    for kind, section, title in ("slab_reuse", "slab", "Slab objects"), ("node_full", "pages", "Pages"):
+        show_changed("serial", lambda data: data["findings"][0].update(kind=kind, section=section))
+        for part in "flow", "stacks", "rows":
+            expect((part, browser.each(f"#{part} [aria-pressed=true]")[0]), (part, title))
+
+
+def test_placement():
+    kinds = dict(free=1 << 29, anonymous=1 << 20, cache=0, shared=None, slab=None, hugetlb=None)
+    family = dict(leader=7, comm=FILE, cgroup=None, process_count=3, estimated=False,
+                  cpu_time=[dict(cpu_node=1, seconds=2)], swapped_bytes=2048,
+                  memory=[dict(home=0, bytes=3 << 20)])
+    unread = dict(family, comm="b", process_count=1, memory=None, swapped_bytes=None)
+
+    show_changed("structs", lambda data: data.update(placement=dict(
+        nodes=[dict(node=0, memory_bytes=1 << 30, memory=kinds)], groups=[family, unread],
+        processes_omitted=5, unavailable=dict(processes="no permission"))), width=400)
+    expect(browser.each("section", "e.id")[:2], ["findings", "placement"])
+    expect(browser.each("#placement tbody tr", CELLS), [
+        ["0", "1.0 GiB", "1.0 MiB", "0 B", "-", "-", "-", "512.0 MiB"],
+        [f"7 {FILE} and 2 more", "0", "0%", "3.0 MiB"], ["1", "100%", "0 B"], ["swap", "", "2.0 KiB"],
+        ["7 b", "1", "100%", "-"]])
+    expect(browser.each("#placement p"), ["Unavailable: no permission.", "Not shown: 5 more processes."])
+    assert browser.evaluate("document.documentElement.scrollWidth") <= 400
 
 
 def test_the_timeline_adds_up():
@@ -239,6 +291,8 @@ def test_a_struct_shows_who_reads_and_writes():
             if line[2:3] in (["stats"], ["turn"], ["setting"])],
            [["0", "", "200", "200", ""], ["64", "", "200", "200", ""],
             ["128", "200", "", "200", ""]])
+    expect([line[2:3] + line[4:8] for line in browser.each("#structs tbody tr", CELLS)[2:4]],
+           [["hits", "", "200", "", ""], ["limit", "", "", "200", ""]])
 
 
 def test_rows_sort_and_say_what_is_left_out():

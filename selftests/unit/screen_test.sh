@@ -98,6 +98,26 @@ test_views()
 	quit
 }
 
+test_it_opens_on_the_first_finding_and_stays_where_it_is_put()
+{
+	start 80 24 slab
+	see 'Objects cross from producer' '50.0k .* alloc_skb'
+	press 1
+	wait_until pipe_rate
+	wait_until pipe_rate_is_not "$(pipe_rate)"
+	quit
+}
+
+test_placement()
+{
+	start 100 24 slab
+	see '6 Placement'
+	press 6
+	see 'NODE +TOTAL +FREE +ANON +CACHE' '^ +1 +1.0 GiB +700 MiB +- +101 MiB ' \
+		'100 a\\x1b\[2J.* 0 +75.0% +6.0 MiB' '^ +1 +25.0% +2.0 MiB'
+	quit
+}
+
 test_only_the_views_that_were_asked_for()
 {
 	start 80 24 2 '--access --columns op'

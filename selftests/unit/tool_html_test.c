@@ -58,6 +58,19 @@ CASE(many_rows_with_long_names_make_a_small_page)
 	EXPECT_JSON("/1/flames/0/branches/0/count", "7");
 }
 
+CASE(a_page_has_the_busiest_families_and_no_processes)
+{
+	machine_place(m, "server", 2000);
+	render(m, &no_intervals);
+
+	EXPECT_LT(strlen(m->output), 100000U);
+	EXPECT_JSON("/0/placement/nodes/1/memory/cache", "105906176");
+	EXPECT_JSON("/0/placement/groups/19/memory/1",
+		    "{'home':1,'bytes':2097152}");
+	EXPECT_JSON("/0/placement/groups/20", "absent");
+	EXPECT_JSON("/0/placement/processes_omitted", "1980");
+}
+
 CASE(a_long_run_has_few_steps_and_loses_nothing)
 {
 	const struct query query = { .trackers = TRACK_ALL };

@@ -142,6 +142,43 @@ static void forget_output(struct machine *machine)
 	machine->json = NULL;
 }
 
+static void place_process(struct placement *placement, const char *comm,
+			  pid_t pid)
+{
+	struct process_state *process = array_push(placement->processes,
+						   placement->nr_processes);
+	struct memory_region *region = array_push(placement->regions,
+						  placement->nr_regions);
+
+	process->pid = pid;
+	process->leader = pid;
+	process->comm = placement_string(placement, comm);
+	process->detailed = true;
+	spread_add(&process->ran_on, 0, 3 * NSEC_PER_SEC);
+	spread_add(&process->ran_on, 1, NSEC_PER_SEC);
+	spread_add(&region->bytes, 0, 6 << 20);
+	spread_add(&region->bytes, 1, 2 << 20);
+	pids_add(&region->users, &region->nr_users, pid);
+}
+
+void machine_place(struct machine *machine, const char *comm, size_t count)
+{
+	struct placement *placement = xzalloc(1, sizeof(*placement));
+
+	for (int id = 0; id < 2; id++) {
+		struct node_state *node = array_push(placement->nodes,
+						     placement->nr_nodes);
+
+		node->id = id;
+		node->total = number_value(1 << 30);
+		node->memory[MEMORY_FREE] = number_value(700 << 20);
+		node->memory[MEMORY_CACHE] = number_value((100 + id) << 20);
+	}
+	for (size_t i = 0; i < count; i++)
+		place_process(placement, comm, 100 + (pid_t)i);
+	machine->snapshot.placement = placement;
+}
+
 void machine_free(struct machine *machine)
 {
 	forget_output(machine);

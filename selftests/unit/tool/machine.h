@@ -86,6 +86,12 @@ void machine_init(struct machine *machine, int nr_nodes);
 void machine_add_node(struct machine *machine, int id, const char *cpus,
 		      uint64_t memory_bytes);
 
+/*
+ * Gives two nodes a placement, with @count processes of pids from 100. Each has
+ * run 3 seconds on node 0 and 1 on node 1, and has 6 and 2 MiB there.
+ */
+void machine_place(struct machine *machine, const char *comm, size_t count);
+
 /* Also aborts if anything has leaked. */
 void machine_free(struct machine *machine);
 

@@ -2,7 +2,8 @@
 /*
  * made_up_watch MACHINE [FLAG...] [-- COMMAND...]: the full screen of "watch",
  * fed by a made-up machine. MACHINE is a number of nodes, or "odd"; or two
- * nodes whose third interval is "slow" or "failing", or "hostile" ones.
+ * nodes whose third interval is "slow" or "failing", "hostile" ones, or "slab"
+ * ones that hand over objects and have a placement.
  */
 #include <locale.h>
 #include <stdlib.h>
@@ -113,6 +114,13 @@ static void add_quiet_sites(struct machine *m)
 	}
 }
 
+static void add_objects(struct machine *m)
+{
+	add_cycle(m,
+		  (struct fake_row){ SLAB, .other = 1, .count = 50000,
+				     .origin = machine_site(m, "alloc_skb") });
+}
+
 static void make_up(struct machine *m)
 {
 	int nodes = is("odd") ? 2 : (int)strtol(kind, NULL, 10) ?: 2;
@@ -124,6 +132,10 @@ static void make_up(struct machine *m)
 	}
 	add_pipe(m, 0, nodes - 1);
 	add_quiet_sites(m);
+	if (is("slab")) {
+		add_objects(m);
+		machine_place(m, HOSTILE, 1);
+	}
 	if (nodes > 1)
 		ROW(m, MOVE, .other = 1, .count = 77,
 		    .origin = machine_site(m, "do_wp_page"));

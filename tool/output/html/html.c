@@ -10,6 +10,7 @@
 #include "output/words.h"
 
 #define MAX_NAME_BYTES 256
+#define MAX_FAMILIES 20
 
 /* The policy lets the page load and send nothing, whatever its data holds. */
 static const char head[] =
@@ -149,12 +150,34 @@ static void write_pictures(FILE *file, const struct report *report,
 	free(subject);
 }
 
+/* Leaves the nodes, and the totals of the busiest families. */
+static void trim_placement(struct placement *placement,
+			   struct workloads *workloads)
+{
+	while (workloads->nr_families > MAX_FAMILIES)
+		placement->processes_omitted +=
+			workloads->families[--workloads->nr_families]
+				.nr_processes;
+	workloads->nr_cgroups = 0;
+	placement->nr_processes = 0;
+	placement->nr_regions = 0;
+	placement->nr_devices = 0;
+}
+
 /* The report without its rows, as the page has tables of bounded size. */
 static void write_summary(FILE *file, const struct report *report)
 {
 	struct report *summary = xzalloc(1, sizeof(*summary));
+	struct snapshot snapshot = *report->snapshot;
+	struct placement placement;
 
 	*summary = *report;
+	if (snapshot.placement) {
+		placement = *snapshot.placement;
+		trim_placement(&placement, &summary->workloads);
+		snapshot.placement = &placement;
+		summary->snapshot = &snapshot;
+	}
 	for (size_t i = 0; i < summary->nr_sections; i++) {
 		summary->sections[i].rows.count = 0;
 		summary->sections[i].moves.count = 0;

@@ -194,7 +194,8 @@ static void describe_row(const struct screen *screen, const struct tui *tui)
 }
 
 static const char *const help[][2] = {
-	{ "1 to 5, Tab", "pages, slab, accesses, moves or findings" },
+	{ "1 to 6, Tab",
+	  "pages, slab, accesses, moves, findings or placement" },
 	{ "Up, Down, k, j", "select a row; also PgUp, PgDn, Home and End" },
 	{ "Left, Right", "scroll the columns of names" },
 	{ "Enter", "open the row to its stacks and processes" },
@@ -237,7 +238,7 @@ static void describe_totals(const struct screen *screen, const struct tui *tui)
 	for (size_t i = 0; i < report->nr_sections; i++) {
 		const struct section *section = &report->sections[i];
 
-		if (tui->view == VIEW_FINDINGS || section == tui_section(tui))
+		if (tui->view >= NR_TABLES || section == tui_section(tui))
 			text_section_totals(screen, report, section,
 					    DETAIL_ALL);
 	}
@@ -253,8 +254,39 @@ static void describe(const struct screen *screen, const struct tui *tui)
 		describe_row(screen, tui);
 	else if (tui->overlay == OVERLAY_TOTALS)
 		describe_totals(screen, tui);
+	else if (tui->view == VIEW_PLACEMENT)
+		describe_placement(screen, tui->report);
 	else
 		text_findings(screen, &tui->report->findings, false);
+}
+
+/* A fix is one line of any length, and the screen does not scroll sideways. */
+static void fold_long_lines(struct document *document, size_t width)
+{
+	struct document folded = {};
+	const struct screen screen = { .document = &folded };
+	size_t line = 0;
+
+	for (size_t i = 0; i < document->nr_spans; i++) {
+		const struct text_span *span = &document->spans[i];
+		const char *text = span->text;
+
+		for (; line < span->line; line++)
+			screen_newline(&screen);
+		folded.bold = span->bold;
+		while (*text) {
+			size_t length = text_prefix(
+				text, width - MIN(folded.column, width));
+
+			screen_printf(&screen, "%.*s", (int)length, text);
+			text += length;
+			if (*text)
+				screen_newline(&screen);
+		}
+	}
+	screen_newline(&screen);
+	document_free(document);
+	*document = folded;
 }
 
 void document_build(struct tui *tui)
@@ -269,6 +301,9 @@ void document_build(struct tui *tui)
 	if (tui->overlay != OVERLAY_ROW)
 		screen.width = MIN(screen.width, PROSE_WIDTH);
 	describe(&screen, tui);
+	if (tui->view == VIEW_FINDINGS && !tui->overlay)
+		fold_long_lines(&tui->document,
+				(size_t)MAX(tui->width - 1, LEAST_WIDTH));
 }
 
 void draw_document(struct tui *tui, struct band band)

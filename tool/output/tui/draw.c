@@ -16,7 +16,7 @@
 #define LEAST_ROWS 6
 
 static const char *const view_names[NR_VIEWS] = {
-	"Pages", "Slab", "Accesses", "Moves", "Findings",
+	"Pages", "Slab", "Accesses", "Moves", "Findings", "Placement",
 };
 
 /* Takes over @raw. */
@@ -145,7 +145,7 @@ static const char *const *hints_for(const struct tui *tui)
 		return tui->keys_toggled ? toggled : keys;
 	if (tui->overlay)
 		return text;
-	return tui->view == VIEW_FINDINGS ? findings : rows;
+	return tui->view >= NR_TABLES ? findings : rows;
 }
 
 /* What narrows the rows, and where the cursor is among them. */
@@ -271,6 +271,15 @@ static void draw_table_view(struct tui *tui, struct band band)
 	draw_rows(tui, band);
 }
 
+static void draw_placement_view(struct tui *tui, struct band band)
+{
+	if (terminal_height() >= LOW) {
+		draw_verdict(tui, band.y);
+		take(&band, 1);
+	}
+	draw_document(tui, band);
+}
+
 static void draw_body(struct tui *tui, struct band band)
 {
 	if (tui->overlay == OVERLAY_KEYS)
@@ -278,6 +287,8 @@ static void draw_body(struct tui *tui, struct band band)
 	else if (!tui->report && tui->overlay != OVERLAY_HELP)
 		terminal_put(band.y + (band.height > 2), 1, STYLE_DIM,
 			     "Waiting for the first interval...");
+	else if (tui->view == VIEW_PLACEMENT && !tui->overlay)
+		draw_placement_view(tui, band);
 	else if (tui_shows_document(tui))
 		draw_document(tui, band);
 	else

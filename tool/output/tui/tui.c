@@ -28,7 +28,7 @@ static enum memnode_tracker tracker_of(enum view view)
 
 bool tui_has_view(const struct tui *tui, enum view view)
 {
-	return view == VIEW_FINDINGS ||
+	return view >= NR_TABLES ||
 	       (tui->filters.trackers & BIT(tracker_of(view)));
 }
 
@@ -99,7 +99,7 @@ const struct key *tui_key_at(const struct tui *tui, size_t index)
 
 bool tui_shows_document(const struct tui *tui)
 {
-	return tui->overlay >= OVERLAY_ROW || tui->view == VIEW_FINDINGS;
+	return tui->overlay >= OVERLAY_ROW || tui->view >= NR_TABLES;
 }
 
 bool tui_is_holding(const struct tui *tui)
@@ -154,9 +154,29 @@ void tui_refresh(struct tui *tui)
 	tui->stale = true;
 }
 
+/* A finding that rests on no rows has its evidence in the placement. */
+static enum view view_of_finding(const struct report *report)
+{
+	const struct section *section = report_section_of_finding(report);
+	enum view view = 0;
+
+	if (section && report->findings.items[0].kind == FINDING_PING_PONG)
+		return VIEW_MOVES;
+	if (!section || !section->rows.total)
+		return report->snapshot->placement ? VIEW_PLACEMENT :
+						     VIEW_FINDINGS;
+	while (tracker_of(view) != section->tracker)
+		view++;
+	return view;
+}
+
 void tui_show(struct tui *tui, const struct report *report)
 {
 	tui->report = report;
+	if (!tui->view_settled && report->findings.count) {
+		tui->view = view_of_finding(report);
+		tui->view_settled = true;
+	}
 	tui_refresh(tui);
 }
 
@@ -408,6 +428,7 @@ void tui_handle_keys(struct tui *tui)
 
 	while (!tui->quit && (key = terminal_key())) {
 		press(tui, key);
+		tui->view_settled = true;
 		tui->stale = true;
 	}
 }

@@ -15,6 +15,7 @@ enum view {
 	VIEW_MOVES,
 	NR_TABLES,
 	VIEW_FINDINGS = NR_TABLES,
+	VIEW_PLACEMENT,
 	NR_VIEWS
 };
 
@@ -64,6 +65,7 @@ struct tui {
 	struct table_choice choices[NR_TABLES];
 	char search[MAX_SEARCH];
 	bool paused, busy, quit;
+	bool view_settled; /* by a key, or by the first finding */
 	bool keys_toggled; /* since the list of keys was opened */
 
 	/* The view's rows. @table is NULL if it has none, or there is no report. */
@@ -130,6 +132,8 @@ void rows_free(struct tui *tui);
 bool rows_include(const struct tui *tui, const struct row *row);
 
 void document_build(struct tui *tui);
+void describe_placement(const struct screen *screen,
+			const struct report *report);
 
 /* The report's length in nanoseconds, to divide by, so never 0. */
 static inline uint64_t report_window(const struct report *report)

@@ -102,6 +102,7 @@ function describeFlame({ flame, root, focus, search }) {
 
 function drawFlames(report, { flames }) {
 	const view = html("div", {}), kinds = html("span", {});
+	const sections = [...new Set(flames.map(flame => flame.section))];
 	const state = { search: "" };
 	const update = change => {
 		Object.assign(state, change);
@@ -116,7 +117,8 @@ function drawFlames(report, { flames }) {
 		flame => FLAME_KINDS[flame.kind].title, showFlame));
 
 	return flames.length > 0 && card(html("div", { class: "controls" },
-		choice([...new Set(flames.map(flame => flame.section))], section => SECTIONS[section].title, showSection),
+		choice(sections, section => SECTIONS[section].title, showSection,
+			sections.find(section => section === sectionOfFinding(report))),
 		kinds, searchBox(search => update({ search }))),
 		view, hint("Callers are above. Click a frame to widen it, and the top one to go back."));
 }

@@ -81,11 +81,18 @@ function hueOfRow(listing, row) {
 	return ["cross", "remote", "moved", "incidental"].find(hue => hues.includes(hue)) ?? "local";
 }
 
+// The section that the first finding concerns, if there is one.
+function sectionOfFinding(report) {
+	const finding = report.findings?.[0];
+
+	return finding?.kind === "ping_pong" ? "moves" : finding?.section;
+}
+
 // The table or flow to open on.
 function mostTelling(report, listings) {
 	const crossing = listings.filter(listing => listing.crossing.total);
 
-	return crossing.find(listing => listing.section === report.findings?.[0]?.section) ??
+	return listings.find(listing => listing.section === sectionOfFinding(report) && listing.crossing.total + listing.local.total) ??
 		crossing.find(listing => listing.crossing.rows.some(row => hueOfRow(listing, row) !== "incidental")) ??
 		crossing[0] ?? listings.find(listing => listing.local.total) ?? listings[0];
 }

@@ -7,10 +7,23 @@ function markCommands(text) {
 	return text.split(/(?<=^| )'([^']+)'/).map((part, i) => i % 2 ? html("code", { class: "name" }, part) : part);
 }
 
+function describeCost({ cpu_share: share, gain_at_most: gain }) {
+	const percent = value => formatShare(value, 100);
+
+	return [
+		Number.isFinite(share) && `${percent(share)} of the CPU time goes to these accesses.`,
+		Number.isFinite(gain) && `The cure could save at most ${percent(gain)}.`,
+	].filter(Boolean).join(" ");
+}
+
 function drawFinding(finding) {
+	const cost = describeCost(finding);
+
 	return html("div", { class: `card finding ${finding.hedged ? "local" : "cross"}` },
 		html("h3", {}, finding.title), html("p", {}, finding.text),
-		html("p", {}, html("b", {}, "Try: "), markCommands(finding.advice)));
+		cost !== "" && html("p", {}, html("b", {}, "Cost: "), cost),
+		finding.advice && html("p", {}, html("b", {}, "Try: "), markCommands(finding.advice)),
+		finding.fix && [html("p", {}, html("b", {}, "Fix:")), html("pre", { class: "name fix" }, finding.fix)]);
 }
 
 function drawVerdict(report) {
@@ -110,6 +123,7 @@ function main() {
 	const [report, pictures] = JSON.parse(document.getElementById("data").textContent);
 	const parts = [
 		["findings", "Findings", drawFindings],
+		["placement", "Placement", drawPlacement],
 		["live", "Memory in use", drawLive],
 		["timeline", "Timeline", drawTimeline],
 		["flow", "Flow between nodes", drawFlows],
