@@ -213,6 +213,7 @@
  *		OP		[OP], [SIZE]
  *		DATA_SRC	[DATA_SRC]
  *		LATENCY		[LATENCY]; samples in a row have the same ilog2()
+ *		SAMPLE_LOG	[LOG], in messages of their own
  *
  *	These rows have no ids, and several may be equal; add them up. A sample
  *	is in scope if the scope made the access or allocated the memory. HOME is
@@ -228,6 +229,11 @@
  *
  *	When a CPU has more rows than room, the most frequent stay, each with the
  *	samples since it last came in; the rest go to overflow rows.
+ *
+ *	A message with LOG is no row. It has single samples that the scope's tasks
+ *	took on CPUs of CPU_NODE, also those that show no access. Each CPU logs
+ *	ACCESS_ROWS of them between two WINDOWs, and COUNT says how many more it
+ *	dropped. Page faults and the standing hold have no log.
  *
  * ORIGIN_GET (dump): the circumstances of an allocation
  *	request: [SINCE], [STANDING], as in all dumps below
@@ -272,6 +278,8 @@
  */
 #ifndef _UAPI_MEMNODE_H
 #define _UAPI_MEMNODE_H
+
+#include <linux/types.h>
 
 #define MEMNODE_FAMILY_NAME	"memnode"
 #define MEMNODE_FAMILY_VERSION	1
@@ -410,6 +418,8 @@ enum memnode_attr {
 	MEMNODE_A_ANON,			/* u32: enum memnode_anon */
 	MEMNODE_A_COPY_OF,		/* u64: an inode number */
 
+	MEMNODE_A_LOG,			/* binary: an array of struct memnode_sample */
+
 	__MEMNODE_A_MAX,
 	MEMNODE_A_MAX = __MEMNODE_A_MAX - 1
 };
@@ -453,6 +463,9 @@ enum memnode_key {
 
 	/* Moves within a node too; see ROW_GET. */
 	MEMNODE_KEY_MOVE_CAUSE		= 1 << 22,
+
+	/* Each sample singly too; see ACCESS_GET. */
+	MEMNODE_KEY_SAMPLE_LOG		= 1 << 23,
 };
 
 enum memnode_row_kind {
@@ -629,6 +642,50 @@ enum memnode_access_flag {
 	MEMNODE_ACCESS_F_UNTRACKED	= 1 << 5,
 	MEMNODE_ACCESS_F_MAJOR_FAULT	= 1 << 6,
 	MEMNODE_ACCESS_F_OBSERVER	= 1 << 7,
+};
+
+/**
+ * enum memnode_sample_flag - what a struct memnode_sample shows
+ * @MEMNODE_SAMPLE_F_CODE: timer: user code was running
+ * @MEMNODE_SAMPLE_F_DATA: an access, whose page is known
+ * @MEMNODE_SAMPLE_F_KERNEL_MEMORY: it went by an address of the kernel's
+ * @MEMNODE_SAMPLE_F_HUGE_PAGE: the page is part of one of at least PMD size
+ * @MEMNODE_SAMPLE_F_UNADDRESSED: there may have been an access, but its address
+ *	is not known
+ */
+enum memnode_sample_flag {
+	MEMNODE_SAMPLE_F_CODE		= 1 << 0,
+	MEMNODE_SAMPLE_F_DATA		= 1 << 1,
+	MEMNODE_SAMPLE_F_KERNEL_MEMORY	= 1 << 2,
+	MEMNODE_SAMPLE_F_HUGE_PAGE	= 1 << 3,
+	MEMNODE_SAMPLE_F_UNADDRESSED	= 1 << 4,
+};
+
+/**
+ * struct memnode_sample - an entry of LOG; what does not apply is 0
+ * @code: with F_CODE, the address of the instruction's page
+ * @data: with F_DATA, the address of the accessed page; but with
+ *	F_KERNEL_MEMORY, the page's offset in its file, if it has one
+ * @inode: with @major, @minor and @generation, the accessed page's file
+ * @major: see @inode
+ * @minor: see @inode
+ * @generation: see @inode
+ * @pid: the thread group that was running; 0 in an interrupt
+ * @flags: enum memnode_sample_flag
+ * @code_home: with F_CODE, the node of @code
+ * @data_home: with F_DATA, the node of the accessed page
+ */
+struct memnode_sample {
+	__u64 code;
+	__u64 data;
+	__u64 inode;
+	__u32 major;
+	__u32 minor;
+	__u32 generation;
+	__u32 pid;
+	__u32 flags;
+	__u16 code_home;
+	__u16 data_home;
 };
 
 /*

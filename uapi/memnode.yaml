@@ -51,6 +51,7 @@ definitions:
       - data-src
       - latency
       - move-cause
+      - sample-log
   -
     name: row-kind
     type: enum
@@ -175,6 +176,16 @@ definitions:
       - untracked
       - major-fault
       - observer
+  -
+    name: sample-flag
+    type: flags
+    name-prefix: memnode-sample-f-
+    entries:
+      - code
+      - data
+      - kernel-memory
+      - huge-page
+      - unaddressed
 
 attribute-sets:
   -
@@ -272,6 +283,7 @@ attribute-sets:
       - {name: stamp, type: u32}
       - {name: anon, type: u32, enum: anon}
       - {name: copy-of, type: u64}
+      - {name: log, type: binary}
   -
     name: path
     subset-of: memnode
@@ -457,7 +469,7 @@ operations:
           attributes: [cpu-node, count, flags, home, period, owner, code, pid,
                        time, pfn, offset, address, device, inode, generation,
                        datum, cache, origin, op, size, data-src, latency,
-                       alloc-node, first-time, last-time, anon, copy-of]
+                       alloc-node, first-time, last-time, anon, copy-of, log]
     -
       name: where-get
       doc: The nodes that hold a file's cached pages.

@@ -61,7 +61,7 @@ static inline u32 mn_all_keys(void)
 {
 	u32 i, keys = MEMNODE_KEY_CODE | MEMNODE_KEY_PAGE | MEMNODE_KEY_LINE | MEMNODE_KEY_DATUM |
 		      MEMNODE_KEY_MAPPING | MEMNODE_KEY_CACHE | MEMNODE_KEY_OP |
-		      MEMNODE_KEY_LATENCY;
+		      MEMNODE_KEY_LATENCY | MEMNODE_KEY_SAMPLE_LOG;
 
 	for (i = 0; i < MN_NR_SAMPLE_KEYS; i++)
 		keys |= mn_sample_keys[i].key;

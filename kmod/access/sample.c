@@ -26,9 +26,13 @@
 #define JOIN_KEYS	(MEMNODE_KEY_SITE | MEMNODE_KEY_STACK | MEMNODE_KEY_USER_SITE)
 #define TIMED_KEYS	(MEMNODE_KEY_LINE | MEMNODE_KEY_DATUM)
 
+/* In place of a cause: the sample is of an access. */
+#define GOOD MN_NR_ACCESS_CAUSES
+
 /* What a sample touched; looked up once for all holds. */
 struct target {
-	struct page *page;	/* NULL if the address was lost */
+	enum mn_access_cause cause;	/* why the sample gets no row, or GOOD */
+	struct page *page;		/* NULL then, or if the address was lost */
 	struct mn_slab_place slab;
 	enum memnode_tracker tracker;
 	const struct mn_cohort *cohort;
@@ -190,27 +194,87 @@ static u64 add_sample(struct mn_topk *topk, const struct mn_access_key *key,
 	return evicted;
 }
 
+static void log_code(struct memnode_sample *entry, u64 ip)
+{
+	struct page *page = mn_translate(ip);
+
+	if (IS_ERR(page))
+		return;
+	entry->flags |= MEMNODE_SAMPLE_F_CODE;
+	entry->code = ip & PAGE_MASK;
+	entry->code_home = page_to_nid(page);
+}
+
+static void log_data(struct memnode_sample *entry, u64 address, struct page *page)
+{
+	struct mn_file_id file;
+
+	entry->flags |= MEMNODE_SAMPLE_F_DATA;
+	entry->data_home = page_to_nid(page);
+	if (mn_page_is_huge(page))
+		entry->flags |= MEMNODE_SAMPLE_F_HUGE_PAGE;
+	if (mn_is_user_address(address))
+		entry->data = address & PAGE_MASK;
+	else
+		entry->flags |= MEMNODE_SAMPLE_F_KERNEL_MEMORY;
+
+	if (!mn_file_of_page(page, &file))
+		return;
+	entry->inode = file.inode;
+	entry->major = MAJOR(file.device);
+	entry->minor = MINOR(file.device);
+	entry->generation = file.generation;
+	if (!mn_is_user_address(address))
+		entry->data = mn_file_offset_of(page);
+}
+
+static void log_sample(struct mn_topk *topk, const struct mn_sampler *sampler,
+		       const struct mn_sample *sample, const struct target *target)
+{
+	struct memnode_sample *entry;
+
+	topk->used = true;
+	if (topk->nr_logged++ >= topk->nr_rows)
+		return;
+	entry = &topk->log[topk->nr_logged - 1];
+	*entry = (struct memnode_sample) {
+		.pid = sample->context == MEMNODE_CONTEXT_TASK ? current->tgid : 0,
+	};
+	if (sampler->source->request.kind == MEMNODE_SOURCE_TIMER && entry->pid &&
+	    mn_is_user_address(sample->ip))
+		log_code(entry, sample->ip);
+	if (target->page)
+		log_data(entry, sample->address, target->page);
+	else if (target->cause != MN_ACCESS_NOT_MEMORY && target->cause != MN_ACCESS_NOT_RAM)
+		entry->flags |= MEMNODE_SAMPLE_F_UNADDRESSED;
+}
+
 static void count_for_hold(struct mn_cpubuf *buf, unsigned int index,
 			   const struct mn_sample *sample, const struct target *target)
 {
-	struct mn_sampler_cpu *cpu = this_cpu_ptr(mn_samplers[index].cpus);
+	const struct mn_sampler *sampler = &mn_samplers[index];
+	const union mn_actor actor = mn_actor(buf, sample->context);
+	struct mn_sampler_cpu *cpu = this_cpu_ptr(sampler->cpus);
+	struct mn_topk *topk = mn_sampler_open_rows(sampler, cpu);
 	const struct mn_hold *hold = &mn_holds[index];
-	struct mn_topk *topk = mn_sampler_open_rows(&mn_samplers[index], cpu);
+	const bool by_scope = actor.holds & BIT(index);
 	struct mn_access_key key;
 
-	if (!(mn_actor(buf, sample->context).holds & BIT(index)) &&
-	    !scope_allocated(hold, target->cohort))
+	if (!by_scope && !scope_allocated(hold, target->cohort))
 		return;
 	/* A driver may deliver from a task or an interrupt, and then again from an NMI. */
 	if (!topk || cpu->busy) {
-		sample_miss(BIT(index), MN_ACCESS_NO_STATE);
+		if (target->cause == GOOD)
+			sample_miss(BIT(index), MN_ACCESS_NO_STATE);
 		return;
 	}
 	cpu->busy = true;
 	barrier();
-	if (hold->standing) {
+	if (topk->log && by_scope && !actor.observer && !hold->standing)
+		log_sample(topk, sampler, sample, target);
+	if (target->cause == GOOD && hold->standing) {
 		mn_topk_overflow(topk, target->page ? page_to_nid(target->page) : MN_NO_NODE, 1);
-	} else {
+	} else if (target->cause == GOOD) {
 		key = key_of(buf, hold, sample, target);
 		cpu->missed[MN_ACCESS_TABLE_FULL] +=
 			add_sample(topk, &key, sample, hold->keys & TIMED_KEYS);
@@ -219,30 +283,36 @@ static void count_for_hold(struct mn_cpubuf *buf, unsigned int index,
 	cpu->busy = false;
 }
 
-static void count_sample(struct mn_cpubuf *buf, unsigned long holds, const struct mn_sample *sample)
+static void find_target(const struct mn_cpubuf *buf, u64 address, struct target *target)
 {
-	struct target target = {};
+	struct page *page = mn_translate(address);
+
+	if (IS_ERR(page)) {
+		target->cause = PTR_ERR(page) == -ENXIO ? MN_ACCESS_NOT_RAM : MN_ACCESS_UNMAPPED;
+		return;
+	}
+	target->page = page;
+	identify_target(buf, address, target);
+}
+
+/* Unless @cause is GOOD, the sample is only counted as missed, and logged. */
+static void count_sample(struct mn_cpubuf *buf, unsigned long holds, const struct mn_sample *sample,
+			 enum mn_access_cause cause)
+{
+	struct target target = { .cause = cause };
 	unsigned int index;
 
-	if (sample->flags & MEMNODE_ACCESS_F_ADDRESS_LOST) {
+	if (sample->flags & MEMNODE_ACCESS_F_ADDRESS_LOST)
 		sample_miss(holds, MN_ACCESS_ADDRESS_LOST);
-	} else {
-		target.page = mn_translate(sample->address);
-		if (IS_ERR(target.page)) {
-			sample_miss(holds, PTR_ERR(target.page) == -ENXIO ? MN_ACCESS_NOT_RAM :
-									       MN_ACCESS_UNMAPPED);
-			return;
-		}
-		identify_target(buf, sample->address, &target);
-	}
+	else if (cause == GOOD)
+		find_target(buf, sample->address, &target);
+	if (target.cause != GOOD)
+		sample_miss(holds, target.cause);
 	for_each_set_bit(index, &holds, MN_MAX_HOLDS)
 		count_for_hold(buf, index, sample, &target);
 }
 
 /* The overflow handler, and how it fills in a struct mn_sample for each kind of source. */
-
-/* In place of a cause, from the functions that fill in a sample. */
-#define GOOD MN_NR_ACCESS_CAUSES
 
 /* The core sets the count of interrupts to this as it throttles a counter. */
 #define THROTTLED U64_MAX
@@ -389,9 +459,9 @@ void mn_source_overflow(struct perf_event *counter, struct perf_sample_data *dat
 	if (counter->hw.interrupts == THROTTLED)
 		sample_miss(holds, MN_ACCESS_THROTTLED);
 	cause = fill_sample(counter, data, regs, &sample);
-	buf = cause == GOOD ? mn_cpubuf_try_enter(&buf_flags) : NULL;
+	buf = cause != MN_ACCESS_IDLE ? mn_cpubuf_try_enter(&buf_flags) : NULL;
 	if (buf) {
-		count_sample(buf, holds, &sample);
+		count_sample(buf, holds, &sample, cause);
 		mn_cpubuf_exit(buf, buf_flags);
 	} else {
 		sample_miss(holds, cause == GOOD ? MN_ACCESS_NO_STATE : cause);

@@ -15,17 +15,23 @@
 #include "lib/budget.h"
 #include "lib/params.h"
 
-static size_t topk_bytes(u32 nr_rows)
+static size_t counts_bytes(u32 nr_rows)
 {
-	return sizeof(struct mn_topk) + nr_rows * sizeof(struct mn_access_row) +
-	       (nr_node_ids + 1) * sizeof(u64);
+	return nr_rows * sizeof(struct mn_access_row) + (nr_node_ids + 1) * sizeof(u64);
+}
+
+static size_t topk_bytes(const struct mn_sampler *sampler)
+{
+	return sizeof(struct mn_topk) + counts_bytes(sampler->nr_rows) +
+	       (sampler->logs ? sampler->nr_rows * sizeof(struct memnode_sample) : 0);
 }
 
 static void topk_clear(struct mn_topk *topk)
 {
 	if (topk->used)
-		memset(topk->rows, 0, topk_bytes(topk->nr_rows) - sizeof(*topk));
+		memset(topk->rows, 0, counts_bytes(topk->nr_rows));
 	topk->used = false;
+	topk->nr_logged = 0;
 }
 
 void mn_topk_overflow(struct mn_topk *topk, u16 home, u64 count)
@@ -126,7 +132,7 @@ u32 mn_sampler_default_rows(void)
 static int alloc_cpu_rows(struct mn_sampler *sampler, unsigned int cpu)
 {
 	struct mn_sampler_cpu *state = per_cpu_ptr(sampler->cpus, cpu);
-	const size_t bytes = topk_bytes(sampler->nr_rows);
+	const size_t bytes = topk_bytes(sampler);
 	unsigned int i;
 
 	for (i = 0; i < ARRAY_SIZE(state->rows); i++) {
@@ -140,6 +146,8 @@ static int alloc_cpu_rows(struct mn_sampler *sampler, unsigned int cpu)
 			return -ENOMEM;
 		rows->nr_rows = sampler->nr_rows;
 		rows->overflow = (u64 *)&rows->rows[rows->nr_rows];
+		if (sampler->logs)
+			rows->log = (struct memnode_sample *)&rows->overflow[nr_node_ids + 1];
 		/* Pairs with mn_sampler_open_rows(). */
 		smp_store_release(&state->rows[i], rows);
 	}
@@ -172,6 +180,8 @@ int mn_sampler_open(unsigned int hold, const struct mn_source_request *request,
 		return PTR_ERR(source);
 	sampler->source = source;
 	sampler->nr_rows = mn_sampler_default_rows();
+	sampler->logs = (mn_holds[hold].keys & MEMNODE_KEY_SAMPLE_LOG) &&
+			request->kind != MEMNODE_SOURCE_FAULTS;
 	sampler->cpus = alloc_percpu_gfp(struct mn_sampler_cpu, GFP_KERNEL | __GFP_NOWARN);
 
 	err = sampler->cpus ? alloc_online_rows(sampler) : -ENOMEM;
@@ -188,7 +198,7 @@ static void free_rows(const struct mn_sampler *sampler)
 		const struct mn_sampler_cpu *state = per_cpu_ptr(sampler->cpus, cpu);
 
 		for (i = 0; i < ARRAY_SIZE(state->rows); i++)
-			mn_free(MN_BUDGET_ACCESS, state->rows[i], topk_bytes(sampler->nr_rows));
+			mn_free(MN_BUDGET_ACCESS, state->rows[i], topk_bytes(sampler));
 	}
 }
 

@@ -112,10 +112,21 @@ struct mn_access_row {
 	u64 last_time;
 };
 
+/**
+ * struct mn_topk - a top-k table, and the log of the same samples
+ * @nr_rows: in @rows, and the room in @log
+ * @used: since it was last cleared
+ * @overflow: by home; the last is for samples that have none
+ * @log: NULL unless the hold has MEMNODE_KEY_SAMPLE_LOG
+ * @nr_logged: samples for @log, including those that found no room
+ * @rows: the table
+ */
 struct mn_topk {
 	u32 nr_rows;
-	bool used;	/* since it was last cleared */
-	u64 *overflow;	/* by home; the last is for samples that have none */
+	bool used;
+	u64 *overflow;
+	struct memnode_sample *log;
+	u64 nr_logged;
 	struct mn_access_row rows[];
 };
 
@@ -152,6 +163,7 @@ struct mn_sampler_cpu {
  * @source: NULL if the hold has none
  * @cpus: the rows and missed counters
  * @nr_rows: in each top-k table; a multiple of MN_TOPK_WAYS
+ * @logs: the tables have a log
  * @open: which of a CPU's two tables samples go to
  * @lost_before: @source->lost when the hold got its first samples
  */
@@ -159,6 +171,7 @@ struct mn_sampler {
 	struct mn_source *source;
 	struct mn_sampler_cpu __percpu *cpus;
 	u32 nr_rows;
+	bool logs;
 	unsigned int open;
 	u64 lost_before;
 };

@@ -195,6 +195,17 @@ static bool is_zero(struct folio *folio)
 	       (!READ_ONCE(folio->mapping) && folio_order(folio) == PMD_SHIFT - PAGE_SHIFT);
 }
 
+/* Of a page that mn_file_of_page() has found a file for; in bytes. */
+u64 mn_file_offset_of(struct page *page)
+{
+	return index_of(page_folio(page), page) * PAGE_SIZE;
+}
+
+bool mn_page_is_huge(struct page *page)
+{
+	return folio_order(page_folio(page)) >= PMD_SHIFT - PAGE_SHIFT;
+}
+
 /* 0 unless @page, at @address in user space, is anonymous. @copy_of is set for a copy. */
 enum memnode_anon mn_anon_of_page(struct page *page, unsigned long address, u64 *copy_of)
 {

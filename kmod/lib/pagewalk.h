@@ -20,6 +20,8 @@ struct mn_file_id {
 struct page *mn_translate(unsigned long address);
 bool mn_read_memory(void *to, u64 from, unsigned int size);
 bool mn_file_of_page(struct page *page, struct mn_file_id *id);
+u64 mn_file_offset_of(struct page *page);
+bool mn_page_is_huge(struct page *page);
 enum memnode_anon mn_anon_of_page(struct page *page, unsigned long address, u64 *copy_of);
 u32 mn_code_stamp(unsigned long address);
 

@@ -520,11 +520,15 @@ int mn_dump(struct sk_buff *skb, struct netlink_callback *cb)
 	return skb->len ?: -EMSGSIZE;
 }
 
-/* ACCESS_GET: for each CPU, the rows of the last swap and then the overflow rows. */
+/* ACCESS_GET: for each CPU, the rows of the last swap, the overflow rows and the log. */
+
+/* Samples in one message, which fits the smallest buffer of a dump. */
+#define LOG_BATCH 64
 
 struct access_cursor {
 	u32 cpu;
 	u32 done;
+	u32 logged;
 };
 
 /* An address in user space as it is; one in the kernel by name, or not at all. */
@@ -642,6 +646,31 @@ static struct mn_access_row row_at(const struct mn_topk *topk, u32 index, bool s
 	};
 }
 
+/* The first message has the count of dropped samples. */
+static int dump_log(struct sk_buff *skb, struct netlink_callback *cb, const struct mn_topk *topk)
+{
+	struct access_cursor *cursor = (struct access_cursor *)cb->ctx;
+	const u32 kept = min_t(u64, topk->nr_logged, topk->nr_rows);
+
+	while (cursor->logged < kept) {
+		const u32 count = min_t(u32, kept - cursor->logged, LOG_BATCH);
+		void *header = mn_dump_begin(skb, cb);
+		int err;
+
+		if (!header)
+			return -EMSGSIZE;
+		err = nla_put_u32(skb, MEMNODE_A_CPU_NODE, cpu_to_node(cursor->cpu)) ?:
+		      mn_put_u64(skb, MEMNODE_A_COUNT,
+				 cursor->logged ? 0 : topk->nr_logged - kept) ?:
+		      nla_put(skb, MEMNODE_A_LOG, count * sizeof(*topk->log),
+			      &topk->log[cursor->logged]);
+		if (mn_dump_end(skb, cb, header, err))
+			return -EMSGSIZE;
+		cursor->logged += count;
+	}
+	return 0;
+}
+
 static int dump_cpu(struct sk_buff *skb, struct netlink_callback *cb, const struct mn_hold *hold,
 		    bool with_pfn)
 {
@@ -661,7 +690,10 @@ static int dump_cpu(struct sk_buff *skb, struct netlink_callback *cb, const stru
 				put_access_row(skb, &row, cpu_to_node(cursor->cpu), with_pfn)))
 			return -EMSGSIZE;
 	}
+	if (topk && !hold->standing && dump_log(skb, cb, topk))
+		return -EMSGSIZE;
 	cursor->done = 0;
+	cursor->logged = 0;
 	return 0;
 }
 
