@@ -322,7 +322,7 @@ CASE(a_scope_narrows_processes_regions_and_samples)
 		EXPECT_JSON("/placement/regions/0/estimated", "true");
 		EXPECT_JSON(
 			"/placement/regions/0/samples",
-			"[{'cpu_node':1,'home':0,'code':false,'count':100,'pages':5}]");
+			"[{'cpu_node':1,'home':0,'code':false,'count':100,'pages':5,'uncached':0}]");
 		EXPECT_JSON("/placement/regions/1", "absent");
 		EXPECT_JSON("/placement/devices/0/pids", "[]");
 	}

@@ -125,10 +125,10 @@ CASE(healthy_run_names_what_was_not_measured)
 	EXPECT_JSON("/findings_unmeasured/page_handoff", "absent");
 	machine_text(m, "--pages", 80);
 	EXPECT_TEXT(
-		"the test Findings Nothing stands out in what was measured. Not measured: slab objects (needs --slab); accesses (needs --access). Pages");
+		"the test Findings Nothing stands out in what was measured. Not measured: slab objects (needs --slab); accesses (needs --access); placement (the capture has no placement). Pages");
 
 	machine_text(m, "", 80);
-	EXPECT_TEXT("Not measured: accesses (too few samples).");
+	EXPECT_TEXT("Not measured: accesses (too few samples);");
 	SAMPLES(m, 500, 0, HOME(0));
 	machine_text(m, "", 80);
 	EXPECT_TEXT("Not measured: false sharing (needs --by field");
@@ -137,7 +137,7 @@ CASE(healthy_run_names_what_was_not_measured)
 	EXPECT_TEXT("accesses (faults do not show");
 	m->facts.unavailable[MEMNODE_TRACKER_ACCESS] = "no PMU";
 	machine_text(m, "", 80);
-	EXPECT_TEXT("Not measured: accesses (unavailable).");
+	EXPECT_TEXT("Not measured: accesses (unavailable);");
 }
 
 CASE(handoff_names_both_ends)
@@ -152,7 +152,8 @@ CASE(handoff_names_both_ends)
 	ROW(m, FREE, .count = 5000);
 
 	EXPECT_KINDS("--pages --top 1 --remote", "page_handoff");
-	EXPECT_JSON("/findings/0/weight", "80.00");
+	/* 20,000 pages of 64 lines, at 50 ns each, in two seconds. */
+	EXPECT_JSON("/findings/0/weight", "3.20");
 	EXPECT_JSON(
 		"/findings/0/largest/to",
 		"{'node':1,'function':'pipe_read','comm':'cat','field':null}");
@@ -326,9 +327,9 @@ CASE(the_tool_does_not_dilute_a_finding)
 	SAMPLES(m, 9000, 1, HOME(1), IN("memcpy"),
 		U32(FLAGS, MEMNODE_ACCESS_F_OBSERVER));
 	SAMPLES(m, 100, 1, HOME(0), IN("memcpy"));
-	EXPECT_KINDS("", "page_handoff first_touch?");
-	EXPECT_JSON("/findings/0/total", "2000");
-	EXPECT_JSON("/findings/1/total", "100");
+	EXPECT_KINDS("", "first_touch? page_handoff");
+	EXPECT_JSON("/findings/0/total", "100");
+	EXPECT_JSON("/findings/1/total", "2000");
 }
 
 CASE(little_evidence_is_no_finding)
@@ -580,7 +581,8 @@ CASE(false_sharing_needs_other_bytes_of_one_line)
 	SAMPLES(m, 300, 1, HOME(0), IN("take"), AT(6, 0), LOAD);
 	give_types(m);
 	EXPECT_KINDS("", "");
-	EXPECT_JSON("/findings_unmeasured", "{}");
+	EXPECT_JSON("/findings_unmeasured/first_touch", "absent");
+	EXPECT_JSON("/findings_unmeasured/false_sharing", "absent");
 }
 
 CASE(false_sharing)
@@ -638,6 +640,7 @@ CASE(false_sharing_needs_two_threads)
 	EXPECT_KINDS("", "false_sharing");
 }
 
+/* By their bytes, so all of a few small objects weigh less than some pages. */
 CASE(the_five_heaviest_are_kept)
 {
 	uint64_t accident = because(m, MEMNODE_REASON_ACCIDENT);
@@ -653,7 +656,7 @@ CASE(the_five_heaviest_are_kept)
 	ROW(m, MOVE, .home = 1, .count = 3000);
 	EXPECT_KINDS(
 		"",
-		"slab_handoff node_full slab_reuse page_handoff ping_pong?");
+		"node_full unexplained_remote? page_handoff ping_pong? slab_handoff");
 	EXPECT_JSON("/findings_omitted", "1");
 	machine_text(m, "", 20);
 	EXPECT_TEXT("and 1 more");
@@ -662,12 +665,12 @@ CASE(the_five_heaviest_are_kept)
 CASE(a_finding_is_cleared_only_where_it_was_looked_for)
 {
 	const struct findings old = {
-		.items = { { .kind = FINDING_PING_PONG }, { .kind = FINDING_FALSE_SHARING },
+		.items = (struct finding[]){ { .kind = FINDING_PING_PONG }, { .kind = FINDING_FALSE_SHARING },
 			   { .kind = FINDING_NODE_FULL } },
 		.count = 2,
 		.omitted = 1,
 	}, new = {
-		.items = { { .kind = FINDING_NODE_FULL }, { .kind = FINDING_SLAB_REUSE } },
+		.items = (struct finding[]){ { .kind = FINDING_NODE_FULL }, { .kind = FINDING_SLAB_REUSE } },
 		.count = 2,
 		.skipped[FINDING_FALSE_SHARING] = SKIP_NO_FIELDS,
 	};

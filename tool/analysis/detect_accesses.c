@@ -217,6 +217,7 @@ static void add_first_touch(struct evidence *evidence, const struct row *row)
 				.comm = access->owner->comm },
 			.memory = cache_heading(row_cache(row)) ?: access->region->name,
 			.home = row->home,
+			.pid = access_pid(access),
 		},
 		.names = { access->code->function, row_allocator(row) },
 	};
@@ -313,6 +314,7 @@ static void add_line(struct evidence *evidence, const struct cache_line *line)
 	clue.culprit.from = endpoint_of(&writer);
 	clue.culprit.to = endpoint_of(&other);
 	clue.culprit.memory = writer.spot->row->access->typing.type;
+	clue.culprit.pid = access_pid(writer.spot->row->access);
 	clue.names[0] = clue.culprit.from.function;
 	clue.names[1] = clue.culprit.to.function;
 	evidence_add(evidence, &clue);

@@ -20,6 +20,7 @@ static struct clue clue_of(const struct row *row, int from, int to)
 				  .comm = row->origin->owner->comm },
 			.to = { .node = to },
 			.memory = cache_heading(row->origin->cache),
+			.pid = (pid_t)row->origin->owner->pid.number,
 		},
 		.names = { row->origin->cache->name, row->origin->frame->site },
 	};

@@ -43,6 +43,12 @@ uint64_t count_events(const struct report *report,
 uint64_t count_addressed(const struct report *report,
 			 const struct section *section);
 
+/* Without the key process, a sample still has the pid of its user code. */
+static inline pid_t access_pid(const struct access *access)
+{
+	return (pid_t)access->owner->pid.number ?: access->pid;
+}
+
 /* The user code that allocated, which says more than the kernel's site. */
 static inline const char *row_allocator(const struct row *row)
 {

@@ -1,21 +1,29 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Runs each kind's detector, and turns evidence that is large enough into a
- * ranked finding. A new kind needs a detector, an entry in the table below, and
+ * Runs the detectors, turns evidence that is large enough into findings, leaves
+ * out those that another explains, and ranks the rest. A new kind needs a detector, an entry in the table below, and
  * its text in output/.
  */
 #include "analysis/findings.h"
 
+#include <math.h>
 #include <stddef.h>
 #include <string.h>
 #include <sys/param.h>
 
+#include "analysis/causes.h"
 #include "analysis/evidence.h"
 #include "util/alloc.h"
 #include "util/clock.h"
 
 /* A finding has its full weight from this many times its minimum count. */
 #define FULL_WEIGHT_FACTOR 10
+
+/* What a cache line from another node costs beyond a local one, in nanoseconds. */
+#define REMOTE_LINE_TIME 50
+
+#define OF_MEMORY (BIT(PART_NODES) | BIT(PART_PROCESSES))
+#define OF_EVENTS (BIT(PART_NODES) | BIT(PART_EVENTS))
 
 /*
  * The minimum rate keeps an idle machine's events from adding up to a finding
@@ -46,7 +54,7 @@ const struct finding_type finding_types[NR_FINDING_KINDS] = {
 	[FINDING_NODE_FULL] = {
 		"node_full", "A full node spills over",
 		MEMNODE_TRACKER_PAGES, detect_accident,
-		.min_percent = 1,
+		.min_percent = 1, .parts = OF_MEMORY,
 	},
 	[FINDING_UNEXPLAINED] = {
 		"unexplained_remote", "Pages are remote for an unknown reason",
@@ -62,6 +70,46 @@ const struct finding_type finding_types[NR_FINDING_KINDS] = {
 		"false_sharing", "False sharing",
 		MEMNODE_TRACKER_ACCESS, detect_false_sharing,
 		.min_percent = 1, .min_rate = 1,
+	},
+	[FINDING_LEFT_BEHIND] = {
+		"left_behind", "Memory was left behind on another node",
+		MEMNODE_TRACKER_ACCESS, .parts = OF_MEMORY,
+	},
+	[FINDING_BOUND_AWAY] = {
+		"bound_away", "Memory is bound away from its threads",
+		MEMNODE_TRACKER_ACCESS, .parts = OF_MEMORY,
+	},
+	[FINDING_NODE_STARVED] = {
+		"node_starved", "A node is short of memory while another has room",
+		MEMNODE_TRACKER_PAGES, .parts = OF_EVENTS,
+	},
+	[FINDING_REMOTE_FILE] = {
+		"remote_file", "A file is cached away from its readers",
+		MEMNODE_TRACKER_ACCESS, .parts = OF_MEMORY,
+	},
+	[FINDING_HUGETLB_POOL] = {
+		"hugetlb_pool", "The huge pages are in another node's pool",
+		MEMNODE_TRACKER_ACCESS, .parts = OF_MEMORY,
+	},
+	[FINDING_HUGE_PAGE_SHARING] = {
+		"huge_page_sharing", "Nodes use different parts of the same huge pages",
+		MEMNODE_TRACKER_ACCESS, .parts = OF_MEMORY,
+	},
+	[FINDING_SLOW_TIER] = {
+		"slow_tier", "Memory in use lies on a slower tier",
+		MEMNODE_TRACKER_ACCESS, .parts = OF_MEMORY,
+	},
+	[FINDING_THREAD_HOPPING] = {
+		"thread_hopping", "Threads keep changing nodes",
+		MEMNODE_TRACKER_ACCESS, .parts = OF_MEMORY,
+	},
+	[FINDING_BALANCING_COST] = {
+		"balancing_cost", "NUMA balancing costs, and gains little",
+		MEMNODE_TRACKER_PAGES, .parts = OF_MEMORY | OF_EVENTS,
+	},
+	[FINDING_REMOTE_DEVICE] = {
+		"remote_device", "A busy device is served from another node",
+		MEMNODE_TRACKER_PAGES, .parts = BIT(PART_DEVICES),
 	},
 };
 /* clang-format on */
@@ -171,7 +219,7 @@ static struct culprit evidence_culprit(struct evidence *evidence)
 {
 	struct run run = heaviest_run(evidence);
 	struct culprit culprit = run.first->culprit;
-	uint64_t in_one_process = 0;
+	uint64_t in_one_process = 0, most = 0;
 
 	culprit.count = run.count;
 	for (size_t i = 0; i < ARRAY_SIZE(name_offsets); i++)
@@ -180,6 +228,9 @@ static struct culprit evidence_culprit(struct evidence *evidence)
 	for (const struct clue *clue = run.first; clue < run.end; clue++) {
 		if (clue->culprit.same_process)
 			in_one_process += clue->count;
+		if (clue->count > most)
+			culprit.pid = clue->culprit.pid;
+		most = MAX(most, clue->count);
 	}
 	culprit.same_process = in_one_process > run.count / 2;
 	return culprit;
@@ -260,46 +311,258 @@ static bool reaches_minimums(const struct report *report,
 	       100 * count >= type->min_percent * (double)evidence->total;
 }
 
-static struct finding finding_new(enum finding_kind kind,
-				  struct evidence *evidence)
+double transfer_weight(uint64_t bytes, uint64_t window)
 {
-	uint64_t full = FULL_WEIGHT_FACTOR *
-			min_evidence[finding_types[kind].tracker];
-	double count = (double)evidence->count;
-	struct finding finding = {
-		.kind = kind,
-		.weight = 100 * count / (double)evidence->total,
-		.hedged = evidence->hedged > evidence->count / 2,
-		.count = evidence->count,
-		.bytes = evidence->bytes,
-		.total = evidence->total,
-		.culprit = evidence_culprit(evidence),
-	};
+	return 100 * (double)bytes / CACHE_LINE_BYTES * REMOTE_LINE_TIME /
+	       (double)(window ?: 1);
+}
 
-	finding.weight *= MIN(count / (double)full, 1);
-	if (finding.hedged)
-		finding.weight /= 2;
+/* Hardware samples count accesses rather than time, so they only rank. */
+void finding_set_cost(struct finding *finding,
+		      const struct placement *placement, double saved)
+{
+	const double all = (double)MAX(placement->samples, finding->count);
+
+	finding->weight = 100 * saved / all;
+	if (!placement->timed)
+		return;
+	finding->cpu_share = 100 * (double)finding->count / all;
+	finding->gain = finding->weight;
+}
+
+static struct finding *add_finding(struct causes *causes,
+				   enum finding_kind kind)
+{
+	struct finding *finding = array_push(causes->findings, causes->count);
+
+	*finding = (struct finding){ kind, .cpu_share = NAN, .gain = NAN };
 	return finding;
 }
 
-static void detect(struct report *report, enum finding_kind kind)
+struct finding *causes_add(struct causes *causes, enum finding_kind kind,
+			   const struct process_state *process)
 {
+	struct finding *finding = add_finding(causes, kind);
+
+	finding->cause.report = causes->report;
+	finding->cause.process = process;
+	if (process)
+		finding->cause.family =
+			workloads_family_of(&causes->report->workloads,
+					    causes->placement, process->pid);
+	return finding;
+}
+
+/* Padding could save all of false sharing's time. */
+static void weigh_samples(const struct causes *causes, struct finding *finding)
+{
+	const struct placement *placement = causes->placement;
+	const struct culprit *culprit = &finding->culprit;
+	double gain = 1;
+
+	if (!placement || !placement->samples)
+		return;
+	if (finding->kind == FINDING_FIRST_TOUCH)
+		gain = locality_gain(placement, culprit->to.node,
+				     culprit->home);
+	finding_set_cost(finding, placement, gain * (double)finding->count);
+}
+
+static void add_from_evidence(struct causes *causes, enum finding_kind kind,
+			      struct evidence *evidence)
+{
+	const enum memnode_tracker tracker = finding_types[kind].tracker;
+	const double count = (double)evidence->count;
+	struct finding *finding = add_finding(causes, kind);
+
+	finding->hedged = evidence->hedged > evidence->count / 2;
+	finding->count = evidence->count;
+	finding->bytes = evidence->bytes;
+	finding->total = evidence->total;
+	finding->culprit = evidence_culprit(evidence);
+	if (causes->placement)
+		finding->cause.process = placement_process(
+			causes->placement, finding->culprit.pid);
+	finding->weight = 100 * count / (double)evidence->total *
+			  MIN(count / (double)(FULL_WEIGHT_FACTOR *
+					       min_evidence[tracker]),
+			      1);
+	if (tracker == MEMNODE_TRACKER_ACCESS)
+		weigh_samples(causes, finding);
+	else
+		finding->weight =
+			MIN(finding->weight,
+			    transfer_weight(finding->bytes,
+					    snapshot_length(
+						    causes->report->snapshot)));
+	if (finding->hedged)
+		finding->weight /= 2;
+}
+
+static bool concerns(const struct causes *causes, const struct finding *finding,
+		     pid_t pid)
+{
+	return finding->cause.region && finding->kind != FINDING_NODE_FULL &&
+	       finding->cause.family ==
+		       workloads_family_of(&causes->report->workloads,
+					   causes->placement, pid);
+}
+
+/* The rows know the code at both ends, which the placement does not. */
+static void name_code(const struct causes *causes, struct finding *finding,
+		      const struct evidence *all)
+{
+	struct evidence own = {};
+
+	for_each_item(clue, all->clues, all->nr_clues) {
+		if (clue->culprit.home == finding->cause.home &&
+		    concerns(causes, finding, clue->culprit.pid))
+			evidence_add(&own, clue);
+	}
+	if (own.count && own.count * 2 >= finding->count) {
+		finding->culprit = evidence_culprit(&own);
+		finding->culprit.count = MIN(finding->culprit.count,
+					     finding->count);
+		finding->cause.saw_first_touch = own.hedged <= own.count / 2;
+	}
+	free(own.clues);
+}
+
+/* Takes out the samples of the processes whose placement has another cause. */
+static void drop_explained(struct causes *causes, struct evidence *evidence)
+{
+	struct evidence rest = { .total = evidence->total };
+
+	for_each_item(finding, causes->findings, causes->count)
+		name_code(causes, finding, evidence);
+	for_each_item(clue, evidence->clues, evidence->nr_clues) {
+		if (!id_set_has(&causes->explained, clue->culprit.pid))
+			evidence_add(&rest, clue);
+	}
+	free(evidence->clues);
+	*evidence = rest;
+}
+
+static enum skip_reason detect_in_rows(struct causes *causes,
+				       enum finding_kind kind)
+{
+	const struct report *report = causes->report;
 	const struct section *section =
 		report_section(report, finding_types[kind].tracker);
-	struct findings *findings = &report->findings;
+	const enum skip_reason skipped = why_skipped(report, section, kind);
 	struct evidence evidence = {};
 
-	findings->skipped[kind] = why_skipped(report, section, kind);
-	if (findings->skipped[kind])
-		return;
-
+	if (skipped)
+		return skipped;
 	finding_types[kind].detect(&evidence, report, section);
+	if (kind == FINDING_FIRST_TOUCH && causes->placement)
+		drop_explained(causes, &evidence);
 	/* Live objects and estimates can outnumber the allocations. */
 	evidence.total = MAX(evidence.total, evidence.count);
 	if (reaches_minimums(report, kind, &evidence))
-		findings->items[findings->count++] = finding_new(kind,
-								 &evidence);
+		add_from_evidence(causes, kind, &evidence);
 	free(evidence.clues);
+	return SKIP_NONE;
+}
+
+static enum skip_reason why_placement_fails(const struct report *report,
+					    enum finding_kind kind)
+{
+	const struct placement *placement = report->snapshot->placement;
+
+	if (!placement)
+		return SKIP_NO_PLACEMENT;
+	if (report->query->by_node || query_filters_names(report->query))
+		return SKIP_FILTERED;
+	for (enum placement_part part = 0; part < NR_PLACEMENT_PARTS; part++) {
+		if ((finding_types[kind].parts & BIT(part)) &&
+		    placement->unavailable[part])
+			return SKIP_UNAVAILABLE;
+	}
+	if (kind != FINDING_HUGE_PAGE_SHARING || placement->sampled)
+		return SKIP_NONE;
+	return why_skipped(report, report_section(report, MEMNODE_TRACKER_ACCESS), kind) ?:
+		       SKIP_UNAVAILABLE;
+}
+
+static void set_culprit(struct finding *finding)
+{
+	const struct diagnosis *cause = &finding->cause;
+	const char *comm = cause->process ? cause->process->comm : NULL;
+
+	finding->culprit = (struct culprit){
+		.count = finding->count,
+		.from = { .node = cause->home },
+		.to = { .node = cause->node, .comm = comm },
+		.memory = cause->region ? cause->region->name : NULL,
+		.home = cause->home,
+		.pid = cause->process ? cause->process->pid : 0,
+	};
+	/* As when rows show it: from the full node to the one that was used. */
+	if (finding->kind == FINDING_NODE_FULL) {
+		finding->culprit.from = finding->culprit.to;
+		finding->culprit.to = (struct endpoint){ .node = cause->home };
+	}
+}
+
+static void detect_in_placement(struct causes *causes)
+{
+	const struct report *report = causes->report;
+
+	if (!why_placement_fails(report, FINDING_LEFT_BEHIND))
+		detect_misplaced_memory(causes);
+	if (!why_placement_fails(report, FINDING_NODE_STARVED))
+		detect_starved_node(causes);
+	if (!why_placement_fails(report, FINDING_BALANCING_COST))
+		detect_balancing_cost(causes);
+	if (!why_placement_fails(report, FINDING_REMOTE_DEVICE))
+		detect_remote_devices(causes);
+	for_each_item(finding, causes->findings, causes->count)
+		set_culprit(finding);
+}
+
+static bool is_spill_from(const struct finding *finding, int node)
+{
+	return (finding->kind == FINDING_NODE_FULL ||
+		finding->kind == FINDING_UNEXPLAINED ||
+		(finding->kind == FINDING_SLAB_REUSE && finding->hedged)) &&
+	       finding->culprit.from.node == node;
+}
+
+/* Whether @first must be cured first, and @other is of the same memory. */
+static bool explains(const struct finding *first, const struct finding *other)
+{
+	const struct diagnosis *cause = &first->cause;
+	const bool same_family = cause->family &&
+				 cause->family == other->cause.family;
+
+	if (first == other || (first->hedged && !other->hedged))
+		return false;
+	if (!cause->report)
+		return first->kind == FINDING_NODE_FULL && other->hedged &&
+		       other->kind == FINDING_NODE_FULL &&
+		       is_spill_from(other, first->culprit.from.node);
+
+	switch (first->kind) {
+	case FINDING_NODE_STARVED:
+		return is_spill_from(other, cause->node) ||
+		       (same_family && other->cause.region);
+	case FINDING_NODE_FULL:
+	case FINDING_HUGETLB_POOL:
+		if (!other->cause.report && is_spill_from(other, cause->node))
+			return true;
+		break;
+	case FINDING_THREAD_HOPPING:
+	case FINDING_HUGE_PAGE_SHARING:
+		if (other->kind == FINDING_PING_PONG)
+			return true;
+		break;
+	default:
+		break;
+	}
+	/* Balancing scans in vain for as long as it cannot move the memory. */
+	return same_family && cause->region &&
+	       other->kind == FINDING_BALANCING_COST;
 }
 
 static int heaviest_first(const void *first, const void *second)
@@ -309,10 +572,58 @@ static int heaviest_first(const void *first, const void *second)
 	return COMPARE(b->weight, a->weight) ?: COMPARE(a->kind, b->kind);
 }
 
+static bool is_explained(const struct causes *causes,
+			 const struct finding *finding)
+{
+	for_each_item(other, causes->findings, causes->count) {
+		if (explains(other, finding))
+			return true;
+	}
+	return false;
+}
+
+static void rank(const struct causes *causes, struct findings *findings)
+{
+	for_each_item(finding, causes->findings, causes->count) {
+		if (finding->kind == FINDING_NODE_FULL && causes->placement)
+			finding->full_node = placement_node(
+				causes->placement, finding->culprit.from.node);
+		if (is_explained(causes, finding))
+			free(finding->cause.fix);
+		else
+			*array_push(findings->items,
+				    findings->count) = *finding;
+	}
+	array_sort(findings->items, findings->count, heaviest_first);
+	if (findings->count > MAX_FINDINGS) {
+		findings->omitted = findings->count - MAX_FINDINGS;
+		findings->count = MAX_FINDINGS;
+	}
+}
+
+/* Such as those of a pointer chase, whose loads overwrite their own addresses. */
+static bool lacks_addresses(const struct report *report)
+{
+	const struct section *section = report_section(report,
+						       MEMNODE_TRACKER_ACCESS);
+	uint64_t lost = report->workloads.total.unaddressed;
+	uint64_t all = report->workloads.total.samples;
+
+	if (!all && section) {
+		lost = section->summary.access.address_lost;
+		all = section->summary.access.all.count;
+	}
+	return lost >= MIN_SAMPLES &&
+	       lost >= all / 100 * MAX_UNADDRESSED_PERCENT &&
+	       lost * 2 >= report->workloads.total.addressed;
+}
+
 void findings_collect(struct report *report)
 {
 	const struct query *query = report->query;
 	struct findings *findings = &report->findings;
+	struct causes causes = { report,
+				 .placement = report->snapshot->placement };
 
 	findings->enabled = report->nr_sections && !query->layout &&
 			    !query->lines && !query->live;
@@ -320,12 +631,28 @@ void findings_collect(struct report *report)
 	if (!findings->enabled || report->axis.count < 2)
 		return;
 
-	for (enum finding_kind kind = 0; kind < NR_FINDING_KINDS; kind++)
-		detect(report, kind);
-	qsort(findings->items, findings->count, sizeof(struct finding),
-	      heaviest_first);
-	if (findings->count > MAX_FINDINGS) {
-		findings->omitted = findings->count - MAX_FINDINGS;
-		findings->count = MAX_FINDINGS;
+	detect_in_placement(&causes);
+	for (enum finding_kind kind = 0; kind < NR_FINDING_KINDS; kind++) {
+		const struct finding_type *type = &finding_types[kind];
+		enum skip_reason *skipped = &findings->skipped[kind];
+
+		*skipped = type->detect ? detect_in_rows(&causes, kind) :
+					  why_placement_fails(report, kind);
+		if (type->parts && !why_placement_fails(report, kind))
+			*skipped = SKIP_NONE;
 	}
+	rank(&causes, findings);
+	findings->lack_addresses = lacks_addresses(report);
+	if (findings->lack_addresses && !findings->count)
+		findings->skipped[FINDING_FIRST_TOUCH] = SKIP_UNADDRESSED;
+	free(causes.findings);
+	id_set_free(&causes.explained);
+}
+
+void findings_free(struct findings *findings)
+{
+	for_each_item(finding, findings->items,
+		      findings->count + findings->omitted)
+		free(finding->cause.fix);
+	free(findings->items);
 }

@@ -264,8 +264,11 @@ struct report *report_new(const struct snapshot *snapshot,
 	}
 	if (query_needs(query) & MEMNODE_KEY_DATUM)
 		fill_types(report);
-	if (snapshot->placement)
+	if (snapshot->placement) {
 		workloads_collect(&report->workloads, snapshot->placement);
+		report->balancing = balancing_state_of(
+			snapshot->placement, snapshot_length(snapshot));
+	}
 	findings_collect(report);
 	warnings_collect(report);
 	return report;
@@ -318,6 +321,7 @@ void report_free(struct report *report)
 		free(section->missed);
 	}
 	strings_free(&report->types.problems);
+	findings_free(&report->findings);
 	workloads_free(&report->workloads);
 	layout_free(report->layout);
 	contention_free(&report->contention);

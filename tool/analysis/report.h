@@ -66,6 +66,7 @@ struct report {
 	struct section sections[NR_TRACKERS];
 	size_t nr_sections;
 	struct workloads workloads; /* if the snapshot has a placement */
+	enum balancing_state balancing;
 	struct findings findings;
 	struct strings warnings;
 

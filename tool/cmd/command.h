@@ -46,6 +46,7 @@ struct command {
 	int (*run)(struct options *options);
 };
 
+extern const struct command diagnose_command;
 extern const struct command status_command, stat_command, watch_command;
 extern const struct command where_command, layout_command, lines_command;
 extern const struct command record_command, report_command, diff_command;

@@ -272,9 +272,9 @@ static int export_intervals(struct exporter *exporter)
 
 static int run(struct options *options)
 {
-	struct exporter exporter = {
-		.session = { .options = options, .product = PRODUCT_METRICS }
-	};
+	struct exporter exporter = { .session = { .options = options,
+						  .product = PRODUCT_METRICS,
+						  .repeats = true } };
 	struct error *error = &exporter.session.error;
 	const char *problem = NULL;
 	int status;

@@ -192,7 +192,8 @@ static int run(struct options *options)
 	struct recorder recorder = {
 		.session = { .options = options,
 			     .product = PRODUCT_CAPTURE,
-			     .text_rows = ALL_ROWS },
+			     .text_rows = ALL_ROWS,
+			     .repeats = true },
 	};
 	int ret;
 

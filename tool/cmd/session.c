@@ -14,6 +14,7 @@
 #include "output/json/json.h"
 #include "output/text/text.h"
 #include "source/module/sampler.h"
+#include "source/placement/survey.h"
 #include "source/resctrl/monitor.h"
 #include "source/scope.h"
 #include "util/alloc.h"
@@ -53,7 +54,10 @@ int session_print(struct session *session, const struct report *report,
 		screen_init(&screen, stream);
 		if (!is_first)
 			fputc('\n', stream);
-		text_report(&screen, report);
+		if (session->diagnoses)
+			text_diagnosis(&screen, report);
+		else
+			text_report(&screen, report);
 	}
 	return output_flush(&session->output, error);
 }
@@ -178,6 +182,20 @@ static int check_nodes(const struct query *query, struct error *error)
 	return ret;
 }
 
+/* After the module has failed. Returns -1 unless the run can do without it. */
+static int do_without_module(struct session *session)
+{
+	if (!session->diagnoses || signals_stop())
+		return -1;
+	session->no_module = session->error;
+	client_close(&session->client);
+	session->loop.sources = NULL;
+	session->options->query.trackers = TRACK_ALL;
+	for (enum memnode_tracker i = 0; i < NR_TRACKERS; i++)
+		session->facts.unavailable[i] = session->no_module.text;
+	return 0;
+}
+
 /* Everything that can be found wrong without starting anything. */
 static int prepare(struct session *session, struct hold *hold)
 {
@@ -201,9 +219,10 @@ static int prepare(struct session *session, struct hold *hold)
 
 	signals_catch();
 	session->loop.sources = &client->source;
-	return client_open(client, error) ?:
-		       hold_plan(hold, query, options->trackers_given,
-				 &client->status, &session->facts, error);
+	if (client_open(client, error))
+		return do_without_module(session);
+	return hold_plan(hold, query, options->trackers_given, &client->status,
+			 &session->facts, error);
 }
 
 /* With nothing left to measure, say so in a report, and run no command. */
@@ -221,6 +240,31 @@ static int check_sampling(struct session *session)
 	return error_set(&session->error, "accesses are unavailable: %s", why);
 }
 
+static int start_module(struct session *session, const struct hold *hold)
+{
+	if (!session->loop.sources)
+		return 0;
+	if (client_start(&session->client, hold, &session->facts,
+			 &session->error))
+		return do_without_module(session);
+	return check_sampling(session);
+}
+
+static void add_source(struct session *session, struct source *source)
+{
+	struct source **link = &session->loop.sources;
+
+	while (*link)
+		link = &(*link)->next;
+	*link = source;
+}
+
+/* These views have no findings, and show no placement. */
+static bool takes_placement(const struct query *query)
+{
+	return !query->live && !query->layout && !query->lines;
+}
+
 static int start_tracking(struct session *session)
 {
 	const bool records = session->product == PRODUCT_CAPTURE;
@@ -232,6 +276,7 @@ static int start_tracking(struct session *session)
 		.sampling = &options->sampling,
 		.all_live = session->product == PRODUCT_METRICS,
 		.with_held = records,
+		.with_log = takes_placement(&options->query),
 		.keeps_names = records,
 	};
 
@@ -246,14 +291,14 @@ static int start_tracking(struct session *session)
 	session->facts.subject = session->subject;
 	session->facts.scoped = scope->kind != SCOPE_SYSTEM;
 
-	if (signals_stop() ||
-	    client_start(&session->client, &hold, &session->facts, error) ||
-	    check_sampling(session))
+	if (signals_stop() || start_module(session, &hold))
 		return -1;
 	if (options->bandwidth)
-		session->client.source.next =
-			monitor_open(scope, options->bandwidth_by_thread,
-				     records ? NULL : &options->query);
+		add_source(session,
+			   monitor_open(scope, options->bandwidth_by_thread,
+					records ? NULL : &options->query));
+	if (takes_placement(&options->query))
+		add_source(session, survey_open(scope, session->repeats));
 
 	session->loop.start = monotonic_now();
 	session->end = options->duration ?

@@ -20,11 +20,13 @@ enum session_product {
 	PRODUCT_METRICS,
 };
 
-/* Set the first three members, and leave the rest zero. */
+/* Set the first five members, and leave the rest zero. */
 struct session {
 	struct options *options;
 	enum session_product product;
 	size_t text_rows; /* the default for --top in text */
+	bool repeats; /* it has intervals, and may go on for long */
+	bool diagnoses; /* its text is the short one, and the module optional */
 
 	struct loop loop;
 	struct run_facts facts;
@@ -35,6 +37,7 @@ struct session {
 	char *subject;
 	bool started;
 	struct error error;
+	struct error no_module; /* why it does without */
 };
 
 /* Opens the capture of -i, or else starts tracking and then the command. */

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * stat: one report on a whole run. layout and lines are stat by type and field,
- * with other views of the rows.
+ * with other views of the rows. diagnose is stat with a shorter text, and does
+ * without the module if it must.
  */
 #include <unistd.h>
 
@@ -11,6 +12,7 @@
 
 #define TEXT_ROWS 20
 #define TEXT_LINES 10
+#define DIAGNOSE_TIME (5 * NSEC_PER_SEC)
 #define MEASURE_TITLE "How to sample"
 #define STAT_ONLY_FLAGS "pages", "slab", "by", "columns"
 
@@ -63,6 +65,18 @@ static int run_stat(struct options *options)
 	return run(options, TEXT_ROWS);
 }
 
+static int run_diagnose(struct options *options)
+{
+	struct session session = { options, .text_rows = TEXT_ROWS,
+				   .diagnoses = true };
+
+	if (!options->command && !options->duration)
+		options->duration = DIAGNOSE_TIME;
+	return session_close(&session,
+			     session_open(&session) ?:
+				     session_loop(&session, 0, report));
+}
+
 static int run_by_field(struct options *options, size_t text_rows)
 {
 	struct query *query = &options->query;
@@ -85,6 +99,22 @@ static int run_lines(struct options *options)
 	options->query.lines = true;
 	return run_by_field(options, TEXT_LINES);
 }
+
+const struct command diagnose_command = {
+	.name = "diagnose",
+	.arguments = "[OPTIONS] [-- COMMAND [ARGUMENT...]]",
+	.summary = "what is wrong with a running program's memory, and the fix",
+	.description =
+		"Watch for five seconds, --duration or the life of COMMAND. Then say where the\n"
+		"threads run, where their memory is, what is wrong, and which command cures it.\n"
+		"That command is only printed. Without the module, or root, the answer is hedged.",
+	.option_groups = OPTIONS_MEASURE | OPTIONS_SCOPE | OPTIONS_OUTPUT |
+			 OPTIONS_VERBOSE,
+	.measure_title = MEASURE_TITLE,
+	.refused_flags = (const char *const[]){ "pages", "slab", "access",
+						"ldlat", NULL },
+	.run = run_diagnose,
+};
 
 const struct command stat_command = {
 	.name = "stat",

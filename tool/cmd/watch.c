@@ -309,7 +309,8 @@ static int open_with_every_key(struct session *session)
 
 static int run_watch(struct options *options)
 {
-	struct session session = { options, .text_rows = TEXT_ROWS };
+	struct session session = { options, .text_rows = TEXT_ROWS,
+				   .repeats = true };
 	int ret, status;
 
 	if (!watch_screen_fits(options)) {

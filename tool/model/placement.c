@@ -74,6 +74,15 @@ const char *placement_string(struct placement *placement, const char *text)
 	return copy;
 }
 
+void placement_lacks(struct placement *placement, enum placement_part part,
+		     const char *path, int code)
+{
+	char *why = xformat("cannot read %s: %s", path, strerror(code));
+
+	placement->unavailable[part] = placement_string(placement, why);
+	free(why);
+}
+
 struct node_state *placement_node(const struct placement *placement, int id)
 {
 	for_each_item(node, placement->nodes, placement->nr_nodes) {
@@ -102,6 +111,8 @@ struct process_state *placement_process(const struct placement *placement,
 const struct huge_pool *node_pool(const struct node_state *node,
 				  uint64_t page_size)
 {
+	if (!node)
+		return NULL;
 	for_each_item(pool, node->pools, node->nr_pools) {
 		if (pool->page_size == page_size)
 			return pool;

@@ -47,6 +47,8 @@ struct node_state {
 	struct value total, memory[NR_MEMORY_KINDS]; /* at the window's end */
 	struct value free_at_start, least_free;
 	struct value min_mark, low_mark, high_mark; /* its zones', summed */
+	struct value
+		reserve; /* what user pages leave free: those, and lowmem's */
 	struct value tier; /* lower is faster */
 	struct value latency; /* of reads from its nearest CPUs, by the HMAT */
 	struct value side_cache; /* the size of its memory-side cache */
@@ -57,10 +59,10 @@ struct node_state {
 	struct value busy_time; /* of its CPUs, in the window */
 };
 
-/* Of the whole machine, in the window. Reclaim leaves out that of cgroups. */
+/* Of the whole machine, in the window. */
 enum vm_event {
 	VM_RECLAIMED, /* pages, demotions included */
-	VM_STALLS, /* allocations that had to reclaim */
+	VM_STALLS, /* allocations that had to reclaim, but not for a cgroup */
 	VM_REFAULTS, /* pages of files, needed again soon after reclaim */
 	VM_SWAPPED_OUT,
 	VM_SWAPPED_IN,
@@ -113,7 +115,7 @@ struct cpuset {
  * what was last seen of it.
  */
 struct process_state {
-	pid_t pid;
+	pid_t pid, parent;
 	pid_t leader; /* the topmost of its ancestors with this comm, or itself */
 	const char *comm;
 	bool started, exited; /* within the window */
@@ -154,7 +156,7 @@ struct region_use {
 	uint64_t samples;
 	uint64_t pages; /* distinct ones among them */
 	uint64_t
-		uncached; /* of code: samples beyond what a CPU's cache holds */
+		uncached; /* those outside its hottest pages, which a cache holds */
 };
 
 /*
@@ -181,6 +183,7 @@ struct memory_region {
 	uint64_t hugetlb_size; /* of its pages, if they are from a pool */
 	struct policy policy;
 	bool mapped; /* false for a file that is only read or written */
+	bool evictable; /* such a file's pages can be dropped from the cache */
 	struct value size; /* of a file; of a segment, all that is in memory */
 
 	/* What its users have mapped. */
@@ -265,6 +268,10 @@ extern const char *const placement_part_names[NR_PLACEMENT_PARTS];
 
 /* Returns the placement's one copy of @text, or NULL if that is. */
 const char *placement_string(struct placement *placement, const char *text);
+
+/* Notes that @part is unavailable, as reading @path gave the errno value @code. */
+void placement_lacks(struct placement *placement, enum placement_part part,
+		     const char *path, int code);
 
 /* These return NULL if there is none. */
 struct node_state *placement_node(const struct placement *placement, int id);

@@ -40,6 +40,19 @@ void spread_raise(struct spread *spread, const struct spread *other)
 	}
 }
 
+void spread_scale(struct spread *spread, uint64_t total)
+{
+	const double old = (double)spread_total(spread);
+	struct spread scaled = {};
+
+	for_each_share(share, spread)
+		spread_add(&scaled, share->node,
+			   (uint64_t)((double)share->amount / old *
+				      (double)total));
+	spread_free(spread);
+	*spread = scaled;
+}
+
 uint64_t spread_on(const struct spread *spread, int node)
 {
 	for_each_share(share, spread) {

@@ -27,6 +27,9 @@ void spread_merge(struct spread *spread, const struct spread *other);
 /* Raises each node's amount to @other's, if that is larger. */
 void spread_raise(struct spread *spread, const struct spread *other);
 
+/* Keeps the proportions, and makes the total about @total. */
+void spread_scale(struct spread *spread, uint64_t total);
+
 uint64_t spread_on(const struct spread *spread, int node);
 uint64_t spread_total(const struct spread *spread);
 

@@ -66,6 +66,17 @@ void tasks_of_cgroup(struct id_set *threads, const char *directory)
 	walk_cgroups(directory, add_threads, threads);
 }
 
+static bool add_processes(void *processes, const FTSENT *cgroup)
+{
+	id_set_read(processes, cgroup->fts_path, "cgroup.procs");
+	return true;
+}
+
+void processes_of_cgroup(struct id_set *processes, const char *directory)
+{
+	walk_cgroups(directory, add_processes, processes);
+}
+
 static void add_match(const struct search *search, const FTSENT *cgroup)
 {
 	strings_add(search->paths,

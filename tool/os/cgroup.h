@@ -46,8 +46,9 @@ const char *cgroup_v1_problem(void);
 /* Replaces @error, if cgroup v1 is why there is no v2 cgroup called @name. */
 void cgroup_v1_explain(const char *name, struct error *error);
 
-/* Adds the threads of a cgroup, and of those below it. */
+/* Add the threads or processes of a cgroup, and of those below it. */
 void tasks_of_cgroup(struct id_set *threads, const char *directory);
+void processes_of_cgroup(struct id_set *processes, const char *directory);
 
 /* Starts a walk of @root and the cgroups below, for fts_read(). Never NULL. */
 FTS *cgroup_tree_open(const char *root);

@@ -16,6 +16,7 @@
 #include "util/alloc.h"
 #include "util/file.h"
 #include "util/parse.h"
+#include "util/text.h"
 
 /* The sizes of hugetlb pages on any architecture: 16 KiB to 16 GiB. */
 #define LEAST_HUGE_SHIFT 14U
@@ -114,4 +115,19 @@ int open_file_system(dev_t device)
 	if (search.fd < 0 && search_mounts_of(&search, getpid()))
 		proc_for_each_id("/proc", search_mounts_of, &search);
 	return search.fd;
+}
+
+/* The kernel's own mounts for shared memory are in no process's list. */
+bool device_is_memory(const char *mountinfo, dev_t device)
+{
+	char *number = xformat(" 0:%u ", minor(device));
+	const char *line = mountinfo ? strstr(mountinfo, number) : NULL;
+	const char *type = line ? strstr(line, " - ") : NULL;
+
+	free(number);
+	if (major(device))
+		return false;
+	return !type || starts_with(type, " - tmpfs ") ||
+	       starts_with(type, " - hugetlbfs ") ||
+	       starts_with(type, " - ramfs ");
 }

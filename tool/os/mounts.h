@@ -3,6 +3,7 @@
 #ifndef MEMNODE_OS_MOUNTS_H
 #define MEMNODE_OS_MOUNTS_H
 
+#include <stdbool.h>
 #include <sys/types.h>
 
 /*
@@ -10,5 +11,11 @@
  * process's namespace, or be one of the kernel's own for shared memory.
  */
 int open_file_system(dev_t device);
+
+/*
+ * Whether its files are only in memory, as those of tmpfs are. @mountinfo is the
+ * text of /proc/PID/mountinfo, or NULL.
+ */
+bool device_is_memory(const char *mountinfo, dev_t device);
 
 #endif

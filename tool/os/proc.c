@@ -25,14 +25,14 @@ struct maps_reader {
 	int result; /* lines read, or a negative errno */
 };
 
-void proc_for_each_id(const char *directory,
-		      bool (*visit)(void *context, pid_t id), void *context)
+int proc_for_each_id(const char *directory,
+		     bool (*visit)(void *context, pid_t id), void *context)
 {
 	DIR *entries = opendir(directory);
 	const struct dirent *entry;
 
 	if (!entries)
-		return;
+		return errno;
 	while ((entry = readdir(entries))) {
 		pid_t id = strtol(entry->d_name, NULL, 10);
 
@@ -40,6 +40,7 @@ void proc_for_each_id(const char *directory,
 			break;
 	}
 	closedir(entries);
+	return 0;
 }
 
 void proc_for_each_thread(pid_t pid, bool (*visit)(void *context, pid_t tid),
@@ -84,7 +85,10 @@ bool proc_maps_parse(char *line, struct proc_mapping *mapping)
 	mapping->end = take_number(&line, 16);
 	if (strlen(line) < width)
 		return false;
+	mapping->readable = line[0] == 'r';
+	mapping->writable = line[1] == 'w';
 	mapping->executable = line[2] == 'x';
+	mapping->shared = line[3] == 's';
 	line += width;
 	mapping->offset = take_number(&line, 16);
 	major = take_number(&line, 16);
@@ -177,58 +181,97 @@ int proc_maps_read(pid_t pid, proc_mapping_fn *visit, void *context)
 enum stat_field {
 	STAT_STATE = 3,
 	STAT_PARENT = 4,
+	STAT_FLAGS = 9,
+	STAT_MINOR_FAULTS = 10,
+	STAT_MAJOR_FAULTS = 12,
+	STAT_USER_TIME = 14,
+	STAT_SYSTEM_TIME = 15,
+	STAT_THREADS = 20,
 	STAT_START = 22,
+	STAT_RESIDENT = 24,
+	STAT_CPU = 39,
+	NR_STAT_FIELDS
 };
 
-static uint64_t stat_number(const char *state, enum stat_field wanted)
-{
-	const char *space = state;
-	uint64_t number = 0;
+#define PF_KTHREAD 0x00200000
 
-	for (unsigned int field = STAT_STATE; space && field < wanted; field++)
-		space = strchr(space + 1, ' ');
-	if (space++)
-		parse_digits(&space, UINT64_MAX, &number);
-	return number;
+/* A field that is negative or missing stays 0. */
+static void parse_numbers(const char *state, uint64_t fields[NR_STAT_FIELDS])
+{
+	const char *next = state;
+
+	for (unsigned int field = STAT_PARENT;
+	     field < NR_STAT_FIELDS && (next = strchr(next, ' ')); field++) {
+		next++;
+		parse_digits(&next, UINT64_MAX, &fields[field]);
+	}
 }
 
-/* The name is in parentheses, and may itself contain them. */
-static bool parse_stat(const char *stat, struct task *task)
+/* The name is in parentheses, and may itself contain them. Frees @stat. */
+static bool parse_stat(char *stat, pid_t pid, pid_t tid, struct task *task)
 {
-	const char *open = strchr(stat, '('), *close = strrchr(stat, ')');
-	const char *state;
+	const char *open = stat ? strchr(stat, '(') : NULL;
+	const char *close = stat ? strrchr(stat, ')') : NULL;
+	const bool valid = open && close && close[1] == ' ' && close[2];
+	uint64_t fields[NR_STAT_FIELDS] = {};
 
-	if (!open || !close || close[1] != ' ' || !close[2])
-		return false;
-	snprintf(task->name.comm, sizeof(task->name.comm), "%.*s",
-		 (int)(close - open - 1), open + 1);
-	state = close + 2;
-	task->exited = *state == 'Z' || *state == 'X';
-	task->parent = (pid_t)stat_number(state, STAT_PARENT);
-	task->start = stat_number(state, STAT_START);
-	return true;
+	if (valid) {
+		parse_numbers(close + 2, fields);
+		*task = (struct task){
+			.name = { .pid = pid, .tid = tid },
+			.parent = (pid_t)fields[STAT_PARENT],
+			.start = fields[STAT_START],
+			.exited = close[2] == 'Z' || close[2] == 'X',
+			.running = close[2] == 'R',
+			.in_kernel = fields[STAT_FLAGS] & PF_KTHREAD,
+			.nr_threads = (uint32_t)fields[STAT_THREADS],
+			.last_cpu = fields[STAT_CPU],
+			.resident = fields[STAT_RESIDENT] *
+				    (uint64_t)getpagesize(),
+			.cpu_time = (fields[STAT_USER_TIME] +
+				     fields[STAT_SYSTEM_TIME]) *
+				    task_tick(),
+			.system_time = fields[STAT_SYSTEM_TIME] * task_tick(),
+			.minor_faults = fields[STAT_MINOR_FAULTS],
+			.major_faults = fields[STAT_MAJOR_FAULTS],
+		};
+		snprintf(task->name.comm, sizeof(task->name.comm), "%.*s",
+			 (int)(close - open - 1), open + 1);
+	}
+	free(stat);
+	return valid;
+}
+
+bool task_read_thread(pid_t pid, pid_t tid, struct task *task)
+{
+	return parse_stat(file_read("/proc/%d/task/%d/stat", pid, tid), pid,
+			  tid, task);
+}
+
+bool task_read_process(pid_t pid, struct task *task)
+{
+	return parse_stat(file_read("/proc/%d/stat", pid), pid, 0, task);
 }
 
 bool task_read(pid_t tid, struct task *task)
 {
-	/* /proc/TID/stat would add up all threads of the process. */
-	char *stat = file_read("/proc/%d/task/%d/stat", tid, tid);
 	char *status = file_read("/proc/%d/status", tid);
-	uint64_t pid = 0;
-	bool found = stat && status && parse_stat(stat, task) &&
-		     file_field(status, "\nTgid:", &pid);
+	uint64_t pid;
+	bool found = status && file_field(status, "\nTgid:", &pid) &&
+		     task_read_thread((pid_t)pid, tid, task);
 
-	task->name.tid = tid;
-	task->name.pid = (pid_t)pid;
-	free(stat);
 	free(status);
 	return found;
 }
 
+uint64_t task_tick(void)
+{
+	return NSEC_PER_SEC / (uint64_t)sysconf(_SC_CLK_TCK);
+}
+
 uint64_t task_clock(void)
 {
-	return clock_nanoseconds(CLOCK_BOOTTIME) /
-	       (NSEC_PER_SEC / (uint64_t)sysconf(_SC_CLK_TCK));
+	return clock_nanoseconds(CLOCK_BOOTTIME) / task_tick();
 }
 
 bool id_set_has(const struct id_set *set, pid_t id)

@@ -17,7 +17,7 @@ struct proc_mapping {
 	uint64_t start;
 	uint64_t end;
 	uint64_t offset;
-	bool executable;
+	bool readable, writable, executable, shared;
 	dev_t device;
 	uint64_t inode;
 	const char *path; /* or a name such as "[vdso]", or empty */
@@ -35,6 +35,12 @@ struct task {
 	pid_t parent;
 	uint64_t start; /* by task_clock() */
 	bool exited; /* but not yet reaped */
+	bool running, in_kernel; /* the second for a kernel thread */
+	uint32_t nr_threads;
+	uint64_t last_cpu;
+	uint64_t resident; /* bytes */
+	uint64_t cpu_time, system_time; /* nanoseconds, to a clock tick */
+	uint64_t minor_faults, major_faults;
 };
 
 /* Distinct ids, in the order in which they came. All zeros is an empty one. */
@@ -44,9 +50,12 @@ struct id_set {
 	struct number_set index;
 };
 
-/* Visits the numbered entries of a directory until @visit returns false. */
-void proc_for_each_id(const char *directory,
-		      bool (*visit)(void *context, pid_t id), void *context);
+/*
+ * Visits the numbered entries of a directory, but for 0, until @visit returns
+ * false. Returns 0 or an errno value.
+ */
+int proc_for_each_id(const char *directory,
+		     bool (*visit)(void *context, pid_t id), void *context);
 void proc_for_each_thread(pid_t pid, bool (*visit)(void *context, pid_t tid),
 			  void *context);
 
@@ -65,8 +74,13 @@ char *mapping_name(const char *path);
 /* Returns false if there is no such thread. */
 bool task_read(pid_t tid, struct task *task);
 
-/* Clock ticks since boot. */
+/* The same if its process is known. The second adds up all of its threads. */
+bool task_read_thread(pid_t pid, pid_t tid, struct task *task);
+bool task_read_process(pid_t pid, struct task *task);
+
+/* Clock ticks since boot, and the nanoseconds in one. */
 uint64_t task_clock(void);
+uint64_t task_tick(void);
 
 /* Returns whether @id is new. */
 bool id_set_add(struct id_set *set, pid_t id);

@@ -4,9 +4,12 @@
  * and their advice, and for what a report is about.
  */
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 #include <time.h>
 
+#include "analysis/capacity.h"
+#include "output/causes.h"
 #include "output/format.h"
 #include "output/words.h"
 #include "util/alloc.h"
@@ -176,8 +179,16 @@ static char *describe_slab_reuse(const struct finding *finding)
 
 static char *describe_node_full(const struct finding *finding)
 {
-	return describe_remote(
+	char *text = describe_remote(
 		finding, "went to another node because their own was full");
+
+	if (node_is_full(finding->full_node)) {
+		char *filler = full_node_describe(finding->full_node);
+
+		xappend(&text, ". ", "%s", filler);
+		free(filler);
+	}
+	return text;
 }
 
 static char *describe_unexplained(const struct finding *finding)
@@ -313,7 +324,9 @@ const char *finding_title(const struct finding *finding)
 
 char *finding_sentence(const struct finding *finding)
 {
-	char *text = sentences[finding->kind].describe(finding);
+	char *text = finding->cause.report ?
+			     cause_sentence(finding) :
+			     sentences[finding->kind].describe(finding);
 
 	xappend(&text, "", ".");
 	return text;
@@ -321,9 +334,30 @@ char *finding_sentence(const struct finding *finding)
 
 char *finding_advice(const struct finding *finding)
 {
+	if (finding->cause.report) {
+		char *text = cause_advice(finding);
+
+		xappend(&text, "", ".");
+		return text;
+	}
 	if (finding_is_of_moved_memory(finding))
 		return advise_on_moved_memory(&finding->culprit);
 	return sentences[finding->kind].advise(&finding->culprit);
+}
+
+char *finding_gain(const struct finding *finding)
+{
+	if (isnan(finding->gain))
+		return NULL;
+	return xformat("at most %.*f%% of the CPU time", finding->gain < 9.5,
+		       finding->gain);
+}
+
+const char *findings_none_text(const struct findings *findings)
+{
+	if (findings->lack_addresses)
+		return "Too many samples had no address to judge the accesses.";
+	return "Nothing stands out in what was measured.";
 }
 
 const char *skip_reason_text(enum finding_kind kind, enum skip_reason reason)
@@ -339,6 +373,9 @@ const char *skip_reason_text(enum finding_kind kind, enum skip_reason reason)
 		[SKIP_FEW_SAMPLES] = "too few samples",
 		[SKIP_NO_FIELDS] = "needs --by field, or 'memnodectl lines'",
 		[SKIP_NODE_FILTER] = "--node hides one side",
+		[SKIP_NO_PLACEMENT] = "the capture has no placement",
+		[SKIP_FILTERED] = "a filter hides some of the memory",
+		[SKIP_UNADDRESSED] = "too many samples had no address",
 	};
 
 	if (reason == SKIP_NOT_ASKED)
@@ -357,6 +394,7 @@ char *findings_unmeasured(const struct findings *findings)
 		{ FINDING_SLAB_HANDOFF, "slab objects" },
 		{ FINDING_FIRST_TOUCH, "accesses" },
 		{ FINDING_FALSE_SHARING, "false sharing" },
+		{ FINDING_LEFT_BEHIND, "placement" },
 	};
 	char *list = NULL, *text;
 

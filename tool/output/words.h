@@ -5,8 +5,6 @@
 
 #include "analysis/report.h"
 
-#define NOTHING_STANDS_OUT "Nothing stands out in what was measured."
-
 /**
  * struct label_words - how each format shows one enum label
  * @label: which one
@@ -38,6 +36,9 @@ extern const struct label_words label_words[];
 
 const char *finding_title(const struct finding *finding);
 
+/* What to say if there is no finding. */
+const char *findings_none_text(const struct findings *findings);
+
 /* Why findings of @kind could not be looked for. */
 const char *skip_reason_text(enum finding_kind kind, enum skip_reason reason);
 
@@ -49,6 +50,7 @@ const char *query_no_rows(const struct query *query,
 char *labels_describe(uint32_t labels, const char *separator); /* or NULL */
 char *finding_sentence(const struct finding *finding);
 char *finding_advice(const struct finding *finding);
+char *finding_gain(const struct finding *finding); /* or NULL */
 
 /* What could not be looked for, or NULL if everything was. */
 char *findings_unmeasured(const struct findings *findings);

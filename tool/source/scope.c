@@ -223,6 +223,23 @@ static void list_processes(const struct scope *scope, struct id_set *processes)
 	id_set_free(&threads);
 }
 
+static bool add_process(void *processes, pid_t pid)
+{
+	id_set_add(processes, pid);
+	return true;
+}
+
+int scope_list_processes(const struct scope *scope, struct id_set *processes)
+{
+	if (scope->kind == SCOPE_SYSTEM)
+		return proc_for_each_id("/proc", add_process, processes);
+	if (scope->kind == SCOPE_CGROUP)
+		processes_of_cgroup(processes, scope->cgroup_directory);
+	else
+		list_processes(scope, processes);
+	return 0;
+}
+
 void scope_filter(const struct scope *scope, struct snapshot *snapshot,
 		  struct names *names)
 {

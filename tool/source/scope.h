@@ -4,6 +4,7 @@
 #define MEMNODE_SOURCE_SCOPE_H
 
 #include "model/scope.h"
+#include "os/proc.h"
 #include "util/error.h"
 
 /* Checks that its tasks or its cgroup exist, and fills in the latter's members. */
@@ -14,6 +15,9 @@ char *cgroup_find_directory(const char *name, struct error *error);
 
 /* Whether its cgroup is gone, and no other has taken its path. */
 bool scope_was_removed(const struct scope *scope);
+
+/* Fills an empty set with its processes. Returns 0 or an errno value. */
+int scope_list_processes(const struct scope *scope, struct id_set *processes);
 
 /*
  * Applies a scope to rows that the module counted without one: keeps those of

@@ -33,6 +33,7 @@ void window_free(struct window *window)
 {
 	snapshot_free(&window->snapshot);
 	snapshot_free(&window->held);
+	sample_log_free(&window->log);
 }
 
 uint64_t next_tick(uint64_t start, uint64_t period)

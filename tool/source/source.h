@@ -11,6 +11,7 @@
 #include <stddef.h>
 
 #include "model/recording.h"
+#include "model/sample_log.h"
 #include "util/clock.h"
 #include "util/error.h"
 
@@ -21,6 +22,8 @@
  * struct window - what a run's sources measured in one interval
  * @snapshot: the counts
  * @held: if the hold asks for it, the live rows of all intervals so far
+ * @log: the single samples, if @has_log
+ * @has_log: the module has kept a log of its samples
  * @facts: those of the run, with what the sources add for this interval
  * @is_first: no interval of the run came before it
  * @is_last: none will follow
@@ -31,6 +34,8 @@
 struct window {
 	struct snapshot snapshot;
 	struct snapshot held;
+	struct sample_log log;
+	bool has_log;
 	struct run_facts facts;
 	bool is_first, is_last;
 };

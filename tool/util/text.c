@@ -162,3 +162,41 @@ char *text_shorten(const char *text, size_t width)
 	return xformat("%.*s" ELLIPSIS "%s",
 		       (int)text_prefix(text, room - left), text, tail);
 }
+
+static size_t printable_length(const char *text)
+{
+	size_t length = 0;
+
+	while (text[length] >= ' ' && text[length] <= '~' &&
+	       text[length] != '\'')
+		length++;
+	return length;
+}
+
+/*
+ * sh has no escapes for bytes, so printf makes them. A substitution loses its last
+ * newlines; but the default IFS ends with one, which is all that ${IFS#??} leaves.
+ */
+char *text_shell_word(const char *raw)
+{
+	static const char harmless[] = "0123456789,-";
+	char *word = NULL;
+
+	if (*raw && !raw[strspn(raw, harmless)])
+		return xstrcopy(raw);
+	while (*raw) {
+		size_t length = printable_length(raw);
+
+		if (length)
+			xappend(&word, "", "'%.*s'", (int)length, raw);
+		else if (*raw == '\'')
+			xappend(&word, "", "\\'");
+		else if (*raw == '\n')
+			xappend(&word, "", "\"${IFS#??}\"");
+		else
+			xappend(&word, "", "\"$(printf '\\%03o')\"",
+				(unsigned char)*raw);
+		raw += length ?: 1;
+	}
+	return word ?: xstrcopy("''");
+}

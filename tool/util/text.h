@@ -32,6 +32,9 @@ char *text_printable(const char *raw);
 /* The same for a file: control characters are spelt out, whatever the locale. */
 char *text_plain(const char *raw);
 
+/* Returns a new string of printable ASCII, which sh reads as the one word @raw. */
+char *text_shell_word(const char *raw);
+
 /* The rest take printable text, and measure in terminal columns. */
 size_t text_width(const char *text);
 

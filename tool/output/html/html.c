@@ -137,6 +137,8 @@ static void write_pictures(FILE *file, const struct report *report,
 	json_put(&stream, "kernel", html_name(recording->kernel));
 	json_put(&stream, "date", json_value(recording->wall_time));
 	json_put(&stream, "filters", json_filters(report->query));
+	json_put(&stream, "no_findings",
+		 json_text(findings_none_text(&report->findings)));
 	json_put(&stream, "unmeasured", json_text(unmeasured));
 	json_put(&stream, "causes", json_causes());
 	json_put(&stream, "timeline", json_steps(timeline));

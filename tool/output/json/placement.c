@@ -2,6 +2,7 @@
 /* A report's placement as JSON: nodes, processes, regions, devices and totals. */
 #include <sys/sysmacros.h>
 
+#include "output/causes.h"
 #include "output/json/parts.h"
 
 /* How to show the shares of a spread. */
@@ -98,6 +99,7 @@ static struct json_object *json_node_state(const struct node_state *node)
 		 json_value(node->free_at_start));
 	json_set(object, "least_free_bytes", json_value(node->least_free));
 	json_set(object, "watermarks", marks);
+	json_set(object, "reserve_bytes", json_value(node->reserve));
 	json_set(object, "hugetlb_pools", json_pools(node));
 	json_set(object, "spilled", json_value(node->spilled));
 	json_set(object, "tier", json_value(node->tier));
@@ -240,6 +242,7 @@ static struct json_object *json_process(const struct process_state *process,
 
 	json_set(object, "pid", json_number((uint64_t)process->pid));
 	json_set(object, "comm", json_text(process->comm));
+	json_set(object, "parent", json_number((uint64_t)process->parent));
 	json_set(object, "leader", json_number((uint64_t)process->leader));
 	json_set(object, "started", json_flag(process->started));
 	json_set(object, "exited", json_flag(process->exited));
@@ -290,6 +293,7 @@ static struct json_object *json_uses(const struct memory_region *region)
 		json_set(object, "code", json_flag(use->is_code));
 		json_set(object, "count", json_number(use->samples));
 		json_set(object, "pages", json_number(use->pages));
+		json_set(object, "uncached", json_number(use->uncached));
 		json_push(array, object);
 	}
 	return array;
@@ -502,6 +506,8 @@ struct json_object *json_placement(const struct report *report)
 	set_part(object, "nodes", nodes, placement->unavailable[PART_NODES]);
 	json_set(object, "events", json_events(placement));
 	json_set(object, "settings", json_settings(&placement->settings));
+	json_set(object, "balancing",
+		 json_text(balancing_state_names[report->balancing]));
 	json_set(object, "samples", json_sampled(placement));
 	set_processes(object, placement, &report->workloads);
 	set_part(object, "devices", devices,

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A report as JSON: its findings, summaries and rows. */
+#include <math.h>
+
 #include "output/bandwidth.h"
 #include "output/json/json.h"
 #include "output/json/parts.h"
@@ -9,7 +11,7 @@ static struct json_object *json_endpoint(const struct endpoint *endpoint)
 {
 	struct json_object *object = json_new_object();
 
-	json_set(object, "node", json_number((uint64_t)endpoint->node));
+	json_set(object, "node", json_node(endpoint->node));
 	json_set(object, "function", json_text(endpoint->function));
 	json_set(object, "comm", json_text(endpoint->comm));
 	json_set(object, "field", json_text(endpoint->field));
@@ -27,8 +29,40 @@ static struct json_object *json_culprit(const struct finding *finding)
 	json_set(object, "to", json_endpoint(&culprit->to));
 	json_set(object, "home",
 		 json_known((uint64_t)culprit->home,
-			    finding->kind == FINDING_FIRST_TOUCH));
+			    finding->kind == FINDING_FIRST_TOUCH ||
+				    finding->cause.region));
 	return object;
+}
+
+static struct json_object *json_percent(double percent)
+{
+	return isnan(percent) ? NULL :
+				json_spelt(percent, figure_of("%.2f", percent));
+}
+
+/* A family goes by its leader. */
+static void set_whom(struct json_object *object, const struct finding *finding)
+{
+	const struct diagnosis *cause = &finding->cause;
+	const struct process_state *process = cause->family ?
+						      cause->family->first :
+						      cause->process;
+	const struct memory_region *region = cause->region;
+	const struct culprit *culprit = &finding->culprit;
+	const pid_t pid = process ? process->pid : culprit->pid;
+	const bool by_user = finding->kind == FINDING_FIRST_TOUCH;
+
+	json_set(object, "pid", json_known((uint64_t)pid, pid));
+	json_set(object, "comm",
+		 json_text(process ? process->comm :
+			   by_user ? culprit->to.comm :
+				     culprit->from.comm));
+	json_set(object, "cgroup",
+		 json_text(cause->process ? cause->process->cgroup : NULL));
+	json_set(object, "path",
+		 json_text(region && region->device ? region->name : NULL));
+	json_set(object, "device",
+		 json_text(cause->device ? cause->device->name : NULL));
 }
 
 struct json_object *json_finding(const struct finding *finding)
@@ -38,9 +72,7 @@ struct json_object *json_finding(const struct finding *finding)
 
 	json_set(object, "kind", json_text(type->name));
 	json_set(object, "section", json_text(trackers[type->tracker].name));
-	json_set(object, "weight",
-		 json_spelt(finding->weight,
-			    figure_of("%.2f", finding->weight)));
+	json_set(object, "weight", json_percent(finding->weight));
 	json_set(object, "hedged", json_flag(finding->hedged));
 	json_set(object, "count", json_number(finding->count));
 	json_set(object, "bytes", json_known(finding->bytes, finding->bytes));
@@ -49,6 +81,10 @@ struct json_object *json_finding(const struct finding *finding)
 	json_set(object, "title", json_text(finding_title(finding)));
 	json_set(object, "text", json_taking(finding_sentence(finding)));
 	json_set(object, "advice", json_taking(finding_advice(finding)));
+	set_whom(object, finding);
+	json_set(object, "fix", json_text(finding->cause.fix));
+	json_set(object, "cpu_share", json_percent(finding->cpu_share));
+	json_set(object, "gain_at_most", json_percent(finding->gain));
 	return object;
 }
 

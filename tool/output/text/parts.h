@@ -6,12 +6,25 @@
 #include "analysis/report.h"
 #include "output/listing.h"
 
+enum finding_detail {
+	FINDING_TITLE,
+	FINDING_EVIDENCE,
+	FINDING_ADVICE, /* with the gain and the fix */
+};
+
+void text_finding(const struct screen *screen, const struct finding *finding,
+		  size_t rank, size_t indent, enum finding_detail detail);
+
 /* With @terse, only the findings' sentences, and so perhaps nothing. */
 void text_findings(const struct screen *screen, const struct findings *findings,
 		   bool terse);
 
 /* A few lines on where the scope runs and its memory is, if that was taken. */
 void text_placement(const struct screen *screen, const struct report *report);
+
+/* Its table alone, with at most @limit nodes. */
+void text_nodes(const struct screen *screen, const struct report *report,
+		size_t limit);
 
 /* Says what follows from having one node, or nodes without memory or CPUs. */
 void text_topology_notes(const struct screen *screen,

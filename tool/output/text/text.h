@@ -9,6 +9,7 @@
 #include "output/screen.h"
 
 void text_report(const struct screen *screen, const struct report *report);
+void text_diagnosis(const struct screen *screen, const struct report *report);
 void text_diff(const struct screen *screen,
 	       const struct comparison *comparison);
 void text_where(const struct screen *screen, const struct topology *topology,

@@ -99,7 +99,10 @@ static void draw_verdict(const struct tui *tui, int y)
 		return;
 	}
 	if (!findings->count) {
-		terminal_put(y, 1, STYLE_GOOD, NOTHING_STANDS_OUT);
+		terminal_put(y, 1,
+			     findings->lack_addresses ? STYLE_PLAIN :
+							STYLE_GOOD,
+			     findings_none_text(findings));
 		return;
 	}
 	x = put_raw(y, 1, STYLE_ALERT,

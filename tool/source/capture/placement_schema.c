@@ -123,6 +123,7 @@ static const struct schema irq_schema = SCHEMA(device_irq, device_irq_fields);
 	F(min_mark,			NUMBER,		20, LAST), \
 	F(low_mark,			NUMBER,		21, LAST), \
 	F(high_mark,			NUMBER,		22, LAST), \
+	F(reserve,			NUMBER,		27, LAST), \
 	F(tier,				NUMBER,		23, LAST), \
 	F(latency,			NUMBER,		24, LAST), \
 	F(side_cache,			NUMBER,		25, LAST), \
@@ -138,6 +139,7 @@ const struct schema node_state_schema = SCHEMA(node_state, node_state_fields);
 #define OF struct process_state
 #define PROCESS_FIELDS(F) \
 	F(pid,				INTEGER,	16, KEY), \
+	F(parent,			INTEGER,	34, LAST), \
 	F(leader,			INTEGER,	17, LAST), \
 	F(comm,				TEXT,		18, LAST), \
 	F(started,			INTEGER,	19, FIRST), \
@@ -186,6 +188,7 @@ const struct schema process_schema = SCHEMA(process_state, process_state_fields)
 	F(policy.mode,			INTEGER,	23, LAST, POLICY_MODES), \
 	F(policy.nodes,			TEXT,		24, LAST_IF(region_has_policy)), \
 	F(mapped,			INTEGER,	 4, LAST), \
+	F(evictable,			INTEGER,	15, LAST), \
 	F(size,				NUMBER,		 5, LAST), \
 	F(bytes,			SPREAD,		 6, LAST_IF(is_mapped)), \
 	F(bytes_at_start,		SPREAD,		 7, FIRST), \

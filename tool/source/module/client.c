@@ -68,7 +68,9 @@ static int read_samples(struct client *client, struct error *error)
 {
 	struct naming *naming = &client->naming;
 	struct snapshot batch = {};
-	struct decoder decoder = { .names = &naming->names, .batch = &batch };
+	struct decoder decoder = { .names = &naming->names,
+				   .batch = &batch,
+				   .log = &client->log };
 	int ret;
 
 	if (!client->drain_period)
@@ -300,6 +302,10 @@ static int read_hold(struct source *source, struct window *window,
 	if (client->drain_period && add_accesses(client, snapshot, error))
 		return -1;
 
+	window->log = client->log;
+	window->has_log = hold->with_log && window->facts.sampling.frequency;
+	client->log = (struct sample_log){};
+
 	naming_resolve(naming, hold, snapshot);
 	if (hold->with_held)
 		naming_resolve(naming, hold, &window->held);
@@ -354,6 +360,7 @@ void client_close(struct client *client)
 		close(client->source.fd);
 	row_table_free(&client->backlog);
 	row_table_free(&client->samples);
+	sample_log_free(&client->log);
 	baseline_free(&client->baseline);
 	naming_close(&client->naming);
 	free(client->status.coverage.paths);

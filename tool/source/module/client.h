@@ -31,6 +31,8 @@ struct client {
 	/* If accesses are being sampled. */
 	uint64_t drain_period; /* nanoseconds; else 0 */
 	struct row_table samples; /* drained in this window */
+	struct sample_log
+		log; /* the same samples singly, if the hold has that */
 	bool samples_need_names; /* one refers to a record not yet read */
 	bool samples_joined; /* with the allocations of pages */
 };

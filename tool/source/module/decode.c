@@ -4,6 +4,7 @@
  * by hand.
  */
 #include <stdlib.h>
+#include <string.h>
 
 #include "model/schema.h"
 #include "resolve/symbols/function_name.h"
@@ -51,6 +52,7 @@ static enum mnl_attr_data_type types[MEMNODE_A_MAX + 1] = {
 	[MEMNODE_A_FREQUENCY] = MNL_TYPE_U32,
 	[MEMNODE_A_SCOPED] = MNL_TYPE_FLAG,
 	[MEMNODE_A_LAST_TIME] = MNL_TYPE_U64,
+	[MEMNODE_A_LOG] = MNL_TYPE_BINARY,
 };
 
 static const struct attr_policy policy = { types, ARRAY_SIZE(types) };
@@ -293,11 +295,34 @@ static bool decode_datum(const struct attrs *attrs, void *data)
 	return true;
 }
 
+static bool decode_log(struct sample_log *log, const struct attrs *attrs)
+{
+	const struct nlattr *attr = attrs->last[MEMNODE_A_LOG];
+	const char *next = mnl_attr_get_payload(attr);
+	size_t size = mnl_attr_get_payload_len(attr);
+	struct logged_sample entry = { .cpu_node = (int)U32(CPU_NODE) };
+
+	if (U32(CPU_NODE) >= MAX_NODES || size % sizeof(entry.sample))
+		return false;
+	log->dropped += U64(COUNT);
+	for (const char *end = next + size; next < end;
+	     next += sizeof(entry.sample)) {
+		memcpy(&entry.sample, next, sizeof(entry.sample));
+		if (entry.sample.code_home >= MAX_NODES ||
+		    entry.sample.data_home >= MAX_NODES)
+			return false;
+		sample_log_add(log, &entry);
+	}
+	return true;
+}
+
 static bool decode_access(struct decoder *decoder, const struct attrs *attrs)
 {
 	struct access access;
 	struct row row;
 
+	if (HAS(LOG))
+		return !decoder->log || decode_log(decoder->log, attrs);
 	row_init(&row, &access, decoder->names);
 	if (!HAS(COUNT) ||
 	    !decode_fields(&access_schema, &row, attrs, decoder->names) ||

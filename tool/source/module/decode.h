@@ -3,6 +3,7 @@
 #ifndef MEMNODE_SOURCE_MODULE_DECODE_H
 #define MEMNODE_SOURCE_MODULE_DECODE_H
 
+#include "model/sample_log.h"
 #include "model/snapshot.h"
 
 struct decoder {
@@ -12,6 +13,7 @@ struct decoder {
 	struct snapshot *snapshot; /* filled by WINDOW and ROW_GET */
 	uint64_t mark; /* set by WINDOW */
 	struct snapshot *batch; /* ACCESS_GET adds rows, not named or merged */
+	struct sample_log *log; /* and adds to this, unless it is NULL */
 	uint32_t source_flags, access_rows; /* set by SAMPLE */
 };
 

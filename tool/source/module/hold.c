@@ -117,6 +117,8 @@ int hold_plan(struct hold *hold, struct query *query, bool named,
 					 status->version, key->name);
 	}
 
+	if (!(status->keys & MEMNODE_KEY_SAMPLE_LOG))
+		hold->with_log = false;
 	hold->layout = query->layout;
 	hold_plan_borrowing(hold, status);
 	return 0;

@@ -208,7 +208,9 @@ int module_hold(struct module *module, const struct hold *hold,
 	struct exchange exchange = {};
 
 	mnl_attr_put_u32(request, MEMNODE_A_TRACKERS, hold->trackers);
-	mnl_attr_put_u32(request, MEMNODE_A_KEYS, hold->keys);
+	mnl_attr_put_u32(request, MEMNODE_A_KEYS,
+			 hold->keys |
+				 (hold->with_log ? MEMNODE_KEY_SAMPLE_LOG : 0));
 	mnl_attr_put(request, MEMNODE_A_NOTIFY, 0, "");
 	put_scope(request, hold->scope);
 	if (netlink_exchange(&module->netlink, &exchange))

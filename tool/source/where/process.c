@@ -8,6 +8,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -38,6 +39,12 @@ static void add_vma(struct vmas *vmas, char *line)
 		.end = mapping.end,
 		.name = xstrcopy(mapping.path[0] ? mapping.path : "[anon]"),
 		.has_file = mapping.device,
+		.accessible = mapping.readable || mapping.writable ||
+			      mapping.executable,
+		.writable = mapping.writable,
+		.shared = mapping.shared,
+		.device = mapping.device,
+		.inode = mapping.inode,
 	};
 }
 
@@ -51,6 +58,8 @@ static void read_counts(struct vma *vma, const char *line, uint64_t page_size)
 	unit = kib * 1024 / page_size;
 	vma->counted = true;
 	vma->anonymous_pages = anonymous * unit;
+	vma->hugetlb_size = unit > 1 ? kib * 1024 : 0;
+	vma->policy = strchr(line, ' ') ? strchr(line, ' ') + 1 : NULL;
 	vma->mapped_elsewhere = strstr(line, " mapmax=");
 
 	while ((line = strstr(line, " N"))) {
@@ -64,7 +73,7 @@ static void read_counts(struct vma *vma, const char *line, uint64_t page_size)
 }
 
 /* Both files are in the order of addresses. */
-static int count_vmas(struct vmas *vmas, uint64_t page_size)
+int vmas_count(struct vmas *vmas, uint64_t page_size)
 {
 	char *text = file_read("/proc/%d/numa_maps", vmas->tid);
 	size_t next = 0;
@@ -80,7 +89,7 @@ static int count_vmas(struct vmas *vmas, uint64_t page_size)
 		if (next < vmas->count && vmas->items[next].start == start)
 			read_counts(&vmas->items[next++], line, page_size);
 	}
-	free(text);
+	vmas->numa_maps = text;
 	return 0;
 }
 
@@ -105,13 +114,20 @@ static bool try_thread(void *context, pid_t tid)
 	return !vmas->count;
 }
 
-int vmas_read(pid_t pid, uint64_t page_size, struct vmas *vmas)
+int vmas_list(pid_t pid, struct vmas *vmas)
 {
 	int code = list_vmas(vmas, pid);
 
 	if (!code && !vmas->count)
 		proc_for_each_thread(pid, try_thread, vmas);
-	return vmas->count ? count_vmas(vmas, page_size) : code;
+	return code;
+}
+
+int vmas_read(pid_t pid, uint64_t page_size, struct vmas *vmas)
+{
+	int code = vmas_list(pid, vmas);
+
+	return vmas->count ? vmas_count(vmas, page_size) : code;
 }
 
 void vmas_free(struct vmas *vmas)
@@ -121,6 +137,7 @@ void vmas_free(struct vmas *vmas)
 		spread_free(&vmas->items[i].mapped);
 	}
 	free(vmas->items);
+	free(vmas->numa_maps);
 }
 
 struct walker {
@@ -202,20 +219,40 @@ static struct page_info describe_page(struct walker *walker, uint64_t address,
 	return page;
 }
 
-static int walk_batch(struct walker *walker, uint64_t start, size_t count)
+/* Reads the entries of pagemap, with one call for each run of adjacent pages. */
+static int read_entries(const struct walker *walker, const uint64_t *addresses,
+			uint64_t *entries, size_t count)
+{
+	const uint64_t page_size = walker->walk->page_size;
+
+	for (size_t first = 0, end = 1; first < count; first = end++) {
+		while (end < count &&
+		       addresses[end] == addresses[end - 1] + page_size)
+			end++;
+		if (pread(walker->pagemap, &entries[first],
+			  (end - first) * sizeof(*entries),
+			  (off_t)(addresses[first] / page_size *
+				  sizeof(*entries))) < 0)
+			return errno;
+	}
+	return 0;
+}
+
+static int walk_batch(struct walker *walker, const uint64_t *addresses,
+		      size_t count)
 {
 	const struct page_walk *walk = walker->walk;
 	unsigned long present[BATCH_PAGES];
 	uint64_t entries[BATCH_PAGES] = {};
 	int statuses[BATCH_PAGES] = {};
+	int code = read_entries(walker, addresses, entries, count);
 	size_t nr_present = 0;
 
-	if (pread(walker->pagemap, entries, count * sizeof(*entries),
-		  (off_t)(start / walk->page_size * sizeof(*entries))) < 0)
-		return errno;
+	if (code)
+		return code;
 	for (size_t i = 0; i < count; i++) {
 		if (entries[i] & ENTRY_PRESENT)
-			present[nr_present++] = start + i * walk->page_size;
+			present[nr_present++] = addresses[i];
 	}
 	/* With no nodes to move them to, this only asks. */
 	if (nr_present && syscall(SYS_move_pages, walk->tid, nr_present,
@@ -224,34 +261,61 @@ static int walk_batch(struct walker *walker, uint64_t start, size_t count)
 
 	for (size_t i = 0, asked = 0; i < count && !walker->stopped; i++) {
 		int status = entries[i] & ENTRY_PRESENT ? statuses[asked++] : 0;
-		struct page_info page =
-			describe_page(walker, start + i * walk->page_size,
-				      entries[i], status);
+		struct page_info page = describe_page(walker, addresses[i],
+						      entries[i], status);
 
 		walker->stopped = !walk->visit(&page, walk->context);
 	}
 	return 0;
 }
 
-int page_walk(const struct page_walk *walk, uint64_t start, uint64_t end)
+static int walker_open(struct walker *walker, const struct page_walk *walk)
 {
 	char *path = xformat("/proc/%d/pagemap", walk->tid);
-	struct walker walker = {
+	int code;
+
+	*walker = (struct walker){
 		.walk = walk,
 		.pagemap = open(path, O_RDONLY | O_CLOEXEC),
 		.block = UINT64_MAX,
 	};
-	int code = walker.pagemap < 0 ? errno : 0;
-
+	code = walker->pagemap < 0 ? errno : 0;
 	free(path);
-	while (!code && start < end && !walker.stopped) {
-		uint64_t left = (end - start) / walk->page_size;
-		size_t count = left < BATCH_PAGES ? left : BATCH_PAGES;
+	return code;
+}
 
-		code = walk_batch(&walker, start, count);
-		start += count * walk->page_size;
+int page_walk(const struct page_walk *walk, uint64_t start, uint64_t end)
+{
+	uint64_t addresses[BATCH_PAGES];
+	struct walker walker;
+	int code = walker_open(&walker, walk);
+
+	if (code)
+		return code;
+	while (!code && start < end && !walker.stopped) {
+		size_t count = 0;
+
+		for (; start < end && count < BATCH_PAGES;
+		     start += walk->page_size)
+			addresses[count++] = start;
+		code = walk_batch(&walker, addresses, count);
 	}
-	if (walker.pagemap >= 0)
-		close(walker.pagemap);
+	close(walker.pagemap);
+	return code;
+}
+
+int page_walk_at(const struct page_walk *walk, const uint64_t *addresses,
+		 size_t count)
+{
+	struct walker walker;
+	int code = walker_open(&walker, walk);
+
+	if (code)
+		return code;
+	for (size_t done = 0; !code && done < count && !walker.stopped;
+	     done += BATCH_PAGES)
+		code = walk_batch(&walker, addresses + done,
+				  MIN(count - done, BATCH_PAGES));
+	close(walker.pagemap);
 	return code;
 }

@@ -13,11 +13,17 @@ struct vma {
 	uint64_t start, end;
 	char *name;
 	bool has_file;
+	bool accessible, writable, shared;
+	dev_t device;
+	uint64_t inode;
 
 	/* False if the mapping changed while it was being read. */
 	bool counted;
 	struct spread mapped;
 	uint64_t anonymous_pages;
+	uint64_t
+		hugetlb_size; /* of its pages in bytes, if it has some of a pool */
+	const char *policy; /* the rest of its line, from the policy on */
 	bool mapped_elsewhere; /* some pages have other mappings too */
 };
 
@@ -25,6 +31,7 @@ struct vmas {
 	pid_t tid; /* a running thread, as the leader may have exited */
 	struct vma *items;
 	size_t count;
+	char *numa_maps; /* the text that the policies are in */
 };
 
 /*
@@ -33,6 +40,10 @@ struct vmas {
  */
 int vmas_read(pid_t pid, uint64_t page_size, struct vmas *vmas);
 void vmas_free(struct vmas *vmas);
+
+/* The two steps of vmas_read(). Only the second walks page tables. */
+int vmas_list(pid_t pid, struct vmas *vmas);
+int vmas_count(struct vmas *vmas, uint64_t page_size);
 
 struct page_info {
 	struct page_place place;
@@ -50,7 +61,9 @@ struct page_walk {
 	void *context;
 };
 
-/* Returns 0 or an errno value. */
+/* Visit a range, or the pages at some addresses. Return 0 or an errno value. */
 int page_walk(const struct page_walk *walk, uint64_t start, uint64_t end);
+int page_walk_at(const struct page_walk *walk, const uint64_t *addresses,
+		 size_t count);
 
 #endif

@@ -26,18 +26,18 @@ function drawFinding(finding) {
 		finding.fix && [html("p", {}, html("b", {}, "Fix:")), html("pre", { class: "name fix" }, finding.fix)]);
 }
 
-function drawVerdict(report) {
+function drawVerdict(report, pictures) {
 	if (!report.findings)
 		return note("None are looked for under --live.");
 	if (report.findings.length)
 		return report.findings.map(drawFinding);
 	return Object.keys(SECTIONS).some(section => isMeasured(report, section)) &&
-		html("div", { class: "card finding good" }, "Nothing stands out in what was measured.");
+		html("div", { class: "card finding good" }, pictures.no_findings);
 }
 
 function drawFindings(report, pictures) {
 	return html("div", { class: "stack" },
-		drawVerdict(report),
+		drawVerdict(report, pictures),
 		report.findings_omitted > 0 && note(`Not shown: ${plural(report.findings_omitted, "lighter finding")}.`),
 		report.nodes.length === 1 && note("This machine has only one node, so nothing can cross."),
 		pictures.unmeasured && note(pictures.unmeasured),
