@@ -690,16 +690,23 @@ static void report_case(struct causes *causes, struct misplacement *found)
 	cause->bytes_moved = found->stake.bytes_at_start -
 			     MIN(found->stake.bytes_at_start,
 				 found->stake.bytes);
+	for_each_item(pid, found->patient.pids.ids, found->patient.pids.count)
+		id_set_add(&causes->explained, *pid);
 	set_stakes(causes, finding, found);
 	find_cure(cause, found);
 }
 
-/* Where one node has all users, "first touch" would be the wrong name. */
+/*
+ * Where one node has all users, "first touch" would be the wrong name; unless the
+ * window saw the program start and touch its memory elsewhere.
+ */
 static void note_explained(struct causes *causes, const struct verdict *verdict)
 {
 	const struct memory_region *region = verdict->region;
 	uint64_t remote = 0;
 
+	if (verdict->kind == FINDING_LEFT_BEHIND && verdict->process->started)
+		return;
 	for_each_item(use, region->uses, region->nr_uses) {
 		if (!use->is_code && use->home != use->cpu_node)
 			remote += use->samples;
