@@ -2,14 +2,7 @@
 // Each node's memory by kind, and where each family of processes runs and has
 // its memory.
 
-const MEMORY_KINDS = {
-	anonymous: { title: "Anonymous", hue: "remote" },
-	cache: { title: "Cache", hue: "incidental" },
-	shared: { title: "Shared", hue: "moved" },
-	slab: { title: "Slab", hue: "cross" },
-	hugetlb: { title: "Hugetlb", hue: "good" },
-	free: { title: "Free", hue: "local" },
-};
+const MEMORY_KINDS = ["anonymous", "cache", "shared", "slab", "hugetlb", "free"];
 
 function numberHeadings(texts) {
 	return texts.map(text => html("th", { class: "number" }, text));
@@ -25,8 +18,7 @@ function drawNodeMemory(node) {
 
 	return html("tr", {}, html("td", { class: "number" }, node.node),
 		html("td", { class: "number" }, size(node.memory_bytes)),
-		Object.entries(MEMORY_KINDS).map(([kind, { hue }]) =>
-			drawAmount(size(node.memory[kind]), node.memory[kind], node.memory_bytes, hue)));
+		MEMORY_KINDS.map(kind => drawAmount(size(node.memory[kind]), node.memory[kind], node.memory_bytes, "local")));
 }
 
 // Memory on a node where the family did not run is drawn as remote.
@@ -45,7 +37,7 @@ function drawFamily(family) {
 	});
 
 	if (family.swapped_bytes)
-		lines.push(["swap", html("td", {}), drawAmount(size(family.swapped_bytes), family.swapped_bytes, allBytes, "cross")]);
+		lines.push(["swap", html("td", {}), drawAmount(size(family.swapped_bytes), family.swapped_bytes, allBytes, "local")]);
 	if (!lines.length)
 		lines.push(["-"]);
 	return lines.map(([node, ...cells], i) => html("tr", {},
@@ -64,7 +56,7 @@ function drawPlacement({ placement }) {
 
 	return placement && html("div", { class: "stack" },
 		part("Memory of each node",
-			numberHeadings(["Node", "Total", ...Object.values(MEMORY_KINDS).map(kind => kind.title)]),
+			numberHeadings(["Node", "Total", ...MEMORY_KINDS]),
 			placement.nodes?.map(drawNodeMemory), placement.unavailable.nodes),
 		part("Processes, the busiest first",
 			[html("th", {}, "Process"), numberHeadings(["Node", "CPU time", "Memory"])],
