@@ -34,6 +34,9 @@ void detect_starved_node(struct causes *causes);
 void detect_balancing_cost(struct causes *causes);
 void detect_remote_devices(struct causes *causes);
 
+/* Moves the findings that no other explains to @findings, the heaviest first. */
+void rank_findings(const struct causes *causes, struct findings *findings);
+
 /* The processes that a cure acts on, and what they have. */
 struct patient {
 	const struct placement *placement;

@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Runs the detectors, turns evidence that is large enough into findings, leaves
- * out those that another explains, and ranks the rest. A new kind needs a detector, an entry in the table below, and
- * its text in output/.
+ * Runs the detectors, and turns evidence that is large enough into findings. A
+ * new kind needs a detector, an entry in the table below, and its text in output/.
  */
 #include "analysis/findings.h"
 
@@ -521,86 +520,6 @@ static void detect_in_placement(struct causes *causes)
 		set_culprit(finding);
 }
 
-static bool is_spill_from(const struct finding *finding, int node)
-{
-	return (finding->kind == FINDING_NODE_FULL ||
-		finding->kind == FINDING_UNEXPLAINED ||
-		(finding->kind == FINDING_SLAB_REUSE && finding->hedged)) &&
-	       finding->culprit.from.node == node;
-}
-
-/* Whether @first must be cured first, and @other is of the same memory. */
-static bool explains(const struct finding *first, const struct finding *other)
-{
-	const struct diagnosis *cause = &first->cause;
-	const bool same_family = cause->family &&
-				 cause->family == other->cause.family;
-
-	if (first == other || (first->hedged && !other->hedged))
-		return false;
-	if (!cause->report)
-		return first->kind == FINDING_NODE_FULL && other->hedged &&
-		       other->kind == FINDING_NODE_FULL &&
-		       is_spill_from(other, first->culprit.from.node);
-
-	switch (first->kind) {
-	case FINDING_NODE_STARVED:
-		return is_spill_from(other, cause->node) ||
-		       (same_family && other->cause.region);
-	case FINDING_NODE_FULL:
-	case FINDING_HUGETLB_POOL:
-		if (!other->cause.report && is_spill_from(other, cause->node))
-			return true;
-		break;
-	case FINDING_THREAD_HOPPING:
-	case FINDING_HUGE_PAGE_SHARING:
-		if (other->kind == FINDING_PING_PONG)
-			return true;
-		break;
-	default:
-		break;
-	}
-	/* Balancing scans in vain for as long as it cannot move the memory. */
-	return same_family && cause->region &&
-	       other->kind == FINDING_BALANCING_COST;
-}
-
-static int heaviest_first(const void *first, const void *second)
-{
-	const struct finding *a = first, *b = second;
-
-	return COMPARE(b->weight, a->weight) ?: COMPARE(a->kind, b->kind);
-}
-
-static bool is_explained(const struct causes *causes,
-			 const struct finding *finding)
-{
-	for_each_item(other, causes->findings, causes->count) {
-		if (explains(other, finding))
-			return true;
-	}
-	return false;
-}
-
-static void rank(const struct causes *causes, struct findings *findings)
-{
-	for_each_item(finding, causes->findings, causes->count) {
-		if (finding->kind == FINDING_NODE_FULL && causes->placement)
-			finding->full_node = placement_node(
-				causes->placement, finding->culprit.from.node);
-		if (is_explained(causes, finding))
-			free(finding->cause.fix);
-		else
-			*array_push(findings->items,
-				    findings->count) = *finding;
-	}
-	array_sort(findings->items, findings->count, heaviest_first);
-	if (findings->count > MAX_FINDINGS) {
-		findings->omitted = findings->count - MAX_FINDINGS;
-		findings->count = MAX_FINDINGS;
-	}
-}
-
 /* Such as those of a pointer chase, whose loads overwrite their own addresses. */
 static bool lacks_addresses(const struct report *report)
 {
@@ -641,7 +560,7 @@ void findings_collect(struct report *report)
 		if (type->parts && !why_placement_fails(report, kind))
 			*skipped = SKIP_NONE;
 	}
-	rank(&causes, findings);
+	rank_findings(&causes, findings);
 	findings->lack_addresses = lacks_addresses(report);
 	if (findings->lack_addresses && !findings->count)
 		findings->skipped[FINDING_FIRST_TOUCH] = SKIP_UNADDRESSED;
