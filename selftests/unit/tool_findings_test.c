@@ -17,34 +17,6 @@
 #define IN_A_HOLE U32(FLAGS, MEMNODE_ORIGIN_F_FOREIGN_PREDECESSOR)
 #define UNMAPPED (MEMNODE_ROW_F_TEARDOWN | MEMNODE_ROW_F_UNMAPPED)
 
-#define EXPECT_KINDS(flags, expected) EXPECT_STREQ(expected, kinds(m, flags))
-
-/* The findings' kinds in order, each with a "?" if it is hedged. */
-static const char *kinds(struct machine *m, const char *flags)
-{
-	static char list[256];
-	struct json_object *findings;
-
-	machine_json(m, flags);
-	findings = json_object_object_get(m->json, "findings");
-	list[0] = '\0';
-	for (size_t i = 0; i < json_object_array_length(findings); i++) {
-		struct json_object *one = json_object_array_get_idx(findings,
-								    i);
-		size_t used = strlen(list);
-
-		snprintf(list + used, sizeof(list) - used, "%s%s%s",
-			 i ? " " : "",
-			 json_object_get_string(
-				 json_object_object_get(one, "kind")),
-			 json_object_get_boolean(
-				 json_object_object_get(one, "hedged")) ?
-				 "?" :
-				 "");
-	}
-	return list;
-}
-
 static uint64_t frame(struct machine *m, const char *function)
 {
 	return DESCRIBE(m, FRAME_GET, STR(NAME, function));

@@ -8,7 +8,7 @@
 /* In all of these, @node may be NULL: nothing is known of it, and it has nothing. */
 static inline bool node_has_cpus(const struct node_state *node)
 {
-	return node && node->nr_cpus;
+	return node && node->nr_cpus && node->cpus;
 }
 
 /* What it can give to user pages without reclaiming. */

@@ -43,6 +43,8 @@ struct patient {
 	uint64_t window; /* nanoseconds */
 	const struct process_state *process; /* the busiest */
 	struct id_set pids;
+	const struct memory_region **regions;
+	size_t nr_regions;
 	struct spread bytes, ran_on;
 };
 
@@ -53,6 +55,8 @@ void patient_add(struct patient *patient, pid_t pid);
 void patient_add_family(struct patient *patient);
 void patient_measure(struct patient *patient);
 void patient_free(struct patient *patient);
+
+bool patient_uses_device_on(const struct patient *patient, int node);
 
 /*
  * Each of these gives @cause its cure and fix, and returns true; or notes the
@@ -69,8 +73,8 @@ bool cure_by_growing_pool(struct diagnosis *cause,
 			  const struct patient *patient,
 			  const struct node_set *homes, uint64_t page_size,
 			  uint64_t bytes);
-bool cure_by_eviction(struct diagnosis *cause,
-		      const struct memory_region *file);
+bool cure_by_eviction(struct diagnosis *cause, const struct patient *patient,
+		      const struct memory_region *file, uint64_t bytes);
 
 /* These two relieve @cause->node, with the help of @cause->home. */
 bool cure_by_widening_cpuset(struct diagnosis *cause,

@@ -13,6 +13,7 @@ static bool threads_are_cheaper(const struct misplacement *found)
 				      found->top.home);
 
 	return found->has_unmapped_part ||
+	       patient_uses_device_on(&found->patient, found->top.home) ||
 	       found->stake.bytes >= (pinned ? VERY_MANY_BYTES : MANY_BYTES);
 }
 
@@ -29,6 +30,12 @@ static bool move_threads(struct diagnosis *cause,
 		is_share(spread_on(&patient->bytes, cause->home) + unmapped,
 			 spread_total(&patient->bytes) + unmapped, 50)) &&
 	       cure_by_moving_threads(cause, patient, cause->home);
+}
+
+static bool evict(struct diagnosis *cause, const struct misplacement *found)
+{
+	return cure_by_eviction(cause, &found->patient, found->top.region,
+				found->stake.bytes);
 }
 
 static void move_either(struct diagnosis *cause,
@@ -52,8 +59,7 @@ static void cure_slow_tier(struct diagnosis *cause,
 	if (found->top.on_one_node && found->top.region->mapped &&
 	    cure_by_moving_pages(cause, &found->patient, &found->homes))
 		return;
-	if (!found->top.region->mapped &&
-	    cure_by_eviction(cause, found->top.region))
+	if (!found->top.region->mapped && evict(cause, found))
 		return;
 	if (cause->obstacle != OBSTACLE_EXITED && balancing.type &&
 	    !(balancing.number & BALANCING_TIERING) &&
@@ -74,6 +80,22 @@ static void cure_hopping(struct diagnosis *cause,
 		cure_by_moving_threads(cause, &found->patient, cause->home);
 }
 
+/* No move of pages reaches a file that is not mapped. */
+static void cure_confinement(struct diagnosis *cause,
+			     const struct misplacement *found)
+{
+	const bool mapped = found->top.region->mapped;
+
+	if (cause->confinement == CONFINED_BY_CPUSET &&
+	    cure_by_cpuset(cause, &found->patient, &found->homes)) {
+		if (!mapped)
+			evict(cause, found);
+		return;
+	}
+	if (!move_threads(cause, found) && found->top.on_one_node && mapped)
+		cure_by_moving_pages(cause, &found->patient, &found->homes);
+}
+
 void choose_cure(struct diagnosis *cause, const struct misplacement *found)
 {
 	const struct patient *patient = &found->patient;
@@ -81,11 +103,7 @@ void choose_cure(struct diagnosis *cause, const struct misplacement *found)
 
 	switch (found->top.kind) {
 	case FINDING_BOUND_AWAY:
-		if (cause->confinement == CONFINED_BY_CPUSET &&
-		    cure_by_cpuset(cause, patient, &found->homes))
-			return;
-		if (!move_threads(cause, found) && found->top.on_one_node)
-			cure_by_moving_pages(cause, patient, &found->homes);
+		cure_confinement(cause, found);
 		return;
 	case FINDING_HUGETLB_POOL:
 		if (!cure_by_growing_pool(cause, patient, &found->homes,
@@ -105,7 +123,7 @@ void choose_cure(struct diagnosis *cause, const struct misplacement *found)
 	default:
 		if (region->mapped)
 			move_either(cause, found);
-		else if (!cure_by_eviction(cause, region))
+		else if (!evict(cause, found))
 			move_threads(cause, found);
 	}
 }

@@ -43,34 +43,47 @@ void patient_add_family(struct patient *patient)
 	}
 }
 
-static bool has_region(const struct patient *patient,
-		       const struct memory_region *region)
+static bool is_among_users(const struct patient *patient, const pid_t *users,
+			   size_t count)
 {
-	for_each_item(pid, region->users, region->nr_users) {
+	for_each_item(pid, users, count) {
 		if (id_set_has(&patient->pids, *pid))
 			return true;
 	}
 	return false;
 }
 
-#define for_each_own_region(region, patient)                 \
-	for_each_item(region, (patient)->placement->regions, \
-		      (patient)->placement->nr_regions)      \
-		if (has_region(patient, region))
+bool patient_uses_device_on(const struct patient *patient, int node)
+{
+	const struct placement *placement = patient->placement;
+
+	for_each_item(device, placement->devices, placement->nr_devices) {
+		if (device->node == node &&
+		    is_among_users(patient, device->users, device->nr_users))
+			return true;
+	}
+	return false;
+}
 
 void patient_measure(struct patient *patient)
 {
+	const struct placement *placement = patient->placement;
+
 	for_each_item(pid, patient->pids.ids, patient->pids.count)
-		spread_merge(
-			&patient->ran_on,
-			&placement_process(patient->placement, *pid)->ran_on);
-	for_each_own_region(region, patient)
+		spread_merge(&patient->ran_on,
+			     &placement_process(placement, *pid)->ran_on);
+	for_each_item(region, placement->regions, placement->nr_regions) {
+		if (!is_among_users(patient, region->users, region->nr_users))
+			continue;
+		*array_push(patient->regions, patient->nr_regions) = region;
 		spread_merge(&patient->bytes, &region->bytes);
+	}
 }
 
 void patient_free(struct patient *patient)
 {
 	id_set_free(&patient->pids);
+	free(patient->regions);
 	spread_free(&patient->bytes);
 	spread_free(&patient->ran_on);
 }
@@ -194,25 +207,54 @@ static uint64_t bytes_to_move(const struct patient *patient,
 {
 	uint64_t sum = 0;
 
-	for_each_own_region(region, patient) sum +=
-		region->hugetlb_size ? 0 : bytes_on(&region->bytes, homes);
+	for_each_item(region, patient->regions, patient->nr_regions) {
+		if (!(*region)->hugetlb_size)
+			sum += bytes_on(&(*region)->bytes, homes);
+	}
 	return sum;
 }
 
-/* migratepages moves all that a process maps, also what others use at home. */
+static bool has_user_on(const struct placement *placement,
+			const struct memory_region *region,
+			const struct node_set *nodes)
+{
+	for_each_item(pid, region->users, region->nr_users) {
+		const struct process_state *user = placement_process(placement,
+								     *pid);
+
+		if (user && node_set_has(nodes, spread_top(&user->ran_on)))
+			return true;
+	}
+	return false;
+}
+
+/*
+ * migratepages moves all that a process maps, also what others use at home.
+ * Without samples, this goes by the sizes.
+ */
 static bool moving_would_hurt(const struct patient *patient,
 			      const struct node_set *homes, int to)
 {
+	const struct placement *placement = patient->placement;
 	uint64_t gained = 0, lost = 0;
 
-	for_each_own_region(region, patient)
-	{
+	for (size_t i = 0; i < patient->nr_regions; i++) {
+		const struct memory_region *region = patient->regions[i];
+
+		if (!placement->sampled && region->kind != REGION_FILE &&
+		    has_user_on(placement, region, homes))
+			lost += bytes_on(&region->bytes, homes);
+		else if (!placement->sampled)
+			gained += bytes_on(&region->bytes, homes);
 		for_each_item(use, region->uses, region->nr_uses) {
+			const int local = local_memory_of(placement,
+							  use->cpu_node);
+
 			if (!node_set_has(homes, use->home))
 				continue;
-			if (use->cpu_node == use->home)
+			if (local == use->home)
 				lost += use->uncached;
-			else if (use->cpu_node == to)
+			else if (local == to)
 				gained += use->uncached;
 		}
 	}
@@ -265,8 +307,8 @@ static bool has_idle_cpus(const struct patient *patient,
 /* Whether a policy or a pool keeps a notable part of its memory off @node. */
 static bool is_held_elsewhere(const struct patient *patient, int node)
 {
-	for_each_own_region(region, patient)
-	{
+	for (size_t i = 0; i < patient->nr_regions; i++) {
+		const struct memory_region *region = patient->regions[i];
 		const uint64_t away = spread_total(&region->bytes) -
 				      spread_on(&region->bytes, node);
 
@@ -279,6 +321,20 @@ static bool is_held_elsewhere(const struct patient *patient, int node)
 	return false;
 }
 
+/* Memory on a node without CPUs, such as HBM or a GPU's, is there on purpose. */
+static struct node_set other_homes(const struct patient *patient, int node)
+{
+	struct node_set others = {};
+
+	for_each_share(share, &patient->bytes) {
+		if (share->node != node &&
+		    node_has_cpus(
+			    placement_node(patient->placement, share->node)))
+			node_set_add(&others, share->node);
+	}
+	return others;
+}
+
 /* The rest of their memory follows them, or it would be left behind in turn. */
 bool cure_by_moving_threads(struct diagnosis *cause,
 			    const struct patient *patient, int node)
@@ -286,9 +342,9 @@ bool cure_by_moving_threads(struct diagnosis *cause,
 	const struct node_state *target = placement_node(patient->placement,
 							 node);
 	const struct cpuset *cpuset = &patient->process->cpuset;
-	const uint64_t rest = spread_total(&patient->bytes) -
-			      spread_on(&patient->bytes, node);
-	struct node_set others = {};
+	const struct node_set others = other_homes(patient, node);
+	const uint64_t rest = bytes_on(&patient->bytes, &others);
+	const int now = spread_top(&patient->ran_on);
 	char *taskset, *cpus;
 
 	if (!is_alive(patient))
@@ -300,6 +356,8 @@ bool cure_by_moving_threads(struct diagnosis *cause,
 		return refuse(cause, OBSTACLE_CPUSET);
 	if (is_held_elsewhere(patient, node))
 		return refuse(cause, OBSTACLE_POLICY);
+	if (now != node && patient_uses_device_on(patient, now))
+		return refuse(cause, OBSTACLE_DEVICE);
 	if (rest >= NOTABLE_BYTES && !has_room(patient, node, rest))
 		return refuse(cause, OBSTACLE_NO_ROOM);
 
@@ -308,10 +366,6 @@ bool cure_by_moving_threads(struct diagnosis *cause,
 	add_for_each_pid(cause, patient, taskset, "");
 	free(taskset);
 	free(cpus);
-	for_each_share(share, &patient->bytes) {
-		if (share->node != node)
-			node_set_add(&others, share->node);
-	}
 	if (rest >= NOTABLE_BYTES)
 		add_migration(cause, patient, &others, node);
 	cause->cure = CURE_MOVE_THREADS;
@@ -345,18 +399,48 @@ static bool runs_only_on(const struct cpuset *cpuset, int node)
 	return only;
 }
 
-/* Other tasks of the cpuset may run on its other nodes, and then keep those. */
+/* In cgroup v2, cpuset.mems may be set above, where it binds other cgroups too. */
+static bool has_own_cpuset(const struct process_state *process)
+{
+	const char *directory = process->cpuset.directory;
+	const size_t length = strlen(process->cgroup ?: "");
+
+	return !process->cpuset.migrates ||
+	       (length && strlen(directory) >= length &&
+		!strcmp(directory + strlen(directory) - length,
+			process->cgroup));
+}
+
+/* Whether all tasks of the cpuset run on @node, and would fit there. */
+static bool can_do_with(const struct patient *patient, int node)
+{
+	const struct placement *placement = patient->placement;
+	const struct cpuset *cpuset = &patient->process->cpuset;
+	uint64_t size = spread_total(&patient->bytes) +
+			patient->process->swapped.number -
+			spread_on(&patient->bytes, node);
+
+	for_each_item(other, placement->processes, placement->nr_processes) {
+		if (other->cpuset.directory == cpuset->directory &&
+		    !other->exited && !id_set_has(&patient->pids, other->pid))
+			size += other->resident;
+	}
+	return has_own_cpuset(patient->process) && runs_only_on(cpuset, node) &&
+	       has_room(patient, node, size);
+}
+
 bool cure_by_cpuset(struct diagnosis *cause, const struct patient *patient,
 		    const struct node_set *homes)
 {
 	const struct cpuset *cpuset = &patient->process->cpuset;
-	const bool only = runs_only_on(cpuset, cause->node);
+	bool only;
 
 	if (!cpuset->directory || !list_has(cpuset->parent_mems, cause->node))
 		return refuse(cause, OBSTACLE_CPUSET);
 	if (!has_room(patient, cause->node, bytes_on(&patient->bytes, homes)))
 		return refuse(cause, OBSTACLE_NO_ROOM);
 
+	only = can_do_with(patient, cause->node);
 	add_cpuset_change(cause, cpuset, cause->node, only);
 	if (!(only && cpuset->migrates) && is_alive(patient))
 		add_migration(cause, patient, homes, cause->node);
@@ -369,15 +453,12 @@ bool cure_by_widening_cpuset(struct diagnosis *cause,
 {
 	const struct process_state *process = patient->process;
 	const struct cpuset *cpuset = &process->cpuset;
-	const uint64_t size = spread_total(&patient->bytes) +
-			      process->swapped.number;
 
 	if (!cpuset->directory || !list_has(cpuset->parent_mems, cause->home))
 		return refuse(cause, OBSTACLE_CPUSET);
 	add_cpuset_change(cause, cpuset, cause->home,
 			  !process->exited && cpuset->migrates &&
-				  runs_only_on(cpuset, cause->home) &&
-				  has_room(patient, cause->home, size));
+				  can_do_with(patient, cause->home));
 	return true;
 }
 
@@ -452,18 +533,21 @@ bool cure_by_moving_pool(struct diagnosis *cause, const struct patient *patient)
 }
 
 /* Dirty pages would stay, so they are written first. */
-bool cure_by_eviction(struct diagnosis *cause, const struct memory_region *file)
+bool cure_by_eviction(struct diagnosis *cause, const struct patient *patient,
+		      const struct memory_region *file, uint64_t bytes)
 {
 	char *path;
 
 	if (!file->evictable || !file->handle || file->handle[0] != '/')
 		return refuse(cause, OBSTACLE_NOT_EVICTABLE);
+	if (!has_room(patient, cause->node, bytes))
+		return refuse(cause, OBSTACLE_NO_ROOM);
 	path = text_shell_word(file->handle);
 	add_command(cause,
 		    "sync %s && dd if=%s iflag=nocache count=0 status=none",
 		    path, path);
 	free(path);
-	cause->cure = CURE_EVICT;
+	cause->cure = cause->cure ?: CURE_EVICT;
 	return true;
 }
 

@@ -209,16 +209,26 @@ static bool is_victim(const struct causes *causes,
 		is_frequent(causes, process->major_faults, MIN_SWAP_RATE));
 }
 
+/* Rather than a bystander's binding: the node's busiest process could go elsewhere. */
+static bool is_zone_reclaim(const struct placement *placement,
+			    const struct suspect *suspect,
+			    enum pressure pressure)
+{
+	return placement->settings.zone_reclaim_mode.number &&
+	       pressure < PRESSURE_SWAPS && suspect->roomy &&
+	       suspect->process &&
+	       !examine(placement, suspect->process, pressure).process;
+}
+
 static struct suspect find_starvation(const struct causes *causes,
 				      enum pressure pressure)
 {
 	const struct placement *placement = causes->placement;
 	const struct suspect confined = find_confined(placement, pressure);
-	struct suspect suspect;
+	struct suspect suspect = find_full_node(causes);
 
-	if (confined.process)
+	if (confined.process && !is_zone_reclaim(placement, &suspect, pressure))
 		return confined;
-	suspect = find_full_node(causes);
 	if (!suspect.roomy)
 		return (struct suspect){};
 	if (placement->settings.zone_reclaim_mode.number &&

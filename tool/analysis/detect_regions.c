@@ -156,6 +156,9 @@ static bool absorbs(const struct misplacement *strong,
 	if (!strong->raised || strong->top.family != weak->top.family ||
 	    strong->top.node != weak->top.node || strong->top.kind == kind ||
 	    strong->top.kind == FINDING_REMOTE_FILE ||
+	    strong->top.kind == FINDING_HUGE_PAGE_SHARING ||
+	    strong->top.kind == FINDING_FIRST_TOUCH ||
+	    !strong->top.region->mapped ||
 	    (strong->doubt && weak->raised && !weak->doubt))
 		return false;
 	return kind == FINDING_LEFT_BEHIND ||
@@ -233,6 +236,7 @@ static void report_case(struct causes *causes, struct misplacement *found)
 	cause->region = top->region;
 	cause->node = top->node;
 	cause->home = top->home;
+	cause->on_several_nodes = !top->on_one_node;
 	cause->confinement = top->confinement;
 	cause->doubt = found->doubt;
 	cause->region_bytes = top->stake.bytes;

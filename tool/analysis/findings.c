@@ -320,7 +320,8 @@ double transfer_weight(uint64_t bytes, uint64_t window)
 void finding_set_cost(struct finding *finding,
 		      const struct placement *placement, double saved)
 {
-	const double all = (double)MAX(placement->samples, finding->count);
+	const double all = (double)(MAX(placement->samples, finding->count) ?:
+									      1);
 
 	finding->weight = 100 * saved / all;
 	if (!placement->timed)
@@ -401,10 +402,11 @@ static void add_from_evidence(struct causes *causes, enum finding_kind kind,
 static bool concerns(const struct causes *causes, const struct finding *finding,
 		     pid_t pid)
 {
+	const struct process_state *process =
+		placement_process(causes->placement, pid);
+
 	return finding->cause.region && finding->kind != FINDING_NODE_FULL &&
-	       finding->cause.family ==
-		       workloads_family_of(&causes->report->workloads,
-					   causes->placement, pid);
+	       process && process->leader == finding->cause.process->leader;
 }
 
 /* The rows know the code at both ends, which the placement does not. */

@@ -126,6 +126,7 @@ enum obstacle {
 	OBSTACLE_SHARED,
 	OBSTACLE_NOT_EVICTABLE,
 	OBSTACLE_REPINNED,
+	OBSTACLE_DEVICE,
 };
 
 /* What the placement says of a finding. One from rows has at most @process. */
@@ -142,6 +143,7 @@ struct diagnosis {
 	const char *bound_to; /* for a starved node: the process's nodes */
 	enum pressure pressure;
 	enum doubt doubt;
+	bool on_several_nodes; /* the threads run, and @node is only the first */
 	bool by_code; /* instructions are remote, rather than data */
 	bool saw_first_touch; /* and the culprit names it */
 	bool users_away; /* from the device */

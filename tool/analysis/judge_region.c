@@ -57,12 +57,17 @@ static void prefer_readers(const struct memory_region *file,
 
 /* A policy that includes the users' node is a choice, and so is faster memory. */
 static bool is_away(const struct placement *placement,
-		    const struct verdict *verdict, int local, int home)
+		    const struct verdict *verdict, int cpu_node, int home)
 {
 	const struct policy *policy = &verdict->region->policy;
+	const int local = local_memory_of(placement, cpu_node);
 	const int tier = compare_tiers(placement, home, local);
 
 	if (home == local || home == NO_NODE || tier < 0)
+		return false;
+	/* A node without memory may have several that are equally near. */
+	if (local != cpu_node && !tier &&
+	    !locality_gain(placement, cpu_node, home))
 		return false;
 	if (!list_has(policy->nodes, home))
 		return true;
@@ -86,6 +91,32 @@ static void weigh_use(const struct placement *placement,
 	}
 }
 
+/*
+ * Only samples show where a file is that nobody maps. It has at least the pages
+ * that they hit, and at most all that those nodes have cached.
+ */
+static uint64_t estimate_cached(const struct placement *placement,
+				const struct verdict *verdict)
+{
+	const struct memory_region *file = verdict->region;
+	const uint64_t by_share = (uint64_t)((double)file->size.number *
+					     (double)verdict->stake.samples /
+					     (double)verdict->all_samples);
+	uint64_t pages = 0, cached = 0;
+
+	for_each_item(use, file->uses, file->nr_uses)
+		pages += node_set_has(&verdict->homes, use->home) ? use->pages :
+								    0;
+	for_each_item(node, placement->nodes, placement->nr_nodes) {
+		if (node_set_has(&verdict->homes, node->id))
+			cached += node->memory[MEMORY_CACHE].number +
+				  node->memory[MEMORY_SHARED].number;
+	}
+	if (!file->size.type)
+		return pages * placement->settings.page_size.number;
+	return cached ? MIN(by_share, cached) : by_share;
+}
+
 static void weigh(const struct placement *placement, struct verdict *verdict)
 {
 	const struct memory_region *region = verdict->region;
@@ -96,7 +127,7 @@ static void weigh(const struct placement *placement, struct verdict *verdict)
 		const int local = local_memory_of(placement, use->cpu_node);
 
 		verdict->all_samples += use->is_code ? 0 : use->samples;
-		if (!is_away(placement, verdict, local, use->home) ||
+		if (!is_away(placement, verdict, use->cpu_node, use->home) ||
 		    (verdict->on_one_node && local != verdict->node))
 			continue;
 		weigh_use(placement, use, stake);
@@ -105,7 +136,8 @@ static void weigh(const struct placement *placement, struct verdict *verdict)
 			node_set_add(&verdict->homes, use->home);
 	}
 	for_each_share(share, &region->bytes) {
-		if (!is_away(placement, verdict, verdict->node, share->node))
+		if (!is_away(placement, verdict, verdict->cpu_node,
+			     share->node))
 			continue;
 		stake->bytes += share->amount;
 		stake->bytes_at_start += spread_on(&region->bytes_at_start,
@@ -113,21 +145,21 @@ static void weigh(const struct placement *placement, struct verdict *verdict)
 		spread_add(&by_bytes, share->node, share->amount);
 		node_set_add(&verdict->homes, share->node);
 	}
-	/* Only samples show where a file is that nobody maps. */
 	if (!region->mapped && verdict->all_samples)
-		stake->bytes = (uint64_t)((double)region->size.number *
-					  (double)stake->samples /
-					  (double)verdict->all_samples);
+		stake->bytes = estimate_cached(placement, verdict);
 	verdict->home = spread_top(by_samples.count ? &by_samples : &by_bytes);
 	spread_free(&by_samples);
 	spread_free(&by_bytes);
 }
 
+/* Among many nodes none has a large share, so each is set against the first. */
 static bool allows_a_user(const struct placement *placement, const char *nodes,
 			  const struct spread *users)
 {
+	const uint64_t most = spread_on(users, spread_top(users));
+
 	for_each_share(share, users) {
-		if (is_share(share->amount, spread_total(users),
+		if (is_share(share->amount, most + share->amount,
 			     100 - ONE_NODE_PERCENT) &&
 		    list_has(nodes, local_memory_of(placement, share->node)))
 			return true;
@@ -276,6 +308,18 @@ static enum finding_kind find_cause(const struct placement *placement,
 	return NR_FINDING_KINDS;
 }
 
+static bool are_local_to(const struct placement *placement,
+			 const struct spread *users, int node)
+{
+	uint64_t local = 0;
+
+	for_each_share(share, users) {
+		if (local_memory_of(placement, share->node) == node)
+			local += share->amount;
+	}
+	return is_share(local, spread_total(users), ONE_NODE_PERCENT);
+}
+
 struct verdict judge_region(const struct causes *causes,
 			    const struct memory_region *region)
 {
@@ -286,14 +330,14 @@ struct verdict judge_region(const struct causes *causes,
 	find_users(causes, &verdict, &users);
 	if (region->kind == REGION_FILE)
 		prefer_readers(region, &users);
-	verdict.node = local_memory_of(placement, spread_top(&users));
+	verdict.cpu_node = spread_top(&users);
+	verdict.node = local_memory_of(placement, verdict.cpu_node);
 	if (verdict.process && verdict.node != NO_NODE) {
 		verdict.family = workloads_family_of(&causes->report->workloads,
 						     placement,
 						     verdict.process->pid);
-		verdict.on_one_node =
-			is_share(spread_on(&users, spread_top(&users)),
-				 spread_total(&users), ONE_NODE_PERCENT);
+		verdict.on_one_node = are_local_to(placement, &users,
+						   verdict.node);
 		weigh(placement, &verdict);
 		verdict.kind = find_cause(placement, &verdict, &users);
 	}

@@ -28,6 +28,7 @@ struct verdict {
 	enum finding_kind kind; /* NR_FINDING_KINDS for none */
 	enum confinement confinement;
 	int node, home; /* local for the users, and the main other one */
+	int cpu_node; /* where they run the most; @node, unless it has no memory */
 	bool on_one_node;
 	struct node_set homes;
 	struct stake stake;

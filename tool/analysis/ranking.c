@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Leaves out the findings that another explains, and ranks the rest. */
+#include <string.h>
+
 #include "analysis/causes.h"
 
 static bool is_spill_from(const struct finding *finding, int node)
@@ -8,6 +10,22 @@ static bool is_spill_from(const struct finding *finding, int node)
 		finding->kind == FINDING_UNEXPLAINED ||
 		(finding->kind == FINDING_SLAB_REUSE && finding->hedged)) &&
 	       finding->culprit.from.node == node;
+}
+
+/* Such as each disk of an array, or a device on the node that the memory is on. */
+static bool repeats_advice(const struct finding *first,
+			   const struct finding *device)
+{
+	const struct diagnosis *a = &first->cause, *b = &device->cause;
+
+	if (device->kind != FINDING_REMOTE_DEVICE || !b->users_away ||
+	    a->family != b->family || a->home != b->home ||
+	    strcmp(a->fix ?: "", b->fix ?: "") != 0)
+		return false;
+	if (first->kind != FINDING_REMOTE_DEVICE)
+		return a->fix;
+	return a->users_away && (COMPARE(first->weight, device->weight) ?:
+					 COMPARE(device, first)) > 0;
 }
 
 /* Whether @first must be cured first, and @other is of the same memory. */
@@ -23,6 +41,9 @@ static bool explains(const struct finding *first, const struct finding *other)
 		return first->kind == FINDING_NODE_FULL && other->hedged &&
 		       other->kind == FINDING_NODE_FULL &&
 		       is_spill_from(other, first->culprit.from.node);
+
+	if (repeats_advice(first, other))
+		return true;
 
 	switch (first->kind) {
 	case FINDING_NODE_STARVED:

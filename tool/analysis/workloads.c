@@ -16,7 +16,7 @@ struct grouping {
 
 static uint64_t by_family(const struct process_state *process)
 {
-	return (uint64_t)process->leader + 1;
+	return (uint64_t)(uint32_t)process->leader + 1;
 }
 
 /* A placement has one copy of each string. */

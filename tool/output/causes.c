@@ -101,17 +101,36 @@ static void add_region(char **text, const struct diagnosis *cause)
 		xappend(text, " ", "(the shared buffers)");
 }
 
+static void add_nodes(char **text, const struct spread *ran_on)
+{
+	struct node_set nodes = {};
+	char *list;
+
+	for_each_share(share, ran_on) {
+		if (share->amount >= spread_on(ran_on, spread_top(ran_on)) / 20)
+			node_set_add(&nodes, share->node);
+	}
+	list = node_set_text(&nodes);
+	xappend(text, " ", "nodes %s", list ?: "unknown");
+	free(list);
+}
+
 /* Such as "dd (12) runs on node 1. 8.0 GiB of its heap lies on node 0". */
 static char *begin_with_places(const struct diagnosis *cause)
 {
+	const struct spread *ran_on = &cause->family->ran_on;
 	const bool is_estimate = cause->region->estimated ||
 				 !cause->region->mapped;
 	char *text = NULL;
 
 	add_subject(&text, cause);
-	xappend(&text, " ", "%s on node %d. %s%s of",
-		cause->family->ran_on.count ? "runs" : "last ran", cause->node,
-		is_estimate ? "About " : "",
+	xappend(&text, " ", "%s on", ran_on->count ? "runs" : "last ran");
+	if (cause->on_several_nodes)
+		add_nodes(&text,
+			  ran_on->count ? ran_on : &cause->family->threads);
+	else
+		xappend(&text, " ", "node %d", cause->node);
+	xappend(&text, ". ", "%s%s of", is_estimate ? "About " : "",
 		cause->region_bytes ? BYTES(cause->region_bytes) : "Some");
 	add_region(&text, cause);
 	xappend(&text, " ", "%s on node %d",
@@ -212,7 +231,8 @@ static void add_confinement(char **text, const struct diagnosis *cause,
 
 	if (cause->confinement == CONFINED_BY_POLICY)
 		xappend(text, " ", "its memory policy is %s:%s",
-			policy_mode_names[policy->mode], policy->nodes);
+			policy_mode_names[policy->mode] ?: "unknown",
+			policy->nodes);
 	else if (cpuset->directory)
 		xappend(text, " ", "its cpuset %s has cpuset.mems=%s",
 			cpuset->directory, cpuset->mems);
@@ -309,20 +329,6 @@ static char *describe_slow_tier(const struct finding *finding)
 	add_use(&text, finding);
 	add_balancing(&text, finding);
 	return text;
-}
-
-static void add_nodes(char **text, const struct spread *ran_on)
-{
-	struct node_set nodes = {};
-	char *list;
-
-	for_each_share(share, ran_on) {
-		if (share->amount >= spread_total(ran_on) / 20)
-			node_set_add(&nodes, share->node);
-	}
-	list = node_set_text(&nodes);
-	xappend(text, " ", "nodes %s", list ?: "unknown");
-	free(list);
 }
 
 static char *describe_huge_page_sharing(const struct finding *finding)
@@ -613,6 +619,8 @@ char *cause_advice(const struct finding *finding)
 			"the file cannot be dropped from the cache",
 		[OBSTACLE_REPINNED] =
 			"the program itself, or a daemon such as numad, keeps changing the threads' CPU affinity",
+		[OBSTACLE_DEVICE] =
+			"it also uses a busy device on the node where it runs",
 	};
 	const struct diagnosis *cause = &finding->cause;
 	char *text;

@@ -24,6 +24,9 @@
 #define EXPECT_JSON(pointer, expected) \
 	EXPECT_STREQ(expected, json_at(m, pointer))
 
+#define EXPECT_KINDS(flags, expected) \
+	EXPECT_STREQ(expected, finding_kinds(m, flags))
+
 #define EXPECT_TEXT(words)              \
 	EXPECT_TRUE(text_has(m, words)) \
 	TH_LOG("no '%s' in:\n%s", words, m->output)

@@ -235,8 +235,9 @@ static void close_output(struct machine *machine, FILE *stream, bool is_json)
 	json_tokener_free(parser);
 }
 
-/* A @width of 0 asks for JSON. */
-static void render(struct machine *machine, const char *flags, size_t width)
+/* A @print of NULL asks for JSON. */
+static void render(struct machine *machine, const char *flags, size_t width,
+		   void (*print)(const struct screen *, const struct report *))
 {
 	struct screen screen = { .stream = open_output(machine),
 				 .width = width };
@@ -253,11 +254,11 @@ static void render(struct machine *machine, const char *flags, size_t width)
 	snapshot_resolve(&machine->snapshot, &machine->names);
 	report = report_new(&machine->snapshot, &options.query,
 			    &machine->facts);
-	if (width)
-		text_report(&screen, report);
+	if (print)
+		print(&screen, report);
 	else
 		json_report(screen.stream, report);
-	close_output(machine, screen.stream, !width);
+	close_output(machine, screen.stream, !print);
 
 	report_free(report);
 	options_free(&options);
@@ -267,13 +268,44 @@ static void render(struct machine *machine, const char *flags, size_t width)
 const char *machine_text(struct machine *machine, const char *flags,
 			 size_t width)
 {
-	render(machine, flags, width);
+	render(machine, flags, width, text_report);
+	return machine->output;
+}
+
+const char *machine_diagnosis(struct machine *machine)
+{
+	render(machine, "", 80, text_diagnosis);
 	return machine->output;
 }
 
 void machine_json(struct machine *machine, const char *flags)
 {
-	render(machine, flags, 0);
+	render(machine, flags, 0, NULL);
+}
+
+const char *finding_kinds(struct machine *m, const char *flags)
+{
+	static char list[256];
+	struct json_object *findings;
+
+	machine_json(m, flags);
+	findings = json_object_object_get(m->json, "findings");
+	list[0] = '\0';
+	for (size_t i = 0; i < json_object_array_length(findings); i++) {
+		struct json_object *one = json_object_array_get_idx(findings,
+								    i);
+		size_t used = strlen(list);
+
+		snprintf(list + used, sizeof(list) - used, "%s%s%s",
+			 i ? " " : "",
+			 json_object_get_string(
+				 json_object_object_get(one, "kind")),
+			 json_object_get_boolean(
+				 json_object_object_get(one, "hedged")) ?
+				 "?" :
+				 "");
+	}
+	return list;
 }
 
 const char *machine_status(struct machine *machine, bool as_json)

@@ -103,6 +103,12 @@ const char *machine_text(struct machine *machine, const char *flags,
 			 size_t width);
 void machine_json(struct machine *machine, const char *flags);
 
+/* The text of diagnose, in 80 columns. */
+const char *machine_diagnosis(struct machine *machine);
+
+/* From a new JSON: the findings' kinds in order, each with a "?" if it is hedged. */
+const char *finding_kinds(struct machine *m, const char *flags);
+
 /* Shows the status, and returns its text; JSON is as for machine_json(). */
 const char *machine_status(struct machine *machine, bool as_json);
 

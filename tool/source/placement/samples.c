@@ -349,9 +349,16 @@ void samples_join(const struct sample_log *log, const struct sampling *sampling,
 		time_process(&placement->processes[i], &by_node[i], sampling);
 		spread_free(&by_node[i]);
 	}
-	for (size_t i = nr_mapped; i < placement->nr_regions; i++)
-		open_file_identify(placement, &placement->regions[i],
-				   generations[i - nr_mapped]);
+	for (size_t i = nr_mapped; i < placement->nr_regions; i++) {
+		struct memory_region *file = &placement->regions[i];
+
+		open_file_identify(placement, file, generations[i - nr_mapped]);
+		/* What read() brings into the cache follows the reader's policy. */
+		if (file->nr_users)
+			file->policy = placement_process(placement,
+							 file->users[0])
+					       ->policy;
+	}
 
 	free(generations);
 	free(by_node);
