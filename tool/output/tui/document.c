@@ -260,35 +260,6 @@ static void describe(const struct screen *screen, const struct tui *tui)
 		text_findings(screen, &tui->report->findings, false);
 }
 
-/* A fix is one line of any length, and the screen does not scroll sideways. */
-static void fold_long_lines(struct document *document, size_t width)
-{
-	struct document folded = {};
-	const struct screen screen = { .document = &folded };
-	size_t line = 0;
-
-	for (size_t i = 0; i < document->nr_spans; i++) {
-		const struct text_span *span = &document->spans[i];
-		const char *text = span->text;
-
-		for (; line < span->line; line++)
-			screen_newline(&screen);
-		folded.bold = span->bold;
-		while (*text) {
-			size_t length = text_prefix(
-				text, width - MIN(folded.column, width));
-
-			screen_printf(&screen, "%.*s", (int)length, text);
-			text += length;
-			if (*text)
-				screen_newline(&screen);
-		}
-	}
-	screen_newline(&screen);
-	document_free(document);
-	*document = folded;
-}
-
 void document_build(struct tui *tui)
 {
 	struct screen screen = { .document = &tui->document };
@@ -301,9 +272,6 @@ void document_build(struct tui *tui)
 	if (tui->overlay != OVERLAY_ROW)
 		screen.width = MIN(screen.width, PROSE_WIDTH);
 	describe(&screen, tui);
-	if (tui->view == VIEW_FINDINGS && !tui->overlay)
-		fold_long_lines(&tui->document,
-				(size_t)MAX(tui->width - 1, LEAST_WIDTH));
 }
 
 void draw_document(struct tui *tui, struct band band)
