@@ -101,7 +101,7 @@ test_views()
 test_it_opens_on_the_first_finding_and_stays_where_it_is_put()
 {
 	start 80 24 slab
-	see 'Objects cross from producer' '50.0k .* alloc_skb'
+	see 'Objects cross from producer' '5.00M .* alloc_skb'
 	press 1
 	wait_until pipe_rate
 	wait_until pipe_rate_is_not "$(pipe_rate)"

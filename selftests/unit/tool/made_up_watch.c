@@ -117,7 +117,7 @@ static void add_quiet_sites(struct machine *m)
 static void add_objects(struct machine *m)
 {
 	add_cycle(m,
-		  (struct fake_row){ SLAB, .other = 1, .count = 50000,
+		  (struct fake_row){ SLAB, .other = 1, .count = 5000000,
 				     .origin = machine_site(m, "alloc_skb") });
 }
 
