@@ -90,6 +90,32 @@ test_standing_totals_never_fall()
 	expect_refusal 1 'started without --slab' memnodectl export --slab
 }
 
+# expect_state FILE
+expect_state()
+{
+	local kib
+
+	kib=$(awk '/MemTotal/ { print $4 }' /sys/devices/system/node/node1/meminfo)
+	expect_series "$1" "memnode_node_size_bytes{node=\"1\"} $((kib * 1024))"
+	expect_series "$1" "memnode_vm_oom_kills_total $(awk '/^oom_kill / { print $2 }' /proc/vmstat)"
+	expect_match "$1" '^memnode_node_watermark_bytes\{node="0",mark="low"\} [1-9]'
+	expect_series "$1" 'memnode_finding_raised{kind="node_starved",hedged="false"} 0'
+}
+
+test_pressure_and_findings()
+{
+	need_two_nodes
+	memnodectl export --pages -o own -- exercise pages=0 on=0 alloc=20000 on=1 free=20000 <$BATCH
+	expect_state own
+	expect_series own 'memnode_finding_raised{kind="page_handoff",hedged="false"} 1'
+	expect_no_match own 'kind="slab_handoff"'
+
+	start_tracking --pages
+	memnodectl export >standing
+	expect_state standing
+	expect_no_match standing 'kind="page_handoff"'
+}
+
 test_intervals_go_on_from_the_standing_totals()
 {
 	local exporter live

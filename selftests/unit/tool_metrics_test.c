@@ -50,6 +50,7 @@ static void deliver(struct machine *m, struct metrics *metrics, uint64_t length,
 	row_table_move(&m->accesses, snapshot);
 	snapshot_resolve(snapshot, &m->names);
 	add(metrics, snapshot);
+	metrics_set_state(metrics, snapshot, &m->facts);
 
 	snapshot->topology = (struct topology){};
 	snapshot_free(snapshot);
@@ -324,6 +325,79 @@ CASE(hostile_names_are_text_and_never_two_equal_series)
 	EXPECT_TEXT(
 		"\"/q\\\"\\\\\\\\x0a\\\\x1b\\\\xff\\\\xe2\\\\x80\\\\xae\xc3\xa9\",cross_node=\"true\"} 1 ");
 	EXPECT_TEXT("{cgroup=\"/\\\\x1b\",cross_node=\"true\"} 5 ");
+	metrics_free(&metrics);
+}
+
+CASE(a_node_has_only_the_gauges_that_were_read)
+{
+	struct placement *placement = xzalloc(1, sizeof(*placement));
+	struct node_state *node = array_push(placement->nodes,
+					     placement->nr_nodes);
+	METRICS(10);
+
+	*node = (struct node_state){
+		.id = 1,
+		.cpus = "2-3",
+		.memory[MEMORY_CACHE] = number_value(0),
+		.memory[MEMORY_HUGETLB] = number_value(4000),
+		.low_mark = number_value(70),
+	};
+	*array_push(node->pools, node->nr_pools) = (struct huge_pool){ 1000, 4,
+								       3, 0 };
+	m->snapshot.placement = placement;
+	window(m, &metrics);
+	EXPECT_SERIES("node_memory_bytes{node=\"1\",kind=\"cache\"} 0");
+	EXPECT_SERIES("node_hugetlb_free_bytes{node=\"1\"} 3000");
+	EXPECT_SERIES("node_watermark_bytes{node=\"1\",mark=\"low\"} 70");
+	EXPECT_NO("kind=\"free\"");
+	EXPECT_NO("node_size_bytes");
+
+	window(m, &metrics);
+	EXPECT_NO("memnode_node_");
+	metrics_free(&metrics);
+}
+
+CASE(the_machines_events_never_fall)
+{
+	struct value events[NR_VM_EVENTS] = { [VM_OOM_KILLS] =
+						      number_value(5) };
+	METRICS(10);
+
+	metrics_set_events(&metrics, events);
+	events[VM_OOM_KILLS] = number_value(4);
+	metrics_set_events(&metrics, events);
+	window(m, &metrics);
+	EXPECT_SERIES("vm_oom_kills_total 5");
+	EXPECT_NO("vm_stalls_total");
+	metrics_free(&metrics);
+}
+
+#define EXPECT_RAISED(kind, hedged, value)                                 \
+	EXPECT_SERIES("finding_raised{kind=\"" kind "\",hedged=\"" #hedged \
+		      "\"} " #value)
+
+CASE(a_kind_of_finding_is_raised_clear_or_absent)
+{
+	uint64_t accident = DESCRIBE(m, ORIGIN_GET,
+				     U32(REASON, MEMNODE_REASON_ACCIDENT));
+	uint64_t unknown = DESCRIBE(m, ORIGIN_GET,
+				    U32(REASON, MEMNODE_REASON_UNKNOWN));
+	METRICS(10);
+
+	ROW(m, FREE, CROSSING, .count = 100000);
+	ROW(m, ALLOC, .home = 1, .count = 100000, .origin = unknown);
+	/* These may have been allocated weeks ago. */
+	ROW(m, LIVE, SLAB, .home = 1, .count = 100000, .origin = accident);
+	window(m, &metrics);
+	EXPECT_RAISED("page_handoff", false, 1);
+	EXPECT_RAISED("page_handoff", true, 0);
+	EXPECT_RAISED("unexplained_remote", false, 0);
+	EXPECT_RAISED("unexplained_remote", true, 1);
+	EXPECT_RAISED("slab_reuse", false, 0);
+	EXPECT_NO("false_sharing");
+
+	window(m, &metrics);
+	EXPECT_RAISED("page_handoff", false, 0);
 	metrics_free(&metrics);
 }
 

@@ -2,7 +2,8 @@
 /*
  * Adds up snapshots into the metrics that export writes, by pair of nodes and
  * by name. To bound the number of series, it ranks the names by their recent
- * cross-node activity, and lists only the top ones.
+ * cross-node activity, and lists only the top ones. It also keeps the latest
+ * window's pressure on each node, and its kinds of finding.
  */
 #include "analysis/metrics.h"
 
@@ -462,8 +463,91 @@ void metrics_add_window(struct metrics *metrics,
 	add_snapshot(metrics, snapshot);
 }
 
+static struct node_pressure pressure_of(const struct node_state *node)
+{
+	struct node_pressure pressure = {
+		.id = node->id,
+		.total = node->total,
+		.least_free = node->least_free,
+		.hugetlb_free.type = node->memory[MEMORY_HUGETLB].type,
+		.min_mark = node->min_mark,
+		.low_mark = node->low_mark,
+		.high_mark = node->high_mark,
+		.spilled = node->spilled,
+	};
+
+	memcpy(pressure.memory, node->memory, sizeof(pressure.memory));
+	for_each_item(pool, node->pools, node->nr_pools)
+		pressure.hugetlb_free.number += pool->free_pages *
+						pool->page_size;
+	return pressure;
+}
+
+static void set_verdicts(struct metrics *metrics,
+			 const struct findings *findings)
+{
+	for (enum finding_kind kind = 0; kind < NR_FINDING_KINDS; kind++)
+		metrics->verdicts[kind] =
+			findings->enabled && !findings->skipped[kind] ?
+				VERDICT_CLEAR :
+				VERDICT_NONE;
+	/* Those that a report has no room for count too. */
+	for_each_item(finding, findings->items,
+		      findings->count + findings->omitted) {
+		enum verdict *verdict = &metrics->verdicts[finding->kind];
+
+		*verdict = MAX(*verdict, finding->hedged ? VERDICT_HEDGED :
+							   VERDICT_RAISED);
+	}
+}
+
+static void find_verdicts(struct metrics *metrics,
+			  const struct snapshot *snapshot,
+			  const struct run_facts *facts)
+{
+	const struct query query = { .trackers = metrics->trackers };
+	struct snapshot events = *snapshot;
+	struct report *report;
+
+	/* Live rows are of any age here, and would count against one window. */
+	events.rows = xzalloc(snapshot->nr_rows, sizeof(*events.rows));
+	events.nr_rows = 0;
+	for_each_row(row, snapshot) {
+		if (row->access || row->kind != MEMNODE_ROW_LIVE)
+			events.rows[events.nr_rows++] = *row;
+	}
+	report = report_new(&events, &query, facts);
+	set_verdicts(metrics, &report->findings);
+	report_free(report);
+	free(events.rows);
+}
+
+void metrics_set_state(struct metrics *metrics, const struct snapshot *snapshot,
+		       const struct run_facts *facts)
+{
+	const struct placement *placement = snapshot->placement;
+
+	metrics->nr_nodes = 0;
+	for (size_t i = 0; placement && i < placement->nr_nodes; i++)
+		*array_push(metrics->nodes, metrics->nr_nodes) =
+			pressure_of(&placement->nodes[i]);
+	find_verdicts(metrics, snapshot, facts);
+}
+
+/* The kernel sums its CPUs' counts without a lock, so a total can dip. */
+void metrics_set_events(struct metrics *metrics,
+			const struct value events[NR_VM_EVENTS])
+{
+	for (enum vm_event event = 0; event < NR_VM_EVENTS; event++) {
+		if (events[event].type &&
+		    events[event].number >= metrics->events[event].number)
+			metrics->events[event] = events[event];
+	}
+}
+
 void metrics_free(struct metrics *metrics)
 {
+	free(metrics->nodes);
 	hash_free(&metrics->pair_index, free);
 	free(metrics->pairs);
 	for (size_t i = 0; i < metrics->nr_missed; i++)

@@ -3,7 +3,9 @@
 #ifndef MEMNODE_ANALYSIS_METRICS_H
 #define MEMNODE_ANALYSIS_METRICS_H
 
+#include "analysis/findings.h"
 #include "model/keys.h"
+#include "model/recording.h"
 #include "model/snapshot.h"
 
 enum metric {
@@ -91,6 +93,21 @@ struct missed_total {
 	uint64_t count;
 };
 
+/* In bytes, but for @spilled. As in struct node_state. */
+struct node_pressure {
+	int id;
+	struct value total, memory[NR_MEMORY_KINDS], least_free, hugetlb_free;
+	struct value min_mark, low_mark, high_mark;
+	struct value spilled;
+};
+
+enum verdict {
+	VERDICT_NONE, /* it could not be looked for */
+	VERDICT_CLEAR,
+	VERDICT_HEDGED,
+	VERDICT_RAISED,
+};
+
 /* Set the first four members and zero the rest. It owns all its strings. */
 struct metrics {
 	uint32_t trackers; /* TRACK_* */
@@ -107,6 +124,12 @@ struct metrics {
 	size_t nr_missed;
 	bool estimated;
 	struct series_rank ranks[NR_DIMENSIONS];
+
+	struct value events[NR_VM_EVENTS]; /* since boot */
+	/* Of the latest window. */
+	struct node_pressure *nodes;
+	size_t nr_nodes;
+	enum verdict verdicts[NR_FINDING_KINDS];
 };
 
 /* The entry of --by that it stands for. */
@@ -119,6 +142,14 @@ void metrics_add_standing(struct metrics *metrics,
 /* Takes a window whose live rows are all that is tracked. */
 void metrics_add_window(struct metrics *metrics,
 			const struct snapshot *snapshot);
+
+/* Replaces the nodes' pressure and the findings with those of a window. */
+void metrics_set_state(struct metrics *metrics, const struct snapshot *snapshot,
+		       const struct run_facts *facts);
+
+/* Takes the machine's totals since boot. */
+void metrics_set_events(struct metrics *metrics,
+			const struct value events[NR_VM_EVENTS]);
 
 void metrics_free(struct metrics *metrics);
 

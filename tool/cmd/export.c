@@ -9,7 +9,12 @@
 #include "cmd/signals.h"
 #include "os/cgroup.h"
 #include "output/prometheus.h"
+#include "source/placement/nodes.h"
+#include "source/placement/survey.h"
 #include "util/file.h"
+
+/* Without a hold of its own, the machine's state is watched for this long. */
+#define SURVEY_TIME (250 * NSEC_PER_MSEC)
 
 struct exporter {
 	struct session session;
@@ -174,6 +179,38 @@ static int fit_to_standing(struct exporter *exporter,
 	return 0;
 }
 
+static void add_state(struct metrics *metrics, const struct window *window)
+{
+	struct value events[NR_VM_EVENTS];
+
+	metrics_set_state(metrics, &window->snapshot, &window->facts);
+	if (!vm_events_read("", events))
+		metrics_set_events(metrics, events);
+}
+
+static int take_survey(struct loop *loop, struct window *window,
+		       __attribute__((unused)) struct error *error)
+{
+	add_state(&container_of(loop, struct exporter, session.loop)->metrics,
+		  window);
+	return 0;
+}
+
+/* The standing totals are of no window, so the findings rest on state alone. */
+static int survey_briefly(struct session *session)
+{
+	int ret;
+
+	session->facts.subject = "the whole system";
+	for (enum memnode_tracker i = 0; i < NR_TRACKERS; i++)
+		session->facts.unavailable[i] = "export has no interval";
+	session->loop.sources = survey_open(&whole_system, false);
+	session->end = monotonic_now() + SURVEY_TIME;
+	ret = session_loop(session, 0, take_survey);
+	sources_close(session->loop.sources);
+	return ret;
+}
+
 static int export_standing(struct exporter *exporter, struct error *error)
 {
 	struct session *session = &exporter->session;
@@ -187,6 +224,7 @@ static int export_standing(struct exporter *exporter, struct error *error)
 	      client_open(client, error) ||
 	      fit_to_standing(exporter, &client->status, error) ||
 	      add_standing(&exporter->metrics, client, false, error) ||
+	      survey_briefly(session) ||
 	      publish(exporter, &client->status, NULL, error);
 	output_close(&session->output, &ignored);
 	client_close(client);
@@ -215,6 +253,7 @@ static int export_window(struct loop *loop, struct window *window,
 	bool failed;
 
 	metrics_add_window(&exporter->metrics, &window->snapshot);
+	add_state(&exporter->metrics, window);
 	if (exporter->metrics.trackers & TRACK_ACCESS)
 		source = source_name(window->facts.sampling.source);
 	if (!window->is_first)
@@ -259,6 +298,7 @@ static int export_intervals(struct exporter *exporter)
 		options->query.trackers = TRACK_ALLOC;
 	metrics->trackers = options->query.trackers;
 	metrics->has_reasons = true;
+	session->repeats = options->interval;
 	if (options->interval && options->scope.kind == SCOPE_SYSTEM &&
 	    seed(metrics, &session->error))
 		return session_close(session, -1);

@@ -40,6 +40,20 @@ static const struct family {
 			       "cpu_node", "home", NULL },
 };
 
+static const char *const event_help[NR_VM_EVENTS] = {
+	[VM_RECLAIMED] = "Pages reclaimed or demoted",
+	[VM_STALLS] = "Allocations that had to reclaim",
+	[VM_REFAULTS] = "Pages of files needed again soon after reclaim",
+	[VM_SWAPPED_OUT] = "Pages swapped out",
+	[VM_SWAPPED_IN] = "Pages swapped in",
+	[VM_OOM_KILLS] = "Processes killed for lack of memory",
+	[VM_HINTING_FAULTS] = "Hinting faults of NUMA balancing",
+	[VM_LOCAL_HINTING_FAULTS] = "Hinting faults on the page's own node",
+	[VM_BALANCED] = "Pages that NUMA balancing moved",
+	[VM_PROMOTED] = "Pages moved to a faster tier",
+	[VM_DEMOTED] = "Pages moved to a slower tier",
+};
+
 struct writer {
 	FILE *file;
 	char *name, *help; /* of the family; @help until it has been written */
@@ -247,6 +261,88 @@ static void write_scalar(struct writer *writer, const char *name,
 	end_series(writer, value.number);
 }
 
+/* @label is NULL if the family has only the node's. */
+static void write_of_node(struct writer *writer,
+			  const struct node_pressure *node, const char *label,
+			  const char *text, struct value value)
+{
+	if (value.type == VALUE_NULL)
+		return;
+	begin_series(writer);
+	put_label(writer, "node", format_plain(node->id).text);
+	if (label)
+		put_label(writer, label, text);
+	end_series(writer, value.number);
+}
+
+static void write_nodes(struct writer *writer,
+			const struct node_pressure *nodes, size_t count)
+{
+	begin_fixed(writer, "node_size_bytes", "A node's memory");
+	for_each_item(node, nodes, count)
+		write_of_node(writer, node, NULL, NULL, node->total);
+
+	begin_fixed(writer, "node_memory_bytes", "A node's memory, by kind");
+	for_each_item(node, nodes, count) {
+		for (enum memory_kind kind = 0; kind < NR_MEMORY_KINDS; kind++)
+			write_of_node(writer, node, "kind",
+				      memory_kind_names[kind],
+				      node->memory[kind]);
+	}
+
+	begin_fixed(writer, "node_least_free_bytes",
+		    "The least that was seen free in the last window");
+	for_each_item(node, nodes, count)
+		write_of_node(writer, node, NULL, NULL, node->least_free);
+
+	begin_fixed(writer, "node_hugetlb_free_bytes",
+		    "What is free in a node's hugetlb pools");
+	for_each_item(node, nodes, count)
+		write_of_node(writer, node, NULL, NULL, node->hugetlb_free);
+
+	begin_fixed(writer, "node_watermark_bytes",
+		    "A node's watermarks, summed over its zones");
+	for_each_item(node, nodes, count) {
+		write_of_node(writer, node, "mark", "min", node->min_mark);
+		write_of_node(writer, node, "mark", "low", node->low_mark);
+		write_of_node(writer, node, "mark", "high", node->high_mark);
+	}
+
+	begin_fixed(writer, "node_spilled_total",
+		    "Allocations meant for a node that went to another");
+	for_each_item(node, nodes, count)
+		write_of_node(writer, node, NULL, NULL, node->spilled);
+}
+
+static void write_events(struct writer *writer, const struct metrics *metrics)
+{
+	for (enum vm_event event = 0; event < NR_VM_EVENTS; event++) {
+		char *name = xformat("vm_%s_total", vm_event_names[event]);
+
+		write_scalar(writer, name, event_help[event],
+			     metrics->events[event]);
+		free(name);
+	}
+}
+
+static void write_findings(struct writer *writer, const struct metrics *metrics)
+{
+	begin_fixed(writer, "finding_raised",
+		    "Whether the last window had a finding of this kind");
+	for (enum finding_kind kind = 0; kind < NR_FINDING_KINDS; kind++) {
+		enum verdict verdict = metrics->verdicts[kind];
+
+		for (int hedged = 0; verdict && hedged <= 1; hedged++) {
+			begin_series(writer);
+			put_label(writer, "kind", finding_types[kind].name);
+			put_label(writer, "hedged", hedged ? "true" : "false");
+			end_series(writer,
+				   verdict == (hedged ? VERDICT_HEDGED :
+							VERDICT_RAISED));
+		}
+	}
+}
+
 static void write_module(struct writer *writer, const struct status *status,
 			 const char *source)
 {
@@ -284,6 +380,9 @@ void prometheus_write(FILE *file, const struct metrics *metrics,
 		write_metric(&writer, metrics, i);
 	write_reasons(&writer, metrics, PAGES_ALLOCATED);
 	write_reasons(&writer, metrics, SLAB_ALLOCATED);
+	write_nodes(&writer, metrics->nodes, metrics->nr_nodes);
+	write_events(&writer, metrics);
+	write_findings(&writer, metrics);
 	write_missed(&writer, metrics);
 	write_omitted(&writer, metrics);
 	if (metrics->trackers & TRACK_SLAB)
