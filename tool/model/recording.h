@@ -29,6 +29,7 @@ struct recording {
 struct run_facts {
 	const char *subject; /* such as "the whole system" */
 	bool scoped;
+	bool narrowed; /* to that scope, from a capture of the whole system */
 	bool cgroup_removed; /* the one that is the scope */
 	const char *unavailable[NR_TRACKERS]; /* why, or NULL */
 	struct sampling sampling;
@@ -40,7 +41,7 @@ struct run_facts {
 /* The module's parameter that gives this run more rows. */
 static inline const char *rows_parameter(const struct run_facts *facts)
 {
-	return facts->scoped ? "scope_rows" : "rows";
+	return facts->scoped && !facts->narrowed ? "scope_rows" : "rows";
 }
 
 #endif

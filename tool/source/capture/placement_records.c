@@ -366,7 +366,8 @@ static bool expand(struct buffer *whole, struct span record,
 /* Each of these checks the item that was just added. */
 static bool admit_node(struct placement *placement, struct node_state *node)
 {
-	node->cpus = node->cpus ?: placement_string(placement, "");
+	if (!node->cpus)
+		node->nr_cpus = 0;
 	for_each_item(pool, node->pools, node->nr_pools) {
 		if (!pool->page_size)
 			return false;

@@ -197,6 +197,8 @@ static void narrow_subject(const struct replay *replay, struct run_facts *facts)
 
 	if (owners->kind == SCOPE_SYSTEM)
 		return;
+	facts->narrowed = !facts->scoped;
+	facts->scoped = true;
 	subject = scope_describe(owners, NULL);
 	xappend(&subject, " ", "within %s", facts->subject);
 	facts->subject = atom_text(&replay->request.names->atoms, subject);
