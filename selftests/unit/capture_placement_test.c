@@ -309,7 +309,9 @@ CASE(a_scope_narrows_processes_regions_and_samples)
 		pids_add(&shared->users, &shared->nr_users, 3);
 		add_use(shared, 0, 50, 5);
 		add_use(shared, 1, 200, 5);
-		add_device(p, 2, 1);
+		add_device(p, 2, 1000);
+		p->devices->irqs->managed = false;
+		add_node(p, 1, 0)->nr_cpus = 2;
 		tape_interval(&tape);
 	}
 	tape_finish(&tape);
@@ -326,6 +328,11 @@ CASE(a_scope_narrows_processes_regions_and_samples)
 		EXPECT_JSON("/placement/regions/1", "absent");
 		EXPECT_JSON("/placement/devices/0/pids", "[]");
 	}
+	/* The device's interrupts are astray, which does not concern process 1. */
+	EXPECT_FALSE(strstr(json_at(m, "/findings"), "remote_device"));
+	RUN("report --json");
+	EXPECT_TRUE(strstr(json_at(m, "/findings"), "remote_device"));
+
 	RUN("report --json -p 4");
 	EXPECT_JSON("/placement/total", "null");
 	RUN("report --json -t 1");

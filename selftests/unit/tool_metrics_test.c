@@ -401,4 +401,26 @@ CASE(a_kind_of_finding_is_raised_clear_or_absent)
 	metrics_free(&metrics);
 }
 
+CASE(memory_that_was_not_read_is_not_called_well_placed)
+{
+	METRICS(10);
+
+	for (int denied = 0; denied <= 1; denied++) {
+		struct placement *placement = xzalloc(1, sizeof(*placement));
+
+		*array_push(placement->processes,
+			    placement->nr_processes) = (struct process_state){
+			.pid = 1,
+			.comm = "db",
+			.detailed = true,
+			.unavailable = denied ? "permission denied" : NULL
+		};
+		m->snapshot.placement = placement;
+		window(m, &metrics);
+		EXPECT_EQ(!denied, text_has(m, "left_behind"));
+		EXPECT_RAISED("node_starved", false, 0);
+	}
+	metrics_free(&metrics);
+}
+
 TEST_HARNESS_MAIN

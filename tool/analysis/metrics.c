@@ -483,14 +483,33 @@ static struct node_pressure pressure_of(const struct node_state *node)
 	return pressure;
 }
 
-static void set_verdicts(struct metrics *metrics,
-			 const struct findings *findings)
+/* Nothing speaks for the absence of these where memory could not be read. */
+static uint32_t kinds_in_doubt(const struct placement *placement)
 {
-	for (enum finding_kind kind = 0; kind < NR_FINDING_KINDS; kind++)
-		metrics->verdicts[kind] =
-			findings->enabled && !findings->skipped[kind] ?
-				VERDICT_CLEAR :
-				VERDICT_NONE;
+	for (size_t i = 0; placement && i < placement->nr_processes; i++) {
+		if (placement->processes[i].unavailable)
+			return BIT(FINDING_LEFT_BEHIND) |
+			       BIT(FINDING_BOUND_AWAY) |
+			       BIT(FINDING_REMOTE_FILE) |
+			       BIT(FINDING_HUGETLB_POOL) |
+			       BIT(FINDING_HUGE_PAGE_SHARING) |
+			       BIT(FINDING_SLOW_TIER) |
+			       BIT(FINDING_THREAD_HOPPING);
+	}
+	return 0;
+}
+
+static void set_verdicts(struct metrics *metrics, const struct report *report)
+{
+	const uint32_t in_doubt = kinds_in_doubt(report->snapshot->placement);
+	const struct findings *findings = &report->findings;
+
+	for (enum finding_kind kind = 0; kind < NR_FINDING_KINDS; kind++) {
+		bool looked = findings->enabled && !findings->skipped[kind] &&
+			      !(in_doubt & BIT(kind));
+
+		metrics->verdicts[kind] = looked ? VERDICT_CLEAR : VERDICT_NONE;
+	}
 	/* Those that a report has no room for count too. */
 	for_each_item(finding, findings->items,
 		      findings->count + findings->omitted) {
@@ -517,7 +536,7 @@ static void find_verdicts(struct metrics *metrics,
 			events.rows[events.nr_rows++] = *row;
 	}
 	report = report_new(&events, &query, facts);
-	set_verdicts(metrics, &report->findings);
+	set_verdicts(metrics, report);
 	report_free(report);
 	free(events.rows);
 }

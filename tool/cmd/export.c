@@ -298,7 +298,6 @@ static int export_intervals(struct exporter *exporter)
 		options->query.trackers = TRACK_ALLOC;
 	metrics->trackers = options->query.trackers;
 	metrics->has_reasons = true;
-	session->repeats = options->interval;
 	if (options->interval && options->scope.kind == SCOPE_SYSTEM &&
 	    seed(metrics, &session->error))
 		return session_close(session, -1);

@@ -379,7 +379,7 @@ static bool admit_process(struct placement *placement,
 			  struct process_state *process)
 {
 	process->comm = process->comm ?: placement_string(placement, "");
-	return process->leader >= 0 &&
+	return process->leader >= 0 && process->parent >= 0 &&
 	       process->pid >
 		       (process == placement->processes ? 0 : process[-1].pid);
 }
