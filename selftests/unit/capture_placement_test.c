@@ -160,6 +160,16 @@ CASE(each_interval_reads_back_as_stat_had_it)
 	EXPECT_GT(read_mutants("memnode.data", MUTATIONS), MUTATIONS / 4);
 }
 
+/* The capture of the case above, which seeds the fuzzer too. Never replace it. */
+CASE(the_first_placements_stay_readable)
+{
+	RUN("report --json -i " FIXTURES "/placement.data");
+	EXPECT_JSON("/placement/nodes/0/tier", "4");
+	EXPECT_JSON("/placement/processes/0/cpuset/directory", "'/a'");
+	EXPECT_JSON("/placement/total/samples/remote", "120");
+	EXPECT_JSON("/placement/devices/0/operations", "9");
+}
+
 CASE(what_is_unknown_is_null)
 {
 	struct placement *p = begin(m);
