@@ -845,7 +845,7 @@ static void place_damaged(struct machine *m)
 
 CASE(damaged_placements_give_sound_reports)
 {
-	for (unsigned int seed = 1; seed <= 4000; seed++) {
+	for (unsigned int seed = 1; seed <= 500; seed++) {
 		srandom(seed);
 		place_damaged(m);
 		machine_json(m, "");

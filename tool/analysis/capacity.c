@@ -96,6 +96,13 @@ const struct node_state *roomiest_node(const struct placement *placement,
 	return best;
 }
 
+/* Its latency is no better than DRAM's, and kernels may rank it below that. */
+static bool is_hbm(const struct node_state *node, const struct node_state *dram)
+{
+	return !node_has_cpus(node) && dram->bandwidth.number &&
+	       node->bandwidth.number / 2 >= dram->bandwidth.number;
+}
+
 /* A kernel that ranks no tiers has them all in one, so the CPUs decide then. */
 int compare_tiers(const struct placement *placement, int home, int local)
 {
@@ -104,6 +111,8 @@ int compare_tiers(const struct placement *placement, int home, int local)
 
 	if (!a || !b || !a->cpus)
 		return 0;
+	if (is_hbm(a, b))
+		return -1;
 	if (a->tier.type && b->tier.type && a->tier.number != b->tier.number)
 		return COMPARE(a->tier.number, b->tier.number);
 	if (node_has_cpus(a))

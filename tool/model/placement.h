@@ -51,6 +51,7 @@ struct node_state {
 		reserve; /* what user pages leave free: those, and lowmem's */
 	struct value tier; /* lower is faster */
 	struct value latency; /* of reads from its nearest CPUs, by the HMAT */
+	struct value bandwidth; /* of the same reads, in MB/s */
 	struct value side_cache; /* the size of its memory-side cache */
 	struct spread distances;
 	struct huge_pool *pools;

@@ -33,14 +33,20 @@ static bool decode_as_named(const void *attributes, size_t size, void *data)
 
 static void receive(struct machine *m, const uint8_t *data, size_t size)
 {
-	struct decoder decoder = { 0, &m->names, &m->status, &m->snapshot,
-				   .batch = &m->batch };
+	struct sample_log log = {};
+	struct decoder decoder = { 0,
+				   &m->names,
+				   &m->status,
+				   &m->snapshot,
+				   .batch = &m->batch,
+				   .log = &log };
 	struct exchange exchange = { decode_as_named, &decoder, .sequence = 1 };
 	struct baseline baseline = { .time = m->snapshot.start };
 
 	netlink_parse(&exchange, data, size);
 	snapshot_subtract(&m->snapshot, &baseline);
 	baseline_free(&baseline);
+	sample_log_free(&log);
 	for (size_t i = 0; i < m->batch.nr_rows; i++) {
 		access_name_region(m->batch.rows[i].access, NULL, &m->names);
 		row_table_add_samples(&m->accesses, &m->batch.rows[i],

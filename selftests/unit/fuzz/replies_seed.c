@@ -2,6 +2,7 @@
 /* Prints a datagram with a reply of each kind, for the fuzzer to start from. */
 #include <linux/genetlink.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "../tool/machine.h"
 
@@ -59,6 +60,15 @@ static void print_counts(void)
 	      NEST(DATUM, STR(NAME, "v"), U32(OFFSET, 8)));
 }
 
+/* A string with its terminator has the size of one sample. */
+static void print_log(void)
+{
+	char sample[sizeof(struct memnode_sample)] = "";
+
+	memset(sample, 1, sizeof(sample) - 1);
+	PRINT(ACCESS_GET, U32(CPU_NODE, 1), U64(COUNT, 2), STR(LOG, sample));
+}
+
 static void print_names(void)
 {
 	PRINT(ORIGIN_GET, U64(ID, ORIGIN), U32(FLAGS, 0), U32(CONTEXT, 0),
@@ -87,6 +97,7 @@ int main(void)
 		   U32(SOURCE, 1), U32(FREQUENCY, 997)));
 	PRINT(SAMPLE, U32(FLAGS, 0), U32(ACCESS_ROWS, 16));
 	print_counts();
+	print_log();
 	print_names();
 	return fflush(stdout) != 0;
 }

@@ -105,6 +105,7 @@ static struct json_object *json_node_state(const struct node_state *node)
 	json_set(object, "tier", json_value(node->tier));
 	json_set(object, "latency_ns",
 		 json_known(node->latency.number, node->latency.type));
+	json_set(object, "bandwidth_mb_s", json_value(node->bandwidth));
 	json_set(object, "side_cache_bytes", json_value(node->side_cache));
 	json_set(object, "distances",
 		 json_spread(node->distances.count ? &node->distances : NULL,

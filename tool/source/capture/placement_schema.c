@@ -126,6 +126,7 @@ static const struct schema irq_schema = SCHEMA(device_irq, device_irq_fields);
 	F(reserve,			NUMBER,		27, LAST), \
 	F(tier,				NUMBER,		23, LAST), \
 	F(latency,			NUMBER,		24, LAST), \
+	F(bandwidth,			NUMBER,		28, LAST), \
 	F(side_cache,			NUMBER,		25, LAST), \
 	F(distances,			SPREAD,		26, LAST), \
 	F(pools,			ARRAY(pool_schema, nr_pools), 13, JOIN), \

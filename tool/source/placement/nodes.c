@@ -39,6 +39,16 @@ static struct value take_number(char *text)
 	return number;
 }
 
+/* Takes an empty file for one that is masked, and gives NULL and ENODATA. */
+static char *unless_empty(char *text)
+{
+	if (!text || *text)
+		return text;
+	free(text);
+	errno = ENODATA;
+	return NULL;
+}
+
 /* Returns the number that follows the last @label in @path. */
 static uint64_t number_in_path(const char *path, const char *label)
 {
@@ -63,55 +73,80 @@ static __printf(2, 3) void find_paths(glob_t *paths, const char *format, ...)
 	free(pattern);
 }
 
-static void read_pools(const char *root, struct node_state *node)
+static void lacks_node_file(struct placement *placement, int id,
+			    const char *name)
+{
+	const int code = errno;
+	char *path = xformat(NODE "%s", "", id, name);
+
+	placement_lacks(placement, PART_NODES, path, code);
+	free(path);
+}
+
+/* @directory has "hugepages". */
+static void read_pools(const char *root, const char *directory,
+		       struct node_state *node)
 {
 	uint64_t bytes = 0;
 	glob_t pools;
 
-	find_paths(&pools, NODE "hugepages/hugepages-*kB", root, node->id);
+	find_paths(&pools, "%shugepages/hugepages-*kB", directory);
 	for (size_t i = 0; i < pools.gl_pathc; i++) {
 		const char *path = pools.gl_pathv[i];
 		uint64_t kib = number_in_path(path, "hugepages-");
 		struct huge_pool pool = { .page_size = kib * 1024 };
 
 		if (!file_read_number(UINT32_MAX, &pool.pages,
-				      "%s/nr_hugepages", path))
+				      "%s/nr_hugepages", path) ||
+		    (pool.pages &&
+		     !file_read_number(UINT32_MAX, &pool.free_pages,
+				       "%s/free_hugepages", path)))
 			continue;
-		if (pool.pages) {
-			file_read_number(pool.pages, &pool.free_pages,
-					 "%s/free_hugepages", path);
+		if (pool.pages)
 			file_read_number(UINT32_MAX, &pool.reserved_pages,
 					 MM "hugepages/hugepages-%" PRIu64
 					    "kB/resv_hugepages",
 					 root, kib);
-		}
 		bytes += pool.pages * pool.page_size;
 		*array_push(node->pools, node->nr_pools) = pool;
 	}
+	if (node->nr_pools == pools.gl_pathc)
+		node->memory[MEMORY_HUGETLB] = number_value(bytes);
 	globfree(&pools);
-	node->memory[MEMORY_HUGETLB] = number_value(bytes);
 }
 
-static void read_memory(const char *root, struct node_state *node)
+/* Of a node, or of the machine. */
+static void parse_meminfo(const char *text, struct node_state *node)
 {
-	char *text = file_read(NODE "meminfo", root, node->id);
 	struct value *memory = node->memory;
 
-	node->total = field_times(text, " MemTotal:", 1024);
-	memory[MEMORY_FREE] = field_times(text, " MemFree:", 1024);
-	memory[MEMORY_ANONYMOUS] = field_times(text, " AnonPages:", 1024);
-	memory[MEMORY_SHARED] = field_times(text, " Shmem:", 1024);
-	memory[MEMORY_SLAB] = field_times(text, " Slab:", 1024);
+	node->total = field_times(text, "MemTotal:", 1024);
+	memory[MEMORY_FREE] = field_times(text, "MemFree:", 1024);
+	memory[MEMORY_ANONYMOUS] = field_times(text, "AnonPages:", 1024);
+	memory[MEMORY_SHARED] = field_times(text, "Shmem:", 1024);
+	memory[MEMORY_SLAB] = field_times(text, "Slab:", 1024);
 	/* FilePages would include shared memory and the swap cache. */
-	memory[MEMORY_CACHE] = field_times(text, " Active(file):", 1024);
+	memory[MEMORY_CACHE] = field_times(text, "Active(file):", 1024);
 	memory[MEMORY_CACHE].number +=
-		field_times(text, " Inactive(file):", 1024).number;
-	free(text);
-	read_pools(root, node);
+		field_times(text, "Inactive(file):", 1024).number;
+}
 
-	text = file_read(NODE "numastat", root, node->id);
+static void read_memory(const char *root, struct placement *placement,
+			struct node_state *node)
+{
+	char *directory = xformat(NODE, root, node->id);
+	char *text = unless_empty(file_read("%smeminfo", directory));
+
+	if (!text)
+		lacks_node_file(placement, node->id, "meminfo");
+	parse_meminfo(text, node);
+	free(text);
+	read_pools(root, directory, node);
+
+	text = file_read("%snumastat", directory);
 	node->spilled = field_times(text, "numa_foreign", 1);
 	free(text);
+	free(directory);
 }
 
 struct value node_read_free(const char *root, int id)
@@ -148,17 +183,24 @@ static void read_distances(const char *root, const struct placement *placement,
 }
 
 /* Class 1 has only CPUs as initiators, and class 0 devices too. 0 is unknown. */
-static void read_hmat(const char *root, struct node_state *node)
+static struct value read_access(const char *root, int id, const char *name)
 {
 	uint64_t number = 0;
+
+	for (int kind = 1; kind >= 0 && !number; kind--)
+		file_read_number(UINT32_MAX, &number,
+				 NODE "access%d/initiators/%s", root, id, kind,
+				 name);
+	return number ? number_value(number) : (struct value){};
+}
+
+static void read_hmat(const char *root, struct node_state *node)
+{
+	uint64_t number;
 	glob_t caches;
 
-	for (int class = 1; class >= 0 && !number; class --)
-		file_read_number(UINT32_MAX, &number,
-				 NODE "access%d/initiators/read_latency", root,
-				 node->id, class);
-	if (number)
-		node->latency = number_value(number);
+	node->latency = read_access(root, node->id, "read_latency");
+	node->bandwidth = read_access(root, node->id, "read_bandwidth");
 
 	find_paths(&caches, NODE "memory_side_cache/index*/size", root,
 		   node->id);
@@ -228,7 +270,7 @@ static void add_zone(struct node_state *node, const char *zone,
 
 static void read_watermarks(const char *root, struct placement *placement)
 {
-	char *text = file_read("%s/proc/zoneinfo", root);
+	char *text = unless_empty(file_read("%s/proc/zoneinfo", root));
 
 	if (!text)
 		placement_lacks(placement, PART_WATERMARKS, "/proc/zoneinfo",
@@ -314,9 +356,10 @@ static void read_settings(const char *root, struct placement *placement)
 		take_number(file_read("%s/proc/sys/vm/swappiness", root));
 }
 
-static void list_nodes(const char *root, struct placement *placement)
+static void read_nodes(const char *root, struct placement *placement)
 {
-	char *list = file_read("%s/sys/devices/system/node/online", root);
+	char *list = unless_empty(
+		file_read("%s/sys/devices/system/node/online", root));
 
 	if (!list)
 		placement_lacks(placement, PART_NODES,
@@ -328,6 +371,8 @@ static void list_nodes(const char *root, struct placement *placement)
 		if (!list_has(list, id))
 			continue;
 		cpus = file_read(NODE "cpulist", root, id);
+		if (!cpus)
+			lacks_node_file(placement, id, "cpulist");
 		*array_push(placement->nodes,
 			    placement->nr_nodes) = (struct node_state){
 			.id = id,
@@ -336,17 +381,45 @@ static void list_nodes(const char *root, struct placement *placement)
 		free(cpus);
 	}
 	free(list);
+	for_each_item(node, placement->nodes, placement->nr_nodes) {
+		read_memory(root, placement, node);
+		read_distances(root, placement, node);
+		read_hmat(root, node);
+	}
+}
+
+/* To a kernel without CONFIG_NUMA, the whole machine is node 0. */
+static bool read_sole_node(const char *root, struct placement *placement)
+{
+	char *directory = xformat("%s/sys/devices/system/node", root);
+	char *cpus = NULL, *meminfo, *mm;
+	struct node_state *node;
+
+	if (access(directory, F_OK) && errno == ENOENT)
+		cpus = file_read("%s/sys/devices/system/cpu/online", root);
+	free(directory);
+	if (!cpus)
+		return false;
+
+	node = array_push(placement->nodes, placement->nr_nodes);
+	node->cpus = placement_string(placement, cpus);
+	meminfo = unless_empty(file_read("%s/proc/meminfo", root));
+	if (!meminfo)
+		placement_lacks(placement, PART_NODES, "/proc/meminfo", errno);
+	parse_meminfo(meminfo, node);
+	mm = xformat(MM, root);
+	read_pools(root, mm, node);
+	free(mm);
+	free(meminfo);
+	free(cpus);
+	return true;
 }
 
 void nodes_read(const char *root, struct placement *placement)
 {
 	read_settings(root, placement);
-	list_nodes(root, placement);
-	for_each_item(node, placement->nodes, placement->nr_nodes) {
-		read_memory(root, node);
-		read_distances(root, placement, node);
-		read_hmat(root, node);
-	}
+	if (!read_sole_node(root, placement))
+		read_nodes(root, placement);
 	read_tiers(root, placement);
 	read_watermarks(root, placement);
 	read_busy_times(root, placement);
@@ -383,7 +456,7 @@ static void add_vmstat_line(struct value events[NR_VM_EVENTS], const char *line)
 
 int vm_events_read(const char *root, struct value events[NR_VM_EVENTS])
 {
-	char *text = file_read("%s/proc/vmstat", root);
+	char *text = unless_empty(file_read("%s/proc/vmstat", root));
 
 	memset(events, 0, NR_VM_EVENTS * sizeof(*events));
 	if (!text)
