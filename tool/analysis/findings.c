@@ -104,7 +104,7 @@ const struct finding_type finding_types[NR_FINDING_KINDS] = {
 	},
 	[FINDING_BALANCING_COST] = {
 		"balancing_cost", "NUMA balancing costs, and gains little",
-		MEMNODE_TRACKER_PAGES, .parts = OF_MEMORY | OF_EVENTS,
+		MEMNODE_TRACKER_PAGES, .parts = OF_MEMORY | BIT(PART_EVENTS),
 	},
 	[FINDING_REMOTE_DEVICE] = {
 		"remote_device", "A busy device is served from another node",

@@ -24,6 +24,9 @@
 /* Kernel threads are not read again for so long, as their pids may be reused. */
 #define SCANS_PER_KERNEL_LIST 16
 
+/* An idle process is read in one of so many scans, as reclaim may shrink it. */
+#define SCANS_PER_IDLE_READ 32
+
 static pid_t pid_of(const struct followed *process)
 {
 	return process->last.name.pid;
@@ -39,14 +42,17 @@ static int by_pid(const void *first, const void *second)
 	return COMPARE(pid_of(first), pid_of(second));
 }
 
+static int compare_to_pid(const void *key, const void *item)
+{
+	return COMPARE(*(const pid_t *)key, pid_of(item));
+}
+
 struct followed *processes_find(const struct processes *processes, pid_t pid)
 {
-	const struct followed key = { .last.name.pid = pid };
-
 	if (!processes->count)
 		return NULL;
-	return bsearch(&key, processes->items, processes->count, sizeof(key),
-		       by_pid);
+	return bsearch(&pid, processes->items, processes->count,
+		       sizeof(*processes->items), compare_to_pid);
 }
 
 static int busiest_first(const void *first, const void *second)
@@ -101,13 +107,20 @@ static void keep_seen(struct processes *processes)
 
 static void forget_exited(struct processes *processes)
 {
-	struct followed **order = rank(processes);
+	struct followed **order;
 	size_t nr_exited = 0;
 
+	for_each_item(process, processes->items, processes->count) {
+		process->exited = !process->seen;
+		nr_exited += process->exited;
+	}
+	if (!nr_exited)
+		return;
+	order = rank(processes);
+	nr_exited = 0;
 	for (struct followed **next = order; *next; next++) {
 		struct followed *process = *next;
 
-		process->exited = !process->seen;
 		if (process->exited && nr_exited++ < MAX_EXITED)
 			process->seen = true;
 		else if (process->exited)
@@ -168,42 +181,101 @@ static bool read_process(struct processes *processes, pid_t pid,
 	return !task->in_kernel && (!task->exited || task->nr_threads > 1);
 }
 
-static struct followed followed_new(const struct task *task, bool started)
+/* Far cheaper to read than its stat, and exact. 0 if the process is gone. */
+static uint64_t read_cpu_clock(pid_t pid)
 {
-	return (struct followed){
-		.first = started ? (struct task){} : *task,
-		.last = *task,
-		.leader = task->name.pid,
-		.started = started,
-		.seen = true,
-	};
+	struct timespec time;
+	clockid_t clock;
+
+	if (clock_getcpuclockid(pid, &clock) || clock_gettime(clock, &time))
+		return 0;
+	return (uint64_t)time.tv_sec * NSEC_PER_SEC + (uint64_t)time.tv_nsec;
 }
 
-/* Returns whether @task is new, and so for the caller to add. */
-static bool update_process(struct processes *processes, const struct task *task)
+/* If its pid has been reused, the newcomer waits for the next window. */
+static void update_process(struct processes *processes, struct followed *known)
 {
-	struct followed *known = processes_find(processes, task->name.pid);
-
-	/* Its pid has been reused. The newcomer waits for the next window. */
-	if (known && known->last.start != task->start)
-		return false;
-	if (known) {
-		known->last = *task;
-		known->seen = true;
-	}
-	return !known;
-}
-
-/* A descendant stays in a scope of tasks when its parent exits. */
-static void follow_orphans(struct processes *processes)
-{
+	const pid_t pid = pid_of(known);
+	const uint64_t cpu_clock = read_cpu_clock(pid);
 	struct task task;
 
+	known->seen = cpu_clock && cpu_clock == known->cpu_clock &&
+		      !known->detailed && !known->exited &&
+		      (processes->nr_scans + (uint64_t)pid) %
+			      SCANS_PER_IDLE_READ;
+	if (known->seen || !read_process(processes, pid, &task) ||
+	    known->last.start != task.start)
+		return;
+	known->last = task;
+	known->cpu_clock = cpu_clock;
+	known->seen = true;
+}
+
+/* A process stays in a scope of threads when those have exited. */
+static void follow_owners(struct processes *processes)
+{
 	for_each_item(process, processes->items, processes->count) {
-		if (!process->seen && !process->exited &&
-		    read_process(processes, pid_of(process), &task))
-			update_process(processes, &task);
+		if (!process->seen && !process->exited)
+			update_process(processes, process);
 	}
+}
+
+/* Adds to @members those of @newcomers that descend from one of them. */
+static void adopt(struct id_set *members, const struct task *newcomers,
+		  size_t count)
+{
+	size_t before;
+
+	do {
+		before = members->count;
+		for_each_item(task, newcomers, count) {
+			if (id_set_has(members, task->parent))
+				id_set_add(members, task->name.pid);
+		}
+	} while (members->count > before);
+}
+
+/*
+ * The kernel lists children by thread, which takes long for thousands. So only the
+ * first scan asks it, and later ones look at the parents of the machine's new
+ * processes. A descendant stays in the scope when its parent exits.
+ */
+static int list_descendants(struct processes *processes, struct id_set *members)
+{
+	struct scope asked = *processes->scope;
+	struct task *newcomers = NULL, task;
+	struct id_set machine = {};
+	size_t count = 0;
+	int code = scope_list_processes(&whole_system, &machine);
+
+	asked.no_children = processes->nr_scans;
+	scope_list_processes(&asked, members);
+	for_each_item(process, processes->items, processes->count) {
+		if (!process->exited)
+			id_set_add(members, pid_of(process));
+	}
+	for_each_item(pid, machine.ids, machine.count) {
+		if (processes->nr_scans &&
+		    !id_set_has(&processes->machine, *pid) &&
+		    task_read_process(*pid, &task))
+			*array_push(newcomers, count) = task;
+	}
+	adopt(members, newcomers, count);
+	free(newcomers);
+	id_set_free(&processes->machine);
+	processes->machine = machine;
+	return code;
+}
+
+/* Returns 0 or an errno value. */
+static int list_members(struct processes *processes, struct id_set *members)
+{
+	const struct scope *scope = processes->scope;
+
+	if (scope_is_tasks(scope) && scope->kind != SCOPE_THREADS &&
+	    !scope->no_children)
+		return list_descendants(processes, members);
+	return scope_list_processes(scope, members);
 }
 
 /* One that has only joined the scope brings counts from before the window. */
@@ -214,31 +286,47 @@ static bool has_just_started(const struct processes *processes,
 	       (processes->nr_scans && task->start >= processes->scanned_at);
 }
 
+static bool read_newcomer(struct processes *processes, pid_t pid,
+			  struct followed *process)
+{
+	*process = (struct followed){ .leader = pid,
+				      .seen = true,
+				      .cpu_clock = read_cpu_clock(pid) };
+	if (!read_process(processes, pid, &process->last))
+		return false;
+	process->started = has_just_started(processes, &process->last);
+	if (!process->started)
+		process->first = process->last;
+	return true;
+}
+
 void processes_scan(struct processes *processes)
 {
 	const uint64_t now = task_clock();
 	struct followed *added = NULL;
 	struct id_set pids = {};
 	size_t nr_added = 0;
-	struct task task;
 
 	for_each_item(process, processes->items, processes->count)
 		process->seen = false;
-	processes->problem = scope_list_processes(processes->scope, &pids);
+	processes->problem = list_members(processes, &pids);
 	for_each_item(pid, pids.ids, pids.count) {
-		if (read_process(processes, *pid, &task) &&
-		    update_process(processes, &task))
-			*array_push(added, nr_added) = followed_new(
-				&task, has_just_started(processes, &task));
+		struct followed *known = processes_find(processes, *pid), found;
+
+		if (known)
+			update_process(processes, known);
+		else if (read_newcomer(processes, *pid, &found))
+			*array_push(added, nr_added) = found;
 	}
 	id_set_free(&pids);
-	if (scope_is_tasks(processes->scope))
-		follow_orphans(processes);
+	if (processes->scope->kind == SCOPE_THREADS)
+		follow_owners(processes);
 
 	for_each_item(process, added, nr_added)
 		*array_push(processes->items, processes->count) = *process;
 	free(added);
-	array_sort(processes->items, processes->count, by_pid);
+	if (nr_added)
+		array_sort(processes->items, processes->count, by_pid);
 	forget_exited(processes);
 	find_leaders(processes);
 
@@ -508,4 +596,5 @@ void processes_free(struct processes *processes)
 		drop_detail(process);
 	free(processes->items);
 	number_set_free(&processes->kernel_threads);
+	id_set_free(&processes->machine);
 }

@@ -10,6 +10,7 @@
 
 struct followed {
 	struct task first, last; /* in the open window */
+	uint64_t cpu_clock; /* just before @last was read */
 	pid_t leader;
 	bool started, exited, detailed;
 	bool seen; /* by the latest scan */
@@ -35,6 +36,8 @@ struct processes {
 	uint64_t scanned_at; /* by task_clock() */
 	uint64_t forgotten; /* in the open window, after they had exited */
 	struct number_set kernel_threads;
+	struct id_set
+		machine; /* all pids at the last scan, to find descendants */
 };
 
 /* Finds the scope's processes, and reads their counters. */

@@ -19,6 +19,9 @@
 /* Of a process with no more threads than this, the idle ones are polled too. */
 #define FEW_THREADS 8
 
+/* Even if reading the memory has used up the time. The first is often idle. */
+#define THREADS_ALWAYS_READ 512
+
 #define MAX_CPUS 8192
 
 struct polled_thread {
@@ -133,7 +136,8 @@ static bool scan_thread(void *context, pid_t tid)
 		thread.ran = false;
 		*array_push(scan->found, scan->nr_found) = thread;
 	}
-	return monotonic_now() < scan->deadline;
+	return scan->nr_found < THREADS_ALWAYS_READ ||
+	       monotonic_now() < scan->deadline;
 }
 
 void threads_scan(struct threads *threads, pid_t pid, const struct cpu_map *map,
