@@ -9,8 +9,8 @@
 
 readonly MIB=1048576 BRIEFLY=(--duration 0.1)
 
-# MIB PAGES: fills that much memory, and that many pages 2 MiB apart. Each of
-# those needs a page table of its own.
+# MIB PAGES GIB: fills that much memory, and that many pages 2 MiB apart, each of
+# which needs a page table of its own. It maps the gibibytes, but leaves them.
 readonly HOLDER='
 import mmap, signal, sys
 def fill(size, step):
@@ -20,6 +20,7 @@ def fill(size, step):
         memory[offset] = 1
     return memory
 held = fill(int(sys.argv[1]) << 20, mmap.PAGESIZE), fill(int(sys.argv[2]) << 21, 1 << 21)
+unused = mmap.mmap(-1, (int(sys.argv[3]) << 30) + 1, mmap.MAP_PRIVATE, mmap.PROT_READ)
 print("ready", flush=True)
 signal.pause()'
 
@@ -60,7 +61,7 @@ expect_memory()
 
 test_a_process()
 {
-	hold 64 0
+	hold 64 0 0
 	expect_status 0 diagnose "${BRIEFLY[@]}" -p "$pid"
 	expect_match out "^python3 \($pid\), [0-9.]+ seconds"
 	expect_match out '^ +NODE +CPU TIME +MEMORY'
@@ -75,9 +76,17 @@ test_a_process()
 test_a_large_process_is_probed()
 {
 	(($(getconf PAGESIZE) == 4096)) || skip "needs pages of 4 KiB"
-	hold 128 1100
+	hold 128 1100 0
 	expect_status 0 diagnose "${BRIEFLY[@]}" -p "$pid"
 	expect_match out 'MEMORY is estimated'
+	expect_status 0 diagnose "${BRIEFLY[@]}" -p "$pid" --json
+	expect_memory 128 10
+}
+
+test_unused_address_space_does_not_spoil_the_probes()
+{
+	(($(getconf PAGESIZE) == 4096)) || skip "needs pages of 4 KiB"
+	hold 128 1100 16384
 	expect_status 0 diagnose "${BRIEFLY[@]}" -p "$pid" --json
 	expect_memory 128 10
 }
@@ -96,7 +105,7 @@ test_a_cgroup()
 	root=$(findmnt -n -f -t cgroup2 -o TARGET) || skip "needs cgroup v2"
 	path=$(sed -n 's/^0:://p' /proc/self/cgroup)
 	[[ -r $root$path/cgroup.procs ]] || skip "cannot read its own cgroup"
-	hold 64 0
+	hold 64 0 0
 	expect_status 0 diagnose "${BRIEFLY[@]}" -G "$root$path" --json
 	expect_json "any(.placement.processes[]; .pid == $pid)" true
 }

@@ -66,7 +66,8 @@ struct reading {
 	char *mounts; /* mountinfo, once it is needed */
 
 	/* While probing. */
-	uint64_t stride; /* the pages that a pair stands for */
+	uint64_t used_pages; /* resident or swapped; at least 1 */
+	uint64_t stride; /* the weight that a pair stands for */
 	size_t next_vma, nr_visits;
 	int first_home; /* of the pair */
 };
@@ -77,6 +78,23 @@ static uint64_t vma_pages(const struct reading *reading, const struct vma *vma)
 				 0;
 }
 
+/*
+ * Its share of the probes. No mapping holds more than the whole process, so a vast
+ * and empty one does not starve the others.
+ */
+static uint64_t vma_weight(const struct reading *reading, const struct vma *vma)
+{
+	return MIN(vma_pages(reading, vma), reading->used_pages);
+}
+
+/* The pages that @weight stands for in @vma, which has some. */
+static uint64_t pages_for(const struct reading *reading, const struct vma *vma,
+			  uint64_t weight)
+{
+	return (uint64_t)((double)weight * (double)vma_pages(reading, vma) /
+			  (double)vma_weight(reading, vma));
+}
+
 static bool count_probe(const struct page_info *page, void *context)
 {
 	struct reading *reading = context;
@@ -84,6 +102,7 @@ static bool count_probe(const struct page_info *page, void *context)
 							     NO_NODE;
 	struct probed *probed;
 	struct vma *vma;
+	uint64_t pages;
 
 	while (reading->vmas.items[reading->next_vma].end <=
 	       page->place.address)
@@ -99,14 +118,25 @@ static bool count_probe(const struct page_info *page, void *context)
 		return true;
 	}
 	reading->first_home = home;
+	pages = pages_for(reading, vma, reading->stride);
 	if (page->place.state == PAGE_SWAPPED)
-		probed->swapped += reading->stride;
+		probed->swapped += pages;
 	if (!reading->estimated || home == NO_NODE)
 		return true;
-	spread_add(&vma->mapped, home, reading->stride);
+	spread_add(&vma->mapped, home, pages);
 	if (!page->of_file)
-		vma->anonymous_pages += reading->stride;
+		vma->anonymous_pages += pages;
 	return true;
+}
+
+/* Any of the pages that the unit of weight at @offset stands for. */
+static uint64_t page_at(const struct reading *reading, const struct vma *vma,
+			uint64_t offset)
+{
+	return MIN(pages_for(reading, vma, offset) +
+			   hash_mix(vma->start, offset) %
+				   pages_for(reading, vma, 1),
+		   vma_pages(reading, vma) - 1);
 }
 
 /* One pair in each stride, at a random place, so that no pattern is favoured. */
@@ -116,11 +146,12 @@ static uint64_t *choose_probes(const struct reading *reading, size_t *count)
 	uint64_t *addresses = NULL, passed = 0, next = stride / 2;
 
 	for_each_item(vma, reading->vmas.items, reading->vmas.count) {
-		const uint64_t pages = vma_pages(reading, vma);
+		const uint64_t weight = vma_weight(reading, vma);
 
-		while (next < passed + pages) {
+		while (next < passed + weight) {
 			uint64_t first = vma->start +
-					 (next - passed) * reading->page_size;
+					 page_at(reading, vma, next - passed) *
+						 reading->page_size;
 			uint64_t second = first + PAIR_DISTANCE +
 					  reading->page_size;
 
@@ -131,7 +162,7 @@ static uint64_t *choose_probes(const struct reading *reading, size_t *count)
 			next = *count / 2 * stride +
 			       hash_mix(next, *count) % stride;
 		}
-		passed += pages;
+		passed += weight;
 	}
 	return addresses;
 }
@@ -141,15 +172,18 @@ static int probe(struct reading *reading, uint64_t used_bytes)
 	struct topology topology = {};
 	struct page_walk walk = { reading->vmas.tid, reading->page_size,
 				  &topology, count_probe, reading };
-	uint64_t pages = 0, pairs, *addresses;
+	uint64_t pages = 0, weight = 0, pairs, *addresses;
 	struct error ignored;
 	size_t count = 0;
 	int code;
 
-	for_each_item(vma, reading->vmas.items, reading->vmas.count)
+	reading->used_pages = used_bytes / walk.page_size + 1;
+	for_each_item(vma, reading->vmas.items, reading->vmas.count) {
 		pages += vma_pages(reading, vma);
-	pairs = WANTED_PAIRS * (1 + pages / (used_bytes / walk.page_size + 1));
-	reading->stride = pages / MIN(pairs, MAX_PAIRS) + 1;
+		weight += vma_weight(reading, vma);
+	}
+	pairs = WANTED_PAIRS * (1 + pages / reading->used_pages);
+	reading->stride = weight / MIN(pairs, MAX_PAIRS) + 1;
 	reading->probed = xzalloc(reading->vmas.count, sizeof(struct probed));
 
 	sysfs_read_topology(SYSFS_ROOT, &topology, &ignored);
