@@ -36,10 +36,20 @@ stop_server()
 	wait "$1"
 }
 
+# Only a tick that happens to find a CPU at work gives a sample, so a run may have
+# none. Every run must be without findings, up to the first that has one.
 test_idle_machine()
 {
+	local command samples runs
+
 	as_stock_server
-	expect_healthy "$BOTH" '.access.summary.samples.count > 0' --duration "$(scaled 0.5 2)"
+	for command in $BOTH; do
+		for ((samples = runs = 0; !samples; runs++)); do
+			((runs < 10)) || fail "$command took no sample in $runs runs"
+			expect_healthy "$command" '.access.missed.idle > 0' --duration 2
+			samples=$(jq .access.summary.samples.count out)
+		done
+	done
 }
 
 # The main thread frees what the other node's threads allocated.
