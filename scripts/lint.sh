@@ -5,8 +5,10 @@
 # shellcheck source=scripts/lib.sh
 . "$(dirname "$0")/lib.sh"
 
-readonly CHECKS=(checkpatch kbuild sparse format warnings tidy layers shellcheck
-		 python javascript spec docs)
+# "builds" and "analyses" name these groups. The second may run beside the tests.
+readonly BUILDS=(kbuild sparse warnings layers)
+readonly ANALYSES=(checkpatch format tidy shellcheck python javascript spec docs)
+readonly CHECKS=("${BUILDS[@]}" "${ANALYSES[@]}")
 # For the checks that need only one kernel.
 readonly SERIES=6.12
 readonly KERNEL_C='^(kmod/|uapi/|selftests/modules/|selftests/bench/memnode_).*\.[ch]$'
@@ -115,7 +117,7 @@ check_tidy()
 {
 	local dir=$build/lint/user
 
-	[[ " ${checks[*]} " == *" warnings "*"tidy "* ]] || check_warnings
+	[[ -e $dir/recorded.json && ! $(files -newer "$dir/recorded.json") ]] || check_warnings
 	# The unit tests compile some files again, and some of the module's.
 	jq 'map(select(.file | contains("/kmod/") | not)) | unique_by(.file)' \
 		"$dir/recorded.json" >"$dir/compile_commands.json"
@@ -164,8 +166,11 @@ check_docs()
 }
 
 cd "$top"
-[[ $# != 0 ]] || set -- "${CHECKS[@]}"
-checks=("$@")
+case $* in
+'') set -- "${CHECKS[@]}" ;;
+builds) set -- "${BUILDS[@]}" ;;
+analyses) set -- "${ANALYSES[@]}" ;;
+esac
 for check; do
 	[[ $(type -t "check_$check") == function ]] ||
 		die "unknown check '$check'; choose from ${CHECKS[*]}"
