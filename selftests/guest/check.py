@@ -74,7 +74,7 @@ def guest_job(build, kernel, number, words):
     for name, _, value in (option.partition("=") for option in options):
         if name == "skip":
             job.allowed_skip = value
-        elif name not in ("long", "kselftest"):
+        elif name not in ("long", "kselftest") and not (name == "hastened" and LONG):
             job.command += [f"--{name}", value] if value else [f"--{name}"]
     job.command += ["--out", build / "check" / job.name, "--"]
     if "kselftest" in options:
@@ -154,10 +154,11 @@ def run(job, build):
     with subprocess.Popen(job.command, stdin=subprocess.DEVNULL, env=env,
                           stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as process:
         times = copy_and_time(process.stdout, log)
+        _, status, usage = os.wait4(process.pid, 0)
     seconds = time.monotonic() - start
-    status = process.returncode
+    status = os.waitstatus_to_exitcode(status)
     tally = tap.count(log.read_text(errors="replace"), status, job.allowed_skip)
-    summary = f"{job.name}: {tally} in {seconds:.0f} s"
+    summary = f"{job.name}: {tally} in {seconds:.0f} s, {usage.ru_utime + usage.ru_stime:.0f} s of CPU"
     if tally.failures:
         summary += f"; see {log.parent}"
     programs = [(taken, f"{name} ({job.name})") for taken, name in times]
