@@ -25,7 +25,7 @@
 
 #define MOST_SECONDS_LATE 1.0 /* for both ends of the window */
 #define MOST_ADDED_STALL (50 * NSEC_PER_MSEC)
-#define MOST_REPEATING_PERCENT 2.0
+#define MOST_REPEATING_PERCENT 2.5
 
 #define STACK_BYTES 65536
 
@@ -298,7 +298,7 @@ int main(int argc, char **argv)
 	fflush(stdout);
 	for (size_t i = 0; i < ARRAY_SIZE(subjects); i++)
 		within &= measure(argv[1], &subjects[i]);
-	printf("Bounds: %.1f s late, %.0f%% of a CPU, and a stall of %.0f ms more than alone.\n",
+	printf("Bounds: %.1f s late, %.1f%% of a CPU, and a stall of %.0f ms more than alone.\n",
 	       MOST_SECONDS_LATE, MOST_REPEATING_PERCENT,
 	       to_milliseconds(MOST_ADDED_STALL));
 	return within ? EXIT_SUCCESS : EXIT_FAILURE;

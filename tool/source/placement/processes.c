@@ -25,7 +25,7 @@
 #define SCANS_PER_KERNEL_LIST 16
 
 /* An idle process is read in one of so many scans, as reclaim may shrink it. */
-#define SCANS_PER_IDLE_READ 32
+#define SCANS_PER_IDLE_READ 128
 
 static pid_t pid_of(const struct followed *process)
 {
@@ -182,12 +182,11 @@ static bool read_process(struct processes *processes, pid_t pid,
 }
 
 /* Far cheaper to read than its stat, and exact. 0 if the process is gone. */
-static uint64_t read_cpu_clock(pid_t pid)
+static uint64_t read_cpu_clock(const struct followed *process)
 {
 	struct timespec time;
-	clockid_t clock;
 
-	if (clock_getcpuclockid(pid, &clock) || clock_gettime(clock, &time))
+	if (!process->clock || clock_gettime(process->clock, &time))
 		return 0;
 	return (uint64_t)time.tv_sec * NSEC_PER_SEC + (uint64_t)time.tv_nsec;
 }
@@ -196,7 +195,7 @@ static uint64_t read_cpu_clock(pid_t pid)
 static void update_process(struct processes *processes, struct followed *known)
 {
 	const pid_t pid = pid_of(known);
-	const uint64_t cpu_clock = read_cpu_clock(pid);
+	const uint64_t cpu_clock = read_cpu_clock(known);
 	struct task task;
 
 	known->seen = cpu_clock && cpu_clock == known->cpu_clock &&
@@ -289,9 +288,9 @@ static bool has_just_started(const struct processes *processes,
 static bool read_newcomer(struct processes *processes, pid_t pid,
 			  struct followed *process)
 {
-	*process = (struct followed){ .leader = pid,
-				      .seen = true,
-				      .cpu_clock = read_cpu_clock(pid) };
+	*process = (struct followed){ .leader = pid, .seen = true };
+	if (!clock_getcpuclockid(pid, &process->clock))
+		process->cpu_clock = read_cpu_clock(process);
 	if (!read_process(processes, pid, &process->last))
 		return false;
 	process->started = has_just_started(processes, &process->last);

@@ -10,7 +10,8 @@
 
 struct followed {
 	struct task first, last; /* in the open window */
-	uint64_t cpu_clock; /* just before @last was read */
+	clockid_t clock; /* of its CPU time, or 0 */
+	uint64_t cpu_clock; /* its value, just before @last was read */
 	pid_t leader;
 	bool started, exited, detailed;
 	bool seen; /* by the latest scan */
