@@ -367,9 +367,15 @@ static bool is_pseudo_locked(const char *control)
 	return locked;
 }
 
-/* A control group's counters drop by what a removed child had counted. */
+/*
+ * A control group's counters drop by what a removed child had counted. The new list
+ * comes first, or a child that went between the check and it would be forgotten.
+ */
 static void check_children(struct monitor *monitor, struct group *control)
 {
+	struct strings children = {};
+
+	resctrl_monitor_groups(control->directory, &children);
 	for (size_t i = 0; i < control->children.count; i++) {
 		if (access(control->children.items[i], F_OK))
 			strings_add_once(
@@ -378,7 +384,7 @@ static void check_children(struct monitor *monitor, struct group *control)
 					"A resctrl group was removed and took its counts along, so the bandwidth is too low."));
 	}
 	strings_free(&control->children);
-	resctrl_monitor_groups(control->directory, &control->children);
+	control->children = children;
 }
 
 static void list_control_groups(struct monitor *monitor)
