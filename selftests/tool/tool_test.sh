@@ -106,7 +106,7 @@ test_text()
 {
 	need_two_nodes
 	without_kprobes
-	expect_status 0 memnodectl stat --cross-node --site $PAGE_SITE -- \
+	expect_status 0 memnodectl stat -v --cross-node --site $PAGE_SITE -- \
 		exercise pages=1 "${STEPS[@]}" <$BATCH
 	expect_equal "standard output" "$(<out)" ""
 	expect_match err '^ +0 +20 +30 +0 +100$'
