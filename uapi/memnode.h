@@ -652,6 +652,7 @@ enum memnode_access_flag {
  * @MEMNODE_SAMPLE_F_HUGE_PAGE: the page is part of one of at least PMD size
  * @MEMNODE_SAMPLE_F_UNADDRESSED: there may have been an access, but its address
  *	is not known
+ * @MEMNODE_SAMPLE_F_OBSERVER: of a process that had a hold
  */
 enum memnode_sample_flag {
 	MEMNODE_SAMPLE_F_CODE		= 1 << 0,
@@ -659,10 +660,12 @@ enum memnode_sample_flag {
 	MEMNODE_SAMPLE_F_KERNEL_MEMORY	= 1 << 2,
 	MEMNODE_SAMPLE_F_HUGE_PAGE	= 1 << 3,
 	MEMNODE_SAMPLE_F_UNADDRESSED	= 1 << 4,
+	MEMNODE_SAMPLE_F_OBSERVER	= 1 << 5,
 };
 
 /**
  * struct memnode_sample - an entry of LOG; what does not apply is 0
+ * @time: as TIME
  * @code: with F_CODE, the address of the instruction's page
  * @data: with F_DATA, the address of the accessed page; but with
  *	F_KERNEL_MEMORY, the page's offset in its file, if it has one
@@ -671,11 +674,14 @@ enum memnode_sample_flag {
  * @minor: see @inode
  * @generation: see @inode
  * @pid: the thread group that was running; 0 in an interrupt
+ * @tid: its thread
  * @flags: enum memnode_sample_flag
  * @code_home: with F_CODE, the node of @code
  * @data_home: with F_DATA, the node of the accessed page
+ * @reserved: 0
  */
 struct memnode_sample {
+	__u64 time;
 	__u64 code;
 	__u64 data;
 	__u64 inode;
@@ -683,9 +689,11 @@ struct memnode_sample {
 	__u32 minor;
 	__u32 generation;
 	__u32 pid;
+	__u32 tid;
 	__u32 flags;
 	__u16 code_home;
 	__u16 data_home;
+	__u32 reserved;
 };
 
 /*

@@ -186,6 +186,7 @@ definitions:
       - kernel-memory
       - huge-page
       - unaddressed
+      - observer
 
 attribute-sets:
   -

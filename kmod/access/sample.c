@@ -228,7 +228,7 @@ static void log_data(struct memnode_sample *entry, u64 address, struct page *pag
 		entry->data = mn_file_offset_of(page);
 }
 
-static void log_sample(struct mn_topk *topk, const struct mn_sampler *sampler,
+static void log_sample(struct mn_topk *topk, const struct mn_sampler *sampler, bool observer,
 		       const struct mn_sample *sample, const struct target *target)
 {
 	struct memnode_sample *entry;
@@ -238,8 +238,13 @@ static void log_sample(struct mn_topk *topk, const struct mn_sampler *sampler,
 		return;
 	entry = &topk->log[topk->nr_logged - 1];
 	*entry = (struct memnode_sample) {
-		.pid = sample->context == MEMNODE_CONTEXT_TASK ? current->tgid : 0,
+		.time = ktime_get_mono_fast_ns(),
+		.flags = observer ? MEMNODE_SAMPLE_F_OBSERVER : 0,
 	};
+	if (sample->context == MEMNODE_CONTEXT_TASK) {
+		entry->pid = current->tgid;
+		entry->tid = current->pid;
+	}
 	if (sampler->source->request.kind == MEMNODE_SOURCE_TIMER && entry->pid &&
 	    mn_is_user_address(sample->ip))
 		log_code(entry, sample->ip);
@@ -270,8 +275,8 @@ static void count_for_hold(struct mn_cpubuf *buf, unsigned int index,
 	}
 	cpu->busy = true;
 	barrier();
-	if (topk->log && by_scope && !actor.observer && !hold->standing)
-		log_sample(topk, sampler, sample, target);
+	if (topk->log && by_scope && !hold->standing)
+		log_sample(topk, sampler, actor.observer, sample, target);
 	if (target->cause == GOOD && hold->standing) {
 		mn_topk_overflow(topk, target->page ? page_to_nid(target->page) : MN_NO_NODE, 1);
 	} else if (target->cause == GOOD) {

@@ -523,7 +523,7 @@ int mn_dump(struct sk_buff *skb, struct netlink_callback *cb)
 /* ACCESS_GET: for each CPU, the rows of the last swap, the overflow rows and the log. */
 
 /* Samples in one message, which fits the smallest buffer of a dump. */
-#define LOG_BATCH 64
+#define LOG_BATCH 48
 
 struct access_cursor {
 	u32 cpu;

@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The timer, in user and kernel code. Tests work until they have enough samples. */
 #include <fcntl.h>
+#include <inttypes.h>
 #include <sys/mman.h>
 
 #include "lib/access.h"
 #include "lib/harness.h"
 #include "lib/placed.h"
+#include "lib/scan.h"
 #include "lib/task.h"
 #include "modules/read_loop.h"
 
@@ -69,6 +71,71 @@ static void expect_exact_reads(struct __test_metadata *_metadata,
 TEST(user_code)
 {
 	expect_exact_reads(_metadata, pages_at_home(1, far_node) + 200);
+}
+
+static int64_t count_logged_reads(const struct sampling *s, const char *page,
+				  uint32_t flags)
+{
+	const uint64_t code = (uintptr_t)read_hard & ~(page_bytes() - 1);
+	int64_t count = 0;
+
+	for (size_t i = 0; i < s->nr_logged; i++) {
+		const struct memnode_sample *sample = &s->log[i];
+
+		count += sample->data == (uintptr_t)page &&
+			 sample->data_home == far_node &&
+			 sample->code - code <= page_bytes() &&
+			 sample->pid == (uint32_t)getpid() &&
+			 sample->tid == (uint32_t)gettid() &&
+			 sample->flags == (MEMNODE_SAMPLE_F_OBSERVER |
+					   MEMNODE_SAMPLE_F_CODE |
+					   MEMNODE_SAMPLE_F_DATA | flags);
+	}
+	return count;
+}
+
+static void read_page_until_sampled(struct sampling *s, const char *page)
+{
+	for (uint64_t end = deadline();
+	     SAMPLES(s, AT(page)) < ENOUGH && monotonic_ns() < end;
+	     sampling_more(s))
+		read_hard(page);
+}
+
+TEST(log_has_each_sample)
+{
+	char *page = pages_at_home(1, far_node);
+	char *huge = huge_page_at_home(far_node);
+	struct sampling *s;
+
+	NEED(huge, "needs transparent huge pages");
+	s = sample_self(0);
+	read_page_until_sampled(s, page);
+	read_page_until_sampled(s, huge);
+	ASSERT_EQ(0, s->nr_dropped);
+	EXPECT_GE(count_logged_reads(s, page, 0), ENOUGH);
+	EXPECT_EQ(SAMPLES(s, AT(page)), count_logged_reads(s, page, 0));
+	EXPECT_EQ(SAMPLES(s, AT(huge)),
+		  count_logged_reads(s, huge, MEMNODE_SAMPLE_F_HUGE_PAGE));
+	sampling_end(s);
+}
+
+TEST(full_log_counts_what_it_drops)
+{
+	const char *const rows = "/sys/module/memnode/parameters/access_rows";
+	const uint64_t usual = read_number(rows, "");
+	char *page = pages_at_home(1, far_node);
+	struct sampling *s;
+
+	write_file(rows, "16");
+	s = sample_self(0);
+	write_file(rows, "%" PRIu64, usual);
+	for (uint64_t end = cpu_time() + NSEC_PER_SEC / 5; cpu_time() < end;)
+		read_hard(page);
+	sampling_next(s);
+	EXPECT_GT(s->nr_dropped, 0);
+	EXPECT_GE((int64_t)s->nr_logged + s->nr_dropped, SAMPLES(s, AT(page)));
+	sampling_end(s);
 }
 
 TEST(transparent_huge_page)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "access.h"
 #include "util.h"
@@ -33,9 +34,28 @@ static void check_access(const struct access *row)
 		die("untracked memory has an origin");
 }
 
-static void read_access(const struct reply *reply, void *data)
+static void read_log(const struct reply *reply, struct sampling *sampling)
 {
-	struct sampling *sampling = data;
+	const struct nlattr *attr = reply->last[MEMNODE_A_LOG];
+	const char *next = mnl_attr_get_payload(attr);
+	size_t size = mnl_attr_get_payload_len(attr);
+	struct memnode_sample sample;
+
+	if (!size || size % sizeof(sample))
+		die("a log of %zu bytes is not of whole samples", size);
+	sampling->nr_dropped += (int64_t)reply_number(reply, MEMNODE_A_COUNT);
+	for (; size; next += sizeof(sample), size -= sizeof(sample)) {
+		memcpy(&sample, next, sizeof(sample));
+		if ((sample.code | sample.data) > INT64_MAX)
+			die("a logged sample has a kernel address");
+		sampling->log = grow(sampling->log, sampling->nr_logged,
+				     sizeof(sample));
+		sampling->log[sampling->nr_logged++] = sample;
+	}
+}
+
+static void read_row(const struct reply *reply, struct sampling *sampling)
+{
 	struct catalog *catalog = &sampling->session->catalog;
 	struct access row = {
 		.count = (int64_t)reply_number(reply, MEMNODE_A_COUNT),
@@ -70,6 +90,14 @@ static void read_access(const struct reply *reply, void *data)
 	check_access(&row);
 	sampling->rows = grow(sampling->rows, sampling->nr_rows, sizeof(row));
 	sampling->rows[sampling->nr_rows++] = row;
+}
+
+static void read_access(const struct reply *reply, void *sampling)
+{
+	if (reply->last[MEMNODE_A_LOG])
+		read_log(reply, sampling);
+	else
+		read_row(reply, sampling);
 }
 
 static void print_access(const struct access *row)
@@ -168,6 +196,7 @@ void sampling_end(struct sampling *sampling)
 	session_end(sampling->session);
 	drop_rows(sampling, 0);
 	free(sampling->rows);
+	free(sampling->log);
 	free(sampling);
 }
 

@@ -18,7 +18,7 @@
 #include "source.h"
 
 #define TRACK_ACCESS (1U << MEMNODE_TRACKER_ACCESS)
-#define EVERY_KEY (2U * MEMNODE_KEY_MOVE_CAUSE - 1)
+#define EVERY_KEY (2U * MEMNODE_KEY_SAMPLE_LOG - 1)
 
 /* CODE or DATUM. */
 struct place {
@@ -45,6 +45,10 @@ struct sampling {
 	uint32_t flags;
 	struct access *rows;
 	size_t nr_rows;
+	/* Of all windows so far. */
+	struct memnode_sample *log;
+	size_t nr_logged;
+	int64_t nr_dropped;
 };
 
 #define for_each_access(row, sampling)                    \

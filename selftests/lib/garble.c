@@ -25,7 +25,7 @@ struct habit {
 
 static const struct habit habits[] = {
 	HABIT(HOLD, TRACKERS, 4, 95, 8),
-	HABIT(HOLD, KEYS, 4, 80, 2 * MEMNODE_KEY_MOVE_CAUSE),
+	HABIT(HOLD, KEYS, 4, 80, 2 * MEMNODE_KEY_SAMPLE_LOG),
 	HABIT(HOLD, PID, 4, 15, 3),
 	HABIT(HOLD, TID, 4, 10, 3),
 	HABIT(HOLD, CGROUP_ID, 8, 10, 3),

@@ -378,6 +378,7 @@ CASE(remote_file_that_is_mapped)
 	EXPECT_JSON("/findings/0/path", "'/data/a b'");
 
 	REGION(0)->uses[0].is_code = true;
+	REGION(0)->uses[0].samples = REGION(0)->uses[0].uncached = 1000;
 	EXPECT_KINDS("", "remote_file");
 	EXPECT_IN("text", "the code of /data/a b");
 	REGION(0)->uses[0].uncached = 0;
@@ -386,6 +387,28 @@ CASE(remote_file_that_is_mapped)
 	/* It has readers on both nodes. */
 	server_on_two_nodes(m, REGION_FILE);
 	add_use(REGION(0), 0, 0, 620);
+	EXPECT_HEALTHY();
+}
+
+/* A database's binary, which another node has cached, and a build's compiler. */
+CASE(a_program_is_not_blamed_for_its_constants_or_a_part_of_its_code)
+{
+	struct region_use *code;
+
+	server_on_two_nodes(m, REGION_FILE);
+	REGION(0)->uses[0].samples = REGION(0)->uses[0].uncached = 40;
+	EXPECT_KINDS("", "remote_file");
+	code = region_use_of(REGION(0), 1, 0, true);
+	code->samples = PROCESS_SAMPLES * 9 / 10;
+	code->uncached = PROCESS_SAMPLES / 4;
+	EXPECT_HEALTHY();
+
+	code->uncached = PROCESS_SAMPLES / 2;
+	EXPECT_KINDS("", "remote_file");
+	EXPECT_JSON("/findings/0/gain_at_most", "26.19");
+	add_process(m, PID + 1, PID + 1, 1);
+	PROCESS(PID)->parent = PID + 1;
+	PROCESS(PID)->started = true;
 	EXPECT_HEALTHY();
 }
 
@@ -668,6 +691,14 @@ CASE(balancing_cost)
 	scan_in_vain(m);
 	EXPECT_CAUSE("balancing_cost", "sysctl -w kernel.numa_balancing=2");
 	EXPECT_JSON("/findings/0/gain_at_most", "10.00");
+
+	/* It has just brought this memory here, and the scans will slow down. */
+	PROCESS(PID)->minor_faults = 10000;
+	count(m, VM_HINTING_FAULTS, 10000);
+	count(m, VM_LOCAL_HINTING_FAULTS, 10000);
+	EXPECT_KINDS("", "balancing_cost");
+	PROCESS(PID)->balanced = 512 * MIB / 4096;
+	EXPECT_HEALTHY();
 
 	count(m, VM_BALANCED, 10000);
 	EXPECT_HEALTHY();

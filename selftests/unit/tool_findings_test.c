@@ -291,6 +291,18 @@ CASE(the_tool_is_not_its_own_finding)
 	EXPECT_JSON("/findings_unmeasured/first_touch", "'too few samples'");
 }
 
+CASE(reading_what_is_handed_off_is_the_same_finding)
+{
+	uint64_t pipe = machine_site(m, "pipe_write");
+
+	use_timer(m);
+	SAMPLES(m, 900, 1, HOME(0), IN("memcpy"), U64(ORIGIN, pipe),
+		U32(ALLOC_NODE, 0));
+	EXPECT_KINDS("", "first_touch");
+	ROW(m, FREE, .other = 1, .count = 2000, .origin = pipe);
+	EXPECT_KINDS("", "page_handoff");
+}
+
 CASE(the_tool_does_not_dilute_a_finding)
 {
 	use_timer(m);

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Tries the cures for misplaced memory, the cheapest first. */
+#include <string.h>
+
 #include "analysis/misplacement.h"
 
 /* From these sizes it is cheaper to move threads: free ones, and pinned ones. */
@@ -74,7 +76,8 @@ static void cure_hopping(struct diagnosis *cause,
 {
 	const struct process_state *process = found->top.process;
 
-	if (process->affinity_changes * 2 >= process->node_changes)
+	if (process->affinity_changes ||
+	    (process->may_run && !strpbrk(process->may_run, ",-")))
 		cause->obstacle = OBSTACLE_REPINNED;
 	else
 		cure_by_moving_threads(cause, &found->patient, cause->home);

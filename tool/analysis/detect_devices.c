@@ -6,7 +6,7 @@
 
 /* So much of the users' time, or of the interrupts, is away from the device. */
 #define AWAY_PERCENT 80
-#define MIN_INTERRUPTS 100
+#define MIN_INTERRUPTS 10 /* a card that is polled under load raises few */
 
 /* Each operation passes a few cache lines between the nodes, beside its data. */
 #define BYTES_PER_OPERATION (16ULL * CACHE_LINE_BYTES)

@@ -25,7 +25,7 @@
 #define HINTING_FAULT_TIME 2000 /* nanoseconds */
 #define MIN_HINTING_RATE 1000
 #define MIN_HINTING_PERMILLE 2 /* of the CPU time, by that estimate */
-#define MIN_SPREAD_HINTING_PERMILLE 20 /* if the threads are on several nodes */
+#define MIN_HELPED_PERMILLE 20 /* if the family may have gained by it */
 
 /* Balancing achieves something if it moves a page for so many faults. */
 #define FAULTS_PER_MOVE 20
@@ -348,7 +348,21 @@ static bool is_on_one_node(const struct workload *family)
 	       spread_total(&family->ran_on) / 10 * 9;
 }
 
-/* Threads on several nodes may owe their locality to earlier scans. */
+/* Whether it has ever moved a notable part of the family's memory. */
+static bool has_helped(const struct placement *placement,
+		       const struct workload *family)
+{
+	uint64_t pages = 0;
+
+	for_each_item(process, placement->processes, placement->nr_processes) {
+		if (process->leader == family->first->leader)
+			pages += process->balanced;
+	}
+	return pages * placement->settings.page_size.number >
+	       spread_total(&family->bytes) / FAULTS_PER_MOVE;
+}
+
+/* A family that may owe its locality to earlier scans must pay more for them. */
 static bool costs_much(const struct causes *causes,
 		       const struct workload *family, uint64_t faults)
 {
@@ -356,9 +370,11 @@ static bool costs_much(const struct causes *causes,
 	       faults * 4 >= event(causes, VM_HINTING_FAULTS) &&
 	       faults * HINTING_FAULT_TIME >=
 		       spread_total(&family->ran_on) / 1000 *
-			       (is_on_one_node(family) ?
+			       (is_on_one_node(family) &&
+						!has_helped(causes->placement,
+							    family) ?
 					MIN_HINTING_PERMILLE :
-					MIN_SPREAD_HINTING_PERMILLE);
+					MIN_HELPED_PERMILLE);
 }
 
 void detect_balancing_cost(struct causes *causes)

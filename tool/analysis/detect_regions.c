@@ -10,7 +10,7 @@
 
 /* The least for a case of remote code. */
 #define MIN_CODE_SAMPLES 200
-#define MIN_CODE_PERCENT 20
+#define MIN_CODE_PERCENT 33
 
 /* The least for a case that has no samples to go by. */
 #define MIN_UNSAMPLED_BYTES (16 << 20)
@@ -43,6 +43,7 @@ static void stake_add(struct stake *sum, const struct stake *stake)
 	sum->code_samples += stake->code_samples;
 	sum->code_uncached += stake->code_uncached;
 	sum->gain += stake->gain;
+	sum->code_gain += stake->code_gain;
 }
 
 static void node_set_merge(struct node_set *set, const struct node_set *more)
@@ -112,8 +113,19 @@ static bool has_hot_data(const struct misplacement *found)
 	       found->stake.bytes >= MIN_HOT_BYTES;
 }
 
+/* Such as a build's compilers, which start on any node and are soon gone. */
+static bool is_passing(const struct misplacement *found)
+{
+	const struct process_state *process = found->top.process;
+
+	return process->started &&
+	       placement_process(found->patient.placement, process->parent);
+}
+
 static bool has_hot_code(const struct misplacement *found)
 {
+	if (is_passing(found))
+		return false;
 	return found->stake.code_uncached >= MIN_CODE_SAMPLES &&
 	       is_share(found->stake.code_uncached, found->top.family->samples,
 			MIN_CODE_PERCENT);
@@ -217,7 +229,7 @@ static void set_stakes(const struct causes *causes, struct finding *finding,
 	finding->total = MAX(by_code ? family->samples : family->addressed,
 			     finding->count);
 	finding_set_cost(finding, placement,
-			 by_code ? stake->gain * CODE_DISCOUNT : stake->gain);
+			 by_code ? stake->code_gain : stake->gain);
 	if (by_code)
 		finding->weight /= CODE_DISCOUNT;
 }

@@ -4,6 +4,9 @@
 
 #include "analysis/misplacement.h"
 
+/* A program's own file must have this share of the samples to count as data. */
+#define MIN_PROGRAM_DATA_PERCENT 5
+
 /* Threads run on one node if it has this share of their time. */
 #define ONE_NODE_PERCENT 80
 
@@ -83,7 +86,7 @@ static void weigh_use(const struct placement *placement,
 	if (use->is_code) {
 		stake->code_samples += use->samples;
 		stake->code_uncached += use->uncached;
-		stake->gain += gain * (double)use->uncached / CODE_DISCOUNT;
+		stake->code_gain += gain * (double)use->uncached;
 	} else if (is_share(use->uncached, use->samples, 25)) {
 		stake->samples += use->samples;
 		stake->uncached += use->uncached;
@@ -117,6 +120,19 @@ static uint64_t estimate_cached(const struct placement *placement,
 	return cached ? MIN(by_share, cached) : by_share;
 }
 
+/* Every program reads its constants from wherever the page cache has them. */
+static bool has_only_constants(const struct verdict *verdict)
+{
+	const struct memory_region *region = verdict->region;
+	bool is_program = false;
+
+	for_each_item(use, region->uses, region->nr_uses)
+		is_program |= use->is_code;
+	return region->kind == REGION_FILE && (is_program || !region->device) &&
+	       !is_share(verdict->stake.uncached, verdict->family->samples,
+			 MIN_PROGRAM_DATA_PERCENT);
+}
+
 static void weigh(const struct placement *placement, struct verdict *verdict)
 {
 	const struct memory_region *region = verdict->region;
@@ -144,6 +160,10 @@ static void weigh(const struct placement *placement, struct verdict *verdict)
 						   share->node);
 		spread_add(&by_bytes, share->node, share->amount);
 		node_set_add(&verdict->homes, share->node);
+	}
+	if (has_only_constants(verdict)) {
+		stake->samples = stake->uncached = 0;
+		stake->gain = 0;
 	}
 	if (!region->mapped && verdict->all_samples)
 		stake->bytes = estimate_cached(placement, verdict);

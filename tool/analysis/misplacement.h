@@ -18,7 +18,7 @@ struct stake {
 	uint64_t bytes, bytes_at_start; /* away from the users */
 	uint64_t samples, uncached; /* remote ones, of data */
 	uint64_t code_samples, code_uncached;
-	double gain; /* in samples */
+	double gain, code_gain; /* in samples */
 };
 
 struct verdict {

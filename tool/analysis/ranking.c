@@ -28,6 +28,18 @@ static bool repeats_advice(const struct finding *first,
 					 COMPARE(device, first)) > 0;
 }
 
+/* A consumer reads the pages before it frees them. */
+static bool is_read_of_handoff(const struct finding *handoff,
+			       const struct finding *read)
+{
+	const struct culprit *a = &handoff->culprit, *b = &read->culprit;
+
+	return handoff->kind == FINDING_PAGE_HANDOFF &&
+	       read->kind == FINDING_FIRST_TOUCH && a->from.function &&
+	       a->from.function == b->from.function &&
+	       a->from.node == b->from.node && a->to.node == b->to.node;
+}
+
 /* Whether @first must be cured first, and @other is of the same memory. */
 static bool explains(const struct finding *first, const struct finding *other)
 {
@@ -37,6 +49,8 @@ static bool explains(const struct finding *first, const struct finding *other)
 
 	if (first == other || (first->hedged && !other->hedged))
 		return false;
+	if (is_read_of_handoff(first, other))
+		return true;
 	if (!cause->report)
 		return first->kind == FINDING_NODE_FULL && other->hedged &&
 		       other->kind == FINDING_NODE_FULL &&

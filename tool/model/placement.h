@@ -130,9 +130,12 @@ struct process_state {
 	const char *unavailable; /* why its memory could not be read */
 	const char *cgroup;
 	const char *may_run; /* the nodes of its threads' CPU affinities */
-	uint64_t node_changes, affinity_changes; /* of threads, as polled */
+	uint64_t node_changes; /* of threads, as far as they were seen */
+	uint64_t affinity_changes; /* from one single node to another */
 	uint64_t
 		hopping_time; /* CPU time of threads that kept changing nodes */
+	uint64_t
+		balanced; /* at least so many pages, moved for it since it began */
 	struct policy policy;
 	struct cpuset cpuset;
 	struct value swapped;

@@ -455,6 +455,8 @@ static char *describe_remote_device(const struct finding *finding)
 	const struct diagnosis *cause = &finding->cause;
 	const struct device_state *device = cause->device;
 	const uint64_t interrupts = spread_total(&device->interrupts);
+	const uint64_t away = interrupts -
+			      spread_on(&device->interrupts, device->node);
 	char *text = xformat(
 		"%s is attached to node %d, and handles %s %s and %s a second.",
 		device->name ?: "A device", device->node,
@@ -465,14 +467,11 @@ static char *describe_remote_device(const struct finding *finding)
 	if (cause->users_away) {
 		add_subject(&text, cause);
 		xappend(&text, " ", "uses it from node %d%s", cause->node,
-			interrupts ? "." : "");
+			away ? "." : "");
 	}
-	if (interrupts)
+	if (away)
 		xappend(&text, " ", "%s of its interrupts land on other nodes",
-			format_share(interrupts - spread_on(&device->interrupts,
-							    device->node),
-				     interrupts)
-				.text);
+			format_share(away, interrupts).text);
 	return text;
 }
 

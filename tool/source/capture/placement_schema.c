@@ -160,6 +160,7 @@ const struct schema node_state_schema = SCHEMA(node_state, node_state_fields);
 	F(node_changes,			INTEGER,	10, SUM), \
 	F(affinity_changes,		INTEGER,	11, SUM), \
 	F(hopping_time,			INTEGER,	12, SUM), \
+	F(balanced,			INTEGER,	35, MOST), \
 	F(policy.mode,			INTEGER,	26, LAST, POLICY_MODES), \
 	F(policy.nodes,			TEXT,		27, LAST_IF(has_policy)), \
 	F(cpuset.mems,			TEXT,		28, LAST), \

@@ -311,7 +311,8 @@ static bool decode_log(struct sample_log *log, const struct attrs *attrs)
 		if (entry.sample.code_home >= MAX_NODES ||
 		    entry.sample.data_home >= MAX_NODES)
 			return false;
-		sample_log_add(log, &entry);
+		if (!(entry.sample.flags & MEMNODE_SAMPLE_F_OBSERVER))
+			sample_log_add(log, &entry);
 	}
 	return true;
 }

@@ -212,6 +212,67 @@ static void time_process(struct process_state *process, struct spread *samples,
 	spread_scale(&process->ran_on, process->cpu_time);
 }
 
+static int by_thread_and_time(const void *first, const void *second)
+{
+	const struct memnode_sample *a =
+		&(*(const struct logged_sample *const *)first)->sample;
+	const struct memnode_sample *b =
+		&(*(const struct logged_sample *const *)second)->sample;
+
+	return COMPARE(a->pid, b->pid)	       ?:
+		       COMPARE(a->tid, b->tid) ?:
+						 COMPARE(a->time, b->time);
+}
+
+/* Follows one process's samples, and returns the first of the next process. */
+static const struct logged_sample **follow_threads(
+	const struct join *join, const struct logged_sample **next)
+{
+	const uint32_t pid = (*next)->sample.pid;
+	struct process_state *process = placement_process(join->placement,
+							  (pid_t)pid);
+	uint64_t all = 0, hopping = 0, all_changes = 0;
+
+	while (*next && (*next)->sample.pid == pid) {
+		const struct logged_sample *first = *next, *last = first;
+		uint64_t samples = 0, changes = 0;
+
+		for (; *next && (*next)->sample.pid == pid &&
+		       (*next)->sample.tid == first->sample.tid;
+		     last = *next++) {
+			changes += (*next)->cpu_node != last->cpu_node;
+			samples++;
+		}
+		if (changes >= HOP_CHANGES &&
+		    (last->sample.time - first->sample.time) / changes <
+			    HOP_PERIOD / HOP_CHANGES)
+			hopping += samples;
+		all += samples;
+		all_changes += changes;
+	}
+	if (process && all) {
+		process->node_changes = MAX(process->node_changes, all_changes);
+		process->hopping_time = MAX(process->hopping_time,
+					    process->cpu_time / all * hopping);
+	}
+	return next;
+}
+
+/* Samples see the changes of nodes that come and go between two polls. */
+static void count_node_changes(const struct join *join)
+{
+	const size_t count = join->log->count;
+	const struct logged_sample **order =
+		xzalloc(count + 1, sizeof(struct logged_sample *));
+
+	for (size_t i = 0; i < count; i++)
+		order[i] = &join->log->entries[i];
+	qsort(order, count, sizeof(struct logged_sample *), by_thread_and_time);
+	for (const struct logged_sample **next = order; *next;)
+		next = follow_threads(join, next);
+	free(order);
+}
+
 static int compare_uses(const struct hit *a, const struct hit *b)
 {
 	return COMPARE(a->region, b->region)		 ?:
@@ -349,6 +410,7 @@ void samples_join(const struct sample_log *log, const struct sampling *sampling,
 		time_process(&placement->processes[i], &by_node[i], sampling);
 		spread_free(&by_node[i]);
 	}
+	count_node_changes(&join);
 	for (size_t i = nr_mapped; i < placement->nr_regions; i++) {
 		struct memory_region *file = &placement->regions[i];
 

@@ -11,10 +11,7 @@
 
 #include "os/proc.h"
 #include "util/clock.h"
-
-/* A thread hops if it changes nodes so often, within so long. */
-#define HOP_CHANGES 3
-#define HOP_PERIOD (10 * NSEC_PER_SEC)
+#include "util/file.h"
 
 /* Of a process with no more threads than this, the idle ones are polled too. */
 #define FEW_THREADS 8
@@ -27,8 +24,9 @@
 struct polled_thread {
 	pid_t tid;
 	int node;
-	uint64_t cpu_time; /* since it started */
-	uint64_t affinity; /* a hash of the mask */
+	uint64_t cpu_time, balanced; /* since it started */
+	bool known; /* it has been read before */
+	int pinned_to; /* the one node that its affinity allows, or NO_NODE */
 	uint64_t changed_at[HOP_CHANGES]; /* the latest first; 0 for never */
 	bool busy; /* since the last scan but one */
 	bool ran; /* since the last scan */
@@ -44,25 +42,27 @@ struct scan {
 	const struct cpu_map *map;
 	uint64_t deadline;
 	struct polled_thread *found;
-	size_t nr_found;
+	size_t nr_found, nr_busy;
 };
 
-/* Returns a hash of the mask, or 0. Adds its nodes to @nodes. */
-static uint64_t read_affinity(pid_t tid, const struct cpu_map *map,
-			      struct node_set *nodes)
+/* Adds the nodes of its affinity to @nodes. Returns NO_NODE unless there is one. */
+static int read_affinity(pid_t tid, const struct cpu_map *map,
+			 struct node_set *nodes)
 {
 	cpu_set_t mask[MAX_CPUS / CPU_SETSIZE];
-	uint64_t hash = 1;
+	bool several = false;
+	int node = NO_NODE;
 
 	if (sched_getaffinity(tid, sizeof(mask), mask))
-		return 0;
+		return NO_NODE;
 	for (size_t cpu = 0; cpu < map->count; cpu++) {
 		if (!CPU_ISSET_S(cpu, sizeof(mask), mask))
 			continue;
-		node_set_add(nodes, map->nodes[cpu]);
-		hash = hash_mix(hash, cpu);
+		several |= node != NO_NODE && node != map->nodes[cpu];
+		node = map->nodes[cpu];
+		node_set_add(nodes, node);
 	}
-	return hash;
+	return several ? NO_NODE : node;
 }
 
 static bool is_hopping(const struct polled_thread *thread, uint64_t now)
@@ -85,13 +85,13 @@ static void note_change(struct threads *threads, struct polled_thread *thread)
 static bool read_thread(struct threads *threads, struct polled_thread *thread,
 			pid_t pid, const struct cpu_map *map)
 {
-	uint64_t affinity = read_affinity(thread->tid, map, &threads->may_run);
-	const bool is_new = !thread->affinity;
+	const int pinned_to = read_affinity(thread->tid, map,
+					    &threads->may_run);
+	const bool is_new = !thread->known;
 	struct task task;
 	int node;
 
-	if (!affinity || !task_read_thread(pid, thread->tid, &task) ||
-	    task.exited)
+	if (!task_read_thread(pid, thread->tid, &task) || task.exited)
 		return false;
 	node = cpu_map_node(map, task.last_cpu);
 	if (!is_new && task.cpu_time > thread->cpu_time) {
@@ -103,13 +103,26 @@ static bool read_thread(struct threads *threads, struct polled_thread *thread,
 	}
 	if (!is_new && node != thread->node)
 		note_change(threads, thread);
-	if (!is_new && affinity != thread->affinity)
+	if (!is_new && pinned_to != thread->pinned_to && pinned_to != NO_NODE &&
+	    thread->pinned_to != NO_NODE)
 		threads->affinity_changes++;
 	thread->node = node;
 	thread->cpu_time = task.cpu_time;
-	thread->affinity = affinity;
+	thread->pinned_to = pinned_to;
+	thread->known = true;
 	thread->ran |= is_new && task.running;
 	return true;
+}
+
+/* Before Linux 6.15, only a kernel with CONFIG_SCHED_DEBUG has this file. */
+static void read_balanced(struct polled_thread *thread, pid_t pid)
+{
+	char *text = file_read("/proc/%d/task/%d/sched", pid, thread->tid);
+	const char *line = text ? strstr(text, "\nnuma_pages_migrated") : NULL;
+
+	if (line)
+		file_field(line, ":", &thread->balanced);
+	free(text);
 }
 
 static int compare_tids(const void *first, const void *second)
@@ -134,6 +147,8 @@ static bool scan_thread(void *context, pid_t tid)
 	if (read_thread(threads, &thread, scan->pid, scan->map)) {
 		thread.busy = thread.ran;
 		thread.ran = false;
+		if (thread.busy && scan->nr_busy++ < FEW_THREADS)
+			read_balanced(&thread, scan->pid);
 		*array_push(scan->found, scan->nr_found) = thread;
 	}
 	return scan->nr_found < THREADS_ALWAYS_READ ||
@@ -144,15 +159,14 @@ void threads_scan(struct threads *threads, pid_t pid, const struct cpu_map *map,
 		  uint64_t deadline)
 {
 	struct scan scan = { threads, pid, map, .deadline = deadline };
-	const struct node_set before = threads->may_run;
 
-	threads->may_run = (struct node_set){};
+	if (!threads->scanned)
+		threads->may_run = (struct node_set){};
+	threads->scanned = true;
 	proc_for_each_thread(pid, scan_thread, &scan);
 	/* A process that has just exited keeps what was last seen. */
-	if (!scan.nr_found) {
-		threads->may_run = before;
+	if (!scan.nr_found)
 		return;
-	}
 	array_sort(scan.found, scan.nr_found, compare_tids);
 	free(threads->items);
 	threads->items = scan.found;
@@ -180,6 +194,7 @@ void threads_report(struct threads *threads, struct placement *placement,
 
 	for_each_item(thread, threads->items, threads->count) {
 		spread_add(&process->threads, thread->node, 1);
+		process->balanced += thread->balanced;
 		if (thread->hopped)
 			process->hopping_time += thread->window_time;
 		thread->hopped = is_hopping(thread, now);
@@ -192,6 +207,7 @@ void threads_report(struct threads *threads, struct placement *placement,
 	free(may_run);
 
 	threads->ran_on = (struct spread){};
+	threads->scanned = false;
 	threads->node_changes = 0;
 	threads->affinity_changes = 0;
 }

@@ -5,10 +5,15 @@
 
 #include "source/placement/nodes.h"
 
+/* A thread hops if it changes nodes so often, within so long. */
+#define HOP_CHANGES 3
+#define HOP_PERIOD (10 * NSEC_PER_SEC)
+
 /* All zeros is none. The totals are of the open window. */
 struct threads {
 	struct polled_thread *items; /* by rising id */
 	size_t count;
+	bool scanned; /* or else @may_run is still an earlier window's */
 	struct node_set may_run;
 	struct spread ran_on;
 	uint64_t node_changes, affinity_changes;
