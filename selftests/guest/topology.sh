@@ -76,6 +76,22 @@ topology_tiers()
 	done
 }
 
+# As "two". Node 1 has a disk of zeros, and two network cards that reach only each other.
+topology_devices()
+{
+	local card
+
+	topology_two
+	# These come last, or the guest's other devices would go on the new bus.
+	extra_qemu+=(-device "pxb,id=far,bus=pci.0,bus_nr=4,numa_node=1")
+	extra_qemu+=(-blockdev "null-co,node-name=zeros,size=$((1 << 40))")
+	extra_qemu+=(-device "virtio-blk-pci,bus=far,addr=1,drive=zeros")
+	for card in 2 3; do
+		extra_qemu+=(-netdev "hubport,id=port$card,hubid=0")
+		extra_qemu+=(-device "virtio-net-pci,bus=far,addr=$card,netdev=port$card,romfile=")
+	done
+}
+
 # Nodes 0 and 33 are online.
 topology_sparse()
 {

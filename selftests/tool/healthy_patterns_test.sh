@@ -90,15 +90,16 @@ test_drop_caches_from_another_node()
 		numactl --cpunodebind=1 sysctl vm.drop_caches=1'
 }
 
+# A binding away from the threads is a cause of its own, and raises nothing else.
 test_mbind_and_interleave()
 {
-	local pattern
+	local remote='.pages.summary.remote.count >= 2000 and .access.summary.remote.count >= 50'
 
 	as_stock_server
-	for pattern in bind interleave; do
-		expect_healthy stat '.pages.summary.remote.count >= 2000 and
-			.access.summary.remote.count >= 50' -- innocent $pattern
-	done
+	expect_healthy stat "$remote" -- innocent interleave
+	under stat -- innocent bind
+	expect_under stat "[.findings - (.findings | map(select(.kind == \"bound_away\"))), $remote]" \
+		'[[],true]'
 }
 
 test_moved_there_and_back()
