@@ -31,7 +31,7 @@ test_cold_and_interleaved_memory_are_no_findings()
 test_threads_move_if_their_node_has_no_room()
 {
 	begin_incident
-	launch_server server -t 0 -c 2 -m shared -s 64
+	launch_server server -t 0 -c 2 -m shared -s 200
 	set_pool 1 1000
 	diagnose
 	expect_report '.findings[0].text | test("its shared memory lies on node 0")' true

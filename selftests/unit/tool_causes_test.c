@@ -412,6 +412,20 @@ CASE(a_program_is_not_blamed_for_its_constants_or_a_part_of_its_code)
 	EXPECT_HEALTHY();
 }
 
+/* After "start", the rows of read() know who brought the pages in. */
+CASE(the_rows_of_a_remote_file_are_no_first_touch)
+{
+	reader_on_two_nodes(m);
+	m->facts.sampling.source = MEMNODE_SOURCE_TIMER;
+	m->facts.sampling.frequency = 1000;
+	SAMPLES(m, 620, 1, U32(HOME, 0), U32(ALLOC_NODE, 0),
+		U32(FLAGS, MEMNODE_ACCESS_F_KERNEL_MEMORY),
+		U64(ORIGIN, machine_site(m, "page_cache_ra_unbounded")));
+	EXPECT_KINDS("", "remote_file");
+	REGION(0)->nr_uses = 0;
+	EXPECT_KINDS("", "first_touch");
+}
+
 CASE(remote_file_that_is_read)
 {
 	reader_on_two_nodes(m);

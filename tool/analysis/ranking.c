@@ -40,6 +40,17 @@ static bool is_read_of_handoff(const struct finding *handoff,
 	       a->from.node == b->from.node && a->to.node == b->to.node;
 }
 
+/* Rows of the kernel's code have no pid, so they go by their nodes and number. */
+static bool is_kernel_use_of(const struct finding *cause,
+			     const struct finding *use)
+{
+	return cause->cause.region && use->kind == FINDING_FIRST_TOUCH &&
+	       !use->cause.report && !use->culprit.pid &&
+	       use->culprit.home == cause->cause.home &&
+	       use->culprit.to.node == cause->cause.node &&
+	       use->count <= 2 * cause->count;
+}
+
 /* Whether @first must be cured first, and @other is of the same memory. */
 static bool explains(const struct finding *first, const struct finding *other)
 {
@@ -56,7 +67,7 @@ static bool explains(const struct finding *first, const struct finding *other)
 		       other->kind == FINDING_NODE_FULL &&
 		       is_spill_from(other, first->culprit.from.node);
 
-	if (repeats_advice(first, other))
+	if (repeats_advice(first, other) || is_kernel_use_of(first, other))
 		return true;
 
 	switch (first->kind) {
