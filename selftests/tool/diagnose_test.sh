@@ -53,11 +53,23 @@ test_bound_away_by_a_cpuset()
 
 	begin_incident
 	make_cpuset "$name" 2-3 0
-	launch_server "${IN_CGROUP[@]}" "$name" server
+	make_cgroup "$name/below"
+	launch_server "${IN_CGROUP[@]}" "$name/below" server
 	diagnose -G "/$name"
 	expect_cause bound_away "cpuset.mems=0"
-	expect_report '.findings[0].cgroup' "\"/$name\""
-	expect_fix_cures '^echo 1 > .*cpuset.mems.$'
+	expect_report '.findings[0].cgroup' "\"/$name/below\""
+	# The cgroups below may need node 0.
+	expect_fix_cures "^echo 0-1 > .*cpuset.mems. && migratepages $pid 0 1$"
+}
+
+test_bound_away_by_a_cpuset_of_its_own()
+{
+	begin_incident
+	make_cpuset job 2-3 0
+	launch_server "${IN_CGROUP[@]}" job server
+	diagnose
+	expect_cause bound_away
+	expect_fix_cures '^echo 1 > ./sys/fs/cgroup/job/cpuset.mems.$'
 }
 
 test_bound_away_by_a_policy()
@@ -272,6 +284,23 @@ scan_without_pause()
 	set_setting $scans/scan_period_max_ms 200
 }
 
+hinting_faults()
+{
+	[[ $(</proc/vmstat) =~ numa_hint_faults\ ([0-9]+) ]]
+	echo "${BASH_REMATCH[1]}"
+}
+
+# The kernel pauses for 32 times as long as a scan took, which here is seconds.
+diagnose_during_a_scan()
+{
+	local before
+
+	before=$(hinting_faults)
+	diagnose
+	(($(hinting_faults) - before >= 8000 &&
+		$(jq .placement.events.hinting_faults out) >= 8000))
+}
+
 test_balancing_cost()
 {
 	local seconds=2
@@ -279,7 +308,7 @@ test_balancing_cost()
 	begin_incident
 	scan_without_pause
 	launch_server server -t 0 -c 0 -c 1
-	diagnose
+	wait_until diagnose_during_a_scan
 	expect_cause balancing_cost
 	expect_report .placement.balancing '"costing"'
 	run_fix '^sysctl -w kernel.numa_balancing=0$'

@@ -57,7 +57,7 @@ test_start_names_samples()
 	expect_json '.pages.summary | [.allocated.count, .live.count] | max < 100' true
 
 	sample stat --json --access
-	expect_json '.findings[] | select(.kind == "first_touch") | [.hedged, .largest.from ==
+	expect_json '.findings[] | select(.kind == "left_behind") | [.hedged, .largest.from ==
 		{ node: 1, function: "fill_pool", comm: "tenant", field: null }]' '[false,true]'
 }
 
@@ -111,8 +111,9 @@ test_a_first_toucher_is_where_it_ran()
 	need_two_nodes
 	without_balancing
 	memnodectl stat --by symbol,user_site --json -o out -- tenant displaced
-	expect_json '.findings[] | select(.kind == "first_touch").largest | [.from.function, .from.node, .to.node]' \
-		'["fill_pool",1,1]'
+	# It is left_behind if its memory was read between the move and its exit.
+	expect_json '.findings | map(select(.kind == "left_behind" or .kind == "first_touch"))[] |
+		.largest | [.from.function, .from.node, .to.node]' '["fill_pool",1,1]'
 }
 
 test_the_tool_is_marked()

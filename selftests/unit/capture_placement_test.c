@@ -206,6 +206,8 @@ CASE(names_keep_their_bytes)
 	while (wire_take_field(&rest, &record))
 		ASSERT_TRUE(placement_decode(&reading, record.tag, record.bytes,
 					     &read));
+	if (!read)
+		abort();
 	EXPECT_STREQ("\xff", read->processes[0].comm);
 	EXPECT_STREQ("\\xff", read->processes[1].comm);
 	EXPECT_EQ(read->processes[0].cgroup, read->processes[1].cgroup);

@@ -421,7 +421,11 @@ static void name_code(const struct causes *causes, struct finding *finding,
 			evidence_add(&own, clue);
 	}
 	if (own.count && own.count * 2 >= finding->count) {
+		const struct culprit placed = finding->culprit;
+
 		finding->culprit = evidence_culprit(&own);
+		finding->culprit.memory = placed.memory;
+		finding->culprit.to.comm = placed.to.comm;
 		finding->culprit.count = MIN(finding->culprit.count,
 					     finding->count);
 		finding->cause.saw_first_touch = own.hedged <= own.count / 2;

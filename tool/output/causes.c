@@ -598,6 +598,10 @@ static char *advise_on_cause(const struct finding *finding)
 		return xformat("Make room on node %d, or move work off it",
 			       cause->node);
 	default:
+		if (cause->saw_first_touch &&
+		    finding->culprit.from.node != cause->home)
+			return xstrcopy(
+				"Find what moved the memory, with 'memnodectl stat --by move_cause'");
 		return xformat(
 			"Keep it on one node from its start, as with 'numactl --cpunodebind=%d'",
 			cause->node);

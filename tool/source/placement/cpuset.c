@@ -109,12 +109,46 @@ static void find_setter(const struct hierarchy *hierarchy, char *path,
 	cpuset->migrates = !hierarchy->is_v1;
 }
 
-void cpuset_read(pid_t pid, const char *status, const struct cpu_map *map,
-		 struct placement *strings, struct cpuset *cpuset)
+/*
+ * Returns a new string, or NULL. A line is "ID:CONTROLLERS:PATH", and that of v2
+ * has no controllers. Only a kernel with cpusets of v1 has /proc/PID/cpuset.
+ */
+static char *find_path(const char *cgroups, bool is_v1)
 {
+	char *text = xstrcopy(cgroups), *path = NULL;
+
+	for (char *rest = text; rest && !path;) {
+		char *line = strsep(&rest, "\n");
+		const char *id = strsep(&line, ":");
+		const char *controllers = strsep(&line, ":");
+
+		if (line && (is_v1 ? strstr(controllers, "cpuset") != NULL :
+				     !strcmp(id, "0")))
+			path = xstrcopy(line);
+	}
+	free(text);
+	return path;
+}
+
+/* In v2, a cgroup without the controller has its parent's cpuset. Cuts @path. */
+static char *read_cpus(const struct hierarchy *hierarchy, char *path)
+{
+	char *cpus = NULL;
+
+	while (path[0] == '/' && path[1] &&
+	       !(cpus = read_effective(hierarchy, path, "cpus")))
+		*strrchr(path, '/') = '\0';
+	return cpus;
+}
+
+void cpuset_read(const char *status, const char *cgroups,
+		 const struct cpu_map *map, struct placement *strings,
+		 struct cpuset *cpuset)
+{
+	/* A host of containers has thousands of mounts, and this one stays. */
+	static struct hierarchy hierarchy;
 	const char *mems = strstr(status, "\nMems_allowed_list:\t");
-	char *path = file_read("/proc/%d/cpuset", pid), *cpus = NULL;
-	struct hierarchy hierarchy = {};
+	char *path = NULL, *cpus = NULL;
 	struct node_set nodes = {};
 
 	if (mems) {
@@ -123,17 +157,23 @@ void cpuset_read(pid_t pid, const char *status, const struct cpu_map *map,
 			strings,
 			xformat("%.*s", (int)strcspn(mems, "\n"), mems));
 	}
-	if (path && strcmp(path, "/") != 0)
+	if (!hierarchy.root)
 		hierarchy = find_hierarchy();
-	if (hierarchy.root) {
-		cpus = read_effective(&hierarchy, path, "cpus");
+	if (hierarchy.root)
+		path = find_path(cgroups, hierarchy.is_v1);
+	if (path) {
+		cpus = read_cpus(&hierarchy, path);
 		find_setter(&hierarchy, path, strings, cpuset);
 	}
 	if (cpus) {
 		cpu_map_nodes(map, cpus, &nodes);
 		cpuset->cpu_nodes = take_string(strings, node_set_text(&nodes));
 	}
-	free(hierarchy.root);
 	free(cpus);
 	free(path);
+}
+
+char *cgroup_path_in(const char *cgroups)
+{
+	return find_path(cgroups, false);
 }

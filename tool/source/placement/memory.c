@@ -447,18 +447,16 @@ static int read_regions(struct reading *reading, const char *status)
 	return code;
 }
 
-static void read_cgroup(struct process_memory *memory, pid_t pid)
+static void read_cgroup(struct process_memory *memory, pid_t pid,
+			const char *status, const struct cpu_map *map)
 {
-	char *text = file_read("/proc/%d/cgroup", pid);
+	char *cgroups = file_read("/proc/%d/cgroup", pid);
+	char *path = cgroup_path_in(cgroups);
 
-	for (char *rest = text; rest;) {
-		const char *line = strsep(&rest, "\n");
-
-		if (starts_with(line, "0::"))
-			memory->cgroup = placement_string(&memory->own,
-							  line + strlen("0::"));
-	}
-	free(text);
+	memory->cgroup = placement_string(&memory->own, path);
+	cpuset_read(status, cgroups, map, &memory->own, &memory->cpuset);
+	free(path);
+	free(cgroups);
 }
 
 static const char *explain(int code)
@@ -479,8 +477,7 @@ struct process_memory *process_memory_read(pid_t pid, pid_t leader,
 	char *status = file_read("/proc/%d/status", tid), *after;
 
 	if (status) {
-		read_cgroup(memory, tid);
-		cpuset_read(tid, status, map, &memory->own, &memory->cpuset);
+		read_cgroup(memory, tid, status, map);
 		if (reading.vmas.count)
 			code = read_regions(&reading, status);
 	}

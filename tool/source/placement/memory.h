@@ -35,7 +35,12 @@ bool regions_are_same(const struct memory_region *a,
 /* Reads "bind=static:0-1" or the like, up to a blank. */
 struct policy policy_parse(struct placement *placement, const char *text);
 
-void cpuset_read(pid_t pid, const char *status, const struct cpu_map *map,
-		 struct placement *strings, struct cpuset *cpuset);
+/* @status and @cgroups are the texts of those files of /proc; the second may be NULL. */
+void cpuset_read(const char *status, const char *cgroups,
+		 const struct cpu_map *map, struct placement *strings,
+		 struct cpuset *cpuset);
+
+/* Returns a new string, or NULL: the cgroup of v2. */
+char *cgroup_path_in(const char *cgroups);
 
 #endif

@@ -24,6 +24,7 @@
 
 /* A command may soon be over, so the pauses between inspections start short. */
 #define FIRST_PAUSE (50 * NSEC_PER_MSEC)
+#define COMMAND_PAUSE (400 * NSEC_PER_MSEC) /* up to here, whatever they cost */
 #define LONGEST_PAUSE (2 * NSEC_PER_SEC)
 
 struct survey {
@@ -74,6 +75,9 @@ static void inspect(struct survey *survey, uint64_t began)
 	processes_inspect(&survey->processes, &survey->map,
 			  monotonic_now() + INSPECTION_TIME);
 	survey->inspection_due = next_turn(survey, began, survey->pause);
+	if (survey->processes.scope->kind == SCOPE_COMMAND &&
+	    survey->pause <= COMMAND_PAUSE)
+		survey->inspection_due = monotonic_now() + survey->pause;
 	survey->pause = MIN(2 * survey->pause, LONGEST_PAUSE);
 }
 
