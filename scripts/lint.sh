@@ -119,7 +119,7 @@ check_tidy()
 
 	[[ -e $dir/recorded.json && ! $(files -newer "$dir/recorded.json") ]] || check_warnings
 	# The unit tests compile some files again, and some of the module's.
-	jq 'map(select(.file | contains("/kmod/") | not)) | unique_by(.file)' \
+	jq 'map(select(.file | test("(?<!/selftests)/kmod/") | not)) | unique_by(.file)' \
 		"$dir/recorded.json" >"$dir/compile_commands.json"
 	jq -r '.[].file' "$dir/compile_commands.json" |
 		xargs -d '\n' -P "$(nproc)" -n 1 clang-tidy --quiet -p "$dir" \
