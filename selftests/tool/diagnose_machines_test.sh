@@ -23,7 +23,8 @@ test_slow_tier()
 	kill -USR2 "$pid"
 	diagnose
 	expect_cause slow_tier "lies on node 2, which is slower"
-	expect_fix_cures "^migratepages $pid 2 0$"
+	# Its libraries may be cached on node 1.
+	expect_fix_cures "^migratepages $pid (1-)?2 0$"
 }
 
 test_cold_memory_on_the_slow_tier_is_no_finding()
