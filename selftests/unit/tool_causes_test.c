@@ -426,6 +426,16 @@ CASE(the_rows_of_a_remote_file_are_no_first_touch)
 	EXPECT_KINDS("", "first_touch");
 }
 
+CASE(text_says_what_the_placement_lacks)
+{
+	server_on_two_nodes(m, REGION_PRIVATE);
+	PLACED->samples_dropped = 1234;
+	PLACED->processes_omitted = 3;
+	machine_text(m, "", 80);
+	EXPECT_TEXT("1,234 samples were dropped, and are in no cause's share.");
+	EXPECT_TEXT("MEMORY leaves out 3 processes that were not read.");
+}
+
 CASE(remote_file_that_is_read)
 {
 	reader_on_two_nodes(m);

@@ -87,8 +87,8 @@ static void add_node(struct table *table, const struct report *report,
 	table_take_cell(table, node_notes(report->snapshot->placement, node));
 }
 
-/* Returns a new string, or NULL: what the column of memory leaves out. */
-static char *memory_caveats(const struct report *report)
+/* Returns a new string, or NULL: what the table and the findings leave out. */
+static char *caveats_of(const struct report *report)
 {
 	const struct placement *placement = report->snapshot->placement;
 	const struct workload *total = &report->workloads.total;
@@ -107,9 +107,14 @@ static char *memory_caveats(const struct report *report)
 	if (total->estimated)
 		xappend(&text, " ", "MEMORY is estimated.");
 	if (unread)
+		xappend(&text, " ", "MEMORY leaves out %s %s not read.",
+			format_count(unread).text,
+			unread == 1 ? "process that was" :
+				      "processes that were");
+	if (placement->samples_dropped)
 		xappend(&text, " ",
-			"MEMORY leaves out %s idle or brief process%s.",
-			format_count(unread).text, unread == 1 ? "" : "es");
+			"%s samples were dropped, and are in no cause's share.",
+			format_count(placement->samples_dropped).text);
 	if (denied)
 		xappend(&text, " ", "The memory of %zu is unavailable: %s.",
 			denied, why);
@@ -127,7 +132,7 @@ void text_nodes(const struct screen *screen, const struct report *report,
 {
 	const struct placement *placement = report->snapshot->placement;
 	struct table *table = table_new();
-	char *notes = NULL, *caveats = memory_caveats(report);
+	char *notes = NULL, *caveats = caveats_of(report);
 
 	table_column(table, "NODE", COLUMN_RIGHT);
 	table_column(table, "CPU TIME", COLUMN_RIGHT);
