@@ -222,7 +222,7 @@ test_starved_node_swaps()
 	launch_server numactl --cpunodebind=0 --membind=0 server -s 100
 	diagnose
 	expect_cause node_starved "swapped out .*policy is bind:0"
-	run_fix 'node1/hugepages.* && echo 0 > .*node0/hugepages'
+	run_fix 'node1/hugepages.* && echo [0-9]+ > .*node0/hugepages'
 	with_server_running wait_until has_stopped_swapping
 	diagnose
 	expect_no_finding

@@ -620,7 +620,11 @@ CASE(node_starved_by_a_policy)
 	add_pool(NODE(1), 0, 0);
 	EXPECT_CAUSE("node_starved",
 		     "echo 3000 > " POOL(1) " && echo 1000 > " POOL(0));
-	NODE(0)->pools[0].reserved_pages = 3000;
+	/* Node 1 has room for only 20,352 of these. */
+	NODE(0)->pools[0].pages = NODE(0)->pools[0].free_pages = 30000;
+	EXPECT_CAUSE("node_starved",
+		     "echo 10176 > " POOL(1) " && echo 19824 > " POOL(0));
+	NODE(0)->pools[0].reserved_pages = 30000;
 	EXPECT_CAUSE("node_starved", NO_FIX);
 
 	/* The whole machine is short of memory. */

@@ -503,6 +503,17 @@ bool cure_by_growing_pool(struct diagnosis *cause,
 	return true;
 }
 
+/* All that nobody uses if they fit on @to, and else what leaves half of its room. */
+static uint64_t pages_to_shift(const struct huge_pool *pool,
+			       const struct node_state *to)
+{
+	const uint64_t spare = pool->free_pages -
+			       MIN(pool->reserved_pages, pool->free_pages);
+	const uint64_t room = node_room(to) / pool->page_size;
+
+	return spare <= room ? spare : room / 2;
+}
+
 /* Huge pages that nobody uses go to the other node, if that ends the swapping. */
 bool cure_by_moving_pool(struct diagnosis *cause, const struct patient *patient)
 {
@@ -513,14 +524,11 @@ bool cure_by_moving_pool(struct diagnosis *cause, const struct patient *patient)
 	for_each_item(pool, full->pools, full->nr_pools) {
 		const struct huge_pool *other = node_pool(roomy,
 							  pool->page_size);
-		const uint64_t spare = pool->free_pages -
-				       MIN(pool->reserved_pages,
-					   pool->free_pages);
+		const uint64_t spare = pages_to_shift(pool, roomy);
 		const uint64_t bytes = spare * pool->page_size;
 
 		if (!other || bytes < full->total.number / 20 ||
-		    bytes < patient->process->swapped.number ||
-		    bytes > node_room(roomy))
+		    bytes < patient->process->swapped.number)
 			continue;
 		add_pool_size(cause, roomy->id, pool->page_size,
 			      other->pages + spare);
