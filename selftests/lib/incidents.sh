@@ -152,7 +152,8 @@ set_pool()
 
 	[[ -e $NODES/node0/$file ]] || skip "needs hugetlb pages of 2 MiB"
 	defer write_file /proc/sys/vm/nr_hugepages 0
-	write_file "$NODES/node$1/$file" "$2"
+	# In a subshell: the kernel stops growing a pool at a signal, such as a server's SIGCHLD.
+	(write_file "$NODES/node$1/$file" "$2")
 }
 
 # free_mib NODE: with its page cache.
