@@ -218,17 +218,18 @@ static int analyse(__attribute__((unused)) struct loop *loop,
 static double repeat(const struct scope *scope)
 {
 	struct loop loop = {
-		.sources = survey_open(scope, true),
+		.sources = survey_open(scope, SURVEY_REPEATS),
 		.facts = &(struct run_facts){},
-		.period = NSEC_PER_SEC,
-		.count = 1 + WINDOWS,
+		.schedule = { .period = NSEC_PER_SEC,
+			      .count = 1 + WINDOWS,
+			      .end = NO_DEADLINE },
 		.wait = wait_for,
 		.consume = analyse,
 	};
 	uint64_t cpu_time;
 	struct error error;
 
-	loop.start = monotonic_now();
+	loop.schedule.start = monotonic_now();
 	if (loop_run(&loop, &error))
 		errx(EXIT_FAILURE, "%s", error.text);
 	cpu_time = clock_nanoseconds(CLOCK_PROCESS_CPUTIME_ID) -

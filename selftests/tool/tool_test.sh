@@ -134,6 +134,38 @@ test_watch_counts_each_event_once()
 		| fabs < 1e-6] | all' true
 }
 
+# A pipe that is full holds up the reports, as loading DWARF would.
+test_windows_close_while_the_reports_wait()
+{
+	local tool
+
+	without_kprobes
+	defer kill_jobs
+	mkfifo pipe
+	exec 8<>pipe
+	dd if=/dev/zero of=pipe bs=4096 oflag=nonblock status=none 2>/dev/null || true
+	memnodectl watch --pages --json --interval 0.1 --count 5 -- \
+		sh -c 'touch started; exec sleep 600' >/dev/null 2>pipe &
+	tool=$!
+
+	# The thread that reads the module ends after the last window.
+	wait_until test -e started
+	wait_until grep -qx $'Threads:\t1' /proc/$tool/status
+	grep -m1 '^now at' /proc/timer_list | tr -dc 0-9 >released
+	exec 9<pipe 8<&-
+	tr -d '\0' <&9 | grep '^{' | jq -s . >out
+	wait $tool
+	expect_json "map(.time + .seconds < $(<released) / 1e9)" '[true,true,true,true,true]'
+}
+
+test_only_the_tool_gets_more_descriptors()
+{
+	without_kprobes
+	expect_status 0 prlimit --nofile=24:1024 memnodectl stat --pages --by user_site -o report -- \
+		sh -c 'ulimit -n'
+	expect_equal "the command's limit" "$(<out)" 24
+}
+
 test_watch_ends()
 {
 	without_kprobes

@@ -138,6 +138,40 @@ CASE(what_a_later_interval_frees_or_moves_is_not_live)
 	EXPECT_JSON("/capture/intervals", "3");
 }
 
+CASE(pruned_names_are_forgotten_and_the_rest_keep_their_numbers)
+{
+	const uint64_t lasting = machine_site(m, "f");
+	struct tape tape;
+	size_t written;
+
+	tape_start(&tape, m, "memnode.data");
+	ROW(m, LIVE, .count = 70, .origin = lasting);
+	tape_hold(&tape);
+	ROW(m, ALLOC, .count = 70, .origin = lasting);
+	ROW(m, LIVE, .count = 70, .origin = lasting);
+	for (int i = 0; i < 100; i++)
+		ROW(m, FREE, .count = 1, .origin = machine_site(m, "g"));
+	tape_interval(&tape);
+
+	written = tape.writer.encoder.written.count;
+	names_keep_id(&m->names, lasting);
+	names_prune(&m->names);
+	writer_forget(&tape.writer, &m->names);
+	EXPECT_GE(written - 200, tape.writer.encoder.written.count);
+
+	ROW(m, LIVE, .count = 30, .origin = lasting);
+	tape_hold(&tape);
+	ROW(m, FREE, .count = 1, .origin = machine_site(m, "g"));
+	tape_interval(&tape);
+	tape_finish(&tape);
+
+	RUN("report --json --pages --by site");
+	EXPECT_JSON(LIVE("count"), "30");
+	EXPECT_JSON("/pages/rows/0/site", "'g'");
+	EXPECT_JSON("/pages/rows/0/count", "101");
+	EXPECT_JSON("/pages/rows/1/site", "'f'");
+}
+
 CASE(live_rows_of_a_later_stretch_say_how_exact_they_are)
 {
 	record_a_life(m);

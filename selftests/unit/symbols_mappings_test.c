@@ -134,6 +134,35 @@ TEST(only_those_that_ended_are_forgotten)
 	observer_close(&observer);
 }
 
+TEST(those_that_ended_before_a_time_are_forgotten)
+{
+	const int processes = 20000, needed = processes / 2;
+	int remembered = 0;
+
+	observer_open(&observer, 64, 1000 * HISTORY);
+	map(SHELL, 1, CODE, "/absent/shell");
+	/* The leader has exited, but another thread lives on. */
+	run_briefly(getpid(), 2, "/absent/threads");
+	for (int i = 1; i <= processes; i++)
+		run_briefly(CHILD + i, 10 * i, "/absent/brief");
+
+	address_spaces_forget(observer.spaces, 10 * needed + 4);
+	for (int i = 1; i <= processes; i++)
+		remembered += runs(CHILD + i, 10 * i + 3, 2 * CODE,
+				   "/absent/brief");
+	EXPECT_EQ(processes - needed + 1, remembered);
+	EXPECT_TRUE(runs(CHILD + needed, 10 * needed + 4, 2 * CODE,
+			 "/absent/brief"));
+
+	address_spaces_forget(observer.spaces, kernel_clock_now());
+	EXPECT_TRUE(runs(CHILD + processes, 10 * processes + 3, 2 * CODE,
+			 "/absent/brief"));
+	EXPECT_TRUE(runs(SHELL, 2, CODE, "/absent/shell"));
+	EXPECT_TRUE(
+		runs(getpid(), 10 * processes, 2 * CODE, "/absent/threads"));
+	observer_close(&observer);
+}
+
 TEST(a_busy_mapper_sheds_what_it_has_unmapped)
 {
 	const uint64_t own_code = (uintptr_t)status_at;

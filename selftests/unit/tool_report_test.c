@@ -46,6 +46,30 @@ CASE(a_window_has_only_its_own_counts)
 	EXPECT_JSON("/pages/rows/3", "absent");
 }
 
+CASE(an_unchanged_counter_may_be_left_out)
+{
+	struct baseline baseline = {};
+
+	ROW(m, FREE, .id = 1, .count = 10);
+	ROW(m, FREE, .id = 2, .count = 20);
+	snapshot_subtract(&m->snapshot, &baseline);
+
+	next_window(m);
+	EXPECT_TRUE(baseline_carry(&baseline, 1, 10));
+	EXPECT_FALSE(baseline_carry(&baseline, 2, 21));
+	EXPECT_FALSE(baseline_carry(&baseline, 3, 0));
+	ROW(m, FREE, .id = 2, .count = 21);
+	snapshot_subtract_rows(&m->snapshot, &baseline);
+
+	next_window(m);
+	ROW(m, FREE, .id = 1, .count = 13);
+	snapshot_subtract(&m->snapshot, &baseline);
+	EXPECT_FALSE(baseline_carry(&baseline, 2, 21));
+	baseline_free(&baseline);
+	ASSERT_EQ(1, m->snapshot.nr_rows);
+	EXPECT_EQ(3, m->snapshot.rows[0].amount.count);
+}
+
 CASE(a_counter_that_falls_does_not_wrap)
 {
 	struct baseline baseline = {};

@@ -204,7 +204,7 @@ static int survey_briefly(struct session *session)
 	session->facts.subject = "the whole system";
 	for (enum memnode_tracker i = 0; i < NR_TRACKERS; i++)
 		session->facts.unavailable[i] = "export has no interval";
-	session->loop.sources = survey_open(&whole_system, false);
+	session->loop.sources = survey_open(&whole_system, 0);
 	session->end = monotonic_now() + SURVEY_TIME;
 	ret = session_loop(session, 0, take_survey);
 	sources_close(session->loop.sources);

@@ -16,6 +16,7 @@
 struct recorder {
 	struct session session;
 	struct writer writer;
+	uint64_t nr_prunings; /* of the client's names, that @writer knows of */
 
 	/* For the closing message. */
 	struct run_facts facts; /* of the last interval */
@@ -77,8 +78,12 @@ static int save_interval(struct loop *loop, struct window *window,
 {
 	struct recorder *recorder = container_of(loop, struct recorder,
 						 session.loop);
+	const struct client *client = &recorder->session.client;
 	const struct snapshot *interval = &window->snapshot;
 
+	if (recorder->nr_prunings != client->nr_prunings)
+		writer_forget(&recorder->writer, &client->naming.names);
+	recorder->nr_prunings = client->nr_prunings;
 	if (writer_add(&recorder->writer, interval, &window->held,
 		       &window->facts, error))
 		return -1;
@@ -148,6 +153,7 @@ static int record(struct recorder *recorder)
 		complain("recording %s; press Ctrl-C to end", session->subject);
 
 	start_capture(recorder);
+	session->client.kept_rows = &recorder->writer.levels;
 	if (flush(recorder) || session_loop(session, period, save_interval))
 		return -1;
 	if (!session->output.reader_left) {

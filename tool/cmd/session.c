@@ -5,6 +5,7 @@
  */
 #include <stdlib.h>
 #include <sys/param.h>
+#include <sys/resource.h>
 
 #include "cmd/session.h"
 #include "cmd/signals.h"
@@ -90,14 +91,25 @@ static enum run_state wait_for_events(struct loop *loop, struct pollfd *fds,
 	struct session *session = container_of(loop, struct session, loop);
 
 	/* A run with one report is not cut short if its reader leaves. */
-	fds[count] = (struct pollfd){
-		.fd = loop->period ? fileno(session->output.stream) : -1
-	};
+	fds[count] =
+		(struct pollfd){ .fd = loop->schedule.period ?
+					       fileno(session->output.stream) :
+					       -1 };
 	if (session_state(session) == RUN_CONTINUES)
 		signals_poll(fds, count + 1, MIN(deadline, session->end));
 	if (fds[count].revents)
 		session->output.reader_left = true;
 	return session_state(session);
+}
+
+struct schedule session_schedule(const struct session *session, uint64_t period)
+{
+	return (struct schedule){
+		.start = session->start,
+		.period = period,
+		.count = session->options->count,
+		.end = session->end,
+	};
 }
 
 int session_loop(struct session *session, uint64_t period,
@@ -107,8 +119,7 @@ int session_loop(struct session *session, uint64_t period,
 	struct loop *loop = &session->loop;
 
 	loop->facts = &session->facts;
-	loop->period = period;
-	loop->count = session->options->count;
+	loop->schedule = session_schedule(session, period);
 	loop->wait = wait_for_events;
 	loop->consume = consume;
 	return loop_run(loop, &session->error);
@@ -265,6 +276,31 @@ static bool takes_placement(const struct query *query)
 	return !query->live && !query->layout && !query->lines;
 }
 
+static uint32_t survey_flags(const struct session *session)
+{
+	const struct sampling *sampling = &session->facts.sampling;
+	const bool timed = session->client.hold.with_log &&
+			   sampling->frequency &&
+			   sampling->source == MEMNODE_SOURCE_TIMER;
+
+	return (session->repeats ? SURVEY_REPEATS : 0) |
+	       (timed ? SURVEY_TIMED : 0);
+}
+
+/*
+ * Names take two descriptors for each CPU, and some for each program. Call it
+ * after the fork: the command may use select(), and so need the limit that it had.
+ */
+static void raise_descriptor_limit(void)
+{
+	struct rlimit limit;
+
+	if (getrlimit(RLIMIT_NOFILE, &limit))
+		return;
+	limit.rlim_cur = limit.rlim_max;
+	setrlimit(RLIMIT_NOFILE, &limit);
+}
+
 static int start_tracking(struct session *session)
 {
 	const bool records = session->product == PRODUCT_CAPTURE;
@@ -277,12 +313,12 @@ static int start_tracking(struct session *session)
 		.all_live = session->product == PRODUCT_METRICS,
 		.with_held = records,
 		.with_log = takes_placement(&options->query),
-		.keeps_names = records,
 	};
 
 	if (prepare(session, &hold) ||
 	    (options->command && child_fork(&session->child, error)))
 		return -1;
+	raise_descriptor_limit();
 	if (scope->kind == SCOPE_COMMAND)
 		*array_push(scope->ids, scope->nr_ids) = session->child.pid;
 
@@ -298,12 +334,11 @@ static int start_tracking(struct session *session)
 			   monitor_open(scope, options->bandwidth_by_thread,
 					records ? NULL : &options->query));
 	if (takes_placement(&options->query))
-		add_source(session, survey_open(scope, session->repeats));
+		add_source(session, survey_open(scope, survey_flags(session)));
 
-	session->loop.start = monotonic_now();
-	session->end = options->duration ?
-			       session->loop.start + options->duration :
-			       NO_DEADLINE;
+	session->start = monotonic_now();
+	session->end = options->duration ? session->start + options->duration :
+					   NO_DEADLINE;
 	if (options->command &&
 	    (signals_stop() || child_release(&session->child, error)))
 		return -1;

@@ -30,7 +30,8 @@ struct session {
 
 	struct loop loop;
 	struct run_facts facts;
-	uint64_t end; /* by monotonic_now(), or NO_DEADLINE; 0 reads at once */
+	uint64_t start; /* by monotonic_now() */
+	uint64_t end; /* the same, or NO_DEADLINE; 0 reads at once */
 	struct client client; /* unless a capture is read */
 	struct output output;
 	struct child child;
@@ -47,6 +48,10 @@ int session_open(struct session *session);
 struct replay_request replay_request_for(struct options *options);
 int session_open_replay(struct session *session,
 			const struct replay_request *request);
+
+/* The run's intervals, if each is to last @period. */
+struct schedule session_schedule(const struct session *session,
+				 uint64_t period);
 
 /*
  * Runs the loop, with an interval of @period, until --count is reached or

@@ -71,18 +71,11 @@ bool signals_stop_was_typed(void)
 
 void signals_poll(struct pollfd *fds, nfds_t count, uint64_t deadline)
 {
-	uint64_t now = monotonic_now();
-	uint64_t left = deadline > now ? deadline - now : 0;
-	struct timespec timeout = {
-		.tv_sec = (time_t)(left / NSEC_PER_SEC),
-		.tv_nsec = (long)(left % NSEC_PER_SEC),
-	};
 	sigset_t mask;
 
 	sigprocmask(SIG_BLOCK, &caught_set, &mask);
 	if (!woken)
-		ppoll(fds, count, deadline == NO_DEADLINE ? NULL : &timeout,
-		      &mask);
+		poll_until(fds, count, deadline, &mask);
 	woken = false;
 	sigprocmask(SIG_SETMASK, &mask, NULL);
 }

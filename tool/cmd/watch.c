@@ -5,9 +5,6 @@
  * symbols and types are loaded, which can take seconds.
  */
 #include <errno.h>
-#include <limits.h>
-#include <pthread.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <sys/eventfd.h>
 #include <sys/param.h>
@@ -19,6 +16,7 @@
 #include "output/tui/terminal.h"
 #include "output/tui/tui.h"
 #include "util/alloc.h"
+#include "util/thread.h"
 
 #define TEXT_ROWS 10
 
@@ -36,7 +34,6 @@ struct collected {
 struct collector {
 	/* Constant while the thread runs. */
 	const struct query *query;
-	uint64_t end; /* of --duration, or NO_DEADLINE */
 	pthread_t thread;
 	int news; /* an eventfd, for changes of @latest and @done */
 	int stop; /* an eventfd, for a change of @state */
@@ -68,17 +65,13 @@ static enum run_state wait_in_thread(struct loop *loop, struct pollfd *fds,
 {
 	struct collector *collector = container_of(loop, struct collector,
 						   loop);
-	uint64_t now = monotonic_now();
 	enum run_state state;
 
-	deadline = MIN(deadline, collector->end);
 	fds[count] = (struct pollfd){ collector->stop, .events = POLLIN };
-	if (now < deadline)
-		poll(fds, count + 1,
-		     (int)MIN((deadline - now) / NSEC_PER_MSEC + 1, INT_MAX));
+	poll_until(fds, count + 1, MIN(deadline, loop->schedule.end), NULL);
 
 	state = collector->state;
-	if (state == RUN_CONTINUES && monotonic_now() >= collector->end)
+	if (state == RUN_CONTINUES && monotonic_now() >= loop->schedule.end)
 		return RUN_ENDS;
 	return state;
 }
@@ -126,23 +119,13 @@ static void close_events(struct collector *collector)
 
 static int collector_start(struct collector *collector, struct error *error)
 {
-	static const int crashes[] = { SIGSEGV, SIGBUS, SIGFPE, SIGILL };
-	sigset_t blocked, old;
 	int code;
 
 	collector->news = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	collector->stop = eventfd(0, EFD_CLOEXEC);
 	code = collector->news < 0 || collector->stop < 0 ? errno : 0;
-
-	/* Only the main thread takes signals, except for those of a crash. */
-	sigfillset(&blocked);
-	for (size_t i = 0; i < ARRAY_SIZE(crashes); i++)
-		sigdelset(&blocked, crashes[i]);
-	pthread_sigmask(SIG_SETMASK, &blocked, &old);
 	if (!code)
-		code = pthread_create(&collector->thread, NULL, collect,
-				      collector);
-	pthread_sigmask(SIG_SETMASK, &old, NULL);
+		code = thread_start(&collector->thread, collect, collector);
 	if (!code)
 		return 0;
 	close_events(collector);
@@ -234,13 +217,10 @@ int watch_screen_show(struct session *session)
 	int ret;
 
 	collector->query = &options->query;
-	collector->end = session->end;
 	collector->loop = (struct loop){
 		.sources = session->loop.sources,
 		.facts = &session->facts,
-		.start = session->loop.start,
-		.period = period_of(options),
-		.count = options->count,
+		.schedule = session_schedule(session, period_of(options)),
 		.wait = wait_in_thread,
 		.consume = collect_window,
 	};
@@ -298,6 +278,7 @@ static int open_with_every_key(struct session *session)
 	for (const struct key *key = all_keys; key->name; key++)
 		key_list_add(&query->by, key);
 	query->columns = ALL_ASPECTS;
+	session->client.naming.hurries = !(chosen_keys.needs & SOURCE_KEYS);
 	if (session_open(session))
 		return -1;
 

@@ -41,6 +41,20 @@ void *const *names_blanks(struct names *names)
 	return names->blanks;
 }
 
+bool names_have(const struct names *names, enum name_kind kind, uint64_t id)
+{
+	return hash_get(&names->tables[kind], id);
+}
+
+size_t names_count(const struct names *names)
+{
+	size_t count = 0;
+
+	for (enum name_kind kind = NAME_ORIGIN; name_has_entry(kind); kind++)
+		count += names->tables[kind].count;
+	return count;
+}
+
 void *names_entry(struct names *names, enum name_kind kind, uint64_t id)
 {
 	void *blank = names_blanks(names)[kind];
@@ -241,26 +255,30 @@ uint32_t name_keys(enum name_kind kind, const void *name)
 	return keys;
 }
 
+static struct entry *keep_names_of(const struct schema *schema,
+				   const void *object);
+
+static void keep_entry(enum name_kind kind, struct entry *entry)
+{
+	while (entry && !entry->kept) {
+		entry->kept = true;
+		entry = keep_names_of(&name_schemas[kind], entry);
+	}
+}
+
 /* Returns the parent, for the caller's loop: a chain may be of any length. */
 static struct entry *keep_names_of(const struct schema *schema,
 				   const void *object)
 {
-	struct entry *parent = NULL, *entry;
+	struct entry *parent = NULL;
 
 	for_each_field(field, schema) {
 		if (field->pruned)
 			atom_keep(*field_name(field, object));
 		if (field->type == FT_PARENT)
 			parent = *field_name(field, object);
-		if (field->type != FT_NAME || !name_has_entry(field->target))
-			continue;
-
-		entry = *field_name(field, object);
-		while (entry && !entry->kept) {
-			entry->kept = true;
-			entry = keep_names_of(&name_schemas[field->target],
-					      entry);
-		}
+		if (field->type == FT_NAME && name_has_entry(field->target))
+			keep_entry(field->target, *field_name(field, object));
 	}
 	return parent;
 }
@@ -270,7 +288,14 @@ void names_keep(const struct row *row)
 	keep_names_of(schema_of_row(row), row);
 }
 
-static bool keep_or_free(void *item)
+void names_keep_id(struct names *names, uint64_t id)
+{
+	for (enum name_kind kind = NAME_ORIGIN; kind < NAME_CACHE; kind++)
+		keep_entry(kind, hash_get(&names->tables[kind], id));
+}
+
+static bool keep_or_free(void *item,
+			 __attribute__((unused)) const void *context)
 {
 	struct entry *entry = item;
 
@@ -285,7 +310,7 @@ static bool keep_or_free(void *item)
 void names_prune(struct names *names)
 {
 	for (enum name_kind kind = NAME_ORIGIN; kind < NAME_CACHE; kind++)
-		hash_filter(&names->tables[kind], keep_or_free);
+		hash_filter(&names->tables[kind], keep_or_free, NULL);
 	atoms_prune(&names->owner_atoms);
 }
 

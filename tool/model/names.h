@@ -201,6 +201,12 @@ struct row;
 /* By kind, what stands for no name. For strings, lists and types it is NULL. */
 void *const *names_blanks(struct names *names);
 
+/* Whether there is such an entry. */
+bool names_have(const struct names *names, enum name_kind kind, uint64_t id);
+
+/* How many entries there are, of all kinds. */
+size_t names_count(const struct names *names);
+
 /* Finds the entry, or adds a blank one. */
 void *names_entry(struct names *names, enum name_kind kind, uint64_t id);
 
@@ -228,9 +234,11 @@ uint32_t name_keys(enum name_kind kind, const void *name);
 
 /*
  * names_prune() frees the entries that no row given to names_keep() since the
- * last call refers to. Caches are few, and stay.
+ * last call refers to, nor any entry given to names_keep_id(). Caches are few, and
+ * stay.
  */
 void names_keep(const struct row *row);
+void names_keep_id(struct names *names, uint64_t id);
 void names_prune(struct names *names);
 
 /*

@@ -4,9 +4,11 @@
 
 #include "util/alloc.h"
 
+#define FIRST_CAPACITY 4096
+
 void sample_log_add(struct sample_log *log, const struct logged_sample *entry)
 {
-	if (log->offered++ % sample_log_weight(log))
+	if (log->offered++ & (sample_log_weight(log) - 1))
 		return;
 	if (log->count == MAX_LOGGED_SAMPLES) {
 		log->count /= 2;
@@ -14,7 +16,13 @@ void sample_log_add(struct sample_log *log, const struct logged_sample *entry)
 			log->entries[i] = log->entries[2 * i];
 		log->halvings++;
 	}
-	*array_push(log->entries, log->count) = *entry;
+	if (log->count == log->capacity) {
+		log->capacity = log->capacity ? 2 * log->capacity :
+						FIRST_CAPACITY;
+		log->entries = must_exist(reallocarray(
+			log->entries, log->capacity, sizeof(*entry)));
+	}
+	log->entries[log->count++] = *entry;
 }
 
 void sample_log_free(struct sample_log *log)

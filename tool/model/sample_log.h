@@ -18,7 +18,7 @@ struct logged_sample {
 /* All zeros is an empty one. */
 struct sample_log {
 	struct logged_sample *entries;
-	size_t count;
+	size_t count, capacity;
 	unsigned int halvings; /* how often it was full */
 	uint64_t offered;
 	uint64_t dropped; /* by the module */

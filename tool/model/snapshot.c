@@ -10,6 +10,7 @@
 struct total {
 	uint64_t id;
 	struct amount amount;
+	bool is_carried; /* over to the next baseline, without a row */
 };
 
 static uint64_t growth(uint64_t now, uint64_t before)
@@ -17,25 +18,36 @@ static uint64_t growth(uint64_t now, uint64_t before)
 	return now > before ? now - before : 0;
 }
 
-static int compare_totals(const void *a, const void *b)
+/* The slot that has @id, or the empty one where it belongs. */
+static struct total *find_total(const struct baseline *baseline, uint64_t id)
 {
-	const struct total *x = a, *y = b;
+	const size_t mask = baseline->nr_slots - 1;
+	size_t i = hash_mix(0, id) & mask;
 
-	return COMPARE(x->id, y->id);
+	while (baseline->totals[i].id && baseline->totals[i].id != id)
+		i = (i + 1) & mask;
+	return &baseline->totals[i];
+}
+
+bool baseline_carry(struct baseline *baseline, uint64_t id, uint64_t count)
+{
+	struct total *total;
+
+	if (!baseline->nr_slots || !id)
+		return false;
+	total = find_total(baseline, id);
+	total->is_carried = total->id && total->amount.count == count;
+	return total->is_carried;
 }
 
 static void subtract_row(struct row *row, const struct baseline *baseline)
 {
-	const struct total key = { .id = row->id }, *before;
 	struct amount *now = &row->amount;
+	const struct total *before;
 
-	if (!baseline->nr_totals)
+	if (!baseline->nr_slots)
 		return;
-	before = bsearch(&key, baseline->totals, baseline->nr_totals,
-			 sizeof(key), compare_totals);
-	if (!before)
-		return;
-
+	before = find_total(baseline, row->id);
 	now->count = growth(now->count, before->amount.count);
 	now->bytes = growth(now->bytes, before->amount.bytes);
 	now->bytes_requested = growth(now->bytes_requested,
@@ -45,15 +57,31 @@ static void subtract_row(struct row *row, const struct baseline *baseline)
 static void subtract_rows(struct snapshot *snapshot,
 			  const struct baseline *before, struct baseline *next)
 {
-	size_t kept = 0;
+	size_t kept = 0, count = 0;
 
-	next->totals = xzalloc(snapshot->nr_rows, sizeof(*next->totals));
+	for_each_row(row, snapshot)
+		count += row->id != 0;
+	for (size_t i = 0; i < before->nr_slots; i++)
+		count += before->totals[i].is_carried;
+	for (next->nr_slots = 1; 3 * next->nr_slots <= 4 * count;)
+		next->nr_slots *= 2;
+	next->totals = xzalloc(next->nr_slots, sizeof(*next->totals));
+
+	for (size_t i = 0; i < before->nr_slots; i++) {
+		const struct total *total = &before->totals[i];
+
+		if (total->is_carried)
+			*find_total(next, total->id) = (struct total){
+				total->id, .amount = total->amount
+			};
+	}
 	for (size_t i = 0; i < snapshot->nr_rows; i++) {
 		struct row *row = &snapshot->rows[i];
 
 		if (row->id) {
-			next->totals[next->nr_totals++] =
-				(struct total){ row->id, row->amount };
+			*find_total(next, row->id) = (struct total){
+				row->id, .amount = row->amount
+			};
 			subtract_row(row, before);
 		}
 		/* A dump may catch an event between its count and its bytes. */
@@ -61,8 +89,6 @@ static void subtract_rows(struct snapshot *snapshot,
 			snapshot->rows[kept++] = *row;
 	}
 	snapshot->nr_rows = kept;
-	qsort(next->totals, next->nr_totals, sizeof(*next->totals),
-	      compare_totals);
 }
 
 static uint64_t find_missed(const struct missed *missed, size_t count,
@@ -115,7 +141,7 @@ void snapshot_subtract_rows(struct snapshot *snapshot,
 	subtract_rows(snapshot, baseline, &next);
 	free(baseline->totals);
 	baseline->totals = next.totals;
-	baseline->nr_totals = next.nr_totals;
+	baseline->nr_slots = next.nr_slots;
 }
 
 void snapshot_add_row(struct snapshot *snapshot, const struct row *row)

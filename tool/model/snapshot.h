@@ -48,8 +48,8 @@ static inline uint64_t snapshot_length(const struct snapshot *snapshot)
 /* The running totals at the end of the previous window. */
 struct baseline {
 	uint64_t time;
-	struct total *totals; /* by rising id */
-	size_t nr_totals;
+	struct total *totals; /* a hash table by id; empty slots are zeros */
+	size_t nr_slots; /* 0 or a power of two */
 	struct missed *missed;
 	size_t nr_missed;
 	uint64_t lost_mappings;
@@ -61,7 +61,13 @@ struct baseline {
  */
 void snapshot_subtract(struct snapshot *snapshot, struct baseline *baseline);
 
-/* The same for the rows alone, in mid-window. */
+/*
+ * Whether the row with @id still has the @count that @baseline has. If so, it may
+ * be left out of the next snapshot that is subtracted.
+ */
+bool baseline_carry(struct baseline *baseline, uint64_t id, uint64_t count);
+
+/* The same as snapshot_subtract() for the rows alone, in mid-window. */
 void snapshot_subtract_rows(struct snapshot *snapshot,
 			    struct baseline *baseline);
 

@@ -54,7 +54,7 @@ static enum run_state poll_sources(struct loop *loop, uint64_t deadline)
 			source->ops->update(source);
 		assert(i < MAX_SOURCES);
 		fds[i++] = (struct pollfd){ source->fd, .events = POLLIN };
-		deadline = MIN(deadline, source->due);
+		deadline = source->has_window ? 0 : MIN(deadline, source->due);
 	}
 	state = loop->wait(loop, fds, i, deadline);
 
@@ -65,27 +65,38 @@ static enum run_state poll_sources(struct loop *loop, uint64_t deadline)
 	return state;
 }
 
+static bool is_paced(const struct loop *loop)
+{
+	return loop->sources && loop->sources->ops->pace;
+}
+
 /* After a slow read, ticks that are past are skipped rather than made up for. */
 static enum run_state wait_for_tick(struct loop *loop)
 {
-	uint64_t tick = loop->period ? next_tick(loop->start, loop->period) :
-				       NO_DEADLINE;
+	const struct schedule *schedule = &loop->schedule;
+	uint64_t tick = NO_DEADLINE;
 	enum run_state state;
 
+	if (schedule->period && !is_paced(loop))
+		tick = next_tick(schedule->start, schedule->period);
 	do {
 		state = poll_sources(loop, tick);
-	} while (state == RUN_CONTINUES && monotonic_now() < tick);
+	} while (state == RUN_CONTINUES && monotonic_now() < tick &&
+		 !(is_paced(loop) && loop->sources->has_window));
 	return state;
 }
 
 int loop_run(struct loop *loop, struct error *error)
 {
+	if (is_paced(loop))
+		loop->sources->ops->pace(loop->sources, &loop->schedule);
 	for (uint64_t number = 1;; number++) {
 		enum run_state state = wait_for_tick(loop);
 		struct window window = {
 			.facts = *loop->facts,
 			.is_first = number == 1,
-			.is_last = state == RUN_ENDS || number == loop->count,
+			.is_last = state == RUN_ENDS ||
+				   number == loop->schedule.count,
 		};
 		int ret;
 

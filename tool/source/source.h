@@ -27,6 +27,7 @@
  * @facts: those of the run, with what the sources add for this interval
  * @is_first: no interval of the run came before it
  * @is_last: none will follow
+ * @is_late: the next one has ended too, while this one waited to be read
  *
  * It points into its sources, and is valid until they are read again, updated
  * or closed. snapshot_copy_names() lifts that limit for @snapshot.
@@ -37,7 +38,18 @@ struct window {
 	struct sample_log log;
 	bool has_log;
 	struct run_facts facts;
-	bool is_first, is_last;
+	bool is_first, is_last, is_late;
+};
+
+/**
+ * struct schedule - when the intervals of a run end
+ * @start: when the first one began, by monotonic_now()
+ * @period: nanoseconds to an interval, or 0 for one as long as the run
+ * @count: the most intervals to read, or 0 for no limit
+ * @end: of the run at the latest, or NO_DEADLINE
+ */
+struct schedule {
+	uint64_t start, period, count, end;
 };
 
 struct source;
@@ -47,12 +59,16 @@ struct source;
  * @read: ends the interval, adds it to the window, and begins the next
  * @update: work between reads, such as draining; needed if the source sets its
  *	@fd or @due. A failure is kept for the next @read.
+ * @pace: optional, and only for a run's first source. From then on it ends the
+ *	intervals itself, on time, and sets its @has_window for each. @read gives
+ *	the oldest, and clears the window's @is_last while others remain.
  * @close: releases all that the source has
  */
 struct source_ops {
 	int (*read)(struct source *source, struct window *window,
 		    struct error *error);
 	void (*update)(struct source *source);
+	void (*pace)(struct source *source, const struct schedule *schedule);
 	void (*close)(struct source *source);
 };
 
@@ -61,12 +77,14 @@ struct source_ops {
  * @ops: its operations
  * @fd: it is updated when this is readable; or -1
  * @due: it is updated at this time, by monotonic_now(); or NO_DEADLINE
+ * @has_window: an interval that it has ended waits to be read
  * @next: the run's next source, or NULL
  */
 struct source {
 	const struct source_ops *ops;
 	int fd;
 	uint64_t due;
+	bool has_window;
 	struct source *next;
 };
 
@@ -90,9 +108,7 @@ enum run_state {
  * struct loop - reads a list of sources, interval by interval
  * @sources: the list
  * @facts: what each window's facts start from
- * @start: when the first interval began, by monotonic_now()
- * @period: nanoseconds to an interval, or 0 for one as long as the run
- * @count: the most intervals to read, or 0 for no limit
+ * @schedule: of the intervals
  * @wait: unless the run is over, polls @fds until @deadline at the latest. It
  *	may put a descriptor of its own in @fds[@count].
  * @consume: uses a window. To keep a part, it takes that out and leaves zeros.
@@ -103,7 +119,7 @@ enum run_state {
 struct loop {
 	struct source *sources;
 	const struct run_facts *facts;
-	uint64_t start, period, count;
+	struct schedule schedule;
 	enum run_state (*wait)(struct loop *loop, struct pollfd *fds,
 			       nfds_t count, uint64_t deadline);
 	int (*consume)(struct loop *loop, struct window *window,

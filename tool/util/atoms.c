@@ -39,11 +39,18 @@ static const void *intern(struct atoms *atoms, const void *bytes, size_t size)
 
 const char *atom_text(struct atoms *atoms, const char *raw)
 {
+	size_t length = 0;
 	const char *atom;
 	char *text;
 
 	if (!raw)
 		return NULL;
+
+	/* Nearly all names are ASCII, and so need no copy to be made valid. */
+	while ((signed char)raw[length] > 0)
+		length++;
+	if (!raw[length])
+		return intern(atoms, raw, length + 1);
 
 	text = text_valid(raw);
 	atom = intern(atoms, text, strlen(text) + 1);
@@ -63,7 +70,8 @@ void atom_keep(const char *atom)
 		((struct atom *)atom - 1)->kept = true;
 }
 
-static bool keep_or_free(void *item)
+static bool keep_or_free(void *item,
+			 __attribute__((unused)) const void *context)
 {
 	struct atom *atom = item;
 
@@ -77,7 +85,7 @@ static bool keep_or_free(void *item)
 
 void atoms_prune(struct atoms *atoms)
 {
-	hash_filter(&atoms->table, keep_or_free);
+	hash_filter(&atoms->table, keep_or_free, NULL);
 }
 
 void atoms_free(struct atoms *atoms)

@@ -3,6 +3,7 @@
 #ifndef MEMNODE_UTIL_CLOCK_H
 #define MEMNODE_UTIL_CLOCK_H
 
+#include <poll.h>
 #include <stdint.h>
 #include <time.h>
 
@@ -21,6 +22,20 @@ static inline uint64_t clock_nanoseconds(clockid_t clock)
 static inline uint64_t monotonic_now(void)
 {
 	return clock_nanoseconds(CLOCK_MONOTONIC);
+}
+
+/* ppoll() until @deadline, by monotonic_now(). */
+static inline void poll_until(struct pollfd *fds, nfds_t count,
+			      uint64_t deadline, const sigset_t *mask)
+{
+	const uint64_t now = monotonic_now();
+	const uint64_t left = deadline > now ? deadline - now : 0;
+	const struct timespec timeout = {
+		.tv_sec = (time_t)(left / NSEC_PER_SEC),
+		.tv_nsec = (long)(left % NSEC_PER_SEC),
+	};
+
+	ppoll(fds, count, deadline == NO_DEADLINE ? NULL : &timeout, mask);
 }
 
 static inline double to_seconds(uint64_t nanoseconds)

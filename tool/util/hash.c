@@ -87,7 +87,9 @@ void hash_put(struct hash_table *table, uint64_t key, void *item)
 	hash_add(table, hash_mix(0, key), item);
 }
 
-void hash_filter(struct hash_table *table, bool (*keep)(void *item))
+void hash_filter(struct hash_table *table,
+		 bool (*keep)(void *item, const void *context),
+		 const void *context)
 {
 	struct hash_table old = *table;
 
@@ -95,7 +97,7 @@ void hash_filter(struct hash_table *table, bool (*keep)(void *item))
 	for (size_t i = 0; i < old.capacity; i++) {
 		const struct hash_slot *slot = &old.slots[i];
 
-		if (slot->item && keep(slot->item))
+		if (slot->item && keep(slot->item, context))
 			hash_add(table, slot->hash, slot->item);
 	}
 	free(old.slots);

@@ -33,7 +33,9 @@ void *hash_get(const struct hash_table *table, uint64_t key);
 void hash_put(struct hash_table *table, uint64_t key, void *item);
 
 /* Takes out the items for which @keep returns false. */
-void hash_filter(struct hash_table *table, bool (*keep)(void *item));
+void hash_filter(struct hash_table *table,
+		 bool (*keep)(void *item, const void *context),
+		 const void *context);
 
 /* Calls @free_item, unless it is NULL, for each item. */
 void hash_free(struct hash_table *table, void (*free_item)(void *));

@@ -190,10 +190,9 @@ static int watch(struct session *session)
 	     child_release(&session->child, error)))
 		return -1;
 
-	session->loop.start = monotonic_now();
-	session->end = options->duration ?
-			       session->loop.start + options->duration :
-			       NO_DEADLINE;
+	session->start = monotonic_now();
+	session->end = options->duration ? session->start + options->duration :
+					   NO_DEADLINE;
 	session->loop.sources = &source;
 	return watch_screen_show(session);
 }

@@ -13,6 +13,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/queue.h>
 
 #include "os/namespaces.h"
@@ -25,6 +26,8 @@
 #define MAX_GROWTH 4096
 /* Against max_history, a space counts as this many mappings, plus its own. */
 #define SPACE_WEIGHT 3
+/* This much history is never forgotten, so that programs run again stay indexed. */
+#define MIN_HISTORY 8192
 
 struct mapping {
 	struct mapped_range range;
@@ -42,6 +45,8 @@ struct space {
 	size_t growth; /* mappings added by events */
 	bool forbidden; /* its maps in /proc could not be read */
 	bool ended; /* it is on the history list */
+	bool outlived; /* its process was last found to run without its leader */
+	uint64_t listed_at; /* when it was put at the end of that list */
 	TAILQ_ENTRY(space) history;
 };
 
@@ -62,6 +67,7 @@ struct address_spaces {
 	struct gap gaps[MAX_GAPS];
 	size_t nr_gaps;
 	uint64_t first_scan;
+	uint64_t now; /* no earlier than any event applied so far */
 };
 
 struct scan {
@@ -174,13 +180,20 @@ static struct space *space_at(const struct address_spaces *spaces, pid_t pid,
 	return space;
 }
 
+static void append_to_history(struct address_spaces *spaces,
+			      struct space *space)
+{
+	space->listed_at = spaces->now;
+	TAILQ_INSERT_TAIL(&spaces->history, space, history);
+}
+
 static void end_space(struct address_spaces *spaces, struct space *space)
 {
 	if (!space || space->ended)
 		return;
 	space->ended = true;
 	spaces->history_weight += SPACE_WEIGHT + space->count;
-	TAILQ_INSERT_TAIL(&spaces->history, space, history);
+	append_to_history(spaces, space);
 }
 
 /* A scan runs ahead of the events, so @space need not be the newest. */
@@ -217,6 +230,7 @@ static void remove_space(struct address_spaces *spaces, struct space *space)
 	} else {
 		htab_clear_slot(spaces->newest, slot);
 	}
+	spaces->history_weight -= SPACE_WEIGHT + space->count;
 	free_space(space);
 }
 
@@ -234,11 +248,31 @@ static void trim_history(struct address_spaces *spaces)
 
 		TAILQ_REMOVE(&spaces->history, space, history);
 		if (outlives_leader(spaces, space)) {
-			TAILQ_INSERT_TAIL(&spaces->history, space, history);
+			append_to_history(spaces, space);
 			return;
 		}
-		spaces->history_weight -= SPACE_WEIGHT + space->count;
 		remove_space(spaces, space);
+	}
+}
+
+void address_spaces_forget(struct address_spaces *spaces, uint64_t time)
+{
+	if (!spaces)
+		return;
+	spaces->now = MAX(kernel_clock_now(), time);
+	while (spaces->history_weight > MIN_HISTORY) {
+		struct space *space = TAILQ_FIRST(&spaces->history);
+		const bool outlived = space->outlived;
+
+		if (space->listed_at >= time)
+			return;
+		TAILQ_REMOVE(&spaces->history, space, history);
+		/* If the other threads have just gone, their samples may not have. */
+		space->outlived = outlives_leader(spaces, space);
+		if (outlived || space->outlived)
+			append_to_history(spaces, space);
+		else
+			remove_space(spaces, space);
 	}
 }
 
@@ -299,6 +333,7 @@ void address_spaces_scan(struct address_spaces *spaces, pid_t pid)
 	struct scan scan = { spaces, space, now };
 	int error = proc_maps_read(pid, add_scanned_mapping, &scan);
 
+	spaces->now = now;
 	space->forbidden = error == -EACCES || error == -EPERM;
 	if (!error || (space->forbidden && !space_at(spaces, pid, now)))
 		insert_space(spaces, space);
@@ -360,6 +395,7 @@ void address_spaces_apply(struct address_spaces *spaces,
 {
 	struct space *space = space_at(spaces, event->pid, event->time);
 
+	spaces->now = MAX(spaces->now, event->time);
 	switch (event->type) {
 	case MAPPING_EVENT_MAP:
 		apply_map(spaces, space, event);
@@ -388,6 +424,7 @@ void address_spaces_recover(struct address_spaces *spaces, uint64_t since)
 	struct gap *gaps = spaces->gaps;
 	struct gap gap = { .start = since, .scan = kernel_clock_now() };
 
+	spaces->now = gap.scan;
 	/* Exits were lost too. The scan revives those that still run. */
 	htab_traverse_noresize(spaces->newest, end_newest, spaces);
 	address_spaces_scan_all(spaces);
@@ -417,6 +454,11 @@ void address_spaces_follow(struct address_spaces *spaces,
 int address_spaces_fd(const struct address_spaces *spaces)
 {
 	return event_stream_fd(spaces->events);
+}
+
+bool address_spaces_collect(struct address_spaces *spaces)
+{
+	return spaces && event_stream_collect(spaces->events);
 }
 
 void address_spaces_update(struct address_spaces *spaces)

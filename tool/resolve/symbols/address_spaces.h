@@ -60,6 +60,18 @@ int address_spaces_fd(const struct address_spaces *spaces);
 void address_spaces_update(struct address_spaces *spaces);
 uint64_t address_spaces_lost(const struct address_spaces *spaces);
 
+/*
+ * For a second thread: empties the rings, so that an update can be late. Returns
+ * whether one is needed. It accepts NULL.
+ */
+bool address_spaces_collect(struct address_spaces *spaces);
+
+/*
+ * Nothing that happened before @time will be looked up again. Forgets the
+ * processes that had ended by then, but for the last few hundred. It accepts NULL.
+ */
+void address_spaces_forget(struct address_spaces *spaces, uint64_t time);
+
 /* Reads from /proc what a process has mapped now. */
 void address_spaces_scan(struct address_spaces *spaces, pid_t pid);
 

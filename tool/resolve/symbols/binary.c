@@ -27,6 +27,7 @@ struct binary {
 	/* The rest is valid only while @file is open. */
 	struct debug_files debug;
 	struct image *image;
+	bool skipped_dwarf; /* when @image was loaded */
 	TAILQ_ENTRY(binary) by_use;
 };
 
@@ -75,9 +76,9 @@ void binary_table_free(struct binary_table *table)
 	free(table);
 }
 
-void binary_table_skip_dwarf(struct binary_table *table)
+void binary_table_skip_dwarf(struct binary_table *table, bool skip)
 {
-	table->skip_dwarf = true;
+	table->skip_dwarf = skip;
 }
 
 static size_t count_descriptors(const struct binary *binary)
@@ -242,11 +243,16 @@ uint32_t binary_stamp(const struct binary *binary, uint64_t offset)
 
 struct image *binary_image(struct binary *binary, const struct mapper *mapper)
 {
+	const bool skip_dwarf = binary->table->skip_dwarf;
+
 	if (!ensure_open(binary, mapper))
 		return NULL;
-	if (!binary->image)
+	if (!binary->image || (binary->skipped_dwarf && !skip_dwarf)) {
+		image_free(binary->image);
 		binary->image = image_load(&binary->file, &binary->debug,
-					   !binary->table->skip_dwarf);
+					   !skip_dwarf);
+		binary->skipped_dwarf = skip_dwarf;
+	}
 	binary->error = binary->image ? 0 : -ESTALE;
 	return binary->image;
 }

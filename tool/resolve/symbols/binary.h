@@ -11,7 +11,7 @@ struct binary_table;
 /* Beyond @max_descriptors, the files used least recently are closed. */
 struct binary_table *binary_table_new(size_t max_descriptors);
 void binary_table_free(struct binary_table *table);
-void binary_table_skip_dwarf(struct binary_table *table);
+void binary_table_skip_dwarf(struct binary_table *table, bool skip);
 
 /* Returns a reference, or NULL if @path names no file. */
 struct binary *binary_get(struct binary_table *table, const char *path,

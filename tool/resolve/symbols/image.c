@@ -359,7 +359,7 @@ static void describe_address(const struct image *image, uint64_t address,
 		place->function = function_name_from_symbol(symbol);
 }
 
-const struct code_place *image_describe(struct image *image, uint64_t offset)
+struct code_place *image_describe(struct image *image, uint64_t offset)
 {
 	struct code_place *place = hash_get(&image->places, offset);
 	uint64_t address;

@@ -5,6 +5,7 @@
 
 #include <elfutils/libdw.h>
 
+#include "model/names.h"
 #include "resolve/symbols/file_search.h"
 
 struct image;
@@ -24,6 +25,7 @@ struct code_place {
 	bool in_libc;
 	bool has_layout;
 	struct frame_layout layout;
+	struct user_location named; /* for the caller, which fills it once */
 };
 
 /* NULL if @program has been overwritten. The files must outlive the image. */
@@ -35,7 +37,7 @@ void image_free(struct image *image);
 bool image_is_stripped(const struct image *image);
 
 /* The result belongs to the image. */
-const struct code_place *image_describe(struct image *image, uint64_t offset);
+struct code_place *image_describe(struct image *image, uint64_t offset);
 
 /* What data types are read from. The last two may be NULL. */
 struct image_parts {

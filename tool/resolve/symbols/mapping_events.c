@@ -8,6 +8,7 @@
 #include <errno.h>
 #include <limits.h>
 #include <linux/netlink.h>
+#include <pthread.h>
 #include <stddef.h>
 #include <stdlib.h>
 #include <string.h>
@@ -27,6 +28,9 @@
 /* Holds the records of about 400 programs that start on one CPU. */
 #define RING_BYTES (256 * 1024)
 #define KERNEL_BUILD_ID_BYTES 20
+
+/* About 50 MiB. Further events stay in their rings, which count the losses. */
+#define MAX_QUEUED_EVENTS (256 * 1024)
 
 #define KERNEL_UEVENT_GROUP 1
 /* A CPU runs tasks a little before the kernel announces it. */
@@ -72,13 +76,15 @@ struct event_stream {
 	enum followed followed;
 	int epoll;
 	int uevents;
+
+	pthread_mutex_t lock; /* for the rest */
 	struct event_ring *rings; /* by CPU */
 	int nr_cpus;
 	struct queued_event *queue;
 	size_t count;
-	uint64_t horizon; /* of the last read */
+	uint64_t horizon; /* of the last collection */
 	uint64_t missed_since;
-	uint64_t lost;
+	_Atomic uint64_t lost;
 };
 
 static size_t mapped_bytes(void)
@@ -310,6 +316,8 @@ struct event_stream *event_stream_open(enum followed followed)
 
 	stream->followed = followed;
 	stream->uevents = -1;
+	pthread_mutex_init(&stream->lock, NULL);
+	stream->missed_since = NOTHING_MISSED;
 	stream->horizon = kernel_clock_now();
 	stream->epoll = epoll_create1(EPOLL_CLOEXEC);
 	error = stream->epoll < 0 ? -errno : follow_hotplug(stream);
@@ -332,6 +340,8 @@ void event_stream_close(struct event_stream *stream)
 		close(stream->uevents);
 	if (stream->epoll >= 0)
 		close(stream->epoll);
+	for (size_t i = 0; i < stream->count; i++)
+		free((char *)stream->queue[i].event.path);
 	free(stream->rings);
 	free(stream->queue);
 	free(stream);
@@ -421,20 +431,50 @@ static int compare_events(const void *left, const void *right)
  * cause, such as the fork before an exec, is always written before it. So it is
  * in the same batch or an earlier one, in whichever order the rings are read.
  */
-uint64_t event_stream_read(struct event_stream *stream,
-			   mapping_event_fn *report, void *context)
+static void collect(struct event_stream *stream)
 {
-	stream->missed_since = NOTHING_MISSED;
 	renew_announced_cpus(stream);
 	stream->horizon = kernel_clock_now();
 	for (int cpu = 0; cpu < stream->nr_cpus; cpu++)
 		drain_ring(stream, &stream->rings[cpu], stream->horizon);
+}
 
-	array_sort(stream->queue, stream->count, compare_events);
-	for (size_t i = 0; i < stream->count; i++) {
-		report(context, &stream->queue[i].event);
-		free((char *)stream->queue[i].event.path);
-	}
+bool event_stream_collect(struct event_stream *stream)
+{
+	bool has_events;
+
+	pthread_mutex_lock(&stream->lock);
+	if (stream->count < MAX_QUEUED_EVENTS)
+		collect(stream);
+	else
+		renew_announced_cpus(stream);
+	has_events = stream->count || stream->missed_since != NOTHING_MISSED;
+	pthread_mutex_unlock(&stream->lock);
+	return has_events;
+}
+
+uint64_t event_stream_read(struct event_stream *stream,
+			   mapping_event_fn *report, void *context)
+{
+	struct queued_event *queue;
+	uint64_t missed_since;
+	size_t count;
+
+	pthread_mutex_lock(&stream->lock);
+	collect(stream);
+	queue = stream->queue;
+	count = stream->count;
+	missed_since = stream->missed_since;
+	stream->queue = NULL;
 	stream->count = 0;
-	return stream->missed_since;
+	stream->missed_since = NOTHING_MISSED;
+	pthread_mutex_unlock(&stream->lock);
+
+	array_sort(queue, count, compare_events);
+	for (size_t i = 0; i < count; i++) {
+		report(context, &queue[i].event);
+		free((char *)queue[i].event.path);
+	}
+	free(queue);
+	return missed_since;
 }

@@ -64,6 +64,12 @@ int event_stream_fd(const struct event_stream *stream);
 uint64_t event_stream_lost(const struct event_stream *stream);
 
 /*
+ * Empties the rings into memory, and returns whether there is anything to read.
+ * Another thread than the reader may call this.
+ */
+bool event_stream_collect(struct event_stream *stream);
+
+/*
  * Reports all that happened before this call. Returns the time from which
  * events may be missing, or NOTHING_MISSED.
  */

@@ -143,9 +143,9 @@ void user_symbols_close(struct user_symbols *symbols)
 	free(symbols);
 }
 
-void user_symbols_skip_dwarf(struct user_symbols *symbols)
+void user_symbols_skip_dwarf(struct user_symbols *symbols, bool skip)
 {
-	binary_table_skip_dwarf(symbols->binaries);
+	binary_table_skip_dwarf(symbols->binaries, skip);
 }
 
 void user_symbols_load_libc(struct user_symbols *symbols)
@@ -178,36 +178,49 @@ static const char *keep(struct user_symbols *symbols, const char *string)
 	return *slot;
 }
 
+static struct user_location name_place(struct user_symbols *symbols,
+				       const struct binary *binary,
+				       uint64_t offset,
+				       const struct code_place *place)
+{
+	char *problem = place->function ? NULL : binary_problem(binary);
+	const struct user_location location = {
+		.function = keep(symbols, place->function),
+		.symbol = keep(symbols, place->symbol),
+		.dso = keep(symbols, binary_path(binary)),
+		.dso_offset = offset,
+		.file = keep(symbols, place->file),
+		.line = place->line,
+		.problem = keep(symbols, problem),
+	};
+
+	free(problem);
+	return location;
+}
+
 static void describe_binary(struct user_symbols *symbols,
 			    const struct found_mapping *found, uint64_t address,
 			    struct user_frame *frame)
 {
 	struct image *image = binary_image(found->binary, &found->mapper);
 	const struct mapped_range *range = &found->mapper.range;
-	struct user_location *location = &frame->location;
+	const uint64_t offset = address - range->start + range->offset;
+	struct code_place *place;
 
-	location->dso = keep(symbols, binary_path(found->binary));
-	location->dso_offset = address - range->start + range->offset;
-	if (image) {
-		const struct code_place *place =
-			image_describe(image, location->dso_offset);
-
-		location->function = keep(symbols, place->function);
-		location->symbol = keep(symbols, place->symbol);
-		location->file = keep(symbols, place->file);
-		location->line = place->line;
-		frame->stamp = binary_stamp(found->binary,
-					    location->dso_offset);
-		frame->in_libc = place->in_libc;
-		frame->has_layout = place->has_layout;
-		frame->layout = place->layout;
+	if (!image) {
+		frame->location = name_place(symbols, found->binary, offset,
+					     &(struct code_place){});
+		return;
 	}
-	if (!location->function) {
-		char *problem = binary_problem(found->binary);
-
-		location->problem = keep(symbols, problem);
-		free(problem);
-	}
+	place = image_describe(image, offset);
+	if (!place->named.dso)
+		place->named = name_place(symbols, found->binary, offset,
+					  place);
+	frame->location = place->named;
+	frame->stamp = binary_stamp(found->binary, offset);
+	frame->in_libc = place->in_libc;
+	frame->has_layout = place->has_layout;
+	frame->layout = place->layout;
 }
 
 static struct user_frame describe_at(struct user_symbols *symbols, pid_t pid,

@@ -21,7 +21,7 @@ struct user_symbols *user_symbols_new(size_t max_descriptors,
 void user_symbols_close(struct user_symbols *symbols);
 
 /* Skips files, lines and inlined functions, which cost the most. */
-void user_symbols_skip_dwarf(struct user_symbols *symbols);
+void user_symbols_skip_dwarf(struct user_symbols *symbols, bool skip);
 
 /* Reads the C library's symbols now, as nearly every site will need them. */
 void user_symbols_load_libc(struct user_symbols *symbols);

@@ -7,16 +7,24 @@
 
 #include <bpf/btf.h>
 #include <bpf/libbpf.h>
+#include <libiberty/hashtab.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "util/alloc.h"
+
+struct named_type {
+	uint32_t hash; /* of its name */
+	uint32_t id;
+};
 
 struct btf_types {
 	struct btf *btf;
 	struct type_pool *pool;
 	struct type **by_id;
 	uint32_t first_id; /* those below belong to the base */
+	struct named_type *named; /* structs, unions and typedefs */
+	size_t nr_named;
 };
 
 struct btf_types *btf_types_open(const char *path, struct btf_types *base,
@@ -43,6 +51,7 @@ void btf_types_close(struct btf_types *types)
 	if (!types)
 		return;
 	btf__free(types->btf);
+	free(types->named);
 	free(types->by_id);
 	free(types);
 }
@@ -139,18 +148,40 @@ static struct type *type_of(struct btf_types *types, uint32_t id,
 	return types->by_id[id];
 }
 
+/* A kernel has over 100,000 types, and is asked for several names for each cache. */
+static void index_names(struct btf_types *types)
+{
+	const uint32_t count = btf__type_cnt(types->btf);
+
+	for (uint32_t id = types->first_id; id < count; id++) {
+		const struct btf_type *record = btf__type_by_id(types->btf, id);
+
+		if (btf_is_composite(record) || btf_is_typedef(record))
+			*array_push(types->named,
+				    types->nr_named) = (struct named_type){
+				htab_hash_string(
+					name_at(types, record->name_off)),
+				id
+			};
+	}
+}
+
 struct type *btf_types_find(struct btf_types *types, const char *name)
 {
 	const char *space = strchr(name, ' '), *tag = space ? space + 1 : name;
+	const uint32_t hash = htab_hash_string(tag);
 	struct type *found = NULL;
 
-	for (uint32_t id = types->first_id; id < btf__type_cnt(types->btf);
-	     id++) {
-		const struct btf_type *record = btf__type_by_id(types->btf, id);
+	if (!types->named)
+		index_names(types);
+	for (size_t i = 0; i < types->nr_named; i++) {
+		const uint32_t id = types->named[i].id;
 		struct type *type;
 
-		if (!(btf_is_composite(record) || btf_is_typedef(record)) ||
-		    strcmp(name_at(types, record->name_off), tag))
+		if (types->named[i].hash != hash ||
+		    strcmp(name_at(types,
+				   btf__type_by_id(types->btf, id)->name_off),
+			   tag))
 			continue;
 		type = type_of(types, id, 0);
 		if (!type_answers_to(type, name))

@@ -244,15 +244,47 @@ static struct cache *alias_record(const struct cache *merged, const char *alias,
 	return cache;
 }
 
-static void resolve_origin(struct origin *origin, struct names *names)
-{
-	const char *alias;
+struct answer {
+	const struct cache *merged;
+	const char *site;
+	struct cache *cache;
+};
 
-	if (!origin->cache->merged_as || !origin->frame->site)
-		return;
-	alias = alias_of(origin->cache, origin->frame->site);
-	if (alias)
-		origin->cache = alias_record(origin->cache, alias, names);
+static bool is_answer_to(const void *item, const void *question)
+{
+	const struct answer *a = item, *b = question;
+
+	return a->merged == b->merged && a->site == b->site;
+}
+
+/* Many rows have the same cache and site, so @known keeps the answers. */
+static struct cache *cache_at_site(struct cache *merged, const char *site,
+				   struct hash_table *known,
+				   struct names *names)
+{
+	const uint64_t hash = hash_mix((uintptr_t)merged,
+				       hash_mix(0, (uintptr_t)site));
+	struct answer question = { merged, .site = site };
+	struct answer *answer = hash_find(known, hash, is_answer_to, &question);
+
+	if (!answer) {
+		const char *alias = alias_of(merged, site);
+
+		answer = xzalloc(1, sizeof(*answer));
+		*answer = question;
+		answer->cache = alias ? alias_record(merged, alias, names) :
+					merged;
+		hash_add(known, hash, answer);
+	}
+	return answer->cache;
+}
+
+static void resolve_origin(struct origin *origin, struct hash_table *known,
+			   struct names *names)
+{
+	if (origin->cache->merged_as && origin->frame->site)
+		origin->cache = cache_at_site(
+			origin->cache, origin->frame->site, known, names);
 }
 
 static bool has_name(const struct cache *cache, const char *name)
@@ -265,26 +297,27 @@ static bool has_name(const struct cache *cache, const char *name)
 }
 
 /* A sample has the cache of its page, and may have the origin of its object. */
-static void resolve_access(const struct row *row, struct names *names)
+static void resolve_access(const struct row *row, struct hash_table *known,
+			   struct names *names)
 {
 	const struct origin *origin = row->origin;
 	struct access *access = row->access;
-	const char *alias;
 
-	if (!access->cache->merged_as || !origin->frame->site ||
-	    !has_name(access->cache, origin->cache->name))
-		return;
-	alias = alias_of(access->cache, origin->frame->site);
-	if (alias)
-		access->cache = alias_record(access->cache, alias, names);
+	if (access->cache->merged_as && origin->frame->site &&
+	    has_name(access->cache, origin->cache->name))
+		access->cache = cache_at_site(
+			access->cache, origin->frame->site, known, names);
 }
 
 void slab_aliases_resolve(const struct snapshot *snapshot, struct names *names)
 {
+	struct hash_table known = {};
+
 	for_each_row(row, snapshot) {
 		if (row->access)
-			resolve_access(row, names);
+			resolve_access(row, &known, names);
 		else
-			resolve_origin(row->origin, names);
+			resolve_origin(row->origin, &known, names);
 	}
+	hash_free(&known, free);
 }

@@ -11,50 +11,27 @@
 #include "source/capture/wire.h"
 #include "util/alloc.h"
 
-#define FIRST_CAPACITY 256
-#define TYPE_BITS 3
-#define DIGIT_BITS 7
-#define MORE_DIGITS BIT(DIGIT_BITS)
-#define MAX_DIGITS 10 /* of 64 bits */
-
-uint8_t *buffer_extend(struct buffer *buffer, size_t size)
-{
-	buffer->size += size;
-	if (buffer->size > buffer->capacity || !buffer->bytes) {
-		buffer->capacity = MAX(MAX(buffer->size, FIRST_CAPACITY),
-				       2 * buffer->capacity);
-		buffer->bytes =
-			must_exist(realloc(buffer->bytes, buffer->capacity));
-	}
-	return buffer->bytes + buffer->size - size;
-}
-
-void buffer_free(struct buffer *buffer)
-{
-	free(buffer->bytes);
-	*buffer = (struct buffer){};
-}
-
 void wire_put_varint(struct buffer *buffer, uint64_t number)
 {
-	uint8_t *digit = buffer_extend(buffer, MAX_DIGITS);
+	const uint8_t *end = wire_pack_varint(
+		buffer_extend(buffer, WIRE_MAX_DIGITS), number);
 
-	for (; number >= MORE_DIGITS; number >>= DIGIT_BITS)
-		*digit++ = (uint8_t)(number | MORE_DIGITS);
-	*digit++ = (uint8_t)number;
-	buffer->size = digit - buffer->bytes;
+	buffer->size = end - buffer->bytes;
 }
 
 void wire_put_number(struct buffer *buffer, uint32_t tag, uint64_t number)
 {
-	wire_put_varint(buffer, tag << TYPE_BITS | WIRE_NUMBER);
-	wire_put_varint(buffer, number);
+	const uint8_t *end = wire_pack_number(
+		buffer_extend(buffer, 2 * (size_t)WIRE_MAX_DIGITS), tag,
+		number);
+
+	buffer->size = end - buffer->bytes;
 }
 
 void wire_put_bytes(struct buffer *buffer, uint32_t tag, const void *bytes,
 		    size_t size)
 {
-	wire_put_varint(buffer, tag << TYPE_BITS | WIRE_BYTES);
+	wire_put_varint(buffer, tag << WIRE_TYPE_BITS | WIRE_BYTES);
 	wire_put_varint(buffer, size);
 	if (size)
 		memcpy(buffer_extend(buffer, size), bytes, size);
@@ -74,11 +51,11 @@ bool wire_take_varint(struct span *span, uint64_t *number)
 	struct span digit;
 
 	*number = 0;
-	for (unsigned int shift = 0; shift < 64; shift += DIGIT_BITS) {
+	for (unsigned int shift = 0; shift < 64; shift += WIRE_DIGIT_BITS) {
 		if (!take_bytes(span, 1, &digit))
 			break;
-		*number |= (uint64_t)(*digit.bytes % MORE_DIGITS) << shift;
-		if (*digit.bytes < MORE_DIGITS)
+		*number |= (uint64_t)(*digit.bytes % WIRE_MORE_DIGITS) << shift;
+		if (*digit.bytes < WIRE_MORE_DIGITS)
 			return true;
 	}
 	return false;
@@ -90,8 +67,8 @@ bool wire_take_field(struct span *span, struct wire_field *field)
 
 	if (!wire_take_varint(span, &key))
 		return false;
-	*field = (struct wire_field){ .tag = key >> TYPE_BITS,
-				      .type = key % BIT(TYPE_BITS) };
+	*field = (struct wire_field){ .tag = key >> WIRE_TYPE_BITS,
+				      .type = key % BIT(WIRE_TYPE_BITS) };
 
 	switch (field->type) {
 	case WIRE_NUMBER:

@@ -11,13 +11,8 @@
 #include <stdint.h>
 #include <stdio.h>
 
+#include "util/buffer.h"
 #include "util/error.h"
-
-/* All zeros is an empty one. */
-struct buffer {
-	uint8_t *bytes;
-	size_t size, capacity;
-};
 
 /* Bytes that are yet to be read. */
 struct span {
@@ -39,9 +34,26 @@ struct wire_field {
 	struct span bytes; /* for the others */
 };
 
-/* Adds @size bytes for the caller to fill, and returns their address. */
-uint8_t *buffer_extend(struct buffer *buffer, size_t size);
-void buffer_free(struct buffer *buffer);
+#define WIRE_TYPE_BITS 3
+#define WIRE_DIGIT_BITS 7
+#define WIRE_MORE_DIGITS BIT(WIRE_DIGIT_BITS)
+#define WIRE_MAX_DIGITS 10 /* of 64 bits */
+
+/* Both write at @to, at most WIRE_MAX_DIGITS for each number, and return the end. */
+static inline uint8_t *wire_pack_varint(uint8_t *to, uint64_t number)
+{
+	for (; number >= WIRE_MORE_DIGITS; number >>= WIRE_DIGIT_BITS)
+		*to++ = (uint8_t)(number | WIRE_MORE_DIGITS);
+	*to++ = (uint8_t)number;
+	return to;
+}
+
+static inline uint8_t *wire_pack_number(uint8_t *to, uint32_t tag,
+					uint64_t number)
+{
+	to = wire_pack_varint(to, tag << WIRE_TYPE_BITS | WIRE_NUMBER);
+	return wire_pack_varint(to, number);
+}
 
 void wire_put_varint(struct buffer *buffer, uint64_t number);
 void wire_put_number(struct buffer *buffer, uint32_t tag, uint64_t number);

@@ -11,6 +11,9 @@
 /* What does not compress grows a little. */
 #define MAX_RECORD_BYTES (MAX_CHUNK_BYTES - MAX_CHUNK_BYTES / 256)
 
+/* A tag takes at most two bytes. */
+#define MAX_FIELDS_BYTES (NR_TAGS * (2 + (size_t)WIRE_MAX_DIGITS))
+
 /* A string goes by its bytes, a struct entry by its id, the rest by address. */
 struct identity {
 	enum record_kind kind;
@@ -68,12 +71,16 @@ static uint64_t refer(struct encoder *encoder, enum record_kind kind,
 		      const void *object);
 
 /* Returns false if the field is blank, and so left out. */
-static bool number_of(struct encoder *encoder, const struct field_desc *field,
-		      const void *object, uint64_t *number)
+static inline bool number_of(struct encoder *encoder,
+			     const struct field_desc *field, const void *object,
+			     uint64_t *number)
 {
 	if (field->type == FT_NAME) {
-		*number = refer(encoder, record_of_name(field->target),
-				*field_name(field, object));
+		const void *name = *field_name(field, object);
+
+		if (!name)
+			return false;
+		*number = refer(encoder, record_of_name(field->target), name);
 	} else if (field->type == FT_WORD) {
 		field_load(field, object, number);
 		*number = refer(encoder, RECORD_STRING,
@@ -84,25 +91,38 @@ static bool number_of(struct encoder *encoder, const struct field_desc *field,
 	return *number;
 }
 
+/* Writes the names that they refer to as well. Returns the size of @fields. */
+static size_t pack_fields(struct encoder *encoder,
+			  uint8_t fields[MAX_FIELDS_BYTES],
+			  enum record_kind kind, const void *object)
+{
+	const struct schema schema = *record_formats[kind].schema;
+	uint8_t *end = fields;
+	uint64_t number;
+
+	for_each_field(field, &schema) {
+		if (field->tag && number_of(encoder, field, object, &number))
+			end = wire_pack_number(end, field->tag, number);
+	}
+	return (size_t)(end - fields);
+}
+
 static void put_fields(struct encoder *encoder, struct buffer *fields,
 		       enum record_kind kind, const void *object)
 {
-	uint64_t number;
+	uint8_t *room = buffer_extend(fields, MAX_FIELDS_BYTES);
 
-	for_each_field(field, record_formats[kind].schema) {
-		if (field->tag && number_of(encoder, field, object, &number))
-			wire_put_number(fields, field->tag, number);
-	}
+	fields->size -= MAX_FIELDS_BYTES -
+			pack_fields(encoder, room, kind, object);
 }
 
 static void encoder_put(struct encoder *encoder, enum record_kind kind,
 			const void *object)
 {
-	struct buffer fields = {};
+	uint8_t fields[MAX_FIELDS_BYTES];
 
-	put_fields(encoder, &fields, kind, object);
-	wire_put_bytes(&encoder->records, kind, fields.bytes, fields.size);
-	buffer_free(&fields);
+	wire_put_bytes(&encoder->records, kind, fields,
+		       pack_fields(encoder, fields, kind, object));
 }
 
 static void put_list(struct encoder *encoder, struct buffer *fields,
@@ -297,6 +317,23 @@ int writer_add(struct writer *writer, const struct snapshot *interval,
 	write_chunk(writer, CHUNK_INTERVAL);
 	writer->nr_intervals++;
 	return 0;
+}
+
+static bool keep_or_free(void *item, const void *names)
+{
+	const struct identity *identity = item;
+
+	if (!record_has_entry(identity->kind) ||
+	    names_have(names, identity->kind - RECORD_STRING,
+		       *(const uint64_t *)identity->bytes))
+		return true;
+	free(item);
+	return false;
+}
+
+void writer_forget(struct writer *writer, const struct names *names)
+{
+	hash_filter(&writer->encoder.written, keep_or_free, names);
 }
 
 void writer_finish(struct writer *writer)

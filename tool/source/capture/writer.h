@@ -36,6 +36,12 @@ int writer_add(struct writer *writer, const struct snapshot *interval,
 	       const struct snapshot *held, const struct run_facts *facts,
 	       struct error *error);
 
+/*
+ * Forgets the entries that @names no longer has. Those of the rows in
+ * @writer->levels must still be there.
+ */
+void writer_forget(struct writer *writer, const struct names *names);
+
 /* Without this, the capture reads as one that was cut short. */
 void writer_finish(struct writer *writer);
 

@@ -1,12 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The source that reads a hold of its own. Between reads it drains the module:
- * samples before a CPU's table can fill, and rows when the module asks for room.
+ * The source that reads a hold of its own. It decodes, merges and names what the
+ * thread in drain.c has read, in the order in which that came.
  */
-#include <errno.h>
 #include <stdlib.h>
-#include <sys/epoll.h>
-#include <unistd.h>
 
 #include "source/module/client.h"
 #include "source/module/sampler.h"
@@ -14,8 +11,14 @@
 #include "source/scope.h"
 #include "util/file.h"
 
-/* So many origins are not worth pruning. */
-#define SPARE_ORIGINS 65536
+/* So many names are not worth pruning. */
+#define SPARE_NAMES 16384
+
+/* What a readout decodes to. */
+struct decoded {
+	struct snapshot *rows, *held;
+	struct snapshot live, samples;
+};
 
 static struct decoder decoder_for(struct client *client,
 				  struct snapshot *snapshot)
@@ -24,87 +27,91 @@ static struct decoder decoder_for(struct client *client,
 				 .snapshot = snapshot };
 }
 
-/* Reads the records that are new. @decoder must have had a WINDOW's reply. */
-static int read_names(struct client *client, struct decoder *decoder,
-		      struct error *error)
+static bool keep_name(const void *attributes, size_t size, void *names)
 {
-	const struct hold *hold = &client->hold;
-	uint32_t dumps = name_dumps(hold->trackers,
-				    hold->keys | hold->borrowed);
-
-	if (module_ask_names(&client->module, dumps, client->named_until,
-			     decoder, error))
-		return -1;
-	client->named_until = decoder->mark;
-	client->samples_need_names = false;
-	return 0;
+	names_keep_id(names, reply_number(attributes, size, MEMNODE_A_ID));
+	return true;
 }
 
-/* Frees the records that nothing refers to, each time their number doubles. */
-static void prune_names(struct client *client)
+static void keep_names_of(const struct snapshot *snapshot)
+{
+	for_each_row(row, snapshot)
+		names_keep(row);
+}
+
+/* Frees the names that neither the module nor any row has. */
+static void prune_names(struct client *client, const struct readout *readout,
+			const struct decoded *decoded)
 {
 	struct names *names = &client->naming.names;
 
-	if (client->hold.keeps_names ||
-	    names->tables[NAME_ORIGIN].count <
-		    2 * client->origins_kept + SPARE_ORIGINS)
-		return;
-
+	for (size_t i = REPLIES_NAMES; i < NR_READOUT_PARTS; i++)
+		replies_each(&readout->parts[i], keep_name, names);
+	keep_names_of(decoded->rows);
+	keep_names_of(decoded->held);
+	keep_names_of(&decoded->live);
+	keep_names_of(&decoded->samples);
 	row_table_keep_names(&client->backlog);
 	row_table_keep_names(&client->samples);
+	if (client->kept_rows)
+		row_table_keep_names(client->kept_rows);
 	names_prune(names);
-	client->origins_kept = names->tables[NAME_ORIGIN].count;
-	/* The module may still use some of them, so it must send all again. */
-	client->named_until = 0;
+
+	client->names_kept = names_count(names);
+	client->nr_prunings++;
+	client->awaits_all_names = false;
 }
 
-static bool is_unread(const struct entry *entry)
+/* Names are pruned each time that their number has doubled. */
+static void plan_pruning(struct client *client)
 {
-	return entry->id && !entry->described;
+	if (client->awaits_all_names ||
+	    names_count(&client->naming.names) <
+		    2 * client->names_kept + SPARE_NAMES)
+		return;
+	client->awaits_all_names = true;
+	drain_want_all_names(client->drain);
 }
 
-/* Takes in the samples that the last WINDOW handed over. */
-static int read_samples(struct client *client, struct error *error)
+/* The module sends every counter each time, and most have not changed. */
+static bool has_changed(const void *attributes, size_t size, void *baseline)
+{
+	return !baseline_carry(baseline,
+			       reply_number(attributes, size, MEMNODE_A_ID),
+			       reply_number(attributes, size, MEMNODE_A_COUNT));
+}
+
+static int decode_readout(struct client *client, struct readout *readout,
+			  struct decoded *decoded, struct error *error)
+{
+	struct decoder decoder = { .names = &client->naming.names,
+				   .batch = &decoded->samples,
+				   .log = &client->log };
+
+	replies_filter(&readout->parts[REPLIES_ROWS], has_changed,
+		       &client->baseline);
+	for (size_t i = 0; i < NR_READOUT_PARTS; i++) {
+		decoder.snapshot = i == REPLIES_HELD ? decoded->held :
+				   i == REPLIES_LIVE ? &decoded->live :
+						       decoded->rows;
+		if (replies_decode(&readout->parts[i], &decoder, error))
+			return -1;
+	}
+	if (readout->has_all_names)
+		prune_names(client, readout, decoded);
+	plan_pruning(client);
+	return 0;
+}
+
+static void add_samples(struct client *client, const struct snapshot *samples)
 {
 	struct naming *naming = &client->naming;
-	struct snapshot batch = {};
-	struct decoder decoder = { .names = &naming->names,
-				   .batch = &batch,
-				   .log = &client->log };
-	int ret;
 
-	if (!client->drain_period)
-		return 0;
-	ret = module_ask(&client->module, MEMNODE_CMD_ACCESS_GET, 0, &decoder,
-			 error);
 	naming_update(naming);
-	for (size_t i = 0; !ret && i < batch.nr_rows; i++) {
-		const struct row *row = &batch.rows[i];
-		struct access *access = row->access;
-
-		naming_resolve_sample(naming, client->hold.keys, access);
-		if (is_unread(&row->origin->entry) ||
-		    is_unread(&access->owner->entry) ||
-		    is_unread(&access->cache->entry))
-			client->samples_need_names = true;
+	for_each_row(row, samples) {
+		naming_resolve_sample(naming, client->hold.keys, row->access);
 		row_table_add_samples(&client->samples, row, &naming->names);
 	}
-	snapshot_free(&batch);
-	return ret;
-}
-
-/*
- * The module sends no second CROWDED before a CONFIRM. One that arrives ahead of
- * the ack has been read here and would wake nobody, so confirm that one too.
- */
-static int confirm(struct module *module, struct error *error)
-{
-	do {
-		module->netlink.notified = false;
-		if (module_tell(module, MEMNODE_CMD_CONFIRM, error))
-			return -1;
-	} while (module->netlink.notified);
-	return 0;
 }
 
 static void drop_hidden_rows(struct snapshot *snapshot, uint32_t hidden)
@@ -118,66 +125,45 @@ static void drop_hidden_rows(struct snapshot *snapshot, uint32_t hidden)
 	snapshot->nr_rows = kept;
 }
 
-/* The module is short of room, and can drop the rows once they are confirmed. */
-static int drain_rows(struct client *client, struct decoder *decoder,
-		      struct error *error)
+static void add_to_backlog(struct client *client, struct snapshot *rows)
 {
-	struct module *module = &client->module;
-
-	prune_names(client);
-	if (module_ask(module, MEMNODE_CMD_ROW_GET, 0, decoder, error) ||
-	    read_names(client, decoder, error) || confirm(module, error))
-		return -1;
-
-	snapshot_subtract_rows(decoder->snapshot, &client->baseline);
-	drop_hidden_rows(decoder->snapshot, client->hold.hidden);
-	naming_update(&client->naming);
-	naming_resolve(&client->naming, &client->hold, decoder->snapshot);
-	row_table_add_events(&client->backlog, decoder->snapshot);
-	return 0;
+	snapshot_subtract_rows(rows, &client->baseline);
+	drop_hidden_rows(rows, client->hold.hidden);
+	naming_resolve(&client->naming, &client->hold, rows);
+	row_table_add_events(&client->backlog, rows);
 }
 
-static int drain(struct client *client, struct decoder *decoder,
-		 struct error *error)
+/* Takes in a readout from the middle of a window, and frees it. */
+static void absorb(struct client *client, struct readout *readout)
 {
-	if (module_ask(&client->module, MEMNODE_CMD_WINDOW, ASK_ACCESS_ONLY,
-		       decoder, error) ||
-	    read_samples(client, error))
-		return -1;
-	/* Now, as the module may free a record before the interval ends. */
-	if (client->samples_need_names && read_names(client, decoder, error))
-		return -1;
-	if (client->module.netlink.notified)
-		return drain_rows(client, decoder, error);
-	return 0;
+	struct snapshot rows = {}, held = {};
+	struct decoded decoded = { &rows, .held = &held };
+
+	if (!client->failure.text[0] &&
+	    !decode_readout(client, readout, &decoded, &client->failure)) {
+		add_samples(client, &decoded.samples);
+		if (readout->kind == READOUT_ROWS)
+			add_to_backlog(client, &rows);
+	}
+	snapshot_free(&rows);
+	snapshot_free(&decoded.samples);
+	readout_free(readout);
 }
 
+/* One readout at a time, so that the loop sees signals and its other sources. */
 static void update_hold(struct source *source)
 {
 	struct client *client = container_of(source, struct client, source);
-	struct snapshot part = {};
-	struct decoder decoder = decoder_for(client, &part);
-	bool is_due;
+	const struct readout *next = drain_peek(client->drain);
 
-	naming_update(&client->naming);
-	netlink_listen(&client->module.netlink);
-	is_due = monotonic_now() >= source->due;
-	if (is_due)
-		source->due = next_tick(source->due, client->drain_period);
-	if ((is_due || client->module.netlink.notified) &&
-	    !client->failure.text[0])
-		drain(client, &decoder, &client->failure);
-	snapshot_free(&part);
-}
-
-/* A window's own live rows are only of what was allocated in it. */
-static int read_all_live(struct client *client, struct snapshot *all,
-			 struct error *error)
-{
-	struct decoder decoder = decoder_for(client, all);
-
-	return module_ask(&client->module, MEMNODE_CMD_ROW_GET,
-			  ASK_ALL_LIVE | ASK_HOLD_LIVE, &decoder, error);
+	source->has_window = next && next->kind == READOUT_WINDOW;
+	source->due = NO_DEADLINE;
+	if (!next || source->has_window) {
+		naming_update(&client->naming);
+		return;
+	}
+	absorb(client, drain_take(client->drain));
+	source->due = 0;
 }
 
 /* Leaves out the rows with any of @unwanted flags. */
@@ -195,32 +181,6 @@ static struct value live_page_bytes(const struct snapshot *all,
 	return bytes;
 }
 
-/* Null if the standing hold cannot tell whose pages are, or has been stopped. */
-static struct value bytes_tracked_by_standing(struct client *client)
-{
-	const struct standing *standing = &client->status.standing;
-	const struct scope *scope = client->hold.scope;
-	bool whole = scope->kind == SCOPE_SYSTEM;
-	struct value bytes = {};
-	struct snapshot all = {};
-	struct error ignored;
-
-	if (standing->scoped || scope->kind == SCOPE_COMMAND ||
-	    (scope_needs(scope) & ~standing->keys))
-		return bytes;
-
-	client->module.standing = true;
-	if (!read_all_live(client, &all, &ignored) &&
-	    !module_tell(&client->module, MEMNODE_CMD_CONFIRM, &ignored)) {
-		scope_filter(scope, &all, &client->naming.names);
-		bytes = live_page_bytes(&all,
-					whole ? 0 : MEMNODE_ROW_F_OVERFLOW);
-	}
-	client->module.standing = false;
-	snapshot_free(&all);
-	return bytes;
-}
-
 /* A hold with a scope has no live rows of memory that is older than it. */
 static bool standing_tracks_more(const struct client *client)
 {
@@ -234,90 +194,157 @@ static bool standing_tracks_more(const struct client *client)
 	return kind != SCOPE_SYSTEM && kind != SCOPE_COMMAND;
 }
 
-/* Adds the samples, and how much of the scope's memory has a known origin. */
-static int add_accesses(struct client *client, struct snapshot *snapshot,
-			struct error *error)
+static bool standing_tells_whose(const struct client *client)
 {
-	struct snapshot all = {};
-	int ret = 0;
+	const struct standing *standing = &client->status.standing;
+	const struct scope *scope = client->hold.scope;
 
-	row_table_move(&client->samples, snapshot);
-	snapshot->resident_bytes = scope_resident_bytes(client->hold.scope,
-							&snapshot->topology);
-	if (standing_tracks_more(client)) {
-		snapshot->tracked_bytes = bytes_tracked_by_standing(client);
-	} else if (client->hold.trackers & TRACK_PAGES) {
-		ret = read_all_live(client, &all, error);
-		snapshot->tracked_bytes = live_page_bytes(&all, 0);
-		snapshot_free(&all);
-	}
-	return ret;
+	return !standing->scoped && scope->kind != SCOPE_COMMAND &&
+	       !(scope_needs(scope) & ~standing->keys);
 }
 
-/* Closes the module's window, and reads its running totals and new records. */
-static int read_window(struct client *client, struct window *window,
-		       struct error *error)
+/* Whether nothing was tracked in the scope before this hold began. */
+static bool held_is_all(const struct client *client)
 {
-	struct decoder decoder = decoder_for(client, &window->snapshot);
-	struct decoder of_held = decoder_for(client, &window->held);
-	struct module *module = &client->module;
+	const struct status *status = &client->status;
 
-	if (module_ask(module, MEMNODE_CMD_WINDOW, 0, &decoder, error) ||
-	    module_ask(module, MEMNODE_CMD_ROW_GET,
-		       client->hold.all_live ? ASK_ALL_LIVE : 0, &decoder,
-		       error))
-		return -1;
-	if (client->hold.with_held &&
-	    module_ask(module, MEMNODE_CMD_ROW_GET, ASK_HOLD_LIVE, &of_held,
-		       error))
-		return -1;
-	return read_samples(client, error) ?:
-					     read_names(client, &decoder, error);
+	return client->hold.with_held &&
+	       (client->hold.scope->kind != SCOPE_SYSTEM ||
+		(!status->standing.present && !status->holds.number));
+}
+
+/* Which live rows, beside the held ones, tell how much memory is tracked. */
+static enum live_rows choose_live_rows(const struct client *client)
+{
+	if (!client->drain_period)
+		return LIVE_UNREAD;
+	if (standing_tracks_more(client))
+		return standing_tells_whose(client) ? LIVE_OF_STANDING :
+						      LIVE_UNREAD;
+	if ((client->hold.trackers & TRACK_PAGES) && !held_is_all(client))
+		return LIVE_OF_HOLD;
+	return LIVE_UNREAD;
+}
+
+/* How much of the scope's memory has a known origin; null if that is unknown. */
+static struct value tracked_bytes(struct client *client,
+				  const struct readout *readout,
+				  struct decoded *decoded)
+{
+	const struct scope *scope = client->hold.scope;
+
+	if (client->live == LIVE_OF_HOLD)
+		return live_page_bytes(&decoded->live, 0);
+	if (readout->parts[REPLIES_LIVE].command) {
+		scope_filter(scope, &decoded->live, &client->naming.names);
+		return live_page_bytes(&decoded->live,
+				       scope->kind == SCOPE_SYSTEM ?
+					       0 :
+					       MEMNODE_ROW_F_OVERFLOW);
+	}
+	if (standing_tracks_more(client) ||
+	    !(client->hold.trackers & TRACK_PAGES))
+		return (struct value){};
+	return live_page_bytes(decoded->held, 0);
+}
+
+static void fill_window(struct client *client, const struct readout *readout,
+			struct decoded *decoded, struct window *window)
+{
+	struct snapshot *snapshot = &window->snapshot;
+	struct naming *naming = &client->naming;
+	const struct hold *hold = &client->hold;
+
+	add_samples(client, &decoded->samples);
+	snapshot->lost_mappings = naming_lost(naming);
+	snapshot_subtract(snapshot, &client->baseline);
+	mark_nameless_rows(snapshot, name_dumps(hold->trackers, hold->keys));
+	row_table_move(&client->backlog, snapshot);
+	drop_hidden_rows(snapshot, hold->hidden);
+	if (hold->filter)
+		scope_filter(hold->filter, snapshot, &naming->names);
+	if (client->drain_period) {
+		row_table_move(&client->samples, snapshot);
+		snapshot->resident_bytes =
+			scope_resident_bytes(hold->scope, &snapshot->topology);
+		snapshot->tracked_bytes = tracked_bytes(client, readout,
+							decoded);
+	}
+	drop_hidden_rows(&window->held, hold->hidden);
+
+	window->log = client->log;
+	window->has_log = hold->with_log && window->facts.sampling.frequency;
+	client->log = (struct sample_log){};
+	window->facts.cgroup_removed = scope_was_removed(hold->filter ?:
+								 hold->scope);
+}
+
+static void name_window(struct client *client, struct window *window)
+{
+	struct naming *naming = &client->naming;
+	const struct hold *hold = &client->hold;
+
+	/* Only the first window is wanted in a hurry, and only if more follow. */
+	if (window->is_last)
+		naming_take_time(naming, hold->keys);
+	naming_resolve(naming, hold, &window->snapshot);
+	if (hold->with_held)
+		naming_resolve(naming, hold, &window->held);
+	if (hold->layout && naming->types)
+		window->facts.layout_type = type_resolver_find(
+			naming->types, &window->snapshot, hold->layout);
+	naming_forget(naming, hold, window->snapshot.start);
+	naming_take_time(naming, hold->keys);
+}
+
+static int read_window(struct client *client, struct readout *readout,
+		       struct window *window, struct error *error)
+{
+	struct decoded decoded = { &window->snapshot, .held = &window->held };
+	const char *failure = client->failure.text[0] ? client->failure.text :
+							readout->failure.text;
+	int ret;
+
+	if (failure[0])
+		return error_set(error, "%s", failure);
+
+	window->is_last = readout->is_last;
+	window->is_late = readout->is_late;
+	ret = decode_readout(client, readout, &decoded, error) ?:
+		      sysfs_read_topology(SYSFS_ROOT,
+					  &window->snapshot.topology, error);
+	if (!ret)
+		fill_window(client, readout, &decoded, window);
+	snapshot_free(&decoded.live);
+	snapshot_free(&decoded.samples);
+	return ret;
 }
 
 static int read_hold(struct source *source, struct window *window,
 		     struct error *error)
 {
 	struct client *client = container_of(source, struct client, source);
-	struct snapshot *snapshot = &window->snapshot;
-	struct naming *naming = &client->naming;
-	const struct hold *hold = &client->hold;
+	struct readout *readout;
+	int ret;
 
-	if (client->failure.text[0])
-		return error_set(error, "%s", client->failure.text);
-	prune_names(client);
-	if (read_window(client, window, error) ||
-	    sysfs_read_topology(SYSFS_ROOT, &snapshot->topology, error))
-		return -1;
+	if (window->is_last)
+		drain_finish(client->drain);
+	while ((readout = drain_take(client->drain))->kind != READOUT_WINDOW)
+		absorb(client, readout);
+	source->has_window = false;
+	source->due = 0;
 
-	naming_update(naming);
-	snapshot->lost_mappings = naming_lost(naming);
-	snapshot_subtract(snapshot, &client->baseline);
-	mark_nameless_rows(snapshot, name_dumps(hold->trackers, hold->keys));
-	row_table_move(&client->backlog, snapshot);
-	drop_hidden_rows(snapshot, hold->hidden);
-	drop_hidden_rows(&window->held, hold->hidden);
-	if (hold->filter)
-		scope_filter(hold->filter, snapshot, &naming->names);
-	if (client->drain_period && add_accesses(client, snapshot, error))
-		return -1;
+	ret = read_window(client, readout, window, error);
+	readout_free(readout);
+	if (!ret)
+		name_window(client, window);
+	return ret;
+}
 
-	window->log = client->log;
-	window->has_log = hold->with_log && window->facts.sampling.frequency;
-	client->log = (struct sample_log){};
-
-	naming_resolve(naming, hold, snapshot);
-	if (hold->with_held)
-		naming_resolve(naming, hold, &window->held);
-	if (confirm(&client->module, error))
-		return -1;
-
-	if (hold->layout && naming->types)
-		window->facts.layout_type = type_resolver_find(
-			naming->types, snapshot, hold->layout);
-	window->facts.cgroup_removed = scope_was_removed(hold->filter ?:
-								 hold->scope);
-	return 0;
+static void pace_hold(struct source *source, const struct schedule *schedule)
+{
+	drain_schedule(container_of(source, struct client, source)->drain,
+		       schedule);
 }
 
 void client_close_source(struct source *source)
@@ -328,6 +355,7 @@ void client_close_source(struct source *source)
 static const struct source_ops hold_ops = {
 	.read = read_hold,
 	.update = update_hold,
+	.pace = pace_hold,
 	.close = client_close_source,
 };
 
@@ -355,9 +383,8 @@ int client_open(struct client *client, struct error *error)
 
 void client_close(struct client *client)
 {
+	drain_stop(client->drain);
 	module_close(&client->module);
-	if (client->source.ops && client->source.fd >= 0)
-		close(client->source.fd);
 	row_table_free(&client->backlog);
 	row_table_free(&client->samples);
 	sample_log_free(&client->log);
@@ -384,7 +411,6 @@ static void start_sampling(struct client *client, struct run_facts *facts)
 		return;
 	}
 	client->drain_period = sampler_drain_period(sampling, hold->keys, rows);
-	client->source.due = monotonic_now() + client->drain_period;
 	client->samples_joined = (hold->keys & JOIN_KEYS) &&
 				 (tracked & TRACK_PAGES);
 	sampling->joined = client->samples_joined;
@@ -392,29 +418,27 @@ static void start_sampling(struct client *client, struct run_facts *facts)
 						     hold->keys);
 }
 
-static bool add_to_epoll(int epoll, int fd)
+static int start_draining(struct client *client, struct error *error)
 {
-	struct epoll_event event = { .events = EPOLLIN };
+	const struct hold *hold = &client->hold;
+	const struct drain_plan plan = {
+		.module = &client->module,
+		.code = user_symbols_spaces(client->naming.symbols),
+		.data = client->naming.mappings,
+		.name_dumps = name_dumps(hold->trackers,
+					 hold->keys | hold->borrowed),
+		.row_flags = hold->all_live ? ASK_ALL_LIVE : 0,
+		.with_held = hold->with_held,
+		.live = choose_live_rows(client),
+		.sample_period = client->drain_period,
+	};
 
-	return !epoll_ctl(epoll, EPOLL_CTL_ADD, fd, &event);
-}
-
-static int open_epoll(struct client *client, struct error *error)
-{
-	const struct naming *naming = &client->naming;
-	const struct address_spaces *code =
-		user_symbols_spaces(naming->symbols);
-	int epoll = epoll_create1(EPOLL_CLOEXEC);
-
-	client->source.fd = epoll;
-	if (epoll >= 0 &&
-	    add_to_epoll(epoll,
-			 mnl_socket_get_fd(client->module.netlink.socket)) &&
-	    (!code || add_to_epoll(epoll, address_spaces_fd(code))) &&
-	    (!naming->mappings ||
-	     add_to_epoll(epoll, address_spaces_fd(naming->mappings))))
-		return 0;
-	return error_system(error, errno, "cannot wait for the module");
+	client->live = plan.live;
+	client->drain = drain_start(&plan, error);
+	if (!client->drain)
+		return -1;
+	client->source.fd = drain_fd(client->drain);
+	return 0;
 }
 
 static int open_first_window(struct client *client, struct error *error)
@@ -449,5 +473,6 @@ int client_start(struct client *client, const struct hold *hold,
 		return -1;
 	if (hold->trackers & TRACK_ACCESS)
 		start_sampling(client, facts);
-	return open_epoll(client, error) ?: open_first_window(client, error);
+	return open_first_window(client, error) ?:
+						  start_draining(client, error);
 }

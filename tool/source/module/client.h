@@ -4,19 +4,21 @@
 #define MEMNODE_SOURCE_MODULE_CLIENT_H
 
 #include "model/row_table.h"
-#include "source/module/module.h"
+#include "source/module/drain.h"
 #include "source/module/naming.h"
 #include "source/source.h"
 
 /* All zeros is a closed one. */
 struct client {
-	struct source source; /* its fd is an epoll instance */
-	struct module module;
+	struct source source;
+	struct module module; /* after client_start(), only for @drain */
 	struct status status; /* as of client_open() */
 	struct naming naming;
 
 	/* From client_start(). */
 	struct hold hold;
+	struct drain *drain;
+	enum live_rows live; /* that it reads */
 	struct baseline baseline;
 	/*
 	 * Rows drained in this window, merged by the hold's keys: other clients
@@ -24,16 +26,20 @@ struct client {
 	 */
 	struct row_table backlog;
 	struct key_list backlog_keys;
-	struct error failure; /* of a drain, kept for the next read */
-	uint64_t named_until; /* all records with lesser ids have been read */
-	size_t origins_kept; /* by the last pruning */
+	struct error
+		failure; /* to decode a readout, kept for the next window */
+
+	/* Names that the module has dropped are pruned, unless these rows use them. */
+	const struct row_table *kept_rows; /* for the caller to set; or NULL */
+	size_t names_kept; /* by the last pruning */
+	uint64_t nr_prunings;
+	bool awaits_all_names;
 
 	/* If accesses are being sampled. */
 	uint64_t drain_period; /* nanoseconds; else 0 */
 	struct row_table samples; /* drained in this window */
 	struct sample_log
 		log; /* the same samples singly, if the hold has that */
-	bool samples_need_names; /* one refers to a record not yet read */
 	bool samples_joined; /* with the allocations of pages */
 };
 

@@ -17,7 +17,6 @@ struct hold {
 	bool all_live; /* live rows are of all that is tracked */
 	bool with_held; /* fill each window's @held */
 	bool with_log; /* and its @log; cleared if the module cannot */
-	bool keeps_names; /* a window's names are used in later ones */
 
 	/* From hold_plan(). */
 	uint32_t hidden; /* trackers held only to say who allocated */

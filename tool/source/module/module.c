@@ -44,7 +44,7 @@ static const char *explain(int code)
 	case EOPNOTSUPP:
 		return "the module is too old for this request; " UPGRADE_MODULE;
 	case EBADMSG:
-		return "the module sent a malformed reply; " UPGRADE_MODULE;
+		return MALFORMED_REPLY;
 	case EINTR:
 	case ECANCELED:
 		return "interrupted while waiting for the module";
@@ -269,23 +269,20 @@ static void put_flags(struct nlmsghdr *request, uint32_t flags)
 		mnl_attr_put(request, MEMNODE_A_HOLD_LIVE, 0, "");
 }
 
-static int ask(struct module *module, enum memnode_cmd command, uint64_t since,
-	       uint32_t flags, struct decoder *decoder, struct error *error)
+int module_fetch(struct module *module, enum memnode_cmd command,
+		 uint32_t flags, uint64_t since, struct replies *replies,
+		 struct error *error)
 {
-	decoder->command = command;
+	replies->command = command;
 
 	for (int attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
-		struct exchange exchange = { decode_reply, .data = decoder };
+		struct exchange exchange = { replies_add, .data = replies };
 		struct nlmsghdr *request = start_request(module, command);
 
 		if (since)
 			mnl_attr_put_u64(request, MEMNODE_A_SINCE, since);
 		put_flags(request, flags);
-		if (command == MEMNODE_CMD_ACCESS_GET)
-			snapshot_free(decoder->batch);
-		if (command == MEMNODE_CMD_ROW_GET)
-			decoder->snapshot->nr_rows = 0;
-
+		replies->bytes.size = 0;
 		netlink_exchange(&module->netlink, &exchange);
 
 		/* Ctrl-C asks for the report, so it must not cancel this. */
@@ -301,6 +298,20 @@ static int ask(struct module *module, enum memnode_cmd command, uint64_t since,
 		error,
 		"the module's tables changed during each of %d attempts to read them",
 		MAX_ATTEMPTS);
+}
+
+static int ask(struct module *module, enum memnode_cmd command, uint64_t since,
+	       uint32_t flags, struct decoder *decoder, struct error *error)
+{
+	struct replies replies = {};
+	int ret;
+
+	if (command == MEMNODE_CMD_ROW_GET)
+		decoder->snapshot->nr_rows = 0;
+	ret = module_fetch(module, command, flags, since, &replies, error) ?:
+		      replies_decode(&replies, decoder, error);
+	buffer_free(&replies.bytes);
+	return ret;
 }
 
 int module_ask(struct module *module, enum memnode_cmd command, uint32_t flags,

@@ -8,6 +8,7 @@
 #include "source/module/hold.h"
 #include "source/module/netlink.h"
 #include "source/module/pmu.h"
+#include "source/module/replies.h"
 
 #define MODULE_SYSFS "/sys/module/memnode"
 
@@ -62,5 +63,10 @@ int module_ask(struct module *module, enum memnode_cmd command, uint32_t flags,
  */
 int module_ask_names(struct module *module, uint32_t dumps, uint64_t since,
 		     struct decoder *decoder, struct error *error);
+
+/* Makes one such request, and leaves its @replies to be decoded later. */
+int module_fetch(struct module *module, enum memnode_cmd command,
+		 uint32_t flags, uint64_t since, struct replies *replies,
+		 struct error *error);
 
 #endif

@@ -4,6 +4,7 @@
  * merged caches and types. Nothing here talks to the module.
  */
 #include <sys/sysmacros.h>
+#include <unistd.h>
 
 #include "os/cgroup.h"
 #include "resolve/types/slab_aliases.h"
@@ -14,15 +15,23 @@
 	(MEMNODE_KEY_SITE | MEMNODE_KEY_STACK | MEMNODE_KEY_FREE_SITE | \
 	 MEMNODE_KEY_FREE_STACK)
 
+/*
+ * This process's own code goes by one name. To look it up would take time, which
+ * would be sampled, and give more to look up.
+ */
+#define OWN_CODE "[memnodectl]"
+
 int naming_open(struct naming *naming, uint32_t keys, struct error *error)
 {
+	naming->self = getpid();
 	if (!(keys & MEMNODE_KEY_USER_SITE))
 		return 0;
 	naming->symbols = user_symbols_open(error);
 	if (!naming->symbols)
 		return -1;
-	/* Later, the module's tables could fill while it loads. */
-	user_symbols_load_libc(naming->symbols);
+	/* While it loads, brief programs could be deleted before they are opened. */
+	if (!naming->hurries)
+		user_symbols_load_libc(naming->symbols);
 	return 0;
 }
 
@@ -42,8 +51,10 @@ const char *naming_open_for_samples(struct naming *naming, uint32_t keys)
 		if (!naming->symbols)
 			problem = atom_text(atoms, cause.text);
 	}
-	if (naming->symbols && !(keys & SOURCE_KEYS))
-		user_symbols_skip_dwarf(naming->symbols);
+	if (naming->symbols)
+		user_symbols_skip_dwarf(naming->symbols,
+					naming->hurries ||
+						!(keys & SOURCE_KEYS));
 	if (keys & MEMNODE_KEY_DATUM)
 		naming->types = type_resolver_new(
 			"", user_symbols_spaces(naming->symbols), atoms);
@@ -55,6 +66,7 @@ void naming_close(struct naming *naming)
 	address_spaces_free(naming->mappings);
 	user_symbols_close(naming->symbols);
 	type_resolver_free(naming->types);
+	hash_free(&naming->atoms, NULL);
 	names_free(&naming->names);
 }
 
@@ -64,37 +76,77 @@ void naming_update(struct naming *naming)
 	address_spaces_update(naming->mappings);
 }
 
+void naming_forget(struct naming *naming, const struct hold *hold,
+		   uint64_t time)
+{
+	/* The standing hold's user sites are named late, if at all. */
+	if (!(hold->borrowed & MEMNODE_KEY_USER_SITE))
+		address_spaces_forget(user_symbols_spaces(naming->symbols),
+				      time);
+	address_spaces_forget(naming->mappings, time);
+}
+
+void naming_take_time(struct naming *naming, uint32_t keys)
+{
+	if (naming->hurries && naming->symbols && (keys & SOURCE_KEYS))
+		user_symbols_skip_dwarf(naming->symbols, false);
+	naming->hurries = false;
+}
+
 uint64_t naming_lost(const struct naming *naming)
 {
 	return address_spaces_lost(user_symbols_spaces(naming->symbols)) +
 	       address_spaces_lost(naming->mappings);
 }
 
-static void access_name_code(struct access *access,
-			     struct user_symbols *symbols, struct names *names)
+/* For a string of a struct user_location, which never changes or moves. */
+static const char *atom_of(struct naming *naming, const char *string)
+{
+	const char *atom;
+
+	if (!string)
+		return NULL;
+	atom = hash_get(&naming->atoms, (uintptr_t)string);
+	if (!atom) {
+		atom = atom_text(&naming->names.atoms, string);
+		hash_put(&naming->atoms, (uintptr_t)string, (void *)atom);
+	}
+	return atom;
+}
+
+static void access_name_code(struct access *access, struct naming *naming)
 {
 	const struct user_sample sample = {
 		.pid = access->pid,
 		.time = access->time,
 		.address = access->instruction.number,
 	};
-	struct atoms *atoms = &names->atoms;
 	struct user_location location;
 	struct code code;
 
-	if (!symbols || !access->instruction.type)
+	if (!naming->symbols || !access->instruction.type)
 		return;
 
-	user_symbols_resolve(symbols, &sample, &location);
+	user_symbols_resolve(naming->symbols, &sample, &location);
 	code = (struct code){
-		.function = atom_text(atoms, location.symbol),
-		.dso = atom_text(atoms, location.dso),
+		.function = atom_of(naming, location.symbol),
+		.dso = atom_of(naming, location.dso),
 		.offset = location.dso_offset,
-		.file = atom_text(atoms, location.file),
+		.file = atom_of(naming, location.file),
 		.line = location.line,
-		.problem = atom_text(atoms, location.problem),
+		.problem = atom_of(naming, location.problem),
 	};
-	access->code = names_code(names, &code);
+	access->code = names_code(&naming->names, &code);
+}
+
+static void access_name_own_code(struct access *access, struct naming *naming)
+{
+	const char *name = atom_of(naming, OWN_CODE);
+
+	access->code =
+		names_code(&naming->names,
+			   &(struct code){ .function = name, .dso = name });
+	access->instruction = (struct value){};
 }
 
 static struct file_id file_of(const struct backing *backing,
@@ -169,10 +221,15 @@ void access_name_region(struct access *access,
 void naming_resolve_sample(struct naming *naming, uint32_t keys,
 			   struct access *access)
 {
-	access_name_code(access, naming->symbols, &naming->names);
+	const bool is_own = access->pid == naming->self;
+
+	if (is_own && access->instruction.type)
+		access_name_own_code(access, naming);
+	else
+		access_name_code(access, naming);
 	if (keys & MEMNODE_KEY_MAPPING)
 		access_name_region(access, naming->mappings, &naming->names);
-	if (keys & PLACE_KEYS)
+	if ((keys & PLACE_KEYS) && !(is_own && access->address.type))
 		return;
 
 	/* Else --by mapping would take a row for each page of a large file. */
@@ -185,17 +242,19 @@ void naming_resolve_sample(struct naming *naming, uint32_t keys,
 static void resolve_user_site(struct naming *naming, struct user_site *site)
 {
 	struct user_location *location = &site->location;
-	struct atoms *atoms = &naming->names.atoms;
 
 	if (!site->entry.described || site->entry.resolved)
 		return;
 
-	user_symbols_resolve(naming->symbols, &site->sample, location);
-	location->function = atom_text(atoms, location->function);
-	location->dso = atom_text(atoms, location->dso);
-	location->file = atom_text(atoms, location->file);
-	location->via = atom_text(atoms, location->via);
-	location->problem = atom_text(atoms, location->problem);
+	if (site->sample.pid == naming->self)
+		location->function = location->dso = OWN_CODE;
+	else
+		user_symbols_resolve(naming->symbols, &site->sample, location);
+	location->function = atom_of(naming, location->function);
+	location->dso = atom_of(naming, location->dso);
+	location->file = atom_of(naming, location->file);
+	location->via = atom_of(naming, location->via);
+	location->problem = atom_of(naming, location->problem);
 	site->entry.resolved = true;
 }
 
@@ -227,10 +286,13 @@ void naming_resolve(struct naming *naming, const struct hold *hold,
 	for_each_row(row, snapshot) {
 		hold_mark_uncollected(hold, row->origin);
 		check_root_cgroup(row_owner(row)->cgroup);
-		if (naming->symbols && needs_user_site(hold, row))
+		if (naming->symbols && !naming->hurries &&
+		    needs_user_site(hold, row))
 			resolve_user_site(naming, row->origin->user_site);
 	}
-	for (size_t i = 0; naming->types && i < snapshot->nr_rows; i++) {
+	if (!naming->types || naming->hurries)
+		return;
+	for (size_t i = 0; i < snapshot->nr_rows; i++) {
 		if (snapshot->rows[i].access)
 			type_resolver_resolve(naming->types,
 					      snapshot->rows[i].access);

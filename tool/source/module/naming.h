@@ -14,6 +14,14 @@ struct naming {
 	struct user_symbols *symbols; /* for user code */
 	struct address_spaces *mappings; /* for the mappings of accesses */
 	struct type_resolver *types; /* for their types */
+	struct hash_table atoms; /* for the strings of @symbols, by address */
+	pid_t self;
+
+	/*
+	 * Set before naming_open(), it leaves out what takes DWARF or BTF: user
+	 * sites, source lines and types. naming_take_time() ends that.
+	 */
+	bool hurries;
 };
 
 /* Opens what pages and objects need for @keys. Call it before HOLD. */
@@ -27,7 +35,13 @@ void naming_close(struct naming *naming);
 /* Takes in the mappings that have changed. */
 void naming_update(struct naming *naming);
 
-/* How many such changes have been lost. */
+/* Nothing that happened before @time, by the kernel's clock, is left to name. */
+void naming_forget(struct naming *naming, const struct hold *hold,
+		   uint64_t time);
+
+void naming_take_time(struct naming *naming, uint32_t keys);
+
+/* How many changes of mappings have been lost. */
 uint64_t naming_lost(const struct naming *naming);
 
 /* Names a sample's user code and mapping, as they were at its time. */

@@ -245,9 +245,13 @@ static int list_descendants(struct processes *processes, struct id_set *members)
 	struct task *newcomers = NULL, task;
 	struct id_set machine = {};
 	size_t count = 0;
-	int code = scope_list_processes(&whole_system, &machine);
+	int code;
 
 	asked.no_children = processes->nr_scans;
+	if (!processes->nr_scans && processes->machine.count)
+		return scope_list_processes(&asked, members);
+
+	code = scope_list_processes(&whole_system, &machine);
 	scope_list_processes(&asked, members);
 	for_each_item(process, processes->items, processes->count) {
 		if (!process->exited)
@@ -299,6 +303,22 @@ static bool read_newcomer(struct processes *processes, pid_t pid,
 	return true;
 }
 
+void processes_expect_command(struct processes *processes)
+{
+	scope_list_processes(&whole_system, &processes->machine);
+}
+
+/* 0 if the kernel does not tell. */
+static uint64_t read_last_pid(const struct processes *processes)
+{
+	uint64_t pid;
+
+	if (!scope_is_tasks(processes->scope) ||
+	    !file_read_number(UINT32_MAX, &pid, "/proc/sys/kernel/ns_last_pid"))
+		return 0;
+	return pid;
+}
+
 void processes_scan(struct processes *processes)
 {
 	const uint64_t now = task_clock();
@@ -308,6 +328,7 @@ void processes_scan(struct processes *processes)
 
 	for_each_item(process, processes->items, processes->count)
 		process->seen = false;
+	processes->last_pid = read_last_pid(processes);
 	processes->problem = list_members(processes, &pids);
 	for_each_item(pid, pids.ids, pids.count) {
 		struct followed *known = processes_find(processes, *pid), found;
@@ -334,6 +355,38 @@ void processes_scan(struct processes *processes)
 		number_set_free(&processes->kernel_threads);
 		processes->kernel_threads = (struct number_set){};
 	}
+}
+
+/* To map, unmap or move memory takes faults or time in the kernel. */
+static bool has_same_memory(const struct task *a, const struct task *b)
+{
+	return a->minor_faults == b->minor_faults &&
+	       a->major_faults == b->major_faults &&
+	       a->resident == b->resident && a->system_time == b->system_time;
+}
+
+bool processes_rescan(struct processes *processes)
+{
+	bool changed = false;
+
+	if (!processes->last_pid ||
+	    processes->last_pid != read_last_pid(processes)) {
+		processes_scan(processes);
+		return true;
+	}
+	for_each_item(process, processes->items, processes->count) {
+		const struct task before = process->last;
+
+		process->seen = false;
+		if (process->exited)
+			continue;
+		update_process(processes, process);
+		changed |= !process->seen || !process->memory ||
+			   !has_same_memory(&before, &process->last);
+	}
+	forget_exited(processes);
+	find_leaders(processes);
+	return changed;
 }
 
 static void read_io(struct followed *process)
@@ -395,16 +448,18 @@ void processes_inspect(struct processes *processes, const struct cpu_map *map,
 	free(order);
 }
 
-void processes_poll(struct processes *processes, const struct cpu_map *map)
+bool processes_poll(struct processes *processes, const struct cpu_map *map)
 {
 	size_t budget = MAX_POLLED_THREADS;
+	bool moved = false;
 
 	for_each_item(process, processes->items, processes->count) {
 		if (process->detailed && !process->exited &&
 		    (window_time(process) || process->last.running))
-			threads_poll(&process->threads, pid_of(process), map,
-				     &budget);
+			moved |= threads_poll(&process->threads,
+					      pid_of(process), map, &budget);
 	}
+	return moved;
 }
 
 static struct policy copy_policy(struct placement *placement,

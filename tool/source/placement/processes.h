@@ -36,20 +36,31 @@ struct processes {
 	uint64_t nr_scans;
 	uint64_t scanned_at; /* by task_clock() */
 	uint64_t forgotten; /* in the open window, after they had exited */
+	uint64_t last_pid; /* that the kernel had given out by then, or 0 */
 	struct number_set kernel_threads;
 	struct id_set
 		machine; /* all pids at the last scan, to find descendants */
 };
 
+/* Does a part of the first scan before the command runs. */
+void processes_expect_command(struct processes *processes);
+
 /* Finds the scope's processes, and reads their counters. */
 void processes_scan(struct processes *processes);
+
+/*
+ * The same between the ends of a window. If no task has started on the machine,
+ * it looks for no new members of a scope of tasks. Returns false if, besides, none
+ * shows a sign of having changed its memory.
+ */
+bool processes_rescan(struct processes *processes);
 
 /* Reads the threads and memory of the busiest, until @deadline at the latest. */
 void processes_inspect(struct processes *processes, const struct cpu_map *map,
 		       uint64_t deadline);
 
-/* Looks where the busy threads of those are now. */
-void processes_poll(struct processes *processes, const struct cpu_map *map);
+/* Looks where the busy threads of those are now. Returns whether any has moved. */
+bool processes_poll(struct processes *processes, const struct cpu_map *map);
 
 /* Adds the processes and their regions to @placement. */
 void processes_report(struct processes *processes, const struct cpu_map *map,

@@ -21,6 +21,9 @@
 #define REPEATING_SHARE 200
 
 #define POLL_PERIOD (70 * NSEC_PER_MSEC)
+/* A timer's samples tell where threads run, so polls back off until one moves. */
+#define POLL_BACKOFF 4
+#define LONGEST_POLL_PERIOD NSEC_PER_SEC
 
 /* A command may soon be over, so the pauses between inspections start short. */
 #define FIRST_PAUSE (50 * NSEC_PER_MSEC)
@@ -30,7 +33,8 @@
 struct survey {
 	struct source source;
 	uint64_t share;
-	uint64_t poll_due, inspection_due, pause;
+	bool timed;
+	uint64_t poll_due, poll_period, inspection_due, pause;
 
 	/* As the open window began; but its nodes' @least_free is kept up. */
 	struct placement start;
@@ -58,8 +62,12 @@ static void poll_threads(struct survey *survey)
 {
 	const uint64_t began = own_cpu_time();
 
-	processes_poll(&survey->processes, &survey->map);
-	survey->poll_due = next_turn(survey, began, POLL_PERIOD) +
+	if (processes_poll(&survey->processes, &survey->map) || !survey->timed)
+		survey->poll_period = POLL_PERIOD;
+	else
+		survey->poll_period = MIN(POLL_BACKOFF * survey->poll_period,
+					  LONGEST_POLL_PERIOD);
+	survey->poll_due = next_turn(survey, began, survey->poll_period) +
 			   hash_mix(0, began) % POLL_PERIOD;
 }
 
@@ -69,16 +77,37 @@ static void lower(struct value *least, struct value now)
 		*least = now;
 }
 
-/* The processes have been scanned since @began. */
-static void inspect(struct survey *survey, uint64_t began)
+static void plan_inspection(struct survey *survey, uint64_t began)
 {
-	processes_inspect(&survey->processes, &survey->map,
-			  monotonic_now() + INSPECTION_TIME);
 	survey->inspection_due = next_turn(survey, began, survey->pause);
 	if (survey->processes.scope->kind == SCOPE_COMMAND &&
 	    survey->pause <= COMMAND_PAUSE)
 		survey->inspection_due = monotonic_now() + survey->pause;
 	survey->pause = MIN(2 * survey->pause, LONGEST_PAUSE);
+}
+
+/* The processes have been scanned since @began. */
+static void inspect(struct survey *survey, uint64_t began)
+{
+	processes_inspect(&survey->processes, &survey->map,
+			  monotonic_now() + INSPECTION_TIME);
+	plan_inspection(survey, began);
+}
+
+static void inspect_in_passing(struct survey *survey)
+{
+	const uint64_t began = own_cpu_time();
+	const bool changed = processes_rescan(&survey->processes);
+
+	/* The early ones are only there to catch what a brief command does. */
+	if (!changed && survey->processes.scope->kind == SCOPE_COMMAND &&
+	    survey->pause < LONGEST_PAUSE) {
+		plan_inspection(survey, began);
+		return;
+	}
+	for_each_item(node, survey->start.nodes, survey->start.nr_nodes)
+		lower(&node->least_free, node_read_free("", node->id));
+	inspect(survey, began);
 }
 
 static void set_due(struct survey *survey)
@@ -89,14 +118,9 @@ static void set_due(struct survey *survey)
 static void update_survey(struct source *source)
 {
 	struct survey *survey = container_of(source, struct survey, source);
-	const uint64_t began = own_cpu_time();
 
-	if (monotonic_now() >= survey->inspection_due) {
-		for_each_item(node, survey->start.nodes, survey->start.nr_nodes)
-			lower(&node->least_free, node_read_free("", node->id));
-		processes_scan(&survey->processes);
-		inspect(survey, began);
-	}
+	if (monotonic_now() >= survey->inspection_due)
+		inspect_in_passing(survey);
 	if (monotonic_now() >= survey->poll_due)
 		poll_threads(survey);
 	set_due(survey);
@@ -186,9 +210,15 @@ static int read_survey(struct source *source, struct window *window,
 		       struct error *error)
 {
 	struct survey *survey = container_of(source, struct survey, source);
-	struct placement *placement = xzalloc(1, sizeof(*placement));
 	struct placement start = survey->start;
+	struct placement *placement;
 
+	/* While the loop catches up, it would seem that nothing had run. */
+	if (window->is_late && monotonic_now() - survey->start_time <
+				       snapshot_length(&window->snapshot) / 4)
+		return 0;
+
+	placement = xzalloc(1, sizeof(*placement));
 	window->snapshot.placement = placement;
 	if (!window->snapshot.end &&
 	    describe_window(survey, &window->snapshot, error))
@@ -228,13 +258,16 @@ static const struct source_ops survey_ops = {
 	.close = close_survey,
 };
 
-struct source *survey_open(const struct scope *scope, bool repeats)
+struct source *survey_open(const struct scope *scope, uint32_t flags)
 {
 	struct survey *survey = xzalloc(1, sizeof(*survey));
+	const bool repeats = flags & SURVEY_REPEATS;
 	struct placement now = {};
 
 	survey->source = SOURCE_INIT(&survey_ops);
 	survey->share = repeats ? REPEATING_SHARE : SINGLE_RUN_SHARE;
+	survey->timed = flags & SURVEY_TIMED;
+	survey->poll_period = POLL_PERIOD;
 	survey->pause = FIRST_PAUSE;
 	survey->processes.scope = scope;
 
@@ -243,16 +276,21 @@ struct source *survey_open(const struct scope *scope, bool repeats)
 	placement_clear(&now);
 	devices_read(&survey->devices, "", &survey->map, NULL);
 
-	/* A command is still a copy of this program. */
-	if (scope->kind != SCOPE_COMMAND) {
-		processes_scan(&survey->processes);
-		processes_inspect(&survey->processes, &survey->map,
-				  monotonic_now() + INSPECTION_TIME);
-	}
 	survey->poll_due = monotonic_now() + FIRST_PAUSE;
 	survey->inspection_due = survey->poll_due;
-	if (scope->kind != SCOPE_COMMAND)
-		survey->inspection_due += 5 * FIRST_PAUSE;
+
+	/* A command is still a copy of this program. */
+	if (scope->kind == SCOPE_COMMAND)
+		processes_expect_command(&survey->processes);
+	else
+		processes_scan(&survey->processes);
+	/* The first of several intervals is running, and must not have to wait. */
+	if (scope->kind != SCOPE_COMMAND && !repeats) {
+		processes_inspect(&survey->processes, &survey->map,
+				  monotonic_now() + INSPECTION_TIME);
+		survey->poll_due = monotonic_now() + FIRST_PAUSE;
+		survey->inspection_due = survey->poll_due + 5 * FIRST_PAUSE;
+	}
 	set_due(survey);
 	return &survey->source;
 }

@@ -6,11 +6,17 @@
 #include "model/scope.h"
 #include "source/source.h"
 
+enum survey_flag {
+	SURVEY_REPEATS =
+		BIT(0), /* the run may be long, so spend less on reading */
+	SURVEY_TIMED =
+		BIT(1), /* windows come with a log of a timer's samples */
+};
+
 /*
  * Begins the first window. If it comes after the module in a list of sources, it
- * joins the samples of that to what it reads. A run that @repeats spends less of
- * its time on reading. @scope must outlive the source.
+ * joins the samples of that to what it reads. @scope must outlive the source.
  */
-struct source *survey_open(const struct scope *scope, bool repeats);
+struct source *survey_open(const struct scope *scope, uint32_t flags);
 
 #endif

@@ -173,17 +173,18 @@ void threads_scan(struct threads *threads, pid_t pid, const struct cpu_map *map,
 	threads->count = scan.nr_found;
 }
 
-void threads_poll(struct threads *threads, pid_t pid, const struct cpu_map *map,
+bool threads_poll(struct threads *threads, pid_t pid, const struct cpu_map *map,
 		  size_t *budget)
 {
 	for_each_item(thread, threads->items, threads->count) {
 		if (!*budget)
-			return;
+			break;
 		if (!thread->busy && threads->count > FEW_THREADS)
 			continue;
 		read_thread(threads, thread, pid, map);
 		--*budget;
 	}
+	return threads->node_changes;
 }
 
 void threads_report(struct threads *threads, struct placement *placement,

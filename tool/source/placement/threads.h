@@ -23,8 +23,11 @@ struct threads {
 void threads_scan(struct threads *threads, pid_t pid, const struct cpu_map *map,
 		  uint64_t deadline);
 
-/* Reads those that were busy at the last scan, at most *@budget of them. */
-void threads_poll(struct threads *threads, pid_t pid, const struct cpu_map *map,
+/*
+ * Reads those that were busy at the last scan, at most *@budget of them. Returns
+ * whether any thread has changed its node in the open window.
+ */
+bool threads_poll(struct threads *threads, pid_t pid, const struct cpu_map *map,
 		  size_t *budget);
 
 /* Gives @process the window's totals, and begins the next. */
