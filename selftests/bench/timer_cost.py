@@ -36,6 +36,9 @@ def guest_script():
 
     yield line("cp", BUILD / "bench/stride", BUILD / "tool/memnodectl", "/tmp")
     yield line("insmod", BUILD / KERNEL / "memnode.ko", "access_rows=4096")
+    # The first use of a library's page reads it from the host, which is no cost of sampling.
+    yield line("/tmp/memnodectl", "stat", "--access=timer", "-o", "/dev/null", "--",
+               *WORKLOAD[:2], "10000000") + " >/dev/null"
     yield line(*WORKLOAD) + " >" + line(OUT / "alone")
     for name, (arguments, _) in CASES.items():
         yield line("/tmp/memnodectl", "stat", "--access=timer", "--json", "-o",

@@ -1,0 +1,105 @@
+#!/usr/bin/python3 -B
+# SPDX-License-Identifier: GPL-2.0
+"""record.py BUILD KERNEL [PART...]: whether record keeps up, and stays small.
+
+The guest has an ordinary clock, so the tool is as slow as the emulator makes it.
+A busy host can make the figures worse.
+"""
+
+import json
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+SCRIPTS = HERE.parent.parent / "scripts"
+TRACKERS = ["pages", "slab", "access"]
+
+
+def output_of(*command):
+    return subprocess.run(command, check=True, text=True, stdout=subprocess.PIPE).stdout.strip()
+
+
+def numbers(name):
+    return [float(word) for word in (OUT / name).read_text().split()]
+
+
+def report(capture, *flags):
+    return json.loads(output_of(BUILD / "tool/memnodectl", "report", "-i", OUT / capture,
+                                "--json", *flags))
+
+
+def overflow(capture):
+    document = report(capture)
+    return sum(row["count"] for tracker in TRACKERS
+               for row in document[tracker]["rows"] if row.get("overflow"))
+
+
+def worst_interval(capture):
+    """How far an interval is from a second, in percent. The last one is cut short."""
+    whole = report(capture, "--top", "0")
+    time, lengths = whole["time"], []
+    for _ in range(whole["capture"]["intervals"] - 1):
+        interval = report(capture, "--top", "0", "--time", f"{time + 1e-6:.9f}")
+        lengths.append(interval["seconds"])
+        time = interval["time"] + interval["seconds"]
+    return max(100 * abs(length - 1) for length in lengths)
+
+
+# Each yields what was measured, the figure and its target.
+def idle():
+    began, ran_before, ended, ran = numbers("idle.clocks")
+    yield "% of a CPU on an idle guest", 100 * (ran - ran_before) / (ended - began), 5
+
+
+def threads():
+    yield "counts in overflow rows, of two busy loops", overflow("threads"), 0
+
+
+def compiling():
+    began, shown = numbers("first-frame")
+    yield "counts in overflow rows, beside four compilers", overflow("compile"), 0
+    yield "% that an interval is off, beside them", worst_interval("compile"), 10
+    yield "seconds to the screen's first interval, beside them", shown - began, 2
+
+
+def memory():
+    few, many = numbers("memory.kib")
+    yield "MiB after 2,000 processes", few / 1024, None
+    yield "% more after 20,000", 100 * many / few - 100, 10
+
+
+PARTS = {"idle": idle, "threads": threads, "compile": compiling, "memory": memory}
+
+
+def measure(parts):
+    shutil.rmtree(OUT, ignore_errors=True)
+    OUT.mkdir(parents=True)
+    busybox = Path(output_of(SCRIPTS / "kernel.sh", KERNEL)) / "initramfs/busybox"
+    subprocess.run([HERE.parent / "guest/run", "--kernel", KERNEL, "--timeout", "1800",
+                    "--out", OUT, "--", HERE / "record.sh", BUILD, KERNEL, busybox, *parts],
+                   check=True)
+
+
+def judge(what, figure, target):
+    """Prints a line, and returns whether the target is met."""
+    met = target is None or figure <= target
+    print(f"{figure:10.1f} {'-' if target is None else target:>6}  {what}"
+          + ("" if met else "  MISSED"))
+    return met
+
+
+def main(parts):
+    for part in set(parts).difference(PARTS):
+        sys.exit(f"unknown part '{part}'; choose from {' '.join(PARTS)}")
+    measure(parts)
+    print(f"\nrecord on Linux {KERNEL}\n\n    figure target")
+    return not all([judge(*line) for part in parts for line in PARTS[part]()])
+
+
+if len(sys.argv) < 3:
+    sys.exit(__doc__)
+BUILD, KERNEL = Path(sys.argv[1]).resolve(), sys.argv[2]
+OUT = BUILD / "bench/record"
+sys.exit(main(sys.argv[3:] or list(PARTS)))
