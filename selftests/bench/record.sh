@@ -18,8 +18,8 @@ start_recording()
 
 stop_recording()
 {
-	kill $tool
-	wait $tool
+	kill "$tool"
+	wait "$tool"
 }
 
 # The nanoseconds that the machine has been up, and that the tool has run.
@@ -38,7 +38,7 @@ read_clocks()
 part_idle()
 {
 	start_recording idle
-	sleep 10
+	sleep 15
 	read_clocks >results/idle.clocks
 	sleep 10
 	read_clocks >>results/idle.clocks
@@ -48,7 +48,7 @@ part_idle()
 part_threads()
 {
 	./memnodectl record -o results/threads -- \
-		sh -c './stride 64 100000000 & ./stride 64 100000000; wait' >/dev/null
+		sh -c 'for i in 1 2; do timeout 8 ./stride 64 1000000000000 & done; wait'
 }
 
 compile_until_told()
@@ -95,7 +95,7 @@ run_processes()
 {
 	./busybox sh -c 'for i in $(seq $0); do ./busybox true; done' "$1"
 	sleep 2
-	awk '/^VmHWM/ { print $2 }' /proc/$tool/status >>results/memory.kib
+	awk '/^VmHWM/ { print $2 }' "/proc/$tool/status" >>results/memory.kib
 }
 
 part_memory()
@@ -114,5 +114,5 @@ insmod "$build/$kernel/memnode.ko"
 for part; do
 	echo "measuring $part" >&2
 	"part_$part"
+	cp results/* "$OUT"
 done
-cp results/* "$OUT"

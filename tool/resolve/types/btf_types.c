@@ -172,7 +172,7 @@ struct type *btf_types_find(struct btf_types *types, const char *name)
 	const uint32_t hash = htab_hash_string(tag);
 	struct type *found = NULL;
 
-	if (!types->named)
+	if (!types->nr_named)
 		index_names(types);
 	for (size_t i = 0; i < types->nr_named; i++) {
 		const uint32_t id = types->named[i].id;

@@ -21,9 +21,9 @@
 #define RETRY_TIME (100 * NSEC_PER_MSEC)
 
 /*
- * Intervals grow longer once so many windows wait, or if the queue has failed to
- * shrink so often. Else a taker that is always too slow would fall ever further
- * behind.
+ * Intervals grow longer once so many windows wait, or until none waits if the queue
+ * has failed to shrink so much more often than it has shrunk. Else a taker that is
+ * always too slow would fall ever further behind.
  */
 #define MAX_WAITING_WINDOWS 64
 #define MAX_SETBACKS 6
@@ -466,6 +466,8 @@ static void note_window_taken(struct drain *drain)
 		drain->setbacks = 0;
 	else if (drain->nr_waiting >= drain->nr_waited)
 		drain->setbacks++;
+	else if (drain->setbacks && drain->setbacks < MAX_SETBACKS)
+		drain->setbacks--;
 	drain->nr_waited = drain->nr_waiting;
 }
 
