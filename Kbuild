@@ -32,6 +32,7 @@ mn-features := \
 	$(call mn-have,ISOLATE_ORDER,trace/events/huge_memory.h,int referenced. int status. unsigned) \
 	$(call mn-have,ISOLATE_WRITABLE,trace/events/huge_memory.h,writable. int status) \
 	$(call mn-have,MNT_IDMAP,linux/fs.h,inode_permission\(struct mnt_idmap.*\)) \
+	$(call mn-have,OBJPOOL,linux/objpool.h,struct objpool_slot) \
 	$(call mn-have,PAGE_BULK_LIST,linux/gfp.h,struct list_head \*page_list) \
 	$(call mn-have,RCU_KERNFS_NAME,linux/kernfs.h,__rcu[[:space:]]+\*name;) \
 	$(call mn-have,SHEAVES,linux/slab.h,struct slab_sheaf) \

@@ -114,6 +114,9 @@ static inline u64 mn_read_msr(u32 msr)
 /* Whether the page bulk call takes a list, before its array. */
 #define MN_PAGE_BULK_HAS_LIST	__is_defined(MN_HAVE_PAGE_BULK_LIST)
 
+/* Whether a kretprobe keeps its instances in a ring on each CPU, with room for all of them. */
+#define MN_KRETPROBES_HAVE_RINGS __is_defined(MN_HAVE_OBJPOOL)
+
 /* Whether kfree_rcu() can queue objects on a sheaf, which frees them unseen. */
 #define MN_HAS_RCU_SHEAVES	__is_defined(MN_HAVE_SHEAVES)
 

@@ -21,6 +21,7 @@ static int start_tracking(void)
 	int err;
 
 	mn_gc_reset();
+	mn_ceiling_reset();
 	mn_store_rows = READ_ONCE(mn_params.rows);
 	mn_store_scope_rows = READ_ONCE(mn_params.scope_rows);
 	err = mn_cpubufs_start();
@@ -87,6 +88,7 @@ static int open_hold(struct mn_hold *hold, const struct mn_hold_request *request
 	hold->notify = request->notify;
 	hold->trackers = request->trackers;
 	hold->keys = request->keys;
+	hold->overhead = request->overhead;
 	WRITE_ONCE(hold->portid, request->portid);
 	return 0;
 }
@@ -150,23 +152,21 @@ static void next_window(struct mn_hold *hold)
 	enum mn_cause cause;
 
 	mn_hold_step_epoch(hold);
-	for (tracker = 0; first && tracker < MN_NR_TRACKERS; tracker++)
+	for (tracker = 0; first && tracker < MN_NR_TRACKERS; tracker++) {
+		hold->recorded_before[tracker] = mn_ceiling_recorded(tracker);
 		for (cause = 0; cause < MN_NR_CAUSES; cause++)
 			hold->missed_before[tracker][cause] = mn_hold_missed(hold, tracker, cause);
+	}
 	mn_sampler_swap(mn_hold_index(hold));
-	mn_gc_cohorts(hold->open_epoch, NULL);
 }
 
 /* What WINDOW does. With @access_only, a window that is open stays so. */
 void mn_hold_window(struct mn_hold *hold, bool access_only)
 {
-	struct mn_source *source = mn_samplers[mn_hold_index(hold)].source;
-
 	lockdep_assert_held(&mn_lock);
 	if (hold->standing) {
 		mn_holds_flush();
-		if (source)
-			mn_source_repair(source);
+		mn_sampler_repair(mn_hold_index(hold));
 	} else if (access_only && hold->first_epoch) {
 		mn_sampler_swap(mn_hold_index(hold));
 	} else {
@@ -211,6 +211,7 @@ void mn_hold_release(struct mn_hold *hold)
 {
 	struct sock *socket = hold->socket;
 
+	lockdep_assert_held(&mn_setup_lock);
 	lockdep_assert_held(&mn_lock);
 	/* Its readers have no hold of their own, and could go on to read another standing hold. */
 	if (hold->standing)
@@ -228,7 +229,7 @@ void mn_hold_release(struct mn_hold *hold)
 	put_socket(socket);
 }
 
-/* Takes mn_lock. @portid is only a hint: it may be another socket's by now. */
+/* Takes both locks. @portid is only a hint: it may be another socket's by now. */
 void mn_holds_release_closed(u32 portid)
 {
 	struct mn_hold *hold;
@@ -240,9 +241,11 @@ void mn_holds_release_closed(u32 portid)
 	if (!ours)
 		return;
 
+	mutex_lock(&mn_setup_lock);
 	mutex_lock(&mn_lock);
 	mn_for_each_hold(hold)
 		if (hold->socket && sock_flag(hold->socket, SOCK_DEAD))
 			mn_hold_release(hold);
 	mutex_unlock(&mn_lock);
+	mutex_unlock(&mn_setup_lock);
 }

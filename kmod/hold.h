@@ -11,6 +11,7 @@ struct mn_hold_request {
 	bool (*notify)(const struct mn_hold *hold);
 	u32 trackers;
 	u32 keys;
+	u32 overhead;
 	struct mn_scope_request scope;
 };
 

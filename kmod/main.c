@@ -29,6 +29,10 @@ static char *by = "site,process,cgroup";
 module_param(by, charp, 0444);
 MODULE_PARM_DESC(by, "The keys for track (default site,process,cgroup)");
 
+static unsigned int overhead = 1;
+module_param(overhead, uint, 0444);
+MODULE_PARM_DESC(overhead, "The ceiling on cost for track, in percent; 0 for none (default 1)");
+
 /* Add to @bits those of each name in the comma-separated @list. */
 static int __init parse_names(const char *parameter, const char *list,
 			      const struct mn_named_bits *words, size_t nr_words, u32 *bits)
@@ -65,22 +69,31 @@ static int __init autostart_init(void)
 	      parse_names("by", by, keys, ARRAY_SIZE(keys), &request.keys);
 	if (err || !request.trackers)
 		return err;
+	if (overhead > 100) {
+		pr_err("overhead: give a percentage from 1 to 100, or 0 for no ceiling\n");
+		return -ERANGE;
+	}
+	request.overhead = overhead * (MEMNODE_MAX_OVERHEAD / 100);
 	if (security_locked_down(LOCKDOWN_PERF)) {
 		pr_err("track: the kernel is locked down for confidentiality\n");
 		return -EACCES;
 	}
+	mutex_lock(&mn_setup_lock);
 	mutex_lock(&mn_lock);
 	err = mn_hold_autostart(&request);
 	mutex_unlock(&mn_lock);
+	mutex_unlock(&mn_setup_lock);
 	return err;
 }
 
 static void release_standing_hold(void)
 {
+	mutex_lock(&mn_setup_lock);
 	mutex_lock(&mn_lock);
 	if (mn_hold_standing())
 		mn_hold_release(mn_hold_standing());
 	mutex_unlock(&mn_lock);
+	mutex_unlock(&mn_setup_lock);
 }
 
 static int __init mn_init(void)

@@ -45,6 +45,16 @@
  * it. A request with the flag STANDING acts on it, whether or not the sender has
  * a hold, and fails with ENOENT if there is none, or with EXDEV as HOLD does.
  *
+ * The ceiling on cost
+ * -------------------
+ *
+ * A hold with OVERHEAD allows sampling on a CPU whose probes would take more
+ * than that share of its time. Slab objects are then recorded with weights, and
+ * their rows have MEMNODE_ROW_F_SAMPLED. All pages are still counted, but only
+ * some get their stack and user site; see WEIGHT in ORIGIN_GET. At least one
+ * event in 24 is recorded. Of several holds, the highest ceiling applies, and
+ * one without OVERHEAD keeps all that it asks for exact.
+ *
  * Ids
  * ---
  *
@@ -78,10 +88,11 @@
  *	reply:	VERSION, TRACKERS, KEYS (all that this module supports),
  *		PAGE_SIZE, HOLDS, MAX_HOLDS, TABLE_ROWS, SCOPE_ROWS,
  *		RECORD_BYTES, OBJECT_BYTES, NODE_BYTES, CPU_BYTES, OTHER_BYTES,
- *		ACCESS_ROWS, ACCESS_BYTES, SOURCES, PATH..., [STANDING_HOLD]
+ *		ACCESS_ROWS, ACCESS_BYTES, SOURCES, PATH..., [STANDING_HOLD],
+ *		[OVERHEAD] (the greatest, if HOLD takes one and SAMPLE takes CPUS)
  *
- *	STANDING_HOLD has TRACKERS, KEYS, the TIME of its start, [SCOPED] and
- *	[SOURCE, FREQUENCY].
+ *	STANDING_HOLD has TRACKERS, KEYS, the TIME of its start, [SCOPED],
+ *	[SOURCE, FREQUENCY] and [OVERHEAD, RECORDED, PASSED_OVER].
  *
  * WHERE_GET (dump): the nodes that hold a file's cached pages now
  *	request: FD, [INODE]
@@ -101,7 +112,7 @@
  *	and without CAP_FOWNER, EPERM takes the place of ENOENT.
  *
  * HOLD
- *	request: TRACKERS, [KEYS], [NOTIFY], and at most one kind of scope:
+ *	request: TRACKERS, [KEYS], [NOTIFY], [OVERHEAD], and at most one scope:
  *		 PID... with [NO_CHILDREN], or TID..., or CGROUP_ID
  *	errors:	EEXIST		this socket has a hold
  *		EBUSY		there are MAX_HOLDS holds
@@ -126,7 +137,8 @@
  *	that has none.
  *
  * SAMPLE: give a hold with MEMNODE_TRACKER_ACCESS its source, before its first WINDOW
- *	request: SOURCE, FREQUENCY (not for faults), EVENT... (for hardware)
+ *	request: SOURCE, FREQUENCY (not for faults), EVENT... (for hardware),
+ *		 [CPUS]
  *	reply:	FLAGS (enum memnode_source_flag), ACCESS_ROWS
  *	errors:	EEXIST		the hold has a source, or has started
  *		EBUSY		another hold has other hardware events, or the
@@ -138,6 +150,10 @@
  *	After an error the hold is as it was, and may try another source. Holds
  *	that make the same request share its counters. Each EVENT is opened on
  *	each of its CPUS, all by default, also on those that come online later.
+ *
+ *	The hold gets samples only from the request's CPUS. Without those, a
+ *	nohz_full CPU is left out until a WINDOW finds a task of the scope on it.
+ *	That does not apply to faults, which need no interrupt.
  *
  * DETACH: make the hold the standing one, and start it
  *	errors:	EEXIST		there is one already, or this hold has started
@@ -159,12 +175,14 @@
  *
  * WINDOW
  *	request: [ACCESS_ONLY], [STANDING]
- *	reply:	TIME, MARK, MISSED..., PATH...
+ *	reply:	TIME, MARK, MISSED..., PATH..., [CPUS],
+ *		[OVERHEAD, RECORDED, PASSED_OVER], which count as MISSED does
  *
  *	Every event before TIME is in the rows once this returns. MISSED counts
  *	from the hold's first WINDOW, over the whole system. ACCESS_ONLY leaves
  *	the window open and only hands the samples so far to ACCESS_GET: do that
  *	often enough, and a CPU never has more of them than ACCESS_ROWS.
+ *	CPUS are online, but were not sampled; a long list is cut off with "...".
  *	For the standing hold this only brings the rows up to date.
  *
  * ROW_GET (dump)
@@ -238,7 +256,12 @@
  * ORIGIN_GET (dump): the circumstances of an allocation
  *	request: [SINCE], [STANDING], as in all dumps below
  *	reply:	ID, FLAGS, CONTEXT, [REASON], [FRAME], [OWNER], [USER_SITE],
- *		[ORDER], [GFP], [MIGRATETYPE], [CACHE]
+ *		[ORDER], [GFP], [MIGRATETYPE], [CACHE], [WEIGHT]
+ *
+ *	Only pages have a WEIGHT, above the ceiling. To estimate by stack or by user
+ *	site, multiply the counts of the origin's rows by it. With a WEIGHT of 0,
+ *	FRAME is only the site, and there is no USER_SITE. For all other keys the
+ *	counts are exact as they are.
  *
  * FRAME_GET (dump): kernel stacks, as a tree
  *	reply:	ID, FLAGS, [NAME], [OFFSET], [MODULE], [PARENT]
@@ -288,6 +311,7 @@
 #define MEMNODE_MAX_CALLERS	4
 #define MEMNODE_MAX_EVENTS	8
 #define MEMNODE_MAX_FREQUENCY	20000
+#define MEMNODE_MAX_OVERHEAD	10000
 #define MEMNODE_SERIES_PAUSE_MS	2000
 #define MEMNODE_STAMP_PROGRAM	2
 #define MEMNODE_STAMP_ANONYMOUS	4
@@ -337,7 +361,7 @@ enum memnode_attr {
 	MEMNODE_A_OBJECT_BYTES,		/* u64: for the slab object table */
 	MEMNODE_A_NODE_BYTES,		/* u64: for the tables of all nodes */
 	MEMNODE_A_CPU_BYTES,		/* u64: for the per-CPU buffers */
-	MEMNODE_A_OTHER_BYTES,		/* u64: for scopes and saved names */
+	MEMNODE_A_OTHER_BYTES,		/* u64: for scopes, kprobes and saved names */
 	MEMNODE_A_PATH,			/* nest: TRACKER, NAME, COVERAGE, DETAIL */
 	MEMNODE_A_COVERAGE,		/* u32: enum memnode_coverage */
 	MEMNODE_A_DETAIL,		/* string: one sentence for people */
@@ -420,6 +444,11 @@ enum memnode_attr {
 
 	MEMNODE_A_LOG,			/* binary: an array of struct memnode_sample */
 
+	MEMNODE_A_OVERHEAD,		/* u32: hundredths of a percent of a CPU */
+	MEMNODE_A_WEIGHT,		/* u32 */
+	MEMNODE_A_RECORDED,		/* u64: allocations, while there was a ceiling */
+	MEMNODE_A_PASSED_OVER,		/* u64: those that were not */
+
 	__MEMNODE_A_MAX,
 	MEMNODE_A_MAX = __MEMNODE_A_MAX - 1
 };
@@ -479,8 +508,8 @@ enum memnode_row_kind {
  * enum memnode_row_flag - FLAGS of a row
  * @MEMNODE_ROW_F_OVERFLOW: a table was full, so only the nodes are known, and
  *	for pages the other flags
- * @MEMNODE_ROW_F_ESTIMATED: the object table was full, so the counts come
- *	from a weighted sample; never set on an alloc row
+ * @MEMNODE_ROW_F_ESTIMATED: the counts come from a weighted sample. Without
+ *	SAMPLED, the object table was full; that never affects an alloc row.
  * @MEMNODE_ROW_F_DEFERRED: freed through RCU, so there is no freeing task
  * @MEMNODE_ROW_F_POOL_FLUSH: freed by a pool that recycles memory unseen
  * @MEMNODE_ROW_F_TEARDOWN: freed as a process gave up its address space, by
@@ -490,6 +519,7 @@ enum memnode_row_kind {
  * @MEMNODE_ROW_F_EVICTED: pages of a file, freed as it was truncated, removed
  *	or dropped from the page cache
  * @MEMNODE_ROW_F_OBSERVER: allocated by a process that had a hold
+ * @MEMNODE_ROW_F_SAMPLED: with ESTIMATED: some CPU reached the ceiling on cost
  */
 enum memnode_row_flag {
 	MEMNODE_ROW_F_OVERFLOW		= 1 << 0,
@@ -501,6 +531,7 @@ enum memnode_row_flag {
 	MEMNODE_ROW_F_RECLAIMED		= 1 << 6,
 	MEMNODE_ROW_F_EVICTED		= 1 << 7,
 	MEMNODE_ROW_F_OBSERVER		= 1 << 8,
+	MEMNODE_ROW_F_SAMPLED		= 1 << 9,
 };
 
 /**
@@ -710,6 +741,8 @@ struct memnode_sample {
  * hook_missed	calls, not pages or objects, that a kprobe could not follow; a move
  *		whose mappers were lost is one
  * unseen_alloc	slab: freed at an address whose last object was seen freed
+ * passed_over	above the ceiling: objects that others' weights stand for, or pages
+ *		that were counted without their stack and user site
  *
  * For accesses, those that the hold's source can have:
  *

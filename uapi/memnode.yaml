@@ -14,6 +14,7 @@ definitions:
   - {name: max-callers, type: const, value: 4}
   - {name: max-events, type: const, value: 8}
   - {name: max-frequency, type: const, value: 20000}
+  - {name: max-overhead, type: const, value: 10000}
   - {name: series-pause-ms, type: const, value: 2000}
   - {name: stamp-program, type: const, value: 2}
   - {name: stamp-anonymous, type: const, value: 4}
@@ -75,6 +76,7 @@ definitions:
       - reclaimed
       - evicted
       - observer
+      - sampled
   -
     name: anon
     type: enum
@@ -285,6 +287,10 @@ attribute-sets:
       - {name: anon, type: u32, enum: anon}
       - {name: copy-of, type: u64}
       - {name: log, type: binary}
+      - {name: overhead, type: u32}
+      - {name: weight, type: u32}
+      - {name: recorded, type: u64}
+      - {name: passed-over, type: u64}
   -
     name: path
     subset-of: memnode
@@ -347,6 +353,9 @@ attribute-sets:
       - name: scoped
       - name: source
       - name: frequency
+      - name: overhead
+      - name: recorded
+      - name: passed-over
 
 operations:
   enum-name: memnode-cmd
@@ -360,14 +369,16 @@ operations:
           attributes: [version, trackers, keys, page-size, holds, max-holds,
                        table-rows, scope-rows, record-bytes, object-bytes,
                        node-bytes, cpu-bytes, other-bytes,
-                       access-rows, access-bytes, sources, path, standing-hold]
+                       access-rows, access-bytes, sources, path, standing-hold,
+                       overhead]
     -
       name: hold
       doc: Start tracking for this socket.
       attribute-set: memnode
       do:
         request:
-          attributes: [trackers, keys, pid, no-children, tid, cgroup-id, notify]
+          attributes: [trackers, keys, pid, no-children, tid, cgroup-id, notify,
+                       overhead]
     -
       name: release
       doc: End this socket's hold.
@@ -383,7 +394,8 @@ operations:
         request:
           attributes: [access-only, standing]
         reply:
-          attributes: [time, mark, missed, path]
+          attributes: [time, mark, missed, path, cpus, overhead, recorded,
+                       passed-over]
     -
       name: row-get
       doc: The counters. Their flags are row-flag.
@@ -404,7 +416,7 @@ operations:
           attributes: [since, standing]
         reply:
           attributes: [id, flags, context, reason, frame, owner, user-site,
-                       order, gfp, migratetype, cache]
+                       order, gfp, migratetype, cache, weight]
     -
       name: frame-get
       doc: Kernel stacks, as a tree. Their flags are frame-flag.
@@ -456,7 +468,7 @@ operations:
       attribute-set: memnode
       do:
         request:
-          attributes: [source, frequency, event]
+          attributes: [source, frequency, event, cpus]
         reply:
           attributes: [flags, access-rows]
     -

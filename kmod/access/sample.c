@@ -51,7 +51,7 @@ static u32 object_record(const void *object)
 	union mn_object found = { .word = 0 };
 
 	if (object)
-		mn_objects_find(&mn_slab_objects, (unsigned long)object, &found);
+		mn_objects_find(mn_slab_table_of(object), (unsigned long)object, &found);
 	return found.rank ? found.record : 0;
 }
 
@@ -457,7 +457,7 @@ void mn_source_overflow(struct perf_event *counter, struct perf_sample_data *dat
 
 	local_irq_save(flags);
 	/* Pairs with the release in mn_sampler_swap(). */
-	holds = smp_load_acquire(&event->source->holds);
+	holds = smp_load_acquire(&event->source->holds) & this_cpu_read(event->source->cpus->holds);
 	if (!holds)
 		goto out;
 

@@ -6,14 +6,17 @@
 #include <linux/kernel.h>
 #include <linux/nodemask.h>
 #include <linux/sched/signal.h>
-#include <linux/smp.h>
 #include <linux/string.h>
+#include <linux/tick.h>
 #include <linux/workqueue.h>
 
 #include "access/sampler.h"
 #include "core/holds.h"
 #include "lib/budget.h"
 #include "lib/params.h"
+
+/* How often the tasks of a scope may be looked for on isolated CPUs. */
+#define FOLLOW_PERIOD (HZ / 10)
 
 static size_t counts_bytes(u32 nr_rows)
 {
@@ -167,12 +170,85 @@ static int alloc_online_rows(struct mn_sampler *sampler)
 	return 0;
 }
 
+/* Page faults bring no interrupt, and so disturb no CPU. */
+static bool spares_isolated_cpus(const struct mn_sampler_request *request)
+{
+	return !request->has_cpus && request->source.kind != MEMNODE_SOURCE_FAULTS &&
+	       tick_nohz_full_enabled();
+}
+
+static int add_cpus(unsigned int hold, const struct mn_sampler_request *request,
+		    struct netlink_ext_ack *extack)
+{
+	unsigned int cpu;
+	int err;
+
+	for_each_cpu_and(cpu, &request->cpus, cpu_possible_mask) {
+		if (spares_isolated_cpus(request) && tick_nohz_full_cpu(cpu))
+			continue;
+		err = signal_pending(current) ? -EINTR :
+		      mn_source_add_cpu(mn_samplers[hold].source, hold, cpu, extack);
+		if (err)
+			return err;
+	}
+	return 0;
+}
+
+/* Sample the nohz_full CPUs on which a task of the scope is, or was last. */
+static void follow_scope(unsigned int hold)
+{
+	struct mn_source *source = mn_samplers[hold].source;
+	const struct task_struct *process;
+	static struct cpumask found;
+	struct task_struct *thread;
+	unsigned int cpu;
+
+	lockdep_assert_held(&mn_lock);
+	cpumask_clear(&found);
+	rcu_read_lock();
+	for_each_process_thread(process, thread) {
+		cpu = task_cpu(thread);
+		if (!mn_source_has_cpu(source, hold, cpu) && mn_scopes_of(thread, BIT(hold)))
+			cpumask_set_cpu(cpu, &found);
+	}
+	rcu_read_unlock();
+	for_each_cpu(cpu, &found)
+		mn_source_add_cpu(source, hold, cpu, NULL);
+	mn_samplers[hold].followed_at = jiffies;
+}
+
+/* Give the hold the counters that it lacks, if it has a source. */
+void mn_sampler_repair(unsigned int hold)
+{
+	const struct mn_sampler *sampler = &mn_samplers[hold];
+
+	lockdep_assert_held(&mn_lock);
+	if (sampler->follows_scope && time_after(jiffies, sampler->followed_at + FOLLOW_PERIOD))
+		follow_scope(hold);
+	if (sampler->source)
+		mn_source_repair(sampler->source);
+}
+
+/* Whether the hold has a source, and there are online @cpus that it does not sample. */
+bool mn_sampler_left_out(unsigned int hold, struct cpumask *cpus)
+{
+	const struct mn_source *source = mn_samplers[hold].source;
+	unsigned int cpu;
+
+	lockdep_assert_held(&mn_lock);
+	cpumask_clear(cpus);
+	for_each_online_cpu(cpu)
+		if (source && !mn_source_has_cpu(source, hold, cpu))
+			cpumask_set_cpu(cpu, cpus);
+	return !cpumask_empty(cpus);
+}
+
 /* The hold gets no samples until the first mn_sampler_swap(). */
-int mn_sampler_open(unsigned int hold, const struct mn_source_request *request,
+int mn_sampler_open(unsigned int hold, const struct mn_sampler_request *request,
 		    struct netlink_ext_ack *extack)
 {
 	struct mn_sampler *sampler = &mn_samplers[hold];
-	struct mn_source *source = mn_source_get(request, extack);
+	struct mn_source *source = mn_source_get(&request->source, extack);
 	int err;
 
 	lockdep_assert_held(&mn_lock);
@@ -181,12 +257,17 @@ int mn_sampler_open(unsigned int hold, const struct mn_source_request *request,
 	sampler->source = source;
 	sampler->nr_rows = mn_sampler_default_rows();
 	sampler->logs = (mn_holds[hold].keys & MEMNODE_KEY_SAMPLE_LOG) &&
-			request->kind != MEMNODE_SOURCE_FAULTS;
+			request->source.kind != MEMNODE_SOURCE_FAULTS;
+	sampler->follows_scope = spares_isolated_cpus(request) &&
+				 mn_hold_is_scoped(&mn_holds[hold]);
 	sampler->cpus = alloc_percpu_gfp(struct mn_sampler_cpu, GFP_KERNEL | __GFP_NOWARN);
 
 	err = sampler->cpus ? alloc_online_rows(sampler) : -ENOMEM;
+	err = err ?: add_cpus(hold, request, extack);
 	if (err)
 		mn_sampler_close(hold);
+	else if (sampler->follows_scope)
+		follow_scope(hold);
 	return err;
 }
 
@@ -210,8 +291,8 @@ void mn_sampler_close(unsigned int hold)
 	if (!sampler->source)
 		return;
 	WRITE_ONCE(sampler->source->holds, sampler->source->holds & ~BIT(hold));
-	kick_all_cpus_sync();
-	mn_source_put(sampler->source);
+	mn_source_sync(sampler->source);
+	mn_source_put(sampler->source, hold);
 
 	if (sampler->cpus)
 		free_rows(sampler);
@@ -228,7 +309,7 @@ void mn_sampler_swap(unsigned int hold)
 	lockdep_assert_held(&mn_lock);
 	if (!sampler->source)
 		return;
-	mn_source_repair(sampler->source);
+	mn_sampler_repair(hold);
 	if (!(sampler->source->holds & BIT(hold)))
 		sampler->lost_before = sampler->source->lost;
 
@@ -243,7 +324,7 @@ void mn_sampler_swap(unsigned int hold)
 	smp_store_release(&sampler->open, !sampler->open);
 	/* Pairs with the acquire in the overflow handler. */
 	smp_store_release(&sampler->source->holds, sampler->source->holds | BIT(hold));
-	kick_all_cpus_sync();
+	mn_source_sync(sampler->source);
 }
 
 /* The rows before the last swap, or those that are still @open to samples; NULL if empty. */

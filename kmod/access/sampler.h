@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Access sampling. A source is a set of perf counters on every CPU, which the holds that
+ * Access sampling. A source is a set of perf counters on the CPUs, which the holds that
  * request the same one share. A sampler is one hold's rows and missed counters.
  */
 #ifndef MN_SAMPLER_H
@@ -48,10 +48,11 @@ struct mn_source_event {
 struct mn_source_cpu {
 	struct perf_event *counters[MEMNODE_MAX_EVENTS];
 	unsigned int online_count;	/* how often the CPU had come online when they were made */
+	u16 holds;			/* that sample this CPU; read with interrupts off */
 };
 
 /**
- * struct mn_source - perf counters on every CPU
+ * struct mn_source - perf counters on the CPUs that some hold samples
  * @holds: mask of those that get its samples; read with interrupts off
  * @users: samplers that refer to it
  * @lost: times that a counter was found not to work
@@ -72,9 +73,18 @@ struct mn_source {
 
 struct mn_source *mn_source_get(const struct mn_source_request *request,
 				struct netlink_ext_ack *extack);
-void mn_source_put(struct mn_source *source);
+void mn_source_put(struct mn_source *source, unsigned int hold);
+int mn_source_add_cpu(struct mn_source *source, unsigned int hold, unsigned int cpu,
+		      struct netlink_ext_ack *extack);
+void mn_source_sync(struct mn_source *source);
 void mn_source_repair(struct mn_source *source);
 u32 mn_source_flags(const struct mn_source *source);
+
+static inline bool mn_source_has_cpu(const struct mn_source *source, unsigned int hold,
+				     unsigned int cpu)
+{
+	return per_cpu_ptr(source->cpus, cpu)->holds & BIT(hold);
+}
 
 void mn_source_cpu_online(unsigned int cpu);
 void mn_source_overflow(struct perf_event *counter, struct perf_sample_data *data,
@@ -164,6 +174,8 @@ struct mn_sampler_cpu {
  * @cpus: the rows and missed counters
  * @nr_rows: in each top-k table; a multiple of MN_TOPK_WAYS
  * @logs: the tables have a log
+ * @follows_scope: it leaves out nohz_full CPUs only until it finds the scope there
+ * @followed_at: when it last looked, in jiffies
  * @open: which of a CPU's two tables samples go to
  * @lost_before: @source->lost when the hold got its first samples
  */
@@ -172,6 +184,8 @@ struct mn_sampler {
 	struct mn_sampler_cpu __percpu *cpus;
 	u32 nr_rows;
 	bool logs;
+	bool follows_scope;
+	unsigned long followed_at;
 	unsigned int open;
 	u64 lost_before;
 };
@@ -183,10 +197,19 @@ int mn_samplers_init(void);
 void mn_samplers_exit(void);
 u32 mn_sampler_default_rows(void);
 
-int mn_sampler_open(unsigned int hold, const struct mn_source_request *request,
+/* Unless it @has_cpus, those that are nohz_full are left out of @cpus. */
+struct mn_sampler_request {
+	struct mn_source_request source;
+	struct cpumask cpus;
+	bool has_cpus;
+};
+
+int mn_sampler_open(unsigned int hold, const struct mn_sampler_request *request,
 		    struct netlink_ext_ack *extack);
 void mn_sampler_close(unsigned int hold);
+void mn_sampler_repair(unsigned int hold);
 void mn_sampler_swap(unsigned int hold);
+bool mn_sampler_left_out(unsigned int hold, struct cpumask *cpus);
 const struct mn_topk *mn_sampler_rows(unsigned int hold, unsigned int cpu, bool open);
 u64 mn_sampler_missed(unsigned int hold, enum mn_access_cause cause);
 const char *mn_sampler_cause_name(unsigned int hold, enum mn_access_cause cause);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Creates the perf counters of a source, and replaces those that stop working. */
 
-#include <linux/sched/signal.h>
+#include <linux/smp.h>
 
 #include "access/sampler.h"
 #include "core/store.h"
@@ -123,7 +123,7 @@ static int repair_cpu(struct mn_source *source, unsigned int cpu)
 	int err = 0;
 
 	state->online_count = now_online;
-	for (i = 0; i < source->request.nr_events; i++) {
+	for (i = 0; state->holds && i < source->request.nr_events; i++) {
 		struct perf_event *counter = state->counters[i];
 
 		if (!cpumask_test_cpu(cpu, &source->request.events[i].cpus) ||
@@ -151,30 +151,6 @@ void mn_source_repair(struct mn_source *source)
 		repair_cpu(source, cpu);
 }
 
-static int open_counters(struct mn_source *source)
-{
-	unsigned int cpu;
-	int err;
-
-	for_each_online_cpu(cpu) {
-		err = signal_pending(current) ? -EINTR : repair_cpu(source, cpu);
-		if (err)
-			return err;
-	}
-	return 0;
-}
-
-static void destroy_source(struct mn_source *source)
-{
-	unsigned int cpu, i;
-
-	for_each_possible_cpu(cpu)
-		for (i = 0; source->cpus && i < source->request.nr_events; i++)
-			close_counter(&per_cpu_ptr(source->cpus, cpu)->counters[i]);
-	free_percpu(source->cpus);
-	mn_free(MN_BUDGET_OTHER, source, sizeof(*source));
-}
-
 static void explain_counter_error(int err, struct netlink_ext_ack *extack)
 {
 	if (err == -EBUSY || err == -ENOSPC)
@@ -188,12 +164,30 @@ static void explain_counter_error(int err, struct netlink_ext_ack *extack)
 		NL_SET_ERR_MSG(extack, "the PMU's driver refused the event");
 }
 
-static struct mn_source *create_source(const struct mn_source_request *request,
-				       struct netlink_ext_ack *extack)
+/* Have @hold sample @cpu, now or when it comes online. After a failure, repairs try again. */
+int mn_source_add_cpu(struct mn_source *source, unsigned int hold, unsigned int cpu,
+		      struct netlink_ext_ack *extack)
+{
+	struct mn_source_cpu *state = per_cpu_ptr(source->cpus, cpu);
+	const bool is_first = !state->holds;
+	int err;
+
+	lockdep_assert_held(&mn_lock);
+	WRITE_ONCE(state->holds, state->holds | BIT(hold));
+	if (!is_first)
+		return 0;
+	/* As for a CPU that has come back, so that no counter counts as lost. */
+	state->online_count = READ_ONCE(per_cpu(online_count, cpu)) - 1;
+	err = cpu_online(cpu) ? repair_cpu(source, cpu) : 0;
+	if (err)
+		explain_counter_error(err, extack);
+	return err;
+}
+
+static struct mn_source *create_source(const struct mn_source_request *request)
 {
 	struct mn_source *source = mn_zalloc(MN_BUDGET_OTHER, sizeof(*source), NUMA_NO_NODE);
 	unsigned int i;
-	int err;
 
 	if (!source)
 		return ERR_PTR(-ENOMEM);
@@ -202,11 +196,9 @@ static struct mn_source *create_source(const struct mn_source_request *request,
 		source->events[i] = (struct mn_source_event) { source, &source->request.events[i] };
 
 	source->cpus = alloc_percpu_gfp(struct mn_source_cpu, GFP_KERNEL | __GFP_NOWARN);
-	err = source->cpus ? open_counters(source) : -ENOMEM;
-	if (err) {
-		explain_counter_error(err, extack);
-		destroy_source(source);
-		return ERR_PTR(err);
+	if (!source->cpus) {
+		mn_free(MN_BUDGET_OTHER, source, sizeof(*source));
+		return ERR_PTR(-ENOMEM);
 	}
 	source->users = 1;
 	list_add(&source->link, &sources);
@@ -231,16 +223,45 @@ struct mn_source *mn_source_get(const struct mn_source_request *request,
 			return ERR_PTR(-EBUSY);
 		}
 	}
-	return create_source(request, extack);
+	return create_source(request);
 }
 
-void mn_source_put(struct mn_source *source)
+/* Close the counters that only @hold needs. It must get no more samples by now. */
+void mn_source_put(struct mn_source *source, unsigned int hold)
 {
+	unsigned int cpu, i;
+
 	lockdep_assert_held(&mn_lock);
+	for_each_possible_cpu(cpu) {
+		struct mn_source_cpu *state = per_cpu_ptr(source->cpus, cpu);
+
+		WRITE_ONCE(state->holds, state->holds & ~BIT(hold));
+		for (i = 0; !state->holds && i < source->request.nr_events; i++)
+			close_counter(&state->counters[i]);
+	}
 	if (--source->users)
 		return;
 	list_del(&source->link);
-	destroy_source(source);
+	free_percpu(source->cpus);
+	mn_free(MN_BUDGET_OTHER, source, sizeof(*source));
+}
+
+static bool is_sampled(int cpu, void *source)
+{
+	return per_cpu_ptr(((struct mn_source *)source)->cpus, cpu)->holds;
+}
+
+static void do_nothing(void *source)
+{
+}
+
+/* Wait for the overflow handlers that are running, and leave the other CPUs alone. */
+void mn_source_sync(struct mn_source *source)
+{
+	lockdep_assert_held(&mn_lock);
+	/* The handlers that start after their IPI must see what the caller has written. */
+	smp_mb();
+	on_each_cpu_cond(is_sampled, do_nothing, source, true);
 }
 
 /* enum memnode_source_flag */

@@ -16,15 +16,17 @@ bool mn_tracker_is_running(enum memnode_tracker id)
 	return running & BIT(id);
 }
 
-/* After a failure nothing is attached, but some probes may have counted events. */
+/* Drops mn_lock for a while. After a failure nothing is attached, but probes may have run. */
 int mn_tracker_start(enum memnode_tracker id)
 {
 	const struct mn_tracker *tracker = mn_trackers[id];
 	unsigned int i;
 	int err;
 
-	lockdep_assert_held(&mn_lock);
+	lockdep_assert_held(&mn_setup_lock);
+	mutex_unlock(&mn_lock);
 	err = tracker->start();
+	mutex_lock(&mn_lock);
 	if (err)
 		return err;
 	err = mn_tracepoints_attach(tracker->tracepoints, tracker->nr_tracepoints);
@@ -53,14 +55,20 @@ void mn_tracker_stop(enum memnode_tracker id)
 	running &= ~BIT(id);
 }
 
-bool mn_trackers_forward(void)
+/*
+ * Forward all records. mn_lock is dropped between the steps. A tracker that restarts
+ * meanwhile has only new records, which need no forwarding.
+ */
+void mn_trackers_forward(void)
 {
 	enum memnode_tracker tracker;
+	unsigned long cursor;
 
-	for (tracker = 0; tracker < MN_NR_TRACKERS; tracker++)
-		if (mn_tracker_is_running(tracker) && !mn_trackers[tracker]->forward())
-			return false;
-	return true;
+	for (tracker = 0; tracker < MN_NR_TRACKERS; tracker++) {
+		cursor = 0;
+		while (mn_tracker_is_running(tracker) && mn_trackers[tracker]->forward(&cursor))
+			mn_lock_yield();
+	}
 }
 
 u64 mn_tracker_kprobes_missed(enum memnode_tracker tracker)

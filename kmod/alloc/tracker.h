@@ -25,9 +25,10 @@ struct mn_path {
 
 /**
  * struct mn_tracker - one kind of memory
- * @start: allocate its records
+ * @start: allocate its records, without mn_lock
  * @stop: free them; its probes have been detached
- * @forward: replace each record by mn_record_resolve(); false if a signal came first
+ * @forward: replace the next few records by mn_record_resolve(), and advance the cursor,
+ *	which starts from 0; false if there were none left
  * @tracepoints: attached after @start, in order
  * @nr_tracepoints: how many
  * @paths: what it sees and does not; the kprobes in it are attached last, in order
@@ -36,7 +37,7 @@ struct mn_path {
 struct mn_tracker {
 	int (*start)(void);
 	void (*stop)(void);
-	bool (*forward)(void);
+	bool (*forward)(unsigned long *cursor);
 	struct mn_tracepoint *tracepoints;
 	unsigned int nr_tracepoints;
 	const struct mn_path *paths;
@@ -49,7 +50,7 @@ extern const struct mn_tracker *const mn_trackers[];
 bool mn_tracker_is_running(enum memnode_tracker id);
 int mn_tracker_start(enum memnode_tracker id);
 void mn_tracker_stop(enum memnode_tracker id);
-bool mn_trackers_forward(void);
+void mn_trackers_forward(void);
 u64 mn_tracker_kprobes_missed(enum memnode_tracker tracker);
 struct mn_path mn_tracker_path(enum memnode_tracker tracker, unsigned int index);
 

@@ -51,6 +51,8 @@ void mn_slot_open_alloc(struct mn_cpubuf *buf, struct mn_slot *slot,
 	u32 record;
 
 	slot->tracker = origin->tracker;
+	if (buf->config.ceilings[origin->tracker])
+		mn_ceiling_charge_row(origin->tracker);
 	if (is_complete(origin))
 		cohort.origin = mn_intern(store, MN_ORIGINS, origin, quota);
 	record = intern_cohort(store, cohort, quota);
@@ -168,14 +170,15 @@ struct mn_slot *mn_slot_open_free(struct mn_cpubuf *buf, u64 word0, u64 word1)
 
 static u32 freer_site(struct mn_cpubuf *buf, const struct mn_free_call *call, u32 quota)
 {
-	const u32 keys = buf->config.keys[call->tracker];
+	const unsigned int part = mn_stack_part_for(buf->config.keys[call->tracker],
+						    MEMNODE_KEY_FREE_SITE, MEMNODE_KEY_FREE_STACK);
 
-	if (!(keys & MN_FREER_STACK_KEYS))
+	if (!part)
 		return 0;
-	if (call->tracker == MEMNODE_TRACKER_SLAB && !(keys & MEMNODE_KEY_FREE_STACK) &&
-	    !mn_code_is_allocator(buf, call->ip))
+	if (part == MN_STACK_SITE && !mn_code_is_allocator(buf, call->ip) &&
+	    call->tracker == MEMNODE_TRACKER_SLAB)
 		return mn_stack_of_site(buf, call->ip, quota);
-	return mn_stack_capture(buf, call->ip, call->context, MN_STACK_FRAMES, quota).ref;
+	return mn_stack_capture(buf, call->ip, call->context, part, quota).ref;
 }
 
 static void describe_freer(struct mn_cpubuf *buf, const struct mn_free_call *call,

@@ -5,8 +5,7 @@
 
 #include "core/owner.h"
 
-#define MN_FREER_STACK_KEYS	(MEMNODE_KEY_FREE_SITE | MEMNODE_KEY_FREE_STACK)
-#define MN_FREER_KEYS		(MN_FREER_STACK_KEYS | MEMNODE_KEY_FREE_PROCESS)
+#define MN_FREER_KEYS (MEMNODE_KEY_FREE_SITE | MEMNODE_KEY_FREE_STACK | MEMNODE_KEY_FREE_PROCESS)
 
 /**
  * struct mn_free_call - one call that frees memory

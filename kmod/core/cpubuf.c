@@ -9,6 +9,7 @@
 #include <linux/smp.h>
 #include <linux/topology.h>
 
+#include "core/count.h"
 #include "core/cpubuf.h"
 #include "lib/budget.h"
 
@@ -22,6 +23,8 @@ struct cpu_state {
 	struct mn_main_cpubuf main;
 	struct mn_cpubuf nested;
 	struct mn_slot nested_slots[MN_NR_SLOT_SETS][NESTED_SLOTS];
+	u64 roles[1 << MN_ROLE_BITS][2];
+	unsigned int parked;
 	bool flushed;
 };
 
@@ -34,8 +37,12 @@ DEFINE_PER_CPU(struct mn_cpubuf *, mn_next_cpubuf);
 DEFINE_PER_CPU(struct mn_fast, mn_fast);
 static DEFINE_PER_CPU(struct cpu_state *, cpu_states);
 
-/* Both change under the CPU hotplug lock. */
-static struct mn_config current_config;
+/*
+ * These change under the CPU hotplug lock. A CPU may be copying the current configuration,
+ * so the next one is written to the other element.
+ */
+static struct mn_config configs[2];
+static struct mn_config *current_config = configs;
 static enum cpuhp_state hotplug_state;
 
 /* Add the counts of @slot to the store. */
@@ -99,11 +106,13 @@ void mn_cpubuf_flush(struct mn_cpubuf *buf)
 	flush_slots(buf, UINT_MAX);
 }
 
-static void apply_config(struct mn_cpubuf *buf)
+static void apply_config(struct mn_cpubuf *buf, const struct mn_config *config)
 {
-	const struct mn_config *config = &current_config;
 	enum memnode_context context;
 
+	if (buf->stack_cache && buf->config.stacks_generation != config->stacks_generation)
+		mn_stack_cache_reset(buf->stack_cache);
+	memset(buf->caches, 0, sizeof(buf->caches));
 	buf->config = *config;
 	for (context = 0; context < ARRAY_SIZE(buf->actors); context++)
 		buf->actors[context] = (union mn_actor) {
@@ -112,9 +121,24 @@ static void apply_config(struct mn_cpubuf *buf)
 		};
 }
 
+/* With interrupts off. NULL unless this CPU's buffer is parked. */
+struct mn_cpubuf *mn_cpubuf_unpark(void)
+{
+	struct cpu_state *state = __this_cpu_read(cpu_states);
+	const struct mn_config *config;
+
+	/* The barrier pairs with flush_all_cpus(): that sends an IPI, or this sees all its work. */
+	if (!state || !xchg(&state->parked, false))
+		return NULL;
+	/* Pairs with the release in flush_all_cpus(). */
+	config = smp_load_acquire(&current_config);
+	apply_config(&state->main.buf, config);
+	apply_config(&state->nested, config);
+	return &state->main.buf;
+}
+
 struct flush {
 	unsigned int limit;
-	bool forget_stacks;
 	bool again;
 };
 
@@ -123,6 +147,7 @@ static void flush_this_cpu(void *data)
 {
 	struct cpu_state *state = __this_cpu_read(cpu_states);
 	struct flush *flush = data;
+	bool is_empty;
 
 	if (!state)
 		return;
@@ -134,26 +159,16 @@ static void flush_this_cpu(void *data)
 
 	__this_cpu_write(mn_next_cpubuf, &state->nested);
 	barrier();
-	if (!flush_slots(&state->main.buf, flush->limit)) {
-		barrier();
-		__this_cpu_write(mn_next_cpubuf, &state->main.buf);
+	is_empty = flush_slots(&state->main.buf, flush->limit);
+	if (is_empty) {
+		mn_ceiling_restart();
+		state->flushed = true;
+		WRITE_ONCE(state->parked, true);
+	} else {
 		WRITE_ONCE(flush->again, true);
-		return;
 	}
-	state->flushed = true;
-	if (!(state->main.buf.config.keys[MEMNODE_TRACKER_PAGES] & MEMNODE_KEY_REASON))
-		mn_numa_events_read(&state->main.buf.numa_events);
-	apply_config(&state->main.buf);
-	if (flush->forget_stacks)
-		mn_stack_cache_reset(state->main.buf.stack_cache);
-
-	state->main.buf.nested = NULL;
 	barrier();
-	__this_cpu_write(mn_next_cpubuf, &state->main.buf);
-	barrier();
-	apply_config(&state->nested);
-	barrier();
-	state->main.buf.nested = &state->nested;
+	__this_cpu_write(mn_next_cpubuf, is_empty ? NULL : &state->main.buf);
 }
 
 static bool needs_flush(int cpu, void *data)
@@ -163,18 +178,38 @@ static bool needs_flush(int cpu, void *data)
 	return !state || !state->flushed;
 }
 
+static void read_numa_events(void *data)
+{
+	struct cpu_state *state = __this_cpu_read(cpu_states);
+
+	if (state)
+		mn_numa_events_read(&state->main.buf.numa_events);
+}
+
 static void flush_all_cpus(const struct mn_config *config, bool forget_stacks)
 {
-	struct flush flush = { .forget_stacks = forget_stacks };
+	struct mn_config *next = &configs[current_config == configs];
 	unsigned int cpu, batches = 0;
+	struct cpu_state *state;
+	struct flush flush;
 
 	lockdep_assert_held(&mn_lock);
 	cpus_read_lock();
-	if (config)
-		current_config = *config;
-	for_each_online_cpu(cpu)
-		if (per_cpu(cpu_states, cpu))
-			per_cpu(cpu_states, cpu)->flushed = false;
+	*next = *config;
+	next->stacks_generation = current_config->stacks_generation + forget_stacks;
+	if (next->keys[MEMNODE_TRACKER_PAGES] & ~current_config->keys[MEMNODE_TRACKER_PAGES] &
+	    MEMNODE_KEY_REASON)
+		on_each_cpu(read_numa_events, NULL, true);
+
+	/* Pairs with the acquire in mn_cpubuf_unpark(). */
+	smp_store_release(&current_config, next);
+	/* Pairs with the xchg() there. */
+	smp_mb();
+	for_each_online_cpu(cpu) {
+		state = per_cpu(cpu_states, cpu);
+		if (state)
+			state->flushed = READ_ONCE(state->parked);
+	}
 	do {
 		flush.limit = batches++ < MAX_BATCHES ? FLUSH_BATCH : UINT_MAX;
 		flush.again = false;
@@ -187,7 +222,7 @@ static void flush_all_cpus(const struct mn_config *config, bool forget_stacks)
 /* Wait for the probes that are running, and bring the store up to date. */
 void mn_cpubufs_flush(void)
 {
-	flush_all_cpus(NULL, false);
+	flush_all_cpus(current_config, false);
 }
 
 /* Flush, and on each CPU in the same step start to follow @config. */
@@ -199,7 +234,7 @@ void mn_cpubufs_configure(const struct mn_config *config)
 /* Flush, and forget return addresses, because some code is going away. */
 void mn_cpubufs_forget_stacks(void)
 {
-	flush_all_cpus(NULL, true);
+	flush_all_cpus(current_config, true);
 }
 
 static void init_cpubuf(struct mn_cpubuf *buf, struct mn_store *store, struct mn_slot *slots,
@@ -213,10 +248,9 @@ static void init_cpubuf(struct mn_cpubuf *buf, struct mn_store *store, struct mn
 		buf->slots[i] = &slots[i * slots_per_set];
 	buf->spare.key[0] = MN_SLOT_EMPTY;
 	buf->slot_mask = slots_per_set - 1;
-	buf->merger.random = get_random_u64();
+	buf->merger = (struct mn_merger) { get_random_u64(), mn_count_reweighed };
 	buf->store = store;
 	buf->node = store->node;
-	apply_config(buf);
 }
 
 static void destroy_state(unsigned int cpu)
@@ -250,11 +284,14 @@ static int create_state(unsigned int cpu)
 	mn_stack_cache_reset(buf->stack_cache);
 	init_cpubuf(buf, store, (struct mn_slot *)state->main.slots, 1 << MN_SLOT_BITS);
 	init_cpubuf(&state->nested, store, (struct mn_slot *)state->nested_slots, NESTED_SLOTS);
+	buf->roles = state->roles;
 	buf->nested = &state->nested;
+	state->nested.roles = state->roles;
 	state->nested.write_through = true;
+	state->parked = true;
 
+	mn_ceiling_init(cpu);
 	per_cpu(cpu_states, cpu) = state;
-	per_cpu(mn_next_cpubuf, cpu) = buf;
 	return 0;
 }
 

@@ -8,6 +8,9 @@
  * that all earlier probes have finished. A function that takes a buffer must be called
  * with it entered. Each CPU has a second, small buffer for a probe that interrupts
  * another, from an NMI or an exception.
+ *
+ * A flush parks a buffer, and the CPU's next probe brings it up to date. So a CPU that has
+ * had no event since, as an idle or isolated one, needs no IPI.
  */
 #ifndef MN_CPUBUF_H
 #define MN_CPUBUF_H
@@ -20,6 +23,7 @@
 #include <asm/local.h>
 
 #include "compat.h"
+#include "core/ceiling.h"
 #include "core/missed.h"
 #include "core/reason.h"
 #include "core/stack/unwind.h"
@@ -28,11 +32,14 @@
 
 #define MN_SLOT_BITS	11
 #define MN_ROLE_BITS	9
+#define MN_CACHE_BITS	6
 
 /**
  * struct mn_config - the union of the holds; each buffer has a copy
  * @epoch: the current one
  * @keys: enum memnode_key, by tracker
+ * @ceilings: by tracker, as MEMNODE_A_OVERHEAD; 0 to record everything
+ * @stacks_generation: changes when return addresses must be forgotten
  * @holds: by tracker, the mask of the holds that have started
  * @all_holds: those of any tracker, accesses too
  * @scoped: those of them that have a scope
@@ -45,6 +52,8 @@
 struct mn_config {
 	u64 epoch;
 	u32 keys[MN_NR_TRACKERS];
+	u16 ceilings[MN_NR_TRACKERS];
+	u32 stacks_generation;
 	u16 holds[MN_NR_TRACKERS];
 	u16 all_holds;
 	u16 scoped;
@@ -133,9 +142,9 @@ enum mn_slot_set {
 	MN_NR_SLOT_SETS
 };
 
-struct mn_code_role {
-	unsigned long ip;
-	u8 role;
+struct mn_known_cache {
+	u64 key;
+	u32 ref;
 };
 
 /**
@@ -156,7 +165,8 @@ struct mn_code_role {
  * @evictions: picks which of two slots goes next
  * @task_values: those of the last task's mn_task_keys[] that can change
  * @merger: for the object table
- * @roles: a cache for mn_code_role()
+ * @roles: the CPU's cache for mn_code_role(): pairs of an address above a role, newer first
+ * @caches: the refs of slab caches that were interned since the last flush
  * @numa_events: for mn_page_reason()
  * @trace: scratch for the unwinder
  * @symbol: scratch for kallsyms
@@ -179,7 +189,8 @@ struct mn_cpubuf {
 	u32 task_values[MN_NR_TASK_KEYS];
 	struct mn_merger merger;
 
-	struct mn_code_role roles[1 << MN_ROLE_BITS];
+	u64 (*roles)[2];
+	struct mn_known_cache caches[1 << MN_CACHE_BITS];
 	struct mn_numa_events numa_events;
 	struct mn_trace trace;
 	char symbol[KSYM_SYMBOL_LEN];
@@ -198,6 +209,7 @@ void mn_cpubufs_stop(void);
 void mn_cpubufs_configure(const struct mn_config *config);
 void mn_cpubufs_flush(void);
 void mn_cpubufs_forget_stacks(void);
+struct mn_cpubuf *mn_cpubuf_unpark(void);
 void mn_cpubuf_flush(struct mn_cpubuf *buf);
 void mn_slot_flush(const struct mn_slot *slot);
 struct mn_slot *mn_slot_evict(struct mn_cpubuf *buf, struct mn_slot *one, struct mn_slot *other);
@@ -209,6 +221,8 @@ static __always_inline struct mn_cpubuf *mn_cpubuf_try_enter(unsigned long *irq_
 
 	local_irq_save(*irq_flags);
 	buf = __this_cpu_read(mn_next_cpubuf);
+	if (unlikely(!buf))
+		buf = mn_cpubuf_unpark();
 	if (unlikely(!buf)) {
 		local_irq_restore(*irq_flags);
 		return NULL;
@@ -236,6 +250,16 @@ static __always_inline void mn_cpubuf_exit(struct mn_cpubuf *buf, unsigned long 
 	barrier();
 	__this_cpu_write(mn_next_cpubuf, buf);
 	local_irq_restore(irq_flags);
+}
+
+/* With interrupts off: have the next flush wait until they are on again. */
+static inline void mn_cpubuf_touch(void)
+{
+	unsigned long flags;
+	struct mn_cpubuf *buf = mn_cpubuf_try_enter(&flags);
+
+	if (buf)
+		mn_cpubuf_exit(buf, flags);
 }
 
 /* A key is of 2 or 4 words. It is passed by value, so that it can stay in registers. */
@@ -311,7 +335,6 @@ static inline struct mn_slot *mn_slot_take(struct mn_cpubuf *buf, enum mn_slot_s
 
 enum mn_fast_use {
 	MN_FAST_ALLOCS,
-	MN_FAST_NAMED_ALLOCS,	/* each has to check the comm and the cgroup */
 	MN_FAST_FREES,
 	MN_NR_FAST_USES
 };
@@ -361,7 +384,6 @@ static __always_inline void mn_fast_arm(enum mn_fast_use use, struct mn_cpubuf *
 static __always_inline void mn_fast_disarm(void)
 {
 	mn_fast_arm(MN_FAST_ALLOCS, NULL);
-	mn_fast_arm(MN_FAST_NAMED_ALLOCS, NULL);
 	mn_fast_arm(MN_FAST_FREES, NULL);
 }
 

@@ -65,6 +65,23 @@ static void add_to_config(struct mn_config *config, const struct mn_hold *hold)
 	config->watch_task = config->watch_scope || config->owner_keys;
 }
 
+/* The highest ceiling of the holds that sampling would affect; 0 if one of them has none. */
+static u16 ceiling_of(enum memnode_tracker tracker)
+{
+	const struct mn_hold *hold;
+	u32 ceiling = 0;
+
+	mn_for_each_hold(hold) {
+		if (!hold->taken || !hold->first_epoch || !(hold->trackers & BIT(tracker)) ||
+		    (tracker == MEMNODE_TRACKER_PAGES && !(hold->keys & MN_DEEP_KEYS)))
+			continue;
+		if (!hold->overhead)
+			return 0;
+		ceiling = max(ceiling, hold->overhead);
+	}
+	return ceiling;
+}
+
 /* Give the probes the current epoch and the union of the holds that have started. */
 void mn_holds_configure(void)
 {
@@ -75,6 +92,8 @@ void mn_holds_configure(void)
 	mn_for_each_hold(hold)
 		if (hold->taken && hold->first_epoch)
 			add_to_config(&config, hold);
+	config.ceilings[MEMNODE_TRACKER_PAGES] = ceiling_of(MEMNODE_TRACKER_PAGES);
+	config.ceilings[MEMNODE_TRACKER_SLAB] = ceiling_of(MEMNODE_TRACKER_SLAB);
 	mn_cpubufs_configure(&config);
 }
 

@@ -50,16 +50,19 @@ u16 mn_scopes_of(struct task_struct *task, unsigned long holds);
  * @client: the process that took it; 0 once it is standing
  * @notify: if not NULL, asks the client to make room; returns whether that was sent
  * @notified: it has been asked, and has not confirmed a dump since
+ * @notified_at: in jiffies
  * @unconfirmed: it has been sent rows that it may yet discard
  * @read_at: jiffies of its last round of a dump
  * @unread_id: it has never been sent a row with this id or a greater one
  * @started: when its first window opened, in nanoseconds
  * @trackers: bits of enum memnode_tracker
  * @keys: enum memnode_key
+ * @overhead: as MEMNODE_A_OVERHEAD; 0 for none
  * @first_epoch: the epoch in which its first window opened; 0 until then. Probes read it.
  * @closed_epoch: the epoch in which the last closed window had opened
  * @open_epoch: the epoch in which the current window opened
  * @missed_before: the missed counters when its first window opened
+ * @recorded_before: likewise, mn_ceiling_recorded()
  */
 struct mn_hold {
 	bool taken;
@@ -71,15 +74,18 @@ struct mn_hold {
 	bool (*notify)(const struct mn_hold *hold);
 	bool notified;
 	bool unconfirmed;
+	unsigned long notified_at;
 	unsigned long read_at;
 	u64 unread_id;
 	u64 started;
 	u32 trackers;
 	u32 keys;
+	u32 overhead;
 	u64 first_epoch;
 	u64 closed_epoch;
 	u64 open_epoch;
 	u64 missed_before[MN_NR_TRACKERS][MN_NR_CAUSES];
+	u64 recorded_before[MN_NR_TRACKERS];
 };
 
 extern struct mn_hold mn_holds[MN_MAX_HOLDS];

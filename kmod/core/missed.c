@@ -16,6 +16,7 @@ static const char *const cause_names[MN_NR_CAUSES] = {
 	[MN_NO_STATE]		= "no_state",
 	[MN_KPROBE_MISSED]	= "hook_missed",
 	[MN_UNSEEN_ALLOC]	= "unseen_alloc",
+	[MN_SAMPLED_OUT]	= "passed_over",
 };
 
 /* NULL for a cause that @tracker cannot measure. */

@@ -3,6 +3,7 @@
 
 #include <linux/build_bug.h>
 #include <linux/cache.h>
+#include <linux/mm.h>
 #include <linux/stddef.h>
 
 #include "core/store.h"
@@ -12,10 +13,15 @@
 #define OVERFLOW_ROWS	1024
 #define LEAST_HEADROOM	16
 
+/* Without the parameter, a table starts from this and doubles whenever it is 5/8 full. */
+#define FIRST_ROWS	12288U
+#define GROW_AT_EIGHTHS	5
+
 static_assert(MAX_NUMNODES <= 1 << (32 - MN_INDEX_BITS));
 static_assert(3 * (MN_MAX_ROWS + MN_MAX_SCOPE_ROWS) + OVERFLOW_ROWS < MN_REF_FULL - 1);
 
-DEFINE_MUTEX(mn_lock);	/* store.h says what it covers */
+DEFINE_MUTEX(mn_lock);		/* store.h says what it covers */
+DEFINE_MUTEX(mn_setup_lock);	/* likewise */
 
 /* Written under the CPU hotplug lock. A store lasts until tracking stops. */
 struct mn_store *mn_stores[MAX_NUMNODES] __read_mostly;
@@ -24,13 +30,19 @@ u32 mn_store_rows, mn_store_scope_rows;
 static u32 dump_seq = 1;
 
 static struct irq_work *gc_work __ro_after_init;
-bool mn_gc_requested;
+bool mn_gc_requested, mn_growth_requested;
+
+struct mn_extent {
+	struct mn_extent *next;
+	size_t bytes;
+	u8 entries[] ____cacheline_aligned;
+};
 
 #define entries(type, key, copied) \
 	.entry_size = sizeof(type), .key_size = sizeof_field(type, key), \
 	.copy_size = sizeof_field(type, copied)
 
-/* With the default rows, a store comes to nearly 8 MiB. */
+/* At first, a store comes to nearly 8 MiB. */
 static const struct table_plan {
 	u32 entry_size, key_size, copy_size;
 	u32 per_32_rows;
@@ -47,31 +59,40 @@ static const struct table_plan {
 	[MN_OUTCOMES]	= { entries(struct mn_outcome, key, key), 32, 0, OVERFLOW_ROWS },
 };
 
-static struct mn_table_shape shape_of(enum mn_table_type type)
+/* By default, a node may have a row for each page. */
+static u32 rows_limit(void)
+{
+	return mn_store_rows ?: clamp_t(unsigned long, totalram_pages() / num_node_state(N_CPU),
+					FIRST_ROWS, MN_MAX_ROWS);
+}
+
+static struct mn_table_shape shape_of(enum mn_table_type type, u32 most_rows)
 {
 	const struct table_plan *plan = &plans[type];
+	const u32 entries = (mn_store_rows ?: FIRST_ROWS) * plan->per_32_rows / 32;
 
 	return (struct mn_table_shape) {
 		.entry_size = plan->entry_size,
 		.key_size = plan->key_size,
 		.copy_size = plan->copy_size,
 		.limits = {
-			[MN_POOL_COMMON] = max(mn_store_rows * plan->per_32_rows / 32, plan->least),
+			[MN_POOL_COMMON] = max(entries, plan->least),
 			[MN_POOL_SCOPED] = mn_store_scope_rows * plan->per_32_rows / 32,
 			[MN_POOL_OVERFLOW] = plan->overflow,
 		},
-		.headroom = mn_store_rows * plan->per_32_rows / 32 / 64 + LEAST_HEADROOM,
+		.most = max(most_rows * plan->per_32_rows / 32, plan->least),
+		.headroom = entries / 64 + LEAST_HEADROOM,
 	};
 }
 
 /* Lay the tables out behind @store, if there is one. Returns the bytes of all. */
-static size_t lay_out(struct mn_store *store)
+static size_t lay_out(struct mn_store *store, u32 most_rows)
 {
 	size_t bytes = L1_CACHE_ALIGN(sizeof(*store));
 	enum mn_table_type type;
 
 	for (type = 0; type < MN_NR_TABLES; type++) {
-		const struct mn_table_shape shape = shape_of(type);
+		const struct mn_table_shape shape = shape_of(type, most_rows);
 
 		if (store) {
 			mn_table_init(&store->tables[type], &shape, (void *)store + bytes);
@@ -85,8 +106,9 @@ static size_t lay_out(struct mn_store *store)
 /* The store of @node, made now if it has none; NULL without memory. */
 struct mn_store *mn_store_create(int node)
 {
+	const u32 most_rows = rows_limit();
 	struct mn_store *store = mn_stores[node];
-	size_t bytes = lay_out(NULL);
+	size_t bytes = lay_out(NULL, most_rows);
 
 	if (store || !mn_budget_affords(bytes))
 		return store;
@@ -94,7 +116,7 @@ struct mn_store *mn_store_create(int node)
 	store = mn_zalloc(MN_BUDGET_NODES, bytes, node);
 	if (!store)
 		return NULL;
-	store->bytes = lay_out(store);
+	store->bytes = lay_out(store, most_rows);
 	store->node = node;
 	/* Pairs with the acquire in mn_store_from(). */
 	smp_store_release(&mn_stores[node], store);
@@ -114,25 +136,58 @@ struct mn_store *mn_store_from(unsigned int node)
 	return NULL;
 }
 
-/* The next entry that is in use, or NULL. May sleep. */
-void *mn_walk_next(struct mn_walk *walk)
+/* For mn_walk_next(), whose index has left a chunk or a table. Returns false at the end. */
+bool mn_walk_to_next_chunk(struct mn_walk *walk)
 {
 	lockdep_assert_held(&mn_lock);
-	for (;;) {
-		void *entry;
-
-		while (!walk->store || walk->index >= mn_table_top(walk->table)) {
-			walk->store = mn_store_from(walk->store ? walk->store->node + 1 : 0);
-			if (!walk->store)
-				return NULL;
-			walk->table = &walk->store->tables[walk->type];
-			walk->index = 0;
-		}
-		cond_resched();
-		entry = mn_table_peek(walk->table, ++walk->index);
-		if (entry)
-			return entry;
+	cond_resched();
+	while (!walk->store || walk->index > mn_table_top(walk->table)) {
+		walk->store = mn_store_from(walk->store ? walk->store->node + 1 : 0);
+		if (!walk->store)
+			return false;
+		walk->table = &walk->store->tables[walk->type];
+		walk->index = 1;
 	}
+	walk->entry = mn_table_entry(walk->table, walk->index);
+	walk->last = min(walk->index | (MN_CHUNK_ENTRIES - 1), mn_table_top(walk->table));
+	return true;
+}
+
+/* Without memory it stays as it is, until a collection sets its threshold again. */
+static void grow_table(struct mn_store *store, struct mn_table *table)
+{
+	const u32 limit = min(2 * table->shape.limits[MN_POOL_COMMON], table->shape.most);
+	const size_t bytes = sizeof(struct mn_extent) + mn_table_growth_bytes(table, limit);
+	struct mn_extent *extent;
+
+	extent = mn_budget_affords(bytes) ? mn_zalloc(MN_BUDGET_NODES, bytes, store->node) : NULL;
+	if (!extent) {
+		WRITE_ONCE(table->grow_threshold, U32_MAX);
+		return;
+	}
+	extent->bytes = bytes;
+	extent->next = store->extents;
+	store->extents = extent;
+	mn_table_grow(table, limit, extent->entries);
+	mn_store_set_gc_threshold(table);
+}
+
+static bool should_grow(const struct mn_table *table)
+{
+	return atomic_read(&table->used[MN_POOL_COMMON]) >= READ_ONCE(table->grow_threshold);
+}
+
+void mn_stores_grow(void)
+{
+	struct mn_store *store;
+	struct mn_table *table;
+
+	lockdep_assert_held(&mn_lock);
+	WRITE_ONCE(mn_growth_requested, false);
+	mn_for_each_store(store)
+		for (table = store->tables; table < store->tables + MN_NR_TABLES; table++)
+			if (should_grow(table))
+				grow_table(store, table);
 }
 
 /* A new hold starts with its whole quota, whatever the last one with its index used. */
@@ -149,11 +204,16 @@ void mn_stores_reset_quota(unsigned int hold)
 
 void mn_stores_destroy(void)
 {
+	struct mn_extent *extent;
 	struct mn_store *store;
 
 	lockdep_assert_held(&mn_lock);
 	while ((store = mn_store_from(0))) {
 		mn_stores[store->node] = NULL;
+		while ((extent = store->extents)) {
+			store->extents = extent->next;
+			mn_free(MN_BUDGET_NODES, extent, extent->bytes);
+		}
 		mn_free(MN_BUDGET_NODES, store, store->bytes);
 	}
 }
@@ -164,13 +224,20 @@ void __init mn_store_register_gc(struct irq_work *work)
 	gc_work = work;
 }
 
-/* In any context. */
-void mn_store_request_gc(void)
+static void request(bool *requested)
 {
-	if (READ_ONCE(mn_gc_requested))
+	if (READ_ONCE(*requested))
 		return;
-	WRITE_ONCE(mn_gc_requested, true);
+	WRITE_ONCE(*requested, true);
 	irq_work_queue(gc_work);
+}
+
+/* In any context, once @table has reached its threshold for a collection. */
+void mn_store_request_room(const struct mn_table *table)
+{
+	request(&mn_gc_requested);
+	if (should_grow(table))
+		request(&mn_growth_requested);
 }
 
 /* Request the next collection when a quarter of the room that is now free has been used. */
@@ -180,6 +247,8 @@ void mn_store_set_gc_threshold(struct mn_table *table)
 	const u32 used = min_t(u32, atomic_read(&table->used[MN_POOL_COMMON]), limit);
 
 	WRITE_ONCE(table->gc_threshold, used + DIV_ROUND_UP(limit - used, 4));
+	WRITE_ONCE(table->grow_threshold,
+		   limit < table->shape.most ? limit / 8 * GROW_AT_EIGHTHS : U32_MAX);
 }
 
 /* Rows have been rearranged, so the dumps that are under way get NLM_F_DUMP_INTR. */

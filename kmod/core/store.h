@@ -160,10 +160,16 @@ struct mn_cache {
 #define MN_ORIGIN_F_OVERFLOW		BIT(7)
 #define MN_ORIGIN_F_PRIVATE		GENMASK(7, 3)
 
+/* The keys that are sampled for pages, above the ceiling, and the thinning of those without. */
+#define MN_DEEP_KEYS	(MEMNODE_KEY_STACK | MEMNODE_KEY_USER_SITE)
+#define MN_PASSED_OVER	7
+
 /**
  * struct mn_origin - the circumstances of an allocation, and how often they arose
  * @entry: the table's head
  * @key: the circumstances; @key.holds is the mask of the holds that report the row
+ * @key.thinning: for pages, the level at which the stack and user site were taken, as in
+ *	core/ceiling.h, or MN_PASSED_OVER
  * @allocated: what was allocated, less the pages taken back as migration targets
  * @sampled_epoch: the latest epoch of an object of it that was merged, which makes
  *	its counts estimates
@@ -179,7 +185,8 @@ struct mn_origin {
 		u32 size;		/* bytes of a base page or an object */
 		u16 holds;
 		u16 home;
-		u8 order;
+		u8 order : 5;
+		u8 thinning : 3;
 		u8 migratetype : 4;
 		u8 tracker : 4;
 		u8 context : 4;
@@ -250,53 +257,87 @@ struct mn_outcome {
  * struct mn_store - one node's tables; their entries follow it in the same allocation
  * @tables: by enum mn_table_type
  * @bytes: of that allocation
+ * @extents: the allocations by which tables have grown
  * @node: whose CPUs insert here
  */
 struct mn_store {
 	struct mn_table tables[MN_NR_TABLES];
 	size_t bytes;
+	struct mn_extent *extents;
 	int node;
 };
 
 /*
- * The module's one mutex. It covers the holds, starting and stopping, and every
- * removal from the store. It is taken before the CPU hotplug lock, and never by a probe.
+ * mn_lock covers the holds, starting and stopping, and every removal from the store. It is
+ * taken before the CPU hotplug lock, and never by a probe. mn_setup_lock comes before it, to
+ * take or release a hold, so that mn_lock can be dropped while large tables are allocated.
  */
-extern struct mutex mn_lock;
+extern struct mutex mn_lock, mn_setup_lock;
 extern struct mn_store *mn_stores[MAX_NUMNODES];
 
 /* The parameters that the stores are made with. They change only while there are none. */
 extern u32 mn_store_rows, mn_store_scope_rows;
 
-/* Set once a probe has queued the garbage collector's work, which clears it. */
-extern bool mn_gc_requested;
+/* Each is set once a probe has asked for the work, which clears it. */
+extern bool mn_gc_requested, mn_growth_requested;
 
 struct mn_store *mn_store_create(int node);
 struct mn_store *mn_store_from(unsigned int node);
 void mn_stores_reset_quota(unsigned int hold);
+void mn_stores_grow(void);
 void mn_stores_destroy(void);
 
 void mn_store_register_gc(struct irq_work *work);
-void mn_store_request_gc(void);
+void mn_store_request_room(const struct mn_table *table);
 void mn_store_set_gc_threshold(struct mn_table *table);
 void mn_store_interrupt_dumps(void);
 u32 mn_store_dump_seq(void);
 
-/* A walk over one table in every store. @table and @index are those of the current entry. */
+/**
+ * struct mn_walk - a walk over one table in every store
+ * @type: which
+ * @store: that of the current entry
+ * @table: likewise
+ * @index: likewise
+ * @last: the last index before the walk has to find the next chunk
+ * @entry: the current one
+ */
 struct mn_walk {
 	enum mn_table_type type;
 	struct mn_store *store;
 	struct mn_table *table;
-	u32 index;
+	u32 index, last;
+	struct mn_entry *entry;
 };
 
-void *mn_walk_next(struct mn_walk *walk);
+bool mn_walk_to_next_chunk(struct mn_walk *walk);
+
+/* The next entry that is in use, or NULL. May sleep. */
+static inline void *mn_walk_next(struct mn_walk *walk)
+{
+	do {
+		if (likely(walk->index++ < walk->last))
+			walk->entry = (void *)walk->entry + walk->table->shape.entry_size;
+		else if (!mn_walk_to_next_chunk(walk))
+			return NULL;
+		/* As in mn_table_peek(). */
+	} while (!smp_load_acquire(&walk->entry->id));
+	return walk->entry;
+}
 
 #define mn_for_each_entry(entry, walk, table_type) \
 	for (walk = (struct mn_walk) { table_type }; (entry = mn_walk_next(&walk));)
 
 #define mn_for_each_store(store) \
 	for (store = mn_store_from(0); store; store = mn_store_from(store->node + 1))
+
+/* Let others have mn_lock. They may end any hold, and with the last one the stores. */
+static inline void mn_lock_yield(void)
+{
+	mutex_unlock(&mn_lock);
+	cond_resched();
+	mutex_lock(&mn_lock);
+}
 
 static inline u32 mn_ref(const struct mn_store *store, u32 index)
 {
@@ -326,7 +367,7 @@ static inline u32 mn_intern(struct mn_store *store, enum mn_table_type type, con
 	u32 index = mn_table_intern(table, key, quota);
 
 	if (unlikely(atomic_read(&table->used[MN_POOL_COMMON]) >= READ_ONCE(table->gc_threshold)))
-		mn_store_request_gc();
+		mn_store_request_room(table);
 	return index ? mn_ref(store, index) : MN_REF_FULL;
 }
 

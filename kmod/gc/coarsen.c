@@ -101,8 +101,16 @@ static void forward_if_dead(struct mn_store *store, struct mn_cgroup *entry)
 
 #endif
 
-/* The results are valid until entries are next freed. */
-void mn_forward_dead_cgroups(void)
+/* What owners have become in this pass. A task has many rows, and finding it is slow. */
+#define KNOWN_OWNER_BITS 10
+
+static struct known_owner {
+	u64 question;
+	u32 answer;
+} known_owners[1 << KNOWN_OWNER_BITS];
+
+/* Call before each pass. What it finds out is valid until entries are next freed. */
+void mn_coarsen_begin(void)
 {
 #ifdef CONFIG_CGROUPS
 	struct mn_cgroup *entry;
@@ -111,6 +119,7 @@ void mn_forward_dead_cgroups(void)
 	mn_for_each_entry(entry, walk, MN_CGROUPS)
 		forward_if_dead(walk.store, entry);
 #endif
+	memset(known_owners, 0, sizeof(known_owners));
 }
 
 /* In a frame's notes, since naming it is slow. */
@@ -145,6 +154,8 @@ static u32 site_of(struct mn_store *store, u32 stack)
 
 	for (ref = stack; ref; ref = frame->key.caller) {
 		frame = mn_deref(MN_FRAMES, ref);
+		if (ref == stack && !frame->key.caller && !frame->entry.unlinked)
+			break;
 		if (!is_allocator(frame))
 			return intern_or(store, MN_FRAMES, &(struct mn_frame_key) { frame->key.ip },
 					 stack);
@@ -221,18 +232,31 @@ static void coarsen_cgroup(struct mn_owner_key *key, bool keep_path)
 		key->flags |= MEMNODE_OWNER_F_CGROUP_GONE;
 }
 
-static u32 coarsen_owner(const struct mn_gc_pass *pass, struct mn_store *store, u32 ref, u32 keys,
-			 bool is_live)
+static noinline u32 coarser_owner(const struct mn_gc_pass *pass, struct mn_store *store, u32 ref,
+				  u32 keys, bool is_live)
 {
-	struct mn_owner_key key;
+	struct mn_owner_key key = ((const struct mn_owner *)mn_deref(MN_OWNERS, ref))->key;
 
-	if (!ref || !(keys & mn_owner_keys()))
-		return 0;
-	key = ((const struct mn_owner *)mn_deref(MN_OWNERS, ref))->key;
 	key.keys &= keys;
 	coarsen_task(&key, is_live || !(pass->losses & MN_GC_ROW_COMMS));
 	coarsen_cgroup(&key, !(pass->losses & (is_live ? MN_GC_LIVE_CGROUPS : MN_GC_ROW_CGROUPS)));
 	return intern_or(store, MN_OWNERS, &key, ref);
+}
+
+static u32 coarsen_owner(const struct mn_gc_pass *pass, struct mn_store *store, u32 ref, u32 keys,
+			 bool is_live)
+{
+	const u64 question = (u64)ref << 32 | (keys & mn_owner_keys()) << 1 | is_live;
+	struct known_owner *known = &known_owners[hash_64(question, KNOWN_OWNER_BITS)];
+
+	lockdep_assert_held(&mn_lock);
+	if (!ref || !(keys & mn_owner_keys()))
+		return 0;
+	if (known->question != question)
+		*known = (struct known_owner) {
+			question, coarser_owner(pass, store, ref, keys, is_live)
+		};
+	return known->answer;
 }
 
 static u32 coarsen_user_site(u32 ref, u32 keys)
@@ -245,6 +269,15 @@ static u32 coarsen_user_site(u32 ref, u32 keys)
 	return mn_program_is_dead(site->body.key.pid, site->body.key.program) ? 0 : ref;
 }
 
+/* A quick way to find that an origin's rows would change, as most that do have a dead task. */
+bool mn_origin_loses_owner(const struct mn_gc_pass *pass, u32 ref)
+{
+	const struct mn_origin *origin = mn_deref(MN_ORIGINS, ref);
+
+	return coarsen_owner(pass, mn_stores[mn_ref_node(ref)], origin->key.owner,
+			     pass->keys[origin->key.tracker], false) != origin->key.owner;
+}
+
 struct mn_origin_key mn_coarsen_origin(const struct mn_gc_pass *pass, struct mn_store *store,
 				       struct mn_origin_key key, bool is_live)
 {
@@ -254,6 +287,8 @@ struct mn_origin_key mn_coarsen_origin(const struct mn_gc_pass *pass, struct mn_
 				  keys & MEMNODE_KEY_SITE);
 	key.owner = coarsen_owner(pass, store, key.owner, keys, is_live);
 	key.user_site = coarsen_user_site(key.user_site, keys);
+	if (!(keys & MN_DEEP_KEYS))
+		key.thinning = 0;
 	if (!(keys & MEMNODE_KEY_GFP)) {
 		key.gfp = 0;
 		key.flags &= ~MN_ORIGIN_F_HAS_GFP;

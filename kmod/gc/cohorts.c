@@ -2,8 +2,8 @@
 /*
  * Frees cohorts, of which each window makes new ones. Most become empty soon,
  * and are simply released. The others are merged once their keys are equal for
- * every hold. A merge has to visit the record of every page and object, so it
- * waits until it would free a fair part of a table.
+ * every hold. A merge needs a sweep over the records of all pages and objects,
+ * so it waits until it would free a fair part of a table.
  *
  * Probes run meanwhile, and may have found a cohort just before it was
  * unlinked. So each step is followed by a flush, which also waits for them.
@@ -13,10 +13,16 @@
 #include "core/cpubuf.h"
 #include "gc/gc.h"
 
-/* A migration may be inserting a cohort of an old epoch, so the id has to be old too. */
-static bool is_collectable(const struct mn_cohort *cohort, u64 epoch)
+/* Some cohorts forward to others. Until the sweep has freed them, no more are merged. */
+static bool needs_sweep;
+
+/* The mark at the last collection. */
+static u64 collected_at;
+
+/* A younger one may not be fully inserted yet. */
+static bool is_collectable(const struct mn_cohort *cohort)
 {
-	return cohort->key.epoch < epoch && cohort->entry.id < mn_holds_mark() && !cohort->forward;
+	return cohort->entry.id < mn_holds_mark() && !cohort->forward;
 }
 
 static void retire(const struct mn_walk *walk, struct mn_cohort *cohort)
@@ -34,14 +40,14 @@ static bool is_empty(const struct mn_cohort *cohort)
 	return !atomic64_read_acquire(&cohort->live.count) && !READ_ONCE(cohort->reweighed);
 }
 
-static void release_empty(u64 epoch)
+static void release_empty(void)
 {
 	struct mn_cohort *cohort;
 	struct mn_walk walk;
 	bool found = false;
 
 	mn_for_each_entry(cohort, walk, MN_COHORTS) {
-		if (!is_collectable(cohort, epoch) || atomic64_read(&cohort->live.count))
+		if (!is_collectable(cohort) || atomic64_read(&cohort->live.count))
 			continue;
 		/* The flush below brings in the weight that is buffered now. */
 		WRITE_ONCE(cohort->reweighed, false);
@@ -76,11 +82,11 @@ static struct mn_cohort_key merged_key(const struct mn_cohort *cohort,
 	return key;
 }
 
-static bool is_mergeable(const struct mn_cohort *cohort, u64 epoch, const struct mn_gc_pass *pass)
+static bool is_mergeable(const struct mn_cohort *cohort, const struct mn_gc_pass *pass)
 {
 	struct mn_cohort_key key;
 
-	if (!is_collectable(cohort, epoch))
+	if (!is_collectable(cohort))
 		return false;
 	key = merged_key(cohort, pass);
 	return cohort->entry.unlinked || memcmp(&key, &cohort->key, sizeof(key));
@@ -92,20 +98,26 @@ static bool is_crowded(const struct mn_table *table, enum mn_pool pool, unsigned
 	return atomic_read(&table->used[pool]) > table->shape.limits[pool] / fraction;
 }
 
-static bool any_is_crowded(void)
+/* Whether some pool is crowded, and enough has been added since the last collection to matter. */
+bool mn_gc_cohorts_are_crowded(void)
 {
+	const u64 added = mn_table_next_id() - collected_at;
+	const struct mn_table *table;
 	struct mn_store *store;
 	enum mn_pool pool;
 
-	mn_for_each_store(store)
+	lockdep_assert_held(&mn_lock);
+	mn_for_each_store(store) {
+		table = &store->tables[MN_COHORTS];
 		for (pool = 0; pool < MN_NR_POOLS; pool++)
-			if (is_crowded(&store->tables[MN_COHORTS], pool, 8))
+			if (is_crowded(table, pool, 8) && added >= table->shape.limits[pool] / 16)
 				return true;
+	}
 	return false;
 }
 
 /* Whether enough of some pool on some node is mergeable. */
-static bool merge_pays(u64 epoch, const struct mn_gc_pass *pass)
+static bool merge_pays(const struct mn_gc_pass *pass)
 {
 	const unsigned int fraction = pass && pass->eager ? 256 : 8;
 	const struct mn_table *counted = NULL;
@@ -119,7 +131,7 @@ static bool merge_pays(u64 epoch, const struct mn_gc_pass *pass)
 		if (walk.table != counted)
 			memset(mergeable, 0, sizeof(mergeable));
 		counted = walk.table;
-		mergeable[pool] += is_mergeable(cohort, epoch, pass);
+		mergeable[pool] += is_mergeable(cohort, pass);
 		if (mergeable[pool] > walk.table->shape.limits[pool] / fraction &&
 		    (pass || is_crowded(walk.table, pool, 4)))
 			return true;
@@ -138,19 +150,20 @@ static void rekey(const struct mn_walk *walk, struct mn_cohort *cohort, struct m
 	first = mn_table_find(walk->table, &cohort->key);
 	if (first) {
 		WRITE_ONCE(cohort->forward, mn_ref(walk->store, first));
+		needs_sweep = true;
 	} else {
 		cohort->retired = false;
 		mn_table_relink(walk->table, walk->index);
 	}
 }
 
-static void merge_cohorts(u64 epoch, const struct mn_gc_pass *pass)
+static void merge_cohorts(const struct mn_gc_pass *pass)
 {
 	struct mn_cohort *cohort;
 	struct mn_walk walk;
 
 	mn_for_each_entry(cohort, walk, MN_COHORTS)
-		if (is_mergeable(cohort, epoch, pass))
+		if (is_mergeable(cohort, pass))
 			retire(&walk, cohort);
 
 	mn_cpubufs_flush();
@@ -170,39 +183,36 @@ static void merge_cohorts(u64 epoch, const struct mn_gc_pass *pass)
 	mn_store_interrupt_dumps();
 }
 
-/* Returns false if a signal interrupted it. The next call then starts again. */
-static bool release_forwarded(void)
+/* Collect cohorts, after mn_holds_flush(). With no @pass, origins stay. Sweep afterwards. */
+void mn_gc_cohorts(const struct mn_gc_pass *pass)
+{
+	lockdep_assert_held(&mn_lock);
+	collected_at = mn_holds_mark();
+	release_empty();
+	if (!needs_sweep && merge_pays(pass))
+		merge_cohorts(pass);
+}
+
+bool mn_gc_needs_sweep(void)
+{
+	lockdep_assert_held(&mn_lock);
+	return needs_sweep;
+}
+
+/* Free the cohorts that were merged into others. It drops mn_lock, so only one task may call it. */
+void mn_gc_sweep(void)
 {
 	const struct mn_cohort *cohort;
 	struct mn_walk walk;
 
-	mn_for_each_entry(cohort, walk, MN_COHORTS)
-		if (cohort->forward)
-			break;
-	if (!cohort)
-		return true;
-	if (!mn_trackers_forward())
-		return false;
-
+	if (!mn_gc_needs_sweep())
+		return;
+	mn_trackers_forward();
 	mn_cpubufs_flush();
 	mn_for_each_entry(cohort, walk, MN_COHORTS)
 		if (cohort->forward)
 			mn_table_release(walk.table, walk.index);
-	return true;
-}
-
-/* Collect the cohorts older than @epoch, after mn_holds_flush(). With no @pass, origins stay. */
-void mn_gc_cohorts(u64 epoch, const struct mn_gc_pass *pass)
-{
-	lockdep_assert_held(&mn_lock);
-	if ((!pass && !any_is_crowded()) || !release_forwarded())
-		return;
-
-	release_empty(epoch);
-	if (merge_pays(epoch, pass)) {
-		merge_cohorts(epoch, pass);
-		release_forwarded();
-	}
+	needs_sweep = false;
 }
 
 /* @tracker has stopped and freed its records, so none of its memory counts as live any more. */

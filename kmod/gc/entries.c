@@ -87,10 +87,15 @@ static u16 holds_unserved(const struct mn_gc_pass *pass, struct row row, u16 *mo
 static bool can_close(const struct mn_gc_pass *pass, const struct mn_walk *walk, struct row row)
 {
 	u16 movable, unserved = holds_unserved(pass, row, &movable);
+	u32 origin = mn_ref(walk->store, walk->index);
 	union row_key key;
 
 	if (!unserved || unserved != movable)
 		return !unserved;
+	if (walk->type == MN_OUTCOMES)
+		origin = ((const struct mn_outcome *)row.entry)->key.origin;
+	if (origin && mn_origin_loses_owner(pass, origin))
+		return true;
 	key = coarsened_key(pass, walk, row.entry, *row.holds);
 	return memcmp(&key, row.entry + 1, sizeof(key));
 }

@@ -44,6 +44,7 @@ enum gc_urgency {
  *	used @eighths of their quota
  * @lone_client: also a hold with a scope if it is the only one; its quota guards it
  *	against the rows of others, not against its own
+ * @late_clients: coarsen those that were asked to make room and have not; no pass without one
  */
 struct gc_step {
 	enum gc_urgency urgency;
@@ -52,11 +53,13 @@ struct gc_step {
 	u8 losses;
 	bool clients;
 	bool lone_client;
+	bool late_clients;
 };
 
 static const struct gc_step gc_steps[] = {
 	{ EARLY, ALL_TABLES, CROWDED },
 	{ EARLY, OWNED_TABLES, HALF, MN_GC_ROW_CGROUPS },
+	{ DUE, ALL_TABLES, HALF, MN_GC_ROW_CGROUPS | MN_GC_UNREAD_ROWS, .late_clients = true },
 	{ DUE, TASK_TABLES, HALF, MN_GC_ROW_CGROUPS, .clients = true, .lone_client = true },
 	{ DUE, ALL_TABLES, NEARLY_FULL, MN_GC_ROW_CGROUPS | MN_GC_UNREAD_ROWS, .clients = true },
 	{ REPEATED, OWNED_TABLES, NEARLY_FULL,
@@ -73,6 +76,16 @@ static bool waiting_for_readers;
 static void gc_worker(struct work_struct *work);
 static DECLARE_DELAYED_WORK(gc_work, gc_worker);
 
+/* Growth waits neither for readers nor for the end of a pause. */
+static void growth_worker(struct work_struct *work)
+{
+	mutex_lock(&mn_lock);
+	mn_stores_grow();
+	mutex_unlock(&mn_lock);
+}
+
+static DECLARE_WORK(growth_work, growth_worker);
+
 static unsigned long time_until(unsigned long when)
 {
 	return max_t(long, when - jiffies, 0);
@@ -81,7 +94,10 @@ static unsigned long time_until(unsigned long when)
 /* A probe cannot queue work itself, since that takes locks. */
 static void queue_gc(struct irq_work *work)
 {
-	queue_delayed_work(workqueue, &gc_work, time_until(READ_ONCE(due_at)));
+	if (READ_ONCE(mn_growth_requested))
+		queue_work(workqueue, &growth_work);
+	if (READ_ONCE(mn_gc_requested))
+		mod_delayed_work(workqueue, &gc_work, time_until(READ_ONCE(due_at)));
 }
 
 static DEFINE_IRQ_WORK(gc_request, queue_gc);
@@ -131,11 +147,32 @@ static bool any_client_has_quota(void)
 	return false;
 }
 
+/* With a scope, its own quota comes first. */
+static u16 late_clients(unsigned int eighths)
+{
+	const struct mn_hold *hold;
+	u16 late = 0;
+
+	mn_for_each_hold(hold)
+		if (hold->notified && !time_until(hold->notified_at + READER_SILENCE) &&
+		    is_running_out(hold, eighths))
+			late |= mn_hold_bit(hold);
+	return late;
+}
+
+static bool is_needed(const struct gc_step *step, enum gc_urgency urgency)
+{
+	return urgency >= step->urgency && any_is_above(step->tables, step->eighths) &&
+	       (!step->late_clients || late_clients(step->eighths));
+}
+
+/* It lets others have mn_lock at its end. */
 static void run_pass(const struct gc_step *step)
 {
 	const u16 started = mn_holds_since(U64_MAX);
 	struct mn_gc_pass pass = {
 		.losses = step->losses,
+		.holds = step->late_clients ? late_clients(step->eighths) : 0,
 		.eager = step->clients || any_is_above(OWNER_TABLES, HALF),
 	};
 	enum memnode_tracker tracker;
@@ -151,10 +188,12 @@ static void run_pass(const struct gc_step *step)
 	}
 
 	mn_holds_flush();
-	mn_forward_dead_cgroups();
+	mn_coarsen_begin();
 	mn_gc_rows(&pass);
-	mn_gc_cohorts(U64_MAX, &pass);
+	mn_gc_cohorts(&pass);
 	mn_gc_unreferenced(any_is_above(BIT(MN_FRAMES), HALF));
+	mn_lock_yield();
+	mn_gc_sweep();
 }
 
 /* Give the scopes their quotas back as far as there is room, and let probes request a run. */
@@ -192,22 +231,32 @@ static bool must_wait_for_reader(void)
 	return waiting_for_readers;
 }
 
+static void ask_for_room(void)
+{
+	struct mn_hold *hold;
+
+	mn_for_each_hold(hold) {
+		if (!hold->notify || hold->notified)
+			continue;
+		hold->notified = hold->notify(hold);
+		hold->notified_at = jiffies;
+	}
+}
+
 static void run_gc(void)
 {
 	const bool is_due = !time_until(due_at);
 	const enum gc_urgency urgency = !is_due ? EARLY : backoff ? REPEATED : DUE;
 	const unsigned long start = jiffies;
 	const struct gc_step *step;
-	struct mn_hold *hold;
 
+	/* A reader may begin whenever mn_lock is dropped. Its CONFIRM brings the next run. */
 	for (step = gc_steps; step < gc_steps + ARRAY_SIZE(gc_steps); step++)
-		if (urgency >= step->urgency && any_is_above(step->tables, step->eighths))
+		if (is_needed(step, urgency) && !must_wait_for_reader())
 			run_pass(step);
 
 	if (is_due && READ_ONCE(mn_gc_requested) && any_is_above(ALL_TABLES, CROWDED))
-		mn_for_each_hold(hold)
-			if (hold->notify && !hold->notified)
-				hold->notified = hold->notify(hold);
+		ask_for_room();
 
 	paused_until = jiffies + PAUSE_FACTOR * (jiffies - start) + 1;
 	if (!any_is_above(ALL_TABLES, NEARLY_FULL))
@@ -224,6 +273,8 @@ static void run_gc(void)
 static void gc_worker(struct work_struct *work)
 {
 	mutex_lock(&mn_lock);
+	/* A sweep disturbs no reader. */
+	mn_gc_sweep();
 	if (time_until(paused_until))
 		queue_delayed_work(workqueue, &gc_work, time_until(paused_until));
 	else if (must_wait_for_reader())
@@ -233,14 +284,32 @@ static void gc_worker(struct work_struct *work)
 	mutex_unlock(&mn_lock);
 }
 
+/*
+ * Each window makes new cohorts, also in the pools that no threshold watches. Call this once
+ * a window has been read. The worker does the sweep.
+ */
+void mn_gc_old_windows(void)
+{
+	if (!mn_gc_cohorts_are_crowded())
+		return;
+	mn_holds_flush();
+	mn_gc_cohorts(NULL);
+	if (mn_gc_needs_sweep())
+		mod_delayed_work(workqueue, &gc_work, 0);
+}
+
 /* The client has received all the rows that it was sent, so some may be freed now. */
 void mn_gc_confirm(struct mn_hold *hold)
 {
+	const bool makes_room = hold->notified || any_is_above(ALL_TABLES, HALF);
+
 	lockdep_assert_held(&mn_lock);
 	hold->unconfirmed = false;
 	hold->notified = false;
-	if (hold->standing ? waiting_for_readers : any_is_above(ALL_TABLES, CROWDED))
+	if (waiting_for_readers || (makes_room && !hold->standing))
 		mod_delayed_work(workqueue, &gc_work, time_until(paused_until));
+	if (!hold->standing)
+		mn_gc_old_windows();
 }
 
 /* New stores start with no backoff. */
@@ -256,7 +325,7 @@ void mn_gc_reset(void)
 int __init mn_gc_init(void)
 {
 	mn_store_register_gc(&gc_request);
-	workqueue = alloc_workqueue(KBUILD_MODNAME, WQ_UNBOUND, 1);
+	workqueue = alloc_workqueue(KBUILD_MODNAME, WQ_UNBOUND, 2);
 	return workqueue ? 0 : -ENOMEM;
 }
 
@@ -264,6 +333,7 @@ int __init mn_gc_init(void)
 void mn_gc_exit(void)
 {
 	irq_work_sync(&gc_request);
+	cancel_work_sync(&growth_work);
 	cancel_delayed_work_sync(&gc_work);
 	destroy_workqueue(workqueue);
 }

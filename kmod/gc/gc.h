@@ -37,15 +37,20 @@ int mn_gc_init(void);
 void mn_gc_exit(void);
 void mn_gc_reset(void);
 void mn_gc_confirm(struct mn_hold *hold);
+void mn_gc_old_windows(void);
 
 void mn_gc_rows(const struct mn_gc_pass *pass);
-void mn_gc_cohorts(u64 epoch, const struct mn_gc_pass *pass);
+bool mn_gc_cohorts_are_crowded(void);
+void mn_gc_cohorts(const struct mn_gc_pass *pass);
+bool mn_gc_needs_sweep(void);
+void mn_gc_sweep(void);
 void mn_gc_unreferenced(bool frames_too);
 void mn_gc_forget_hold(unsigned int hold);
 void mn_gc_forget_tracker(enum memnode_tracker tracker);
 
 bool mn_program_is_dead(u32 pid, u64 program);
-void mn_forward_dead_cgroups(void);
+void mn_coarsen_begin(void);
+bool mn_origin_loses_owner(const struct mn_gc_pass *pass, u32 ref);
 struct mn_origin_key mn_coarsen_origin(const struct mn_gc_pass *pass, struct mn_store *store,
 				       struct mn_origin_key key, bool is_live);
 struct mn_outcome_key mn_coarsen_outcome(const struct mn_gc_pass *pass, struct mn_store *store,

@@ -48,6 +48,12 @@ void mn_free(enum mn_budget budget, const void *memory, size_t size)
 	kvfree(memory);
 }
 
+/* For memory that the kernel allocates or frees on our behalf. */
+void mn_budget_add(enum mn_budget budget, s64 bytes)
+{
+	atomic64_add(bytes, &spent[budget]);
+}
+
 u64 mn_budget_bytes(enum mn_budget budget)
 {
 	return atomic64_read(&spent[budget]);

@@ -17,6 +17,7 @@ enum mn_budget {
 
 void *mn_zalloc(enum mn_budget budget, size_t size, int node);
 void mn_free(enum mn_budget budget, const void *memory, size_t size);
+void mn_budget_add(enum mn_budget budget, s64 bytes);
 u64 mn_budget_bytes(enum mn_budget budget);
 bool mn_budget_affords(u64 bytes);
 

@@ -1,9 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /* One interface to kprobes and kretprobes, which turns a failure into a sentence for the user. */
 
+#include <linux/log2.h>
 #include <linux/ptrace.h>
 #include <linux/rculist.h>
+#include <linux/slab.h>
 
+#include "compat.h"
+#include "lib/budget.h"
 #include "lib/context.h"
 #include "lib/kprobe.h"
 #include "lib/params.h"
@@ -62,8 +66,22 @@ static int handle_return(struct kretprobe_instance *instance, struct pt_regs *re
 	return 0;
 }
 
+/* What the kernel allocates for the calls that a kretprobe can follow at once. */
+static s64 instances_bytes(const struct kretprobe *probe)
+{
+	const size_t each = sizeof(struct kretprobe_instance) + probe->data_size;
+	const size_t ring = roundup_pow_of_two(probe->maxactive) * sizeof(void *);
+	const unsigned int cpus = num_possible_cpus();
+
+	if (!MN_KRETPROBES_HAVE_RINGS)
+		return probe->maxactive * kmalloc_size_roundup(each);
+	return cpus * PAGE_ALIGN(ring + DIV_ROUND_UP(probe->maxactive, cpus) * each);
+}
+
 static int do_register(struct mn_kprobe *kprobe, u32 flags)
 {
+	int err;
+
 	kprobe->probe = (struct kretprobe) { .kp.symbol_name = kprobe->symbol, .kp.flags = flags };
 	if (!kprobe->on_return) {
 		kprobe->probe.kp.pre_handler = handle_call;
@@ -74,15 +92,20 @@ static int do_register(struct mn_kprobe *kprobe, u32 flags)
 	kprobe->probe.data_size = kprobe->data_size;
 	/* A call may sleep in reclaim, so there can be more under way than CPUs. */
 	kprobe->probe.maxactive = 4 * num_online_cpus() + 64;
-	return register_kretprobe(&kprobe->probe);
+	err = register_kretprobe(&kprobe->probe);
+	if (!err)
+		mn_budget_add(MN_BUDGET_OTHER, instances_bytes(&kprobe->probe));
+	return err;
 }
 
 static void do_unregister(struct mn_kprobe *kprobe)
 {
-	if (kprobe->on_return)
-		unregister_kretprobe(&kprobe->probe);
-	else
+	if (!kprobe->on_return) {
 		unregister_kprobe(&kprobe->probe.kp);
+		return;
+	}
+	unregister_kretprobe(&kprobe->probe);
+	mn_budget_add(MN_BUDGET_OTHER, -instances_bytes(&kprobe->probe));
 }
 
 #else

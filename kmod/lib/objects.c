@@ -1,40 +1,101 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The object table's slow paths: searching a whole bucket, and merging objects in a full one. */
+/* The object table's slow paths: objects away from home, and merging those of a full bucket. */
+
+#include <linux/bitops.h>
 
 #include "lib/objects.h"
+#include "lib/random.h"
 
-/* An object that may be merged. The new one has no cell. */
+/* An object that may have to make room. The new one has no cell. */
 struct candidate {
 	struct mn_cell *cell;
+	unsigned int distance;
 	union mn_object object;
 };
 
-/* The rest of mn_objects_find(), after the @first cell. */
-struct mn_cell *mn_objects_search(struct mn_cell *first, unsigned long address,
+/* The rest of mn_objects_find(), after the home. */
+struct mn_cell *mn_objects_search(const struct mn_objects *objects, unsigned long address,
 				  union mn_object *found)
 {
-	unsigned int n;
+	unsigned long left = atomic64_read(&mn_objects_cell(objects, address, 0)->tag);
 
-	for (n = 1; n < MN_BUCKET_CELLS; n++) {
-		struct mn_cell *cell = mn_cell_after(first, n);
+	for (left &= MN_TAG_DISPLACED; left; left &= left - 1) {
+		struct mn_cell *cell = mn_objects_cell(objects, address, __ffs(left) + 1);
 
 		*found = mn_cell_read(cell);
-		if (mn_cell_ends_search(cell, *found, address))
+		if (mn_cell_has(cell, address) && found->rank != MN_RANK_BUSY)
 			return cell;
 	}
 	found->word = 0;
 	return NULL;
 }
 
-/* Find the two objects of least rank, in order. Stops at a cell with no live object. */
-static void find_lightest(struct mn_cell *first, struct candidate lightest[2])
+/*
+ * Give the locked cell at @distance from the home of @address the upper parts of @tag, and
+ * tell the home of the address that leaves. Others may change the lowest part meanwhile.
+ */
+static void retag(const struct mn_objects *objects, unsigned long address, unsigned int distance,
+		  u64 tag)
 {
-	unsigned int n;
+	struct mn_cell *cell = mn_objects_cell(objects, address, distance);
+	const u64 old = atomic64_read(&cell->tag) & ~(u64)MN_TAG_DISPLACED;
+	const unsigned int back = (old >> MN_TAG_DISTANCE_SHIFT) % MN_BUCKET_CELLS;
 
-	for (n = 0; n < MN_BUCKET_CELLS && lightest[0].object.rank; n++) {
-		struct mn_cell *cell = mn_cell_after(first, n);
-		const struct candidate candidate = { cell, mn_cell_read(cell) };
+	if (back)
+		atomic64_xor(1U << (back - 1),
+			     &mn_objects_cell(objects, address, distance ^ back)->tag);
+	atomic64_xor(old ^ tag, &cell->tag);
+}
 
+/* Make the locked cell at @distance from the home of @address that of @address. */
+void mn_objects_claim(const struct mn_objects *objects, unsigned long address,
+		      unsigned int distance)
+{
+	mn_objects_note_used(objects, address);
+	retag(objects, address, distance, mn_tag_of(address) | distance << MN_TAG_DISTANCE_SHIFT);
+	if (distance)
+		atomic64_xor(1U << (distance - 1), &mn_objects_cell(objects, address, 0)->tag);
+}
+
+/*
+ * Empty the cell of a freed object at @address, if it is away from home, so that the next one
+ * can go home. If that cell is locked, it is about to be another address's.
+ */
+static void forget_displaced(const struct mn_objects *objects, unsigned long address)
+{
+	unsigned long left = atomic64_read(&mn_objects_cell(objects, address, 0)->tag);
+
+	for (left &= MN_TAG_DISPLACED; left; left &= left - 1) {
+		const unsigned int distance = __ffs(left) + 1;
+		struct mn_cell *cell = mn_objects_cell(objects, address, distance);
+		const union mn_object old = mn_cell_read(cell);
+
+		if (old.rank || !mn_cell_has(cell, address) || !mn_cell_lock(cell, old))
+			continue;
+		retag(objects, address, distance, 0);
+		mn_cell_unlock(cell, (union mn_object) { .word = 0 });
+	}
+}
+
+/*
+ * Find the two objects of least rank, in order. Stops at a cell that is not worth keeping,
+ * which then comes first.
+ */
+static void find_lightest(const struct mn_objects *objects, unsigned long address,
+			  struct candidate lightest[2])
+{
+	unsigned int distance;
+
+	for (distance = 0; distance < MN_BUCKET_CELLS; distance++) {
+		struct mn_cell *cell = mn_objects_cell(objects, address, distance);
+		const struct candidate candidate = { cell, distance, mn_cell_read(cell) };
+
+		if (!candidate.object.rank &&
+		    (!candidate.object.word || mn_cell_has(cell, address) ||
+		     !objects->is_notable(objects, candidate.object))) {
+			lightest[0] = candidate;
+			return;
+		}
 		if (candidate.object.rank < lightest[0].object.rank) {
 			lightest[1] = lightest[0];
 			lightest[0] = candidate;
@@ -44,25 +105,15 @@ static void find_lightest(struct mn_cell *first, struct candidate lightest[2])
 	}
 }
 
-static u32 random_below(u64 *state, u32 limit)
-{
-	u64 mixed = *state += GOLDEN_RATIO_64;
-
-	mixed = (mixed ^ mixed >> 32) * GOLDEN_RATIO_64;
-	mixed = (mixed ^ mixed >> 29) * GOLDEN_RATIO_64;
-	return (mixed >> 32) * limit >> 32;
-}
-
 /* The weight is reported before the cell shows it, and so before another CPU can free it. */
-static bool add_weight(const struct mn_objects *objects, struct mn_merger *merger,
-		       struct candidate *winner, unsigned int weight)
+static bool add_weight(struct mn_merger *merger, struct candidate *winner, unsigned int weight)
 {
 	union mn_object heavier = winner->object;
 
 	heavier.rank += weight;
-	objects->reweigh(merger, winner->object, weight);
+	merger->reweigh(merger, winner->object, weight);
 	if (winner->cell && !mn_cell_swap(winner->cell, winner->object, heavier)) {
-		objects->reweigh(merger, winner->object, -weight);
+		merger->reweigh(merger, winner->object, -weight);
 		return false;
 	}
 	winner->object = heavier;
@@ -81,22 +132,24 @@ static bool merge_pair(const struct mn_objects *objects, struct mn_merger *merge
 
 	if (loser->cell && !mn_cell_lock(loser->cell, loser->object))
 		return false;
-	if (!add_weight(objects, merger, winner, weight)) {
+	if (!add_weight(merger, winner, weight)) {
 		if (loser->cell)
-			mn_cell_fill(loser->cell, READ_ONCE(loser->cell->address), loser->object);
+			mn_cell_unlock(loser->cell, loser->object);
 		return false;
 	}
-	objects->reweigh(merger, loser->object, -weight);
-	if (loser->cell)
-		mn_cell_fill(loser->cell, address, winner->cell ? new : winner->object);
+	merger->reweigh(merger, loser->object, -weight);
+	if (loser->cell) {
+		mn_objects_claim(objects, address, loser->distance);
+		mn_cell_unlock(loser->cell, winner->cell ? new : winner->object);
+	}
 	return true;
 }
 
 /**
- * mn_objects_insert() - add an object for which mn_objects_find() gave no usable cell
+ * mn_objects_insert() - add an object, wherever there is room
  * @objects: the table
- * @address: the object's
- * @object: of weight 1
+ * @address: the object's; no live one may have it
+ * @object: what to record
  * @merger: the caller's own
  *
  * Return: false if the bucket's weights are at their limit, and nothing was done.
@@ -104,24 +157,24 @@ static bool merge_pair(const struct mn_objects *objects, struct mn_merger *merge
 bool mn_objects_insert(const struct mn_objects *objects, unsigned long address,
 		       union mn_object object, struct mn_merger *merger)
 {
-	struct mn_cell *first = mn_objects_first(objects, address);
-
+	forget_displaced(objects, address);
 	for (;;) {
-		struct candidate two[2] = { { NULL, object }, { NULL, { .rank = MN_RANK_BUSY } } };
+		struct candidate two[2] = { { .object = object }, { .object.rank = MN_RANK_BUSY } };
 		unsigned int total, winner;
 
-		find_lightest(first, two);
+		find_lightest(objects, address, two);
 		if (!two[0].object.rank) {
 			if (!mn_cell_lock(two[0].cell, two[0].object))
 				continue;
-			mn_cell_fill(two[0].cell, address, object);
+			mn_objects_claim(objects, address, two[0].distance);
+			mn_cell_unlock(two[0].cell, object);
 			return true;
 		}
 
 		total = mn_object_weight(two[0].object) + mn_object_weight(two[1].object);
 		if (total > MN_MAX_WEIGHT)
 			return false;
-		winner = random_below(&merger->random, total) >= mn_object_weight(two[0].object);
+		winner = mn_random_below(&merger->random, total) >= mn_object_weight(two[0].object);
 		if (merge_pair(objects, merger, &two[winner], &two[!winner], address, object))
 			return true;
 	}

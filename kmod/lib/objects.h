@@ -1,14 +1,19 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The object table: a record for each live slab object, by address. It is
+ * An object table: a record for each live slab object, by address. It is
  * lock-free, and of fixed size.
  *
- * An address belongs to one bucket. A freed object's cell stays, to tell which
- * node had it last, until another address needs it. When a bucket is full
- * of live objects, the two lightest become one: one of them, chosen with odds
- * by weight, carries both weights from then on. That leaves the expected
- * weight of every object at 1, so sums of weights are unbiased counts, however
- * addresses are reused.
+ * An address has a home cell. The homes of a page's objects lie side by side,
+ * one cell for each 64 bytes. A bucket is 16 cells that are a page's worth of
+ * cells apart, so that a page puts few objects in any one bucket. If its home
+ * is taken, an object goes elsewhere in the bucket, and the home notes where.
+ * So a search reads only cells that may match, however old the table is.
+ *
+ * A freed object's cell stays, to tell which node had it last, until another
+ * address needs it. When a bucket is full of live objects, the two lightest
+ * become one: one of them, chosen with odds by weight, carries both weights from
+ * then on. That leaves the expected weight of every object as it was, so sums of
+ * weights are unbiased counts, however addresses are reused.
  *
  * This file also builds in user space.
  */
@@ -17,11 +22,14 @@
 
 #include <linux/atomic.h>
 #include <linux/hash.h>
+#include <linux/math64.h>
 #include <linux/types.h>
 
+#define MN_CELL_SPAN		64	/* bytes of memory for each of a page's homes */
+#define MN_PAGE_CELLS		64
 #define MN_BUCKET_CELLS		16
-#define MN_FAST_CELLS		6
-#define MN_SEGMENT_CELLS	65536
+#define MN_SEGMENT_CELLS	8192
+#define MN_SEGMENT_BYTES	(MN_SEGMENT_CELLS * sizeof(struct mn_cell))
 
 #define MN_MAX_WEIGHT		0x7ffe
 #define MN_RANK_SCOPED		0x8000
@@ -33,7 +41,7 @@
  * @slack: bytes of it that were not asked for
  * @rank: its weight, with MN_RANK_SCOPED if it is to be merged last; 0 once
  *	freed; MN_RANK_BUSY while the cell is locked
- * @word: all of it; 0 in a cell that was never used
+ * @word: all of it; 0 if nothing is known
  */
 union mn_object {
 	struct {
@@ -44,31 +52,55 @@ union mn_object {
 	u64 word;
 };
 
-/* Read the word first, then the address. Every change starts with a cmpxchg() of the word. */
+/*
+ * A tag has three parts. A distance is what to XOR with a cell's number in its bucket.
+ *
+ *	bits 0-14	as a home: at which distances, from 1, its addresses are
+ *	bits 15-18	the distance of this cell from the home of its own address
+ *	bits 19-63	that address, which is a multiple of 8, modulo 256 TiB
+ */
+#define MN_TAG_DISTANCE_SHIFT	15
+#define MN_TAG_ADDRESS_SHIFT	19
+#define MN_TAG_DISPLACED	((1U << MN_TAG_DISTANCE_SHIFT) - 1)
+
+/**
+ * struct mn_cell - read @word first, then @tag
+ * @word: a union mn_object. Every change to the cell's own object starts with a cmpxchg() of it.
+ * @tag: see above
+ */
 struct mn_cell {
 	u64 word;
-	unsigned long address;
-};
-
-/* The random state for merges. Callers that may run at once each need their own. */
-struct mn_merger {
-	u64 random;
+	atomic64_t tag;
 };
 
 /**
  * struct mn_objects - an object table
- * @nr_cells: a multiple of MN_BUCKET_CELLS
- * @segments: arrays of up to MN_SEGMENT_CELLS cells, each aligned to a bucket's size
- * @reweigh: called in a merge, when an object gains weight, or with a negative one loses it
+ * @bytes: of all segments
+ * @segments: arrays of MN_SEGMENT_CELLS cells
+ * @used: by segment, whether it has ever had an object
+ * @is_notable: whether a freed object is worth keeping while its bucket has other room
  */
 struct mn_objects {
-	u64 nr_cells;
+	u64 bytes;
 	struct mn_cell **segments;
+	bool *used;
+	bool (*is_notable)(const struct mn_objects *objects, union mn_object freed);
+};
+
+/**
+ * struct mn_merger - for merges; callers that may run at once each need their own
+ * @random: the state of lib/random.h
+ * @reweigh: called when an object gains weight, or with a negative one loses it
+ */
+struct mn_merger {
+	u64 random;
 	void (*reweigh)(struct mn_merger *merger, union mn_object object, int weight);
 };
 
-struct mn_cell *mn_objects_search(struct mn_cell *first, unsigned long address,
+struct mn_cell *mn_objects_search(const struct mn_objects *objects, unsigned long address,
 				  union mn_object *found);
+void mn_objects_claim(const struct mn_objects *objects, unsigned long address,
+		      unsigned int distance);
 bool mn_objects_insert(const struct mn_objects *objects, unsigned long address,
 		       union mn_object object, struct mn_merger *merger);
 
@@ -77,70 +109,60 @@ static __always_inline unsigned int mn_object_weight(union mn_object object)
 	return object.rank & ~MN_RANK_SCOPED;
 }
 
-/* Where the search for @address starts. Segments are aligned to a bucket's size. */
-static __always_inline struct mn_cell *mn_objects_first(const struct mn_objects *objects,
-							unsigned long address)
+/* An offset in the table, alike for the addresses in a page that are whole spans apart. */
+static __always_inline u64 mn_objects_hash(const struct mn_objects *objects, unsigned long address)
 {
-	const u32 cell = (address * GOLDEN_RATIO_64 >> 32) * objects->nr_cells >> 32;
+	const u64 page = address & ~((MN_PAGE_CELLS - 1UL) * MN_CELL_SPAN);
 
-	return &objects->segments[cell / MN_SEGMENT_CELLS][cell % MN_SEGMENT_CELLS];
+	return mul_u64_u64_shr(page * GOLDEN_RATIO_64, objects->bytes, 64);
 }
 
-/* The search wraps around within the bucket. */
-static __always_inline struct mn_cell *mn_cell_after(struct mn_cell *cell, unsigned int n)
+/* The cell at @distance from the home of @address. */
+static __always_inline struct mn_cell *mn_objects_cell(const struct mn_objects *objects,
+						       unsigned long address, unsigned int distance)
 {
-	const unsigned long at = (unsigned long)cell, wrap = MN_BUCKET_CELLS * sizeof(*cell) - 1;
+	const u64 hash = mn_objects_hash(objects, address);
+	const u64 offset = hash ^ address / (MN_CELL_SPAN / sizeof(struct mn_cell)) ^
+			   distance * MN_PAGE_CELLS * sizeof(struct mn_cell);
 
-	return (struct mn_cell *)((at & ~wrap) | ((at + n * sizeof(*cell)) & wrap));
+	return (void *)objects->segments[hash / MN_SEGMENT_BYTES] +
+	       (offset & (MN_SEGMENT_BYTES - sizeof(struct mn_cell)));
 }
 
 static __always_inline union mn_object mn_cell_read(const struct mn_cell *cell)
 {
-	/* Pairs with the release in mn_cell_fill(). */
+	/* Pairs with the release in mn_cell_unlock(). */
 	return (union mn_object) { .word = smp_load_acquire(&cell->word) };
 }
 
-/* Whether the search for @address ends at @cell, which held @found. */
-static __always_inline bool mn_cell_ends_search(const struct mn_cell *cell, union mn_object found,
-						unsigned long address)
+static __always_inline u64 mn_tag_of(unsigned long address)
 {
-	return READ_ONCE(cell->address) == address ? found.rank != MN_RANK_BUSY : !found.word;
+	return (u64)address << (MN_TAG_ADDRESS_SHIFT - 3);
 }
 
-/* Like mn_objects_find(), but gives up after a few cells. *@found may be busy. */
-static __always_inline bool mn_objects_find_fast(const struct mn_objects *objects,
-						 unsigned long address, struct mn_cell **cell,
-						 union mn_object *found)
+static __always_inline bool mn_cell_has(const struct mn_cell *cell, unsigned long address)
 {
-	unsigned int left;
-
-	*cell = mn_objects_first(objects, address);
-	*found = mn_cell_read(*cell);
-	if (likely(READ_ONCE((*cell)->address) == address))
-		return true;
-	for (left = MN_FAST_CELLS - 1; found->word; left--) {
-		if (!left)
-			return false;
-		*cell = mn_cell_after(*cell, 1);
-		*found = mn_cell_read(*cell);
-		if (READ_ONCE((*cell)->address) == address)
-			break;
-	}
-	return true;
+	return !((atomic64_read(&cell->tag) ^ mn_tag_of(address)) >> MN_TAG_ADDRESS_SHIFT);
 }
 
-/* The cell of @address or else an unused one, with its content in @found; or NULL. */
+/* Whether any address whose home this is lies elsewhere. */
+static __always_inline bool mn_cell_has_displaced(const struct mn_cell *home)
+{
+	return atomic64_read(&home->tag) & MN_TAG_DISPLACED;
+}
+
+/* The cell of @address, with its content in @found; or NULL, with 0. */
 static __always_inline struct mn_cell *mn_objects_find(const struct mn_objects *objects,
 						       unsigned long address,
 						       union mn_object *found)
 {
-	struct mn_cell *cell = mn_objects_first(objects, address);
-	union mn_object elsewhere;
+	struct mn_cell *cell = mn_objects_cell(objects, address, 0);
+	union mn_object elsewhere = { .word = 0 };
 
 	*found = mn_cell_read(cell);
-	if (likely(mn_cell_ends_search(cell, *found, address)))
+	if (likely(mn_cell_has(cell, address) && found->rank != MN_RANK_BUSY))
 		return cell;
-	cell = mn_objects_search(cell, address, &elsewhere);
+	cell = mn_cell_has_displaced(cell) ? mn_objects_search(objects, address, &elsewhere) : NULL;
 	*found = elsewhere;
 	return cell;
 }
@@ -156,18 +178,47 @@ static __always_inline bool mn_cell_lock(struct mn_cell *cell, union mn_object o
 	return mn_cell_swap(cell, old, (union mn_object) { .rank = MN_RANK_BUSY });
 }
 
+static __always_inline void mn_cell_unlock(struct mn_cell *cell, union mn_object object)
+{
+	/* Pairs with the acquire in mn_cell_read(). */
+	smp_store_release(&cell->word, object.word);
+}
+
 static __always_inline bool mn_cell_mark_freed(struct mn_cell *cell, union mn_object old)
 {
 	return mn_cell_swap(cell, old, (union mn_object) { .record = old.record });
 }
 
-/* Complete what mn_cell_lock() began. */
-static __always_inline void mn_cell_fill(struct mn_cell *cell, unsigned long address,
-					 union mn_object object)
+static __always_inline void mn_objects_note_used(const struct mn_objects *objects,
+						 unsigned long address)
 {
-	WRITE_ONCE(cell->address, address);
-	/* Pairs with the acquire in mn_cell_read(). */
-	smp_store_release(&cell->word, object.word);
+	bool *used = &objects->used[mn_objects_hash(objects, address) / MN_SEGMENT_BYTES];
+
+	if (unlikely(!READ_ONCE(*used)))
+		WRITE_ONCE(*used, true);
+}
+
+/*
+ * The common case of mn_objects_insert(): @home held the freed object @old, and nothing is
+ * displaced from or to it. Returns false, with nothing changed, in any other.
+ */
+static __always_inline bool mn_objects_put_home(const struct mn_objects *objects,
+						struct mn_cell *home, unsigned long address,
+						union mn_object old, union mn_object object)
+{
+	const u64 tag = atomic64_read(&home->tag);
+
+	if (unlikely(tag % (1U << MN_TAG_ADDRESS_SHIFT) || !mn_cell_lock(home, old)))
+		return false;
+	/* Look only now: another address may have come and gone, and left the same word. */
+	if ((u64)atomic64_read(&home->tag) != mn_tag_of(address)) {
+		if (!tag)
+			mn_objects_note_used(objects, address);
+		if (unlikely(atomic64_cmpxchg(&home->tag, tag, mn_tag_of(address)) != tag))
+			mn_objects_claim(objects, address, 0);
+	}
+	mn_cell_unlock(home, object);
+	return true;
 }
 
 /*

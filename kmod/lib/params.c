@@ -6,7 +6,6 @@
 #include "lib/params.h"
 
 struct mn_params mn_params = {
-	.rows = 16384,
 	.scope_rows = 4096,
 	.access_rows = 1024,
 };
@@ -22,8 +21,15 @@ struct mn_params mn_params = {
 	};										\
 	module_param_cb(name, &name##_ops, &mn_params.name, 0644)
 
-bounded_param(rows, 64, MN_MAX_ROWS);
-MODULE_PARM_DESC(rows, "Rows per node, 64 to 1048576 (default 16384)");
+static int set_rows(const char *text, const struct kernel_param *param)
+{
+	return param_set_uint_minmax(text, param, 0, 0) ?
+	       param_set_uint_minmax(text, param, 64, MN_MAX_ROWS) : 0;
+}
+
+static const struct kernel_param_ops rows_ops = { .set = set_rows, .get = param_get_uint };
+module_param_cb(rows, &rows_ops, &mn_params.rows, 0644);
+MODULE_PARM_DESC(rows, "Rows per node, 64 to 1048576 (default 0: they grow, to one for each page)");
 
 bounded_param(scope_rows, 0, MN_MAX_SCOPE_ROWS);
 MODULE_PARM_DESC(scope_rows, "More rows per node, kept for scopes, 0 to 262144 (default 4096)");

@@ -12,7 +12,7 @@
 
 /**
  * struct mn_params - writable at any time; each is read when what it governs is next set up
- * @rows: rows in each node's common pool; the other tables are in proportion
+ * @rows: rows in each node's common pool, the other tables being in proportion; 0 to grow
  * @scope_rows: more rows on each node, for holds with a scope
  * @object_mb: MiB for the slab object table; 0 for a share of RAM
  * @access_rows: rows for each CPU and hold that samples

@@ -15,16 +15,33 @@ u64 mn_table_next_id(void)
 	return atomic64_read(&last_id) + 1;
 }
 
-static u32 capacity(const struct mn_table_shape *shape)
+static u32 limit_of(const struct mn_table_shape *shape, enum mn_pool pool)
 {
-	return shape->limits[MN_POOL_COMMON] + shape->limits[MN_POOL_SCOPED] +
-	       shape->limits[MN_POOL_OVERFLOW] + shape->headroom;
+	/* Pairs with the release in mn_table_grow(). */
+	return smp_load_acquire(&shape->limits[pool]);
 }
 
-/* One or two entries a bucket when the table is full. */
+/* Entries, if the common pool has @limit. */
+static u32 capacity(const struct mn_table_shape *shape, u32 limit)
+{
+	return limit + shape->limits[MN_POOL_SCOPED] + shape->limits[MN_POOL_OVERFLOW] +
+	       shape->headroom;
+}
+
+static u32 nr_chunks(const struct mn_table_shape *shape, u32 limit)
+{
+	return capacity(shape, limit) / MN_CHUNK_ENTRIES + 1;
+}
+
+static size_t chunk_bytes(const struct mn_table_shape *shape)
+{
+	return (size_t)MN_CHUNK_ENTRIES * shape->entry_size;
+}
+
+/* One or two entries a bucket when the table is full, and up to eight once it has grown. */
 static u32 bucket_bits(const struct mn_table_shape *shape)
 {
-	return fls(capacity(shape) | 2) - 1;
+	return fls(capacity(shape, shape->limits[MN_POOL_COMMON]) | shape->most / 4 | 2) - 1;
 }
 
 static size_t bucket_bytes(const struct mn_table_shape *shape)
@@ -32,9 +49,21 @@ static size_t bucket_bytes(const struct mn_table_shape *shape)
 	return sizeof(u32) << bucket_bits(shape);
 }
 
+static size_t directory_bytes(const struct mn_table_shape *shape)
+{
+	return sizeof(void *) * nr_chunks(shape, shape->most ?: shape->limits[MN_POOL_COMMON]);
+}
+
 size_t mn_table_bytes(const struct mn_table_shape *shape)
 {
-	return bucket_bytes(shape) + (size_t)(capacity(shape) + 1) * shape->entry_size;
+	return bucket_bytes(shape) + directory_bytes(shape) +
+	       nr_chunks(shape, shape->limits[MN_POOL_COMMON]) * chunk_bytes(shape);
+}
+
+static void add_chunks(struct mn_table *table, u32 first, u32 end, void *zeroed)
+{
+	for (; first < end; first++, zeroed += chunk_bytes(&table->shape))
+		table->chunks[first] = zeroed;
 }
 
 /* @table and the mn_table_bytes() at @zeroed must both be zero. */
@@ -43,10 +72,31 @@ void mn_table_init(struct mn_table *table, const struct mn_table_shape *shape, v
 	table->shape = *shape;
 	table->bucket_bits = bucket_bits(shape);
 	table->buckets = zeroed;
-	table->entries = zeroed + bucket_bytes(shape);
+	table->chunks = zeroed + bucket_bytes(shape);
+	add_chunks(table, 0, nr_chunks(shape, shape->limits[MN_POOL_COMMON]),
+		   zeroed + bucket_bytes(shape) + directory_bytes(shape));
 }
 
-static u64 key_word(const void *key, u32 offset)
+size_t mn_table_growth_bytes(const struct mn_table *table, u32 limit)
+{
+	const struct mn_table_shape *shape = &table->shape;
+
+	return (nr_chunks(shape, limit) - nr_chunks(shape, shape->limits[MN_POOL_COMMON])) *
+	       chunk_bytes(shape);
+}
+
+/* Raise the common pool's limit, to shape.most at most. @zeroed has mn_table_growth_bytes(). */
+void mn_table_grow(struct mn_table *table, u32 limit, void *zeroed)
+{
+	struct mn_table_shape *shape = &table->shape;
+
+	add_chunks(table, nr_chunks(shape, shape->limits[MN_POOL_COMMON]), nr_chunks(shape, limit),
+		   zeroed);
+	/* Pairs with the acquire in limit_of(). */
+	smp_store_release(&shape->limits[MN_POOL_COMMON], limit);
+}
+
+static __always_inline u64 key_word(const void *key, u32 offset)
 {
 	u64 word;
 
@@ -104,7 +154,7 @@ static bool take_from_pool(struct mn_table *table, enum mn_pool pool, u32 headro
 
 	do {
 		used = atomic_read(&table->used[pool]);
-		if ((u32)used >= table->shape.limits[pool] + headroom)
+		if ((u32)used >= limit_of(&table->shape, pool) + headroom)
 			return false;
 	} while (atomic_cmpxchg(&table->used[pool], used, used + 1) != used);
 	return true;
@@ -153,6 +203,7 @@ static u32 take_entry(struct mn_table *table)
 {
 	for (;;) {
 		u32 index = load_link(&table->free_list);
+		const u32 limit = limit_of(&table->shape, MN_POOL_COMMON);
 		int top = atomic_read(&table->top);
 
 		if (index) {
@@ -160,7 +211,7 @@ static u32 take_entry(struct mn_table *table)
 
 			if (cmpxchg(&table->free_list, index, READ_ONCE(entry->next)) == index)
 				return index;
-		} else if ((u32)top < capacity(&table->shape) &&
+		} else if ((u32)top < capacity(&table->shape, limit) &&
 			   atomic_cmpxchg(&table->top, top, top + 1) == top) {
 			return top + 1;
 		}

@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * A bounded hash table that interns fixed-size entries.
+ * A bounded hash table that interns fixed-size entries. Its entries never move.
  *
- * Any number of probes may find and insert at once, in any context. Removal
- * is for one caller at a time: unlink an entry, wait until every probe that
- * was running has finished, then release it.
+ * Any number of probes may find and insert at once, in any context. Growth and
+ * removal are for one caller at a time. To remove an entry, unlink it, wait until
+ * every probe that was running has finished, then release it.
  *
  * This file also builds in user space.
  */
@@ -14,7 +14,8 @@
 #include <linux/atomic.h>
 #include <linux/types.h>
 
-#define MN_MAX_HOLDS 16
+#define MN_MAX_HOLDS		16
+#define MN_CHUNK_ENTRIES	256
 
 /* The parts of a table's capacity. */
 enum mn_pool {
@@ -57,6 +58,7 @@ struct mn_entry {
  * @key_size: bytes; a multiple of 8, with no undefined padding
  * @copy_size: bytes that an insertion copies: the key and what is fixed with it
  * @limits: entries in each pool
+ * @most: the greatest limit to which the common pool may grow; 0 if it may not
  * @headroom: by how many MN_QUOTA_HEADROOM may exceed the common pool's limit
  */
 struct mn_table_shape {
@@ -64,6 +66,7 @@ struct mn_table_shape {
 	u32 key_size;
 	u32 copy_size;
 	u32 limits[MN_NR_POOLS];
+	u32 most;
 	u32 headroom;
 };
 
@@ -72,8 +75,9 @@ struct mn_table_shape {
  * @shape: its size
  * @bucket_bits: log2 of the number of @buckets
  * @buckets: the index of the first entry in each, or 0
- * @entries: from index 1
+ * @chunks: arrays of MN_CHUNK_ENTRIES entries; index 0 is not used
  * @gc_threshold: the use of the common pool, in entries, at which to collect garbage
+ * @grow_threshold: likewise, at which to grow
  * @top: the highest index ever handed out
  * @free_list: the index of the first released entry, or 0
  * @used: entries, by pool
@@ -83,8 +87,9 @@ struct mn_table {
 	struct mn_table_shape shape;
 	u32 bucket_bits;
 	u32 *buckets;
-	void *entries;
+	void **chunks;
 	u32 gc_threshold;
+	u32 grow_threshold;
 
 	atomic_t top;
 	u32 free_list;
@@ -94,6 +99,8 @@ struct mn_table {
 
 size_t mn_table_bytes(const struct mn_table_shape *shape);
 void mn_table_init(struct mn_table *table, const struct mn_table_shape *shape, void *zeroed);
+size_t mn_table_growth_bytes(const struct mn_table *table, u32 limit);
+void mn_table_grow(struct mn_table *table, u32 limit, void *zeroed);
 
 u32 mn_table_find(const struct mn_table *table, const void *key);
 u32 mn_table_intern(struct mn_table *table, const void *key, u32 quota);
@@ -107,7 +114,8 @@ u64 mn_table_next_id(void);
 
 static inline void *mn_table_entry(const struct mn_table *table, u32 index)
 {
-	return table->entries + (size_t)index * table->shape.entry_size;
+	return table->chunks[index / MN_CHUNK_ENTRIES] +
+	       index % MN_CHUNK_ENTRIES * table->shape.entry_size;
 }
 
 /* The entry at @index, fully written, or NULL if it is free. */

@@ -16,6 +16,7 @@ struct dump {
 	struct sk_buff *skb;
 	const struct mn_hold *hold;
 	const struct mn_store *store;
+	u32 ref;	/* of the current entry */
 	u64 since;
 	bool all_live;
 	bool hold_live;
@@ -59,6 +60,20 @@ static bool is_for(const struct dump *dump, u16 holds)
 	return holds & mn_hold_bit(dump->hold);
 }
 
+/* The flags for a @row that may count objects of a time when some were passed over. */
+static u32 sampled_flags(const struct dump *dump, const struct row *row)
+{
+	const struct mn_hold *hold = dump->hold;
+	u64 since = hold->closed_epoch;
+
+	if (row->kind == MEMNODE_ROW_LIVE && dump->all_live && !mn_hold_is_scoped(hold))
+		since = 0;
+	else if (row->kind == MEMNODE_ROW_FREE || dump->all_live || dump->hold_live)
+		since = hold->first_epoch;
+	return row->tracker == MEMNODE_TRACKER_SLAB && mn_ceiling_was_reached(row->tracker, since) ?
+	       MEMNODE_ROW_F_ESTIMATED | MEMNODE_ROW_F_SAMPLED : 0;
+}
+
 static int put_count_row(const struct dump *dump, const struct row *row)
 {
 	const u64 bytes = row->count * row->size;
@@ -70,7 +85,7 @@ static int put_count_row(const struct dump *dump, const struct row *row)
 	if ((row->id && mn_put_u64(skb, MEMNODE_A_ID, row->id)) ||
 	    nla_put_u32(skb, MEMNODE_A_KIND, row->kind) ||
 	    nla_put_u32(skb, MEMNODE_A_TRACKER, row->tracker) ||
-	    nla_put_u32(skb, MEMNODE_A_FLAGS, row->flags) ||
+	    nla_put_u32(skb, MEMNODE_A_FLAGS, row->flags | sampled_flags(dump, row)) ||
 	    nla_put_u32(skb, MEMNODE_A_HOME, row->home) ||
 	    mn_put_u64(skb, MEMNODE_A_COUNT, row->count) ||
 	    mn_put_u64(skb, MEMNODE_A_BYTES, bytes) ||
@@ -126,15 +141,13 @@ static void read_counts(const struct dump *dump, struct mn_entry *entry,
 
 static int put_alloc_row(const struct dump *dump, void *entry)
 {
-	const struct mn_table *origins = &dump->store->tables[MN_ORIGINS];
 	struct mn_origin *origin = entry;
 	struct row row;
 
 	if (!is_for(dump, origin->key.holds))
 		return DUMP_SKIP;
 
-	row = row_of_origin(dump, origin,
-			    mn_ref(dump->store, origin - (struct mn_origin *)origins->entries));
+	row = row_of_origin(dump, origin, dump->ref);
 	row.kind = MEMNODE_ROW_ALLOC;
 	row.home = origin->key.home;
 	read_counts(dump, &origin->entry, &origin->allocated, &row);
@@ -284,11 +297,14 @@ static int put_request(const struct dump *dump, const struct mn_origin_key *key)
 static int put_origin(const struct dump *dump, void *entry)
 {
 	const struct mn_origin_key *key = &((const struct mn_origin *)entry)->key;
+	const u32 weight = key->thinning == MN_PASSED_OVER ? 0 : mn_weight_of(key->thinning);
 	struct sk_buff *skb = dump->skb;
 
 	if (key->flags & MN_ORIGIN_F_OVERFLOW)
 		return DUMP_SKIP;
 	if (key->reason && nla_put_u32(skb, MEMNODE_A_REASON, key->reason))
+		return -EMSGSIZE;
+	if (weight != 1 && nla_put_u32(skb, MEMNODE_A_WEIGHT, weight))
 		return -EMSGSIZE;
 	return put_id(dump, entry) ?:
 	       nla_put_u32(skb, MEMNODE_A_FLAGS, key->flags & ~MN_ORIGIN_F_PRIVATE) ?:
@@ -446,7 +462,7 @@ int mn_dump_end(struct sk_buff *skb, struct netlink_callback *cb, void *header, 
 	return 0;
 }
 
-static int dump_table(const struct dump *dump, struct netlink_callback *cb, const struct pass *pass)
+static int dump_table(struct dump *dump, struct netlink_callback *cb, const struct pass *pass)
 {
 	const struct mn_table *table = &dump->store->tables[pass->table];
 	struct cursor *cursor = (struct cursor *)cb->ctx;
@@ -458,6 +474,7 @@ static int dump_table(const struct dump *dump, struct netlink_callback *cb, cons
 		if (entry && entry->id >= dump->since) {
 			void *header = mn_dump_begin(dump->skb, cb);
 
+			dump->ref = mn_ref(dump->store, cursor->done + 1);
 			if (!header || mn_dump_end(dump->skb, cb, header, pass->put(dump, entry)))
 				return -EMSGSIZE;
 		}

@@ -9,7 +9,7 @@
 #include "gc/gc.h"
 #include "netlink/netlink.h"
 
-static const struct nla_policy hold_policy[MEMNODE_A_NOTIFY + 1] = {
+static const struct nla_policy hold_policy[MEMNODE_A_OVERHEAD + 1] = {
 	[MEMNODE_A_TRACKERS]	= { .type = NLA_U32 },
 	[MEMNODE_A_KEYS]	= { .type = NLA_U32 },
 	[MEMNODE_A_PID]		= { .type = NLA_U32 },
@@ -17,6 +17,7 @@ static const struct nla_policy hold_policy[MEMNODE_A_NOTIFY + 1] = {
 	[MEMNODE_A_NO_CHILDREN]	= { .type = NLA_FLAG },
 	[MEMNODE_A_CGROUP_ID]	= { .type = NLA_U64 },
 	[MEMNODE_A_NOTIFY]	= { .type = NLA_FLAG },
+	[MEMNODE_A_OVERHEAD]	= NLA_POLICY_RANGE(NLA_U32, 1, MEMNODE_MAX_OVERHEAD),
 };
 
 static const struct nla_policy event_policy[MEMNODE_A_OP + 1] = {
@@ -29,10 +30,11 @@ static const struct nla_policy event_policy[MEMNODE_A_OP + 1] = {
 	[MEMNODE_A_OP]		= NLA_POLICY_MAX(NLA_U32, MEMNODE_OP_LOAD | MEMNODE_OP_STORE),
 };
 
-static const struct nla_policy sample_policy[MEMNODE_A_EVENT + 1] = {
+static const struct nla_policy sample_policy[MEMNODE_A_CPUS + 1] = {
 	[MEMNODE_A_SOURCE]	= { .type = NLA_U32 },
 	[MEMNODE_A_FREQUENCY]	= { .type = NLA_U32 },
 	[MEMNODE_A_EVENT]	= NLA_POLICY_NESTED(event_policy),
+	[MEMNODE_A_CPUS]	= { .type = NLA_NUL_STRING },
 };
 
 /* Copy the attributes of @type into @ids, which has room for the most that is allowed. */
@@ -92,12 +94,14 @@ static int check_pid_namespace(struct netlink_ext_ack *extack)
 static int parse_hold(const struct genl_info *info, struct mn_hold_request *request, u32 *ids)
 {
 	const struct nlattr *trackers = info->attrs[MEMNODE_A_TRACKERS];
+	const struct nlattr *overhead = info->attrs[MEMNODE_A_OVERHEAD];
 	const struct nlattr *keys = info->attrs[MEMNODE_A_KEYS];
 
 	request->portid = info->snd_portid;
 	request->notify = info->attrs[MEMNODE_A_NOTIFY] ? mn_notify_crowded : NULL;
 	request->trackers = trackers ? nla_get_u32(trackers) : 0;
 	request->keys = keys ? nla_get_u32(keys) : 0;
+	request->overhead = overhead ? nla_get_u32(overhead) : 0;
 
 	if (!request->trackers) {
 		GENL_SET_ERR_MSG(info, "TRACKERS must name at least one tracker");
@@ -134,10 +138,20 @@ static void parse_event_attr(const struct nlattr *attr, struct mn_event_request 
 	}
 }
 
+static int parse_cpus(const struct nlattr *list, struct cpumask *cpus,
+		      struct netlink_ext_ack *extack)
+{
+	cpumask_copy(cpus, cpu_possible_mask);
+	if (list && (cpulist_parse(nla_data(list), cpus) || cpumask_empty(cpus))) {
+		NL_SET_ERR_MSG_ATTR(extack, list, "CPUS must be a list of CPUs, such as 0-7,16");
+		return -EINVAL;
+	}
+	return 0;
+}
+
 static int parse_event(const struct nlattr *nest, struct mn_event_request *event,
 		       struct netlink_ext_ack *extack)
 {
-	const struct nlattr *cpus = nla_find_nested(nest, MEMNODE_A_CPUS);
 	const struct nlattr *attr;
 	int remaining;
 
@@ -147,13 +161,7 @@ static int parse_event(const struct nlattr *nest, struct mn_event_request *event
 		NL_SET_ERR_MSG_ATTR(extack, nest, "an EVENT needs the PMU_TYPE of a hardware PMU");
 		return -EINVAL;
 	}
-
-	cpumask_copy(&event->cpus, cpu_possible_mask);
-	if (cpus && (cpulist_parse(nla_data(cpus), &event->cpus) || cpumask_empty(&event->cpus))) {
-		NL_SET_ERR_MSG_ATTR(extack, cpus, "CPUS must be a list of CPUs, such as 0-7,16");
-		return -EINVAL;
-	}
-	return 0;
+	return parse_cpus(nla_find_nested(nest, MEMNODE_A_CPUS), &event->cpus, extack);
 }
 
 static int parse_events(const struct genl_info *info, struct mn_source_request *request)
@@ -288,7 +296,7 @@ static int take_hold(const struct sk_buff *skb, struct genl_info *info)
 	static u32 ids[MEMNODE_MAX_SCOPE_IDS];
 	struct mn_hold_request request = {};
 
-	lockdep_assert_held(&mn_lock);
+	lockdep_assert_held(&mn_setup_lock);
 	return parse_hold(info, &request, ids) ?:
 	       mn_hold_take(NETLINK_CB(skb).sk, &request, info->extack);
 }
@@ -310,8 +318,9 @@ static int no_hold_doit(struct sk_buff *skb, struct genl_info *info)
 }
 
 static int open_sampler(struct genl_info *info, struct mn_hold *hold,
-			struct mn_source_request *request)
+			struct mn_sampler_request *request)
 {
+	const struct nlattr *cpus = info->attrs[MEMNODE_A_CPUS];
 	const unsigned int index = mn_hold_index(hold);
 	int err;
 
@@ -323,7 +332,10 @@ static int open_sampler(struct genl_info *info, struct mn_hold *hold,
 		GENL_SET_ERR_MSG(info, "this hold has a source already, or has started");
 		return -EEXIST;
 	}
-	err = parse_sample(info, request) ?: mn_sampler_open(index, request, info->extack);
+	request->has_cpus = cpus;
+	err = parse_sample(info, &request->source) ?:
+	      parse_cpus(cpus, &request->cpus, info->extack) ?:
+	      mn_sampler_open(index, request, info->extack);
 	if (err)
 		return err;
 	err = mn_reply(info, hold);
@@ -334,7 +346,7 @@ static int open_sampler(struct genl_info *info, struct mn_hold *hold,
 
 static int start_sampling(struct genl_info *info, struct mn_hold *hold)
 {
-	struct mn_source_request *request = kvzalloc(sizeof(*request), GFP_KERNEL);
+	struct mn_sampler_request *request = kvzalloc(sizeof(*request), GFP_KERNEL);
 	int err = request ? open_sampler(info, hold, request) : -ENOMEM;
 
 	kvfree(request);
@@ -364,6 +376,9 @@ static int act_on_hold(const struct sk_buff *request, struct genl_info *info, st
 	case MEMNODE_CMD_SAMPLE:
 		return start_sampling(info, hold);
 	case MEMNODE_CMD_WINDOW:
+		/* A client need not send CONFIRM, nor even read its windows. */
+		if (!hold->standing)
+			mn_gc_old_windows();
 		return mn_reply(info, hold);
 	case MEMNODE_CMD_DETACH:
 		return mn_hold_detach(hold, sender_of(request), info->extack);
@@ -385,6 +400,23 @@ static int on_hold_doit(struct sk_buff *skb, struct genl_info *info)
 		return PTR_ERR(hold);
 	err = act_on_hold(skb, info, hold);
 	mutex_unlock(&mn_lock);
+	return err;
+}
+
+/* HOLD and RELEASE. Only the first may be interrupted: a client that ends must get through. */
+static int setup_doit(struct sk_buff *skb, struct genl_info *info)
+{
+	const bool takes = info->genlhdr->cmd == MEMNODE_CMD_HOLD;
+	int err = mn_netlink_permit(skb, info->extack);
+
+	if (err)
+		return err;
+	err = takes ? mutex_lock_interruptible(&mn_setup_lock) :
+		      mutex_lock_killable(&mn_setup_lock);
+	if (err)
+		return explain_error(err, info->extack);
+	err = takes ? no_hold_doit(skb, info) : on_hold_doit(skb, info);
+	mutex_unlock(&mn_setup_lock);
 	return err;
 }
 
@@ -418,8 +450,8 @@ static const struct nla_policy names_policy[] = {
 
 static const struct genl_ops ops[] = {
 	{ .cmd = MEMNODE_CMD_STATUS_GET, .doit = no_hold_doit },
-	{ .cmd = MEMNODE_CMD_HOLD, .doit = no_hold_doit, with_policy(hold_policy) },
-	{ .cmd = MEMNODE_CMD_RELEASE, .doit = on_hold_doit, with_policy(standing_policy) },
+	{ .cmd = MEMNODE_CMD_HOLD, .doit = setup_doit, with_policy(hold_policy) },
+	{ .cmd = MEMNODE_CMD_RELEASE, .doit = setup_doit, with_policy(standing_policy) },
 	{ .cmd = MEMNODE_CMD_WINDOW, .doit = on_hold_doit, with_policy(window_policy) },
 	dump_op(MEMNODE_CMD_ROW_GET, rows_policy),
 	dump_op(MEMNODE_CMD_ORIGIN_GET, names_policy),

@@ -95,6 +95,21 @@ static int put_sizes(struct sk_buff *skb)
 	       nla_put_u32(skb, MEMNODE_A_ACCESS_ROWS, mn_sampler_default_rows());
 }
 
+/* For the whole system, since @hold started. */
+static int put_ceiling(struct sk_buff *skb, const struct mn_hold *hold)
+{
+	u64 recorded = 0, passed_over = 0;
+	enum memnode_tracker tracker;
+
+	for (tracker = 0; tracker < MN_NR_TRACKERS; tracker++) {
+		recorded += mn_ceiling_recorded(tracker) - hold->recorded_before[tracker];
+		passed_over += mn_hold_missed(hold, tracker, MN_SAMPLED_OUT);
+	}
+	return nla_put_u32(skb, MEMNODE_A_OVERHEAD, hold->overhead) ?:
+	       mn_put_u64(skb, MEMNODE_A_RECORDED, recorded) ?:
+	       mn_put_u64(skb, MEMNODE_A_PASSED_OVER, passed_over);
+}
+
 static int put_standing_hold(struct sk_buff *skb, const struct mn_hold *hold)
 {
 	const struct mn_source *source = mn_samplers[mn_hold_index(hold)].source;
@@ -105,6 +120,8 @@ static int put_standing_hold(struct sk_buff *skb, const struct mn_hold *hold)
 	    mn_put_u64(skb, MEMNODE_A_TIME, hold->started))
 		return -EMSGSIZE;
 	if (mn_hold_is_scoped(hold) && nla_put_flag(skb, MEMNODE_A_SCOPED))
+		return -EMSGSIZE;
+	if (hold->overhead && put_ceiling(skb, hold))
 		return -EMSGSIZE;
 	if (source && (nla_put_u32(skb, MEMNODE_A_SOURCE, source->request.kind) ||
 		       nla_put_u32(skb, MEMNODE_A_FREQUENCY, source->request.frequency)))
@@ -123,7 +140,8 @@ static int fill_status(struct sk_buff *skb, const struct mn_hold *hold)
 	    nla_put_u32(skb, MEMNODE_A_SOURCES, MN_ALL_SOURCES) ||
 	    nla_put_u32(skb, MEMNODE_A_PAGE_SIZE, PAGE_SIZE) ||
 	    nla_put_u32(skb, MEMNODE_A_HOLDS, mn_holds_count()) ||
-	    nla_put_u32(skb, MEMNODE_A_MAX_HOLDS, MN_MAX_HOLDS) || put_sizes(skb))
+	    nla_put_u32(skb, MEMNODE_A_MAX_HOLDS, MN_MAX_HOLDS) ||
+	    nla_put_u32(skb, MEMNODE_A_OVERHEAD, MEMNODE_MAX_OVERHEAD) || put_sizes(skb))
 		return -EMSGSIZE;
 	for (tracker = 0; tracker < MN_NR_TRACKERS; tracker++)
 		if (put_paths(skb, tracker))
@@ -139,15 +157,32 @@ static int fill_sample(struct sk_buff *skb, const struct mn_hold *hold)
 	       nla_put_u32(skb, MEMNODE_A_ACCESS_ROWS, sampler->nr_rows);
 }
 
+/* A list that would not fit ends in "...". */
+static int put_cpus_left_out(struct sk_buff *skb, const struct mn_hold *hold)
+{
+	static struct cpumask cpus;
+	static char list[512];
+
+	lockdep_assert_held(&mn_lock);
+	if (!mn_sampler_left_out(mn_hold_index(hold), &cpus))
+		return 0;
+	if (snprintf(list, sizeof(list), "%*pbl", cpumask_pr_args(&cpus)) >= sizeof(list))
+		strscpy(&list[sizeof(list) - sizeof("...")], "...", sizeof("..."));
+	return nla_put_string(skb, MEMNODE_A_CPUS, list);
+}
+
 static int fill_window(struct sk_buff *skb, const struct genl_info *info, struct mn_hold *hold)
 {
 	const u64 now = ktime_get_ns();
 	enum memnode_tracker tracker;
 
+	if (put_cpus_left_out(skb, hold))
+		return -EMSGSIZE;
 	mn_hold_window(hold, info->attrs[MEMNODE_A_ACCESS_ONLY]);
 
 	if (mn_put_u64(skb, MEMNODE_A_TIME, now) ||
-	    mn_put_u64(skb, MEMNODE_A_MARK, mn_holds_mark()))
+	    mn_put_u64(skb, MEMNODE_A_MARK, mn_holds_mark()) ||
+	    (hold->overhead && put_ceiling(skb, hold)))
 		return -EMSGSIZE;
 	for (tracker = 0; tracker < MN_NR_TRACKERS; tracker++)
 		if ((hold->trackers & BIT(tracker)) &&

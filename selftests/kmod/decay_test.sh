@@ -101,6 +101,20 @@ test_a_client_that_is_stopped()
 		(.pages.rows | known | total | . <= $WATCHED and . > 0.9 * $WATCHED)" true
 }
 
+test_a_stopped_client_harms_no_other()
+{
+	prepare
+	defer kill_jobs
+	memnodectl watch --exact --pages --by site,process --json --interval 0.2 >intervals &
+	wait_until test -s intervals
+	kill -STOP $!
+	defer kill -CONT $!
+	measure --pages -a --by site,process -- \
+		numactl --cpunodebind=0 env -C files brief $WATCHED $CGROUPS $PARENT
+	expect_json '.pages.rows | known | [total, any(.exited), (map(.pid) | unique | length)]' \
+		"[$WATCHED,false,$WATCHED]"
+}
+
 # Once a burst's rows have been read, later ones have names again.
 test_room_comes_back()
 {
@@ -120,7 +134,7 @@ test_modules_that_are_gone()
 	# A slab that cannot reuse its objects takes pages, from many more stacks.
 	! has_quarantine || rows=2048
 	set_parameter rows $rows
-	start --pages --by stack
+	start --exact --pages --by stack
 	for ((i = 0; i < RELOADS; i++)); do
 		load memnode_twin_a count=3
 		unload memnode_twin_a

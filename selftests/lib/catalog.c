@@ -78,6 +78,7 @@ static void read_origin(struct catalog *catalog, const struct reply *reply,
 	origin->context = reply_number(reply, MEMNODE_A_CONTEXT);
 	origin->reason = reply_optional(reply, MEMNODE_A_REASON);
 	origin->order = reply_optional(reply, MEMNODE_A_ORDER);
+	origin->weight = reply_optional(reply, MEMNODE_A_WEIGHT);
 	keep_string(&origin->gfp, reply, MEMNODE_A_GFP);
 	keep_string(&origin->migratetype, reply, MEMNODE_A_MIGRATETYPE);
 	origin->stack = catalog_follow(catalog, reply, MEMNODE_A_FRAME,

@@ -41,7 +41,7 @@ struct cache {
 struct origin {
 	uint32_t flags;
 	enum memnode_context context;
-	int64_t reason, order;
+	int64_t reason, order, weight;
 	char *gfp;
 	char *migratetype;
 	const struct frame *stack;

@@ -180,6 +180,8 @@ struct nlmsghdr *client_begin_hold(struct client *client,
 		mnl_attr_put(header, MEMNODE_A_NO_CHILDREN, 0, "");
 	if (hold->cgroup_id)
 		mnl_attr_put_u64(header, MEMNODE_A_CGROUP_ID, hold->cgroup_id);
+	if (hold->overhead)
+		mnl_attr_put_u32(header, MEMNODE_A_OVERHEAD, hold->overhead);
 	return header;
 }
 

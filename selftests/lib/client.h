@@ -42,6 +42,7 @@ struct hold {
 	pid_t tid;
 	bool no_children;
 	uint64_t cgroup_id;
+	uint32_t overhead;
 };
 
 struct coverage {

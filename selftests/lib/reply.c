@@ -21,10 +21,12 @@ static enum mnl_attr_data_type data_type(enum memnode_attr type)
 		return MNL_TYPE_NESTED;
 	case MEMNODE_A_VERSION:
 	case MEMNODE_A_DETAIL:
+	case MEMNODE_A_CPUS:
 	case MEMNODE_A_GFP ... MEMNODE_A_MODULE:
 		return MNL_TYPE_NUL_STRING;
 	case MEMNODE_A_CGROUP_ID:
 	case MEMNODE_A_COPY_OF:
+	case MEMNODE_A_RECORDED ... MEMNODE_A_PASSED_OVER:
 	case MEMNODE_A_RECORD_BYTES ... MEMNODE_A_OTHER_BYTES:
 	case MEMNODE_A_TIME:
 	case MEMNODE_A_MARK:

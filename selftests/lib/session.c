@@ -29,8 +29,9 @@ static void check_row(const struct row *row)
 	    (row->free_stack || row->free_owner))
 		die("a row names a freer and is not a cross-node free");
 	if (row->kind == MEMNODE_ROW_ALLOC &&
-	    row->flags & MEMNODE_ROW_F_ESTIMATED)
-		die("an alloc row is estimated");
+	    row->flags & MEMNODE_ROW_F_ESTIMATED &&
+	    !(row->flags & MEMNODE_ROW_F_SAMPLED))
+		die("an alloc row is estimated below the ceiling");
 	if (row->tracker == MEMNODE_TRACKER_PAGES &&
 	    row->counters.bytes != row->counters.count * page_bytes())
 		die("a row's bytes are not those of its pages");

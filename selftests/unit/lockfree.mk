@@ -2,7 +2,7 @@
 # The module's lock-free tables under ThreadSanitizer, since a guest's CPUs
 # take turns. lockfree/kernel.h stands in for each kernel header they include.
 
-LOCKFREE_HEADERS := $(patsubst %,$(O)/lockfree/linux/%.h,atomic bitops hash string)
+LOCKFREE_HEADERS := $(patsubst %,$(O)/lockfree/linux/%.h,atomic bitops hash math64 string)
 
 $(LOCKFREE_HEADERS):
 	@mkdir -p $(@D)

@@ -140,7 +140,8 @@ static struct mn_origin_key origin_of_rest(struct mn_cpubuf *buf, const struct c
 	struct mn_page_call call = collapse->call;
 	struct mn_origin_key origin;
 
-	call.stack = mn_stack_capture(buf, ip, MEMNODE_CONTEXT_TASK, MN_STACK_FRAMES, quota);
+	call.stack = mn_stack_capture(buf, ip, MEMNODE_CONTEXT_TASK, mn_page_stack_parts(buf),
+				      quota);
 	call.named = page_to_nid(collapse->huge);
 	origin = mn_page_origin(buf, call, collapse->huge);
 	origin.holds = holds;

@@ -32,9 +32,14 @@ static bool wants_frames(const struct mn_cpubuf *buf)
 }
 
 /* The roles are always needed, to know a pool's refills. */
-static unsigned int stack_parts(const struct mn_cpubuf *buf)
+static unsigned int parts_for(u32 keys)
 {
-	return MN_STACK_INNER_ROLES | (wants_frames(buf) ? MN_STACK_FRAMES : 0);
+	return MN_STACK_INNER_ROLES | mn_stack_part_for(keys, MEMNODE_KEY_SITE, MEMNODE_KEY_STACK);
+}
+
+unsigned int mn_page_stack_parts(const struct mn_cpubuf *buf)
+{
+	return parts_for(buf->config.keys[PAGES]);
 }
 
 static void add_extra_keys(struct mn_cpubuf *buf, const struct mn_page_call *call,
@@ -60,7 +65,7 @@ static void add_extra_keys(struct mn_cpubuf *buf, const struct mn_page_call *cal
 		origin->migratetype = call->migratetype;
 		origin->flags |= MN_ORIGIN_F_HAS_MIGRATETYPE;
 	}
-	if ((keys & MEMNODE_KEY_USER_SITE) && placement.in_task)
+	if ((keys & MEMNODE_KEY_USER_SITE) && placement.in_task && call->thinning != MN_PASSED_OVER)
 		origin->user_site = mn_user_site_intern(buf, mn_quota(buf, origin->holds));
 	if ((keys & MEMNODE_KEY_REASON) && placement.home != placement.local)
 		origin->reason = mn_page_reason(&buf->numa_events, &placement, page, call->order,
@@ -70,7 +75,8 @@ static void add_extra_keys(struct mn_cpubuf *buf, const struct mn_page_call *cal
 /* In the common case the stack and the actor determine the origin, and are the slot's key. */
 static __always_inline bool has_short_key(const struct mn_cpubuf *buf, int home)
 {
-	return home == buf->node && !(buf->config.keys[PAGES] & EXTRA_KEYS);
+	return home == buf->node && !(buf->config.keys[PAGES] & EXTRA_KEYS) &&
+	       !buf->config.ceilings[PAGES];
 }
 
 /* The zero words keep this distinct from a full origin key, whose size is never 0. */
@@ -90,6 +96,7 @@ struct mn_origin_key mn_page_origin(struct mn_cpubuf *buf, struct mn_page_call c
 		.size = PAGE_SIZE,
 		.holds = actor.holds & buf->config.holds[PAGES],
 		.home = page_to_nid(page),
+		.thinning = call.thinning,
 		.tracker = PAGES,
 		.context = call.context,
 		.flags = mn_origin_flags_of(actor) |
@@ -108,8 +115,9 @@ static noinline struct mn_slot *slot_for_alloc(struct mn_cpubuf *buf, struct mn_
 	struct mn_key key;
 
 	/* A bulk call may have taken its stack before a hold came that needs more of it. */
-	key = has_short_key(buf, full.origin.home) && !(stack_parts(buf) & ~call.stack.parts) ?
-	      short_key(call.stack, buf->actors[call.context]) : full.raw;
+	key = full.raw;
+	if (has_short_key(buf, full.origin.home) && !(mn_page_stack_parts(buf) & ~call.stack.parts))
+		key = short_key(call.stack, buf->actors[call.context]);
 
 	slot = mn_slot_find(buf, MN_SLOTS_PAGE_ALLOC, key, 4);
 	if (!slot) {
@@ -172,7 +180,8 @@ bool mn_probed_call_begin(struct mn_probed_call *probed, struct pt_regs *regs, g
 	if (!buf)
 		return false;
 	probed->call = (struct mn_page_call) {
-		.stack = mn_stack_capture(buf, mn_kprobe_caller(regs), context, stack_parts(buf),
+		.stack = mn_stack_capture(buf, mn_kprobe_caller(regs), context,
+					  mn_page_stack_parts(buf),
 					  mn_quota(buf, mn_actor(buf, context).holds)),
 		.gfp = gfp,
 		.migratetype = migratetype_of(gfp),
@@ -208,6 +217,7 @@ void mn_probed_call_end(const struct mn_probed_call *probed, unsigned long pfn, 
 static __always_inline bool page_alloc_fast(struct mn_cpubuf *buf, const unsigned long *base,
 					    const struct page *page)
 {
+	const unsigned int tree = buf->config.keys[PAGES] & MEMNODE_KEY_STACK ? MN_TREE_WHOLE : 0;
 	union mn_stack stack;
 	struct mn_slot *slot;
 	u32 *record;
@@ -215,12 +225,12 @@ static __always_inline bool page_alloc_fast(struct mn_cpubuf *buf, const unsigne
 	if (unlikely(!buf->stack_cache || !has_short_key(buf, page_to_nid(page)) ||
 		     !mn_actor_is_current(buf) || !mn_names_are_current(buf)))
 		return false;
-	if (unlikely(!mn_stack_cache_find(buf->stack_cache, base, false, &stack.word) ||
+	if (unlikely(!mn_stack_cache_find(buf->stack_cache, base, tree, &stack.word) ||
 		     !mn_main_slot_find(buf, MN_SLOTS_PAGE_ALLOC,
 					short_key(stack, buf->actors[MEMNODE_CONTEXT_TASK]), 4,
 					&slot)))
 		return false;
-	if (unlikely(!mn_shadow_find(page_to_pfn(page), &record) ||
+	if (unlikely(!mn_shadow_find_used(page_to_pfn(page), &record) ||
 		     mn_record_has_cohort(READ_ONCE(*record))))
 		return false;
 
@@ -229,16 +239,34 @@ static __always_inline bool page_alloc_fast(struct mn_cpubuf *buf, const unsigne
 	return true;
 }
 
-static noinline void page_alloc_slow(struct mn_cpubuf *buf, const unsigned long *base,
-				     unsigned long ip, const struct page *page,
-				     struct mn_page_call call)
+static void count_call(struct mn_cpubuf *buf, const unsigned long *base, unsigned long ip,
+		       const struct page *page, struct mn_page_call call)
 {
+	u32 keys = buf->config.keys[PAGES];
+
+	/* Whoever asked for the stack still gets the site. */
+	if (call.thinning == MN_PASSED_OVER && (keys & MEMNODE_KEY_STACK))
+		keys = MEMNODE_KEY_SITE;
 	call.context = mn_context();
-	call.stack = mn_stack_capture_at(buf, base, ip, call.context, stack_parts(buf),
+	call.stack = mn_stack_capture_at(buf, base, ip, call.context, parts_for(keys),
 					 mn_quota(buf, mn_actor(buf, call.context).holds));
 	if (likely(!call.order || mn_stack_activity(call.stack) != MN_ACTIVITY_COLLAPSE) ||
 	    !mn_collapse_begin(page, call))
 		count_allocated(buf, call, page, BIT(call.order));
+}
+
+/* Only single pages are sampled: larger blocks are few, and each weighs too much. */
+static noinline void page_alloc_slow(struct mn_cpubuf *buf, const unsigned long *base,
+				     unsigned long ip, const struct page *page,
+				     struct mn_page_call call)
+{
+	const u16 ceiling = call.order ? 0 : buf->config.ceilings[PAGES];
+
+	if (ceiling)
+		call.thinning = mn_ceiling_admits(PAGES) ? mn_ceiling_level(PAGES) : MN_PASSED_OVER;
+	count_call(buf, base, ip, page, call);
+	if (ceiling && call.thinning != MN_PASSED_OVER)
+		mn_ceiling_charge(PAGES, ceiling, buf->config.epoch);
 }
 
 static notrace void probe_page_alloc(void *data, struct page *page, unsigned int order, gfp_t gfp,
@@ -266,11 +294,10 @@ static unsigned long free_run(struct mn_cpubuf *buf, struct mn_free_call call, u
 			      unsigned long nr, u32 afterwards)
 {
 	unsigned long run = mn_shadow_span(pfn, nr), i;
-	u32 *records = mn_shadow_record(pfn);
 	struct mn_slot *slot;
-	u32 record;
+	u32 *records, record;
 
-	if (unlikely(!records)) {
+	if (unlikely(!mn_shadow_find(pfn, &records))) {
 		mn_miss(PAGES, MN_OUT_OF_RANGE, run);
 		return run;
 	}

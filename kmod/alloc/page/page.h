@@ -14,6 +14,7 @@
  * @gfp: the request's flags
  * @named: the node that was asked for, NUMA_NO_NODE if that is not known, or MN_FROM_POOL
  * @order: of each allocation
+ * @thinning: as in struct mn_origin_key
  * @migratetype: the kernel's number for it
  * @context: the enum memnode_context in which it was made
  *
@@ -23,7 +24,8 @@ struct mn_page_call {
 	union mn_stack stack;
 	gfp_t gfp;
 	s16 named;
-	u8 order;
+	u8 order : 5;
+	u8 thinning : 3;
 	u8 migratetype : 4;
 	u8 context : 4;
 };
@@ -43,6 +45,7 @@ bool mn_probed_call_begin(struct mn_probed_call *probed, struct pt_regs *regs, g
 			  unsigned long nr);
 void mn_probed_call_end(const struct mn_probed_call *probed, unsigned long pfn, unsigned long nr);
 
+unsigned int mn_page_stack_parts(const struct mn_cpubuf *buf);
 struct mn_origin_key mn_page_origin(struct mn_cpubuf *buf, struct mn_page_call call,
 				    const struct page *page);
 void mn_pages_freed(struct mn_cpubuf *buf, struct mn_free_call call, unsigned long pfn,

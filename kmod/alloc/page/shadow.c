@@ -22,13 +22,14 @@ static DEFINE_MUTEX(shadow_lock);
 
 static size_t directory_bytes(unsigned long nr_chunks)
 {
-	return sizeof(struct mn_shadow) + nr_chunks * sizeof(u32 *);
+	return sizeof(struct mn_shadow) + nr_chunks * sizeof(struct mn_chunk);
 }
 
 static int grow_directory(unsigned long end_pfn)
 {
 	const unsigned long nr_chunks = DIV_ROUND_UP(end_pfn, MN_CHUNK_PAGES);
 	struct mn_shadow *old = locked(mn_shadow), *new;
+	unsigned long index;
 
 	if (old && old->nr_chunks >= nr_chunks)
 		return 0;
@@ -43,6 +44,9 @@ static int grow_directory(unsigned long end_pfn)
 
 	if (old) {
 		synchronize_rcu();
+		for (index = 0; index < old->nr_chunks; index++)
+			if (old->chunks[index].used)
+				WRITE_ONCE(new->chunks[index].used, true);
 		mn_free(MN_BUDGET_RECORDS, old, directory_bytes(old->nr_chunks));
 	}
 	return 0;
@@ -53,12 +57,12 @@ static int add_chunk(unsigned long index, int node)
 	struct mn_shadow *shadow = locked(mn_shadow);
 	u32 *chunk;
 
-	if (locked(shadow->chunks[index]))
+	if (locked(shadow->chunks[index].records))
 		return 0;
 	chunk = mn_zalloc(MN_BUDGET_RECORDS, CHUNK_BYTES, node);
 	if (!chunk)
 		return -ENOMEM;
-	rcu_assign_pointer(shadow->chunks[index], chunk);
+	rcu_assign_pointer(shadow->chunks[index].records, chunk);
 	return 0;
 }
 
@@ -105,7 +109,7 @@ static void free_shadow(void)
 	if (!shadow)
 		return;
 	for (index = 0; index < shadow->nr_chunks; index++) {
-		mn_free(MN_BUDGET_RECORDS, locked(shadow->chunks[index]), CHUNK_BYTES);
+		mn_free(MN_BUDGET_RECORDS, locked(shadow->chunks[index].records), CHUNK_BYTES);
 		cond_resched();
 	}
 	RCU_INIT_POINTER(mn_shadow, NULL);
@@ -132,14 +136,18 @@ void mn_shadow_stop(void)
 	mutex_unlock(&shadow_lock);
 }
 
+#define BLOCK_RECORDS 512
+
 /* If the cmpxchg() loses to a probe, the page has been freed and needs no forwarding. */
-static void forward_chunk(u32 *chunk)
+static void forward_block(u32 *records)
 {
 	u32 last = 0, forward = 0;
 	unsigned long i;
 
-	for (i = 0; i < MN_CHUNK_PAGES; i++) {
-		u32 record = READ_ONCE(chunk[i]);
+	if (!data_race(memchr_inv(records, 0, BLOCK_RECORDS * sizeof(*records))))
+		return;
+	for (i = 0; i < BLOCK_RECORDS; i++) {
+		u32 record = READ_ONCE(records[i]);
 
 		if (!mn_record_has_cohort(record))
 			continue;
@@ -147,28 +155,26 @@ static void forward_chunk(u32 *chunk)
 			forward = mn_record_resolve(record);
 		last = record;
 		if (forward != record)
-			cmpxchg(&chunk[i], record, forward);
+			cmpxchg(&records[i], record, forward);
 	}
 }
 
-bool mn_shadow_forward(void)
+/* As in struct mn_tracker, for the next chunk that is used. */
+bool mn_shadow_forward(unsigned long *cursor)
 {
 	struct mn_shadow *shadow;
-	unsigned long index;
-	bool done;
+	u32 *records = NULL;
+	unsigned long i;
 
 	mutex_lock(&shadow_lock);
 	shadow = locked(mn_shadow);
-	for (index = 0; index < shadow->nr_chunks && !signal_pending(current); index++) {
-		u32 *chunk = locked(shadow->chunks[index]);
-
-		if (chunk)
-			forward_chunk(chunk);
-		cond_resched();
-	}
-	done = index == shadow->nr_chunks;
+	for (; !records && *cursor < shadow->nr_chunks; ++*cursor)
+		if (READ_ONCE(shadow->chunks[*cursor].used))
+			records = locked(shadow->chunks[*cursor].records);
+	for (i = 0; records && i < MN_CHUNK_PAGES; i += BLOCK_RECORDS)
+		forward_block(&records[i]);
 	mutex_unlock(&shadow_lock);
-	return done;
+	return records;
 }
 
 /* A failure must not keep the memory offline. Its pages then count as missed. */
@@ -189,11 +195,13 @@ static void drop_record(unsigned long pfn)
 	u32 *record;
 
 	local_irq_save(flags);
-	record = mn_shadow_record(pfn);
-	if (record && mn_record_has_cohort(*record))
-		mn_count_overwritten(*record, 1, 0);
-	if (record)
+	/* A flush waits only for CPUs that have used their buffers. */
+	mn_cpubuf_touch();
+	if (mn_shadow_find(pfn, &record)) {
+		if (mn_record_has_cohort(*record))
+			mn_count_overwritten(*record, 1, 0);
 		*record = 0;
+	}
 	local_irq_restore(flags);
 }
 
@@ -207,11 +215,11 @@ static void memory_removed(unsigned long pfn, unsigned long end_pfn)
 		cond_resched();
 	}
 	for (; index << MN_CHUNK_SHIFT < end_pfn && index < shadow->nr_chunks; index++) {
-		u32 *chunk = locked(shadow->chunks[index]);
+		u32 *chunk = locked(shadow->chunks[index].records);
 
 		if (chunk_node(index) != NUMA_NO_NODE)
 			continue;
-		RCU_INIT_POINTER(shadow->chunks[index], NULL);
+		RCU_INIT_POINTER(shadow->chunks[index].records, NULL);
 		/* A sample holds no reference to its page, so one may still be looking. */
 		kick_all_cpus_sync();
 		mn_free(MN_BUDGET_RECORDS, chunk, CHUNK_BYTES);

@@ -18,9 +18,15 @@
 /* In place of a cohort: the page is the target of a collapse, and its owner is not yet known. */
 #define MN_RECORD_PENDING (2 * MN_REF_FULL)
 
+/* Sweeps skip a chunk until it is @used, which is set before a record gets a cohort. */
+struct mn_chunk {
+	u32 __rcu *records;
+	bool used;
+};
+
 struct mn_shadow {
 	unsigned long nr_chunks;
-	u32 __rcu *chunks[];
+	struct mn_chunk chunks[];
 };
 
 /* Set while the page tracker runs. */
@@ -30,37 +36,50 @@ int mn_shadow_init(void);
 void mn_shadow_exit(void);
 int mn_shadow_start(void);
 void mn_shadow_stop(void);
-bool mn_shadow_forward(void);
+bool mn_shadow_forward(unsigned long *cursor);
+
+static __always_inline bool __mn_shadow_find(unsigned long pfn, u32 **record, bool use)
+{
+	struct mn_shadow *shadow = rcu_dereference_sched(mn_shadow);
+	const unsigned long index = pfn >> MN_CHUNK_SHIFT;
+	u32 *records;
+
+	if (unlikely(index >= shadow->nr_chunks))
+		return false;
+	records = rcu_dereference_sched(shadow->chunks[index].records);
+	if (unlikely(!records))
+		return false;
+	if (use && unlikely(!READ_ONCE(shadow->chunks[index].used)))
+		WRITE_ONCE(shadow->chunks[index].used, true);
+	*record = records + pfn % MN_CHUNK_PAGES;
+	return true;
+}
 
 /* Whether @pfn has a *@record; the rest of its chunk follows that. Call with preemption off. */
 static __always_inline bool mn_shadow_find(unsigned long pfn, u32 **record)
 {
-	const struct mn_shadow *shadow = rcu_dereference_sched(mn_shadow);
-	const unsigned long index = pfn >> MN_CHUNK_SHIFT;
-	u32 *chunk;
+	return __mn_shadow_find(pfn, record, false);
+}
 
-	if (unlikely(index >= shadow->nr_chunks))
-		return false;
-	chunk = rcu_dereference_sched(shadow->chunks[index]);
-	if (unlikely(!chunk))
-		return false;
-	*record = chunk + pfn % MN_CHUNK_PAGES;
-	return true;
+/* Likewise, for a caller that may give those records a cohort. */
+static __always_inline bool mn_shadow_find_used(unsigned long pfn, u32 **record)
+{
+	return __mn_shadow_find(pfn, record, true);
 }
 
 static __always_inline u32 *mn_shadow_record(unsigned long pfn)
 {
 	u32 *record;
 
-	return mn_shadow_find(pfn, &record) ? record : NULL;
+	return mn_shadow_find_used(pfn, &record) ? record : NULL;
 }
 
 /* The record of @page; 0 also if it has none. */
 static inline u32 mn_page_record(const struct page *page)
 {
-	const u32 *record = mn_shadow_record(page_to_pfn(page));
+	u32 *record;
 
-	return record ? READ_ONCE(*record) : 0;
+	return mn_shadow_find(page_to_pfn(page), &record) ? READ_ONCE(*record) : 0;
 }
 
 /* How many of @nr pages from @pfn are in the chunk of the first. */

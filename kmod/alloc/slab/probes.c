@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The slab tracker's tracepoints and kprobes. The fast path takes the common case: a task,
- * an armed CPU, a cell near the start of the search, and a slot that exists. If it fails,
- * it has changed nothing.
+ * The slab tracker's tracepoints and kprobes. Each first drops what the ceiling passes over.
+ * Then come the common cases: a local object in its home cell, and a slot that exists. If
+ * one of those paths fails, it has changed nothing, and slab.c does the work.
  */
 
 #include <linux/mm.h>
@@ -19,16 +19,7 @@
 
 #define SLAB MEMNODE_TRACKER_SLAB
 
-/* Unlike virt_to_page(), this need not allow for the kernel's image. */
-static __always_inline u32 home_of(const void *object)
-{
-	const unsigned long offset = (unsigned long)object - PAGE_OFFSET;
-
-	return page_to_nid(IS_ENABLED(CONFIG_X86_64) ? pfn_to_page(PHYS_PFN(offset)) :
-						       virt_to_page(object));
-}
-
-/* Whether the cell is unused, or has a freed object that @node allocated. */
+/* Whether the cell is empty, or has a freed object that @node allocated. */
 static __always_inline bool is_reusable(union mn_object old, u32 node)
 {
 	/* Beside the record, a freed object has only zeros. */
@@ -37,39 +28,46 @@ static __always_inline bool is_reusable(union mn_object old, u32 node)
 	return likely(record >> MN_INDEX_BITS == node) || !old.word;
 }
 
-static __always_inline bool slab_alloc_fast(struct mn_cpubuf *buf, unsigned long ip, u64 type,
-					    gfp_t gfp, u16 slack, const void *object)
+/* Put an object in the table and in the slot of @key, for a buffer that is not nested. */
+static __always_inline bool add_local_object(struct mn_cpubuf *buf, struct mn_key key, u16 slack,
+					     const void *object, unsigned int weight)
 {
-	const struct mn_key key = mn_slab_key(ip, type, buf->actors[MEMNODE_CONTEXT_TASK], gfp, 0);
 	const unsigned long address = (unsigned long)object;
+	const u32 node = mn_slab_home_of(object);
+	const struct mn_objects *table = &mn_slab_tables[node];
 	union mn_object old;
-	struct mn_cell *cell;
+	struct mn_cell *home;
 	struct mn_slot *slot;
 
-	if (unlikely(!mn_main_slot_find(buf, MN_SLOTS_SLAB_ALLOC, key, 4, &slot) ||
-		     !slot->object.word || home_of(object) != buf->node))
+	if (unlikely(node != buf->node ||
+		     !mn_main_slot_find(buf, MN_SLOTS_SLAB_ALLOC, key, 4, &slot) ||
+		     !slot->object.word))
 		return false;
-	if (unlikely(!mn_objects_find_fast(&mn_slab_objects, address, &cell, &old) ||
-		     !is_reusable(old, buf->node) || !mn_cell_lock(cell, old)))
+	home = mn_objects_cell(table, address, 0);
+	old = mn_cell_read(home);
+	if (unlikely(!is_reusable(old, node) ||
+		     !mn_objects_put_home(table, home, address, old,
+					  mn_slab_object(slot, slack, weight))))
 		return false;
 
-	mn_cell_fill(cell, address, mn_slab_object(slot, slack));
-	local_inc(&slot->fast_count);
+	local_add(weight, &slot->fast_count);
 	if (slack)
-		local_add(slack, &slot->fast_slack);
+		local_add(weight * slack, &slot->fast_slack);
 	return true;
 }
 
-static __always_inline bool try_alloc_fast(enum mn_fast_use use, unsigned long ip, u64 type,
-					   gfp_t gfp, u16 slack, const void *object)
+/* With interrupts on, for a task on an armed CPU. */
+static __always_inline bool alloc_fast(unsigned long ip, u64 type, gfp_t gfp, u16 slack,
+				       const void *object)
 {
 	struct mn_cpubuf *buf;
 
 	if (unlikely(!in_task()))
 		return false;
-	buf = mn_fast_enter(use);
-	if (likely(buf && (use == MN_FAST_ALLOCS || mn_names_are_current(buf)) &&
-		   slab_alloc_fast(buf, ip, type, gfp, slack, object))) {
+	buf = mn_fast_enter(MN_FAST_ALLOCS);
+	if (likely(buf) &&
+	    likely(add_local_object(buf, mn_slab_key(ip, type, buf->actors[MEMNODE_CONTEXT_TASK],
+						     gfp, 0), slack, object, 1))) {
 		mn_fast_exit();
 		return true;
 	}
@@ -77,28 +75,71 @@ static __always_inline bool try_alloc_fast(enum mn_fast_use use, unsigned long i
 	return false;
 }
 
-static void slab_alloc_slow(const struct mn_slab_call *call, const void *object)
+/* In the buffer: also for a task with names, for an interrupt, and behind wrappers. */
+static __always_inline bool alloc_common(struct mn_cpubuf *buf, const struct mn_slab_call *call,
+					 const void *object)
+{
+	const unsigned int tree = call->context == MEMNODE_CONTEXT_TASK ? 0 : MN_TREE_IN_INTERRUPT;
+	const u32 keys = buf->config.keys[SLAB];
+	union mn_stack stack;
+	struct mn_key key;
+	u8 role;
+
+	if (unlikely(!buf->stack_cache || (keys & MN_DEEP_KEYS)))
+		return false;
+	key = mn_slab_key(call->ip, (unsigned long)call->cache ?: call->size,
+			  mn_actor(buf, call->context), call->gfp, 0);
+	role = keys & MEMNODE_KEY_SITE ? mn_code_role(buf, call->ip) : 0;
+	if (role & MN_ROLE_ALLOCATOR) {
+		if (unlikely(!mn_stack_cache_find(buf->stack_cache, call->base, tree, &stack.word)))
+			return false;
+		key = mn_slab_deep_key(key, stack.ref, 0, role);
+	}
+	return add_local_object(buf, key, call->slack, object, mn_ceiling_weight(SLAB));
+}
+
+/* The fast path looks neither at a task's names nor at the clock. */
+static __always_inline bool can_alloc_fast(const struct mn_cpubuf *buf,
+					   enum memnode_context context)
+{
+	return !buf->config.watch_task && context == MEMNODE_CONTEXT_TASK && !buf->write_through &&
+	       !(buf->config.keys[SLAB] & MN_DEEP_KEYS);
+}
+
+/* @call is copied, so that it need not be in memory in the common case. */
+static __always_inline void alloc_in_buffer(struct mn_slab_call call, const void *object)
 {
 	unsigned long flags;
 	struct mn_cpubuf *buf = mn_cpubuf_enter(&flags, SLAB, 1);
+	u16 ceiling;
 
 	if (unlikely(!buf))
 		return;
-	mn_slab_allocated(buf, call, object);
-	if (call->context == MEMNODE_CONTEXT_TASK && !buf->write_through)
-		mn_fast_arm(buf->config.watch_task ? MN_FAST_NAMED_ALLOCS : MN_FAST_ALLOCS,
-			    buf);
+	call.base = __builtin_frame_address(0);
+	call.context = mn_context();
+	ceiling = buf->config.ceilings[SLAB];
+	if (ceiling && unlikely(!mn_ceiling_admits(SLAB))) {
+		mn_slab_note_cache(call.cache);
+		goto out;
+	}
+	if (unlikely(!alloc_common(buf, &call, object))) {
+		const struct mn_slab_call copy = call;
+
+		mn_slab_allocated(buf, &copy, object);
+	}
+	if (ceiling)
+		mn_ceiling_charge(SLAB, ceiling, buf->config.epoch);
+	else if (can_alloc_fast(buf, call.context) && mn_actor_is_current(buf))
+		mn_fast_arm(MN_FAST_ALLOCS, buf);
+out:
 	mn_cpubuf_exit(buf, flags);
 }
 
 static noinline void kmalloc_slow(u16 slack, unsigned long ip, const void *object, u32 size,
 				  gfp_t gfp, int node)
 {
-	if (try_alloc_fast(MN_FAST_NAMED_ALLOCS, ip, size, gfp, slack, object))
-		return;
-	slab_alloc_slow(&(const struct mn_slab_call) {
+	alloc_in_buffer((struct mn_slab_call) {
 		.ip = ip, .size = size, .slack = slack, .gfp = gfp, .named = node,
-		.context = mn_context(),
 	}, object);
 }
 
@@ -116,61 +157,70 @@ static __always_inline u16 slack_of(size_t size, size_t requested)
 static notrace void probe_kmalloc(void *data, unsigned long ip, const void *object,
 				  size_t requested, size_t size, gfp_t gfp, int node)
 {
-	const u16 slack = slack_of(size, requested);
-
-	if (unlikely(ZERO_OR_NULL_PTR(object) || requested > KMALLOC_MAX_CACHE_SIZE))
+	if (unlikely(ZERO_OR_NULL_PTR(object) || requested > KMALLOC_MAX_CACHE_SIZE) ||
+	    mn_ceiling_passes_over(SLAB, 1))
 		return;
-	if (unlikely(!try_alloc_fast(MN_FAST_ALLOCS, ip, size, gfp, slack, object)))
-		kmalloc_slow(slack, ip, object, size, gfp, node);
+	if (unlikely(!alloc_fast(ip, size, gfp, slack_of(size, requested), object)))
+		kmalloc_slow(slack_of(size, requested), ip, object, size, gfp, node);
 }
 
 static noinline void cache_alloc_slow(unsigned long ip, const void *object,
 				      struct kmem_cache *cache, gfp_t gfp, int node)
 {
-	if (try_alloc_fast(MN_FAST_NAMED_ALLOCS, ip, (unsigned long)cache, gfp, 0, object))
-		return;
-	slab_alloc_slow(&(const struct mn_slab_call) {
-		.ip = ip, .cache = cache, .gfp = gfp, .named = node, .context = mn_context(),
+	alloc_in_buffer((struct mn_slab_call) {
+		.ip = ip, .cache = cache, .gfp = gfp, .named = node,
 	}, object);
 }
 
 static notrace void probe_cache_alloc(void *data, unsigned long ip, const void *object,
 				      struct kmem_cache *cache, gfp_t gfp, int node)
 {
-	if (likely(object) &&
-	    unlikely(!try_alloc_fast(MN_FAST_ALLOCS, ip, (unsigned long)cache, gfp, 0, object)))
+	if (unlikely(!object))
+		return;
+	if (mn_ceiling_passes_over(SLAB, 1))
+		mn_slab_note_cache(cache);
+	else if (unlikely(!alloc_fast(ip, (unsigned long)cache, gfp, 0, object)))
 		cache_alloc_slow(ip, object, cache, gfp, node);
 }
 
-/* The lookup fails where the freer has to be recorded. */
-static __always_inline bool slab_free_fast(struct mn_cpubuf *buf, unsigned long address)
+/* The lookup fails where the freer has to be recorded, and for a cell that is locked. */
+static __always_inline bool free_fast(struct mn_cpubuf *buf, struct mn_cell *cell,
+				      union mn_object found)
 {
 	const u8 cause = mn_task_free_cause();
-	union mn_object found;
-	struct mn_cell *cell;
 	struct mn_slot *slot;
 
-	if (unlikely(!mn_objects_find_fast(&mn_slab_objects, address, &cell, &found) ||
-		     mn_object_weight(found) != 1))
-		return false;
 	if (unlikely(!mn_main_slot_find(buf, MN_SLOTS_FREE,
 					mn_short_free_key(found.record, buf->ownerless.word, cause),
 					2, &slot) ||
 		     !mn_cell_mark_freed(cell, found)))
 		return false;
 
-	local_inc(&slot->fast_count);
+	local_add(mn_object_weight(found), &slot->fast_count);
 	if (found.slack)
-		local_add(found.slack, &slot->fast_slack);
+		local_add(mn_object_weight(found) * found.slack, &slot->fast_slack);
 	return true;
 }
 
-static noinline void slab_free_slow(unsigned long ip, const void *object)
+/* Whether @object is live in its table. If not, its free is counted, with no buffer. */
+static __always_inline bool is_tracked(const void *object)
+{
+	union mn_object found;
+	struct mn_cell *cell = mn_objects_find(mn_slab_table_of(object), (unsigned long)object,
+					       &found);
+
+	if (!found.rank)
+		mn_slab_freed_unknown(object, cell, found);
+	return found.rank;
+}
+
+static noinline void free_slow(unsigned long ip, const void *object)
 {
 	const enum memnode_context context = mn_context();
+	struct mn_cpubuf *buf;
 	unsigned long flags;
-	struct mn_cpubuf *buf = mn_cpubuf_enter(&flags, SLAB, 1);
 
+	buf = mn_cpubuf_enter(&flags, SLAB, 1);
 	if (unlikely(!buf))
 		return;
 	mn_ownerless_actor(buf, context);
@@ -180,31 +230,59 @@ static noinline void slab_free_slow(unsigned long ip, const void *object)
 	mn_cpubuf_exit(buf, flags);
 }
 
-static __always_inline void free_object(unsigned long ip, const void *object)
+static noinline void free_if_tracked(unsigned long ip, const void *object)
+{
+	if (is_tracked(object))
+		free_slow(ip, object);
+}
+
+/* For an object that was @found in its @home. */
+static __always_inline void free_from_home(unsigned long ip, const void *object,
+					   struct mn_cell *home, union mn_object found)
 {
 	struct mn_cpubuf *buf;
 
 	if (likely(in_task())) {
 		buf = mn_fast_enter(MN_FAST_FREES);
-		if (likely(buf && slab_free_fast(buf, (unsigned long)object))) {
+		if (likely(buf && free_fast(buf, home, found))) {
 			mn_fast_exit();
 			return;
 		}
 		mn_fast_exit();
 	}
-	slab_free_slow(ip, object);
+	free_slow(ip, object);
+}
+
+/* @may_be_large: it may be a large kmalloc, which is at the start of a page. */
+static __always_inline void free_object(unsigned long ip, const void *object, bool may_be_large)
+{
+	const unsigned long address = (unsigned long)object;
+	union mn_object found;
+	struct mn_cell *home;
+
+	if (!mn_may_be_object(object))
+		return;
+	home = mn_objects_cell(mn_slab_table_of(object), address, 0);
+	found = mn_cell_read(home);
+	if (found.rank && mn_cell_has(home, address))
+		free_from_home(ip, object, home, found);
+	else if (unlikely((found.word && mn_cell_has(home, address)) ||
+			  mn_cell_has_displaced(home) ||
+			  (may_be_large && PAGE_ALIGNED(object))))
+		free_if_tracked(ip, object);
+	else
+		mn_miss(SLAB, MN_UNKNOWN_FREE, 1);
 }
 
 static notrace void probe_kfree(void *data, unsigned long ip, const void *object)
 {
-	if (!ZERO_OR_NULL_PTR(object))
-		free_object(ip, object);
+	free_object(ip, object, true);
 }
 
 static notrace void probe_cache_free(void *data, unsigned long ip, const void *object,
 				     const struct kmem_cache *cache)
 {
-	free_object(ip, object);
+	free_object(ip, object, false);
 }
 
 static notrace void probe_switch(void *data, bool preempt, struct task_struct *prev,
@@ -241,15 +319,17 @@ static bool bulk_alloc_called(struct pt_regs *regs, void *data)
 	struct mn_cpubuf *buf;
 	unsigned long flags;
 
+	bulk->nr = mn_kprobe_argument(regs, 2);
+	if (bulk->nr <= INT_MAX && mn_ceiling_passes_over(SLAB, bulk->nr))
+		return false;
+
 	*call = (struct mn_slab_call) {
 		.ip = mn_kprobe_caller(regs),
 		.cache = (void *)mn_kprobe_argument(regs, 0),
 		.gfp = (__force gfp_t)mn_kprobe_argument(regs, 1),
 		.named = NUMA_NO_NODE,
 		.context = mn_kprobe_context(),
-		.has_stack = true,
 	};
-	bulk->nr = mn_kprobe_argument(regs, 2);
 	bulk->objects = (void *)mn_kprobe_argument(regs, 3);
 
 	buf = mn_cpubuf_enter(&flags, SLAB, bulk->nr);
@@ -270,11 +350,18 @@ static void bulk_alloc_returned(unsigned long result, void *data)
 	size_t i;
 
 	for (i = 0; mn_slab_bulk_succeeded(result) && i < bulk->nr; i++) {
-		struct mn_cpubuf *buf = mn_cpubuf_enter(&flags, SLAB, 1);
+		struct mn_cpubuf *buf;
+		u16 ceiling;
 
+		buf = mn_ceiling_passes_over(SLAB, 1) ? NULL : mn_cpubuf_enter(&flags, SLAB, 1);
 		if (!buf)
 			continue;
-		mn_slab_allocated(buf, &bulk->call, bulk->objects[i]);
+		ceiling = buf->config.ceilings[SLAB];
+		if (!ceiling || mn_ceiling_admits(SLAB)) {
+			mn_slab_allocated(buf, &bulk->call, bulk->objects[i]);
+			if (ceiling)
+				mn_ceiling_charge(SLAB, ceiling, buf->config.epoch);
+		}
 		mn_cpubuf_exit(buf, flags);
 	}
 }
@@ -291,7 +378,9 @@ static void free_bulk_object(struct mn_free_call call, const void *object)
 	struct mn_cpubuf *buf;
 	unsigned long flags;
 
-	buf = ZERO_OR_NULL_PTR(object) ? NULL : mn_cpubuf_enter(&flags, SLAB, 1);
+	if (!mn_may_be_object(object) || !is_tracked(object))
+		return;
+	buf = mn_cpubuf_enter(&flags, SLAB, 1);
 	if (!buf)
 		return;
 	if (mn_code_role(buf, call.ip) & MN_ROLE_SKB_POOL)
@@ -358,7 +447,7 @@ static __maybe_unused struct mn_kprobe rcu_sheaf_kprobe = {
 static void slab_tracker_stop(void)
 {
 	mn_cpubufs_flush();
-	mn_slab_objects_free();
+	mn_slab_tables_free();
 }
 
 static const struct mn_path paths[] = {
@@ -385,9 +474,9 @@ static const struct mn_path paths[] = {
 };
 
 const struct mn_tracker mn_slab_tracker = {
-	.start = mn_slab_objects_alloc,
+	.start = mn_slab_tables_alloc,
 	.stop = slab_tracker_stop,
-	.forward = mn_slab_objects_forward,
+	.forward = mn_slab_tables_forward,
 	.tracepoints = tracepoints,
 	.nr_tracepoints = ARRAY_SIZE(tracepoints),
 	.paths = paths,

@@ -1,128 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The slab tracker and its object table. Its events are many and cheap, so a slot is found
- * by the tracepoint's arguments, and names are looked up only for a new slot.
+ * The slab tracker. Its events are many and cheap, so a slot is found by the tracepoint's
+ * arguments, and names are looked up only for a new slot.
  */
 
 #include <linux/mm.h>
-#include <linux/sched/signal.h>
-#include <linux/sizes.h>
 
 #include "alloc/slab/slab.h"
 #include "alloc/tracker.h"
 #include "compat.h"
 #include "core/stack/stack.h"
-#include "lib/budget.h"
-#include "lib/params.h"
-
-#define LEAST_DEFAULT_MB 16
-
-/* That makes a segment page-aligned, as its buckets need. */
-static_assert(MN_SEGMENT_CELLS * sizeof(struct mn_cell) == SZ_1M);
-
-struct mn_objects mn_slab_objects __read_mostly;
-
-static u32 nr_segments(void)
-{
-	return mn_slab_objects.nr_cells / MN_SEGMENT_CELLS;
-}
-
-static u32 wanted_mb(void)
-{
-	const u64 ram_mb = totalram_pages() >> (20 - PAGE_SHIFT);
-
-	return READ_ONCE(mn_params.object_mb) ?:
-	       clamp_t(u64, ram_mb / 1000, LEAST_DEFAULT_MB, MN_MAX_OBJECT_MB);
-}
-
-/* Any CPU may need any segment, so they are interleaved over the nodes. */
-static int allocate_segments(void)
-{
-	int node = NUMA_NO_NODE;
-	u32 i;
-
-	for (i = 0; i < nr_segments(); i++) {
-		if (signal_pending(current))
-			return -EINTR;
-		node = next_node_in(node, node_states[N_CPU]);
-		mn_slab_objects.segments[i] = mn_zalloc(MN_BUDGET_OBJECTS, SZ_1M, node);
-		if (!mn_slab_objects.segments[i])
-			return -ENOMEM;
-		cond_resched();
-	}
-	return 0;
-}
-
-/* No probe may be running. */
-void mn_slab_objects_free(void)
-{
-	u32 i;
-
-	for (i = 0; i < nr_segments(); i++) {
-		mn_free(MN_BUDGET_OBJECTS, mn_slab_objects.segments[i], SZ_1M);
-		cond_resched();
-	}
-	mn_free(MN_BUDGET_OTHER, mn_slab_objects.segments, nr_segments() * sizeof(void *));
-	mn_slab_objects = (struct mn_objects) {};
-}
-
-int mn_slab_objects_alloc(void)
-{
-	const u32 mb = wanted_mb();
-	int err;
-
-	if (!mn_budget_affords((u64)mb * SZ_1M))
-		return -ENOMEM;
-	mn_slab_objects.segments = mn_zalloc(MN_BUDGET_OTHER, mb * sizeof(void *), NUMA_NO_NODE);
-	if (!mn_slab_objects.segments)
-		return -ENOMEM;
-	mn_slab_objects.reweigh = mn_count_reweighed;
-	mn_slab_objects.nr_cells = (u64)mb * MN_SEGMENT_CELLS;
-
-	err = allocate_segments();
-	if (err)
-		mn_slab_objects_free();
-	return err;
-}
-
-/* A locked cell may get its old content back, so wait: its CPU has interrupts off. */
-static void forward_cell(struct mn_cell *cell)
-{
-	for (;; cpu_relax()) {
-		const union mn_object old = mn_cell_read(cell);
-		union mn_object new = old;
-
-		if (old.rank == MN_RANK_BUSY)
-			continue;
-		if (old.rank)
-			new.record = mn_record_resolve(old.record);
-		if (new.word == old.word || mn_cell_swap(cell, old, new))
-			return;
-	}
-}
-
-bool mn_slab_objects_forward(void)
-{
-	u32 segment, i;
-
-	for (segment = 0; segment < nr_segments(); segment++) {
-		if (signal_pending(current))
-			return false;
-		for (i = 0; i < MN_SEGMENT_CELLS; i++)
-			forward_cell(&mn_slab_objects.segments[segment][i]);
-		cond_resched();
-	}
-	return true;
-}
 
 #define SLAB MEMNODE_TRACKER_SLAB
 
-/* With these keys, a call's arguments do not determine its origin. */
-#define DEEP_KEYS (MEMNODE_KEY_STACK | MEMNODE_KEY_USER_SITE)
-
 u64 mn_cache_generation __read_mostly;
-
-#define CACHE_GENERATION_STEP BIT_ULL(52)
 
 /* The part of a slot's key that is neither the call nor the actor. */
 struct traits {
@@ -137,35 +28,60 @@ static u32 word_of(const struct mn_cpubuf *buf, struct traits traits)
 	return traits.flags | traits.reason << 8 | (traits.home ^ buf->node) << 16;
 }
 
-/* The site of a call that returns to @ip; its whole stack if that is wanted or needed. */
-u32 mn_slab_stack(struct mn_cpubuf *buf, unsigned long ip, enum memnode_context context)
+/* The site of a call that returns to @ip, or its whole stack if that is wanted. */
+static u32 stack_at(struct mn_cpubuf *buf, const unsigned long *base, unsigned long ip,
+		    union mn_actor actor)
 {
-	const u32 quota = mn_quota(buf, mn_actor(buf, context).holds);
-	const u32 keys = buf->config.keys[SLAB];
+	const unsigned int part = mn_stack_part_for(buf->config.keys[SLAB], MEMNODE_KEY_SITE,
+						    MEMNODE_KEY_STACK);
+	const u32 quota = mn_quota(buf, actor.holds);
 
-	if (!(keys & (MEMNODE_KEY_SITE | MEMNODE_KEY_STACK)))
+	if (!part)
 		return 0;
-	if (!(keys & MEMNODE_KEY_STACK) && !mn_code_is_allocator(buf, ip))
+	if (part == MN_STACK_SITE && !mn_code_is_allocator(buf, ip))
 		return mn_stack_of_site(buf, ip, quota);
-	return mn_stack_capture(buf, ip, context, MN_STACK_FRAMES, quota).ref;
+	return mn_stack_capture_at(buf, base, ip, actor.context, part, quota).ref;
+}
+
+noinline u32 mn_slab_stack(struct mn_cpubuf *buf, unsigned long ip, enum memnode_context context)
+{
+	const unsigned long *base = __builtin_frame_address(0);
+	const u32 stack = stack_at(buf, base, ip, mn_actor(buf, context));
+
+	/* A tail call would take this frame away from under @base. */
+	barrier_data(base);
+	return stack;
 }
 
 static struct traits traits_of(const struct mn_cpubuf *buf, const struct mn_slab_call *call,
 			       const void *object, union mn_object old)
 {
-	const struct mn_placement placement = {
-		.local = buf->node,
-		.home = page_to_nid(virt_to_page(object)),
-		.gfp = call->gfp,
-		.in_task = call->context == MEMNODE_CONTEXT_TASK,
-	};
-	struct traits traits = { placement.home, 0, call->flags };
+	const u16 home = mn_slab_home_of(object);
+	struct traits traits = { home, 0, call->flags };
 
 	if (old.record && mn_ref_node(old.record) != buf->node)
 		traits.flags |= MEMNODE_ORIGIN_F_FOREIGN_PREDECESSOR;
-	if (placement.home != placement.local && (buf->config.keys[SLAB] & MEMNODE_KEY_REASON))
-		traits.reason = mn_slab_reason(&placement, call->named);
+	if (unlikely(home != buf->node) && (buf->config.keys[SLAB] & MEMNODE_KEY_REASON))
+		traits.reason = mn_slab_reason(&(const struct mn_placement) {
+			.local = buf->node,
+			.home = home,
+			.gfp = call->gfp,
+			.in_task = call->context == MEMNODE_CONTEXT_TASK,
+		}, call->named);
 	return traits;
+}
+
+/* Each new task needs the same few caches, and their names are slow to read. */
+static u32 cache_ref(struct mn_cpubuf *buf, const struct kmem_cache *cache, u32 quota)
+{
+	const u64 key = (unsigned long)cache + READ_ONCE(mn_cache_generation);
+	struct mn_known_cache *known = &buf->caches[hash_64(key, MN_CACHE_BITS)];
+
+	if (known->key != key || known->ref == MN_REF_FULL)
+		*known = (struct mn_known_cache) {
+			key, mn_slab_cache_intern(buf->store, cache, quota)
+		};
+	return known->ref;
 }
 
 /* All of an origin but its stack and user site. */
@@ -177,8 +93,8 @@ static struct mn_origin_key origin_of(struct mn_cpubuf *buf, const struct mn_sla
 
 	return (struct mn_origin_key) {
 		.owner = keys & mn_owner_keys() ? actor.owner : 0,
-		.cache = mn_slab_cache_intern(buf->store, call->cache ?: mn_slab_cache_of(object),
-					      mn_quota(buf, actor.holds)),
+		.cache = cache_ref(buf, call->cache ?: mn_slab_cache_of(object),
+				   mn_quota(buf, actor.holds)),
 		.gfp = keys & MEMNODE_KEY_GFP ? call->gfp : 0,
 		.size = call->cache ? kmem_cache_size(call->cache) : call->size,
 		.holds = actor.holds & buf->config.holds[SLAB],
@@ -201,36 +117,37 @@ static bool fills_skb_pool(struct mn_cpubuf *buf, const struct mn_slab_call *cal
 		       "skbuff_head_cache");
 }
 
+/* Whether the call's arguments determine its origin. */
 static bool site_is_enough(struct mn_cpubuf *buf, const struct mn_slab_call *call)
 {
 	const u32 keys = buf->config.keys[SLAB];
 
-	return !call->has_stack && !(keys & DEEP_KEYS) &&
+	return call->base && !(keys & MN_DEEP_KEYS) &&
 	       !((keys & MEMNODE_KEY_SITE) && mn_code_is_allocator(buf, call->ip));
 }
 
 /* The slot is keyed by the call's return address or, if that is not enough, by its stack. */
-static struct mn_slot *slab_slot_for_alloc(struct mn_cpubuf *buf, const struct mn_slab_call *call,
-					   struct traits traits, const void *object)
+static struct mn_slot *slot_for_alloc(struct mn_cpubuf *buf, const struct mn_slab_call *call,
+				      struct traits traits, const void *object)
 {
-	const union mn_actor actor = buf->actors[call->context];
+	const union mn_actor actor = mn_actor(buf, call->context);
 	struct mn_key key = mn_slab_key(call->ip, (unsigned long)call->cache ?: call->size, actor,
 					call->gfp, word_of(buf, traits));
+	const bool by_site = site_is_enough(buf, call);
 	struct mn_origin_key origin;
 	u32 stack, user_site = 0;
 	struct mn_slot *slot;
 
-	slot = call->has_stack ? NULL : mn_slot_find(buf, MN_SLOTS_SLAB_ALLOC, key, 4);
+	slot = by_site ? mn_slot_find(buf, MN_SLOTS_SLAB_ALLOC, key, 4) : NULL;
 	if (slot)
 		return slot;
-	stack = call->has_stack ? mn_stack_if_valid(call->stack, call->frames_generation) :
-				  mn_slab_stack(buf, call->ip, call->context);
-	if (!site_is_enough(buf, call)) {
+	stack = call->base ? stack_at(buf, call->base, call->ip, actor) :
+			     mn_stack_if_valid(call->stack, call->frames_generation);
+	if (!by_site) {
 		if ((buf->config.keys[SLAB] & MEMNODE_KEY_USER_SITE) &&
 		    call->context == MEMNODE_CONTEXT_TASK)
 			user_site = mn_user_site_intern(buf, mn_quota(buf, actor.holds));
-		key.words[0] = (u64)user_site << 32 | stack;
-		key.words[2] |= ((union mn_actor) { .spare = 1 }).word;
+		key = mn_slab_deep_key(key, stack, user_site, mn_code_role(buf, call->ip));
 		slot = mn_slot_find(buf, MN_SLOTS_SLAB_ALLOC, key, 4);
 		if (slot)
 			return slot;
@@ -248,36 +165,30 @@ static struct mn_slot *slab_slot_for_alloc(struct mn_cpubuf *buf, const struct m
 	return slot;
 }
 
-static void store_object(struct mn_cpubuf *buf, struct mn_cell *cell, union mn_object old,
-			 unsigned long address, union mn_object new)
+static void store_object(struct mn_cpubuf *buf, const struct mn_objects *table,
+			 unsigned long address, union mn_object old, union mn_object new)
 {
 	/* An object that is still live here was freed by a way that no probe sees. */
-	if (old.rank) {
-		old = mn_objects_remove(&mn_slab_objects, address);
-		if (old.rank)
-			mn_count_overwritten(old.record, mn_object_weight(old),
-					     mn_object_weight(old) * old.slack);
-		cell = mn_objects_find(&mn_slab_objects, address, &old);
-	}
-	if (!new.record)
-		return;
-
-	if (cell && mn_cell_lock(cell, old)) {
-		mn_cell_fill(cell, address, new);
-	} else if (!mn_objects_insert(&mn_slab_objects, address, new, &buf->merger)) {
-		mn_count_reweighed(&buf->merger, new, -1);
-		mn_miss(SLAB, MN_NO_ROW, 1);
+	if (old.rank)
+		old = mn_objects_remove(table, address);
+	if (old.rank)
+		mn_count_overwritten(old.record, mn_object_weight(old),
+				     mn_object_weight(old) * old.slack);
+	if (new.record && !mn_objects_insert(table, address, new, &buf->merger)) {
+		mn_count_reweighed(&buf->merger, new, -mn_object_weight(new));
+		mn_miss(SLAB, MN_NO_ROW, mn_object_weight(new));
 	}
 }
 
+/* For an object that the ceiling, if there is one, has admitted. */
 void mn_slab_allocated(struct mn_cpubuf *buf, const struct mn_slab_call *call, const void *object)
 {
+	const unsigned int weight = mn_ceiling_weight(SLAB);
+	const struct mn_objects *table = mn_slab_table_of(object);
 	struct mn_slot *slot;
 	union mn_object old;
-	struct mn_cell *cell;
 
-	mn_actor(buf, call->context);
-	cell = mn_objects_find(&mn_slab_objects, (unsigned long)object, &old);
+	mn_objects_find(table, (unsigned long)object, &old);
 	/*
 	 * The probes run before a hold's first window, and no hold reports what they see
 	 * then. In a full table, merges with such objects would move weight into or out of
@@ -285,33 +196,44 @@ void mn_slab_allocated(struct mn_cpubuf *buf, const struct mn_slab_call *call, c
 	 */
 	if (unlikely(!buf->config.holds[SLAB]) && !old.word)
 		return;
-	slot = slab_slot_for_alloc(buf, call, traits_of(buf, call, object, old), object);
-	slot->count++;
-	slot->slack += call->slack;
-	store_object(buf, cell, old, (unsigned long)object, mn_slab_object(slot, call->slack));
+	slot = slot_for_alloc(buf, call, traits_of(buf, call, object, old), object);
+	slot->count += weight;
+	slot->slack += weight * call->slack;
+	store_object(buf, table, (unsigned long)object, old,
+		     mn_slab_object(slot, call->slack, weight));
 
-	/*
-	 * This also invalidates the slot just used, so the next new cache takes the slow
-	 * path too.
-	 */
-	if (call->cache && call->cache == mn_meta_cache)
-		WRITE_ONCE(mn_cache_generation, mn_cache_generation + CACHE_GENERATION_STEP);
+	/* That also invalidates the slot just used, so the next new cache comes here too. */
+	mn_slab_note_cache(call->cache);
 }
 
 /* A large kmalloc counts as pages. A bad pointer is the kernel's to report. */
-static noinline void freed_unknown(const void *object, union mn_object found)
+static bool is_slab_object(const void *object)
 {
-	if (virt_addr_valid(object) && folio_test_slab(virt_to_folio(object)))
-		mn_miss(SLAB, found.record ? MN_UNSEEN_ALLOC : MN_UNKNOWN_FREE, 1);
+	return !PAGE_ALIGNED(object) ||
+	       (virt_addr_valid(object) && folio_test_slab(virt_to_folio(object)));
 }
 
+/* Count the free of an object that is not live. @cell has the @last one there, if any. */
+void mn_slab_freed_unknown(const void *object, struct mn_cell *cell, union mn_object last)
+{
+	const bool passed_over = mn_ceiling_was_reached(SLAB, 0);
+
+	/* This one came after it, so it is no predecessor of the next. */
+	if (last.record && passed_over)
+		mn_cell_swap(cell, last, (union mn_object) { .word = 0 });
+	if (is_slab_object(object))
+		mn_miss(SLAB, last.record && !passed_over ? MN_UNSEEN_ALLOC : MN_UNKNOWN_FREE, 1);
+}
+
+/* For an object that was live in its table just now. A merge may have dropped it since. */
 void mn_slab_freed(struct mn_cpubuf *buf, struct mn_free_call call, const void *object)
 {
-	const union mn_object found = mn_objects_remove(&mn_slab_objects, (unsigned long)object);
+	const union mn_object found = mn_objects_remove(mn_slab_table_of(object),
+							(unsigned long)object);
 	struct mn_slot *slot;
 
-	if (!found.rank) {
-		freed_unknown(object, found);
+	if (unlikely(!found.rank)) {
+		mn_miss(SLAB, MN_UNKNOWN_FREE, 1);
 		return;
 	}
 	slot = mn_slot_for_free(buf, call, found.record);

@@ -2,6 +2,7 @@
 /* Captures the current stack for a probe, from the stack cache or by unwinding, and interns it. */
 
 #include <linux/kallsyms.h>
+#include <linux/module.h>
 
 #include "core/stack/stack.h"
 #include "lib/kprobe.h"
@@ -9,21 +10,24 @@
 u32 mn_frames_generation __read_mostly;
 
 /*
- * The enum mn_role of the function that @ip returns to. kallsyms takes no lock,
- * and searches the core kernel by bisection. It would search a module from end
- * to end, but no code in a module has a role.
+ * The rest of mn_code_role(). kallsyms takes no lock, and searches the core kernel by
+ * bisection. It would search a module from end to end, but no code in a module has a role.
  */
-u8 mn_code_role(struct mn_cpubuf *buf, unsigned long ip)
+u8 mn_code_role_slow(struct mn_cpubuf *buf, unsigned long ip)
 {
-	struct mn_code_role *known = &buf->roles[hash_64(ip, MN_ROLE_BITS)];
+	u64 *pair = buf->roles[hash_64(ip, MN_ROLE_BITS)];
+	u64 known = READ_ONCE(pair[1]);
 
-	if (known->ip != ip) {
-		if (mn_is_module_address(ip))
-			return 0;
+	if (mn_is_module_address(ip))
+		return 0;
+	if ((known ^ (u64)ip << 8) > U8_MAX) {
 		sprint_symbol_no_offset(buf->symbol, ip - 1);
-		*known = (struct mn_code_role) { ip, mn_role_of(buf->symbol) };
+		known = (u64)ip << 8 | mn_role_of(buf->symbol);
 	}
-	return known->role;
+	/* An NMI may use the pair meanwhile, but each word stands by itself. */
+	WRITE_ONCE(pair[1], READ_ONCE(pair[0]));
+	WRITE_ONCE(pair[0], known);
+	return known;
 }
 
 static u32 intern_frame(struct mn_cpubuf *buf, unsigned long ip, u32 caller, u32 quota)
@@ -103,17 +107,34 @@ static unsigned int unwind_to(struct mn_trace *trace, const unsigned long *base,
 	return first == trace->depth ? 0 : first;
 }
 
-static noinline union mn_stack unwind_and_cache(struct mn_cpubuf *buf, const unsigned long *base,
-						unsigned long first_ip,
-						enum memnode_context context, unsigned int parts,
-						u32 quota)
+/* Cut the trace off behind its site, and return the site's index. With no site, all is kept. */
+static unsigned int cut_at_site(struct mn_cpubuf *buf, unsigned int first)
 {
-	const bool in_interrupt = context != MEMNODE_CONTEXT_TASK;
-	const unsigned int first = unwind_to(&buf->trace, base, first_ip, in_interrupt);
+	struct mn_trace *trace = &buf->trace;
+	unsigned int i;
+
+	for (i = first; i < trace->depth; i++) {
+		if (within_module(trace->ips[i], THIS_MODULE) ||
+		    mn_code_is_allocator(buf, trace->ips[i]))
+			continue;
+		mn_trace_cut(trace, i + 1);
+		return i;
+	}
+	return first;
+}
+
+/* The rest of mn_stack_capture_at(), for a stack that @tree of the cache lacks. */
+union mn_stack mn_stack_unwind(struct mn_cpubuf *buf, const unsigned long *base,
+			       unsigned long first_ip, unsigned int tree, unsigned int parts,
+			       u32 quota)
+{
+	const unsigned int first = unwind_to(&buf->trace, base, first_ip,
+					     tree & MN_TREE_IN_INTERRUPT);
+	const unsigned int first_kept = tree & MN_TREE_WHOLE ? first : cut_at_site(buf, first);
 	union mn_stack stack = { .parts = parts };
 
-	if (parts & MN_STACK_FRAMES)
-		stack.ref = intern_trace(buf, first, quota);
+	if (parts & (MN_STACK_SITE | MN_STACK_FRAMES))
+		stack.ref = intern_trace(buf, first_kept, quota);
 	if (parts & (MN_STACK_INNER_ROLES | MN_STACK_ALL_ROLES))
 		stack.roles = roles_of_trace(buf, first, parts & MN_STACK_ALL_ROLES);
 	/* Remember which quota was exhausted, so that only an event with another one retries. */
@@ -121,39 +142,11 @@ static noinline union mn_stack unwind_and_cache(struct mn_cpubuf *buf, const uns
 		stack.refused = quota;
 
 	if (buf->stack_cache)
-		mn_stack_cache_add(buf->stack_cache, &buf->trace, base, in_interrupt, stack.word);
+		mn_stack_cache_add(buf->stack_cache, &buf->trace, base, tree, stack.word);
 	return stack;
 }
 
-/**
- * mn_stack_capture_at() - the current stack
- * @buf: the current CPU's
- * @base: the frame address of a function on it, from which the stack cache works
- * @first_ip: the return address at which the stack is to start
- * @context: the current one
- * @parts: enum mn_stack_part that the caller needs; it may get more
- * @quota: for frames that are new
- *
- * Return: the stack. Its ref is MN_REF_FULL if the frames did not fit.
- */
-union mn_stack mn_stack_capture_at(struct mn_cpubuf *buf, const unsigned long *base,
-				   unsigned long first_ip, enum memnode_context context,
-				   unsigned int parts, u32 quota)
-{
-	union mn_stack stack;
-
-	if (likely(buf->stack_cache &&
-		   mn_stack_cache_find(buf->stack_cache, base, context != MEMNODE_CONTEXT_TASK,
-				       &stack.word))) {
-		if (likely(!(parts & ~stack.parts) &&
-			   (stack.ref != MN_REF_FULL || !(quota & ~stack.refused))))
-			return stack;
-		parts |= stack.parts;
-	}
-	return unwind_and_cache(buf, base, first_ip, context, parts, quota);
-}
-
-/* Likewise, from this function's own frame. */
+/* mn_stack_capture_at(), from this function's own frame. */
 noinline union mn_stack mn_stack_capture(struct mn_cpubuf *buf, unsigned long first_ip,
 					 enum memnode_context context, unsigned int parts,
 					 u32 quota)

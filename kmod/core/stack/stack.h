@@ -32,9 +32,10 @@ enum mn_activity {
 #define MN_ACTIVITY_MASK 0xf0
 
 enum mn_stack_part {
-	MN_STACK_FRAMES		= 1 << 0,	/* .ref */
-	MN_STACK_INNER_ROLES	= 1 << 1,	/* .roles, of the frames up to the site */
-	MN_STACK_ALL_ROLES	= 1 << 2,	/* .roles, of all frames */
+	MN_STACK_SITE		= 1 << 0,	/* .ref, of the site alone */
+	MN_STACK_FRAMES		= 1 << 1,	/* .ref, of all frames */
+	MN_STACK_INNER_ROLES	= 1 << 2,	/* .roles, of the frames up to the site */
+	MN_STACK_ALL_ROLES	= 1 << 3,	/* .roles, of all frames */
 };
 
 /**
@@ -57,12 +58,60 @@ union mn_stack {
 
 union mn_stack mn_stack_capture(struct mn_cpubuf *buf, unsigned long first_ip,
 				enum memnode_context context, unsigned int parts, u32 quota);
-union mn_stack mn_stack_capture_at(struct mn_cpubuf *buf, const unsigned long *base,
-				   unsigned long first_ip, enum memnode_context context,
-				   unsigned int parts, u32 quota);
+union mn_stack mn_stack_unwind(struct mn_cpubuf *buf, const unsigned long *base,
+			       unsigned long first_ip, unsigned int tree, unsigned int parts,
+			       u32 quota);
 u32 mn_stack_of_site(struct mn_cpubuf *buf, unsigned long ip, u32 quota);
-u8 mn_code_role(struct mn_cpubuf *buf, unsigned long ip);
+u8 mn_code_role_slow(struct mn_cpubuf *buf, unsigned long ip);
 u8 mn_role_of(const char *symbol);
+
+/**
+ * mn_stack_capture_at() - the current stack
+ * @buf: the current CPU's
+ * @base: the frame address of a function on it, from which the stack cache works
+ * @first_ip: the return address at which the stack is to start
+ * @context: the current one
+ * @parts: enum mn_stack_part that the caller needs; it may get more
+ * @quota: for frames that are new
+ *
+ * Return: the stack. Its ref is MN_REF_FULL if the frames did not fit.
+ */
+static __always_inline union mn_stack mn_stack_capture_at(struct mn_cpubuf *buf,
+							  const unsigned long *base,
+							  unsigned long first_ip,
+							  enum memnode_context context,
+							  unsigned int parts, u32 quota)
+{
+	const unsigned int tree = (context != MEMNODE_CONTEXT_TASK ? MN_TREE_IN_INTERRUPT : 0) |
+		(parts & (MN_STACK_FRAMES | MN_STACK_ALL_ROLES) ? MN_TREE_WHOLE : 0);
+	union mn_stack stack;
+
+	if (likely(buf->stack_cache &&
+		   mn_stack_cache_find(buf->stack_cache, base, tree, &stack.word))) {
+		if (likely(!(parts & ~stack.parts) &&
+			   (stack.ref != MN_REF_FULL || !(quota & ~stack.refused))))
+			return stack;
+		parts |= stack.parts;
+	}
+	return mn_stack_unwind(buf, base, first_ip, tree, parts, quota);
+}
+
+/* The part that has the frames for @keys, of which @site and @stack ask for some. */
+static inline unsigned int mn_stack_part_for(u32 keys, enum memnode_key site,
+					     enum memnode_key stack)
+{
+	if (keys & stack)
+		return MN_STACK_FRAMES;
+	return keys & site ? MN_STACK_SITE : 0;
+}
+
+/* The enum mn_role and mn_activity of the function that @ip returns to. */
+static __always_inline u8 mn_code_role(struct mn_cpubuf *buf, unsigned long ip)
+{
+	const u64 role = READ_ONCE(buf->roles[hash_64(ip, MN_ROLE_BITS)][0]) ^ (u64)ip << 8;
+
+	return likely(role <= U8_MAX) ? role : mn_code_role_slow(buf, ip);
+}
 
 static inline bool mn_code_is_allocator(struct mn_cpubuf *buf, unsigned long ip)
 {

@@ -13,7 +13,6 @@
 #include <linux/string.h>
 #include <linux/xarray.h>
 
-#include "core/holds.h"
 #include "core/stack/stack.h"
 #include "lib/budget.h"
 
@@ -323,7 +322,7 @@ static int module_changed(struct notifier_block *block, unsigned long state, voi
 	mutex_lock(&mn_lock);
 	if (state == MODULE_STATE_COMING)
 		WRITE_ONCE(mn_code_generation, mn_code_generation + 1);
-	if (mn_holds_count()) {
+	if (mn_store_from(0)) {
 		mn_cpubufs_flush();
 		unload_frames(module, state);
 		mn_cpubufs_forget_stacks();

@@ -200,7 +200,7 @@ static bool add_checks(struct mn_trace *trace, const unsigned long *base, unsign
 
 	for (i = 0; i < nr; i++) {
 		enum mn_check_kind kind = i < entry ? MN_CHECK_WORD : MN_CHECK_TOP;
-		const struct mn_unwound *frame = &trace->frames[i];
+		struct mn_unwound *frame = &trace->frames[i];
 
 		if (trace->nr_checks + 4 + MOST_PUSHES > MN_MAX_CHECKS)
 			return false;
@@ -210,6 +210,7 @@ static bool add_checks(struct mn_trace *trace, const unsigned long *base, unsign
 			break;
 
 		add_check(trace, base, kind, frame->ret);
+		frame->nr_checks = trace->nr_checks;
 		if (frame->regs)
 			add_check(trace, base, MN_CHECK_LINK, &frame->regs->sp);
 		if (i + 1 < entry && may_vary(frame)) {
@@ -254,8 +255,6 @@ void mn_unwind(struct mn_trace *trace, const unsigned long *base, unsigned int e
 
 #endif
 
-#define NR_ROOTS 2
-
 static_assert(THREAD_SIZE / sizeof(long) <= BIT(MN_STEP_KIND_SHIFT));
 
 static struct mn_step *append_step(struct mn_stack_cache *cache, enum mn_check_kind kind,
@@ -278,7 +277,7 @@ void mn_stack_cache_reset(struct mn_stack_cache *cache)
 	memset(cache->branches, 0, sizeof(cache->branches));
 	cache->nr_branches = 0;
 	cache->nr_steps = 0;
-	while (cache->nr_steps < NR_ROOTS)
+	while (cache->nr_steps < MN_NR_TREES)
 		append_step(cache, MN_CHECK_WORD, 1, 0);
 }
 
@@ -309,10 +308,10 @@ static u16 add_run(struct mn_stack_cache *cache, const struct mn_step *fork, uns
  * harm, as all of this stack's own come on the path or behind it.
  */
 void mn_stack_cache_add(struct mn_stack_cache *cache, const struct mn_trace *trace,
-			const unsigned long *base, bool in_interrupt, unsigned long value)
+			const unsigned long *base, unsigned int tree, unsigned long value)
 {
 	const struct mn_check *check = trace->checks, *end = check + trace->nr_checks;
-	struct mn_step *step = &cache->steps[in_interrupt];
+	struct mn_step *step = &cache->steps[tree];
 	const unsigned long room = trace->end - base;
 
 	if (!trace->nr_checks)

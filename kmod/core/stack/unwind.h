@@ -25,11 +25,12 @@ struct mn_check {
 	u16 kind;
 };
 
-/* Where one frame's return address and frame pointer were found. */
+/* Where one frame's return address and frame pointer were found, and how many checks prove it. */
 struct mn_unwound {
 	const unsigned long *ret;
 	const unsigned long *link;
 	const struct pt_regs *regs;
+	unsigned int nr_checks;
 };
 
 /**
@@ -56,6 +57,14 @@ struct mn_trace {
 
 void mn_unwind(struct mn_trace *trace, const unsigned long *base, unsigned int entries);
 
+/* Keep only the innermost @depth frames, and the checks that they need. */
+static inline void mn_trace_cut(struct mn_trace *trace, unsigned int depth)
+{
+	trace->depth = depth;
+	trace->truncated = false;
+	trace->nr_checks = min(trace->nr_checks, trace->frames[depth - 1].nr_checks);
+}
+
 /*
  * The cache of the stacks that one CPU has unwound. A lookup costs a few instructions a
  * frame. It is a radix tree of their checks: the steps of a run are adjacent, and where
@@ -65,6 +74,13 @@ void mn_unwind(struct mn_trace *trace, const unsigned long *base, unsigned int e
  * The caller keeps interrupts off and does not re-enter.
  */
 
+/* The cache has a tree for each combination of these. */
+enum mn_stack_tree {
+	MN_TREE_IN_INTERRUPT	= 1 << 0,
+	MN_TREE_WHOLE		= 1 << 1,	/* its stacks do not end at their site */
+};
+
+#define MN_NR_TREES			4
 #define MN_STACK_CACHE_STEPS		15000
 #define MN_STACK_CACHE_BRANCH_BITS	13
 
@@ -98,7 +114,7 @@ static __always_inline unsigned long mn_step_offset(const struct mn_step *step)
 }
 
 struct mn_stack_cache {
-	struct mn_step steps[MN_STACK_CACHE_STEPS];	/* the first two are the roots */
+	struct mn_step steps[MN_STACK_CACHE_STEPS];	/* the first are the roots */
 	u16 branches[1 << MN_STACK_CACHE_BRANCH_BITS];
 	const unsigned long *irq_begin, *irq_end;
 	unsigned int nr_steps, nr_branches;
@@ -106,7 +122,7 @@ struct mn_stack_cache {
 
 void mn_stack_cache_reset(struct mn_stack_cache *cache);
 void mn_stack_cache_add(struct mn_stack_cache *cache, const struct mn_trace *trace,
-			const unsigned long *base, bool in_interrupt, unsigned long value);
+			const unsigned long *base, unsigned int tree, unsigned long value);
 
 /* Words from @base to the end of its stack; 0 on a stack that is not known. */
 static __always_inline unsigned long mn_stack_words_left(const struct mn_stack_cache *cache,
@@ -170,11 +186,11 @@ static __always_inline struct mn_step *mn_step_follow(struct mn_stack_cache *cac
 
 /* Whether the cache has a *@value for the stack above @base. */
 static __always_inline bool mn_stack_cache_find(struct mn_stack_cache *cache,
-						const unsigned long *base, bool in_interrupt,
+						const unsigned long *base, unsigned int tree,
 						unsigned long *value)
 {
 	const unsigned long room = mn_stack_words_left(cache, base);
-	struct mn_step *step = &cache->steps[in_interrupt];
+	struct mn_step *step = &cache->steps[tree];
 	unsigned long word;
 
 	if (unlikely(room <= 1))

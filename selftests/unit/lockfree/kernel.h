@@ -17,6 +17,8 @@ typedef uint64_t u64;
 
 #define likely(condition) (condition)
 #define unlikely(condition) (condition)
+#define mul_u64_u64_shr(a, b, shift) \
+	(u64)((unsigned __int128)(a) * (b) >> (shift))
 #define fls(word) (32 - __builtin_clz(word))
 #define __ffs(word) __builtin_ctzl(word)
 
@@ -48,6 +50,11 @@ typedef struct {
 
 #define atomic_read(atomic) READ_ONCE((atomic)->counter)
 #define atomic64_read(atomic) READ_ONCE((atomic)->counter)
+#define atomic64_xor(bits, atomic)                              \
+	__atomic_fetch_xor(&(atomic)->counter, (int64_t)(bits), \
+			   __ATOMIC_RELAXED)
+#define atomic64_cmpxchg(atomic, old, new) \
+	(u64) cmpxchg(&(atomic)->counter, (int64_t)(old), (int64_t)(new))
 #define atomic_set(atomic, value) WRITE_ONCE((atomic)->counter, value)
 #define atomic_cmpxchg(atomic, old, new) cmpxchg(&(atomic)->counter, old, new)
 #define atomic_dec_return(atomic) \

@@ -7,8 +7,18 @@
 
 #define NR_RECORDS 8
 
-static struct mn_cell *segment;
-static struct mn_objects objects = { .segments = &segment };
+#define MOST_SEGMENTS 8
+
+static struct mn_cell *segments[MOST_SEGMENTS];
+static bool used[MOST_SEGMENTS];
+
+static bool is_notable(const struct mn_objects *table __attribute__((unused)),
+		       union mn_object freed)
+{
+	return freed.record % 2;
+}
+
+static struct mn_objects objects = { 0, segments, used, is_notable };
 
 /* By record, as the module's cohorts and rows would have them. */
 static int64_t live[NR_RECORDS], freed[NR_RECORDS], reweighings;
@@ -25,12 +35,11 @@ static void reweigh(struct mn_merger *merger __attribute__((unused)),
 	add(&reweighings, 1);
 }
 
-static void create(u32 nr_cells)
+static void create(u32 nr_segments)
 {
-	segment = aligned_alloc(4096, nr_cells * sizeof(*segment));
-	memset(segment, 0, nr_cells * sizeof(*segment));
-	objects.nr_cells = nr_cells;
-	objects.reweigh = reweigh;
+	for (u32 i = 0; i < nr_segments; i++)
+		segments[i] = calloc(1, MN_SEGMENT_BYTES);
+	objects.bytes = nr_segments * MN_SEGMENT_BYTES;
 }
 
 static void release(unsigned long address)
@@ -53,18 +62,19 @@ static void allocate(struct worker *worker, unsigned long address)
 {
 	const union mn_object new = { .record = worker->record,
 				      .rank = worker->rank | 1 };
+	struct mn_cell *home = mn_objects_cell(&objects, address, 0);
 	union mn_object old;
-	struct mn_cell *cell = mn_objects_find(&objects, address, &old);
 
 	/* A merge that was undone can bring back an object that was freed. */
-	if (old.rank) {
+	mn_objects_find(&objects, address, &old);
+	if (old.rank)
 		release(address);
-		cell = mn_objects_find(&objects, address, &old);
-	}
 	add(&live[new.record], 1);
-	if (cell && mn_cell_lock(cell, old))
-		mn_cell_fill(cell, address, new);
-	else if (!mn_objects_insert(&objects, address, new, &worker->merger))
+	old = mn_cell_read(home);
+	if (!old.rank && mn_objects_put_home(&objects, home, address, old, new))
+		return;
+	worker->merger.reweigh = reweigh;
+	if (!mn_objects_insert(&objects, address, new, &worker->merger))
 		abort();
 }
 
@@ -90,10 +100,12 @@ static int64_t weight_in_table(u32 record)
 {
 	int64_t weight = 0;
 
-	for (u32 i = 0; i < objects.nr_cells; i++) {
-		const union mn_object object = mn_cell_read(&segment[i]);
+	for (u32 i = 0; i < objects.bytes / sizeof(struct mn_cell); i++) {
+		const u32 segment = i / MN_SEGMENT_CELLS;
+		const union mn_object object =
+			mn_cell_read(&segments[segment][i % MN_SEGMENT_CELLS]);
 
-		if (object.record == record)
+		if (used[segment] && object.record == record)
 			weight += mn_object_weight(object);
 	}
 	return weight;
@@ -103,9 +115,11 @@ TEST(with_room_every_object_is_paired)
 {
 	struct worker workers[NR_THREADS];
 
-	create(MN_SEGMENT_CELLS);
+	create(MOST_SEGMENTS);
 	for (u32 i = 0; i < NR_THREADS; i++)
-		workers[i] = (struct worker){ i + 1, 2000, 30000, 0, { i } };
+		workers[i] = (struct worker){
+			i + 1, 2000, 30000, 0, { .random = i }
+		};
 	RUN_THREADS(work, workers);
 
 	EXPECT_EQ(0, reweighings);
@@ -115,17 +129,59 @@ TEST(with_room_every_object_is_paired)
 	}
 }
 
+TEST(neighbours_have_neighbouring_cells)
+{
+	const unsigned long page = 0x12345000;
+	const struct mn_cell *first;
+
+	create(MOST_SEGMENTS);
+	first = mn_objects_cell(&objects, page, 0);
+	for (unsigned long offset = 64; offset < 4096; offset += 64)
+		EXPECT_GT(MN_PAGE_CELLS,
+			  labs(mn_objects_cell(&objects, page + offset, 0) -
+			       first));
+}
+
+/* Each round has new addresses, which together are many times the table. */
+static void *fill_and_empty(void *data)
+{
+	struct worker *worker = data;
+	unsigned long base = (unsigned long)worker->record << 32;
+
+	for (int round = 0; round < 20; round++, base += 1 << 24) {
+		for (unsigned long i = 0; i < worker->held; i++)
+			allocate(worker, base + i * 40);
+		for (unsigned long i = 0; i < worker->held; i++)
+			release(base + i * 40);
+	}
+	return NULL;
+}
+
+TEST(an_old_table_loses_no_object)
+{
+	struct worker workers[NR_THREADS];
+
+	create(MOST_SEGMENTS);
+	for (u32 i = 0; i < NR_THREADS; i++)
+		workers[i] = (struct worker){ .record = i + 1, .held = 3000 };
+	RUN_THREADS(fill_and_empty, workers);
+
+	EXPECT_EQ(0, reweighings);
+	for (u32 record = 1; record <= NR_THREADS; record++)
+		EXPECT_EQ(20 * 3000, freed[record]);
+}
+
 TEST(when_full_no_weight_is_lost_and_estimates_hold)
 {
 	struct worker workers[NR_THREADS] = {
-		{ 1, 100000, 0, 0, { 1 } },
-		{ 2, 100000, 0, 0, { 2 } },
-		{ 3, 0, 100000, 0, { 3 } },
-		{ 4, 1000, 0, MN_RANK_SCOPED, { 4 } },
+		{ 1, 100000, 0, 0, { .random = 1 } },
+		{ 2, 100000, 0, 0, { .random = 2 } },
+		{ 3, 0, 100000, 0, { .random = 3 } },
+		{ 4, 1000, 0, MN_RANK_SCOPED, { .random = 4 } },
 	};
 	int64_t total = 0;
 
-	create(MN_SEGMENT_CELLS / 2);
+	create(MOST_SEGMENTS / 2);
 	RUN_THREADS(work, workers);
 
 	for (u32 record = 1; record <= NR_THREADS; record++) {

@@ -58,6 +58,45 @@ TEST(threads_agree_on_one_entry_for_a_key)
 	}
 }
 
+static void *intern_or_grow(void *data)
+{
+	u32 *indices = data;
+
+	for (u32 key = 0; key < NR_KEYS; key++) {
+		const u32 limit = READ_ONCE(table.shape.limits[MN_POOL_COMMON]);
+
+		/* The first thread is also the one that may grow it. */
+		if (indices[NR_KEYS] && limit < table.shape.most)
+			mn_table_grow(&table, limit + 100,
+				      calloc(1, mn_table_growth_bytes(
+							&table, limit + 100) +
+							1));
+		indices[key] = intern(key, 0);
+	}
+	return NULL;
+}
+
+TEST(entries_stay_where_they_are_as_it_grows)
+{
+	static u32 indices[NR_THREADS][NR_KEYS + 1] = { [0][NR_KEYS] = true };
+	const struct mn_table_shape shape = {
+		.entry_size = sizeof(struct item),
+		.key_size = sizeof(u64),
+		.copy_size = 2 * sizeof(u64),
+		.limits = { 100 },
+		.most = NR_THREADS * NR_KEYS,
+	};
+
+	mn_table_init(&table, &shape, calloc(1, mn_table_bytes(&shape)));
+	RUN_THREADS(intern_or_grow, indices);
+	for (u64 key = 0; key < NR_KEYS; key++) {
+		ASSERT_NE(0U, intern(key, 0));
+		for (int i = 0; i < NR_THREADS; i++)
+			ASSERT_TRUE(!indices[i][key] ||
+				    indices[i][key] == intern(key, 0));
+	}
+}
+
 struct claimant {
 	u64 first_key;
 	u32 claim;
