@@ -23,7 +23,7 @@ export_as_machine()
 	# shellcheck disable=SC2016 # for the inner shell
 	work=(sh -c 'echo $$ >"$0/cgroup.procs" && exec "$@"' "$cgroup" "${work[@]}")
 	if [[ $2 == standing ]]; then
-		memnodectl start
+		memnodectl start --exact
 		"${work[@]}"
 		"${export[@]}"
 	else

@@ -14,7 +14,7 @@ readonly BATCH=/dev/memnode_exerciser
 # record NAME ARGUMENT...
 record()
 {
-	memnodectl record -o "$OUT/$1.data" "${@:2}"
+	memnodectl record --exact -o "$OUT/$1.data" "${@:2}"
 }
 
 # For html_test.py.

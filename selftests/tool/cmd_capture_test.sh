@@ -70,7 +70,7 @@ test_report_equals_stat()
 
 	memnodectl stat -a --pages --slab --module memnode_exerciser --by "$keys" \
 		--json -o stat.json -- \
-		memnodectl record -a --pages --slab --interval $INTERVAL -- cat end &
+		memnodectl record --exact -a --pages --slab --interval $INTERVAL -- cat end &
 	wait_until test -s memnode.data
 	in_test exercise pages=1 on=0 alloc=100 <&"$pages"
 	in_test exercise objects=1 on=0 alloc=60 <&"$objects"
@@ -107,7 +107,7 @@ test_file_by_id_equals_stat()
 	without_kprobes
 	make_cgroup test
 	memnodectl stat --access=faults -G test "${flags[@]}" --json -o stat.json -- \
-		memnodectl record --access=faults -G test --interval 0.2 -- \
+		memnodectl record --exact --access=faults -G test --interval 0.2 -- \
 		"${IN_CGROUP[@]}" test reader on=0 home=1 file=data read=10 >regions
 	id=$(jq -r '"\(.dev):\(.inode)"' regions)
 
@@ -130,7 +130,7 @@ test_types_are_read_without_root_or_the_program()
 	load_pmu
 	cp "$installed/sharing_gcc_5" sharing
 	memnodectl layout shared --access=pmu:memnode_pebs --json -o live.json -- \
-		memnodectl record --access=pmu:memnode_pebs -- \
+		memnodectl record --exact --access=pmu:memnode_pebs -- \
 		./sharing inject "$(cpu_of 0)" "$(cpu_of 1)"
 	rm sharing
 	cp "$installed/memnodectl" .

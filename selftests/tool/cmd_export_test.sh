@@ -17,7 +17,7 @@ cross()
 
 start_tracking()
 {
-	memnodectl start "$@" >/dev/null
+	memnodectl start --exact "$@" >/dev/null
 	defer memnodectl stop
 }
 
@@ -46,7 +46,7 @@ expect_no_fall()
 test_a_command()
 {
 	need_two_nodes
-	memnodectl export -o out -- \
+	memnodectl export --exact -o out -- \
 		exercise objects=1 on=0 alloc=100 on=1 free=30 on=0 free=20 <$BATCH
 	expect_series out 'memnode_cache_slab_allocated_total{cache="memnode_exerciser",remote="true"} 100'
 	expect_series out 'memnode_cache_slab_freed_total{cache="memnode_exerciser",cross_node="true"} 30'
@@ -59,7 +59,7 @@ test_accesses_by_cgroup()
 {
 	need_two_nodes
 	make_cgroup far
-	memnodectl export --access=faults --by cgroup -o out -- \
+	memnodectl export --exact --access=faults --by cgroup -o out -- \
 		"${IN_CGROUP[@]}" far reader on=0 home=1 anon >/dev/null
 	expect_match out '^memnode_info.*access_source="faults"'
 	# The region alone has 64 pages.

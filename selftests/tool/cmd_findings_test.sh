@@ -12,7 +12,7 @@ readonly POOL=/sys/devices/system/node/node0/hugepages/hugepages-2048kB/nr_hugep
 # observe COMMAND...: records it with the case's "flags", and reports in "out".
 observe()
 {
-	memnodectl record "${flags[@]}" -o old -- "$@"
+	memnodectl record --exact "${flags[@]}" -o old -- "$@"
 	memnodectl report -i old --json -o out
 }
 
@@ -25,7 +25,7 @@ expect_finding()
 # expect_cleared_by COMMAND...: in place of the one that was observed.
 expect_cleared_by()
 {
-	memnodectl record "${flags[@]}" -o new -- "$@"
+	memnodectl record --exact "${flags[@]}" -o new -- "$@"
 	memnodectl diff --json -o out old new
 	expect_finding .status '"cleared"'
 }

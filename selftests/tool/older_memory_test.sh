@@ -40,7 +40,7 @@ sample()
 
 test_start_names_live_memory()
 {
-	start --by site,user_site,process
+	start --exact --by site,user_site,process
 	settle
 	memnodectl stat --live --pages -p "$pid" --by user_site --json -o out
 	expect_json '.pages.rows[0] | [.user_site, .home, .count >= '$POOL']' '["fill_pool",1,true]'
@@ -48,7 +48,7 @@ test_start_names_live_memory()
 
 test_start_names_samples()
 {
-	start --by site,user_site,process
+	start --exact --by site,user_site,process
 	settle
 	sample stat --json --by symbol,user_site
 	expect_json "$POOL_ROWS | map([.user_site, .untracked, .uncollected])" '[["fill_pool",null,null]]'
@@ -99,7 +99,7 @@ test_moves_are_in_the_scope_of_their_process()
 test_start_names_moves()
 {
 	command -v migratepages >/dev/null || skip "needs numactl"
-	start --pages --by user_site
+	start --exact --pages --by user_site
 	settle
 	memnodectl stat --pages -p "$pid" --by user_site,order --json -o out -- migratepages "$pid" 1 0
 	expect_json '.pages.moves[0] | [.user_site, .order, .uncollected, .count >= '$POOL']' \

@@ -57,7 +57,7 @@ test_live_by_home_and_owner()
 {
 	need_two_nodes
 	make_cgroup memnode
-	start
+	start --exact
 	exec 7<$BATCH 8<$BATCH
 	"${IN_CGROUP[@]}" memnode exercise pages=1 on=0 name=keeper alloc=3000 free=500 <&7
 	exercise pages=0 on=0 name=other alloc=40 <&8

@@ -66,7 +66,7 @@ test_copies_of_a_kmalloc_cache_are_one()
 # Debian's kernels merge lsm_file_cache with one of ACPI's, which is made first.
 test_a_merged_cache_has_the_name_that_its_site_means()
 {
-	memnodectl record --slab -o capture -- cat /proc/version
+	memnodectl record --exact --slab -o capture -- cat /proc/version
 	memnodectl report -i capture --json >out
 	expect_json '.slab.rows | map(select(.site == "__anon_vma_prepare") | .merged_as // .cache) | unique' \
 		'["anon_vma","anon_vma_chain"]'

@@ -246,7 +246,7 @@ observe_live()
 
 start_sites()
 {
-	start --pages --by user_site,process,migratetype
+	start --exact --pages --by user_site,process,migratetype
 }
 
 test_recorded_before_the_run()

@@ -58,6 +58,12 @@ CASE(wrong_usage_is_named)
 		{ "--duration 0", "--duration takes" },
 		{ "--interval 0.001", "--interval takes" },
 		{ "--count 0", "--count takes" },
+		{ "--overhead 0", "--exact lifts" },
+		{ "--overhead 101", "from 0.01 to 100" },
+		{ "--overhead 1 --exact", "only one of" },
+		{ "-C 3-1", "-C takes" },
+		{ "-C 1,", "-C takes" },
+		{ "--pages -C 1", "-C is for accesses" },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
@@ -85,6 +91,13 @@ CASE(the_module_records_no_more_than_is_needed)
 		  needs("--slab --by cache --module x"));
 	EXPECT_EQ(always | MEMNODE_KEY_SITE,
 		  needs("--slab --by cache --site x"));
+}
+
+CASE(ceilings_and_cpus)
+{
+	ASSERT_EQ(0, parse("--overhead 0.29% -C 0,2-3 --cpu 8"));
+	EXPECT_EQ(29, options.overhead.number);
+	EXPECT_STREQ("0-0,2-3,8-8", options.sampling.cpus);
 }
 
 CASE(node_lists)

@@ -323,6 +323,44 @@ CASE(slab_is_counted_apart_from_pages)
 	EXPECT_JSON("/slab/rows", "[]");
 }
 
+CASE(the_ceiling_is_no_full_table)
+{
+	ROW(m, LIVE, SLAB, .count = 24, .origin = cache_origin(m, 0),
+	    .flags = MEMNODE_ROW_F_ESTIMATED | MEMNODE_ROW_F_SAMPLED);
+
+	machine_json(m, "");
+	EXPECT_JSON("/slab/rows/0/estimated", "true");
+	EXPECT_JSON("/warnings", "[]");
+}
+
+static uint64_t weighted_origin(struct machine *m, uint64_t parent,
+				uint32_t weight)
+{
+	const uint64_t frame =
+		parent ? DESCRIBE(m, FRAME_GET, STR(NAME, "fault"),
+				  U64(PARENT, parent)) :
+			 DESCRIBE(m, FRAME_GET, STR(NAME, "fault"));
+
+	return DESCRIBE(m, ORIGIN_GET, U64(FRAME, frame), U32(WEIGHT, weight));
+}
+
+CASE(weights_of_pages_count_only_by_stack)
+{
+	const uint64_t caller = DESCRIBE(m, FRAME_GET, STR(NAME, "caller"));
+
+	ROW(m, LIVE, .count = 2, .origin = weighted_origin(m, caller, 24));
+	ROW(m, LIVE, .count = 45, .origin = weighted_origin(m, 0, 0));
+
+	machine_json(m, "--pages --by site");
+	EXPECT_JSON("/pages/rows/0/count", "47");
+	EXPECT_JSON("/pages/rows/0/estimated", "absent");
+	machine_json(m, "--pages --by stack");
+	EXPECT_JSON("/pages/summary/live/count", "47");
+	EXPECT_JSON("/pages/rows/0/count", "48");
+	EXPECT_JSON("/pages/rows/0/estimated", "true");
+	EXPECT_JSON("/pages/rows/1", "absent");
+}
+
 CASE(labels_keep_rows_apart)
 {
 	uint64_t refill = cache_origin(m, MEMNODE_ORIGIN_F_POOL_REFILL);

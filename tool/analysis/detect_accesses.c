@@ -207,6 +207,7 @@ static void add_first_touch(struct evidence *evidence, const struct row *row)
 	int toucher = access->alloc_node;
 	const struct clue clue = {
 		.count = row->amount.count,
+		.weight = row->origin->weight,
 		.hedged = !row->origin->entry.described,
 		.culprit = {
 			.from = { .node = toucher == NO_NODE ? row->home : toucher,

@@ -14,6 +14,7 @@ static struct clue clue_of(const struct row *row, int from, int to)
 	return (struct clue){
 		.count = row->amount.count,
 		.bytes = row->amount.bytes,
+		.weight = row->origin->weight,
 		.culprit = {
 			.from = { .node = from,
 				  .function = row_allocator(row),

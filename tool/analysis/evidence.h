@@ -11,6 +11,7 @@
  */
 struct clue {
 	uint64_t count, bytes;
+	struct value weight; /* of the row's origin */
 	bool hedged;
 	struct culprit culprit; /* its count is not used */
 	const char *names[2];

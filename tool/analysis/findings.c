@@ -133,7 +133,7 @@ static const size_t name_offsets[] = {
 /* Adjacent clues with the same nodes and names. */
 struct run {
 	struct clue *first, *end;
-	uint64_t count;
+	uint64_t count, votes;
 };
 
 void evidence_add(struct evidence *evidence, const struct clue *clue)
@@ -166,18 +166,29 @@ static int compare_clues(const void *first, const void *second)
 	return order;
 }
 
+#define PASSED_OVER_ODDS 256
+
+/* A page whose user site was passed over has a say only if few others have one. */
+static uint64_t votes_of(const struct clue *clue)
+{
+	if (!clue->weight.type)
+		return clue->count * PASSED_OVER_ODDS;
+	return clue->count * MAX(clue->weight.number * PASSED_OVER_ODDS, 1);
+}
+
 static struct run heaviest_run(struct evidence *evidence)
 {
 	struct clue *end = evidence->clues + evidence->nr_clues;
-	struct run run = { evidence->clues, evidence->clues, 0 }, best = run;
+	struct run run = { evidence->clues, evidence->clues, 0, 0 }, best = run;
 
 	qsort(evidence->clues, evidence->nr_clues, sizeof(struct clue),
 	      compare_clues);
 	while (run.end < end) {
 		if (compare_clues(run.first, run.end))
-			run = (struct run){ run.end, run.end, 0 };
+			run = (struct run){ run.end, run.end, 0, 0 };
+		run.votes += votes_of(run.end);
 		run.count += run.end++->count;
-		if (run.count > best.count)
+		if (run.votes > best.votes)
 			best = run;
 	}
 	return best;
@@ -198,19 +209,19 @@ static const char *majority(const struct run *run, size_t offset)
 		const char *name = *name_at(&clue->culprit, offset);
 
 		if (name == leader) {
-			lead += clue->count;
-		} else if (clue->count <= lead) {
-			lead -= clue->count;
+			lead += votes_of(clue);
+		} else if (votes_of(clue) <= lead) {
+			lead -= votes_of(clue);
 		} else {
 			leader = name;
-			lead = clue->count - lead;
+			lead = votes_of(clue) - lead;
 		}
 	}
 	for (struct clue *clue = run->first; clue < run->end; clue++) {
 		if (*name_at(&clue->culprit, offset) == leader)
-			votes += clue->count;
+			votes += votes_of(clue);
 	}
-	return votes > run->count / 2 ? leader : NULL;
+	return votes > run->votes / 2 ? leader : NULL;
 }
 
 /* There must be a clue. This reorders them. */
@@ -220,7 +231,8 @@ static struct culprit evidence_culprit(struct evidence *evidence)
 	struct culprit culprit = run.first->culprit;
 	uint64_t in_one_process = 0, most = 0;
 
-	culprit.count = run.count;
+	culprit.count = MIN(MAX(run.count, run.votes / PASSED_OVER_ODDS),
+			    evidence->count);
 	for (size_t i = 0; i < ARRAY_SIZE(name_offsets); i++)
 		*name_at(&culprit, name_offsets[i]) = majority(&run,
 							       name_offsets[i]);

@@ -404,6 +404,8 @@ static void add_snapshot(struct metrics *metrics,
 {
 	const struct topology *topology = &snapshot->topology;
 
+	metrics->recorded_ratio = recorded_ratio(snapshot->recorded,
+						 snapshot->passed_over);
 	metrics->nanoseconds += snapshot_length(snapshot);
 	metrics->estimated = false;
 	prefill(metrics, topology);

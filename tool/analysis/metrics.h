@@ -123,6 +123,7 @@ struct metrics {
 	struct missed_total *missed;
 	size_t nr_missed;
 	bool estimated;
+	double recorded_ratio; /* of the last snapshot */
 	struct series_rank ranks[NR_DIMENSIONS];
 
 	struct value events[NR_VM_EVENTS]; /* since boot */

@@ -105,6 +105,9 @@ static void add_row(const struct report *report, struct section *section,
 		summary->overflowed = true;
 	if (row->flags & MEMNODE_ROW_F_ESTIMATED)
 		summary->estimated = true;
+	if ((row->flags & MEMNODE_ROW_F_ESTIMATED) &&
+	    !(row->flags & MEMNODE_ROW_F_SAMPLED))
+		summary->objects_merged = true;
 
 	if (row->access) {
 		count_access(report, summary, row);

@@ -44,6 +44,7 @@ struct summary {
 	uint64_t foreign_predecessors;
 	bool overflowed;
 	bool estimated;
+	bool objects_merged; /* in a full table, rather than by the ceiling */
 	uint64_t *matrices[NR_MATRICES];
 	struct amount *live_by_home; /* along the axis */
 	struct access_summary access;

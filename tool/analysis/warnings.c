@@ -44,7 +44,7 @@ static void warn_of_full_tables(struct report *report,
 	if (trouble)
 		advise_raising(report, trouble, rows_parameter(report->facts));
 
-	if (section->summary.estimated)
+	if (section->summary.objects_merged)
 		advise_raising(
 			report,
 			xstrcopy(
@@ -91,6 +91,11 @@ static void warn_of_source(struct report *report)
 		strings_format(
 			warnings,
 			"--ldlat had no effect: this source cannot choose loads by their latency.");
+	if (report->snapshot->cpus_left_out)
+		strings_format(
+			warnings,
+			"These CPUs were not sampled: %s. Those with nohz_full are left alone unless the scope runs there or -C names them.",
+			report->snapshot->cpus_left_out);
 	if (sampling->nameless)
 		strings_format(warnings,
 			       "Accesses from user space lack names: %s.",

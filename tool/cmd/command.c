@@ -84,6 +84,8 @@ static const char *group_title(const struct command *command,
 		if (command->measure_title)
 			return command->measure_title;
 		return "What to measure (the default is pages, slab objects and accesses)";
+	case OPTIONS_CEILING:
+		return "What it may cost (the default is 1% for start and export, and else 2%)";
 	case OPTIONS_BANDWIDTH:
 		return "From resctrl";
 	case OPTIONS_SCOPE:

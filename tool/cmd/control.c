@@ -90,8 +90,10 @@ static int check_standing(const struct standing *standing,
 	char *flags;
 
 	if (standing->trackers == hold->trackers &&
-	    standing->keys == hold->keys && !(hold->trackers & TRACK_ACCESS) &&
-	    !standing->scoped && hold->scope->kind == SCOPE_SYSTEM) {
+	    standing->keys == hold->keys &&
+	    standing->overhead == hold->overhead &&
+	    !(hold->trackers & TRACK_ACCESS) && !standing->scoped &&
+	    hold->scope->kind == SCOPE_SYSTEM) {
 		complain("already started; its counts go on");
 		return 0;
 	}
@@ -107,12 +109,15 @@ static int check_standing(const struct standing *standing,
 static int start(struct options *options, struct client *client,
 		 struct error *error)
 {
-	const struct hold hold = hold_of(options);
+	struct hold hold = hold_of(options);
 	struct sampling sampling = {};
 	uint32_t rows;
 
-	if (sampler_check_frequency(&options->sampling, error) ||
-	    scope_resolve(&options->scope, error) || client_open(client, error))
+	if (sampler_check(&options->sampling, error) ||
+	    scope_resolve(&options->scope, error) ||
+	    client_open(client, error) ||
+	    hold_plan_ceiling(&hold, options->overhead, BACKGROUND_OVERHEAD,
+			      &client->status, error))
 		return -1;
 	if (client->status.standing.present)
 		return check_standing(&client->status.standing, &hold, error);
@@ -177,8 +182,8 @@ const struct command start_command = {
 	.description =
 		"Leave the module tracking until 'memnodectl stop', for 'stat --live' and\n"
 		"'export' to read. The default is --pages --slab --by site,process,cgroup.",
-	.option_groups = OPTIONS_MEASURE | OPTIONS_SCOPE | OPTIONS_START |
-			 OPTIONS_OUTPUT,
+	.option_groups = OPTIONS_MEASURE | OPTIONS_CEILING | OPTIONS_SCOPE |
+			 OPTIONS_START | OPTIONS_OUTPUT,
 	.refused_flags = (const char *const[]){ "duration", "json", "output",
 						NULL },
 	.check = check_start,

@@ -58,7 +58,8 @@ static int check_usage(const struct options *options, struct error *error)
 		return -1;
 	if (!takes_a_hold(options) &&
 	    (options->scope.kind != SCOPE_SYSTEM || sampling->named ||
-	     sampling->frequency || sampling->load_latency))
+	     sampling->frequency || sampling->load_latency || sampling->cpus ||
+	     options->overhead.type))
 		return error_set(
 			error,
 			"a scope or a way of sampling needs --interval, --duration or a command");
@@ -342,8 +343,8 @@ const struct command export_command = {
 		"Print the totals since 'memnodectl start' in Prometheus's text format. With\n"
 		"--interval, --duration or COMMAND, track pages and slab objects itself, and\n"
 		"accesses with --access. FILE is replaced atomically, for node_exporter.",
-	.option_groups = OPTIONS_MEASURE | OPTIONS_SCOPE | OPTIONS_EXPORT |
-			 OPTIONS_OUTPUT,
+	.option_groups = OPTIONS_MEASURE | OPTIONS_CEILING | OPTIONS_SCOPE |
+			 OPTIONS_EXPORT | OPTIONS_OUTPUT,
 	.refused_flags = (const char *const[]){ "json", NULL },
 	.measure_title = ACCESS_ON_REQUEST,
 	.check = check_usage,

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The table of flags, and the parser of each. */
+#include <inttypes.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
@@ -344,17 +345,83 @@ PARSER(time)
 		argument);
 }
 
-PARSER(limit)
+/* With or without its sign. */
+static bool parse_percent(const char *text, double *percent)
 {
-	size_t length = strlen(argument);
-	char *number = xstrcopy(argument);
+	size_t length = strlen(text);
+	char *number = xstrcopy(text);
 	uint64_t billionths = 0;
+	bool parsed;
 
 	if (length && number[length - 1] == '%')
 		number[length - 1] = '\0';
-	options->has_limit = parse_decimal(number, &billionths);
-	options->limit = (double)billionths / NSEC_PER_SEC;
+	parsed = parse_decimal(number, &billionths);
+	*percent = (double)billionths / NSEC_PER_SEC;
 	free(number);
+	return parsed;
+}
+
+static int choose_ceiling(struct options *options, uint64_t overhead,
+			  struct error *error)
+{
+	if (options->overhead.type && !options->overhead.number != !overhead)
+		return error_set(error,
+				 "give only one of --overhead and --exact");
+	options->overhead = number_value(overhead);
+	return 0;
+}
+
+PARSER(exact)
+{
+	return choose_ceiling(options, 0, error);
+}
+
+PARSER(overhead)
+{
+	double percent;
+
+	if (!parse_percent(argument, &percent) || percent < 0.01 ||
+	    percent > 100)
+		return error_set(
+			error,
+			"--overhead takes a percentage from 0.01 to 100, not '%s'; --exact lifts the ceiling",
+			argument);
+	return choose_ceiling(options,
+			      (uint64_t)(percent * MEMNODE_MAX_OVERHEAD / 100 +
+					 0.001),
+			      error);
+}
+
+/* Longer lists would not fit a request. */
+#define MAX_CPU_LIST 2048
+
+PARSER(cpus)
+{
+	const char *next = argument + strspn(argument, BLANKS);
+	char **list = &options->sampling.cpus;
+	uint64_t first, last;
+
+	while (parse_range(&next, UINT16_MAX, &first, &last) && first <= last &&
+	       strchr("," BLANKS, *next)) {
+		xappend(list, ",", "%" PRIu64 "-%" PRIu64, first, last);
+		if (strlen(*list) > MAX_CPU_LIST)
+			return error_set(
+				error,
+				"the list of -C is too long; use ranges, such as 0-63");
+		next += strspn(next, BLANKS);
+		if (!*next)
+			return 0;
+		next += *next == ',';
+		next += strspn(next, BLANKS);
+	}
+	return error_set(error,
+			 "-C takes a list of CPUs, such as 0,2-3, not '%.64s'",
+			 argument);
+}
+
+PARSER(limit)
+{
+	options->has_limit = parse_percent(argument, &options->limit);
 	if (options->has_limit)
 		return 0;
 	return error_set(error,
@@ -374,8 +441,15 @@ const struct flag all_flags[] = {
 	  "samples a second on each CPU; the default is 997", parse_frequency },
 	{ "ldlat", 0, OPTIONS_MEASURE, "CYCLES",
 	  "the least load latency to sample; the default is 30", parse_load_latency },
+	{ "cpu", 'C', OPTIONS_MEASURE, "CPUS",
+	  "sample accesses only on these, such as 0,2-3", parse_cpus },
 	{ "duration", 0, OPTIONS_MEASURE, "TIME",
 	  "end after this long, such as 10, 500ms or 2m", parse_duration },
+
+	{ "overhead", 0, OPTIONS_CEILING, "PERCENT",
+	  "above this much of a CPU, sample objects and stacks", parse_overhead },
+	{ "exact", 0, OPTIONS_CEILING, NULL,
+	  "record every event, whatever it costs", parse_exact },
 
 	{ "bandwidth", 0, OPTIONS_BANDWIDTH, NULL,
 	  "add cache occupancy and memory bandwidth", parse_bandwidth },

@@ -186,6 +186,8 @@ static const char *flag_for_accesses(const struct options *options)
 		return "-F";
 	if (options->sampling.load_latency)
 		return "--ldlat";
+	if (options->sampling.cpus)
+		return "-C";
 	return options->query.columns ? "--columns" : NULL;
 }
 
@@ -227,10 +229,10 @@ static int check_input(const struct options *options,
 		return error_set(error, "--time is for a capture; add -i FILE");
 	if (options->input &&
 	    (options->command || options->duration || request->named ||
-	     request->frequency || request->load_latency))
+	     request->frequency || request->load_latency || request->cpus))
 		return error_set(
 			error,
-			"-i reads what was measured before, so it takes no command, --duration, SOURCE, -F or --ldlat");
+			"-i reads what was measured before, so it takes no command, --duration, SOURCE, -C, -F or --ldlat");
 	return 0;
 }
 
@@ -397,6 +399,7 @@ int options_parse(struct options *options, const struct command *command,
 
 void options_free(struct options *options)
 {
+	free(options->sampling.cpus);
 	query_free(&options->query);
 	free(options->scope.ids);
 	free(options->scope.cgroup_directory);

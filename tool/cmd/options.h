@@ -35,6 +35,7 @@ enum option_group {
 	OPTIONS_START = BIT(14),
 	OPTIONS_BANDWIDTH = BIT(15),
 	OPTIONS_VERBOSE = BIT(16),
+	OPTIONS_CEILING = BIT(17),
 };
 
 /* What was not given is zero. */
@@ -44,6 +45,7 @@ struct options {
 	bool trackers_given;
 	bool all_nodes; /* --node all, which outweighs any list */
 	struct sampling_request sampling;
+	struct value overhead; /* as MEMNODE_A_OVERHEAD; 0 for --exact */
 	bool bandwidth, bandwidth_by_thread;
 	struct scope scope;
 	bool scope_given;

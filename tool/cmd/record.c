@@ -219,8 +219,9 @@ const struct command record_command = {
 		"Track as stat does, and save each interval with every key to FILE, by default\n" DEFAULT_CAPTURE
 		". Only its owner can read it, and an existing one is kept as\n"
 		"FILE.old. report, layout, lines and diff read it.",
-	.option_groups = OPTIONS_MEASURE | OPTIONS_SCOPE | OPTIONS_INTERVAL |
-			 OPTIONS_RECORD | OPTIONS_BANDWIDTH | OPTIONS_OUTPUT,
+	.option_groups = OPTIONS_MEASURE | OPTIONS_CEILING | OPTIONS_SCOPE |
+			 OPTIONS_INTERVAL | OPTIONS_RECORD | OPTIONS_BANDWIDTH |
+			 OPTIONS_OUTPUT,
 	.refused_flags = (const char *const[]){ "json", NULL },
 	.check = check_usage,
 	.run = run,

@@ -207,6 +207,13 @@ static int do_without_module(struct session *session)
 	return 0;
 }
 
+static uint32_t usual_overhead(const struct session *session)
+{
+	if (session->product == PRODUCT_METRICS)
+		return BACKGROUND_OVERHEAD;
+	return session->repeats ? FOREGROUND_OVERHEAD : 0;
+}
+
 /* Everything that can be found wrong without starting anything. */
 static int prepare(struct session *session, struct hold *hold)
 {
@@ -224,7 +231,7 @@ static int prepare(struct session *session, struct hold *hold)
 	    child_find(&session->child, options->command, error))
 		return -1;
 	if (check_nodes(query, error) ||
-	    sampler_check_frequency(&options->sampling, error) ||
+	    sampler_check(&options->sampling, error) ||
 	    scope_resolve(&options->scope, error) || open_output(session))
 		return -1;
 
@@ -232,6 +239,9 @@ static int prepare(struct session *session, struct hold *hold)
 	session->loop.sources = &client->source;
 	if (client_open(client, error))
 		return do_without_module(session);
+	if (hold_plan_ceiling(hold, options->overhead, usual_overhead(session),
+			      &client->status, error))
+		return -1;
 	return hold_plan(hold, query, options->trackers_given, &client->status,
 			 &session->facts, error);
 }

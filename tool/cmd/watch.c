@@ -319,6 +319,6 @@ const struct command watch_command = {
 		"or Ctrl-C is pressed. On a terminal this is a full screen, where ? lists the\n"
 		"keys. On a pipe or with '-o -' it is a block of text, and with --json a line.",
 	.option_groups = SESSION_OPTIONS | OPTIONS_FORMAT | OPTIONS_INTERVAL |
-			 OPTIONS_LIVE | OPTIONS_BANDWIDTH,
+			 OPTIONS_LIVE | OPTIONS_BANDWIDTH | OPTIONS_CEILING,
 	.run = run_watch,
 };

@@ -24,6 +24,8 @@ const struct cause known_causes[] = {
 	{ "no_state", TRACK_ALLOC, "on a CPU without tables, or nested" },
 	{ "hook_missed", TRACK_ALLOC, "calls that a kprobe did not follow" },
 	{ "unseen_alloc", TRACK_SLAB, "freed again with no allocation seen" },
+	{ "passed_over", TRACK_ALLOC,
+	  "left out of a sample, above the ceiling" },
 	{ "idle", 0, "the CPU had nothing to do" },
 	{ "not_memory", 0, "at an instruction that touches no memory" },
 	{ "undecoded", 0, "at an instruction that could not be decoded" },

@@ -174,16 +174,31 @@ struct group *groups_find(struct groups *groups, const struct row *row,
 	return group;
 }
 
+/* Samples and moves may be of one page, which stands for no others. */
+static uint64_t weight_in(const struct groups *groups, const struct row *row)
+{
+	if (!(groups->by.needs & DEEP_KEYS) || row->access ||
+	    row->kind == MEMNODE_ROW_MOVE)
+		return 1;
+	return row_weight(row);
+}
+
 void groups_add(struct groups *groups, const struct row *row,
 		const struct topology *topology)
 {
-	struct group *group = groups_find(groups, row, topology);
+	const uint64_t weight = weight_in(groups, row);
+	struct group *group;
 
-	amount_add(&group->amount, &row->amount);
-	groups->total += row->amount.count;
+	if (!weight)
+		return;
+	group = groups_find(groups, row, topology);
+	group->amount.count += weight * row->amount.count;
+	group->amount.bytes += weight * row->amount.bytes;
+	group->amount.bytes_requested += weight * row->amount.bytes_requested;
+	groups->total += weight * row->amount.count;
 	if (group->breakdown)
 		breakdown_add(group->breakdown, row, groups->op_by_period);
-	if (row->flags & MEMNODE_ROW_F_ESTIMATED)
+	if ((row->flags & MEMNODE_ROW_F_ESTIMATED) || weight > 1)
 		group->labels |= LABEL_ESTIMATED;
 	if (!row->access &&
 	    (row->origin->flags & MEMNODE_ORIGIN_F_FOREIGN_PREDECESSOR))

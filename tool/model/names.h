@@ -147,6 +147,7 @@ struct origin {
 	uint32_t flags; /* enum memnode_origin_flag */
 	enum memnode_reason reason; /* or 0 */
 	uint32_t uncollected; /* keys that an earlier hold did not record */
+	struct value weight; /* as MEMNODE_A_WEIGHT; see row_weight() */
 	struct value order;
 	const char *context, *gfp, *migratetype;
 	struct frame *frame;

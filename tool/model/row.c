@@ -18,6 +18,8 @@ uint32_t row_uncollected(const struct row *row)
 {
 	uint32_t keys = row->origin->uncollected;
 
+	if (!row_weight(row) && (row->access || row->kind == MEMNODE_ROW_MOVE))
+		keys |= DEEP_KEYS;
 	if (row->access)
 		return keys & JOIN_KEYS;
 	if (row->kind != MEMNODE_ROW_MOVE)

@@ -155,10 +155,21 @@ static inline struct cache *row_cache(const struct row *row)
 	return row->origin->cache;
 }
 
+/* Above the ceiling on cost, the module takes these for only some pages. */
+#define DEEP_KEYS (MEMNODE_KEY_STACK | MEMNODE_KEY_USER_SITE)
+
+/* What to multiply its amount by, to estimate by DEEP_KEYS. 0 if it lacks them. */
+static inline uint64_t row_weight(const struct row *row)
+{
+	const struct value weight = row->origin->weight;
+
+	return weight.type ? weight.number : 1;
+}
+
 /* Why a remote row is so, or 0 for a local one. */
 enum memnode_reason row_reason(const struct row *row);
 
-/* The keys that a row lacks because an earlier hold did without them. */
+/* The keys that a row lacks because an earlier hold, or the ceiling, did without them. */
 uint32_t row_uncollected(const struct row *row);
 
 void amount_add(struct amount *sum, const struct amount *amount);

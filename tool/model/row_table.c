@@ -31,7 +31,7 @@ static bool look_alike(const struct key_list *by, const struct row *a,
 	       a->flags == b->flags && a->move_cause == b->move_cause &&
 	       a->alloc_node == b->alloc_node &&
 	       a->origin->flags == b->origin->flags &&
-	       !groups_compare_rows(by, a, b);
+	       row_weight(a) == row_weight(b) && !groups_compare_rows(by, a, b);
 }
 
 static bool row_matches(const void *item, const void *key)

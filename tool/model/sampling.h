@@ -16,6 +16,7 @@ struct sampling_request {
 	const char *pmu; /* or NULL for the CPU's own */
 	uint32_t frequency;
 	uint32_t load_latency; /* cycles */
+	char *cpus; /* such as "0-3,8"; NULL for the module's choice */
 };
 
 /* What was started. Its strings are atoms, or NULL. */

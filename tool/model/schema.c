@@ -28,10 +28,10 @@ static bool has_address(const struct row *row)
 	return !(row->access->flags & MEMNODE_ACCESS_F_ADDRESS_LOST);
 }
 
-/* An origin's rows turn into estimates when the object table fills up. */
+/* An origin's rows turn into estimates when the module begins to sample. */
 static uint64_t lasting_flags(const struct row *row)
 {
-	return row->flags & ~MEMNODE_ROW_F_ESTIMATED;
+	return row->flags & ~(MEMNODE_ROW_F_ESTIMATED | MEMNODE_ROW_F_SAMPLED);
 }
 
 static uint64_t latency_order(const struct row *row)
@@ -143,6 +143,7 @@ static const struct field_desc access_fields[] = {
 	F(flags,			INTEGER,	 3, U32(FLAGS)), \
 	F(reason,			INTEGER,	 4, U32(REASON), ENUM(NR_REASONS, MEMNODE_REASON_UNKNOWN)), \
 	F(uncollected,			INTEGER,	13), \
+	F(weight,			NUMBER,		14, U32(WEIGHT)), \
 	F(order,			NUMBER,		 5, U32(ORDER), KEY(ORDER)), \
 	F(context,			STRING,		 6, U32(CONTEXT), .word = context_name), \
 	F(gfp,				STRING,		 7, TEXT(GFP), KEY(GFP)), \

@@ -121,11 +121,16 @@ void snapshot_subtract(struct snapshot *snapshot, struct baseline *baseline)
 	struct baseline next = {
 		.time = snapshot->end,
 		.lost_mappings = snapshot->lost_mappings,
+		.recorded = snapshot->recorded,
+		.passed_over = snapshot->passed_over,
 	};
 
 	snapshot->start = snapshot->end - growth(snapshot->end, baseline->time);
 	snapshot->lost_mappings = growth(snapshot->lost_mappings,
 					 baseline->lost_mappings);
+	snapshot->recorded = growth(snapshot->recorded, baseline->recorded);
+	snapshot->passed_over = growth(snapshot->passed_over,
+				       baseline->passed_over);
 	subtract_rows(snapshot, baseline, &next);
 	subtract_missed(snapshot, baseline, &next);
 

@@ -25,8 +25,11 @@ struct snapshot {
 	size_t nr_missed;
 	struct coverage coverage;
 	uint64_t lost_mappings; /* events; user code may then be misnamed */
+	uint64_t recorded,
+		passed_over; /* by the ceiling, in the whole system */
 
 	/* With accesses. */
+	const char *cpus_left_out; /* an atom such as "2-3", or NULL */
 	uint64_t overflow_samples; /* put in overflow rows by the tool */
 	struct value resident_bytes, tracked_bytes;
 };
@@ -52,7 +55,7 @@ struct baseline {
 	size_t nr_slots; /* 0 or a power of two */
 	struct missed *missed;
 	size_t nr_missed;
-	uint64_t lost_mappings;
+	uint64_t lost_mappings, recorded, passed_over;
 };
 
 /*

@@ -49,12 +49,16 @@ struct standing {
 	uint64_t since; /* CLOCK_MONOTONIC, nanoseconds */
 	enum memnode_source source; /* with TRACK_ACCESS */
 	uint32_t frequency;
+	uint32_t overhead; /* as MEMNODE_A_OVERHEAD; 0 if it is exact */
+	uint64_t recorded,
+		passed_over; /* allocations that the ceiling covers */
 };
 
 struct status {
 	const char *version; /* an atom */
 	uint32_t trackers; /* TRACK_* */
 	uint32_t keys; /* enum memnode_key */
+	bool has_ceiling; /* it takes OVERHEAD, and CPUS in SAMPLE */
 	struct value page_size;
 	struct value holds, max_holds;
 	struct value rows, scope_rows, object_mb, access_rows;
@@ -65,6 +69,18 @@ struct status {
 	struct source_status sources[NR_SOURCES];
 	const char *bandwidth_problem; /* NULL if resctrl can monitor */
 };
+
+static inline double overhead_percent(uint32_t overhead)
+{
+	return 100.0 * overhead / MEMNODE_MAX_OVERHEAD;
+}
+
+static inline double recorded_ratio(uint64_t recorded, uint64_t passed_over)
+{
+	return passed_over ? (double)recorded /
+				     ((double)recorded + (double)passed_over) :
+			     1;
+}
 
 static inline bool path_is_gap(const struct path *path,
 			       enum memnode_tracker tracker)

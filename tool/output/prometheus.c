@@ -261,6 +261,21 @@ static void write_scalar(struct writer *writer, const char *name,
 	end_series(writer, value.number);
 }
 
+static void write_sampling(struct writer *writer, const struct metrics *metrics)
+{
+	if (metrics->trackers & TRACK_SLAB)
+		write_scalar(writer, "slab_estimated",
+			     "Whether the counts of objects come from a sample",
+			     number_value(metrics->estimated));
+	if (!(metrics->trackers & TRACK_ALLOC))
+		return;
+	begin_fixed(
+		writer, "recorded_ratio",
+		"The share of objects and stacks that the ceiling on cost let be recorded");
+	begin_series(writer);
+	fprintf(writer->file, " %.4f\n", metrics->recorded_ratio);
+}
+
 /* @label is NULL if the family has only the node's. */
 static void write_of_node(struct writer *writer,
 			  const struct node_pressure *node, const char *label,
@@ -385,11 +400,7 @@ void prometheus_write(FILE *file, const struct metrics *metrics,
 	write_findings(&writer, metrics);
 	write_missed(&writer, metrics);
 	write_omitted(&writer, metrics);
-	if (metrics->trackers & TRACK_SLAB)
-		write_scalar(
-			&writer, "slab_estimated",
-			"Whether freed and live objects come from a sample",
-			number_value(metrics->estimated));
+	write_sampling(&writer, metrics);
 	write_time(&writer, metrics->nanoseconds);
 	begin_family(&writer, NULL, NULL);
 }

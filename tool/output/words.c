@@ -19,7 +19,7 @@ const struct label_words label_words[] = {
 	{ LABEL_OVERFLOW, 'o', "overflow", "overflow", {},
 	  "overflow: a table was full, so names are missing" },
 	{ LABEL_ESTIMATED, 'e', "estimated", "estimated", {},
-	  "estimated: from a sample of the objects" },
+	  "estimated: from a sample of the objects or stacks" },
 	{ LABEL_DEFERRED, 'd', "deferred", "through RCU", {},
 	  "deferred: freed through RCU, so by no task" },
 	{ LABEL_POOL_REFILL, 'r', "pool_refill", "pool refill", { "pool", "refill" },
@@ -45,7 +45,7 @@ const struct label_words label_words[] = {
 	{ LABEL_OBSERVER, 'm', "observer", "memnodectl's own", {},
 	  "observer: memnodectl's own, or another client's" },
 	{ LABEL_UNCOLLECTED, 'n', "uncollected", "key not collected", {},
-	  "not collected: earlier tracking saw the allocation, but without this key; give it to 'memnodectl start --by'" },
+	  "not collected: the allocation was seen, but without this key; give it to 'memnodectl start --by', or give --exact" },
 	{},
 };
 /* clang-format on */

@@ -146,9 +146,9 @@ static void push_flame(struct json_object *flames, const struct report *report,
 
 	for_each_row(row, report->snapshot) {
 		if (row->tracker == tracker && belongs_in(kind, row) &&
-		    row_is_listed(report->query, row))
+		    row_is_listed(report->query, row) && row_weight(row))
 			flame_add(&flame, branch_of(kind, row),
-				  row->amount.count);
+				  row_weight(row) * row->amount.count);
 	}
 	if (flame.total)
 		json_push(flames, json_flame(&flame, tracker, kind));

@@ -34,6 +34,8 @@ void json_put_sampling(struct json_stream *stream, const struct report *report,
 		 json_known(sampling->frequency, sampling->frequency));
 	json_put(stream, "ldlat",
 		 json_known(sampling->load_latency, sampling->load_latency));
+	json_put(stream, "cpus_left_out",
+		 json_text(report->snapshot->cpus_left_out));
 	json_put(stream, "meaning", json_text(sampling_meaning(sampling)));
 	json_put(stream, "shared",
 		 json_flag(sampling->flags & MEMNODE_SOURCE_F_SHARED));

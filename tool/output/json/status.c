@@ -42,6 +42,14 @@ static struct json_object *json_standing(const struct standing *standing)
 		json_push(names, json_text(keys.keys[i]->name));
 	json_set(object, "keys", names);
 	json_set(object, "scoped", json_flag(standing->scoped));
+	json_set(object, "overhead",
+		 standing->overhead ?
+			 json_real(overhead_percent(standing->overhead), 2) :
+			 NULL);
+	json_set(object, "recorded_share",
+		 json_real(100 * recorded_ratio(standing->recorded,
+						standing->passed_over),
+			   2));
 	json_set(object, "time", json_value(time_value(standing->since)));
 	return object;
 }

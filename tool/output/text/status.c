@@ -141,8 +141,14 @@ char *text_standing(const struct standing *standing)
 		if (standing->trackers & BIT(i))
 			xappend(&text, " ", "--%s", trackers[i].name);
 	}
-	xappend(&text, " ", "--by %s%s, since %.3f", keys,
-		standing->scoped ? ", in a scope" : "",
+	xappend(&text, " ", "--by %s", keys);
+	if (standing->overhead)
+		xappend(&text, " ", "--overhead %g",
+			overhead_percent(standing->overhead));
+	else
+		xappend(&text, " ", "--exact");
+	xappend(&text, ", ", "%ssince %.3f",
+		standing->scoped ? "in a scope, " : "",
 		to_seconds(standing->since));
 	free(keys);
 	return text;
@@ -151,6 +157,8 @@ char *text_standing(const struct standing *standing)
 static void print_module(const struct screen *screen,
 			 const struct status *status)
 {
+	const struct standing *standing = &status->standing;
+
 	screen_section(screen, "Module");
 	print_item(screen, "Release",
 		   xformat("%s%s", status->version,
@@ -162,14 +170,22 @@ static void print_module(const struct screen *screen,
 			   number_or_unknown(status->max_holds).text,
 			   is_zero(status->holds) ? ", so it is idle" : ""));
 	print_item(screen, "Started",
-		   status->standing.present ?
-			   text_standing(&status->standing) :
-			   xstrcopy("no; see 'memnodectl start'"));
+		   standing->present ? text_standing(standing) :
+				       xstrcopy("no; see 'memnodectl start'"));
+	if (standing->passed_over)
+		print_item(
+			screen, "Sampled",
+			xformat("%s of the objects and stacks were recorded, to keep to the ceiling",
+				format_share(standing->recorded,
+					     standing->recorded +
+						     standing->passed_over)
+					.text));
 	print_memory(screen, status);
 	print_item(
 		screen, "Parameters",
-		xformat("rows=%s scope_rows=%s object_mb=%s%s access_rows=%s",
+		xformat("rows=%s%s scope_rows=%s object_mb=%s%s access_rows=%s",
 			number_or_unknown(status->rows).text,
+			is_zero(status->rows) ? " (they grow)" : "",
 			number_or_unknown(status->scope_rows).text,
 			number_or_unknown(status->object_mb).text,
 			is_zero(status->object_mb) ? " (sized from RAM)" : "",

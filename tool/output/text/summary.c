@@ -116,11 +116,13 @@ static void add_totals(struct lines *lines, const struct report *report,
 {
 	uint64_t requested = summary->allocated.bytes_requested;
 	const struct query *query = report->query;
+	char *remark = NULL;
 
-	add_amount(lines, "Allocated", &summary->allocated,
-		   requested ? xformat("%s requested",
-				       format_bytes(requested).text) :
-			       NULL);
+	if (requested)
+		remark = xformat("%s requested", format_bytes(requested).text);
+	if (summary->estimated && !summary->objects_merged)
+		xappend(&remark, "; ", "estimated, see --exact");
+	add_amount(lines, "Allocated", &summary->allocated, remark);
 	add_part(lines, "  remote", &summary->remote,
 		 remark_on_remote(summary, lines->verbose && !query->remote));
 	if (summary->foreign_predecessors && lines->verbose)
@@ -236,6 +238,10 @@ static bool miss_matters(const struct section *section,
 	/* There was no access to miss. */
 	if (!strcmp(missed->name, "idle") ||
 	    !strcmp(missed->name, "not_memory"))
+		return false;
+	/* Estimates are marked, and stand for these. */
+	if (!strcmp(missed->name, "passed_over") ||
+	    (!strcmp(missed->name, "unknown_free") && summary->estimated))
 		return false;
 	/* One such outage may hide all that a CPU did. */
 	if (!strcmp(missed->name, "counter_lost"))

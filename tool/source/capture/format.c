@@ -52,6 +52,7 @@ static const struct field_desc window_fields[] = {
 	FIELD(overflow_samples, INTEGER, 4),
 	FIELD(resident_bytes, NUMBER, 5),
 	FIELD(tracked_bytes, NUMBER, 6),
+	FIELD(cpus_left_out, STRING, 7),
 };
 #undef OF
 

@@ -253,6 +253,7 @@ static void add_window(struct snapshot *sum, struct snapshot *interval)
 	sum->end = interval->end;
 	sum->lost_mappings += interval->lost_mappings;
 	sum->overflow_samples += interval->overflow_samples;
+	sum->cpus_left_out = interval->cpus_left_out;
 	sum->resident_bytes = interval->resident_bytes;
 	sum->tracked_bytes = interval->tracked_bytes;
 	SWAP(sum->topology, interval->topology);

@@ -53,6 +53,10 @@ static enum mnl_attr_data_type types[MEMNODE_A_MAX + 1] = {
 	[MEMNODE_A_SCOPED] = MNL_TYPE_FLAG,
 	[MEMNODE_A_LAST_TIME] = MNL_TYPE_U64,
 	[MEMNODE_A_LOG] = MNL_TYPE_BINARY,
+	[MEMNODE_A_CPUS] = MNL_TYPE_NUL_STRING,
+	[MEMNODE_A_OVERHEAD] = MNL_TYPE_U32,
+	[MEMNODE_A_RECORDED] = MNL_TYPE_U64,
+	[MEMNODE_A_PASSED_OVER] = MNL_TYPE_U64,
 };
 
 static const struct attr_policy policy = { types, ARRAY_SIZE(types) };
@@ -142,6 +146,9 @@ static bool decode_standing(const struct attrs *attrs, void *data)
 		.since = U64(TIME),
 		.source = U32(SOURCE),
 		.frequency = U32(FREQUENCY),
+		.overhead = U32(OVERHEAD),
+		.recorded = U64(RECORDED),
+		.passed_over = U64(PASSED_OVER),
 	};
 	return HAS(TRACKERS) && HAS(TIME) && U32(SOURCE) < NR_SOURCES;
 }
@@ -156,6 +163,7 @@ static bool decode_status(struct decoder *decoder, const struct attrs *attrs)
 	status->version = ATOM(VERSION);
 	status->trackers = U32(TRACKERS);
 	status->keys = U32(KEYS);
+	status->has_ceiling = HAS(OVERHEAD);
 	status->page_size = OPTIONAL(PAGE_SIZE);
 	status->holds = OPTIONAL(HOLDS);
 	status->max_holds = OPTIONAL(MAX_HOLDS);
@@ -193,6 +201,9 @@ static bool decode_window(struct decoder *decoder, const struct attrs *attrs)
 		return false;
 
 	decoder->snapshot->end = U64(TIME);
+	decoder->snapshot->cpus_left_out = ATOM(CPUS);
+	decoder->snapshot->recorded = U64(RECORDED);
+	decoder->snapshot->passed_over = U64(PASSED_OVER);
 	decoder->mark = U64(MARK);
 	return attrs_each_nest(attrs, MEMNODE_A_MISSED, decode_missed,
 			       decoder) &&

@@ -71,6 +71,18 @@ static int plan_live(struct hold *hold, struct query *query,
 			      hold->keys | query_needs(query), error);
 }
 
+int hold_plan_ceiling(struct hold *hold, struct value given, uint32_t usual,
+		      const struct status *status, struct error *error)
+{
+	if (given.number && !status->has_ceiling)
+		return error_set(error, TOO_OLD("--overhead"), status->version);
+	if (given.type)
+		hold->overhead = (uint32_t)given.number;
+	else if (status->has_ceiling)
+		hold->overhead = usual;
+	return 0;
+}
+
 void hold_plan_borrowing(struct hold *hold, const struct status *status)
 {
 	const struct standing *standing = &status->standing;

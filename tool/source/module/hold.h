@@ -7,9 +7,14 @@
 #include "model/scope.h"
 #include "util/error.h"
 
+/* The default ceilings: for commands that are left on, and for those that are watched. */
+#define BACKGROUND_OVERHEAD (MEMNODE_MAX_OVERHEAD / 100)
+#define FOREGROUND_OVERHEAD (2 * BACKGROUND_OVERHEAD)
+
 struct hold {
 	uint32_t trackers; /* TRACK_* */
 	uint32_t keys; /* enum memnode_key */
+	uint32_t overhead; /* as MEMNODE_A_OVERHEAD; 0 to be exact */
 	const struct scope *scope;
 	const struct sampling_request *sampling; /* with TRACK_ACCESS */
 
@@ -36,6 +41,10 @@ struct hold {
 int hold_plan(struct hold *hold, struct query *query, bool named,
 	      const struct status *status, struct run_facts *facts,
 	      struct error *error);
+
+/* Sets @hold->overhead to the @given one, or else to @usual if the module can. */
+int hold_plan_ceiling(struct hold *hold, struct value given, uint32_t usual,
+		      const struct status *status, struct error *error);
 
 /* hold_plan()'s last step: sets @hold->borrowed and @hold->uncollected. */
 void hold_plan_borrowing(struct hold *hold, const struct status *status);

@@ -212,6 +212,8 @@ int module_hold(struct module *module, const struct hold *hold,
 			 hold->keys |
 				 (hold->with_log ? MEMNODE_KEY_SAMPLE_LOG : 0));
 	mnl_attr_put(request, MEMNODE_A_NOTIFY, 0, "");
+	if (hold->overhead)
+		mnl_attr_put_u32(request, MEMNODE_A_OVERHEAD, hold->overhead);
 	put_scope(request, hold->scope);
 	if (netlink_exchange(&module->netlink, &exchange))
 		return module_refusal(&exchange, "start tracking", error);
@@ -238,8 +240,9 @@ static void put_event(struct nlmsghdr *request, const struct pmu_event *event)
 }
 
 int module_sample(struct module *module, enum memnode_source source,
-		  uint32_t frequency, const struct pmu_events *events,
-		  struct decoder *decoder, struct error *error)
+		  uint32_t frequency, const char *cpus,
+		  const struct pmu_events *events, struct decoder *decoder,
+		  struct error *error)
 {
 	struct nlmsghdr *request = start_request(module, MEMNODE_CMD_SAMPLE);
 	struct exchange exchange = { decode_reply, .data = decoder };
@@ -248,6 +251,8 @@ int module_sample(struct module *module, enum memnode_source source,
 	mnl_attr_put_u32(request, MEMNODE_A_SOURCE, source);
 	if (frequency)
 		mnl_attr_put_u32(request, MEMNODE_A_FREQUENCY, frequency);
+	if (cpus)
+		mnl_attr_put_strz(request, MEMNODE_A_CPUS, cpus);
 	for (size_t i = 0; i < events->count; i++)
 		put_event(request, &events->items[i]);
 	if (!netlink_exchange(&module->netlink, &exchange))

@@ -40,8 +40,9 @@ int module_tell(struct module *module, enum memnode_cmd command,
 
 /* Gives the hold its source, and the reply to @decoder. */
 int module_sample(struct module *module, enum memnode_source source,
-		  uint32_t frequency, const struct pmu_events *events,
-		  struct decoder *decoder, struct error *error);
+		  uint32_t frequency, const char *cpus,
+		  const struct pmu_events *events, struct decoder *decoder,
+		  struct error *error);
 
 enum ask_flag {
 	ASK_ACCESS_ONLY = BIT(0),

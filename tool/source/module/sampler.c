@@ -6,13 +6,16 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <sys/param.h>
+#include <unistd.h>
 
 #include "source/module/sampler.h"
 #include "os/sysfs.h"
 #include "util/alloc.h"
 #include "util/file.h"
+#include "util/parse.h"
 
 #define RATE_LIMIT "perf_event_max_sample_rate"
+#define CPUS_DIRECTORY "/sys/devices/system/cpu"
 #define LAST_RESORT "'memnodectl where' shows which nodes hold memory now"
 
 #define SHORTEST_DRAIN (10 * NSEC_PER_MSEC)
@@ -49,9 +52,33 @@ static uint32_t rate_limit(void)
 	return (uint32_t)limit;
 }
 
-int sampler_check_frequency(const struct sampling_request *request,
-			    struct error *error)
+static int check_cpus(const char *list, struct error *error)
 {
+	uint64_t cpu, last;
+
+	while (list && parse_range(&list, UINT16_MAX, &cpu, &last)) {
+		for (; cpu <= last; cpu++) {
+			char *path = xformat(CPUS_DIRECTORY "/cpu%" PRIu64,
+					     cpu);
+			bool exists = !access(path, F_OK);
+
+			free(path);
+			if (!exists)
+				return error_set(
+					error,
+					"-C: there is no CPU %" PRIu64
+					"; 'memnodectl status' lists them",
+					cpu);
+		}
+		list += *list == ',';
+	}
+	return 0;
+}
+
+int sampler_check(const struct sampling_request *request, struct error *error)
+{
+	if (check_cpus(request->cpus, error))
+		return -1;
 	if (!request->frequency || request->frequency <= rate_limit())
 		return 0;
 	return error_set(error,
@@ -114,8 +141,9 @@ static int try_source(struct attempt *attempt, enum memnode_source source,
 		ret = pmu_find_events(SYSFS_ROOT, request->pmu,
 				      request->load_latency, &events, error);
 	if (!ret)
-		ret = module_sample(attempt->module, source, frequency, &events,
-				    &attempt->reply, error);
+		ret = module_sample(attempt->module, source, frequency,
+				    request->cpus, &events, &attempt->reply,
+				    error);
 	if (!ret)
 		*sampling = (struct sampling){
 			.source = source,
@@ -182,9 +210,13 @@ int sampler_start(struct module *module, const struct status *status,
 		  struct error *error)
 {
 	struct attempt attempt = { module, status, request, atoms, {} };
-	int ret = request->named ? start_named(&attempt, sampling, error) :
-				   start_best(&attempt, sampling, error);
+	int ret;
 
+	if (request->cpus && !status->has_ceiling)
+		return error_set(
+			error, "the module is too old for -C; " UPGRADE_MODULE);
+	ret = request->named ? start_named(&attempt, sampling, error) :
+			       start_best(&attempt, sampling, error);
 	*rows = attempt.reply.access_rows;
 	return ret;
 }

@@ -6,8 +6,7 @@
 #include "source/module/module.h"
 
 /* Refuses a frequency that perf would throttle. */
-int sampler_check_frequency(const struct sampling_request *request,
-			    struct error *error);
+int sampler_check(const struct sampling_request *request, struct error *error);
 
 /* Fills in @status->sources as far as can be told without starting one. */
 void sampler_survey(const char *sysfs_root, struct status *status,
