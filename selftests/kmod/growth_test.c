@@ -15,7 +15,7 @@ static void touch_and_wait(long unused __attribute__((unused)))
 
 TEST(living_processes_keep_their_names)
 {
-	const unsigned int count = scaled(800, 5000);
+	const unsigned int count = scaled(1400, 5000);
 	pid_t *children = zalloc(count * sizeof(*children));
 	struct status before, after;
 	struct session *s;
