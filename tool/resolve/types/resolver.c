@@ -6,7 +6,9 @@
 #include "resolve/types/resolver.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
+#include "os/namespaces.h"
 #include "os/sysfs.h"
 #include "resolve/types/kernel_image.h"
 #include "resolve/types/slab_types.h"
@@ -56,6 +58,19 @@ void type_resolver_free(struct type_resolver *resolver)
 	type_pool_free(&resolver->pool);
 	free(resolver->sysfs);
 	free(resolver);
+}
+
+void type_resolver_preload(struct type_resolver *resolver)
+{
+	const struct user_access in_libc = {
+		.pid = getpid(),
+		.time = kernel_clock_now(),
+		.instruction = (uintptr_t)getpid,
+	};
+	const char *ignored;
+
+	user_types_access(&resolver->user, &in_libc, &ignored);
+	slab_types_preload(resolver->slab);
 }
 
 static struct kernel_image *image_of(struct type_resolver *resolver,

@@ -126,6 +126,11 @@ static struct btf_types *open_btf(struct slab_types *slab, const char *name)
 	return file->types;
 }
 
+void slab_types_preload(struct slab_types *slab)
+{
+	open_btf(slab, KERNEL_BTF);
+}
+
 static struct type *find_in(struct slab_types *slab, const char *file,
 			    const char *name)
 {

@@ -11,6 +11,7 @@ struct slab_types;
 /* @sysfs is the mount point of sysfs. It and @pool must outlive the result. */
 struct slab_types *slab_types_new(const char *sysfs, struct type_pool *pool);
 void slab_types_free(struct slab_types *slab);
+void slab_types_preload(struct slab_types *slab);
 
 /* @module, or NULL, has the accessing code. Its BTF is searched too. */
 struct type_result slab_types_find(struct slab_types *slab,

@@ -160,6 +160,7 @@ static void update_hold(struct source *source)
 	source->due = NO_DEADLINE;
 	if (!next || source->has_window) {
 		naming_update(&client->naming);
+		naming_preload(&client->naming, client->hold.keys);
 		return;
 	}
 	absorb(client, drain_take(client->drain));
@@ -450,6 +451,8 @@ static int open_first_window(struct client *client, struct error *error)
 			     error);
 
 	hold->first_id = decoder.mark;
+	/* Events that were lost while libc was loading do not concern the run. */
+	snapshot.lost_mappings = naming_lost(&client->naming);
 
 	/* Older user sites can be named only while their programs still run. */
 	if (!ret && client->naming.symbols &&

@@ -21,6 +21,23 @@
  */
 #define OWN_CODE "[memnodectl]"
 
+static void open_types(struct naming *naming)
+{
+	naming->types = type_resolver_new(
+		"", user_symbols_spaces(naming->symbols), &naming->names.atoms);
+}
+
+void naming_preload(struct naming *naming, uint32_t keys)
+{
+	if (naming->hurries || naming->preloaded ||
+	    !(keys & MEMNODE_KEY_USER_SITE))
+		return;
+	naming->preloaded = true;
+	user_symbols_load_libc(naming->symbols);
+	if (naming->types)
+		type_resolver_preload(naming->types);
+}
+
 int naming_open(struct naming *naming, uint32_t keys, struct error *error)
 {
 	naming->self = getpid();
@@ -29,9 +46,10 @@ int naming_open(struct naming *naming, uint32_t keys, struct error *error)
 	naming->symbols = user_symbols_open(error);
 	if (!naming->symbols)
 		return -1;
-	/* While it loads, brief programs could be deleted before they are opened. */
-	if (!naming->hurries)
-		user_symbols_load_libc(naming->symbols);
+	if (keys & MEMNODE_KEY_DATUM)
+		open_types(naming);
+	naming_preload(naming, keys);
+	naming_update(naming);
 	return 0;
 }
 
@@ -55,9 +73,8 @@ const char *naming_open_for_samples(struct naming *naming, uint32_t keys)
 		user_symbols_skip_dwarf(naming->symbols,
 					naming->hurries ||
 						!(keys & SOURCE_KEYS));
-	if (keys & MEMNODE_KEY_DATUM)
-		naming->types = type_resolver_new(
-			"", user_symbols_spaces(naming->symbols), atoms);
+	if ((keys & MEMNODE_KEY_DATUM) && !naming->types)
+		open_types(naming);
 	return problem;
 }
 

@@ -22,6 +22,7 @@ struct naming {
 	 * sites, source lines and types. naming_take_time() ends that.
 	 */
 	bool hurries;
+	bool preloaded;
 };
 
 /* Opens what pages and objects need for @keys. Call it before HOLD. */
@@ -29,6 +30,13 @@ int naming_open(struct naming *naming, uint32_t keys, struct error *error);
 
 /* Opens what samples need. Returns why some will lack names, or NULL. */
 const char *naming_open_for_samples(struct naming *naming, uint32_t keys);
+
+/*
+ * Loads, once and unless it hurries, what nearly every run with user sites will
+ * need. Later that would disturb the workload, and brief programs could be deleted
+ * before they are opened.
+ */
+void naming_preload(struct naming *naming, uint32_t keys);
 
 void naming_close(struct naming *naming);
 
