@@ -58,16 +58,26 @@ compile_until_told()
 	done
 }
 
+wait_for_frame()
+{
+	local began=$SECONDS
+
+	until [[ -s frames && $(<frames) == *"$1"* ]]; do
+		((SECONDS - began < 60))
+		sleep 0.1
+	done
+}
+
 # The seconds from when tracking has begun until the screen shows an interval.
 time_first_frame()
 {
 	local began
 
-	tmux -S terminal new-session -d -x 120 -y 40 'exec ./memnodectl watch'
-	tmux -S terminal pipe-pane 'cat >frames'
-	until [[ -s frames && $(<frames) == *'the whole system'* ]]; do sleep 0.05; done
+	tmux -S terminal new-session -d -x 120 -y 40 'exec ./memnodectl watch' \; \
+		pipe-pane 'cat >/tmp/frames'
+	wait_for_frame 'memnode:'
 	began=$EPOCHREALTIME
-	until [[ $(<frames) =~ nodes\ +[0-9.]+\ s ]]; do sleep 0.05; done
+	wait_for_frame ' nodes'
 	echo "$began $EPOCHREALTIME" >results/first-frame
 	tmux -S terminal kill-server
 }
@@ -83,8 +93,9 @@ part_compile()
 		jobs+=($!)
 	done
 	start_recording compile
-	sleep 20
+	sleep 15
 	stop_recording
+	cp results/* "$OUT"
 	time_first_frame
 	touch enough
 	wait "${jobs[@]}"

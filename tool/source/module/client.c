@@ -412,6 +412,9 @@ static void start_sampling(struct client *client, struct run_facts *facts)
 		return;
 	}
 	client->drain_period = sampler_drain_period(sampling, hold->keys, rows);
+	/* Then each sample takes a row, and some set fills before half the table has. */
+	if (sampling->frequency && (hold->keys & PLACE_KEYS))
+		client->drain_period /= 2;
 	client->samples_joined = (hold->keys & JOIN_KEYS) &&
 				 (tracked & TRACK_PAGES);
 	sampling->joined = client->samples_joined;
