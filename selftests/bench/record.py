@@ -2,8 +2,8 @@
 # SPDX-License-Identifier: GPL-2.0
 """record.py BUILD KERNEL [PART...]: whether record keeps up, and stays small.
 
-The guest has an ordinary clock, so the tool is as slow as the emulator makes it.
-A busy host can make the figures worse.
+The guest has one CPU and a clock that counts instructions, so it is a machine of
+a billion instructions a second, however busy the host is.
 """
 
 import json
@@ -77,8 +77,9 @@ def measure(parts):
     shutil.rmtree(OUT, ignore_errors=True)
     OUT.mkdir(parents=True)
     busybox = Path(output_of(SCRIPTS / "kernel.sh", KERNEL)) / "initramfs/busybox"
-    subprocess.run([HERE.parent / "guest/run", "--kernel", KERNEL, "--timeout", "1800",
-                    "--out", OUT, "--", HERE / "record.sh", BUILD, KERNEL, busybox, *parts],
+    subprocess.run([HERE.parent / "guest/run", "--kernel", KERNEL, "--icount",
+                    "--append", "maxcpus=1", "--timeout", "1800", "--out", OUT,
+                    "--", HERE / "record.sh", BUILD, KERNEL, busybox, *parts],
                    check=True)
 
 

@@ -38,7 +38,7 @@ read_clocks()
 part_idle()
 {
 	start_recording idle
-	sleep 15
+	sleep 5
 	read_clocks >results/idle.clocks
 	sleep 10
 	read_clocks >>results/idle.clocks
@@ -48,7 +48,7 @@ part_idle()
 part_threads()
 {
 	./memnodectl record -o results/threads -- \
-		sh -c 'for i in 1 2; do timeout 8 ./stride 64 1000000000000 & done; wait'
+		sh -c 'for i in 1 2; do timeout 2 ./stride 2 1000000000000 & done; wait'
 }
 
 compile_until_told()
@@ -88,12 +88,12 @@ part_compile()
 
 	cp -r "$source/util" .
 	cc -I. -c util/hash.c
+	start_recording compile
 	for job in 1 2 3 4; do
 		compile_until_told $job &
 		jobs+=($!)
 	done
-	start_recording compile
-	sleep 15
+	sleep 4
 	stop_recording
 	cp results/* "$OUT"
 	time_first_frame
