@@ -519,7 +519,9 @@ enum memnode_row_kind {
  * @MEMNODE_ROW_F_EVICTED: pages of a file, freed as it was truncated, removed
  *	or dropped from the page cache
  * @MEMNODE_ROW_F_OBSERVER: allocated by a process that had a hold
- * @MEMNODE_ROW_F_SAMPLED: with ESTIMATED: some CPU reached the ceiling on cost
+ * @MEMNODE_ROW_F_SAMPLED: with ESTIMATED: some CPU reached the ceiling on cost.
+ *	An alloc row has it if that was since the last closed window began, so a
+ *	client that adds up windows must keep it.
  */
 enum memnode_row_flag {
 	MEMNODE_ROW_F_OVERFLOW		= 1 << 0,
@@ -740,7 +742,8 @@ struct memnode_sample {
  * no_state	on a CPU whose tables could not be allocated, or nested too deep
  * hook_missed	calls, not pages or objects, that a kprobe could not follow; a move
  *		whose mappers were lost is one
- * unseen_alloc	slab: freed at an address whose last object was seen freed
+ * unseen_alloc	slab: freed at an address whose last object was seen freed; once
+ *		any object has been passed over, these are unknown_free
  * passed_over	above the ceiling: objects that others' weights stand for, or pages
  *		that were counted without their stack and user site
  *

@@ -133,7 +133,7 @@ void mn_ceiling_charge_row(enum memnode_tracker tracker)
 	__this_cpu_sub(mn_ceilings[tracker].credit, ROW_NS);
 }
 
-/* In a flush: the next event is recorded, under whatever ceiling then holds. */
+/* At a flush: the next event is recorded, under whatever ceiling then holds. */
 void mn_ceiling_restart(void)
 {
 	enum memnode_tracker tracker;

@@ -121,15 +121,20 @@ static void apply_config(struct mn_cpubuf *buf, const struct mn_config *config)
 		};
 }
 
-/* With interrupts off. NULL unless this CPU's buffer is parked. */
+/* With interrupts off. NULL if this CPU has no buffer, or both are in use. */
 struct mn_cpubuf *mn_cpubuf_unpark(void)
 {
 	struct cpu_state *state = __this_cpu_read(cpu_states);
 	const struct mn_config *config;
 
-	/* The barrier pairs with flush_all_cpus(): that sends an IPI, or this sees all its work. */
+	/*
+	 * The barrier pairs with flush_all_cpus(): that sends an IPI, or this sees all its work.
+	 * An NMI may have unparked the buffer since the caller looked.
+	 */
 	if (!state || !xchg(&state->parked, false))
-		return NULL;
+		return __this_cpu_read(mn_next_cpubuf);
+	/* An NMI during the flush may have followed the old ceiling. */
+	mn_ceiling_restart();
 	/* Pairs with the release in flush_all_cpus(). */
 	config = smp_load_acquire(&current_config);
 	apply_config(&state->main.buf, config);

@@ -97,7 +97,7 @@ static void queue_gc(struct irq_work *work)
 	if (READ_ONCE(mn_growth_requested))
 		queue_work(workqueue, &growth_work);
 	if (READ_ONCE(mn_gc_requested))
-		mod_delayed_work(workqueue, &gc_work, time_until(READ_ONCE(due_at)));
+		queue_delayed_work(workqueue, &gc_work, time_until(READ_ONCE(due_at)));
 }
 
 static DEFINE_IRQ_WORK(gc_request, queue_gc);
@@ -218,13 +218,20 @@ static void rearm(void)
 }
 
 /* A pass would restart a reader's dump, or free names that it is about to ask for. */
-static bool must_wait_for_reader(void)
+static bool is_anyone_reading(void)
 {
 	const struct mn_hold *hold;
-	bool reading = false;
 
 	mn_for_each_hold(hold)
-		reading |= hold->unconfirmed && time_until(hold->read_at + READER_SILENCE);
+		if (hold->unconfirmed && time_until(hold->read_at + READER_SILENCE))
+			return true;
+	return false;
+}
+
+static bool must_wait_for_reader(void)
+{
+	const bool reading = is_anyone_reading();
+
 	if (!waiting_for_readers)
 		waiting_since = jiffies;
 	waiting_for_readers = reading && time_until(waiting_since + READERS_LIMIT);
@@ -247,12 +254,13 @@ static void run_gc(void)
 {
 	const bool is_due = !time_until(due_at);
 	const enum gc_urgency urgency = !is_due ? EARLY : backoff ? REPEATED : DUE;
+	const bool waited_in_vain = is_anyone_reading();
 	const unsigned long start = jiffies;
 	const struct gc_step *step;
 
 	/* A reader may begin whenever mn_lock is dropped. Its CONFIRM brings the next run. */
 	for (step = gc_steps; step < gc_steps + ARRAY_SIZE(gc_steps); step++)
-		if (is_needed(step, urgency) && !must_wait_for_reader())
+		if (is_needed(step, urgency) && (waited_in_vain || !must_wait_for_reader()))
 			run_pass(step);
 
 	if (is_due && READ_ONCE(mn_gc_requested) && any_is_above(ALL_TABLES, CROWDED))
@@ -285,8 +293,8 @@ static void gc_worker(struct work_struct *work)
 }
 
 /*
- * Each window makes new cohorts, also in the pools that no threshold watches. Call this once
- * a window has been read. The worker does the sweep.
+ * Each window makes new cohorts, also in the pools that no threshold watches. This collects
+ * them between windows, and leaves the sweep to the worker.
  */
 void mn_gc_old_windows(void)
 {
