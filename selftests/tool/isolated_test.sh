@@ -24,16 +24,16 @@ has_intervals()
 	(($(wc -l <intervals) >= $1))
 }
 
-# Sets "taken" to those during ten intervals of a watch with these flags.
+# Sets "taken" to those during thirty intervals of a watch with these flags.
 count_interrupts()
 {
 	local before lines
 
 	: >intervals
-	memnodectl watch --json --interval 0.1 "$@" >intervals &
+	memnodectl watch --json --interval 0.05 "$@" >intervals &
 	wait_until has_intervals 3
 	before=$(interrupts) lines=$(wc -l <intervals)
-	wait_until has_intervals $((lines + 10))
+	wait_until has_intervals $((lines + 30))
 	taken=$(($(interrupts) - before))
 	kill $!
 	wait $!
@@ -48,7 +48,8 @@ test_it_gets_no_timer_and_no_ipi()
 	need_isolation
 	defer kill_jobs
 	count_interrupts
-	((taken < 10)) || fail "it took $taken interrupts"
+	# The kernel has a few of its own. A timer or an IPI for each interval would be more.
+	((taken < 30)) || fail "it took $taken interrupts"
 	expect_json '[.access.cpus_left_out, any(.warnings[]; test("not sampled: 3\\."))]' '["3",true]'
 
 	count_interrupts -C '0, 3'

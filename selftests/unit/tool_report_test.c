@@ -285,7 +285,7 @@ CASE(missed_has_every_cause)
 	machine_json(m, "");
 	EXPECT_JSON(
 		"/pages/missed",
-		"{'unknown_free':0,'overwritten':0,'table_full':0,'no_row':1,'out_of_range':0,'no_state':0,'hook_missed':0,'cosmic_ray':2}");
+		"{'unknown_free':0,'overwritten':0,'table_full':0,'no_row':1,'out_of_range':0,'no_state':0,'hook_missed':0,'passed_over':0,'cosmic_ray':2}");
 	EXPECT_JSON("/slab/missed/unseen_alloc", "0");
 	EXPECT_JSON("/slab/missed/no_row", "0");
 	EXPECT_JSON("/slab/missed/out_of_range", "absent");

@@ -195,7 +195,7 @@ TEST(perfs_words_point_to_ours)
 		{ "report --modules", "nothing like perf's --modules" },
 		{ "report -l 5", "for perf's --line, use --top N" },
 		{ "lines --sort sym", "no option --sort; it goes with stat" },
-		{ "stat --c", "short for --cgroup, --cross-node" },
+		{ "stat --c", "short for --cpu, --cgroup, --cross-node" },
 		{ "stat --bogus", "see 'memnodectl stat --help'" },
 		{ "stat --sort dcacheline", "the nearest to perf's is line" },
 		{ "record -s -- true", "use --by thread" },

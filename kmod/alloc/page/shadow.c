@@ -46,7 +46,7 @@ static int grow_directory(unsigned long end_pfn)
 		synchronize_rcu();
 		for (index = 0; index < old->nr_chunks; index++)
 			if (old->chunks[index].used)
-				WRITE_ONCE(new->chunks[index].used, true);
+				WRITE_ONCE(new->chunks[index].used, old->chunks[index].used);
 		mn_free(MN_BUDGET_RECORDS, old, directory_bytes(old->nr_chunks));
 	}
 	return 0;
@@ -169,8 +169,7 @@ bool mn_shadow_forward(unsigned long *cursor)
 	mutex_lock(&shadow_lock);
 	shadow = locked(mn_shadow);
 	for (; !records && *cursor < shadow->nr_chunks; ++*cursor)
-		if (READ_ONCE(shadow->chunks[*cursor].used))
-			records = locked(shadow->chunks[*cursor].records);
+		records = READ_ONCE(shadow->chunks[*cursor].used);
 	for (i = 0; records && i < MN_CHUNK_PAGES; i += BLOCK_RECORDS)
 		forward_block(&records[i]);
 	mutex_unlock(&shadow_lock);
@@ -222,6 +221,7 @@ static void memory_removed(unsigned long pfn, unsigned long end_pfn)
 		RCU_INIT_POINTER(shadow->chunks[index].records, NULL);
 		/* A sample holds no reference to its page, so one may still be looking. */
 		kick_all_cpus_sync();
+		WRITE_ONCE(shadow->chunks[index].used, NULL);
 		mn_free(MN_BUDGET_RECORDS, chunk, CHUNK_BYTES);
 	}
 }

@@ -18,10 +18,14 @@
 /* In place of a cohort: the page is the target of a collapse, and its owner is not yet known. */
 #define MN_RECORD_PENDING (2 * MN_REF_FULL)
 
-/* Sweeps skip a chunk until it is @used, which is set before a record gets a cohort. */
+/**
+ * struct mn_chunk - the records of MN_CHUNK_PAGES
+ * @records: NULL if none of those pages is online
+ * @used: the same, once a record may have had a cohort. Sweeps skip the chunk until then.
+ */
 struct mn_chunk {
 	u32 __rcu *records;
-	bool used;
+	u32 *used;
 };
 
 struct mn_shadow {
@@ -38,40 +42,55 @@ int mn_shadow_start(void);
 void mn_shadow_stop(void);
 bool mn_shadow_forward(unsigned long *cursor);
 
-static __always_inline bool __mn_shadow_find(unsigned long pfn, u32 **record, bool use)
+/* Whether @pfn has a *@chunk. Call this and all below with preemption off. */
+static __always_inline bool mn_shadow_chunk(unsigned long pfn, struct mn_chunk **chunk)
 {
 	struct mn_shadow *shadow = rcu_dereference_sched(mn_shadow);
 	const unsigned long index = pfn >> MN_CHUNK_SHIFT;
-	u32 *records;
 
 	if (unlikely(index >= shadow->nr_chunks))
 		return false;
-	records = rcu_dereference_sched(shadow->chunks[index].records);
+	*chunk = &shadow->chunks[index];
+	return true;
+}
+
+static __always_inline bool mn_record_in(u32 *records, unsigned long pfn, u32 **record)
+{
 	if (unlikely(!records))
 		return false;
-	if (use && unlikely(!READ_ONCE(shadow->chunks[index].used)))
-		WRITE_ONCE(shadow->chunks[index].used, true);
 	*record = records + pfn % MN_CHUNK_PAGES;
 	return true;
 }
 
-/* Whether @pfn has a *@record; the rest of its chunk follows that. Call with preemption off. */
+/* Whether @pfn has a *@record, for a caller that gives it no cohort. Its chunk's rest follows. */
 static __always_inline bool mn_shadow_find(unsigned long pfn, u32 **record)
 {
-	return __mn_shadow_find(pfn, record, false);
+	struct mn_chunk *chunk;
+
+	return mn_shadow_chunk(pfn, &chunk) &&
+	       mn_record_in(rcu_dereference_sched(chunk->records), pfn, record);
 }
 
-/* Likewise, for a caller that may give those records a cohort. */
+/* For the fast path: whether it has one in a chunk that is used already. */
 static __always_inline bool mn_shadow_find_used(unsigned long pfn, u32 **record)
 {
-	return __mn_shadow_find(pfn, record, true);
+	struct mn_chunk *chunk;
+
+	return mn_shadow_chunk(pfn, &chunk) && mn_record_in(READ_ONCE(chunk->used), pfn, record);
 }
 
-static __always_inline u32 *mn_shadow_record(unsigned long pfn)
+/* The record of @pfn, for any use; or NULL. */
+static inline u32 *mn_shadow_record(unsigned long pfn)
 {
-	u32 *record;
+	struct mn_chunk *chunk;
+	u32 *records, *record;
 
-	return mn_shadow_find_used(pfn, &record) ? record : NULL;
+	records = mn_shadow_chunk(pfn, &chunk) ? rcu_dereference_sched(chunk->records) : NULL;
+	if (!mn_record_in(records, pfn, &record))
+		return NULL;
+	if (unlikely(!READ_ONCE(chunk->used)))
+		WRITE_ONCE(chunk->used, records);
+	return record;
 }
 
 /* The record of @page; 0 also if it has none. */

@@ -79,7 +79,7 @@ static __always_inline bool alloc_fast(unsigned long ip, u64 type, gfp_t gfp, u1
 static __always_inline bool alloc_common(struct mn_cpubuf *buf, const struct mn_slab_call *call,
 					 const void *object)
 {
-	const unsigned int tree = call->context == MEMNODE_CONTEXT_TASK ? 0 : MN_TREE_IN_INTERRUPT;
+	const unsigned int tree = mn_stack_tree_for(call->ip, call->context, MN_STACK_SITE);
 	const u32 keys = buf->config.keys[SLAB];
 	union mn_stack stack;
 	struct mn_key key;

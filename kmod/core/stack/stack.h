@@ -65,6 +65,16 @@ u32 mn_stack_of_site(struct mn_cpubuf *buf, unsigned long ip, u32 quota);
 u8 mn_code_role_slow(struct mn_cpubuf *buf, unsigned long ip);
 u8 mn_role_of(const char *symbol);
 
+/* For a site alone, the call picks the tree, so that most lookups meet no branch. */
+static __always_inline unsigned int mn_stack_tree_for(unsigned long first_ip,
+						      enum memnode_context context,
+						      unsigned int parts)
+{
+	return (context != MEMNODE_CONTEXT_TASK ? MN_TREE_IN_INTERRUPT : 0) |
+	       (parts & (MN_STACK_FRAMES | MN_STACK_ALL_ROLES) ? MN_TREE_WHOLE : 0) |
+	       (parts == MN_STACK_SITE ? hash_64(first_ip, MN_ROLE_BITS) & MN_TREE_OF_CALL : 0);
+}
+
 /**
  * mn_stack_capture_at() - the current stack
  * @buf: the current CPU's
@@ -82,8 +92,7 @@ static __always_inline union mn_stack mn_stack_capture_at(struct mn_cpubuf *buf,
 							  enum memnode_context context,
 							  unsigned int parts, u32 quota)
 {
-	const unsigned int tree = (context != MEMNODE_CONTEXT_TASK ? MN_TREE_IN_INTERRUPT : 0) |
-		(parts & (MN_STACK_FRAMES | MN_STACK_ALL_ROLES) ? MN_TREE_WHOLE : 0);
+	const unsigned int tree = mn_stack_tree_for(first_ip, context, parts);
 	union mn_stack stack;
 
 	if (likely(buf->stack_cache &&

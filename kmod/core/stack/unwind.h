@@ -78,9 +78,10 @@ static inline void mn_trace_cut(struct mn_trace *trace, unsigned int depth)
 enum mn_stack_tree {
 	MN_TREE_IN_INTERRUPT	= 1 << 0,
 	MN_TREE_WHOLE		= 1 << 1,	/* its stacks do not end at their site */
+	MN_TREE_OF_CALL		= 31 << 2,	/* any bits that the stack's first frame fixes */
 };
 
-#define MN_NR_TREES			4
+#define MN_NR_TREES			128
 #define MN_STACK_CACHE_STEPS		15000
 #define MN_STACK_CACHE_BRANCH_BITS	13
 
