@@ -16,11 +16,33 @@ bool mn_tracker_is_running(enum memnode_tracker id)
 	return running & BIT(id);
 }
 
-/* Drops mn_lock for a while. After a failure nothing is attached, but probes may have run. */
+static int attach(const struct mn_tracker *tracker)
+{
+	unsigned int i;
+	int err = mn_tracepoints_attach(tracker->tracepoints, tracker->nr_tracepoints);
+
+	for (i = 0; !err && i < tracker->nr_paths; i++)
+		if (tracker->paths[i].kprobe)
+			mn_kprobe_attach(tracker->paths[i].kprobe);
+	return err;
+}
+
+/* Another tracker may keep the buffers, and the next start must find no CPU armed. */
+static void free_records(const struct mn_tracker *tracker)
+{
+	mn_cpubufs_flush();
+	mutex_unlock(&mn_lock);
+	tracker->stop();
+	mutex_lock(&mn_lock);
+}
+
+/*
+ * This and mn_tracker_stop() drop mn_lock for all that is slow. After a failure nothing is
+ * attached, but some probes may have counted events.
+ */
 int mn_tracker_start(enum memnode_tracker id)
 {
 	const struct mn_tracker *tracker = mn_trackers[id];
-	unsigned int i;
 	int err;
 
 	lockdep_assert_held(&mn_setup_lock);
@@ -29,16 +51,17 @@ int mn_tracker_start(enum memnode_tracker id)
 	mutex_lock(&mn_lock);
 	if (err)
 		return err;
-	err = mn_tracepoints_attach(tracker->tracepoints, tracker->nr_tracepoints);
-	if (err) {
-		tracker->stop();
-		return err;
-	}
-	for (i = 0; i < tracker->nr_paths; i++)
-		if (tracker->paths[i].kprobe)
-			mn_kprobe_attach(tracker->paths[i].kprobe);
+
+	/* From its first probe on, a sweep has to visit its records. */
 	running |= BIT(id);
-	return 0;
+	mutex_unlock(&mn_lock);
+	err = attach(tracker);
+	mutex_lock(&mn_lock);
+	if (err) {
+		running &= ~BIT(id);
+		free_records(tracker);
+	}
+	return err;
 }
 
 void mn_tracker_stop(enum memnode_tracker id)
@@ -46,13 +69,15 @@ void mn_tracker_stop(enum memnode_tracker id)
 	const struct mn_tracker *tracker = mn_trackers[id];
 	unsigned int i = tracker->nr_paths;
 
-	lockdep_assert_held(&mn_lock);
+	lockdep_assert_held(&mn_setup_lock);
+	mutex_unlock(&mn_lock);
 	while (i--)
 		if (tracker->paths[i].kprobe)
 			mn_kprobe_detach(tracker->paths[i].kprobe);
 	mn_tracepoints_detach(tracker->tracepoints, tracker->nr_tracepoints);
-	tracker->stop();
+	mutex_lock(&mn_lock);
 	running &= ~BIT(id);
+	free_records(tracker);
 }
 
 /*
@@ -84,7 +109,7 @@ u64 mn_tracker_kprobes_missed(enum memnode_tracker tracker)
 	return missed;
 }
 
-/* A path as it is covered now or, while the tracker is idle, as it would be. */
+/* A path as it is covered now or, with mn_setup_lock and an idle tracker, as it would be. */
 struct mn_path mn_tracker_path(enum memnode_tracker tracker, unsigned int index)
 {
 	struct mn_path path = mn_trackers[tracker]->paths[index];

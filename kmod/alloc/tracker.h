@@ -26,7 +26,7 @@ struct mn_path {
 /**
  * struct mn_tracker - one kind of memory
  * @start: allocate its records, without mn_lock
- * @stop: free them; its probes have been detached
+ * @stop: free them, likewise; its probes have been detached
  * @forward: replace the next few records by mn_record_resolve(), and advance the cursor,
  *	which starts from 0; false if there were none left
  * @tracepoints: attached after @start, in order

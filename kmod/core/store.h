@@ -270,7 +270,7 @@ struct mn_store {
 /*
  * mn_lock covers the holds, starting and stopping, and every removal from the store. It is
  * taken before the CPU hotplug lock, and never by a probe. mn_setup_lock comes before it, to
- * take or release a hold, so that mn_lock can be dropped while large tables are allocated.
+ * take or release a hold, so that mn_lock can be dropped while a tracker starts or stops.
  */
 extern struct mutex mn_lock, mn_setup_lock;
 extern struct mn_store *mn_stores[MAX_NUMNODES];

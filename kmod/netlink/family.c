@@ -304,8 +304,7 @@ static int take_hold(const struct sk_buff *skb, struct genl_info *info)
 /* The requests that need no hold. */
 static int no_hold_doit(struct sk_buff *skb, struct genl_info *info)
 {
-	int err = mn_netlink_permit(skb, info->extack) ?:
-		  explain_error(mutex_lock_interruptible(&mn_lock), info->extack);
+	int err = explain_error(mutex_lock_interruptible(&mn_lock), info->extack);
 
 	if (err)
 		return err;
@@ -403,19 +402,19 @@ static int on_hold_doit(struct sk_buff *skb, struct genl_info *info)
 	return err;
 }
 
-/* HOLD and RELEASE. Only the first may be interrupted: a client that ends must get through. */
+/* The requests that attach or detach probes. RELEASE must get through, also after Ctrl-C. */
 static int setup_doit(struct sk_buff *skb, struct genl_info *info)
 {
-	const bool takes = info->genlhdr->cmd == MEMNODE_CMD_HOLD;
+	const bool releases = info->genlhdr->cmd == MEMNODE_CMD_RELEASE;
 	int err = mn_netlink_permit(skb, info->extack);
 
 	if (err)
 		return err;
-	err = takes ? mutex_lock_interruptible(&mn_setup_lock) :
-		      mutex_lock_killable(&mn_setup_lock);
+	err = releases ? mutex_lock_killable(&mn_setup_lock) :
+			 mutex_lock_interruptible(&mn_setup_lock);
 	if (err)
 		return explain_error(err, info->extack);
-	err = takes ? no_hold_doit(skb, info) : on_hold_doit(skb, info);
+	err = releases ? on_hold_doit(skb, info) : no_hold_doit(skb, info);
 	mutex_unlock(&mn_setup_lock);
 	return err;
 }
@@ -449,7 +448,7 @@ static const struct nla_policy names_policy[] = {
 #define dump_op(command, array) { .cmd = command, .dumpit = mn_dump, with_policy(array) }
 
 static const struct genl_ops ops[] = {
-	{ .cmd = MEMNODE_CMD_STATUS_GET, .doit = no_hold_doit },
+	{ .cmd = MEMNODE_CMD_STATUS_GET, .doit = setup_doit },
 	{ .cmd = MEMNODE_CMD_HOLD, .doit = setup_doit, with_policy(hold_policy) },
 	{ .cmd = MEMNODE_CMD_RELEASE, .doit = setup_doit, with_policy(standing_policy) },
 	{ .cmd = MEMNODE_CMD_WINDOW, .doit = on_hold_doit, with_policy(window_policy) },

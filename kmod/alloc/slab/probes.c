@@ -443,13 +443,6 @@ static __maybe_unused struct mn_kprobe rcu_sheaf_kprobe = {
 	.data_size = sizeof(struct sheaf_free),
 };
 
-/* Another tracker may keep the buffers, and the next start must find no CPU armed. */
-static void slab_tracker_stop(void)
-{
-	mn_cpubufs_flush();
-	mn_slab_tables_free();
-}
-
 static const struct mn_path paths[] = {
 	{ "slab_alloc", MEMNODE_COVERAGE_SEEN,
 	  "kmalloc and kmem_cache objects; a large kmalloc counts as pages instead." },
@@ -475,7 +468,7 @@ static const struct mn_path paths[] = {
 
 const struct mn_tracker mn_slab_tracker = {
 	.start = mn_slab_tables_alloc,
-	.stop = slab_tracker_stop,
+	.stop = mn_slab_tables_free,
 	.forward = mn_slab_tables_forward,
 	.tracepoints = tracepoints,
 	.nr_tracepoints = ARRAY_SIZE(tracepoints),
