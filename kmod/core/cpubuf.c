@@ -151,8 +151,8 @@ struct flush {
 static void flush_this_cpu(void *data)
 {
 	struct cpu_state *state = __this_cpu_read(cpu_states);
+	struct mn_cpubuf *next = NULL;
 	struct flush *flush = data;
-	bool is_empty;
 
 	if (!state)
 		return;
@@ -164,16 +164,16 @@ static void flush_this_cpu(void *data)
 
 	__this_cpu_write(mn_next_cpubuf, &state->nested);
 	barrier();
-	is_empty = flush_slots(&state->main.buf, flush->limit);
-	if (is_empty) {
+	if (flush_slots(&state->main.buf, flush->limit)) {
 		mn_ceiling_restart();
 		state->flushed = true;
 		WRITE_ONCE(state->parked, true);
 	} else {
 		WRITE_ONCE(flush->again, true);
+		next = &state->main.buf;
 	}
 	barrier();
-	__this_cpu_write(mn_next_cpubuf, is_empty ? NULL : &state->main.buf);
+	__this_cpu_write(mn_next_cpubuf, next);
 }
 
 static bool needs_flush(int cpu, void *data)
