@@ -3,7 +3,8 @@
 """record.py BUILD KERNEL [PART...]: whether record keeps up, and stays small.
 
 The guest has one CPU and a clock that counts instructions, so it is a machine of
-a billion instructions a second, however busy the host is.
+a billion instructions a second, however busy the host is. For the part "large",
+128 CPUs on 16 nodes share that billion.
 """
 
 import json
@@ -70,17 +71,28 @@ def memory():
     yield "% more after 20,000", 100 * many / few - 100, 10
 
 
-PARTS = {"idle": idle, "threads": threads, "compile": compiling, "memory": memory}
+def large():
+    yield "% that an interval is off, on 128 CPUs", worst_interval("large"), 10
+
+
+PARTS = {"idle": idle, "threads": threads, "compile": compiling, "memory": memory, "large": large}
+
+
+def run_guest(parts, *options):
+    busybox = Path(output_of(SCRIPTS / "kernel.sh", KERNEL)) / "initramfs/busybox"
+    subprocess.run([HERE.parent / "guest/run", "--kernel", KERNEL, "--icount", *options,
+                    "--timeout", "1800", "--out", OUT,
+                    "--", HERE / "record.sh", BUILD, KERNEL, busybox, *parts],
+                   check=True)
 
 
 def measure(parts):
     shutil.rmtree(OUT, ignore_errors=True)
     OUT.mkdir(parents=True)
-    busybox = Path(output_of(SCRIPTS / "kernel.sh", KERNEL)) / "initramfs/busybox"
-    subprocess.run([HERE.parent / "guest/run", "--kernel", KERNEL, "--icount",
-                    "--append", "maxcpus=1", "--timeout", "1800", "--out", OUT,
-                    "--", HERE / "record.sh", BUILD, KERNEL, busybox, *parts],
-                   check=True)
+    if on_one_cpu := [part for part in parts if part != "large"]:
+        run_guest(on_one_cpu, "--append", "maxcpus=1")
+    if "large" in parts:
+        run_guest(["large"], "--topology", "large")
 
 
 def judge(what, figure, target):

@@ -51,6 +51,13 @@ part_threads()
 		sh -c 'for i in 1 2; do timeout 2 ./stride 2 1000000000000 & done; wait'
 }
 
+part_large()
+{
+	./memnodectl record -o results/large -- timeout 6 sh -c \
+		'for cpu in 0 127; do taskset -c $cpu ./stride 2 1000000000000 & done; wait' ||
+		(($? == 124))
+}
+
 compile_until_told()
 {
 	until [[ -e enough ]]; do

@@ -140,3 +140,13 @@ topology_eight()
 		node "$n" 256
 	done
 }
+
+topology_large()
+{
+	local n
+
+	qemu+=(-smp "128,sockets=16,cores=8")
+	for n in {0..15}; do
+		node "$((8 * n))-$((8 * n + 7))" 512
+	done
+}
