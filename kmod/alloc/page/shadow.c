@@ -144,6 +144,7 @@ static void forward_block(u32 *records)
 	u32 last = 0, forward = 0;
 	unsigned long i;
 
+	/* What a probe writes meanwhile needs no forwarding. */
 	if (!data_race(memchr_inv(records, 0, BLOCK_RECORDS * sizeof(*records))))
 		return;
 	for (i = 0; i < BLOCK_RECORDS; i++) {
