@@ -31,9 +31,8 @@ def report(capture, *flags):
                                 "--json", *flags))
 
 
-def overflow(capture):
-    document = report(capture)
-    return sum(row["count"] for tracker in TRACKERS
+def overflow(document, trackers=TRACKERS):
+    return sum(row["count"] for tracker in trackers
                for row in document[tracker]["rows"] if row.get("overflow"))
 
 
@@ -55,12 +54,12 @@ def idle():
 
 
 def threads():
-    yield "counts in overflow rows, of two busy loops", overflow("threads"), 0
+    yield "counts in overflow rows, of two busy loops", overflow(report("threads")), 0
 
 
 def compiling():
     began, shown = numbers("first-frame")
-    yield "counts in overflow rows, beside four compilers", overflow("compile"), 0
+    yield "counts in overflow rows, beside four compilers", overflow(report("compile")), 0
     yield "% that an interval is off, beside them", worst_interval("compile"), 10
     yield "seconds to the screen's first interval, beside them", shown - began, 2
 
@@ -71,11 +70,19 @@ def memory():
     yield "% more after 20,000", 100 * many / few - 100, 10
 
 
+def living():
+    document = json.loads((OUT / "living").read_text())
+    named = len(document["pages"]["rows"])
+    yield "counts in overflow rows, under start", overflow(document, ["pages", "slab"]), 0
+    yield "of its 5,000 living processes without a row", max(5000 - named, 0), 0
+
+
 def large():
     yield "% that an interval is off, on 128 CPUs", worst_interval("large"), 10
 
 
-PARTS = {"idle": idle, "threads": threads, "compile": compiling, "memory": memory, "large": large}
+PARTS = {"idle": idle, "threads": threads, "compile": compiling, "memory": memory,
+         "living": living, "large": large}
 
 
 def run_guest(parts, *options):

@@ -125,6 +125,15 @@ part_memory()
 	rm results/memory
 }
 
+part_living()
+{
+	./memnodectl start
+	./busybox sh -c 'for i in $(seq 5000); do ./busybox sleep 1000 & done
+		./memnodectl stat --live --by process --top all --json -o results/living
+		kill $(jobs -p)'
+	./memnodectl stop
+}
+
 cd /tmp
 cp -L "$busybox" "$build/bench/stride" "$build/tool/memnodectl" .
 mkdir results
