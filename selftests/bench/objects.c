@@ -37,13 +37,14 @@ static void refuse_merge(struct mn_merger *merger __attribute__((unused)),
 	errx(1, "a bucket was full");
 }
 
-static struct mn_objects table = { .is_notable = was_remote };
+static struct mn_objects table;
 
 static void create(size_t mib)
 {
 	const size_t count = (mib << 20) / MN_SEGMENT_BYTES;
 	char *cells = aligned_alloc(PAGE_BYTES, mib << 20);
 
+	table.is_notable = was_remote;
 	table.bytes = mib << 20;
 	table.segments = calloc(count, sizeof(struct mn_cell *));
 	table.used = calloc(count, sizeof(*table.used));

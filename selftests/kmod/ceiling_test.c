@@ -5,7 +5,7 @@
 
 #define ROW 100000
 #define LOWEST 1
-#define SAMPLED .flags = MEMNODE_ROW_F_ESTIMATED | MEMNODE_ROW_F_SAMPLED
+#define SAMPLED .flags = (MEMNODE_ROW_F_ESTIMATED | MEMNODE_ROW_F_SAMPLED)
 
 #define EXPECT_NEAR_ROW(estimate)                                \
 	do {                                                     \
