@@ -370,7 +370,7 @@ operations:
                        table-rows, scope-rows, record-bytes, object-bytes,
                        node-bytes, cpu-bytes, other-bytes,
                        access-rows, access-bytes, sources, path, standing-hold,
-                       overhead]
+                       overhead, cpus]
     -
       name: hold
       doc: Start tracking for this socket.
