@@ -115,8 +115,6 @@ ip link set lo up
 until (: </dev/tcp/127.0.0.1/7000) 2>/dev/null; do sleep 0.5; done
 insmod "$build/$kernel/memnode.ko"
 
-# Reads the debug files from the host, so that record's start-up ends before the loads.
-./memnodectl record -o warm-up.capture -- sleep 2
 run_loads warm-up
 run_loads alone
 for command; do
