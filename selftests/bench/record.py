@@ -3,8 +3,8 @@
 """record.py BUILD KERNEL [PART...]: whether record keeps up, and stays small.
 
 The guest has one CPU and a clock that counts instructions, so it is a machine of
-a billion instructions a second, however busy the host is. For the part "large",
-128 CPUs on 16 nodes share that billion.
+a billion instructions a second, however busy the host is. The part "large" has
+128 CPUs on 16 nodes, and the host's clock.
 """
 
 import json
@@ -87,7 +87,7 @@ PARTS = {"idle": idle, "threads": threads, "compile": compiling, "memory": memor
 
 def run_guest(parts, *options):
     busybox = Path(output_of(SCRIPTS / "kernel.sh", KERNEL)) / "initramfs/busybox"
-    subprocess.run([HERE.parent / "guest/run", "--kernel", KERNEL, "--icount", *options,
+    subprocess.run([HERE.parent / "guest/run", "--kernel", KERNEL, *options,
                     "--timeout", "1800", "--out", OUT,
                     "--", HERE / "record.sh", BUILD, KERNEL, busybox, *parts],
                    check=True)
@@ -97,7 +97,7 @@ def measure(parts):
     shutil.rmtree(OUT, ignore_errors=True)
     OUT.mkdir(parents=True)
     if on_one_cpu := [part for part in parts if part != "large"]:
-        run_guest(on_one_cpu, "--append", "maxcpus=1")
+        run_guest(on_one_cpu, "--icount", "--append", "maxcpus=1")
     if "large" in parts:
         run_guest(["large"], "--topology", "large")
 

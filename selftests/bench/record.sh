@@ -51,11 +51,10 @@ part_threads()
 		sh -c 'for i in 1 2; do timeout 2 ./stride 2 1000000000000 & done; wait'
 }
 
+# The emulator cannot serve 128 timers at the usual frequency.
 part_large()
 {
-	./memnodectl record -o results/large -- timeout 6 sh -c \
-		'for cpu in 0 127; do taskset -c $cpu ./stride 2 1000000000000 & done; wait' ||
-		(($? == 124))
+	./memnodectl record -F 10 --duration 8 -o results/large
 }
 
 compile_until_told()
