@@ -184,3 +184,10 @@ holds_are()
 {
 	[[ $(memnodectl status --json) == *"\"holds\":$1,"* ]]
 }
+
+# vmstat_count NAME: prints that counter of /proc/vmstat.
+vmstat_count()
+{
+	[[ $(</proc/vmstat) =~ [[:space:]]$1\ ([0-9]+) ]]
+	echo "${BASH_REMATCH[1]}"
+}

@@ -97,7 +97,7 @@ expect_state()
 
 	kib=$(awk '/MemTotal/ { print $4 }' /sys/devices/system/node/node1/meminfo)
 	expect_series "$1" "memnode_node_size_bytes{node=\"1\"} $((kib * 1024))"
-	expect_series "$1" "memnode_vm_oom_kills_total $(awk '/^oom_kill / { print $2 }' /proc/vmstat)"
+	expect_series "$1" "memnode_vm_oom_kills_total $(vmstat_count oom_kill)"
 	expect_match "$1" '^memnode_node_watermark_bytes\{node="0",mark="low"\} [1-9]'
 	expect_series "$1" 'memnode_finding_raised{kind="node_starved",hedged="false"} 0'
 }

@@ -199,19 +199,13 @@ make_swap()
 	defer swapoff /dev/zram0
 }
 
-swapped_in()
-{
-	[[ $(</proc/vmstat) =~ pswpin\ ([0-9]+) ]]
-	echo "${BASH_REMATCH[1]}"
-}
-
 has_stopped_swapping()
 {
 	local before
 
-	before=$(swapped_in)
+	before=$(vmstat_count pswpin)
 	nap 0.3
-	(($(swapped_in) == before))
+	(($(vmstat_count pswpin) == before))
 }
 
 test_starved_node_swaps()
@@ -284,20 +278,14 @@ scan_without_pause()
 	set_setting $scans/scan_period_max_ms 200
 }
 
-hinting_faults()
-{
-	[[ $(</proc/vmstat) =~ numa_hint_faults\ ([0-9]+) ]]
-	echo "${BASH_REMATCH[1]}"
-}
-
 # The kernel pauses for 32 times as long as a scan took, which here is seconds.
 diagnose_during_a_scan()
 {
 	local before
 
-	before=$(hinting_faults)
+	before=$(vmstat_count numa_hint_faults)
 	diagnose
-	(($(hinting_faults) - before >= 8000 &&
+	(($(vmstat_count numa_hint_faults) - before >= 8000 &&
 		$(jq .placement.events.hinting_faults out) >= 8000))
 }
 
